@@ -1,0 +1,63 @@
+"""A release's answers, commands and routes hold in every later one.
+
+`record.py` had each release write its folder here. Never change or remake those files.
+"""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from classificoogle import load_model
+from tests.released.record import METHODS, answer, command_line, starter_inputs
+from tests.support.service import running_service
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/commands.json"))
+
+pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+
+
+def recorded(release, name):
+    return json.loads((release / f"{name}.json").read_text(encoding="utf-8"))
+
+
+def lost(before, now, path=""):
+    """Where `now` lacks or contradicts something in `before`. It may have more."""
+    if isinstance(before, dict) and isinstance(now, dict):
+        for key in before.keys() - {"description", "summary", "title", "tags", "info"}:
+            yield from lost(before[key], now.get(key, "missing"), f"{path}/{key}")
+    elif isinstance(before, list) and isinstance(now, list):
+        for item in before:
+            if all(list(lost(item, other)) for other in now):
+                yield f"{path} lacks {item}"
+    elif before != now:
+        yield f"{path} was {before} and is {now}"
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_starter_page_gets_the_answer_that_it_got(release, method):
+    if method == "semantic":
+        pytest.importorskip("onnxruntime", reason="needs the semantic extra")
+    model, inputs = load_model(release / f"{method}.model"), dict(starter_inputs())
+    for name, before in recorded(release, method).items():
+        now = answer(model, inputs[name])
+        assert now["scores"] == pytest.approx(before["scores"], abs=1e-4), name
+        assert (now["category"], now["uncertain"]) == (before["category"], before["uncertain"]), (
+            name
+        )
+        for word, old in zip(now["evidence"], before["evidence"], strict=True):
+            assert word == [*old[:2], pytest.approx(old[2], abs=1e-4)], name
+
+
+def test_every_command_takes_what_it_took(release):
+    before, now = recorded(release, "commands"), command_line()
+    assert list(lost(before, now)) == []
+    for command, parameters in before.items():
+        added = now[command].keys() - parameters.keys()
+        assert [name for name in added if now[command][name]["required"]] == []
+
+
+def test_every_route_takes_and_gives_what_it_did(release):
+    with running_service(release / "linear.model") as service:
+        now = service.get("/openapi.json").json()
+    assert list(lost(recorded(release, "openapi"), now)) == []
