@@ -16,17 +16,16 @@ from typing import Any
 
 from benchmarks.scratch import scratch_engine
 from classificoogle import ClassificoogleError, Model
-from classificoogle.engine.client import Engine
-from classificoogle.engine.corpus import Corpus
-from classificoogle.evaluation.confidence import calibration_error, reliability
+from classificoogle.domain.result import Result
+from classificoogle.engine.connection.client import Engine
+from classificoogle.engine.corpus.store import Corpus
+from classificoogle.evaluation.metrics import Metrics, calibration_error, reliability
 from classificoogle.indexer.load import load_pages
 from classificoogle.indexer.sources import read_pages
-from classificoogle.learning import fit_pages
-from classificoogle.models.fitting import Recipe
-from classificoogle.models.metrics import Metrics
-from classificoogle.models.result import Result
+from classificoogle.methods.contract import Recipe
+from classificoogle.methods.fitting import fit_pages
 from classificoogle.reading.page import read_page
-from classificoogle.training import installed_methods
+from classificoogle.workflows.training import installed_methods
 from tests.support.corpora import records, shared_path
 
 CORPORA = ("webkb4", "wcxb", "news", "odp-computers")

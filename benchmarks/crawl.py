@@ -24,9 +24,9 @@ from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
-from classificoogle.engine.client import Engine, connect
-from classificoogle.engine.corpus import Corpus, delete_corpus
-from classificoogle.engine.outcomes import STORED, Outcomes
+from classificoogle.engine.connection.client import Engine, connect
+from classificoogle.engine.corpus.outcomes import STORED, Outcomes
+from classificoogle.engine.corpus.store import Corpus, delete_corpus
 from classificoogle.fetching.options import CrawlOptions
 from tests.support.sites import Sites, stall, stays_put
 

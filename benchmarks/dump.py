@@ -16,9 +16,9 @@ from itertools import count
 from multiprocessing import get_context
 from pathlib import Path
 
+from classificoogle.domain.page import Page
 from classificoogle.indexer.sources import read_links
-from classificoogle.indexer.sources.categories import PAPER_CATEGORIES, sample_per_category
-from classificoogle.pages import Page
+from classificoogle.indexer.sources.directories import PAPER_CATEGORIES, sample_per_category
 
 LINKS_PER_SECTION = 8
 OTHER_PATHS = ["Top/Arts/Music", "Top/Computers/Software", "Top/World/Français/Santé"]

@@ -27,9 +27,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks import peers
-from classificoogle.models.file import save_model
-from classificoogle.models.fitting import Example, Recipe
-from classificoogle.models.linear import fit_linear
+from classificoogle.methods.contract import Example, Recipe
+from classificoogle.methods.file import save_model
+from classificoogle.methods.linear import fit_linear
 from tests.support.centroids import site_of_record
 from tests.support.corpora import records
 
@@ -94,7 +94,7 @@ def example(record: Record) -> Example:
 def serve_peer(path: Path) -> None:
     from flask import Flask, request
 
-    from classificoogle.service import hosting
+    from classificoogle.service.http import hosting
 
     peer = pickle.loads(path.read_bytes())
     app = Flask(__name__)

@@ -18,13 +18,13 @@ from pathlib import Path
 import openpyxl
 import psutil
 
+from classificoogle.domain.page import Page
+from classificoogle.domain.progress import silent
 from classificoogle.indexer.sources import read_pages
-from classificoogle.models.file import save_model
-from classificoogle.models.fitting import Example, Recipe
-from classificoogle.models.linear import fit_linear
-from classificoogle.pages import Page
-from classificoogle.progress import silent
-from classificoogle.reading.encoding import decode
+from classificoogle.methods.contract import Example, Recipe
+from classificoogle.methods.file import save_model
+from classificoogle.methods.linear import fit_linear
+from classificoogle.reading.decoding.encoding import decode
 from tests.support.corpora import STARTER
 from tests.support.sites import Site, Sites, stays_put
 

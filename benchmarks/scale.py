@@ -25,8 +25,8 @@ import psutil
 
 from benchmarks.generated import generated_pages
 from benchmarks.scratch import scratch_engine
-from classificoogle.engine.bulk import Action, write_all
-from classificoogle.engine.client import Engine
+from classificoogle.engine.connection.bulk import Action, write_all
+from classificoogle.engine.connection.client import Engine
 
 SIZES = ["10000x10", "10000x500", "100000x10"]
 WARM_UP = (500, 10)

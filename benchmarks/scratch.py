@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from classificoogle.engine.client import Engine, connect
+from classificoogle.engine.connection.client import Engine, connect
 
 
 @contextmanager

@@ -29,11 +29,11 @@ from selectolax.lexbor import LexborHTMLParser
 from benchmarks.peers import PEERS, RESILIPARSE, SOUP, train_peer
 from benchmarks.stages import stage_times
 from classificoogle import ClassificoogleError, Model
-from classificoogle.encoders import fetch_encoder
-from classificoogle.models.fitting import Example, Recipe
-from classificoogle.models.linear import fit_linear
-from classificoogle.progress import silent
-from classificoogle.training import installed_methods
+from classificoogle.domain.progress import silent
+from classificoogle.methods.contract import Example, Recipe
+from classificoogle.methods.linear import fit_linear
+from classificoogle.methods.semantic.download import fetch_encoder
+from classificoogle.workflows.training import installed_methods
 from tests.support.centroids import fit_records, site_of_record
 from tests.support.corpora import records
 
@@ -75,7 +75,7 @@ def trainers(train: list[Record]) -> dict[str, Callable[[], object]]:
 def fit_examples(examples: list[Example], method: str) -> Model:
     if method == "linear":
         return fit_linear(examples, Recipe(method)).model
-    from classificoogle.models.semantic import fit_semantic
+    from classificoogle.methods.semantic.model import fit_semantic
 
     return fit_semantic(examples, Recipe(method), silent, fetch_encoder(None)).model
 

@@ -10,7 +10,7 @@ from time import perf_counter
 from typing import Any
 
 from classificoogle import ClassificoogleError, Model
-from classificoogle.models.centroid import CentroidModel
+from classificoogle.methods.centroid.model import CentroidModel
 from classificoogle.reading import page, tree
 
 _STAGES = {

@@ -19,10 +19,10 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from classificoogle.models.file import save_model
-from classificoogle.models.fitting import Example, Recipe
-from classificoogle.models.linear import fit_linear
-from classificoogle.progress import silent
+from classificoogle.domain.progress import silent
+from classificoogle.methods.contract import Example, Recipe
+from classificoogle.methods.file import save_model
+from classificoogle.methods.linear import fit_linear
 from tests.support import providers
 from tests.support.corpora import SHARED, STARTER, records
 from tests.support.service import RunningService, running_service

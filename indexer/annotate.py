@@ -8,16 +8,16 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
-from classificoogle.engine.bulk import BulkWriter, Outcome
-from classificoogle.engine.client import Json
-from classificoogle.engine.foreign import Address, Document, ForeignIndex, narrowed
-from classificoogle.engine.foreign_fields import Fields, values_at
-from classificoogle.engine.foreign_results import ResultField
-from classificoogle.errors import ClassificoogleError
-from classificoogle.models.base import Model
-from classificoogle.pages import Skip
-from classificoogle.parallel import batched, ordered_map
-from classificoogle.progress import Progress, silent
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.page import Skip
+from classificoogle.domain.progress import Progress, silent
+from classificoogle.engine.connection.bulk import BulkWriter, Outcome
+from classificoogle.engine.connection.client import Json
+from classificoogle.engine.external.fields import Fields, values_at
+from classificoogle.engine.external.index import Address, Document, ForeignIndex, narrowed
+from classificoogle.engine.external.results import ResultField
+from classificoogle.methods.model import Model
+from classificoogle.runtime.parallel import batched, ordered_map
 
 _EXAMPLES_PER_REASON = 5
 # A document that is edited under us this many times in a row is left for the next run.

@@ -7,22 +7,22 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple, Self
 
-from classificoogle.engine.bulk import Action, BulkWriter, Outcome
-from classificoogle.engine.cleaning import mark_duplicates
-from classificoogle.engine.client import Json
-from classificoogle.engine.corpus import Corpus
-from classificoogle.engine.documents import prepare
-from classificoogle.engine.predictions import update_disagreements, update_predictions
-from classificoogle.engine.variants import (
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.page import Page, Skip, content_size
+from classificoogle.domain.progress import Progress, silent
+from classificoogle.engine.connection.bulk import Action, BulkWriter, Outcome
+from classificoogle.engine.connection.client import Json
+from classificoogle.engine.corpus.cleaning import mark_duplicates
+from classificoogle.engine.corpus.documents import prepare
+from classificoogle.engine.corpus.predictions import update_disagreements, update_predictions
+from classificoogle.engine.corpus.store import Corpus
+from classificoogle.engine.corpus.variants import (
     ensure_variants,
     variant_actions,
     variant_index,
     variant_texts,
 )
-from classificoogle.errors import ClassificoogleError
-from classificoogle.pages import Page, Skip, content_size
-from classificoogle.parallel import core_count, ordered_map
-from classificoogle.progress import Progress, silent
+from classificoogle.runtime.parallel import core_count, ordered_map
 
 EXAMPLES_PER_REASON = 20
 

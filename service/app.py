@@ -2,12 +2,14 @@
 
 from flask import Flask, request
 
-from classificoogle.service import classify, corpora, health, models, pages, search
-from classificoogle.service.bodies import MAX_BODY_BYTES
-from classificoogle.service.envelope import Envelope
-from classificoogle.service.operations import operation_of
-from classificoogle.service.problems import answer_error
-from classificoogle.service.state import Service
+from classificoogle.service import search
+from classificoogle.service.http.bodies import MAX_BODY_BYTES
+from classificoogle.service.http.middleware import Envelope
+from classificoogle.service.http.problems import answer_error
+from classificoogle.service.routes import classify, corpora, health, models
+from classificoogle.service.routes.operations import operation_of
+from classificoogle.service.serving.state import Service
+from classificoogle.service.web import pages
 
 _MAX_FORM_FIELDS = 20
 

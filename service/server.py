@@ -10,18 +10,19 @@ from typing import Any
 
 from flask import Flask
 
-from classificoogle.parallel import core_count
-from classificoogle.progress import Progress, silent
-from classificoogle.service import hosting, search
-from classificoogle.service.access import Access
+from classificoogle.domain.progress import Progress, silent
+from classificoogle.runtime.parallel import core_count
+from classificoogle.service import search
 from classificoogle.service.app import create_app
-from classificoogle.service.background import Background
-from classificoogle.service.lineup import Lineup
-from classificoogle.service.logs import log_level
-from classificoogle.service.metrics import Metrics, forget_worker
-from classificoogle.service.registry import Registry
-from classificoogle.service.shelf import Shelf
-from classificoogle.service.state import Service
+from classificoogle.service.http import hosting
+from classificoogle.service.http.access import Access
+from classificoogle.service.http.logs import log_level
+from classificoogle.service.http.metrics import Metrics, forget_worker
+from classificoogle.service.serving.background import Background
+from classificoogle.service.serving.cache import Shelf
+from classificoogle.service.serving.registry import Registry
+from classificoogle.service.serving.selection import Lineup
+from classificoogle.service.serving.state import Service
 
 # Each worker holds every model in memory, so a large machine gets more only by asking.
 MOST_DEFAULT_WORKERS = 4

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 import pytest
 from hypothesis import HealthCheck, settings
 
-from classificoogle.engine.client import Engine
-from classificoogle.engine.cluster import Cluster
-from classificoogle.engine.local import LocalEngine
+from classificoogle.engine.connection.client import Engine
+from classificoogle.engine.connection.cluster import Cluster
+from classificoogle.engine.local.node import LocalEngine
 from tests.support.cli import run_cli
 from tests.support.corpora import shared_path
 

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from classificoogle import ClassificoogleError
-from classificoogle.files import atomic_write, check_writable
+from classificoogle.runtime.files import atomic_write, check_writable
 
 
 def test_a_failed_write_leaves_the_old_file_and_no_draft(tmp_path):

@@ -3,9 +3,9 @@ from base64 import b64encode
 
 import pytest
 
-from classificoogle.engine.corpus import Corpus
-from classificoogle.errors import ClassificoogleError
-from classificoogle.kibana import import_objects, saved_objects
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.engine.corpus.store import Corpus
+from classificoogle.engine.kibana import import_objects, saved_objects
 from tests.support.corpora import STARTER
 from tests.support.kibana import STARTING, running_kibana
 from tests.support.sites import Sites, page

@@ -1,7 +1,7 @@
 import os
 from itertools import count, islice
 
-from classificoogle.parallel import batched, ordered_map
+from classificoogle.runtime.parallel import batched, ordered_map
 
 
 def test_workers_keep_the_order():

@@ -5,16 +5,16 @@ import psutil
 import pytest
 
 from classificoogle import ClassificoogleError
+from classificoogle.domain.page import Page
 from classificoogle.engine import models
-from classificoogle.engine.corpus import Corpus, delete_corpus
+from classificoogle.engine.corpus.search import search
+from classificoogle.engine.corpus.store import Corpus, delete_corpus
 from classificoogle.engine.jobs import JobStore
 from classificoogle.engine.models import ModelStore
-from classificoogle.engine.search import search
-from classificoogle.models.file import model_to_bytes
-from classificoogle.models.fitting import Recipe
-from classificoogle.pages import Page
-from classificoogle.processes import ProcessMark
-from classificoogle.training import activate, as_before, start_training, train
+from classificoogle.methods.contract import Recipe
+from classificoogle.methods.file import model_to_bytes
+from classificoogle.runtime.processes import ProcessMark
+from classificoogle.workflows.training import activate, as_before, start_training, train
 from tests.support.pages import loaded, topic_pages
 
 CENTROID = Recipe("centroid")

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from classificoogle import ClassificoogleError
-from classificoogle.urls import normalise_url, site_of
+from classificoogle.domain.urls import normalise_url, site_of
 
 
 @pytest.mark.parametrize(

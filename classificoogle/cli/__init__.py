@@ -1,44 +1,39 @@
-"""The command line. Each command is a module that imports its heavy parts when it runs."""
+"""The command line. Options in, a workflow called, its result formatted."""
 
-import builtins
 import sys
 from importlib import import_module
 from typing import Any
 
 import click
 
-from classificoogle.errors import ClassificoogleError
+from classificoogle.domain.errors import ClassificoogleError
 
-COMMANDS = (
-    "demo",
-    "engine",
-    "load",
-    "crawl",
-    "train",
-    "evaluate",
-    "classify",
-    "serve",
-    "annotate",
-    "list",
-    "export",
-    "delete",
-    "activate",
-    "configure",
-    "aside",
-    "restore",
-    "kibana",
-    "setup",
-)
+# The module of each command, in the order of --help. Its function there is `<command>_command`.
+COMMANDS = {
+    "demo": "serve",
+    "engine": "engine",
+    "load": "load",
+    "crawl": "crawl",
+    "train": "train",
+    "evaluate": "evaluate",
+    "classify": "classify",
+    "serve": "serve",
+    "annotate": "annotate",
+    **dict.fromkeys(("list", "export", "delete", "activate"), "stored"),
+    **dict.fromkeys(("configure", "aside", "restore"), "corpus"),
+    **dict.fromkeys(("kibana", "setup"), "deploy"),
+}
 
 
 class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> builtins.list[str]:  # `list` is a module here
-        return [*COMMANDS]
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = import_module(f"classificoogle.cli.{cmd_name}").command
+        module = import_module(f"classificoogle.cli.commands.{COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, f"{cmd_name}_command")
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

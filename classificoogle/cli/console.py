@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import click
 
-from classificoogle.progress import Progress
+from classificoogle.domain.progress import Progress
 
 _SECONDS_BETWEEN_LINES = 10
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from classificoogle.cli.console import counted, say
 
 if TYPE_CHECKING:
-    from classificoogle.engine.corpus import Corpus
+    from classificoogle.engine.corpus.store import Corpus
     from classificoogle.indexer.load import LoadSummary
 
 

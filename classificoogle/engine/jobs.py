@@ -7,12 +7,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
-from classificoogle import clock
-from classificoogle.engine.client import Engine, Json
-from classificoogle.engine.failures import EngineError
-from classificoogle.errors import ClassificoogleError
-from classificoogle.processes import ProcessMark
-from classificoogle.progress import Progress
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.progress import Progress
+from classificoogle.engine.connection.client import Engine, Json
+from classificoogle.engine.connection.failures import EngineError
+from classificoogle.runtime import clock
+from classificoogle.runtime.processes import ProcessMark
 
 _HEARTBEAT_SECONDS = 1
 # A job on another machine that has been silent for this long counts as lost.

@@ -7,13 +7,13 @@ One index holds three kinds of document: the `chunk`s of a model file, then its 
 import base64
 import json
 
-from classificoogle.engine.client import Engine, Json, check_format
-from classificoogle.errors import ClassificoogleError
-from classificoogle.models.base import Model
-from classificoogle.models.file import model_from_bytes, model_to_bytes
-from classificoogle.models.info import ModelInfo
-from classificoogle.models.result import ModelVersion
-from classificoogle.names import split_reference
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.names import split_reference
+from classificoogle.domain.result import ModelVersion
+from classificoogle.engine.connection.client import Engine, Json, check_format
+from classificoogle.methods.file import model_from_bytes, model_to_bytes
+from classificoogle.methods.info import ModelInfo
+from classificoogle.methods.model import Model
 
 _CHUNK_BYTES = 2**21
 _MOST_NAMES = 10_000

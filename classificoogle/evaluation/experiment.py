@@ -3,22 +3,22 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from classificoogle.engine.corpus import Corpus
-from classificoogle.engine.documents import UNREADABLE, StoredPage
-from classificoogle.engine.failures import EngineError
-from classificoogle.engine.variants import term_vectors
-from classificoogle.errors import ClassificoogleError
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.names import PAPER_METHODS, VARIANTS
+from classificoogle.domain.progress import Progress, silent
+from classificoogle.engine.connection.failures import EngineError
+from classificoogle.engine.corpus.documents import UNREADABLE, StoredPage
+from classificoogle.engine.corpus.store import Corpus
+from classificoogle.engine.corpus.variants import term_vectors
 from classificoogle.evaluation.findings import Findings
+from classificoogle.evaluation.grading import Answer, Trial, name_of
 from classificoogle.evaluation.split import Split, choose_split
-from classificoogle.evaluation.trial import Answer, Trial, name_of
-from classificoogle.learning import fit_pages, learnable
-from classificoogle.models.base import DEFAULT_STRICTNESS, Model
-from classificoogle.models.centres import category_centres, centroid_model
-from classificoogle.models.fitting import Recipe
-from classificoogle.models.kmeans import kmeans_centres
-from classificoogle.models.tfidf import term_matrix
-from classificoogle.names import PAPER_METHODS, VARIANTS
-from classificoogle.progress import Progress, silent
+from classificoogle.methods.centroid.fitting import category_centres, centroid_model
+from classificoogle.methods.centroid.kmeans import kmeans_centres
+from classificoogle.methods.centroid.tfidf import term_matrix
+from classificoogle.methods.contract import Recipe
+from classificoogle.methods.fitting import fit_pages, learnable
+from classificoogle.methods.model import DEFAULT_STRICTNESS, Model
 
 _CENTRES = {"centroid": category_centres, "kmeans": kmeans_centres}
 

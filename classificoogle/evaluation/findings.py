@@ -1,12 +1,61 @@
-"""All that one evaluation found."""
+"""All that one evaluation found, with the figures of the paper's Tables 2 to 5."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from statistics import fmean, stdev
+from typing import Any, Self
 
-from classificoogle.evaluation.paper import paper_dict
+from classificoogle.domain.names import PAPER_METHODS
+from classificoogle.evaluation.grading import Trial
 from classificoogle.evaluation.split import Split
-from classificoogle.evaluation.trial import Trial
-from classificoogle.models.fitting import Recipe
+from classificoogle.methods.contract import Recipe
+
+_TOP_TERMS = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    """One kind of centroid on one index variant."""
+
+    # Accuracy by category, and the paper's three rows below it, where each category counts alike.
+    categories: dict[str, float]
+    sum: float
+    stddev: float
+    mean: float
+    # Over all test pages. It equals `mean` when, as in the paper, all categories have as many.
+    accuracy: float
+    vocabulary: int
+    top_terms: dict[str, list[str]]
+
+    @classmethod
+    def of(cls, trial: Trial) -> Self:
+        categories = {name: entry.accuracy for name, entry in trial.metrics.categories.items()}
+        values = list(categories.values())
+        return cls(
+            categories=categories,
+            sum=sum(values),
+            # The paper's figures are sample standard deviations.
+            stddev=stdev(values) if len(values) > 1 else 0.0,
+            mean=fmean(values),
+            accuracy=trial.metrics.accuracy,
+            vocabulary=trial.info.settings["terms"],
+            top_terms={name: terms[:_TOP_TERMS] for name, terms in trial.info.top_terms.items()},
+        )
+
+
+def paper_columns(trials: Iterable[Trial]) -> dict[str, dict[str, Column]]:
+    """By method, then by variant. A variant that could not be trained is absent."""
+    columns: dict[str, dict[str, Column]] = {method: {} for method in PAPER_METHODS}
+    for trial in trials:
+        columns[trial.recipe.method][trial.recipe.index] = Column.of(trial)
+    return columns
+
+
+def paper_dict(trials: Iterable[Trial]) -> dict[str, Any]:
+    return {
+        method: {variant: asdict(column) for variant, column in columns.items()}
+        for method, columns in paper_columns(trials).items()
+    }
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any, Literal
 
-from classificoogle.engine.corpus import Labelled
-from classificoogle.errors import ClassificoogleError
-from classificoogle.names import some_of
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.names import some_of
+from classificoogle.engine.corpus.store import Labelled
 
 MOST_TEST_PAGES = 100  # Of one category, as in the paper.
 

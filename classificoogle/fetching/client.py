@@ -15,11 +15,11 @@ import certifi
 from aiohttp.http_exceptions import ContentEncodingError
 from yarl import URL
 
-from classificoogle import settings
-from classificoogle.errors import ClassificoogleError
+from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.fetching.addresses import literal_address
 from classificoogle.fetching.failures import PASSING_STATUSES, FetchError, shown
 from classificoogle.fetching.resolver import Lookup, Resolver, public_addresses
+from classificoogle.runtime import settings
 
 PRODUCT = "Classificoogle"
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})

@@ -1,6 +1,6 @@
 """Why a fetch failed, and whether another try could end differently."""
 
-from classificoogle.errors import ClassificoogleError
+from classificoogle.domain.errors import ClassificoogleError
 
 # Statuses that speak of the server's state at this moment, not of the page.
 PASSING_STATUSES = frozenset({408, 429, 500, 502, 503, 504})

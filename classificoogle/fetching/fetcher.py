@@ -4,14 +4,14 @@ from typing import Self
 
 from yarl import URL
 
-from classificoogle.errors import ClassificoogleError
+from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.fetching.client import Client
 from classificoogle.fetching.failures import FetchError, shown
 from classificoogle.fetching.locations import first_urls
 from classificoogle.fetching.options import DEFAULT_TIMEOUT
 from classificoogle.fetching.resolver import Lookup, system_lookup
 from classificoogle.fetching.visit import Fetched, Gate, Visit
-from classificoogle.reading.junk import DESCRIPTIONS, junk_code
+from classificoogle.reading.junk.detection import DESCRIPTIONS, junk_code
 from classificoogle.reading.page import read_page
 
 __all__ = ["DEFAULT_TIMEOUT", "Fetched", "Fetcher", "reject_junk"]

@@ -5,9 +5,9 @@ from urllib.parse import quote, urljoin, urlsplit
 
 from yarl import URL
 
+from classificoogle.domain.urls import has_scheme, normalise_url
 from classificoogle.fetching.addresses import literal_address
 from classificoogle.fetching.failures import FetchError, shown
-from classificoogle.urls import has_scheme, normalise_url
 
 _SCHEME = re.compile(r"https?:", re.IGNORECASE)
 _AROUND = "".join(map(chr, range(0x21))) + "\xa0\u200b\ufeff"

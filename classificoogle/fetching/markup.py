@@ -6,7 +6,7 @@ from html import escape
 
 from selectolax.lexbor import LexborHTMLParser
 
-from classificoogle.reading.encoding import encode
+from classificoogle.reading.decoding.encoding import encode
 from classificoogle.reading.lexbor import parse_within_limits
 from classificoogle.reading.tree import parse
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from aiohttp import CookieJar
 from yarl import URL
 
-from classificoogle.errors import ClassificoogleError
+from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.fetching.client import Client, Inspect, Limits, Reply
 from classificoogle.fetching.failures import FetchError, shown
 from classificoogle.fetching.locations import next_url
 from classificoogle.fetching.markup import directions, has_own_text, join_frames
-from classificoogle.reading.encoding import decode
+from classificoogle.reading.decoding.encoding import decode
 from classificoogle.reading.limits import MAX_PAGE_BYTES
 
 MAX_REQUESTS = 20  # The Fetch Standard's limit on redirects

@@ -17,7 +17,7 @@ from typing import Any
 import selectolax.lexbor
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
-from classificoogle.errors import ClassificoogleError
+from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.reading import limits
 
 _PIECE = 16 * 1024

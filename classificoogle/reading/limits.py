@@ -1,6 +1,6 @@
 """What one page may cost. Each limit is far above what real pages need; see docs/pages.md."""
 
-from classificoogle.errors import ClassificoogleError
+from classificoogle.domain.errors import ClassificoogleError
 
 MAX_PAGE_BYTES = 10 * 2**20
 MAX_DEPTH = 4096

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple, cast
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from classificoogle.domain.weights import DEFAULT_WEIGHTS
 from classificoogle.reading.tags import COMMENT_ID, HIDDEN, INLINE, INSTRUCTION_ID, tag_id
-from classificoogle.reading.weights import DEFAULT_WEIGHTS
 
 # A mark is NUL, which the parser never leaves in text, and a letter.
 MARK = "\0"

@@ -4,14 +4,14 @@ import re
 from collections.abc import Mapping
 from functools import cached_property
 
-from classificoogle.errors import ClassificoogleError
-from classificoogle.reading.encoding import encode
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.weights import DEFAULT_WEIGHTS
+from classificoogle.features.terms.variants import FIELDS, field_and_count
+from classificoogle.reading.decoding.encoding import encode
 from classificoogle.reading.limits import check_size
 from classificoogle.reading.marking import MARK, Marked, description_of, mark
 from classificoogle.reading.places import Places, places_for
 from classificoogle.reading.tree import parse
-from classificoogle.reading.variants import FIELDS, field_and_count
-from classificoogle.reading.weights import DEFAULT_WEIGHTS
 
 _ZONES = {"h1": "h1", "h2": "h2", "h3": "h3", "a": "links"}
 _MARKS = re.compile(f"{MARK}.")

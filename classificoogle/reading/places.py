@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from functools import lru_cache
 
+from classificoogle.domain.weights import check_weights
+from classificoogle.features.terms.analyser import LETTERS, MAX_WORD_LENGTH
 from classificoogle.reading.marking import CLOSING, MARK, OPENING
-from classificoogle.reading.terms import LETTERS, MAX_WORD_LENGTH
-from classificoogle.reading.weights import check_weights
 
 _SPACE = ord(" ")
 _CLOSING = ord(CLOSING)

@@ -4,7 +4,7 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser
 
-from classificoogle.reading.encoding import to_utf8
+from classificoogle.reading.decoding.encoding import to_utf8
 from classificoogle.reading.lexbor import parse_within_limits
 
 # HTML ignores the slash in `<script/>`, which then swallows the page. The second branch passes

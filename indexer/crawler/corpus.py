@@ -4,18 +4,23 @@ import asyncio
 from collections.abc import Iterable, Iterator
 from contextlib import aclosing
 from dataclasses import dataclass, field
+from functools import partial
 
-from classificoogle.engine.corpus import Corpus
-from classificoogle.engine.documents import page_key
-from classificoogle.engine.outcomes import STORED, Outcomes, OutcomeWriter
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.page import Page, Skip
+from classificoogle.domain.progress import Progress, silent
+from classificoogle.domain.urls import normalise_url
+from classificoogle.engine.corpus.documents import page_key
+from classificoogle.engine.corpus.outcomes import STORED, LinkOutcome, Outcomes, OutcomeWriter
+from classificoogle.engine.corpus.store import Corpus
+from classificoogle.fetching.failures import FetchError, shown
+from classificoogle.fetching.fetcher import Fetched
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.crawler.frontier import crawl_urls
-from classificoogle.indexer.crawler.links import Labels, Links, conflict_between
-from classificoogle.indexer.crawler.recorder import Recorder
-from classificoogle.indexer.load import Loader, LoadSummary, finish_load
-from classificoogle.pages import Page, Skip
-from classificoogle.parallel import batched
-from classificoogle.progress import Progress, silent
+from classificoogle.indexer.crawler.links import Labels, Link, Links, conflict_between
+from classificoogle.indexer.load import Loader, LoadSummary, Stored, finish_load
+from classificoogle.reading.junk.detection import DESCRIPTIONS
+from classificoogle.runtime.parallel import batched
 
 
 @dataclass(slots=True)
@@ -97,3 +102,51 @@ async def _relabel(corpus: Corpus, changes: Iterable[tuple[str, Labels]]) -> Loa
                 labels = batch[page.id]._asdict()
                 await loader.add(Page(page.html, page.text, page.url, page.id, **labels))
     return loader.summary
+
+
+class Recorder:
+    """A link counts as finished once it has an outcome, so that is written only after the engine
+    has acknowledged the page. All the links that lead to one page share its fate."""
+
+    def __init__(self, loader: Loader, writer: OutcomeWriter) -> None:
+        self._loader = loader
+        self._writer = writer
+        self._waiting: dict[str, list[LinkOutcome]] = {}
+        self._stored: dict[str, Stored] = {}
+
+    async def record(self, link: Link, result: Fetched | ClassificoogleError) -> None:
+        outcome = LinkOutcome(link.url, link.labels.category)
+        if isinstance(result, Fetched):
+            await self._store(link, result, outcome)
+        else:
+            status = result.status if isinstance(result, FetchError) else None
+            self._writer.add(
+                outcome._replace(outcome=result.code, status=status, message=result.message)
+            )
+        await self._writer.keep_up()
+
+    async def _store(self, link: Link, fetched: Fetched, outcome: LinkOutcome) -> None:
+        page_id = link.id or normalise_url(fetched.url)
+        outcome = outcome._replace(status=fetched.status, final_url=fetched.url)
+        if stored := self._stored.get(page_id):
+            self._writer.add(_ended(outcome, stored))
+        elif page_id in self._waiting:
+            self._waiting[page_id].append(outcome)
+        else:
+            self._waiting[page_id] = [outcome]
+            page = Page(fetched.html, url=fetched.url, id=page_id, **link.labels._asdict())
+            await self._loader.add(page, partial(self._acknowledged, page_id))
+
+    def _acknowledged(self, page_id: str, stored: Stored) -> None:
+        self._stored[page_id] = stored
+        for outcome in self._waiting.pop(page_id):
+            self._writer.add(_ended(outcome, stored))
+
+
+def _ended(outcome: LinkOutcome, stored: Stored) -> LinkOutcome:
+    message = stored.message or None
+    if stored.kept and stored.code:
+        what = DESCRIPTIONS.get(stored.code, "a page without text")
+        message = f"{shown(outcome.final_url)} is {what}, and is set aside."
+    page_id = stored.id if stored.kept else None
+    return outcome._replace(outcome=stored.code or STORED, page_id=page_id, message=message)

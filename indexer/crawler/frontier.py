@@ -6,13 +6,12 @@ from collections import deque
 from collections.abc import AsyncGenerator, Coroutine, Iterable
 from typing import Generic, TypeVar
 
-from classificoogle.errors import ClassificoogleError
+from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.fetching.fetcher import Fetched, Fetcher
 from classificoogle.fetching.locations import first_urls
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.fetching.resolver import Lookup, system_lookup
-from classificoogle.indexer.crawler.capacity import Capacity
-from classificoogle.indexer.crawler.hosts import host_key
+from classificoogle.indexer.crawler.hosts import Capacity, host_key
 from classificoogle.indexer.crawler.politeness import Politeness
 
 T = TypeVar("T")

@@ -1,6 +1,7 @@
-"""The pace at which each host is asked, and when it is left alone."""
+"""The pace of a crawl: requests under way in all, and to each host."""
 
 import asyncio
+import resource
 import time
 from collections import OrderedDict
 from collections.abc import AsyncIterator, Iterator
@@ -10,8 +11,10 @@ from yarl import URL
 
 from classificoogle.fetching.failures import FetchError
 from classificoogle.fetching.options import CrawlOptions
-from classificoogle.indexer.crawler.capacity import Capacity
 from classificoogle.indexer.crawler.robots import Robots
+
+_SPARE_FILES = 64
+_MOST_UNTAKEN = 64
 
 MAX_RETRY_AFTER = 60.0
 # Failed requests in a row after which a host gets a rest, and its links an error at once.
@@ -20,6 +23,38 @@ _MAX_STRIKES = 30
 _TIMEOUT_STRIKES = 3
 _REST_SECONDS = 600.0
 _IDLE_HOSTS = 1_000
+
+
+class Capacity:
+    """A semaphore for connections that also closes while finished pages wait to be taken, so
+    that a slow consumer slows the crawl down and does not fill the memory."""
+
+    def __init__(self, wanted: int) -> None:
+        self.size = connection_limit(wanted)
+        self._connections = asyncio.Semaphore(self.size)
+        self._room = asyncio.Event()
+        self._room.set()
+
+    async def acquire(self) -> None:
+        await self._connections.acquire()
+        await self._room.wait()
+
+    def release(self) -> None:
+        self._connections.release()
+
+    def note_untaken(self, count: int) -> None:
+        if count < _MOST_UNTAKEN:
+            self._room.set()
+        else:
+            self._room.clear()
+
+
+def connection_limit(wanted: int) -> int:
+    """As many as the limit on open files leaves room for; trying IPv6 and IPv4 takes two."""
+    files, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if files == resource.RLIM_INFINITY:
+        return wanted
+    return max(1, min(wanted, (files - _SPARE_FILES) // 2))
 
 
 def host_key(url: URL) -> str:

@@ -9,13 +9,13 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple, Self
 
-from classificoogle.engine.documents import check_category
-from classificoogle.engine.outcomes import STORED, LinkOutcome
-from classificoogle.errors import ClassificoogleError
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.page import Page, Skip
+from classificoogle.domain.urls import MAX_URL_LENGTH, normalise_url
+from classificoogle.engine.corpus.documents import check_category
+from classificoogle.engine.corpus.outcomes import STORED, LinkOutcome
 from classificoogle.fetching.failures import PASSING_STATUSES, UNSETTLED
-from classificoogle.pages import Page, Skip
-from classificoogle.reading.encoding import encode
-from classificoogle.urls import MAX_URL_LENGTH, normalise_url
+from classificoogle.reading.decoding.encoding import encode
 
 _SCHEMA = """
     PRAGMA journal_mode = OFF;

@@ -5,14 +5,13 @@ import time
 
 from yarl import URL
 
-from classificoogle.errors import ClassificoogleError
+from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.fetching.client import Reply
 from classificoogle.fetching.failures import FetchError
 from classificoogle.fetching.fetcher import Fetcher
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.fetching.visit import Send
-from classificoogle.indexer.crawler.capacity import Capacity
-from classificoogle.indexer.crawler.hosts import Host, Hosts, host_key
+from classificoogle.indexer.crawler.hosts import Capacity, Host, Hosts, host_key
 from classificoogle.indexer.crawler.robots import MAX_ROBOTS_BYTES, Robots
 
 _ROBOTS_SECONDS = 24 * 3600  # RFC 9309, section 2.4

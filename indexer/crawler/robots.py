@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from protego import Protego
 from yarl import URL
 
-from classificoogle.errors import ClassificoogleError
+from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.fetching.client import PRODUCT
 from classificoogle.fetching.failures import FetchError, shown
 

@@ -9,14 +9,14 @@ from typing import Any
 
 import yaml
 
-from classificoogle.errors import ClassificoogleError
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.names import MAX_CATEGORY_LENGTH, category_name
 from classificoogle.indexer.sources.columns import Columns, plain_name
-from classificoogle.indexer.sources.delimited import delimited_rows
-from classificoogle.indexer.sources.formats import TABLE_SUFFIXES, Format, format_of
 from classificoogle.indexer.sources.records import cell_text
+from classificoogle.indexer.sources.registry import TABLE_SUFFIXES, Format, format_of
 from classificoogle.indexer.sources.streams import Source, open_source
+from classificoogle.indexer.sources.tables.delimited import delimited_rows
 from classificoogle.indexer.sources.text import CODE_FENCE, read_lines, storable
-from classificoogle.names import MAX_CATEGORY_LENGTH, category_name
 
 _NAME_HEADINGS = {"name", "names", "category", "categories", "categoryname", "label", "class"}
 _VALUE_HEADINGS = {"path", "paths", "directory", "topic", "description", "descriptions"}
@@ -46,7 +46,7 @@ def read_definitions(path: Path) -> dict[str, list[str]]:
 
 def _pairs(source: Source) -> Pairs:
     if format_of(source) is Format.WORKBOOK:
-        from classificoogle.indexer.sources.workbook import first_sheet
+        from classificoogle.indexer.sources.tables.workbook import first_sheet
 
         return _table([cell_text(cell) for cell in row.cells] for row in first_sheet(source))
     if source.suffix in TABLE_SUFFIXES:
@@ -131,3 +131,8 @@ def _bad(source: Source, reason: str) -> ClassificoogleError:
         f"Cannot read categories from {source.name}: {reason}. "
         'Write one category on each line, as in "Robotics: its path or description".',
     )
+
+
+def read_descriptions(path: Path) -> dict[str, str]:
+    """The description of each category, or "" where the file gives only the name."""
+    return {name: " ".join(parts) for name, parts in read_definitions(path).items()}

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from classificoogle.errors import ClassificoogleError
-from classificoogle.indexer.sources.formats import PAGE_SUFFIXES, is_markup
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.names import category_name
+from classificoogle.domain.page import Page, Skip
+from classificoogle.indexer.sources.registry import PAGE_SUFFIXES, is_markup
 from classificoogle.indexer.sources.streams import Source, cannot_open, open_source, printable
 from classificoogle.indexer.sources.text import MAX_RECORD_CHARACTERS
-from classificoogle.names import category_name
-from classificoogle.pages import Page, Skip
 
 # Mirroring tools write a URL as a file name like "http_^^example.org^docs^".
 _URL_NAME = re.compile(r"(https?|ftp|file)[_:](\^.+)")

@@ -1,24 +1,23 @@
 """The way in for each use of a source, whatever its format."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from classificoogle.errors import ClassificoogleError
-from classificoogle.indexer.sources.categories import Chooser
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.columns import Columns
-from classificoogle.indexer.sources.curlie import is_curlie_folder, read_curlie
-from classificoogle.indexer.sources.delimited import delimited_rows
-from classificoogle.indexer.sources.directories import Naming, narrowed, read_directory
+from classificoogle.indexer.sources.directories import Chooser, Naming, narrowed, read_directory
 from classificoogle.indexer.sources.folders import read_folder, read_single_page
-from classificoogle.indexer.sources.formats import TABLE_SUFFIXES, Format, format_of
-from classificoogle.indexer.sources.jsonl import read_json_lines
-from classificoogle.indexer.sources.layout import NoTableError
-from classificoogle.indexer.sources.odp import read_odp
-from classificoogle.indexer.sources.records import Record, Use
+from classificoogle.indexer.sources.formats.curlie import is_curlie_folder, read_curlie
+from classificoogle.indexer.sources.formats.jsonl import read_json_lines
+from classificoogle.indexer.sources.formats.odp import read_odp
+from classificoogle.indexer.sources.records import Record, Use, looks_like_url
+from classificoogle.indexer.sources.registry import TABLE_SUFFIXES, Format, format_of
 from classificoogle.indexer.sources.streams import (
     HEAD_BYTES,
     STDIN,
@@ -27,13 +26,21 @@ from classificoogle.indexer.sources.streams import (
     open_source,
     printable,
 )
-from classificoogle.indexer.sources.tables import read_table
-from classificoogle.pages import Page, Skip
+from classificoogle.indexer.sources.tables.delimited import delimited_rows
+from classificoogle.indexer.sources.tables.header import NoTableError
+from classificoogle.indexer.sources.tables.rows import read_table
 
 if TYPE_CHECKING:
-    from classificoogle.indexer.sources.warc import OnRedirect
+    from classificoogle.indexer.sources.formats.warc import OnRedirect
 
 _UNCHOSEN = Columns()
+
+# A mistyped file name must not be looked up as a host.
+_FILE_NAME = re.compile(
+    r"[^/]*\.(?:[sx]?html?|php|aspx?|csv|tsv|tab|txt|md|xlsx?|ods|(?:nd)?jsonl?|warc|xml|rdf|u8"
+    r"|gz|xz|bz2|zip|tar|tgz|pdf|model|list)(?:/|$)",
+    re.I,
+)
 
 
 def read_pages(
@@ -87,7 +94,7 @@ def read_links(
 
 
 def _labelled_pages(path: Path, columns: Columns, listed: Path) -> Iterator[Page | Skip]:
-    from classificoogle.indexer.sources.labels import Labels
+    from classificoogle.indexer.sources.url_labels import Labels
 
     labels = Labels(printable(listed))
     yield from labels.read(read_links(listed, columns))
@@ -124,7 +131,7 @@ def _until_damage(records: Iterable[Record], source: Source) -> Iterator[Record]
 
 
 def _archived(source: Source, on_redirect: "OnRedirect | None") -> Iterator[Record]:
-    from classificoogle.indexer.sources.warc import read_warc
+    from classificoogle.indexer.sources.formats.warc import read_warc
 
     for entry in read_warc(source, on_redirect):
         yield Record(entry, ("url",), (entry.url if isinstance(entry, Page) else entry.id,))
@@ -139,7 +146,7 @@ def _records(source: Source, kind: Format, columns: Columns, use: Use) -> Iterab
         case Format.TEXT:
             return _table_or_prose(source, columns, use)
         case Format.WORKBOOK:
-            from classificoogle.indexer.sources.workbook import read_workbook
+            from classificoogle.indexer.sources.tables.workbook import read_workbook
 
             return read_workbook(source, columns, use)
         case Format.ODP:
@@ -183,4 +190,29 @@ def _wrong_kind(name: str, what: str, command: str) -> ClassificoogleError:
     thing = "links" if command == "crawl" else "pages"
     return ClassificoogleError(
         "bad_source", f"{name} is {what}. For {thing}, use `classificoogle {command}`."
+    )
+
+
+def read_inputs(arguments: Sequence[str], columns: Columns) -> Iterator[Record]:
+    """Refuses a missing file at once, before any work on the others."""
+    inputs = [(argument, _is_url(argument)) for argument in arguments]
+    return (record for pair in inputs for record in _read_argument(*pair, columns))
+
+
+def _read_argument(argument: str, is_url: bool, columns: Columns) -> Iterator[Record]:
+    if is_url:
+        url = printable(argument).strip()
+        yield Record(Page(url=url, origin=url), ("url",), (url,))
+    else:
+        yield from read_records(Path(argument), columns)
+
+
+def _is_url(argument: str) -> bool:
+    if argument == "-" or os.path.lexists(argument):
+        return False
+    if looks_like_url(argument) and not _FILE_NAME.match(argument):
+        return True
+    raise ClassificoogleError(
+        "source_not_found",
+        f"There is no file or folder {printable(argument)!r}. If it is a URL, begin it with https://.",
     )

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from classificoogle.errors import ClassificoogleError
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.names import MAX_CATEGORY_LENGTH, category_name, visible
+from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.columns import plain_name
-from classificoogle.names import MAX_CATEGORY_LENGTH, category_name, visible
-from classificoogle.pages import Page, Skip
 
 _SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 # Marks that belong to a letter, as in Hindi or Thai, and that `\w` leaves out.

@@ -5,9 +5,9 @@ import io
 import re
 from collections.abc import Iterator
 
-from classificoogle.errors import ClassificoogleError
+from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.indexer.sources.streams import Source
-from classificoogle.reading.encoding import encode
+from classificoogle.reading.decoding.encoding import encode
 
 # Above the largest page that can be read, even with all of it escaped.
 MAX_RECORD_CHARACTERS = 64_000_000

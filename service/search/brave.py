@@ -6,9 +6,9 @@ from typing import Any
 
 from yarl import URL
 
-from classificoogle import settings
-from classificoogle.errors import ClassificoogleError
+from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.fetching.client import configured_proxy
+from classificoogle.runtime import settings
 from classificoogle.service.search.provider import (
     LAST_PAGE,
     PAGE_SIZE,

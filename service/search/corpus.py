@@ -1,10 +1,10 @@
 """Searching a corpus, whose pages are as a rule classified ahead of time."""
 
-from classificoogle.engine.corpus import Corpus
-from classificoogle.engine.search import MAX_RESULTS, Hit, search
-from classificoogle.errors import ClassificoogleError
-from classificoogle.models.base import Model
-from classificoogle.service.schemas import Fault, ModelVersion
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.engine.corpus.search import MAX_RESULTS, Hit, search
+from classificoogle.engine.corpus.store import Corpus
+from classificoogle.methods.model import Model
+from classificoogle.service.schemas.common import Fault, ModelVersion
 from classificoogle.service.search.provider import PAGE_SIZE
 from classificoogle.service.search.schemas import (
     Basis,
@@ -14,7 +14,7 @@ from classificoogle.service.search.schemas import (
     commonest_first,
     verdict,
 )
-from classificoogle.service.state import Service
+from classificoogle.service.serving.state import Service
 
 _NOT_AHEAD = (
     "Some pages have not been classified ahead of time, so counts and filters go by their labels. "

@@ -9,8 +9,8 @@ import aiohttp
 from cachetools import TTLCache
 from yarl import URL
 
-from classificoogle import settings
-from classificoogle.errors import ClassificoogleError
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.runtime import settings
 
 PAGE_SIZE = 10
 LAST_PAGE = 10  # Brave goes no further, and SearXNG's engines block those who do.

@@ -8,8 +8,8 @@ import orjson
 from flask import Blueprint, Response, current_app, request
 from flask.blueprints import BlueprintSetupState
 
-from classificoogle.models.base import Model
-from classificoogle.service.operations import Operation
+from classificoogle.methods.model import Model
+from classificoogle.service.routes.operations import Operation
 from classificoogle.service.search.corpus import search_corpus
 from classificoogle.service.search.schemas import (
     SearchAnswer,
@@ -18,7 +18,7 @@ from classificoogle.service.search.schemas import (
     commonest_first,
 )
 from classificoogle.service.search.web import WebSearch
-from classificoogle.service.state import Service, service
+from classificoogle.service.serving.state import Service, service
 
 JSON_LINES = "application/x-ndjson"
 

@@ -4,9 +4,16 @@ from typing import Literal
 
 from pydantic import Field
 
-from classificoogle.engine.search import MAX_QUERY_LENGTH, MAX_RESULTS
-from classificoogle.models.result import Result
-from classificoogle.service.schemas import Category, Fault, ModelVersion, Name, Reference, Schema
+from classificoogle.domain.result import Result
+from classificoogle.engine.corpus.search import MAX_QUERY_LENGTH, MAX_RESULTS
+from classificoogle.service.schemas.common import (
+    Category,
+    Fault,
+    ModelVersion,
+    Name,
+    Reference,
+    Schema,
+)
 from classificoogle.service.search.provider import PAGE_SIZE
 
 Source = Literal["corpus", "web"]

@@ -4,7 +4,7 @@ from typing import Any
 
 from yarl import URL
 
-from classificoogle.errors import ClassificoogleError
+from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.service.search.provider import (
     LAST_PAGE,
     MAX_SNIPPET,

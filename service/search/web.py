@@ -8,18 +8,18 @@ from concurrent.futures import Future, as_completed
 
 from cachetools import TTLCache
 
-from classificoogle import settings
-from classificoogle.errors import ClassificoogleError
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.page import as_html
+from classificoogle.domain.result import ModelVersion
 from classificoogle.fetching.fetcher import Fetched, reject_junk
-from classificoogle.models.base import Model
-from classificoogle.models.result import ModelVersion
-from classificoogle.pages import as_html
-from classificoogle.service.schemas import Fault
+from classificoogle.methods.model import Model
+from classificoogle.runtime import settings
+from classificoogle.service.schemas.common import Fault
 from classificoogle.service.search.brave import BRAVE_URL, Brave
 from classificoogle.service.search.provider import LAST_PAGE, Listing, Provider, checked_address
 from classificoogle.service.search.schemas import SearchResult, verdict
 from classificoogle.service.search.searxng import Searxng
-from classificoogle.service.state import Service
+from classificoogle.service.serving.state import Service
 
 DEFAULT_SECONDS = 8
 PROVIDER_SECONDS = 15

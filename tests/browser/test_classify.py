@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from classificoogle.models.file import save_model
+from classificoogle.methods.file import save_model
 from tests.support.browser import button, fits_a_phone, heading
 from tests.support.service import running_service, starter_model
 from tests.support.sites import PDF

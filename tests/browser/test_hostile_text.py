@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import Error, expect
 
-from classificoogle.pages import Page, as_html
+from classificoogle.domain.page import Page, as_html
 from tests.support import providers
 from tests.support.browser import button, fits_a_phone, heading, results
 from tests.support.service import running_service

@@ -13,8 +13,8 @@ import openpyxl
 import pytest
 
 from classificoogle import load_model
-from classificoogle.indexer.journal import APPLICATION_ID
-from classificoogle.models.file import save_model
+from classificoogle.indexer.outputs.journal import APPLICATION_ID
+from classificoogle.methods.file import save_model
 from tests.support.cli import COMMAND
 from tests.support.corpora import write_jsonl
 from tests.support.sites import PDF, Reply, Sites, redirect, stall

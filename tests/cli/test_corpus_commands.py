@@ -4,7 +4,7 @@ import tarfile
 import pytest
 
 from classificoogle import load_model
-from classificoogle.engine.corpus import Corpus, list_corpora
+from classificoogle.engine.corpus.store import Corpus, list_corpora
 from tests.support.corpora import STARTER, write_jsonl
 
 

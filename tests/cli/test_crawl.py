@@ -8,8 +8,8 @@ from html import escape
 import orjson
 import pytest
 
-from classificoogle.engine.corpus import Corpus, list_corpora
-from classificoogle.engine.outcomes import Outcomes
+from classificoogle.engine.corpus.outcomes import Outcomes
+from classificoogle.engine.corpus.store import Corpus, list_corpora
 from tests.support.cli import COMMAND
 from tests.support.corpora import SHARED, STARTER, records
 from tests.support.sites import PDF, Reply, Sites, page, redirect, stays_put

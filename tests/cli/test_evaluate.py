@@ -3,10 +3,10 @@ import random
 
 import pytest
 
-from classificoogle.engine.corpus import Corpus
+from classificoogle.domain.names import VARIANTS
+from classificoogle.engine.corpus.store import Corpus
 from classificoogle.evaluation import experiment
-from classificoogle.names import VARIANTS
-from classificoogle.training import installed_methods
+from classificoogle.workflows.training import installed_methods
 from tests.support.corpora import STARTER, write_jsonl
 
 WORDS = {

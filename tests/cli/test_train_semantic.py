@@ -3,7 +3,7 @@ import json
 import pytest
 
 from classificoogle import ClassificoogleError, load_model
-from classificoogle.encoders import fetch_encoder
+from classificoogle.methods.semantic.download import fetch_encoder
 from tests.support.corpora import write_jsonl
 
 

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from classificoogle.engine.corpus import Corpus, list_corpora
-from classificoogle.engine.foreign import ForeignIndex
+from classificoogle.engine.corpus.store import Corpus, list_corpora
+from classificoogle.engine.external.index import ForeignIndex
 from tests.support.corpora import STARTER
 from tests.support.engine_proxy import EngineProxy
 from tests.support.indices import (

@@ -12,9 +12,9 @@ import pytest
 import trustme
 
 from classificoogle import ClassificoogleError
-from classificoogle.engine.client import Engine
-from classificoogle.engine.cluster import Cluster
-from classificoogle.engine.corpus import list_corpora
+from classificoogle.engine.connection.client import Engine
+from classificoogle.engine.connection.cluster import Cluster
+from classificoogle.engine.corpus.store import list_corpora
 from tests.support.pages import loaded, topic_pages
 
 KEY = base64.b64encode(b"id:s3cret").decode()

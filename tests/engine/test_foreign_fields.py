@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from classificoogle.engine.foreign_fields import Fields, values_at
-from classificoogle.errors import ClassificoogleError
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.engine.external.fields import Fields, values_at
 from classificoogle.reading.page import read_page
 
 

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from classificoogle.engine.local import LocalEngine
+from classificoogle.engine.local.node import LocalEngine
 from tests.support.corpora import STARTER
 
 

@@ -3,13 +3,18 @@ from dataclasses import replace
 import pytest
 
 from classificoogle import ClassificoogleError
-from classificoogle.engine.failures import refusal
-from classificoogle.engine.review import add_corrected, correct, suspect_labels, uncertain_pages
-from classificoogle.engine.search import search
+from classificoogle.domain.page import Page
+from classificoogle.engine.connection.failures import refusal
+from classificoogle.engine.corpus.review import (
+    add_corrected,
+    correct,
+    suspect_labels,
+    uncertain_pages,
+)
+from classificoogle.engine.corpus.search import search
 from classificoogle.indexer.load import load_pages
-from classificoogle.models.fitting import Recipe
-from classificoogle.pages import Page
-from classificoogle.training import train
+from classificoogle.methods.contract import Recipe
+from classificoogle.workflows.training import train
 from tests.support.pages import loaded, topic_html, topic_pages
 
 

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from classificoogle.engine.variants import keep_variants, term_vectors, variant_index
-from classificoogle.names import VARIANTS
-from classificoogle.pages import Page
-from classificoogle.reading.terms import terms
+from classificoogle.domain.names import VARIANTS
+from classificoogle.domain.page import Page
+from classificoogle.engine.corpus.variants import keep_variants, term_vectors, variant_index
+from classificoogle.features.terms.analyser import terms
 from tests.support.pages import loaded, topic_pages
 
 PAGE = "<title>Robots</title><h2>Arms</h2><p>The robots <b>weld</b> cars, <a href=/>arms</a> lift."

@@ -1,6 +1,6 @@
 import pytest
 
-from classificoogle.evaluation.confidence import calibration_error, coverage, reliability
+from classificoogle.evaluation.metrics import calibration_error, coverage, reliability
 
 
 def test_calibration_error_weighs_each_bins_gap_by_its_pages():

@@ -1,6 +1,6 @@
 import pytest
 
-from classificoogle.evaluation.trial import Answer
+from classificoogle.evaluation.grading import Answer
 from tests.support.evaluation import answers_with, findings, trial
 
 ANSWERS = [

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from classificoogle.evaluation.paper import Column
-from classificoogle.evaluation.tables import paper_tables
-from classificoogle.names import VARIANTS
+from classificoogle.domain.names import VARIANTS
+from classificoogle.evaluation.findings import Column
+from classificoogle.evaluation.report.tables import paper_tables
 from tests.support.evaluation import answers_with, trial
 
 # Test accuracy of an independent script that follows the same rules, on WebKB's four universities.

@@ -1,7 +1,7 @@
 from selectolax.lexbor import LexborHTMLParser
 
-from classificoogle.evaluation.report import render_report
-from classificoogle.evaluation.trial import Answer
+from classificoogle.evaluation.grading import Answer
+from classificoogle.evaluation.report.html import render_report
 from tests.support.evaluation import answers_with, findings, trial
 
 MARKUP = '"></title></style><mark onclick="x">'

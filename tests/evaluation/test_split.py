@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from classificoogle.engine.corpus import Labelled
-from classificoogle.errors import ClassificoogleError
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.engine.corpus.store import Labelled
 from classificoogle.evaluation.split import choose_split
 
 

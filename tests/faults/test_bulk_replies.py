@@ -5,8 +5,8 @@ from itertools import count
 
 import pytest
 
-from classificoogle.engine.corpus import Corpus
-from classificoogle.engine.documents import page_key
+from classificoogle.engine.corpus.documents import page_key
+from classificoogle.engine.corpus.store import Corpus
 from tests.support.engine_proxy import EngineProxy, Reply, failure
 from tests.support.faults import assert_loaded
 from tests.support.indices import assert_annotated, make_index, topic_documents, versions

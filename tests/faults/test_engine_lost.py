@@ -10,12 +10,12 @@ from contextlib import ExitStack
 import numpy as np
 import pytest
 
-from classificoogle.engine.client import Engine
-from classificoogle.engine.cluster import Cluster
-from classificoogle.engine.corpus import Corpus
-from classificoogle.engine.local import LocalEngine
+from classificoogle.engine.connection.client import Engine
+from classificoogle.engine.connection.cluster import Cluster
+from classificoogle.engine.corpus.review import correct
+from classificoogle.engine.corpus.store import Corpus
+from classificoogle.engine.local.node import LocalEngine
 from classificoogle.engine.models import ModelStore
-from classificoogle.engine.review import correct
 from tests.support.corpora import STARTER
 from tests.support.engine_proxy import EngineProxy
 from tests.support.faults import PATIENCE, assert_loaded, ending, started

@@ -7,9 +7,9 @@ from dataclasses import replace
 import psutil
 import pytest
 
-from classificoogle.errors import ClassificoogleError
-from classificoogle.models.file import save_model
-from classificoogle.parallel import ordered_map
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.methods.file import save_model
+from classificoogle.runtime.parallel import ordered_map
 from tests.support.engine_proxy import EngineProxy
 from tests.support.faults import PATIENCE, die_replying, ending, started
 from tests.support.indices import assert_annotated, make_index, topic_documents, topic_model

@@ -4,12 +4,12 @@ from contextlib import contextmanager
 
 import pytest
 
-from classificoogle.engine.corpus import Corpus
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.engine.corpus.review import correct
+from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.models import ModelStore
-from classificoogle.engine.review import correct
-from classificoogle.errors import ClassificoogleError
-from classificoogle.models.fitting import Recipe
-from classificoogle.training import train
+from classificoogle.methods.contract import Recipe
+from classificoogle.workflows.training import train
 from tests.support.faults import assert_loaded
 from tests.support.indices import assert_annotated, make_index, topic_documents
 from tests.support.pages import loaded, topic_pages

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from classificoogle.errors import ClassificoogleError
+from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.fetching.fetcher import Fetched, Fetcher, reject_junk
 from classificoogle.reading.limits import MAX_PAGE_BYTES
 from classificoogle.reading.page import read_page

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import pytest
 
-from classificoogle.engine.client import Engine
-from classificoogle.engine.cluster import Cluster
-from classificoogle.engine.foreign import EVERYTHING, ForeignIndex
-from classificoogle.engine.foreign_fields import Fields
-from classificoogle.engine.foreign_results import ResultField
-from classificoogle.errors import ClassificoogleError
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.engine.connection.client import Engine
+from classificoogle.engine.connection.cluster import Cluster
+from classificoogle.engine.external.fields import Fields
+from classificoogle.engine.external.index import EVERYTHING, ForeignIndex
+from classificoogle.engine.external.results import ResultField
 from classificoogle.indexer.annotate import Plan, annotate
 from tests.support.engine_proxy import EngineProxy, Reply
 from tests.support.indices import (

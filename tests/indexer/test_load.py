@@ -2,14 +2,14 @@ import subprocess
 import time
 from dataclasses import replace
 
-from classificoogle.engine.cleaning import restore, set_aside_pages
-from classificoogle.engine.corpus import Corpus
-from classificoogle.engine.review import correct
-from classificoogle.engine.variants import variant_index
-from classificoogle.indexer.export import export_corpus
+from classificoogle.domain.page import Page, Skip
+from classificoogle.engine.corpus.cleaning import restore, set_aside_pages
+from classificoogle.engine.corpus.review import correct
+from classificoogle.engine.corpus.store import Corpus
+from classificoogle.engine.corpus.variants import variant_index
 from classificoogle.indexer.load import load_pages
+from classificoogle.indexer.outputs.corpus import export_corpus
 from classificoogle.indexer.sources import read_pages
-from classificoogle.pages import Page, Skip
 from tests.support.cli import COMMAND
 from tests.support.corpora import write_jsonl
 from tests.support.pages import loaded, topic_html, topic_pages

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from classificoogle.indexer import writers
-from classificoogle.indexer.outputs import RESULT_COLUMNS, labelled_table
+from classificoogle.domain.page import Page
+from classificoogle.indexer.outputs import writers
+from classificoogle.indexer.outputs.table import RESULT_COLUMNS, labelled_table
 from classificoogle.indexer.sources.records import Record
-from classificoogle.pages import Page
 
 ANSWER = {"category": "a", "confidence": 0.5, "uncertain": False, "url": None}
 

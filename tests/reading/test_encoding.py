@@ -11,9 +11,9 @@ import zipfile
 import pytest
 import webencodings
 
-from classificoogle.errors import ClassificoogleError
-from classificoogle.reading.charsets import declared_charset
-from classificoogle.reading.encoding import decode
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.reading.decoding.charsets import declared_charset
+from classificoogle.reading.decoding.encoding import decode
 from classificoogle.reading.page import read_page
 from tests.support.corpora import shared_path
 from tests.support.languages import LEGACY_TEXTS

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from classificoogle.errors import ClassificoogleError
-from classificoogle.reading.junk import junk_code
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.reading.junk.detection import junk_code
 from classificoogle.reading.page import read_page
 from tests.support.corpora import STARTER, records
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
-from classificoogle.errors import ClassificoogleError
+from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.reading import lexbor, limits
 from classificoogle.reading.page import read_page
 

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from classificoogle.errors import ClassificoogleError
-from classificoogle.names import VARIANTS
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.names import VARIANTS
+from classificoogle.domain.weights import DEFAULT_WEIGHTS, check_weights
 from classificoogle.reading.page import read_page
-from classificoogle.reading.weights import DEFAULT_WEIGHTS, check_weights
 from tests.support.corpora import records, shared_path
 
 PAGE = """<title>Robots</title><meta name="Description" content=" Kits  to build ">

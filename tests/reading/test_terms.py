@@ -5,8 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from nltk.stem.porter import PorterStemmer
 
-from classificoogle.reading.stemming import stem
-from classificoogle.reading.terms import STOP_WORDS, terms, words
+from classificoogle.features.terms.analyser import STOP_WORDS, stem, terms, words
 from tests.support.corpora import records
 
 # Equal to Lucene's `porter_stem`.

@@ -10,13 +10,13 @@ from pathlib import Path
 import pytest
 
 from classificoogle import load_model
-from classificoogle.engine.bulk import Action, write_all
-from classificoogle.engine.corpus import Corpus
+from classificoogle.engine.connection.bulk import Action, write_all
+from classificoogle.engine.corpus.search import search
+from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.models import ModelStore
-from classificoogle.engine.search import search
 from classificoogle.indexer.sources import read_pages
-from classificoogle.models.fitting import Recipe
-from classificoogle.training import train
+from classificoogle.methods.contract import Recipe
+from classificoogle.workflows.training import train
 from tests.support.pages import loaded
 
 SAMPLES = Path(__file__).parent / "format-1"

@@ -1,6 +1,6 @@
 import pytest
 
-from classificoogle.models.file import save_model
+from classificoogle.methods.file import save_model
 from tests.support.service import starter_model
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from classificoogle.errors import ClassificoogleError
-from classificoogle.service.access import Access
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.service.http.access import Access
 from tests.support.service import ROBOT, problem, running_service
 
 TOKEN = "correct-horse"

@@ -6,12 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from classificoogle import load_model
-from classificoogle.models.file import save_model
+from classificoogle.methods.file import save_model
 from classificoogle.reading.limits import MAX_PAGE_BYTES
-from classificoogle.service.bodies import MAX_BODY_BYTES
-from classificoogle.service.classify import BATCH_FETCHES
-from classificoogle.service.schemas import MAX_BATCH_PAGES
-from classificoogle.service.state import MOST_WAITING
+from classificoogle.service.http.bodies import MAX_BODY_BYTES
+from classificoogle.service.routes.classify import BATCH_FETCHES
+from classificoogle.service.schemas.common import MAX_BATCH_PAGES
+from classificoogle.service.serving.state import MOST_WAITING
 from tests.support.corpora import records
 from tests.support.service import LINUX, ROBOT, problem, running_service, starter_model, wait_for
 from tests.support.sites import PDF, Reply, Sites, redirect, stall

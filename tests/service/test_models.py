@@ -1,7 +1,7 @@
 import pytest
 
-from classificoogle.engine.corpus import Corpus
-from classificoogle.engine.search import search
+from classificoogle.engine.corpus.search import search
+from classificoogle.engine.corpus.store import Corpus
 from tests.support.corpora import STARTER, write_jsonl
 from tests.support.service import ROBOT, problem, running_service, wait_for
 

@@ -4,7 +4,7 @@ from urllib.parse import urljoin
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from classificoogle.service.pages import PATHS
+from classificoogle.service.web.pages import PATHS
 from tests.support.service import running_service
 
 

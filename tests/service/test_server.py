@@ -7,8 +7,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from classificoogle.service.envelope import HEADERS
-from classificoogle.service.logs import without_secrets
+from classificoogle.service.http.logs import without_secrets
+from classificoogle.service.http.middleware import HEADERS
 from tests.support.service import ROBOT, problem, running_service, under_load, wait_for
 from tests.support.sites import Reply, Sites, stall
 

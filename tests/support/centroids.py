@@ -2,13 +2,13 @@
 
 from collections import Counter
 
-from classificoogle.errors import ClassificoogleError
-from classificoogle.models.centroid import fit_centroid
-from classificoogle.models.fitting import Recipe, TermVector
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.urls import site_of
+from classificoogle.domain.weights import DEFAULT_WEIGHTS
+from classificoogle.features.terms.analyser import terms
+from classificoogle.methods.centroid.model import fit_centroid
+from classificoogle.methods.contract import Recipe, TermVector
 from classificoogle.reading.page import read_page
-from classificoogle.reading.terms import terms
-from classificoogle.reading.weights import DEFAULT_WEIGHTS
-from classificoogle.urls import site_of
 
 
 def site_of_record(record):

@@ -1,11 +1,11 @@
 """Findings made from given answers, for tests of what is done with them."""
 
-from classificoogle.engine.corpus import Labelled
+from classificoogle.engine.corpus.store import Labelled
 from classificoogle.evaluation.findings import Findings
+from classificoogle.evaluation.grading import Answer, Trial
 from classificoogle.evaluation.split import Split
-from classificoogle.evaluation.trial import Answer, Trial
-from classificoogle.models.fitting import Recipe
-from classificoogle.models.info import ModelInfo
+from classificoogle.methods.contract import Recipe
+from classificoogle.methods.info import ModelInfo
 
 
 def answers_with(correct, pages):

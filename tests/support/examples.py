@@ -2,8 +2,8 @@
 
 import random
 
-from classificoogle.models.fitting import Example, Recipe
-from classificoogle.models.linear import fit_linear
+from classificoogle.methods.contract import Example, Recipe
+from classificoogle.methods.linear import fit_linear
 
 VOCABULARIES = {
     "Cooking": "soup onion garlic simmer pepper oven butter flour recipe saucepan",

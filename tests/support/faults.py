@@ -6,8 +6,8 @@ import subprocess
 from contextlib import contextmanager
 from multiprocessing.connection import Connection
 
-from classificoogle.engine.corpus import Corpus
-from classificoogle.engine.variants import variant_index
+from classificoogle.engine.corpus.store import Corpus
+from classificoogle.engine.corpus.variants import variant_index
 from tests.support.cli import COMMAND
 from tests.support.indices import topic_of
 from tests.support.pages import topic_html

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from classificoogle.engine.bulk import Action, write_all
-from classificoogle.models.file import save_model
-from classificoogle.models.fitting import Example, Recipe
-from classificoogle.models.linear import fit_linear
-from classificoogle.progress import silent
+from classificoogle.domain.progress import silent
+from classificoogle.engine.connection.bulk import Action, write_all
+from classificoogle.methods.contract import Example, Recipe
+from classificoogle.methods.file import save_model
+from classificoogle.methods.linear import fit_linear
 from tests.support.pages import TOPICS, topic_html, topic_pages
 
 

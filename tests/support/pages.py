@@ -2,9 +2,9 @@
 
 import random
 
-from classificoogle.engine.corpus import Corpus
+from classificoogle.domain.page import Page
+from classificoogle.engine.corpus.store import Corpus
 from classificoogle.indexer.load import load_pages
-from classificoogle.pages import Page
 
 TOPICS = {
     "Robots": "robot servo gripper sensor actuator lidar chassis motor encoder joint".split(),

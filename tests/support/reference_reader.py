@@ -6,8 +6,8 @@ from collections import Counter
 from bs4 import BeautifulSoup, NavigableString
 from bs4.element import PreformattedString
 
+from classificoogle.domain.weights import DEFAULT_WEIGHTS
 from classificoogle.reading.tags import HIDDEN, INLINE
-from classificoogle.reading.weights import DEFAULT_WEIGHTS
 
 
 class ReferencePage:

@@ -21,7 +21,7 @@ import psutil
 import requests
 from prometheus_client.parser import text_string_to_metric_families
 
-from classificoogle import clock
+from classificoogle.runtime import clock
 from tests.support.centroids import fit_records
 from tests.support.cli import COMMAND
 from tests.support.corpora import STARTER

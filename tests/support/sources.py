@@ -4,11 +4,11 @@ from collections import Counter
 
 import openpyxl
 
-from classificoogle.models.centroid import fit_centroid
-from classificoogle.models.fitting import Recipe, TermVector
-from classificoogle.pages import Skip
-from classificoogle.reading.terms import terms
-from classificoogle.reading.weights import DEFAULT_WEIGHTS
+from classificoogle.domain.page import Skip
+from classificoogle.domain.weights import DEFAULT_WEIGHTS
+from classificoogle.features.terms.analyser import terms
+from classificoogle.methods.centroid.model import fit_centroid
+from classificoogle.methods.contract import Recipe, TermVector
 
 TOPICS = {
     "Cuisine française": "butter flour oven sauce garlic",

@@ -3,11 +3,11 @@
 import random
 from concurrent.futures import ThreadPoolExecutor
 
-from classificoogle.engine.corpus import Corpus
+from classificoogle.domain.page import Page, as_html
+from classificoogle.engine.corpus.store import Corpus
 from classificoogle.indexer.load import load_pages
-from classificoogle.models.fitting import Recipe
-from classificoogle.pages import Page, as_html
-from classificoogle.training import train
+from classificoogle.methods.contract import Recipe
+from classificoogle.workflows.training import train
 
 WORDS = {
     "Cooking": "soup onion garlic simmer pepper oven butter flour recipe saucepan",

@@ -2,10 +2,10 @@ from collections import Counter
 
 import pytest
 
-from classificoogle.errors import ClassificoogleError
-from classificoogle.indexer.sources.categories import Chooser, read_categories, sample_per_category
-from classificoogle.indexer.sources.descriptions import read_descriptions
-from classificoogle.pages import Page, Skip
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.page import Page, Skip
+from classificoogle.indexer.sources.definitions import read_descriptions
+from classificoogle.indexer.sources.directories import Chooser, read_categories, sample_per_category
 from tests.support.sources import write_workbook
 
 EXPECTED = {"No": ["Top/A"], "Café bar": ["Top/B", "Top/C,_D"]}

@@ -3,8 +3,9 @@ import tarfile
 
 import pytest
 
-from classificoogle.errors import ClassificoogleError
-from classificoogle.indexer.sources import odp, read_links, read_pages
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.indexer.sources import read_links, read_pages
+from classificoogle.indexer.sources.formats import odp
 from tests.support.sources import brief
 
 LISTINGS = [

@@ -5,9 +5,9 @@ from collections import Counter
 
 import pytest
 
-from classificoogle.errors import ClassificoogleError
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.page import Page
 from classificoogle.indexer.sources import read_links, read_pages, read_records
-from classificoogle.pages import Page
 from tests.support.sources import brief
 
 

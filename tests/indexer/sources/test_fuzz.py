@@ -11,9 +11,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from classificoogle.errors import ClassificoogleError
+from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.indexer.sources import read_links, read_pages, read_records
-from classificoogle.indexer.sources.categories import read_categories
+from classificoogle.indexer.sources.directories import read_categories
 from tests.support.sources import warc_response, write_workbook
 
 SEEDS = {

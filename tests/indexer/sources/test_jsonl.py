@@ -5,9 +5,9 @@ import lzma
 
 import pytest
 
-from classificoogle.errors import ClassificoogleError
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.page import Page
 from classificoogle.indexer.sources import Columns, read_links, read_pages, read_records, text
-from classificoogle.pages import Page
 from tests.support.corpora import records, write_jsonl
 from tests.support.sources import brief
 

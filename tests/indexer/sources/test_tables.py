@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from classificoogle.errors import ClassificoogleError
+from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.indexer.sources import Columns, read_links, read_pages, read_records
 from tests.support.sources import brief, write_workbook
 

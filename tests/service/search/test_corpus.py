@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from classificoogle.pages import Page
+from classificoogle.domain.page import Page
 from tests.support.service import problem, running_service
 from tests.support.topics import WORDS, stock, topic_page, topic_pages
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from yarl import URL
 
-from classificoogle.errors import ClassificoogleError
+from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.service.search.brave import Brave
 from classificoogle.service.search.provider import Link
 from classificoogle.service.search.searxng import Searxng

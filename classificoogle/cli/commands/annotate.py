@@ -1,0 +1,138 @@
+import json
+import re
+import sys
+from contextlib import nullcontext
+from typing import TYPE_CHECKING
+
+import click
+
+from classificoogle.cli.console import say, show_progress
+from classificoogle.cli.options.common import open_model, strictness_option
+from classificoogle.cli.options.sources import field_options
+from classificoogle.cli.summaries import by_reason
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.progress import silent
+
+if TYPE_CHECKING:
+    from classificoogle.engine.external.fields import Fields
+    from classificoogle.indexer.annotate import Answer, Tally
+
+_CATEGORIES_SHOWN = 10
+
+
+def _parse_slice(
+    ctx: click.Context, param: click.Parameter, value: str | None
+) -> tuple[int, int] | None:
+    if value is None:
+        return None
+    match = re.fullmatch(r"(\d{1,6})/(\d{1,6})", value)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise click.BadParameter(
+            f"{value!r} is not K/N with K from 1 to N. Three machines take 1/3, 2/3 and 3/3."
+        )
+    return int(match[1]), int(match[2])
+
+
+@click.command("annotate")
+@click.argument("model")
+@click.argument("index")
+@click.option(
+    "--slice",
+    "part",
+    metavar="K/N",
+    callback=_parse_slice,
+    help="Do only part K of N, so that N machines share the work. K counts from 1.",
+)
+@click.option(
+    "--result-field",
+    metavar="PATH",
+    default="classificoogle",
+    show_default=True,
+    help="The one field that is written.",
+)
+@click.option("--dry-run", is_flag=True, help="Change nothing; print each result as JSON.")
+@click.option("--rate", type=click.IntRange(1), metavar="N", help="At most N documents a second.")
+@click.option("--force", is_flag=True, help="Also redo the documents done by this model version.")
+@strictness_option
+@click.option(
+    "--workers",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Processes that classify.  [default: one for each core]",
+)
+@field_options
+def annotate_command(
+    model: str,
+    index: str,
+    part: tuple[int, int] | None,
+    result_field: str,
+    dry_run: bool,
+    rate: int | None,
+    force: bool,
+    strictness: float | None,
+    workers: int | None,
+    query: str | None,
+    fields: "Fields",
+) -> None:
+    """Classify the documents of your own index, and write each result back.
+
+    MODEL is a name, NAME@VERSION or a model file. INDEX is an index, an alias, a data stream or a
+    pattern, on the cluster in CLASSIFICOOGLE_SOURCE_ES_URL or else on Classificoogle's own.
+
+    Documents done by this model version are skipped, so running it again finishes an interrupted
+    run. The exit status is 1 if a result could not be written, or no document could be classified.
+    """
+    from classificoogle.engine.external.index import ForeignIndex, connect_to_source, parse_query
+    from classificoogle.engine.external.results import ResultField
+    from classificoogle.indexer.annotate import Plan, annotate, rehearse
+
+    target, wanted = ResultField(result_field), parse_query(query)
+    plan = Plan(open_model(model), fields, target, wanted, part, force, strictness, rate, workers)
+    source = ForeignIndex(connect_to_source(may_start=False), index)
+    if not dry_run:
+        with show_progress() as progress:
+            tally = annotate(source, plan, progress)
+    else:
+        with nullcontext(silent) if sys.stdout.isatty() else show_progress() as progress:
+            tally = rehearse(source, plan, _print_answer, progress)
+    _say_tally(tally, "would be annotated" if dry_run else "annotated")
+    if dry_run:
+        try:
+            target.check(source, fields.paths)
+        except ClassificoogleError as error:
+            say(f"Without --dry-run this is refused ({error.code}): {error.message}")
+    _check_outcome(tally)
+
+
+def _print_answer(answer: "Answer") -> None:
+    outcome = {"error": answer.error.to_dict()} if answer.error else answer.result or {}
+    click.echo(json.dumps({"index": answer.at.index, "id": answer.at.id, **outcome}))
+
+
+def _say_tally(tally: "Tally", verb: str) -> None:
+    reasons = f" ({by_reason(tally.skipped)})" if tally.skipped else ""
+    deleted = f", {tally.deleted:,} deleted meanwhile" if tally.deleted else ""
+    say(
+        f"{tally.categories.total():,} {verb} ({tally.uncertain:,} uncertain), "
+        f"{tally.already_done:,} already done{deleted}, {tally.skipped.total():,} skipped{reasons}."
+    )
+    for skip in tally.examples:
+        say(f"  {skip.origin}: {skip.code}: {skip.message}")
+    if tally.categories:
+        more = ", ..." if len(tally.categories) > _CATEGORIES_SHOWN else "."
+        say(f"Categories: {by_reason(dict(tally.categories.most_common(_CATEGORIES_SHOWN)))}{more}")
+    if tally.labelled:
+        say(f"The model agrees with {tally.agreed:,} of {tally.labelled:,} known categories.")
+
+
+def _check_outcome(tally: "Tally") -> None:
+    if tally.unwritten:
+        raise ClassificoogleError(
+            "not_written",
+            f"{tally.unwritten:,} results could not be written, for the reasons above. "
+            "Running the command again tries those documents again.",
+        )
+    if tally.skipped and not tally.categories and not tally.already_done:
+        raise ClassificoogleError(
+            "no_pages", "No document could be classified. Check the field options (see --help)."
+        )

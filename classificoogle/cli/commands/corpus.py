@@ -1,0 +1,103 @@
+"""The commands that look after one corpus."""
+
+import json
+from collections.abc import Sequence
+
+import click
+
+from classificoogle.cli.console import counted, print_table, say, show_progress
+from classificoogle.cli.options.common import open_corpus, variants_option
+from classificoogle.domain.names import check_name
+
+
+def _parse_weights(
+    ctx: click.Context, param: click.Parameter, pairs: Sequence[str]
+) -> dict[str, int]:
+    try:
+        return {tag.strip().lower(): int(weight) for tag, weight in (p.split("=") for p in pairs)}
+    except ValueError:
+        raise click.BadParameter("write it as TAG=NUMBER, such as title=8") from None
+
+
+@click.command("configure")
+@click.argument("name", metavar="CORPUS")
+@click.option(
+    "--weight",
+    "weights",
+    metavar="TAG=N",
+    multiple=True,
+    callback=_parse_weights,
+    help="The weight of title, h1 to h6, a, b or strong, for search and for paper models that "
+    "are trained from now on. May be repeated.",
+)
+@variants_option
+@click.option(
+    "--model",
+    metavar="NAME",
+    help="The model that classifies the corpus's pages for search and review.",
+)
+def configure_command(
+    name: str, weights: dict[str, int], variants: list[str] | None, model: str | None
+) -> None:
+    """Show or change the settings of a corpus."""
+    from classificoogle.domain.weights import check_weights
+    from classificoogle.engine.corpus.predictions import update_predictions
+    from classificoogle.engine.corpus.variants import keep_variants, repair
+    from classificoogle.engine.models import ModelStore
+
+    corpus = open_corpus(name)
+    new_weights = check_weights(corpus.weights | weights)
+    with show_progress() as progress:
+        if model:
+            corpus.configure(model=ModelStore(corpus.engine).info(check_name(model, "model")).name)
+            update_predictions(corpus, progress)
+        if variants is not None:
+            keep_variants(corpus, variants)
+        if weights:
+            corpus.configure(weights=new_weights)
+        if weights or variants:
+            for variant in corpus.variants:
+                repair(corpus, variant, progress)
+    click.echo("weights: " + " ".join(f"{tag}={weight}" for tag, weight in corpus.weights.items()))
+    click.echo(f"variants: {','.join(corpus.variants) or 'none'}")
+    click.echo(f"model: {corpus.model or 'none'}")
+
+
+@click.command("aside")
+@click.argument("corpus")
+@click.option(
+    "--reason", metavar="CODE", help="Only pages set aside for this reason, such as bot_wall."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each page.")
+def aside_command(corpus: str, reason: str | None, as_json: bool) -> None:
+    """List the pages that stay out of training, and why.
+
+    `restore` lets them back in.
+    """
+    from classificoogle.engine.corpus.cleaning import Aside, set_aside_pages
+
+    pages = list(set_aside_pages(open_corpus(corpus), reason))
+    if as_json:
+        for page in pages:
+            click.echo(json.dumps(page._asdict()))
+    elif pages:
+        print_table([column.replace("_", " ") for column in Aside._fields], pages)
+    say(f"{counted(len(pages), 'page')} set aside.")
+
+
+@click.command("restore")
+@click.argument("name", metavar="CORPUS")
+@click.argument("pages", metavar="[ID|URL]...", nargs=-1)
+@click.option("--reason", metavar="CODE", help="Every page that is set aside for this reason.")
+@click.option("--undo", is_flag=True, help="Set restored pages aside again.")
+def restore_command(name: str, pages: Sequence[str], reason: str | None, undo: bool) -> None:
+    """Let pages that were set aside count in training.
+
+    The choice outlives a reload of their source.
+    """
+    from classificoogle.engine.corpus.cleaning import restore
+
+    if not pages and not reason:
+        raise click.UsageError("Name pages by id or URL, or give --reason. `aside` lists both.")
+    count = restore(open_corpus(name), pages, reason, restored=not undo)
+    say(f"{counted(count, 'page')} {'set aside' if undo else 'restored'} for later trainings.")

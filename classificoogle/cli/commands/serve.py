@@ -1,0 +1,100 @@
+"""The commands that run the service."""
+
+import os
+import socket
+from contextlib import ExitStack
+
+import click
+
+from classificoogle.cli.console import say, show_progress
+from classificoogle.cli.options.common import open_engine
+from classificoogle.runtime import settings
+
+_HOST = "127.0.0.1"
+_USUAL_PORT = 8000
+_PAGE = "<title>Build a robot arm</title><p>Servo motors, sensors and a gripper.</p>"
+
+
+@click.command("serve")
+@click.argument("models", metavar="[MODEL]...", nargs=-1)
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    help="The address to listen on. Off loopback, changes need CLASSIFICOOGLE_TOKEN.",
+)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8000,
+    show_default=True,
+    help="The port to listen on; 0 picks a free one.",
+)
+@click.option(
+    "--workers",
+    type=click.IntRange(1),
+    help="The number of processes. By default one for each core, at most 4.",
+)
+@click.option(
+    "--allow-private-urls",
+    is_flag=True,
+    help="Also fetch from loopback and private addresses, for anyone who can reach the service.",
+)
+def serve_command(
+    models: tuple[str, ...], host: str, port: int, workers: int | None, allow_private_urls: bool
+) -> None:
+    """Serve the REST API and the web pages.
+
+    MODEL is a name, which follows its active version, NAME@VERSION, or a model file. The first
+    answers requests that name no model. With none, all models in the engine are served.
+    """
+    from classificoogle.service.server import serve
+
+    with ExitStack() as starting:
+        progress = starting.enter_context(show_progress())
+
+        def announce(url: str) -> None:
+            starting.close()
+            say(f"Serving on {url}")
+
+        serve(models, host, port, workers, allow_private_urls, announce, progress)
+
+
+@click.command("demo")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    help=f"The port to serve on.  [default: {_USUAL_PORT}, or a free one]",
+)
+def demo_command(port: int | None) -> None:
+    """Load the starter corpus, train on it, and serve the result.
+
+    The starter pages are model-written and few: they show the product, not its accuracy.
+    """
+    from classificoogle.service.server import serve
+    from classificoogle.workflows.starter import MODELS, set_up_starter
+
+    engine = open_engine()
+    with show_progress() as progress:
+        set_up_starter(engine, progress)
+    if port is None:
+        port = _USUAL_PORT if _is_free(_USUAL_PORT) else 0
+    # So that the curl line and the address are the last things on the screen.
+    os.environ.setdefault(f"{settings.PREFIX}LOG_LEVEL", "warning")
+    serve(list(MODELS), _HOST, port, 2, False, on_ready=_welcome)
+
+
+def _welcome(url: str) -> None:
+    if not settings.setting("ES_URL"):
+        say("\nCtrl-C stops the service, and `classificoogle engine stop` its engine.")
+    click.echo("\nClassify a page:\n")
+    click.echo(f"curl -s {url}/classify -H 'Content-Type: text/html' -d '{_PAGE}'")
+    click.echo(f"\nSearch, classify and review in the browser: {url}")
+
+
+def _is_free(port: int) -> bool:
+    try:
+        socket.create_server((_HOST, port)).close()
+    except OSError:
+        return False
+    return True

@@ -1,0 +1,1 @@
+"""What every layer speaks of: pages, labels, datasets, results and errors. No I/O."""

@@ -1,0 +1,70 @@
+"""The one spelling of a URL, and the site that it belongs to."""
+
+import re
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
+
+from yarl import URL
+
+from classificoogle.domain.errors import ClassificoogleError
+
+if TYPE_CHECKING:
+    from tldextract import TLDExtract
+
+MAX_URL_LENGTH = 8000  # RFC 9110, section 4.1
+
+# "example.org:8080" opens with a host and a port, not with a scheme.
+_SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:(?!\d+(?:[/?#]|$))")
+_HOST = re.compile(r"[a-z0-9_.-]+|[0-9a-f:.]+(%.+)?")
+# Browsers drop these wherever they stand (WHATWG URL, "basic URL parser").
+_IGNORED = str.maketrans("", "", "\t\r\n\ufeff\u200b")
+
+
+def has_scheme(url: str) -> bool:
+    return _SCHEME.match(url.translate(_IGNORED).strip()) is not None
+
+
+def normalise_url(url: str) -> str:
+    """An ASCII http(s) URL with no fragment and no default port. A missing scheme is https."""
+    typed = url.translate(_IGNORED).strip()
+    try:
+        parsed = URL(typed if has_scheme(typed) else "https://" + typed.removeprefix("//"))
+        if parsed.scheme not in ("http", "https"):
+            raise ValueError("only http and https are read")
+        if not _HOST.fullmatch(parsed.raw_host or ""):
+            raise ValueError("it names no valid host")
+        if parsed.raw_path == "/":
+            parsed = parsed.with_path("/", keep_query=True)
+        normal = str(parsed.with_fragment(None))
+        if len(normal) > MAX_URL_LENGTH:
+            raise ValueError(f"it is longer than {MAX_URL_LENGTH} characters")
+    except (ValueError, IndexError) as error:
+        raise ClassificoogleError(
+            "bad_url", f"{typed[:200]!r} is not a web address: {error}."
+        ) from error
+    return normal
+
+
+def site_of(url: str) -> str | None:
+    """The registrable domain, or the host where there is none (an address, `localhost`)."""
+    try:
+        return _site_of_host(URL(normalise_url(url)).raw_host or "")
+    except ClassificoogleError:
+        return None
+
+
+@lru_cache(maxsize=10_000)
+def _site_of_host(host: str) -> str:
+    parts = _suffix_list()(host)
+    if parts.suffix or not parts.subdomain:
+        return parts.top_domain_under_public_suffix or host
+    # The list's default rule: an unknown last label, such as "example", is a public suffix.
+    return ".".join(host.rstrip(".").split(".")[-2:])
+
+
+@cache
+def _suffix_list() -> "TLDExtract":
+    from tldextract import TLDExtract
+
+    # The bundled copy: nothing is downloaded. Private suffixes part a.github.io and b.github.io.
+    return TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)

@@ -1,0 +1,1 @@
+"""Reaching a cluster, and reading and writing its indices."""

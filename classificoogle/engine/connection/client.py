@@ -1,0 +1,216 @@
+"""The connection to the engine."""
+
+import json
+import logging
+import sys
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from importlib.resources import files
+from typing import Any
+
+from elasticsearch import AsyncElasticsearch, Elasticsearch, ElasticsearchWarning
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.names import check_name
+from classificoogle.domain.progress import Progress, silent
+from classificoogle.engine.connection.cluster import Cluster
+from classificoogle.engine.connection.failures import EngineError, refusal, translated, unavailable
+from classificoogle.engine.connection.opensearch import AsyncOpenSearchNode, OpenSearchNode
+from classificoogle.engine.local.node import LocalEngine
+from classificoogle.runtime import settings
+
+Json = dict[str, Any]
+
+_REQUEST_SECONDS = 120
+_SCROLL_LIFETIME = "15m"
+
+# The client logs each failed try with a traceback. We report the outcome instead.
+logging.getLogger("elastic_transport").setLevel(logging.ERROR)
+warnings.filterwarnings("ignore", category=ElasticsearchWarning)
+
+
+class _Client(Elasticsearch):
+    def perform_request(self, *args: Any, **options: Any) -> Any:
+        with translated(", ".join(node.base_url for node in self.transport.node_pool.all())):
+            return super().perform_request(*args, **options)
+
+
+class Engine:
+    """A cluster, and our indices in it. Every failure is raised as an `EngineError`."""
+
+    def __init__(self, cluster: Cluster, prefix: str | None = None) -> None:
+        self.cluster = cluster
+        self.prefix = check_name(prefix or settings.setting("PREFIX") or "classificoogle", "prefix")
+
+    @cached_property
+    def is_opensearch(self) -> bool:
+        with translated(str(self.cluster)), Elasticsearch(**self.cluster.client_options()) as probe:
+            meta, body = probe.transport.perform_request(
+                "GET", "/", headers=self.cluster.headers(), request_timeout=20
+            )
+        about = body if isinstance(body, dict) else {}
+        if meta.status == 403:
+            # A user who may not read the version. Only OpenSearch words its refusal like this.
+            return "x-opensearch-version" in meta.headers or "no permissions for" in str(body)
+        if meta.status != 200:
+            raise refusal(meta.status, about.get("error", body))
+        version = about.get("version")
+        return isinstance(version, dict) and version.get("distribution") == "opensearch"
+
+    @cached_property
+    def client(self) -> Elasticsearch:
+        return _Client(**self._options(OpenSearchNode))
+
+    def async_client(self) -> AsyncElasticsearch:
+        """A new client on aiohttp, for the caller to close. It raises the client's own errors."""
+        return AsyncElasticsearch(**self._options(AsyncOpenSearchNode))
+
+    def ping(self, seconds: float = 2) -> bool:
+        """Whether the cluster answers now."""
+        try:
+            self.client.options(request_timeout=seconds, ignore_status=403).info()
+        except EngineError:
+            return False
+        return True
+
+    def index_name(self, kind: str, corpus: str | None = None) -> str:
+        return "-".join(filter(None, (self.prefix, kind, corpus)))
+
+    def ensure_index(self, kind: str, corpus: str | None = None, meta: Json | None = None) -> str:
+        """Create our index of that kind from `mappings/<kind>.json`, unless it exists."""
+        name = self.index_name(kind, corpus)
+        definition = index_definition(kind)
+        if (found := self.index_meta(name)) is not None:
+            check_format(name, found, kind)
+            return name
+        definition["mappings"]["_meta"].update(meta or {})
+        definition["settings"].update(_layout(sharded=corpus is not None))
+        try:
+            self.client.indices.create(index=name, **definition)
+        except EngineError as error:
+            if error.kind != "resource_already_exists_exception":
+                raise
+        return name
+
+    def index_meta(self, index: str) -> Json | None:
+        """The `_meta` of an index's mapping, or None if there is no such index."""
+        reply = self.client.indices.get_mapping(index=index, ignore_unavailable=True)
+        return next((found["mappings"].get("_meta", {}) for found in reply.body.values()), None)
+
+    def refresh(self, index: str) -> None:
+        """Make all acknowledged writes visible to searches."""
+        try:
+            self.client.indices.refresh(index=index, ignore_unavailable=True)
+        except EngineError as error:
+            if error.code != "engine_read_only":  # It takes no writes, and stays readable.
+                raise
+
+    def get(self, index: str, key: str, **options: Any) -> Json | None:
+        """A document with its metadata, as of now, or None if it or its index is missing."""
+        reply: Json = (
+            self.client.options(ignore_status=404).get(index=index, id=key, **options).body
+        )
+        return reply if reply.get("found") else None
+
+    def get_many(self, index: str, keys: Sequence[str], fields: Sequence[str]) -> list[Json]:
+        """Those of the documents that exist, in the order of `keys`."""
+        found = self.client.mget(index=index, ids=list(keys), source_includes=list(fields))["docs"]
+        return [document for document in all_answered(found) if document["found"]]
+
+    def search(self, index: str, **body: Any) -> Json:
+        """A search that fails when a shard is missing. An index that does not exist has no hits."""
+        reply: Json = self.client.search(
+            index=index, body=body, allow_partial_search_results=False, ignore_unavailable=True
+        ).body
+        return reply
+
+    def scan(
+        self,
+        index: str,
+        query: Json | None = None,
+        fields: Sequence[str] | bool = True,
+        *,
+        size: int = 200,
+        **body: Any,
+    ) -> Iterator[Json]:
+        """Every hit of a query, with those `fields` in `_source`, or else an error."""
+        body = {"query": query or {"match_all": {}}, "_source": fields, "sort": ["_doc"], **body}
+        reply = self.client.search(
+            index=index,
+            body={**body, "size": size, "track_total_hits": True},
+            scroll=_SCROLL_LIFETIME,
+            allow_partial_search_results=False,
+        )
+        left, scroll_id = reply["hits"]["total"]["value"], reply.get("_scroll_id")
+        try:
+            while hits := reply["hits"]["hits"]:
+                yield from hits
+                left -= len(hits)
+                if left <= 0:
+                    return
+                reply = self.client.scroll(scroll_id=scroll_id, scroll=_SCROLL_LIFETIME)
+                scroll_id = reply.get("_scroll_id", scroll_id)
+            # A lost shard or a lost reply ends a scroll early, with no error of its own.
+            if left > 0:
+                raise unavailable(f"{left:,} documents of {index} could not be read.")
+        finally:
+            # At exit the connection pool has been emptied, and a request would wait for ever.
+            if scroll_id and not sys.is_finalizing():
+                with suppress(EngineError):
+                    self.client.options(request_timeout=5).clear_scroll(scroll_id=scroll_id)
+
+    def scan_values(
+        self, index: str, fields: Sequence[str], query: Json | None = None
+    ) -> Iterator[tuple[str, Json]]:
+        """Each hit's key and keyword `fields`. Doc values spare the engine parsing whole pages."""
+        for hit in self.scan(index, query, False, size=2000, docvalue_fields=list(fields)):
+            yield hit["_id"], {name: values[0] for name, values in hit.get("fields", {}).items()}
+
+    def _options(self, opensearch_node: type) -> Json:
+        options = {**self.cluster.client_options(), "request_timeout": _REQUEST_SECONDS}
+        return {**options, "node_class": opensearch_node} if self.is_opensearch else options
+
+
+def connect(progress: Progress = silent) -> Engine:
+    """The cluster that the settings name, or else the local engine, started if need be."""
+    return Engine(Cluster.from_settings() or Cluster(LocalEngine().start(progress)))
+
+
+def all_answered(documents: list[Json]) -> list[Json]:
+    """The `docs` of a multi-get, whose reply is a 200 even when some of them failed."""
+    for document in documents:
+        if "error" in document:
+            raise refusal(500, document["error"])
+    return documents
+
+
+def index_definition(kind: str) -> Json:
+    definition: Json = json.loads(
+        files("classificoogle.mappings").joinpath(f"{kind}.json").read_text(encoding="utf-8")
+    )
+    return definition
+
+
+def check_format(index: str, meta: Json, kind: str) -> None:
+    """Refuse an index that a later release, or something else than Classificoogle, has made."""
+    if "format" not in meta:
+        raise ClassificoogleError(
+            "unsupported_format",
+            f"The index {index} was not made by Classificoogle. Delete it or choose another name.",
+        )
+    if meta["format"] > index_definition(kind)["mappings"]["_meta"]["format"]:
+        raise ClassificoogleError(
+            "unsupported_format",
+            f"The index {index} has format {meta['format']}, which this release does not know. "
+            "Upgrade Classificoogle.",
+        )
+
+
+def _layout(sharded: bool) -> Json:
+    shards = {"number_of_shards": settings.number("SHARDS", 1, minimum=1) if sharded else 1}
+    if settings.setting("REPLICAS") is None:
+        # One replica wherever there is a second node for it.
+        return {**shards, "auto_expand_replicas": "0-1"}
+    return {**shards, "number_of_replicas": settings.number("REPLICAS", 1)}

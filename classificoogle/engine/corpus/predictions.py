@@ -1,0 +1,83 @@
+"""Classifying a corpus's own pages ahead of time, for search and review."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.progress import Progress, silent
+from classificoogle.engine.connection.client import Json
+from classificoogle.engine.corpus.cleaning import update_pages
+from classificoogle.engine.corpus.documents import UNREADABLE, StoredPage
+from classificoogle.engine.corpus.store import Corpus
+from classificoogle.engine.models import ModelStore
+from classificoogle.methods.contract import Guess
+from classificoogle.methods.model import Model
+from classificoogle.runtime.parallel import core_count, ordered_map
+
+
+def predict_pages(
+    corpus: Corpus,
+    model: Model,
+    progress: Progress = silent,
+    held_out: Mapping[str, Guess] | None = None,
+) -> None:
+    """Store the model's answer on each page that lacks it, and training's `held_out` answers."""
+    done = [{"term": {"predicted.model": str(model.info.reference)}}]
+    query = {"bool": {"must_not": [*done, {"terms": {"set_aside": UNREADABLE}}]}}
+    corpus.engine.refresh(corpus.index)
+    total = corpus.engine.client.count(index=corpus.index, query=query)["count"]
+    answers = ordered_map(
+        partial(_predict, model),
+        corpus.scan(query),
+        workers=max(1, core_count() // 2),  # The engine, which rewrites each page, is as busy.
+        size=lambda page: page.size,
+    )
+
+    def changes() -> Iterator[tuple[str, Json]]:
+        for count, (key, label, predicted) in enumerate(answers):
+            progress("Classifying the corpus's pages", count, total)
+            fields = {"predicted": predicted}
+            if held_out is not None:
+                guess = held_out.get(key)
+                fields["held_out"] = (
+                    guess._asdict() | {"disagrees": guess.category != label} if guess else None
+                )
+            yield key, fields
+
+    update_pages(corpus, changes())
+
+
+def update_predictions(corpus: Corpus, progress: Progress = silent) -> None:
+    """Bring the pages up to date with the active version of the corpus's model, if it has one."""
+    store = ModelStore(corpus.engine)
+    if corpus.model and corpus.model in store.active():
+        predict_pages(corpus, store.load(corpus.model), progress)
+
+
+def update_disagreements(corpus: Corpus) -> None:
+    """Hold training's held-out answers against the labels again, which a load may have changed."""
+    fields = ("category", "correction", "held_out.category", "held_out.disagrees")
+    query = {"exists": {"field": "held_out.category"}}
+
+    def changes() -> Iterator[tuple[str, Json]]:
+        for key, page in corpus.engine.scan_values(corpus.index, fields, query):
+            disagrees = page["held_out.category"] != page.get("correction", page.get("category"))
+            if disagrees != page["held_out.disagrees"]:
+                yield key, {"held_out": {"disagrees": disagrees}}
+
+    corpus.engine.refresh(corpus.index)
+    update_pages(corpus, changes())
+
+
+def _predict(model: Model, page: StoredPage) -> tuple[str, str | None, Json | None]:
+    try:
+        result = model.classify(page.html, page.url, text=page.text, top=1)
+    except ClassificoogleError:
+        return page.key, page.label, None
+    predicted = {
+        "category": result.category,
+        "confidence": result.confidence,
+        "uncertain": result.uncertain,
+        "model": str(result.model),
+    }
+    return page.key, page.label, predicted

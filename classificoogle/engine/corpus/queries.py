@@ -1,0 +1,47 @@
+"""Queries and aggregations on the pages index that several modules share."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from classificoogle.engine.connection.client import Json
+
+MAX_CATEGORIES = 10_000
+SET_ASIDE: Json = {
+    "bool": {"filter": {"exists": {"field": "set_aside"}}, "must_not": {"term": {"restored": True}}}
+}
+LABELLED: Json = {
+    "bool": {"should": [{"exists": {"field": "category"}}, {"exists": {"field": "correction"}}]}
+}
+
+
+def first_of(fields: Sequence[str], value: str | None = None) -> dict[str, Json]:
+    """For each field, a query for the pages where it is the first one set (and is `value`)."""
+    return {
+        field: {
+            "bool": {
+                "filter": {"exists": {"field": field}}
+                if value is None
+                else {"term": {field: value}},
+                "must_not": [{"exists": {"field": earlier}} for earlier in fields[:position]],
+            }
+        }
+        for position, field in enumerate(fields)
+    }
+
+
+def counts_by_first_of(fields: Sequence[str]) -> Json:
+    """Aggregations that count each page under the first of `fields` that it has."""
+    return {
+        field: {
+            "filter": query,
+            "aggs": {"by": {"terms": {"field": field, "size": MAX_CATEGORIES}}},
+        }
+        for field, query in first_of(fields).items()
+    }
+
+
+def read_counts(aggregations: Json, fields: Sequence[str]) -> dict[str, int]:
+    counts: Counter[str] = Counter()
+    for field in fields:
+        counts.update({b["key"]: b["doc_count"] for b in aggregations[field]["by"]["buckets"]})
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))

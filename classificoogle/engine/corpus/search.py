@@ -1,0 +1,155 @@
+"""Searching a corpus, with the paper's tag weights as boosts."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple, Self
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.engine.connection.client import Json
+from classificoogle.engine.connection.failures import EngineError
+from classificoogle.engine.corpus.queries import (
+    SET_ASIDE,
+    counts_by_first_of,
+    first_of,
+    read_counts,
+)
+from classificoogle.engine.corpus.store import Corpus
+
+MAX_QUERY_LENGTH = 400
+# The engine pages no further (index.max_result_window).
+MAX_RESULTS = 10_000
+SNIPPET_LENGTH = 220
+
+# Elasticsearch's words come first; OpenSearch names Lucene's exception or its limit.
+_TOO_MANY_CLAUSES = re.compile(r"too many clauses|too_many_(nested_)?clauses|maxClauseCount")
+# A hit is shown, filtered and counted under the first of these that it has.
+_SHOWN = ("correction", "predicted.category", "category")
+_HIT_FIELDS = (
+    "id",
+    "url",
+    "title",
+    "description",
+    "category",
+    "correction",
+    "predicted",
+    "held_out",
+)
+
+
+class Hit(NamedTuple):
+    id: str
+    url: str | None
+    title: str
+    snippet: str  # plain text
+    # The correction, with confidence 1; else the model's answer; else the label, with none.
+    category: str | None
+    confidence: float | None
+    uncertain: bool
+    # The correction, else the category that the page was loaded with.
+    label: str | None
+    corrected: bool
+    # The NAME@VERSION that classified the page, if one has.
+    model: str | None
+
+    @classmethod
+    def of(cls, hit: Json) -> Self:
+        page = hit["_source"]
+        predicted = page.get("predicted") or {}
+        correction = page.get("correction")
+        answer = {"category": correction, "confidence": 1.0} if correction else predicted
+        passages = hit.get("highlight", {}).get("body") or [page.get("description") or ""]
+        return cls(
+            page["id"],
+            page.get("url"),
+            page.get("title") or "",
+            _clipped(passages[0]),
+            answer.get("category") or page.get("category"),
+            answer.get("confidence"),
+            answer.get("uncertain", False),
+            correction or page.get("category"),
+            bool(correction),
+            predicted.get("model"),
+        )
+
+
+class Found(NamedTuple):
+    total: int
+    hits: list[Hit]
+    # Matching pages by category, whatever the filter.
+    categories: dict[str, int]
+
+
+def search(
+    corpus: Corpus, query: str, category: str | None = None, offset: int = 0, size: int = 10
+) -> Found:
+    """Pages that hold every word of `query`, best first. An empty query matches all pages."""
+    if len(query) > MAX_QUERY_LENGTH:
+        raise _too_long()
+    body: Json = {
+        "query": {"bool": {"must": _words(query, corpus.weights), "must_not": SET_ASIDE}},
+        "aggs": counts_by_first_of(_SHOWN),
+        "sort": ["_score", {"id": "asc"}],
+    }
+    if category is not None:
+        body["post_filter"] = {"bool": {"should": list(first_of(_SHOWN, category).values())}}
+    try:
+        reply = find_hits(corpus, offset, size, **body)
+    except EngineError as error:
+        if _TOO_MANY_CLAUSES.search(error.message):
+            raise _too_long() from error
+        raise
+    hits = reply["hits"]
+    counts = read_counts(reply["aggregations"], _SHOWN) if "aggregations" in reply else {}
+    return Found(hits["total"]["value"], [Hit.of(hit) for hit in hits["hits"]], counts)
+
+
+def find_hits(corpus: Corpus, offset: int, size: int, **body: object) -> Json:
+    """A search whose hits `Hit.of` can read."""
+    if offset + size > MAX_RESULTS:
+        raise ClassificoogleError(
+            "bad_request",
+            f"Only the first {MAX_RESULTS:,} results can be shown. Narrow the search.",
+        )
+    snippet = {
+        "fragment_size": SNIPPET_LENGTH,
+        "no_match_size": SNIPPET_LENGTH,
+        "number_of_fragments": 1,
+    }
+    return corpus.engine.search(
+        corpus.index,
+        **{"from": offset},
+        size=size,
+        track_total_hits=True,
+        _source=_HIT_FIELDS,
+        highlight={"fields": {"body": snippet}, "pre_tags": [""], "post_tags": [""]},
+        **body,
+    )
+
+
+def _words(query: str, weights: Mapping[str, int]) -> Json:
+    if not query.strip():
+        return {"match_all": {}}
+    boosts = {
+        **{tag: weights[tag] for tag in ("title", "h1", "h2", "h3")},
+        "links": weights["a"],
+        "emphasis": weights["b"],
+        "description": 1,
+        "body": 1,
+    }
+    return {
+        "multi_match": {
+            "query": query,
+            "type": "cross_fields",
+            "operator": "and",
+            "tie_breaker": 0.3,
+            "fields": [f"{field}^{boost}" for field, boost in boosts.items()],
+        }
+    }
+
+
+def _clipped(passage: str) -> str:
+    return passage if len(passage) <= 2 * SNIPPET_LENGTH else passage[: 2 * SNIPPET_LENGTH] + "…"
+
+
+def _too_long() -> ClassificoogleError:
+    return ClassificoogleError("bad_request", "The query is too long. Use fewer words.")

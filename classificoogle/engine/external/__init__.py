@@ -1,0 +1,1 @@
+"""The user's own index, which may be on another cluster."""

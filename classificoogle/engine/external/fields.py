@@ -1,0 +1,157 @@
+"""Which fields of the user's documents make a page."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from html import escape
+from itertools import islice
+from typing import Any
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.names import category_name
+from classificoogle.domain.page import as_html
+from classificoogle.engine.connection.client import Json
+from classificoogle.engine.external.index import ForeignIndex, narrowed
+
+# Without a choice, the first of these that a document has. `full_html` and `body_content` are
+# the names that Elastic's crawlers use, and `attachment.content` is the attachment processor's.
+USUAL_HTML = ("html", "full_html", "raw_html", "body_html")
+USUAL_TEXT = ("text", "content", "body", "body_content", "attachment.content")
+# A field that the mapping does not index is looked for in this many documents.
+_SEARCHED_DOCUMENTS = 10_000
+_MARKUP = re.compile(r"<(?:!doctype html|html|body|br ?/?>|/(?:p|div|a|h[1-6]|li|td|span)>)", re.I)
+_TITLE = re.compile(r"<title[\s>]", re.I)
+
+
+@dataclass(frozen=True, slots=True)
+class Fields:
+    """The paths that the user chose. None stands for the usual name, and "" for no such field."""
+
+    html: str | None = None
+    text: Sequence[str] = ()
+    title: str | None = None
+    url: str | None = None
+    category: str | None = None
+
+    @property
+    def paths(self) -> list[str]:
+        """Every path that is read."""
+        others = (self._path("title"), self._path("url"), self._path("category"))
+        return [*self._content_paths, *filter(None, others)]
+
+    def content(self, source: Json) -> tuple[str | None, str | None]:
+        """A document's HTML or else its text, with its title worked in. Raises `no_text`."""
+        html, text = self._html_or_text(source)
+        title = " ".join(_strings(source, self._path("title")))
+        if html:
+            needs_title = title and not _TITLE.search(html)
+            return f"<title>{escape(title)}</title>{html}" if needs_title else html, None
+        if title:
+            return as_html(title, text), None
+        if text:
+            return None, text
+        raise ClassificoogleError(
+            "no_text", f"The document has no text in {', '.join(self._content_paths)}."
+        )
+
+    def url_of(self, source: Json) -> str | None:
+        return next(iter(_strings(source, self._path("url"))), None)
+
+    def categories_of(self, source: Json) -> list[str]:
+        names = _strings(source, self._path("category"))
+        return list(dict.fromkeys(filter(None, map(category_name, names))))
+
+    def check(self, index: ForeignIndex, query: Json) -> None:
+        """Refuse a choice that no document has, or the lack of any content."""
+        chosen = [("html", self.html), *(("text", path) for path in self.text)]
+        chosen += [("title", self.title), ("url", self.url), ("category", self.category)]
+        for role, path in chosen:
+            if path and not _some_document_has(index, query, [path]):
+                raise _not_found(index, query, f"a value in {path!r}", f"--{role}-field")
+        if self._uses_usual_content and not _some_document_has(index, query, self._content_paths):
+            usual = f"any of the fields {', '.join(self._content_paths)}"
+            raise _not_found(index, query, usual, "--html-field or --text-field")
+
+    @property
+    def _uses_usual_content(self) -> bool:
+        return not self.html and not any(self.text)
+
+    @property
+    def _content_paths(self) -> list[str]:
+        if not self._uses_usual_content:
+            return [path for path in (self.html, *self.text) if path]
+        return [*(USUAL_HTML if self.html is None else ()), *(() if self.text else USUAL_TEXT)]
+
+    def _path(self, role: str) -> str:
+        chosen: str | None = getattr(self, role)
+        return role if chosen is None else chosen
+
+    def _html_or_text(self, source: Json) -> tuple[str, str]:
+        if not self._uses_usual_content:
+            texts = (text for path in self.text for text in _strings(source, path))
+            return "\n".join(_strings(source, self.html or "")), "\n".join(texts)
+        for path in self._content_paths:
+            if content := "\n".join(_strings(source, path)):
+                is_html = path in USUAL_HTML or _MARKUP.search(content)
+                return (content, "") if is_html else ("", content)
+        return "", ""
+
+
+def values_at(value: Any, path: str) -> Iterator[Any]:
+    """The values under a dotted path, as the engine sees them.
+
+    It goes through lists, and finds `{"a.b": 1}` as well as `{"a": {"b": 1}}`.
+    """
+    if isinstance(value, list):
+        for item in value:
+            yield from values_at(item, path)
+    elif not path:
+        if value is not None:
+            yield value
+    elif isinstance(value, dict):
+        for key, inner in value.items():
+            if path == key or path.startswith(f"{key}."):
+                yield from values_at(inner, path[len(key) + 1 :])
+
+
+def _strings(source: Json, path: str) -> list[str]:
+    values = values_at(source, path) if path else ()
+    texts = (
+        str(value).lower() if isinstance(value, bool) else str(value)
+        for value in values
+        if not isinstance(value, dict)
+    )
+    return [text for text in texts if text and not text.isspace()]
+
+
+def _some_document_has(index: ForeignIndex, query: Json, paths: Sequence[str]) -> bool:
+    def has_one(source: Json) -> bool:
+        return any(_strings(source, path) for path in paths)
+
+    if not paths:
+        return False
+    indexed = {"bool": {"should": [{"exists": {"field": path}} for path in paths]}}
+    if any(map(has_one, index.sample(narrowed(query, indexed), paths, 10))):
+        return True
+    documents = islice(index.scan(query, paths), _SEARCHED_DOCUMENTS)
+    return any(has_one(document.source) for document in documents)
+
+
+def _not_found(index: ForeignIndex, query: Json, what: str, option: str) -> ClassificoogleError:
+    seen = sorted({path for source in index.sample(query, True, 10) for path in _leaves(source)})
+    return ClassificoogleError(
+        "field_not_found",
+        f"Found no document of {index.name} with {what}. Name the right field with {option}. "
+        f"The first documents have in their _source: {', '.join(seen[:40]) or 'nothing'}.",
+    )
+
+
+def _leaves(value: Any, path: str = "") -> Iterator[str]:
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _leaves(inner, f"{path}.{key}" if path else key)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _leaves(item, path)
+    else:
+        yield path

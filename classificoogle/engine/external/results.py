@@ -1,0 +1,119 @@
+"""The one field of the user's documents that `annotate` writes."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.engine.connection.bulk import Action
+from classificoogle.engine.connection.client import Json
+from classificoogle.engine.external.fields import values_at
+from classificoogle.engine.external.index import Address, ForeignIndex
+
+_PROPERTIES = {
+    "category": {"type": "keyword"},
+    "confidence": {"type": "float"},
+    "uncertain": {"type": "boolean"},
+    "model": {"type": "keyword"},
+}
+_PATH = re.compile(r"(?!_)[\w@-]+(\.[\w@-]+)*")
+
+
+class ResultField:
+    def __init__(self, path: str) -> None:
+        if not _PATH.fullmatch(path):
+            raise ClassificoogleError(
+                "bad_request",
+                f"{path!r} cannot name the result field. Use a name such as topic or ml.topic.",
+            )
+        self.path = path
+        self._keys = path.split(".")
+        # What must be read of a document to know that writing is safe.
+        self.root = self._keys[0]
+
+    def check(self, index: ForeignIndex, read: Sequence[str]) -> None:
+        """Refuse if writing the field would lose anything, or change a field that is `read`."""
+        for path in read:
+            if f"{path}.".startswith(f"{self.path}.") or self.path.startswith(f"{path}."):
+                raise self._in_use(f"overlaps {path!r}, which is read")
+        for name, mapping in index.mappings.items():
+            _check_updatable(name, mapping, index.engine.prefix)
+            self._unmapped(name, mapping)
+
+    def add_mapping(self, index: ForeignIndex) -> None:
+        """Map the field: a strict index would refuse it, and another guess or not index it."""
+        for name, mapping in index.mappings.items():
+            if properties := self._unmapped(name, mapping):
+                for key in reversed(self._keys):
+                    properties = {key: {"properties": properties}}
+                request = f"PUT /{name}/_mapping {json.dumps({'properties': properties})}"
+                with index.needing("manage", f" Or have this run once: {request}"):
+                    index.engine.client.indices.put_mapping(index=name, properties=properties)
+
+    def done_by(self, model: str) -> Json:
+        return {"term": {f"{self.path}.model": model}}
+
+    def model_of(self, source: Json) -> str | None:
+        """The model whose result a document has. Raises if something else stands in its place."""
+        holder: Any = source
+        for key in self._keys:
+            # An update merges objects, and replaces anything else that it finds on its way.
+            if not isinstance(holder, dict | None):
+                raise self._in_use("lies inside a value of this document that is not an object")
+            holder = holder.get(key) if holder else None
+        if holder in (None, {}, []) and not any(values_at(source, self.path)):
+            return None
+        if not (isinstance(holder, dict) and holder.keys() == _PROPERTIES.keys()):
+            raise self._in_use("holds something else in this document")
+        return str(holder["model"])
+
+    def update(self, at: Address, result: Json) -> Action:
+        """A write of the result that fails with 409 if the document changed since it was read.
+
+        No ingest pipeline runs on it: the engine spares partial updates in a bulk request.
+        """
+        for key in reversed(self._keys):
+            result = {key: result}
+        revision = {"if_seq_no": at.seq_no, "if_primary_term": at.primary_term}
+        routing = {"routing": at.routing} if at.routing else {}
+        return Action("update", at.index, at.id, {"doc": result}, {**revision, **routing})
+
+    def _unmapped(self, index: str, mapping: Json) -> Json:
+        """The properties that the mapping still needs."""
+        for key in self._keys:
+            if mapping.get("enabled") is False:
+                return {}
+            mapping = mapping.get("properties", {}).get(key, {})
+            if (kind := mapping.get("type", "object")) != "object":
+                raise self._in_use(f"clashes with {key!r}, a {kind} field of {index}")
+        known = mapping.get("properties", {})
+        if others := known.keys() - _PROPERTIES.keys():
+            raise self._in_use(f"already holds {', '.join(sorted(others)[:5])} in {index}")
+        if mapping.get("enabled") is False:
+            return {}
+        return {name: kind for name, kind in _PROPERTIES.items() if name not in known}
+
+    def _in_use(self, reason: str) -> ClassificoogleError:
+        return ClassificoogleError(
+            "field_in_use",
+            f"The result field {self.path!r} {reason}. Choose another with --result-field.",
+        )
+
+
+def _check_updatable(index: str, mapping: Json, our_prefix: str) -> None:
+    if index.startswith(f"{our_prefix}-") and "format" in mapping.get("_meta", {}):
+        raise ClassificoogleError(
+            "unsupported_index",
+            f"{index} is Classificoogle's own, and `train` classifies a corpus's pages. "
+            "Name an index of yours.",
+        )
+    source = mapping.get("_source", {})
+    if source.get("includes") or source.get("excludes"):
+        raise ClassificoogleError(
+            "unsupported_index",
+            f"{index} does not keep whole documents (_source is {json.dumps(source)}). The engine "
+            "rebuilds a document from _source at each update, so annotating would erase the fields "
+            "that are left out. Use --dry-run, which prints the results, and add them where the "
+            "documents are made.",
+        )

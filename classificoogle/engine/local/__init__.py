@@ -1,0 +1,1 @@
+"""The OpenSearch that runs on this machine when no cluster is named."""

@@ -1,0 +1,109 @@
+"""One model tried on the test pages."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any, NamedTuple, Self
+
+from classificoogle.domain.names import PAPER_METHODS
+from classificoogle.evaluation.metrics import (
+    Bin,
+    Cut,
+    Metrics,
+    calibration_error,
+    coverage,
+    reliability,
+)
+from classificoogle.methods.contract import Recipe
+from classificoogle.methods.info import ModelInfo
+
+_MISTAKES_KEPT = 20
+
+
+class Answer(NamedTuple):
+    """What a model said about a test page. One that failed has an `error` code and no `guess`."""
+
+    id: str
+    url: str | None
+    title: str | None
+    label: str
+    guess: str | None = None
+    confidence: float = 0.0
+    uncertain: bool = False
+    error: str | None = None
+
+    @property
+    def correct(self) -> bool:
+        return self.guess == self.label
+
+
+def name_of(recipe: Recipe) -> str:
+    if recipe.method not in PAPER_METHODS:
+        return recipe.method
+    dot = ", dot product" if recipe.similarity == "dot" else ""
+    return f"{recipe.method}, index {recipe.index}{dot}"
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    recipe: Recipe
+    info: ModelInfo
+    metrics: Metrics
+    # The share of test pages called uncertain, and the accuracy of the other answers.
+    uncertain: float
+    certain_accuracy: float | None
+    # Empty for the paper's methods, whose confidence is a cosine and not a probability.
+    reliability: list[Bin]
+    coverage: list[Cut]
+    # The wrong answers given with most confidence.
+    mistakes: list[Answer]
+    # Pages without an answer, by error code.
+    failures: dict[str, int]
+
+    @classmethod
+    def of(cls, recipe: Recipe, info: ModelInfo, answers: Sequence[Answer]) -> Self:
+        given = [answer for answer in answers if answer.guess is not None]
+        graded = [(answer.confidence, answer.correct) for answer in given]
+        certain = [answer.correct for answer in given if not answer.uncertain]
+        wrong = [answer for answer in given if not answer.correct]
+        return cls(
+            recipe=recipe,
+            info=info,
+            metrics=Metrics.of([a.label for a in answers], [a.guess for a in answers]),
+            uncertain=(len(given) - len(certain)) / len(answers),
+            certain_accuracy=fmean(certain) if certain else None,
+            reliability=[] if recipe.method in PAPER_METHODS else reliability(graded),
+            coverage=coverage(graded, len(answers)),
+            mistakes=sorted(wrong, key=lambda a: (-a.confidence, a.id))[:_MISTAKES_KEPT],
+            failures=dict(Counter(a.error for a in answers if a.error).most_common()),
+        )
+
+    @property
+    def name(self) -> str:
+        return name_of(self.recipe)
+
+    @property
+    def calibration_error(self) -> float | None:
+        return calibration_error(self.reliability)
+
+    def to_dict(self) -> dict[str, Any]:
+        papers = self.recipe.method in PAPER_METHODS
+        return {
+            "method": self.recipe.method,
+            "index": self.recipe.index if papers else None,
+            "similarity": self.recipe.similarity if papers else None,
+            **self.metrics.to_dict(),
+            "calibration_error": self.calibration_error,
+            "uncertain": self.uncertain,
+            "certain_accuracy": self.certain_accuracy,
+            "failures": self.failures,
+            "reliability": [entry._asdict() for entry in self.reliability],
+            "coverage": [cut._asdict() for cut in self.coverage],
+            "mistakes": [
+                {name: value for name, value in answer._asdict().items() if name != "error"}
+                for answer in self.mistakes
+            ],
+            "top_terms": self.info.top_terms,
+            "settings": self.info.settings,
+        }

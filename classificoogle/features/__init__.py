@@ -1,0 +1,1 @@
+"""From a page that has been read to what a method learns from. No I/O."""

@@ -1,0 +1,1 @@
+"""Hashed words in blocks, for `linear` and `semantic`."""

@@ -1,0 +1,38 @@
+"""The short text that stands for a page before a sentence encoder."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classificoogle.features.blocks.extraction import Layout
+from classificoogle.reading.structure import zones as zone
+
+_TITLE_WORDS, _DESCRIPTION_WORDS, _WORDS = 20, 25, 160
+_LONGEST_PIECE = 60
+
+
+def gist(layout: Layout) -> tuple[NDArray[np.intp], list[str]]:
+    """The title, the description, and the main content from the headline on.
+
+    Returns the chosen words, and each as it stands with what parts it from the next.
+    """
+    zones, words = layout.zones, layout.words
+    main = np.flatnonzero(zones & zone.MAIN)
+    opening = np.flatnonzero(zones & zone.OPENING)
+    if len(opening) and len(main) and main[-1] >= opening[0]:
+        main = main[main >= opening[0]]
+    parts = (
+        np.flatnonzero(zones & zone.TITLE)[:_TITLE_WORDS],
+        np.flatnonzero(zones & zone.DESCRIPTION)[:_DESCRIPTION_WORDS],
+        # A page with little prose is known by how it opens.
+        main if len(main) >= len(opening) else np.union1d(main, opening),
+    )
+    chosen = np.concatenate(parts)[:_WORDS]
+    starts = words.befores[chosen] + 1
+    ends = np.minimum(
+        np.append(words.befores + 1, len(layout.text))[chosen + 1], starts + _LONGEST_PIECE
+    )
+    return chosen, [layout.text[start:end] for start, end in zip(starts, ends, strict=True)]
+
+
+def gist_text(layout: Layout) -> str:
+    return " ".join("".join(gist(layout)[1]).split())

@@ -1,0 +1,1 @@
+"""The paper's terms and its six variants."""

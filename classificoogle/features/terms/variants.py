@@ -1,0 +1,14 @@
+"""The paper's six index variants. A word is important if its weight is above 1."""
+
+from classificoogle.domain.names import VARIANTS
+
+FIELDS = {
+    variant: ("text", "important") if variant in ("4", "5") else ("text",) for variant in VARIANTS
+}
+
+
+def field_and_count(variant: str, weight: int) -> tuple[str, int]:
+    """The field that a word of this weight goes into, and how many times."""
+    if weight == 1:
+        return "text", 0 if variant in ("2", "3") else 1
+    return FIELDS[variant][-1], weight if variant in ("1", "3", "5") else 1

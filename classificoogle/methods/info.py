@@ -1,0 +1,39 @@
+"""The record of how a model was made."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+from classificoogle.domain.result import ModelVersion
+
+
+@dataclass(frozen=True, slots=True)
+class ModelInfo:
+    method: str
+    # In the order of the model's scores.
+    categories: list[str]
+    # The settings that training was given or chose, fit to show to a user.
+    settings: dict[str, Any] = field(default_factory=dict)
+    # What training had to do differently for this corpus.
+    notes: list[str] = field(default_factory=list)
+    name: str = "unsaved"
+    version: str = "0"
+    corpus: str | None = None
+    created: str | None = None
+    # The release of Classificoogle that trained it.
+    release: str | None = None
+    # Training pages by category.
+    pages: dict[str, int] = field(default_factory=dict)
+    top_terms: dict[str, list[str]] = field(default_factory=dict)
+    # `metrics.Metrics.to_dict()` of the training pages, each scored by a fold that left it out.
+    evaluation: dict[str, Any] | None = None
+
+    @property
+    def reference(self) -> ModelVersion:
+        return ModelVersion(self.name, self.version)
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, fields: dict[str, Any]) -> Self:
+        return cls(**{name: fields[name] for name in cls.__dataclass_fields__ if name in fields})

@@ -1,0 +1,162 @@
+"""Fitting confidence and the thresholds of `uncertain`, on pages that the ridge has not seen."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import optimize, special
+
+from classificoogle.methods.linear.confidence import STEPS, Calibration, Doubt, Signs, least_margin
+
+Array = NDArray[np.floating[Any]]
+
+# Normal priors, as mean and deviation. They decide when held-out pages are few.
+_LOG_SHARPNESS = np.log(14), 1.0
+_SHARE_POWER = 0.3, 0.2
+_OFFSET_DEVIATION = 0.3
+_LOG_GAIN = 0.0, 0.3
+_DAMPING = 0.4, 0.2
+
+_SHARPNESS_BOUNDS = 0.0, np.log(500)
+_MOST_DAMPING = 0.8
+_MOST_LIFT = 0.1
+_USUAL_LEAD = np.log1p(2.5)
+
+# At the default strictness, as many held-out pages are flagged as were wrong, within these shares.
+_FEWEST_FLAGGED, _MOST_FLAGGED = 0.05, 0.24
+_WEAKEST, _STRANGEST = 0.04, 0.01
+# However alike the pages are, at the default no floor is above this part of the median. That of
+# strength rises with the error, as weak answers are then more often wrong.
+_HIGHEST_STRENGTH, _HIGHEST_FAMILIARITY = 0.4, 0.3
+# However unlike they are, an answer this much weaker than the median is not relied on.
+_LOWEST_STRENGTH = 0.25
+# With no page to go by: the least strength at the greatest strictness.
+_UNTESTED_FLOOR = 0.15
+
+
+class Softmax(NamedTuple):
+    """The probabilities are `softmax(sharpness * scores + offsets)`."""
+
+    sharpness: float
+    offsets: Array
+    # The loss that is left, summed over the pages, and its gradient by their scores.
+    loss: float
+    gradient: Array
+
+
+def fit_softmax(scores: Array, labels: NDArray[np.intp], shares: Array) -> Softmax:
+    """`scores` has shape (n_pages, n_categories); `shares` has each category's share of pages."""
+    categories = len(shares)
+    sizes = np.log(shares * categories)
+    means = np.r_[_LOG_SHARPNESS[0], _SHARE_POWER[0], np.zeros(categories)]
+    deviations = np.r_[_LOG_SHARPNESS[1], _SHARE_POWER[1], np.full(categories, _OFFSET_DEVIATION)]
+
+    def errors(point: Array) -> tuple[float, Array]:
+        return _log_loss(np.exp(point[0]) * scores + point[1] * sizes + point[2:], labels)
+
+    def objective(point: Array) -> tuple[float, Array]:
+        loss, slopes = errors(point)
+        totals = slopes.sum(axis=0)
+        gradient = np.r_[np.exp(point[0]) * np.vdot(slopes, scores), totals @ sizes, totals]
+        distances = (point - means) / deviations
+        return loss + distances @ distances / 2, gradient + distances / deviations
+
+    bounds = [_SHARPNESS_BOUNDS] + [(None, None)] * (categories + 1)
+    found = optimize.minimize(objective, means, jac=True, method="L-BFGS-B", bounds=bounds)
+    sharpness = float(np.exp(found.x[0]))
+    offsets = found.x[1] * sizes + found.x[2:]
+    return Softmax(sharpness, offsets, float(found.fun), sharpness * errors(found.x)[1])
+
+
+def calibrate(scores: Array, labels: NDArray[np.intp], shares: Array) -> Calibration:
+    """Takes what `fit_softmax` does, but some or all categories may have no page here."""
+    tested, among_tested = np.unique(labels, return_inverse=True)
+    if len(tested) in (0, len(shares)):
+        return _calibrate(scores, labels, shares)
+    # Such a category is only ever wrong here, which must not count against it. It is lifted
+    # towards the others' level on the average page.
+    found = _calibrate(scores[:, tested], among_tested, shares[tested] / shares[tested].sum())
+    means = scores.mean(axis=0, dtype=np.float64)
+    lifts = np.minimum(means[tested].mean() - means, _MOST_LIFT)
+    offsets = np.mean(found.offsets) + found.sharpness * lifts
+    offsets[tested] = found.offsets
+    return replace(found, offsets=offsets.tolist())
+
+
+def _calibrate(scores: Array, labels: NDArray[np.intp], shares: Array) -> Calibration:
+    """The softmax, then a damping that fits each page's confidence to whether it was right."""
+    sharpness, offsets, _, _ = fit_softmax(scores, labels, shares)
+    logits = sharpness * scores.astype(np.float64) + offsets
+    logits -= logits.mean(axis=1, keepdims=True)
+    leads = np.log1p(logits.max(axis=1))
+    # Around the usual lead, gain and damping can be judged apart.
+    usual = float(np.median(leads)) if len(leads) else _USUAL_LEAD
+    doubt = _doubt(len(labels))
+    right = np.where(logits.argmax(axis=1) == labels, 1 - doubt, doubt)
+    means, deviations = np.array([_LOG_GAIN, _DAMPING]).T
+
+    def objective(point: Array) -> tuple[float, Array]:
+        damped = logits * np.exp(point[0] - point[1] * (leads - usual))[:, None]
+        chances = special.softmax(damped, axis=1)
+        confidences = np.minimum(chances.max(axis=1), 1 - 1e-12)
+        loss = -(right @ np.log(confidences) + (1 - right) @ np.log1p(-confidences))
+        above = damped.max(axis=1) - (chances * damped).sum(axis=1)
+        by_page = (confidences - right) / (1 - confidences) * above
+        gradient = np.array([by_page.sum(), -by_page @ (leads - usual)])
+        distances = (point - means) / deviations
+        return loss + distances @ distances / 2, gradient + distances / deviations
+
+    bounds = [(None, None), (0, _MOST_DAMPING)]
+    gain, damping = optimize.minimize(
+        objective, means, jac=True, method="L-BFGS-B", bounds=bounds
+    ).x
+    return Calibration(
+        sharpness, offsets.tolist(), float(np.exp(gain + damping * usual)), float(damping)
+    )
+
+
+def _doubt(pages: int) -> float:
+    """As in Platt's method: so many right answers in a row do not prove that the next one is."""
+    return 1 / (pages + 2)
+
+
+def _log_loss(logits: Array, labels: NDArray[np.intp]) -> tuple[float, Array]:
+    """The summed loss, and its gradient by the logits."""
+    pages, categories = logits.shape
+    rows = np.arange(pages)
+    doubt = _doubt(pages)
+    logs = special.log_softmax(logits, axis=1)
+    slopes = np.exp(logs) - doubt / categories
+    slopes[rows, labels] -= 1 - doubt
+    return -(1 - doubt) * logs[rows, labels].sum() - doubt * logs.sum() / categories, slopes
+
+
+def fit_doubt(signs: list[Signs], error: float) -> Doubt:
+    """`error` is the share of these pages that got the wrong category."""
+    if not signs:
+        return Doubt([_UNTESTED_FLOOR * (step + 1) / STEPS for step in range(STEPS)], [0.0] * STEPS)
+    margins, strengths, familiarities = np.array(signs).T
+    usual = np.clip(error, _FEWEST_FLAGGED, _MOST_FLAGGED)
+    doubt = Doubt([], [])
+    strength = -1.0
+    for step in range(1, STEPS + 1):
+        strictness = step / STEPS
+        times = (2 * strictness) ** 1.5
+        reach = (2 * strictness) ** 0.5
+        familiarity = min(
+            np.quantile(familiarities, _STRANGEST * times),
+            reach * _HIGHEST_FAMILIARITY * np.median(familiarities),
+        )
+        flagged = (margins < least_margin(strictness)) | (familiarities < familiarity)
+        floor = max(
+            np.quantile(np.where(flagged, -1, strengths), usual * times),
+            np.quantile(strengths, _WEAKEST * times),
+            times * _LOWEST_STRENGTH * np.median(strengths),
+        )
+        highest = reach * (_HIGHEST_STRENGTH + usual) * np.median(strengths)
+        # Never lower than the step before, so that what is uncertain stays so when stricter.
+        strength = max(strength, min(floor, highest))
+        doubt.strengths.append(float(strength))
+        doubt.familiarities.append(float(familiarity))
+    return doubt

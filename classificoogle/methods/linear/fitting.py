@@ -1,0 +1,170 @@
+"""Training: tune the scales, fit the weights, and calibrate on what each fold held out."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classificoogle.domain.progress import Progress
+from classificoogle.features.blocks.definitions import BLOCKS, VIEWS
+from classificoogle.features.blocks.extraction import FEATURE_VERSION
+from classificoogle.features.blocks.vocabulary import Vocabulary, count_features, familiarity
+from classificoogle.methods.contract import Guess
+from classificoogle.methods.info import ModelInfo
+from classificoogle.methods.linear import ridge
+from classificoogle.methods.linear.calibration import calibrate, fit_doubt
+from classificoogle.methods.linear.confidence import Signs, View
+from classificoogle.methods.linear.top_terms import find_top_terms
+from classificoogle.methods.linear.training_set import ALWAYS, TrainingSet
+from classificoogle.methods.linear.tuning import Choice, tune
+from classificoogle.methods.model import Parts
+
+_MOST_FEATURES, _FEWEST_FEATURES = 400_000, 100_000
+_MOST_WEIGHTS = 20_000_000
+# Beyond this many pages times categories, one fold is plenty to calibrate on.
+_WORTH_ALL_FOLDS = 2_000_000
+_FEWEST_TO_CALIBRATE, _MOST_CALIBRATED = 20, 10_000
+
+
+class Learned(NamedTuple):
+    info: ModelInfo
+    parts: Parts
+    held_out: dict[str, Guess]
+
+
+class _HeldOut(NamedTuple):
+    pages: NDArray[np.intp]
+    scores: ridge.Floats  # shape (n_views, n_pages, n_categories)
+    familiarities: NDArray[np.float64]
+    # False for a page whose category the other folds lack.
+    answerable: NDArray[np.bool_]
+
+
+def learn(pages: TrainingSet, method: str, progress: Progress) -> Learned:
+    choice = tune(pages, progress)
+    problem = _Problem(pages, choice, progress)
+    held = problem.cross_validate(progress)
+    progress("Fitting the model")
+    weights, intercepts = problem.solve()
+    vocabulary = problem.vocabulary
+
+    shares = ridge.category_shares(pages.labels, len(pages.categories))
+    views = [_fit_view(held, view, pages.labels[held.pages], shares) for view in range(len(VIEWS))]
+    if held.answerable.sum() < _FEWEST_TO_CALIBRATE:
+        pages.notes.append("With so few pages to test on, confidence is not calibrated. Add pages.")
+    guesses = {}
+    for row, index in enumerate(held.pages.tolist()):
+        entry = pages.entries[index]
+        chances, best, _ = views[entry.view].calibration.chances(
+            held.scores[entry.view, row].tolist()
+        )
+        guesses[entry.key] = Guess(pages.categories[best], chances[best])
+
+    state = {
+        "features": FEATURE_VERSION,
+        "repeats": vocabulary.repeats,
+        "views": [view.to_dict() for view in views],
+        "shares": shares.tolist(),
+    }
+    arrays: dict[str, NDArray[Any]] = {
+        "keys": vocabulary.keys,
+        "rarities": vocabulary.rarities,
+        "weights": weights.astype(np.float16),
+        "intercepts": intercepts,
+    }
+    top_terms = find_top_terms(pages, vocabulary, weights, choice.bare)
+    settings = _settings(choice, problem.blocks[1:])
+    info = ModelInfo(method, pages.categories, settings, pages.notes, top_terms=top_terms)
+    return Learned(info, Parts(state, arrays), guesses)
+
+
+def _fit_view(held: _HeldOut, view: int, labels: NDArray[np.intp], shares: ridge.Floats) -> View:
+    sound = np.flatnonzero(held.answerable)
+    sound = sound[:: 1 + len(sound) // _MOST_CALIBRATED]
+    scores, labels = held.scores[view, sound], labels[sound]
+    calibration = calibrate(scores, labels, shares)
+    signs, wrong, listed = [], 0, shares.tolist()
+    for row, label, known in zip(
+        map(np.ndarray.tolist, scores), labels, held.familiarities[sound], strict=True
+    ):
+        chances, best, _ = calibration.chances(row)
+        signs.append(Signs.of(row, chances, best, listed, known))
+        wrong += best != label
+    return View(calibration, fit_doubt(signs, wrong / max(len(signs), 1)))
+
+
+def _settings(choice: Choice, blocks: NDArray[np.intp]) -> dict[str, Any]:
+    used = np.unique(blocks).tolist()
+    return {
+        "weighting": choice.profile,
+        "site_templates": "removed" if choice.bare else "kept",
+        "features": len(blocks),
+        "scales": {BLOCKS[block].name: float(f"{choice.scales[block]:.2g}") for block in used},
+    }
+
+
+class _Problem:
+    """All pages as scaled vectors, in batches that each lie within one fold."""
+
+    def __init__(self, pages: TrainingSet, choice: Choice, progress: Progress) -> None:
+        self._pages = pages
+        total = len(pages.labels)
+        progress("Counting words")
+        most = int(np.clip(_MOST_WEIGHTS / len(pages.categories), _FEWEST_FEATURES, _MOST_FEATURES))
+        features = (pages.layout(index, choice.bare).features() for index in range(total))
+        keys, counts = count_features(features, most)
+        self.vocabulary = Vocabulary.of(keys, counts, total, choice.weighting)
+        self.blocks = self.vocabulary.blocks(pages.meaning_blocks)
+        # False where a feature would have been too rare to keep, had one page fewer had it.
+        self._sure = np.ones(len(self.blocks), dtype=bool)
+        self._sure[1 : len(keys) + 1] = counts > counts.min(initial=total)
+        self._roots = np.sqrt(choice.scales).astype(np.float32)[self.blocks]
+        self._batches: list[tuple[int, ridge.Batch]] = []
+        done = 0
+        for fold in np.unique(pages.folds).tolist():
+            members = np.flatnonzero(pages.folds == fold)
+            for part in np.array_split(members, 1 + len(members) // ridge.BATCH_PAGES):
+                progress("Weighing words", done, total)
+                readings = (pages.reading(index, choice.bare) for index in part)
+                vectors = (self.vocabulary.vector(*reading) for reading in readings)
+                rows = ridge.stack(vectors, len(self.blocks))
+                rows.data *= self._roots[rows.indices]
+                self._batches.append((fold, ridge.Batch.of(rows, pages.labels[part])))
+                done += len(part)
+
+    def solve(self, without: int | None = None) -> tuple[ridge.Floats, ridge.Floats]:
+        """The weights for unscaled vectors and the intercepts, learned from all folds but one."""
+        batches = [batch for fold, batch in self._batches if fold != without]
+        weights, intercepts = ridge.fit_ridge(batches, len(self._pages.categories))
+        weights *= self._roots[:, None]
+        return weights, intercepts
+
+    def cross_validate(self, progress: Progress) -> _HeldOut:
+        pages = self._pages
+        folds = np.unique(pages.folds[pages.folds != ALWAYS]).tolist()
+        if pages.pages * len(pages.categories) > _WORTH_ALL_FOLDS:
+            folds = folds[:1]
+            pages.notes.append("The corpus is large, so only one fold of it was held out.")
+        tested = np.flatnonzero(np.isin(pages.folds, folds))
+        held = _HeldOut(
+            tested,
+            np.zeros((len(VIEWS), len(tested), len(pages.categories)), dtype=np.float32),
+            np.zeros(len(tested)),
+            np.zeros(len(tested), dtype=bool),
+        )
+        views = np.array(VIEWS, dtype=np.float32)
+        for done, fold in enumerate(folds):
+            progress("Testing on held-out pages", done, len(folds))
+            weights, intercepts = self.solve(without=fold)
+            seen = weights.any(axis=1) & self._sure
+            learned = set(pages.labels[pages.folds != fold].tolist())
+            for row in np.flatnonzero(pages.folds[tested] == fold).tolist():
+                columns, values, blocks = vector = self.vocabulary.vector(
+                    *pages.reading(tested[row])
+                )
+                held.scores[:, row] = views[:, blocks] * values @ weights[columns] + intercepts
+                held.familiarities[row] = familiarity(
+                    vector._replace(columns=columns * seen[columns])
+                )
+                held.answerable[row] = pages.labels[tested[row]] in learned
+        return held

@@ -1,0 +1,109 @@
+"""Ridge regression on the categories' indicators, solved over pages rather than features.
+
+One factorisation serves every category, so 500 of them cost little more than two.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg, sparse
+
+from classificoogle.features.blocks.vocabulary import Vector
+
+Floats = NDArray[np.float32]
+
+BATCH_PAGES = 1000
+_FEWEST_PASSES, _MOST_PASSES = 5, 30
+# In multiplications: what a solution may spend on passes beyond the fewest.
+_SPARE_WORK = 2e8
+
+
+class Batch(NamedTuple):
+    """Pages whose part of the problem is solved exactly, given the rest."""
+
+    rows: sparse.csr_array  # shape (n_pages, n_columns)
+    labels: NDArray[np.intp]
+    factor: Floats
+
+    @classmethod
+    def of(cls, rows: sparse.csr_array, labels: NDArray[np.intp]) -> Self:
+        return cls(rows, labels, factorise(gram(rows)))
+
+
+def stack(vectors: Iterable[Vector], width: int) -> sparse.csr_array:
+    """A matrix with a row for each vector."""
+    columns, values = [], []
+    for vector in vectors:
+        known = vector.columns.nonzero()[0]
+        columns.append(vector.columns.take(known))
+        values.append(vector.values.take(known))
+    starts = np.cumsum([0, *map(len, columns)], dtype=np.int32)
+    data = np.concatenate(values), np.concatenate(columns), starts
+    return sparse.csr_array(data, shape=(len(columns), width))
+
+
+def gram(rows: sparse.csr_array) -> Floats:
+    """The dot products of all rows. Common columns are multiplied as a dense matrix."""
+    counts = np.bincount(rows.indices, minlength=rows.shape[1])
+    common = counts > max(rows.shape[0] // 30, 1)
+    dense, rare = (
+        rows[:, np.flatnonzero(common)].toarray(),
+        rows[:, np.flatnonzero(~common & (counts > 0))],
+    )
+    products: Floats = (rare @ rare.T).toarray()
+    products += dense @ dense.T
+    return products
+
+
+def factorise(products: Floats) -> Floats:
+    """The Cholesky factor of the ridge system. It overwrites `products`.
+
+    The penalty is always 1, as the blocks' scales stand for it. A constant gives the intercept.
+    """
+    products += 1
+    products[np.diag_indices(len(products))] += 1
+    factor: Floats = linalg.cholesky(products.T, lower=True, overwrite_a=True, check_finite=False)
+    return factor
+
+
+def solve(factor: Floats, targets: Floats) -> Floats:
+    solution: Floats = linalg.cho_solve((factor, True), targets, check_finite=False)
+    return solution
+
+
+def indicators(labels: NDArray[np.intp], shares: Floats) -> Floats:
+    """The targets, shape (n_pages, n_categories): 1 for a page's category, less the mean."""
+    targets = np.tile(-shares, (len(labels), 1))
+    targets[np.arange(len(labels)), labels] += 1
+    return targets
+
+
+def category_shares(labels: NDArray[np.intp], categories: int) -> Floats:
+    return (np.bincount(labels, minlength=categories) / len(labels)).astype(np.float32)
+
+
+def fit_ridge(batches: list[Batch], categories: int) -> tuple[Floats, Floats]:
+    """Weights of shape (n_columns, n_categories), and intercepts, by block coordinate descent."""
+    shares = category_shares(np.concatenate([batch.labels for batch in batches]), categories)
+    weights = np.zeros((batches[0].rows.shape[1], categories), dtype=np.float32)
+    intercepts = np.zeros(categories, dtype=np.float32)
+    duals = [np.zeros((len(batch.labels), categories), dtype=np.float32) for batch in batches]
+    work = categories * sum(batch.rows.nnz + len(weights) for batch in batches)
+    passes = int(np.clip(_SPARE_WORK / work, _FEWEST_PASSES, _MOST_PASSES))
+    rng = np.random.default_rng(0)
+    for remaining in reversed(range(passes)):
+        for place, index in enumerate(rng.permutation(len(batches))):
+            rows, labels, factor = batches[index]
+            errors = indicators(labels, shares) - rows @ weights - intercepts - duals[index]
+            step = solve(factor, errors)
+            weights += rows.T @ step
+            intercepts += step.sum(axis=0)
+            # The answer is the mean over the last pass, which favours no batch.
+            duals[index] += step if remaining else step * np.float32(1 - place / len(batches))
+    weights[:] = intercepts[:] = 0
+    for batch, dual in zip(batches, duals, strict=True):
+        weights += batch.rows.T @ dual
+        intercepts += dual.sum(axis=0)
+    return weights, intercepts

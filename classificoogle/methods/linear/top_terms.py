@@ -1,0 +1,33 @@
+"""The words that do most for each category on its own pages."""
+
+from collections import Counter
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classificoogle.features.blocks.vocabulary import Vocabulary
+from classificoogle.methods.linear.evidence import is_function_word, list_evidence, word_shares
+from classificoogle.methods.linear.training_set import TrainingSet
+
+_TERMS = 10
+_PAGES_IN_ALL, _FEWEST_PAGES = 400, 5
+_WORDS_OF_A_PAGE = 30
+
+
+def find_top_terms(
+    pages: TrainingSet, vocabulary: Vocabulary, weights: NDArray[np.float32], bare: bool
+) -> dict[str, list[str]]:
+    most = max(_PAGES_IN_ALL // len(pages.categories), _FEWEST_PAGES)
+    top_terms = {}
+    for label, category in enumerate(pages.categories):
+        totals: Counter[str] = Counter()
+        for index in np.flatnonzero(pages.labels[: pages.pages] == label)[:most]:
+            layout = pages.layout(index, bare)
+            features = layout.features()
+            columns, values, _ = vocabulary.vector(features)
+            shares = word_shares(layout, features, values * weights[columns, label])
+            for item in list_evidence(layout, shares, _WORDS_OF_A_PAGE):
+                if item.where not in ("markup", "url") and not is_function_word(item.term):
+                    totals[item.term.lower()] += item.weight  # type: ignore[assignment]
+        top_terms[category] = [term for term, _ in totals.most_common(_TERMS)]
+    return top_terms

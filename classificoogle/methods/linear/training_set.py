@@ -1,0 +1,166 @@
+"""The training pages of `linear` and `semantic`: read once, kept small, and dealt into folds."""
+
+import marshal
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.progress import Progress
+from classificoogle.features.blocks.definitions import view_of
+from classificoogle.features.blocks.embedding import Meanings
+from classificoogle.features.blocks.excerpt import gist_text
+from classificoogle.features.blocks.extraction import Features, Layout, lay_out
+from classificoogle.features.blocks.vocabulary import Vector
+from classificoogle.methods.contract import Example
+from classificoogle.methods.folds import assign_folds
+from classificoogle.methods.linear import templates
+from classificoogle.reading.structure import zones as zone
+from classificoogle.reading.structure.lines import Structure, read_structure
+from classificoogle.runtime.parallel import batched, core_count
+
+Embedding = NDArray[np.float32]
+
+# The fold of what stands for a category without being one of its pages. It is never held out.
+ALWAYS = -1
+_TEMPLATE_SAMPLE = 500
+_EMBEDDED_AT_ONCE = 64
+_MOST_IN_ONE_FOLD = 0.9
+
+
+class Reading(NamedTuple):
+    features: Features
+    meaning: Vector | None
+
+
+class _Entry(NamedTuple):
+    key: str
+    label: str
+    site: str
+    view: int
+    packed: bytes
+
+
+class TrainingSet:
+    """Pages in the order of their keys, then the texts that stand in for categories."""
+
+    def __init__(
+        self,
+        examples: Iterable[Example],
+        descriptions: Mapping[str, str] | None = None,
+        stand_ins: Callable[[str, str], list[str]] = lambda category, description: [],
+    ) -> None:
+        self.notes: list[str] = []
+        self.entries = sorted(self._read(examples))
+        self.pages = len(self.entries)
+        described = {entry.label: "" for entry in self.entries} | dict(descriptions or {})
+        self.categories = sorted(described)
+        for category in self.categories:
+            for text in stand_ins(category, described[category]):
+                page = Structure([text], [zone.BODY])
+                self.entries.append(_Entry("", category, "", view_of(page), _pack(page)))
+        if len(self.categories) < 2:
+            raise ClassificoogleError(
+                "too_few_categories",
+                "Training needs readable pages of at least two categories. Add another category.",
+            )
+        numbers = {category: number for number, category in enumerate(self.categories)}
+        self.labels = np.array([numbers[entry.label] for entry in self.entries], dtype=np.intp)
+        self.folds = np.full(len(self.entries), ALWAYS, dtype=np.intp)
+        if self.pages:
+            self.folds[: self.pages] = self._deal_folds()
+        self._templates = self._find_templates()
+        self._embeddings: list[tuple[Embedding, Embedding]] = []
+        self._meanings: Meanings | None = None
+
+    @property
+    def meaning_blocks(self) -> NDArray[np.intp]:
+        return self._meanings.blocks if self._meanings else np.zeros(0, np.intp)
+
+    def embed(self, encode: Callable[[str], Embedding], progress: Progress) -> Meanings:
+        """From now on, readings have a meaning. `encode` runs on all cores."""
+
+        def both(index: int) -> tuple[Embedding, Embedding]:
+            text = gist_text(self.layout(index))
+            bare = gist_text(self.layout(index, bare=True)) if self.has_template(index) else text
+            embedding = encode(text)
+            return embedding, embedding if bare == text else encode(bare)
+
+        total = len(self.entries)
+        with ThreadPoolExecutor(core_count()) as pool:
+            for indices in batched(range(total), _EMBEDDED_AT_ONCE):
+                progress("Embedding pages", indices[0], total)
+                self._embeddings += pool.map(both, indices)
+        self._meanings = Meanings.of([bare for _, bare in self._embeddings])
+        return self._meanings
+
+    def layout(self, index: int, bare: bool = False) -> Layout:
+        """A page as it would be classified or, if `bare`, without its site's template."""
+        entry = self.entries[index]
+        page = _unpack(entry.packed)
+        if bare and entry.site in self._templates:
+            page = templates.without_template(page, self._templates[entry.site])
+        return lay_out(page)
+
+    def reading(self, index: int, bare: bool = False) -> Reading:
+        meaning = self._meanings.vector(self._embeddings[index][bare]) if self._meanings else None
+        return Reading(self.layout(index, bare).features(), meaning)
+
+    def has_template(self, index: int) -> bool:
+        return self.entries[index].site in self._templates
+
+    def _read(self, examples: Iterable[Example]) -> Iterable[_Entry]:
+        unread = 0
+        for key, label, site, url, html, text in examples:
+            try:
+                page = read_structure(html, text, url)
+            except ClassificoogleError:
+                unread += 1
+            else:
+                yield _Entry(key, label, site, view_of(page), _pack(page))
+        if unread:
+            self.notes.append(f"Pages left out because no text could be read in them: {unread}.")
+
+    def _deal_folds(self) -> NDArray[np.intp]:
+        pages, labels = self.entries[: self.pages], self.labels[: self.pages]
+        folds = assign_folds([page.label for page in pages], [page.site for page in pages])
+        confined = []
+        for label in np.unique(labels):
+            members = np.flatnonzero(labels == label)
+            counts = np.bincount(folds[members])
+            # Holding out its one site would leave nothing to learn such a category from.
+            if len(members) > 1 and counts.max() > _MOST_IN_ONE_FOLD * len(members):
+                folds[members] = (np.arange(len(members)) + label) % (folds.max() + 1)
+                confined.append(self.categories[label])
+        if confined:
+            names = ", ".join(confined[:5]) + (" and more" if confined[5:] else "")
+            self.notes.append(
+                f"Too few sites have pages of {names} to test on a site of their own, so "
+                "confidence on other sites may be too high. Add pages from other sites."
+            )
+        return folds
+
+    def _find_templates(self) -> dict[str, frozenset[str]]:
+        by_site = defaultdict(list)
+        for entry in self.entries[: self.pages]:
+            by_site[entry.site].append(entry.packed)
+        found = {}
+        for site, pages in by_site.items():
+            if len(pages) >= templates.FEWEST_PAGES:
+                sample = pages[:: 1 + len(pages) // _TEMPLATE_SAMPLE]
+                found[site] = templates.find_template([_unpack(page) for page in sample])
+        return {site: lines for site, lines in found.items() if lines}
+
+
+def _pack(page: Structure) -> bytes:
+    # Format 2 has no back references, so equal pages give equal bytes. They never leave memory.
+    return zlib.compress(marshal.dumps(tuple(page), 2), 1)
+
+
+def _unpack(packed: bytes) -> Structure:
+    return Structure(*marshal.loads(zlib.decompress(packed)))

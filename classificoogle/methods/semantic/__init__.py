@@ -1,0 +1,1 @@
+"""`linear` with a sentence embedding."""

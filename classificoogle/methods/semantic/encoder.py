@@ -1,0 +1,85 @@
+"""A sentence encoder on ONNX Runtime, made from the bytes that a model file holds."""
+
+import os
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classificoogle.domain.errors import ClassificoogleError
+
+# The length that most small encoders were trained on. Time grows faster than the length.
+MAX_TOKENS = 128
+# In tokens for each byte of UTF-8. A language that an encoder knows takes about 0.2.
+_FOREIGN = 0.31
+
+
+class EncoderFiles(NamedTuple):
+    name: str
+    network: bytes  # ONNX
+    tokenizer: bytes  # tokenizer.json
+    pooling: str  # "mean" over the tokens, or "first"
+
+
+def extra_missing(error: ImportError) -> ClassificoogleError:
+    return ClassificoogleError(
+        "extra_missing",
+        f"The semantic method needs a package that is not installed ({error}). "
+        "Install it with: pip install 'classificoogle[semantic]'",
+    )
+
+
+class Encoder:
+    """It takes one text at a time, so that a text's embedding never depends on a batch."""
+
+    def __init__(self, files: EncoderFiles) -> None:
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        try:
+            import onnxruntime
+            from tokenizers import Tokenizer, Truncation
+        except ImportError as error:
+            raise extra_missing(error) from error
+        self._pooling = files.pooling
+        options = onnxruntime.SessionOptions()
+        # Callers run a process or a thread on each core. Without a pool, it also survives a fork.
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 4
+        try:
+            tokenizer = Tokenizer.from_str(files.tokenizer.decode())
+            tokenizer.padding, tokenizer.truncation = None, Truncation(MAX_TOKENS)
+            self._tokenizer = tokenizer.compile()
+            self._session = onnxruntime.InferenceSession(
+                files.network, options, ["CPUExecutionProvider"]
+            )
+            self._inputs = [each.name for each in self._session.get_inputs()]
+            self.embed("A first text shows whether the network runs.")
+        # ONNX Runtime's exceptions have no common base.
+        except Exception as error:
+            raise ClassificoogleError(
+                "bad_encoder",
+                f"{files.name} is not a sentence encoder that can be run ({str(error)[:200]}). "
+                "Choose one with a tokenizer.json and a network in a single ONNX file.",
+            ) from error
+
+    def embed(self, text: str) -> NDArray[np.float32]:
+        """Shape (n_dimensions,), of unit length."""
+        embedding: NDArray[np.float32] = self.token_vectors(text).sum(axis=0)
+        return embedding
+
+    def token_vectors(self, text: str) -> NDArray[np.float32]:
+        """Shape (n_tokens, n_dimensions): each token's part of the embedding."""
+        ids = np.array([self._tokenizer.encode(text).ids or [0]], dtype=np.int64)
+        given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
+        output = self._session.run(None, {name: given[name] for name in self._inputs})[0][0]
+        vectors = np.atleast_2d(output).astype(np.float32)
+        if self._pooling == "first":
+            vectors = vectors[:1]
+        parts: NDArray[np.float32] = vectors / (np.linalg.norm(vectors.sum(axis=0)) or 1)
+        return parts
+
+    def is_foreign(self, text: str) -> bool:
+        """Whether the tokenizer has to spell the text out, as in a language that it lacks."""
+        return self.count_tokens(text) > _FOREIGN * len(text.encode()) + 2
+
+    def count_tokens(self, text: str) -> int:
+        return len(self._tokenizer.encode(text, add_special_tokens=False, truncation=None).ids)

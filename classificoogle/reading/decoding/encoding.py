@@ -1,0 +1,74 @@
+"""From the bytes of a page, as sent or saved, to its characters."""
+
+import codecs
+
+from classificoogle.reading.decoding.charsets import declared_charset, header_charset
+from classificoogle.reading.decoding.guessing import guess_charset
+from classificoogle.reading.decoding.responses import split_response
+from classificoogle.reading.decoding.sniffing import reject_other_files
+from classificoogle.reading.limits import check_size
+
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+
+def decode(body: bytes, content_type: str | None = None) -> str:
+    """Decode a page by its BOM, else the header, else its `meta`, else a guess.
+
+    Saved HTTP headers are removed, and bad bytes replaced. Raises `not_html` or `too_large`.
+    """
+    return to_utf8(body, content_type).decode("utf-8", "replace")
+
+
+def to_utf8(page: bytes | str, content_type: str | None = None) -> bytes:
+    """Like `decode`, to the UTF-8 that the parser takes, in which bad bytes may remain.
+
+    A `str` is decoded already, whatever charset it names.
+    """
+    check_size(len(page))
+    if isinstance(page, str):
+        body, _ = split_response(encode(page).removeprefix(codecs.BOM_UTF8))
+        reject_other_files(body)
+    else:
+        body, saved_type = split_response(page)
+        body = _transcode(body, saved_type or content_type)
+    check_size(len(body))
+    return body.removeprefix(codecs.BOM_UTF8)
+
+
+def encode(text: str) -> bytes:
+    """UTF-8, with lone surrogates, which JSON can carry, replaced."""
+    try:
+        return text.encode()
+    except UnicodeEncodeError:
+        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
+
+
+def _transcode(body: bytes, content_type: str | None) -> bytes:
+    codec = _marked_charset(body) or (content_type and header_charset(content_type))
+    if not codec and b"\0" in body[:2]:
+        codec = _unmarked_utf16(body)
+    if codec and codec.startswith("utf-16"):
+        # Without a BOM, the label is no proof that this is text.
+        if codec != "utf-16" and not _unmarked_utf16(body):
+            reject_other_files(body)
+        return split_response(body.decode(codec, "replace").encode())[0]
+    reject_other_files(body)
+    # ASCII means the same in all other encodings, but for ISO-2022-JP's escapes.
+    if body.isascii() and b"\x1b" not in body:
+        return body
+    codec = codec or declared_charset(body) or guess_charset(body)
+    return body if codec == "utf-8" else body.decode(codec, "replace").encode()
+
+
+def _marked_charset(body: bytes) -> str | None:
+    if body.startswith(codecs.BOM_UTF8):
+        return "utf-8"
+    return "utf-16" if body.startswith(_UTF16_MARKS) else None
+
+
+def _unmarked_utf16(body: bytes) -> str | None:
+    for codec in ("utf-16-le", "utf-16-be"):
+        start = body[:128].decode(codec, "replace").lstrip()[:2]
+        if len(start) == 2 and start[0] == "<" and " " < start[1] <= "~":
+            return codec
+    return None

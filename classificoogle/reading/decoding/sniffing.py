@@ -1,0 +1,49 @@
+"""Telling files that are not pages from pages, by their bytes and never by name or type."""
+
+import re
+
+from classificoogle.domain.errors import ClassificoogleError
+
+_WINDOW = 1024
+
+# Signatures are loose about bytes above 127, which change when a file is read as text.
+_SIGNATURES = {
+    "a PDF file": rb"(?:[^<]*[\r\n])?[^<\w]{0,8}%PDF-\d",
+    "a PostScript file": rb"%!PS",
+    "an RTF document": rb"\{\\rtf",
+    "an image": rb".{1,3}PNG\r?\n\x1a|\xff\xd8\xff|GIF8[79]a.{0,12}[\0-\x08]|II\*\0|MM\0\*"
+    rb"|.{4,13}\0\x10JFIF\0|RIFF.{4,12}WEBP|\0\0\0.ftyp(?:avif|hei[cx])",
+    "an archive": rb"PK\x03\x04|PK\x05\x06|\x1f.{1,3}\x08|BZh\d1AY|.{1,3}7zXZ\0|7z\xbc\xaf"
+    rb"|Rar!\x1a|\(\xb5/\xfd|.{257}ustar[\0 ]",
+}
+_KINDS = [(kind, re.compile(signature, re.DOTALL)) for kind, signature in _SIGNATURES.items()]
+# The "binary data bytes" of https://mimesniff.spec.whatwg.org/#binary-data-byte
+_BINARY = bytes([*range(0x09), 0x0B, *range(0x0E, 0x1B), *range(0x1C, 0x20)])
+_COMMON_TAG = re.compile(
+    rb"<(?:!doctype html|html|head|body|title|meta|div|p|h[1-6]|a)[\s>]", re.IGNORECASE
+)
+_SVG_START = re.compile(
+    rb"(?:\s|<\?.*?\?>|<!--.*?-->|<!doctype svg[^>]*>)*+<svg[\s>]", re.IGNORECASE | re.DOTALL
+)
+
+
+def reject_other_files(body: bytes) -> None:
+    """Raise `not_html` for a document, image or archive. `body` is not UTF-16."""
+    head = body[:_WINDOW]
+    if not _COMMON_TAG.match(head.lstrip()) and (kind := _kind_of(body, head)):
+        raise ClassificoogleError(
+            "not_html", f"This is {kind}, not an HTML page. Send HTML, or the file's text as text."
+        )
+
+
+def _kind_of(body: bytes, head: bytes) -> str | None:
+    for kind, signature in _KINDS:
+        if signature.match(head):
+            return kind
+    if _SVG_START.match(head) and not body.partition(b"</svg>")[2].strip():
+        return "an image"
+    if _COMMON_TAG.search(head):
+        return None
+    # A tenth of compressed or random bytes are such; a page may hold a few by accident.
+    binary = len(head) - len(head.translate(None, _BINARY))
+    return "binary data" if binary > 3 + len(head) // 25 else None

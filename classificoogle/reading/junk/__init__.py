@@ -1,0 +1,1 @@
+"""Pages that only stand in for the one that was wanted."""

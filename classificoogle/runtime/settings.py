@@ -1,0 +1,50 @@
+"""Settings come from environment variables named `CLASSIFICOOGLE_<NAME>`.
+
+Each is read where it is used, and listed in docs/settings.md.
+"""
+
+import os
+from pathlib import Path
+
+from classificoogle.domain.errors import ClassificoogleError
+
+PREFIX = "CLASSIFICOOGLE_"
+
+
+def setting(name: str) -> str | None:
+    """The value of a setting; an empty one counts as unset."""
+    return os.environ.get(PREFIX + name, "").strip() or None
+
+
+def secret(name: str) -> str | None:
+    """A setting that may also be kept in the file that `<name>_FILE` names."""
+    path = setting(f"{name}_FILE")
+    if path is None or setting(name):
+        return setting(name)
+    try:
+        return Path(path).read_text(encoding="utf-8").strip() or None
+    except (OSError, UnicodeError) as error:
+        raise ClassificoogleError(
+            "bad_setting", f"{PREFIX}{name}_FILE names a file that cannot be read: {error}"
+        ) from error
+
+
+def number(name: str, default: int, minimum: int = 0) -> int:
+    value = setting(name)
+    if value is None:
+        return default
+    if not value.isdecimal() or int(value) < minimum:
+        raise ClassificoogleError(
+            "bad_setting", f"{PREFIX}{name} must be a whole number from {minimum}, not {value!r}."
+        )
+    return int(value)
+
+
+def home() -> Path:
+    """The folder for the local engine and other state on this machine."""
+    if chosen := setting("HOME"):
+        return Path(chosen).expanduser().resolve()
+    if os.geteuid() == 0:
+        # The engine refuses to run as root, and its user cannot reach root's home folder.
+        return Path("/var/lib/classificoogle")
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "classificoogle"

@@ -1,0 +1,38 @@
+"""A corpus as one JSON Lines file, which `load` reads back whole."""
+
+import gzip
+import lzma
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import orjson
+
+from classificoogle.domain.progress import Progress, silent
+from classificoogle.engine.corpus.documents import StoredPage
+from classificoogle.engine.corpus.store import Corpus
+from classificoogle.indexer.sources.formats.jsonl import FORMAT
+from classificoogle.runtime.files import atomic_write
+
+_FIELDS = ("id", "url", "site", "category", "correction", "split", "html", "text")
+
+
+def export_corpus(corpus: Corpus, path: Path, progress: Progress = silent) -> int:
+    """Write every page, compressed if the name ends in .gz or .xz, and return how many."""
+    count = 0
+    with atomic_write(path) as file, _compressed(file, path.suffix) as stream:
+        for count, page in enumerate(corpus.scan(), start=1):
+            stream.write(orjson.dumps(_record(page), option=orjson.OPT_APPEND_NEWLINE))
+            progress("Exporting pages", count)
+    return count
+
+
+def _record(page: StoredPage) -> dict[str, Any]:
+    record = {name: value for name in _FIELDS if (value := getattr(page, name)) is not None}
+    return {"format": FORMAT, **record, **({"restored": True} if page.restored else {})}
+
+
+def _compressed(file: BinaryIO, suffix: str) -> AbstractContextManager[Any]:
+    if suffix.lower() == ".gz":
+        return gzip.GzipFile("", "wb", 6, file)
+    return lzma.LZMAFile(file, "wb", preset=2) if suffix.lower() == ".xz" else nullcontext(file)

@@ -1,0 +1,95 @@
+"""The labelled table: the user's columns, then ours, one row for each record."""
+
+import pickle
+import tempfile
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.indexer.outputs.writers import WRITERS
+from classificoogle.indexer.sources.columns import plain_name
+from classificoogle.indexer.sources.records import Record
+from classificoogle.runtime.files import atomic_write
+from classificoogle.workflows.classifying import Answer
+
+RESULT_COLUMNS = ("category", "confidence", "uncertain", "final_url", "error")
+
+# A name, and how many columns of that name come before it.
+Heading = tuple[str, int]
+
+
+class LabelledTable:
+    """Rows wait in a file until the last is known, since a later one may bring a new column."""
+
+    def __init__(self, spool: IO[bytes], extras: Sequence[str]) -> None:
+        self._spool = spool
+        self._extras = extras
+        self._places: dict[Heading, int] = {}
+        self._names: Sequence[str] = ()
+        self._current: list[int] = []
+        self._count = 0
+        self.is_ascii = True
+
+    def add(self, record: Record, answer: Answer) -> None:
+        if record.names != self._names:
+            self._names, self._current = record.names, self._place(record.names)
+        results = [
+            *(answer.get(key) for key in ("category", "confidence", "uncertain", "url")),
+            answer.get("error", {}).get("code"),
+            *(answer.get(key) for key in self._extras),
+        ]
+        cells = dict(zip(self._current, record.cells, strict=False))
+        values = (*record.names, *record.cells, *results)
+        self.is_ascii = self.is_ascii and all(str(value).isascii() for value in values)
+        pickle.dump((cells, results), self._spool)
+        self._count += 1
+
+    def header(self) -> list[str]:
+        """Ours keep their names, for programs to rely on. A column of the user's gives way."""
+        ours = [*RESULT_COLUMNS, *self._extras]
+        reserved = set(map(plain_name, ours))
+        typed = {name for name, _ in self._places}
+        names: list[str] = []
+        for number, (name, repeat) in enumerate(self._places, start=1):
+            heading = name or f"column_{number}"
+            if plain_name(name) in reserved:
+                heading = f"input_{name}"
+            elif name and repeat:
+                heading = f"{name}_{repeat + 1}"
+            while heading != name and (heading in typed or heading in names):
+                heading += "_"
+            names.append(heading)
+        return names + ours
+
+    def rows(self) -> Iterator[list[Any]]:
+        self._spool.seek(0)
+        for _ in range(self._count):
+            cells, results = pickle.load(self._spool)
+            yield [*map(cells.get, range(len(self._places))), *results]
+
+    def _place(self, names: Sequence[str]) -> list[int]:
+        seen: Counter[str] = Counter()
+        places = []
+        for name in names:
+            places.append(self._places.setdefault((name, seen[name]), len(self._places)))
+            seen[name] += 1
+        return places
+
+
+@contextmanager
+def labelled_table(path: Path, extras: Sequence[str] = ()) -> Iterator[LabelledTable]:
+    """Write `path` when the block ends without an error. `extras` are more keys of a result."""
+    # Beside the output, because the temporary folder may be kept in memory.
+    try:
+        with tempfile.TemporaryFile(dir=path.absolute().parent) as spool:
+            table = LabelledTable(spool, extras)
+            yield table
+            with atomic_write(path) as stream:
+                WRITERS[path.suffix.lower()](stream, table)
+    except OSError as error:
+        raise ClassificoogleError(
+            "cannot_write", f"Cannot write {path}: {error.strerror or error}."
+        ) from error

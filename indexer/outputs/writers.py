@@ -1,0 +1,118 @@
+"""A table as CSV, a workbook or JSON Lines. Text stays text: no cell becomes a formula."""
+
+import codecs
+import csv
+import json
+import math
+import re
+from collections.abc import Callable, Iterator
+from itertools import chain, islice
+from typing import Any, BinaryIO, Protocol
+
+import orjson
+
+from classificoogle.indexer.sources.records import cell_text
+from classificoogle.indexer.sources.tables.rows import FORMULA_SIGNS, Hyperlink
+
+# Excel's limits.
+SHEET_ROWS = 1_048_576
+_SHEET_LINKS = 65_530
+_EXACT_INTEGERS = 10**15
+
+_NUMBER = re.compile(r"[+-]?[\d.,]+(?:[eE][+-]?\d+)?%?|[+-]")
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+class Table(Protocol):
+    is_ascii: bool
+
+    def header(self) -> list[str]: ...
+
+    def rows(self) -> Iterator[list[Any]]: ...
+
+
+def write_csv(stream: BinaryIO, table: Table) -> None:
+    # Excel takes a file for UTF-8 only after a byte order mark; other programs prefer none.
+    text = codecs.getwriter("utf-8" if table.is_ascii else "utf-8-sig")(stream, "replace")
+    rows = chain([table.header()], table.rows())
+    csv.writer(text).writerows(map(_csv_cell, row) for row in rows)
+
+
+def _csv_cell(value: Any) -> str:
+    text = _as_text(value)
+    is_formula = text.startswith(FORMULA_SIGNS) or text.lstrip().startswith("=")
+    return f"'{text}" if is_formula and not _NUMBER.fullmatch(text) else text
+
+
+def write_workbook(stream: BinaryIO, table: Table) -> None:
+    from openpyxl import Workbook
+
+    book = Workbook(write_only=True)
+    rows = table.rows()
+    batch = list(islice(rows, 1))
+    while batch or not book.worksheets:
+        number = len(book.worksheets) + 1
+        sheet = book.create_sheet("Labelled" if number == 1 else f"Labelled {number}")
+        _fill(sheet, table.header(), chain(batch, islice(rows, SHEET_ROWS - 2)))
+        batch = list(islice(rows, 1))
+    book.save(stream)
+
+
+def _fill(sheet: Any, header: list[str], rows: Iterator[list[Any]]) -> None:
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.styles import Font
+    from openpyxl.utils import get_column_letter
+
+    links = 0
+
+    def text_cell(value: Any) -> Any:
+        nonlocal links
+        cell = WriteOnlyCell(sheet, _NOT_IN_XML.sub("\ufffd", _as_text(value)))
+        cell.data_type = "s"
+        is_web_link = isinstance(value, Hyperlink) and value.target.startswith("http")
+        if is_web_link and links < _SHEET_LINKS:
+            cell.hyperlink = value.target
+            links += 1
+        return cell
+
+    sheet.freeze_panes = "A2"
+    headings = list(map(text_cell, header))
+    for number, heading in enumerate(headings, start=1):
+        heading.font = Font(bold=True)
+        is_wide = "url" in heading.value.lower()
+        sheet.column_dimensions[get_column_letter(number)].width = 45 if is_wide else 18
+    sheet.append(headings)
+    for row in rows:
+        sheet.append([value if _keeps_its_type(value) else text_cell(value) for value in row])
+
+
+def _keeps_its_type(value: Any) -> bool:
+    if isinstance(value, int):
+        return abs(value) < _EXACT_INTEGERS
+    if isinstance(value, float):
+        return math.isfinite(value)
+    return not isinstance(value, str | list | dict)
+
+
+def write_json_lines(stream: BinaryIO, table: Table) -> None:
+    header = table.header()
+    for row in table.rows():
+        stream.write(_json(dict(zip(header, row, strict=True))) + b"\n")
+
+
+def _as_text(value: Any) -> str:
+    return _json(value).decode() if isinstance(value, list | dict) else cell_text(value)
+
+
+def _json(value: Any) -> bytes:
+    try:
+        return orjson.dumps(value, default=str)
+    except TypeError:  # An integer beyond 64 bits, or very deep nesting.
+        return json.dumps(value, default=str).encode()
+
+
+WRITERS: dict[str, Callable[[BinaryIO, Table], None]] = {
+    ".csv": write_csv,
+    ".xlsx": write_workbook,
+    ".jsonl": write_json_lines,
+}

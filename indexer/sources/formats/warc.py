@@ -1,0 +1,107 @@
+"""Web archives."""
+
+import logging
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from io import BytesIO
+from typing import Any
+from urllib.parse import urljoin
+
+import brotli
+from warcio.bufferedreaders import ChunkedDataReader
+from warcio.recordloader import ArcWarcRecordLoader
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.page import Page, Skip
+from classificoogle.indexer.sources.registry import is_markup
+from classificoogle.indexer.sources.streams import Source
+from classificoogle.reading.decoding.encoding import decode
+from classificoogle.reading.limits import MAX_PAGE_BYTES, check_size
+
+OnRedirect = Callable[[str, str], None]
+
+_LOADER = ArcWarcRecordLoader(verify_http=False)
+_OPENINGS = {version.encode() for version in _LOADER.WARC_TYPES}
+_BLOCK = 1 << 16
+
+logging.getLogger("warcio").setLevel(logging.ERROR)  # It warns of each URL that it repairs.
+
+
+def read_warc(source: Source, on_redirect: OnRedirect | None = None) -> Iterator[Page | Skip]:
+    """Each HTML response once. Requests, revisits, redirects, images and such are passed over.
+
+    warcio's own iterator ends at the first bad record. This one looks for the next.
+    """
+    number, lost = 0, False
+    while line := source.stream.readline(_BLOCK):
+        if line.strip() in _OPENINGS:
+            number, lost = number + 1, False
+            record = _LOADER.parse_record_stream(source.stream, line, "warc", no_record_parse=True)
+            if entry := _entry(record, f"{source.name}:record {number}", on_redirect):
+                yield entry
+        elif line.strip() and not lost:
+            lost = True
+            yield Skip(
+                f"{source.name}:record {number}",
+                "bad_record",
+                "What follows this record is not WARC, and was left out up to the next one.",
+            )
+
+
+def _entry(record: Any, origin: str, on_redirect: OnRedirect | None) -> Page | Skip | None:
+    if record.length is None:
+        return None  # Its block is reported as what follows it.
+    url = record.rec_headers.get_header("WARC-Target-URI") or ""
+    is_reply = record.rec_type in ("response", "resource") and url.startswith(("http:", "https:"))
+    block = BytesIO(record.raw_stream.read(MAX_PAGE_BYTES + _BLOCK) if is_reply else b"")
+    while record.raw_stream.read(_BLOCK):
+        pass
+    if record.raw_stream.limit:
+        return Skip(origin, "bad_record", "The record is cut short.", url or None)
+    try:
+        html = _html(record, url, block, on_redirect) if block.getbuffer().nbytes else None
+    except ClassificoogleError as error:
+        return Skip(origin, error.code, error.message, url)
+    return None if html is None else Page(html, url=url, origin=origin)
+
+
+def _html(record: Any, url: str, block: BytesIO, on_redirect: OnRedirect | None) -> str | None:
+    is_http = record.rec_type == "response"
+    headers = _LOADER.http_parser.parse(block) if is_http else record.rec_headers
+    status = headers.get_statuscode() if is_http else "200"
+    content_type = (headers.get_header("Content-Type") or "").lower()
+    if status.startswith("3") and on_redirect and (location := headers.get_header("Location")):
+        with suppress(ValueError):
+            on_redirect(url, urljoin(url, location))
+    if status.startswith(("1", "3")) or content_type.startswith("image/"):
+        return None
+    is_chunked = "chunked" in (headers.get_header("Transfer-Encoding") or "").lower()
+    body = (ChunkedDataReader(block) if is_chunked else block).read()
+    body = _unpacked(body, (headers.get_header("Content-Encoding") or "").strip().lower())
+    if "html" not in content_type and not _is_undeclared_page(body[:2000], content_type):
+        return None
+    if not status.startswith("2"):
+        raise ClassificoogleError("http_error", f"{url} answered with HTTP status {status[:10]}.")
+    check_size(record.length - _BLOCK)
+    return decode(body, content_type)
+
+
+def _unpacked(body: bytes, encoding: str) -> bytes:
+    """At most just over a page's limit. Some crawlers unpack a body and keep the header."""
+    if encoding == "br":
+        with suppress(brotli.error):
+            return bytes(
+                brotli.Decompressor().process(body, output_buffer_limit=MAX_PAGE_BYTES + 1)
+            )
+    elif encoding in ("gzip", "x-gzip", "deflate"):
+        # With a gzip or zlib header, then as the bare stream that some servers call deflate.
+        for window in (32 + zlib.MAX_WBITS, -zlib.MAX_WBITS)[: 2 if encoding == "deflate" else 1]:
+            with suppress(zlib.error):
+                return zlib.decompressobj(window).decompress(body, MAX_PAGE_BYTES + 1)
+    return body
+
+
+def _is_undeclared_page(opening: bytes, content_type: str) -> bool:
+    has_root = b"<html" in opening.lower() or b"<!doctype html" in opening.lower()
+    return is_markup(opening) and (has_root or not content_type)

@@ -1,0 +1,46 @@
+"""The user's own index as a source of pages."""
+
+from collections.abc import Iterator
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.page import Page, Skip
+from classificoogle.engine.connection.client import Json
+from classificoogle.engine.external.fields import Fields
+from classificoogle.engine.external.index import Document, ForeignIndex, narrowed
+
+
+def read_index(index: ForeignIndex, query: Json, fields: Fields) -> Iterator[Page | Skip]:
+    """A page for each document that matches. Its id is the document's.
+
+    Indices behind one alias may each have a document "1". They are read in the order of their
+    names, so that it is always the same one that keeps the id, and the others are "INDEX/1".
+    """
+    index.check_query(query)
+    if not index.count(query):
+        raise ClassificoogleError(
+            "no_pages", f"No document of {index.name} matches. Check the index and the query."
+        )
+    fields.check(index, query)
+    taken: set[str] = set()
+    for name in index.mappings:
+        for document in index.scan(narrowed(query, {"term": {"_index": name}}), fields.paths):
+            at = document.address
+            page_id = at.id
+            if page_id in taken:
+                page_id = "/".join(filter(None, (at.index, at.routing, at.id)))
+            taken.add(page_id)
+            yield _page(document, page_id, fields)
+
+
+def _page(document: Document, page_id: str, fields: Fields) -> Page | Skip:
+    origin, source = str(document.address), document.source
+    try:
+        html, text = fields.content(source)
+    except ClassificoogleError as error:
+        return Skip(origin, error.code, error.message, page_id)
+    category, *others = fields.categories_of(source) or [""]
+    if others:
+        message = f"A page has one category, and this has {category!r:.60} and {others[0]!r:.60}."
+        return Skip(origin, "bad_record", message, page_id)
+    url = fields.url_of(source)
+    return Page(html, text, url, page_id, category=category or None, origin=origin)

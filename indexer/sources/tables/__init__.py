@@ -1,0 +1,1 @@
+"""Reading CSV files and workbooks: their rows, headers and columns."""

@@ -1,0 +1,143 @@
+"""CSV, TSV and plain lists."""
+
+import csv
+import io
+import re
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from classificoogle.indexer.sources.columns import Columns
+from classificoogle.indexer.sources.records import looks_like_url
+from classificoogle.indexer.sources.streams import HEAD_BYTES, Source, damaged
+from classificoogle.indexer.sources.tables.header import MAX_TITLE_ROWS, header_score
+from classificoogle.indexer.sources.tables.rows import Row
+from classificoogle.indexer.sources.text import (
+    MAX_RECORD_CHARACTERS,
+    head_text,
+    read_lines,
+)
+
+_SEPARATORS = "\t,;|"
+# In a list of one column, where a comma is part of its URL.
+_NO_SEPARATOR = "\x1f"
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.I)
+_ONE_COLUMN = re.compile(r'\s*"?(?:url|html|text)"?[\r\n]', re.I)
+_SAMPLE_ROWS = 100
+_MAX_LINES_READ_AGAIN = 5_000_000
+
+csv.field_size_limit(MAX_RECORD_CHARACTERS)
+
+
+def delimited_rows(source: Source, columns: Columns) -> Iterator[Row]:
+    head = head_text(source, columns.encoding)
+    hint = _EXCEL_HINT.match(head)
+    separator = hint[1] if hint and hint[1] != '"' else _find_separator(source, head, columns)
+    lines = enumerate(read_lines(source, columns.encoding, newline=""), start=1)
+    rows = _Rows(islice(lines, 1 if hint else 0, None), separator, source.name)
+    is_spaced = separator == _NO_SEPARATOR and _has_words_after_urls(head)
+    for row in rows:
+        yield row._replace(cells="".join(row.cells).split(maxsplit=1)) if is_spaced else row
+
+
+def _has_words_after_urls(head: str) -> bool:
+    """A typed list: a URL, a space, a category."""
+    lines = [line.split(maxsplit=1) for line in head.splitlines()[:_SAMPLE_ROWS] if line.strip()]
+    return sum(len(line) == 2 and looks_like_url(line[0]) for line in lines) > max(
+        len(lines) / 2, 1
+    )
+
+
+def _find_separator(source: Source, head: str, columns: Columns) -> str:
+    """The one that shows a header, else the one that cuts most rows into as many cells."""
+    if _ONE_COLUMN.match(head):
+        return _NO_SEPARATOR
+    best, best_score = _NO_SEPARATOR, (0, 0.0)
+    for separator in (_NO_SEPARATOR, *_SEPARATORS):
+        reader = csv.reader(io.StringIO(head, newline=""), delimiter=separator)
+        rows = list(islice(filter(None, reader), _SAMPLE_ROWS))
+        if len(rows) == 1 and len(source.head) == HEAD_BYTES and rows[0][0].startswith("<"):
+            return "\t" if source.suffix == ".tsv" else ","  # The head ends in the first cell.
+        named = max((header_score(row, columns) for row in rows[:MAX_TITLE_ROWS]), default=0)
+        score = (named, _evenness(rows, separator))
+        if score > best_score:
+            best, best_score = separator, score
+    return best
+
+
+def _evenness(rows: list[list[str]], separator: str) -> float:
+    """From 0 to about 1. One half is the mark to beat: no separator at all."""
+    if separator == _NO_SEPARATOR:
+        return 0.5
+    linked = [row for row in rows if any(map(looks_like_url, row))]
+    widths = Counter(len(row) for row in linked or rows if len(row) > 1)
+    if not widths:
+        return 0
+    evenness = (widths.total() + max(widths.values())) / 2 / len(linked or rows)
+    if evenness <= 0.5:
+        # A tab is never part of a URL, so it separates even if few rows have one.
+        return 0.6 if separator == "\t" else evenness
+    # Of two even cuts, the one that sets URLs free of other words is the better.
+    clean = sum(not any(" " in cell.strip() and "://" in cell for cell in row) for row in linked)
+    return evenness + clean / len(rows) / 100
+
+
+class _Rows:
+    """`csv.reader`, except that a quote which never closes costs its own row and no other."""
+
+    def __init__(self, lines: Iterable[tuple[int, str | None]], separator: str, name: str) -> None:
+        self._lines = iter(lines)
+        self._separator = separator
+        self._name = name
+        self._again: deque[tuple[int, str | None]] = deque()
+        self._read_again = 0
+        self._record: list[tuple[int, str | None]] = []
+        self._size = 0
+        self._width = 1
+
+    def __iter__(self) -> Iterator[Row]:
+        reader = self._reader(self._feed(), strict=True)
+        while True:
+            self._record, self._size = [], 0
+            try:
+                cells = next(reader, None)
+            except csv.Error:
+                yield self._recover()
+                reader = self._reader(self._feed(), strict=True)
+                continue
+            if cells is None:
+                return
+            self._width = len(cells) or self._width
+            yield Row(self._record[0][0], cells)
+
+    def _reader(self, lines: Iterable[str], strict: bool = False) -> Iterator[list[str]]:
+        return csv.reader(lines, delimiter=self._separator, strict=strict, skipinitialspace=True)
+
+    def _feed(self) -> Iterator[str]:
+        while item := (self._again.popleft() if self._again else next(self._lines, None)):
+            self._record.append(item)
+            line = item[1]
+            self._size += len(line or "")
+            if line is None or self._size >= MAX_RECORD_CHARACTERS:
+                raise csv.Error
+            yield line
+
+    def _recover(self) -> Row:
+        (first, line), *rest = self._record
+        if line is None:
+            return Row(first, [], ("too_large", "The row is too long to hold a page."))
+        if not rest and line.count('"') % 2 == 0:
+            # Text after a closing quote, which spreadsheets read without complaint.
+            return Row(first, next(self._reader([line])))
+        # The lines inside a broken cell are no rows. One as wide as the last good row may be.
+        resume = next((at for at, (_, text) in enumerate(rest) if self._fits(text)), len(rest))
+        self._again.extendleft(reversed(rest[resume:]))
+        self._read_again += len(rest)
+        if self._read_again > _MAX_LINES_READ_AGAIN:
+            raise damaged(self._name, f"quotes that never close, up to line {first}")
+        lost = f" Lines {first} to {first + resume} were left out." if resume else ""
+        cells = line.rstrip("\r\n").split(self._separator)
+        return Row(first, cells, ("bad_record", f"A quote in this row never closes.{lost}"))
+
+    def _fits(self, line: str | None) -> bool:
+        return line is None or len(next(self._reader([line]), [])) == self._width

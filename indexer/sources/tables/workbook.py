@@ -1,0 +1,178 @@
+"""Excel workbooks."""
+
+import re
+import shutil
+import tempfile
+import warnings
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+from zipfile import BadZipFile, ZipFile
+
+import openpyxl
+from openpyxl.packaging.relationship import get_dependents, get_rels_path
+from openpyxl.utils.cell import range_boundaries
+from openpyxl.utils.escape import unescape
+from openpyxl.xml.functions import iterparse
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.indexer.sources.columns import Columns
+from classificoogle.indexer.sources.records import Record, Use, cell_text
+from classificoogle.indexer.sources.streams import Source, damaged
+from classificoogle.indexer.sources.tables.header import NoTableError
+from classificoogle.indexer.sources.tables.rows import Hyperlink, Row, read_table
+from classificoogle.indexer.sources.text import storable
+
+_MAIN = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
+_RELATION = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
+_LINK_FORMULA = re.compile(r'\s*HYPERLINK\(\s*"([^"]+)"\s*[,;)]', re.I)
+# openpyxl has no exception of its own for a damaged file.
+_DAMAGE = (
+    *(BadZipFile, zlib.error, SyntaxError, EOFError, OSError),
+    *(AttributeError, LookupError, RuntimeError, TypeError, ValueError),
+)
+
+Cell = tuple[int, int]  # Row and column, from 1.
+
+warnings.filterwarnings("ignore", module="openpyxl")  # About styles and such, which are not read.
+
+
+def read_workbook(source: Source, columns: Columns, use: Use) -> Iterator[Record]:
+    with _opened(source) as (book, archive):
+        yield from _only_table(_sheets(book, source.name, columns), archive, source, columns, use)
+
+
+def first_sheet(source: Source) -> Iterator[Row]:
+    with _opened(source) as (book, archive):
+        for sheet in _sheets(book, source.name, Columns())[:1]:
+            yield from _rows(sheet, archive, source.name)
+
+
+@contextmanager
+def _opened(source: Source) -> Iterator[tuple[Any, ZipFile]]:
+    # A zip archive is read from its end, which a pipe or a packed file does not allow.
+    with tempfile.TemporaryFile() as copy:
+        shutil.copyfileobj(source.stream, copy)
+        try:
+            archive = ZipFile(copy)
+            if not any(name.startswith("xl/") for name in archive.namelist()):
+                raise ClassificoogleError(
+                    "bad_source",
+                    f"{source.name} is not an Excel workbook. Unpack it if it is an archive; "
+                    "save it as .xlsx or .csv if it is a spreadsheet.",
+                )
+            book = openpyxl.load_workbook(copy, read_only=True, data_only=True)
+        except _DAMAGE as error:
+            raise damaged(source.name, str(error)) from error
+        with closing(book):
+            yield book, archive
+
+
+def _sheets(book: Any, name: str, columns: Columns) -> list[Any]:
+    if columns.sheet is None:
+        return [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    for number, sheet in enumerate(book.worksheets, start=1):
+        if columns.sheet.casefold() in (sheet.title.casefold(), str(number)):
+            return [sheet]
+    raise ClassificoogleError(
+        "bad_columns", f"{name} has no sheet {columns.sheet!r}. It has {book.sheetnames}."
+    )
+
+
+def _only_table(
+    sheets: list[Any], archive: ZipFile, source: Source, columns: Columns, use: Use
+) -> Iterator[Record]:
+    tables, failures = {}, []
+    for sheet in sheets:
+        rows = _rows(sheet, archive, source.name)
+        try:
+            records = read_table(rows, source.name, columns, use, delimited=False)
+        except NoTableError as error:
+            failures.append(error)
+            continue
+        if first := next(records, None):
+            tables[sheet.title] = (first, records)
+    if len(tables) > 1:
+        raise ClassificoogleError(
+            "bad_columns",
+            f"{source.name} has a table on each of the sheets {list(tables)}. "
+            "Say which to read with --sheet.",
+        )
+    if failures and not tables:
+        raise failures[0]
+    for first, records in tables.values():
+        yield first
+        yield from records
+
+
+def _rows(sheet: Any, archive: ZipFile, name: str) -> Iterator[Row]:
+    sheet.reset_dimensions()  # Many programs write a wrong size.
+    try:
+        links, merges = _links_and_merges(archive, sheet._worksheet_path)
+        merged: dict[int, tuple[int, Any]] = {}
+        for line, values in enumerate(sheet.iter_rows(values_only=True), start=1):
+            cells = [_value(value, links.get((line, at))) for at, value in enumerate(values, 1)]
+            for at, cell in enumerate(cells, start=1):
+                if (line, at) in merges:
+                    merged[at] = (merges[line, at], cell)
+            while cells and cells[-1] is None:
+                cells.pop()
+            # A category in a cell merged downwards belongs to every row beside it.
+            for at, (last, cell) in merged.items():
+                if line <= last and cells:
+                    cells += [None] * (at - len(cells))
+                    cells[at - 1] = cell
+            yield Row(line, cells)
+    except _DAMAGE as error:
+        raise damaged(name, str(error)) from error
+
+
+def _value(value: Any, target: str | None) -> Any:
+    if isinstance(value, str):
+        value = storable(unescape(value))
+    if target is None:
+        return value
+    link = Hyperlink(cell_text(value) or target)
+    link.target = target
+    return link
+
+
+def _links_and_merges(archive: ZipFile, path: str) -> tuple[dict[Cell, str], dict[Cell, int]]:
+    """What openpyxl leaves out when it streams: links' targets, and where merged cells end."""
+    links: dict[Cell, str] = {}
+    merges: dict[Cell, int] = {}
+    if not _mentions(archive, path, (b"hyperlink", b"mergecell ")):
+        return links, merges
+    relations = get_rels_path(path)  # type: ignore[no-untyped-call]
+    found = get_dependents(archive, relations) if relations in archive.namelist() else []
+    targets = {relation.Id: relation.Target for relation in found}
+    with archive.open(path) as xml:
+        for _, element in iterparse(xml):
+            tag = element.tag.removeprefix(_MAIN)
+            if tag == "c" and (formula := _LINK_FORMULA.match(element.findtext(f"{_MAIN}f", ""))):
+                links[_corner(element.get("r"))[0]] = formula[1]
+            elif tag == "hyperlink" and "://" in targets.get(element.get(_RELATION), ""):
+                links[_corner(element.get("ref"))[0]] = targets[element.get(_RELATION)]
+            elif tag == "mergeCell":
+                cell, last_row = _corner(element.get("ref"))
+                merges[cell] = last_row
+            elif tag == "row":
+                element.clear()
+    return links, merges
+
+
+def _corner(reference: str) -> tuple[Cell, int]:
+    """The first cell and the last row of a range such as "B2:B9"."""
+    column, row, _, last_row = range_boundaries(reference)
+    return (row or 1, column or 1), last_row or 1
+
+
+def _mentions(archive: ZipFile, path: str, words: tuple[bytes, ...]) -> bool:
+    with archive.open(path) as xml:
+        window = b""
+        while chunk := xml.read(1 << 20):
+            window = window[-20:] + chunk.lower()
+            if any(word in window for word in words):
+                return True
+    return False

@@ -1,0 +1,61 @@
+"""Labels from a list of URLs, for pages that came without any, as in a web archive."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.page import Page, Skip
+from classificoogle.domain.urls import normalise_url
+
+
+class Labels:
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._links: dict[str, Page] = {}
+
+    def read(self, links: Iterable[Page | Skip]) -> Iterator[Skip]:
+        """Take in the list, and report the rows that cannot be used."""
+        for link in links:
+            if isinstance(link, Skip):
+                yield link
+            elif link.category:
+                first = self._links.setdefault(_key(link.url or ""), link)
+                if first.category != link.category:
+                    yield Skip(
+                        link.origin,
+                        "label_conflict",
+                        f"The same URL as {first.origin}, so it stays in {first.category!r} "
+                        f"and not in {link.category!r}.",
+                    )
+        if not self._links:
+            raise ClassificoogleError(
+                "bad_columns",
+                f"{self._name} gives no URL a category. Name the column with --category-column.",
+            )
+
+    def follow(self, url: str, target: str) -> None:
+        """The page that a listed URL redirects to is the one that was meant."""
+        if link := self._links.get(_key(url)):
+            self._links.setdefault(_key(target), link)
+
+    def apply(self, pages: Iterable[Page | Skip]) -> Iterator[Page | Skip]:
+        """A page that the list does not name stays as it is."""
+        used = False
+        for page in pages:
+            if isinstance(page, Page) and (link := self._links.get(_key(page.url or ""))):
+                used = True
+                site, split = link.site or page.site, link.split or page.split
+                yield replace(page, category=link.category, site=site, split=split)
+            else:
+                yield page
+        if not used:
+            yield Skip(self._name, "labels_unused", "None of its URLs is that of a page here.")
+
+
+def _key(url: str) -> str:
+    """People list "example.org"; the crawler saved "https://www.example.org/"."""
+    try:
+        url = normalise_url(url)
+    except ClassificoogleError:
+        return url
+    return url.partition("://")[2].removeprefix("www.").rstrip("/")

@@ -1,0 +1,131 @@
+"""Running a WSGI app under gunicorn, with the settings that the service needs."""
+
+import ipaddress
+import os
+import socket
+import struct
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from http import HTTPStatus
+from typing import Any
+from wsgiref.types import WSGIApplication
+
+from gunicorn.app.base import BaseApplication
+from gunicorn.http.errors import LimitRequestHeaders, LimitRequestLine, ParseException
+from gunicorn.workers.gthread import ThreadWorker
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.service.http.logs import logging_config, write_line
+from classificoogle.service.http.middleware import HEADERS, new_request_id
+from classificoogle.service.http.problems import MEDIA_TYPE, STATUSES, problem_document
+from classificoogle.service.serving.state import THREADS
+
+GRACE_SECONDS = 30
+STALL_SECONDS = 30
+
+_SETTINGS = {
+    "threads": THREADS,
+    "graceful_timeout": GRACE_SECONDS,
+    # Longer than the minute for which load balancers keep an idle connection.
+    "keepalive": 75,
+    # A worker that has not stirred for this long is replaced. Opening models counts.
+    "timeout": 120,
+    "limit_request_line": 8190,
+    # Browsers send localhost the cookies of everything else that runs there.
+    "limit_request_field_size": 65536,
+    # It would put a socket in the user's home folder.
+    "control_socket_disable": True,
+}
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """gunicorn would try a taken port for five seconds, and then only log why it stops."""
+    try:
+        found = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)
+        family, *_, address = min(found, key=lambda each: each[0] != socket.AF_INET)
+        listener = socket.create_server(address[:2], family=family)
+    except (OSError, UnicodeError) as error:
+        reason = str(getattr(error, "strerror", error)).partition(" (")[0]
+        raise ClassificoogleError(
+            "cannot_listen",
+            f"Cannot listen on {host} port {port}: {reason}. Choose another --port or --host.",
+        ) from error
+    # Connections inherit these, so a client that stalls does not keep its thread for ever.
+    for option in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
+        listener.setsockopt(socket.SOL_SOCKET, option, struct.pack("ll", STALL_SECONDS, 0))
+    return listener
+
+
+def is_on_loopback(listener: socket.socket) -> bool:
+    return ipaddress.ip_address(listener.getsockname()[0]).is_loopback
+
+
+def base_url(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def run(
+    make_app: Callable[[], WSGIApplication], listener: socket.socket, workers: int, **hooks: Any
+) -> None:
+    """Serve until a signal stops it. Each worker calls `make_app` after the fork."""
+    chosen = {
+        **_SETTINGS,
+        "worker_class": Worker,
+        "bind": f"fd://{os.dup(listener.fileno())}",
+        "workers": workers,
+        "logconfig_dict": logging_config(),
+        **hooks,
+    }
+
+    class Application(BaseApplication):  # type: ignore[misc]
+        def load_config(self) -> None:
+            for name, value in chosen.items():
+                self.cfg.set(name, value)
+
+        def load(self) -> WSGIApplication:
+            return make_app()
+
+    # gunicorn has its own copy. Ours would keep the port open while the service shuts down.
+    listener.close()
+    master = os.getpid()
+    try:
+        Application().run()
+    except SystemExit as stop:
+        if os.getpid() != master:
+            # A worker must not unwind into our callers, whose clean-up belongs to the master.
+            sys.stderr.flush()
+            os._exit(stop.code if isinstance(stop.code, int) else 0)
+        if stop.code:
+            raise ClassificoogleError(
+                "worker_lost", "The service's workers could not start. Its log above says why."
+            ) from stop
+
+
+class Worker(ThreadWorker):  # type: ignore[misc]
+    """gunicorn's threaded worker, with our kind of error for what never reaches the app."""
+
+    def handle_error(self, req: Any, client: socket.socket, addr: Any, exc: BaseException) -> None:
+        # gunicorn's own answer is HTML, and its log line quotes the request, token and all.
+        request_id = new_request_id()
+        if isinstance(exc, LimitRequestLine | LimitRequestHeaders):
+            code, detail = "too_large", "The request's URL or headers are too long."
+        elif isinstance(exc, ParseException):
+            code, detail = "bad_request", f"The request is not valid HTTP ({type(exc).__name__})."
+        else:
+            code, detail = "internal_error", f"The service failed. See {request_id} in its log."
+            self.log.error("A request failed.", exc_info=exc, extra={"request_id": request_id})
+        status = STATUSES[code]
+        write_line("warning", detail, {"request_id": request_id, "code": code, "status": status})
+        body = problem_document(code, detail, request_id, status)
+        headers = HEADERS | {
+            "Connection": "close",
+            "Content-Length": str(len(body)),
+            "Content-Type": MEDIA_TYPE,
+            "X-Request-Id": request_id,
+        }
+        lines = [f"HTTP/1.1 {status} {HTTPStatus(status).phrase}", *map(": ".join, headers.items())]
+        with suppress(OSError):
+            client.sendall("\r\n".join(lines).encode() + b"\r\n\r\n" + body)

@@ -1,0 +1,106 @@
+"""Errors as RFC 9457 problem documents, each with a stable `code`."""
+
+import logging
+from http import HTTPStatus
+
+import orjson
+from flask import Response, request
+from gunicorn.http.errors import ParseException
+from werkzeug.exceptions import HTTPException, MethodNotAllowed
+
+from classificoogle.domain.errors import ClassificoogleError
+
+MEDIA_TYPE = "application/problem+json"
+
+# Any other code is a 422: the request was understood, but its page could not be fetched or read,
+# or its corpus cannot do what was asked. That keeps 5xx for trouble that an operator can mend.
+STATUSES = {
+    "bad_name": 400,
+    "bad_request": 400,
+    "model_required": 400,
+    "bad_token": 401,
+    "token_required": 401,
+    "bad_host": 403,
+    "cross_site": 403,
+    "token_not_set": 403,
+    "corpus_not_found": 404,
+    "job_not_found": 404,
+    "model_not_found": 404,
+    "not_found": 404,
+    "page_not_found": 404,
+    "method_not_allowed": 405,
+    "no_engine": 409,
+    "no_provider": 409,
+    "training_in_progress": 409,
+    "too_large": 413,
+    "unsupported_media_type": 415,
+    "provider_rate_limited": 429,
+    "internal_error": 500,
+    "provider_error": 502,
+    "busy": 503,
+    "engine_busy": 503,
+    "engine_error": 503,
+    "engine_forbidden": 503,
+    "engine_read_only": 503,
+    "engine_tls": 503,
+    "engine_unauthorized": 503,
+    "engine_unavailable": 503,
+    "not_ready": 503,
+}
+
+_log = logging.getLogger(__name__)
+
+
+def problem_document(code: str, detail: str, request_id: str, status: int) -> bytes:
+    return orjson.dumps(
+        {
+            "type": "about:blank",
+            "title": HTTPStatus(status).phrase,
+            "status": status,
+            "detail": detail.encode(errors="replace").decode(),  # It may quote half a character.
+            "code": code,
+            "request_id": request_id,
+        }
+    )
+
+
+def answer_error(error: Exception) -> Response:
+    """Flask's handler for every exception."""
+    known = _explain(error)
+    status = STATUSES.get(known.code, 422)
+    record = request.environ["classificoogle.record"]
+    record["code"] = known.code
+    document = problem_document(known.code, known.message, record["request_id"], status)
+    response = Response(document, status, content_type=MEDIA_TYPE)
+    if isinstance(error, MethodNotAllowed):
+        response.headers["Allow"] = ", ".join(sorted(error.valid_methods or ()))
+    elif status == 401:
+        response.headers["WWW-Authenticate"] = "Bearer"
+    elif status == 503:
+        response.headers["Retry-After"] = "1"
+    return response
+
+
+def _explain(error: Exception) -> ClassificoogleError:
+    if isinstance(error, ClassificoogleError):
+        return error
+    status = error.code if isinstance(error, HTTPException) else None
+    if status == 404:
+        return ClassificoogleError("not_found", "No such route. /openapi.json lists them all.")
+    if status == 405:
+        return ClassificoogleError(
+            "method_not_allowed", f"This route does not take {request.method}: see Allow."
+        )
+    if status == 413:
+        return ClassificoogleError(
+            "too_large",
+            f"A request may have {request.max_content_length:,} bytes, and a form "
+            f"{request.max_form_parts} fields. Send less at a time.",
+        )
+    if isinstance(error, ParseException) or (status is not None and status < 500):
+        return ClassificoogleError("bad_request", "The request is malformed or was cut short.")
+    request_id = request.environ["classificoogle.record"]["request_id"]
+    _log.error("A request failed.", exc_info=error, extra={"request_id": request_id})
+    return ClassificoogleError(
+        "internal_error", f"The service failed. Its log has the cause under {request_id}."
+    )

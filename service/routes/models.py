@@ -1,0 +1,177 @@
+"""The routes for models and for the jobs that train them."""
+
+import logging
+import threading
+from contextlib import suppress
+from typing import Any
+
+from flask import Blueprint, Response
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.names import check_name
+from classificoogle.engine.connection.failures import EngineError
+from classificoogle.engine.corpus.predictions import update_predictions
+from classificoogle.engine.corpus.store import Corpus, list_corpora
+from classificoogle.engine.jobs import Job, JobStore
+from classificoogle.engine.models import ModelStore
+from classificoogle.methods.contract import Recipe
+from classificoogle.methods.info import ModelInfo
+from classificoogle.service.routes.operations import Operation, json_response
+from classificoogle.service.schemas import models as schemas
+from classificoogle.service.schemas.common import ModelVersion
+from classificoogle.service.serving.registry import Registry
+from classificoogle.service.serving.state import service
+from classificoogle.workflows.training import as_before, installed_methods, start_training
+
+# Enough for the search results of a small corpus to show the switch when its answer arrives.
+_PREDICTION_WAIT_SECONDS = 5
+
+Json = dict[str, Any]
+
+blueprint = Blueprint("models", __name__)
+
+_log = logging.getLogger(__name__)
+
+
+@Operation(blueprint, "GET", "/models", answer=schemas.Models, waits=True)
+def list_models() -> Json:
+    """List every version of every model.
+
+    While the engine is down, it lists those that are being served.
+    """
+    registry = service().registry
+    return {
+        "models": _versions(registry),
+        "default": registry.default,
+        "methods": [] if registry.engine_is_up is None else installed_methods(),
+    }
+
+
+@Operation(blueprint, "GET", "/models/<model>", answer=schemas.ModelDetail, waits=True)
+def get_model(model: str) -> Json:
+    """Show how a model was made, its top terms, its evaluation and its versions.
+
+    `model` is NAME or NAME@VERSION.
+    """
+    registry = service().registry
+    versions = _versions(registry, model.partition("@")[0])
+    if registry.engine_is_up and not registry.at_hand(model):
+        info = ModelStore(registry.engine).info(model)
+    else:
+        info = registry.get(model).info
+    active = any(each["active"] and each["version"] == info.version for each in versions)
+    return info.to_dict() | _summary(registry, info, active) | {"versions": versions}
+
+
+@Operation(
+    blueprint,
+    "POST",
+    "/models",
+    body=schemas.TrainRequest,
+    answer=schemas.Job,
+    status=202,
+    changes=True,
+    waits=True,
+)
+def train_model(body: schemas.TrainRequest) -> Response:
+    """Start training a new version of a model.
+
+    It serves as soon as it is stored. Until then, and if the training fails, the old one does.
+    """
+    recipe = Recipe.choose(body.method, None if body.index is None else str(body.index))
+    engine, name = service().engine, body.name or body.corpus
+    job = start_training(engine, body.corpus, as_before(engine, name, recipe), name)
+    response = json_response(_job(job), 202)
+    response.headers["Location"] = f"/jobs/{job.id}"
+    return response
+
+
+@Operation(
+    blueprint,
+    "POST",
+    "/models/<name>/activate",
+    body=schemas.Activation,
+    answer=ModelVersion,
+    changes=True,
+    waits=True,
+)
+def activate_model(name: str, body: schemas.Activation) -> Json:
+    """Switch a model to one of its versions, for every process that serves it."""
+    registry = service().registry
+    store, reference = ModelStore(registry.engine), f"{check_name(name, 'model')}@{body.version}"
+    store.load(reference)  # A version that cannot be opened must not become the active one.
+    store.activate(reference)
+    registry.refresh()
+    predicting = threading.Thread(target=_predict_again, args=(registry, name), daemon=True)
+    predicting.start()
+    predicting.join(_PREDICTION_WAIT_SECONDS)
+    return {"name": name, "version": body.version}
+
+
+@Operation(blueprint, "GET", "/jobs", answer=schemas.Jobs, waits=True)
+def list_jobs() -> Json:
+    """List the latest trainings, newest first."""
+    return {"jobs": [_job(job) for job in JobStore(service().engine).recent()]}
+
+
+@Operation(blueprint, "GET", "/jobs/<job>", answer=schemas.Job, waits=True)
+def get_job(job: str) -> Json:
+    """Show where a training stands. Once it is done, every worker has its model."""
+    state = service()
+    found = JobStore(state.engine).get(job)
+    if found.version:
+        state.registry.refresh()
+    return _job(found)
+
+
+def _versions(registry: Registry, name: str | None = None) -> list[Json]:
+    stored: list[ModelInfo] = []
+    active: dict[str, str] = {}
+    if registry.engine_is_up:
+        with suppress(EngineError):
+            registry.refresh()
+            store = ModelStore(registry.engine)
+            active = store.active()
+            for each in active.keys() & ({name} if name else active):
+                stored += store.versions(each)
+    served = [model.info for model in registry.served() if name in (None, model.info.name)]
+    for info in served:
+        if model := registry.at_hand(info.name):
+            active[info.name] = model.info.version
+    infos = {info.reference: info for info in (*stored, *served)}.values()
+    newest_first = sorted(infos, key=lambda info: info.created or "", reverse=True)
+    return [
+        _summary(registry, info, active.get(info.name) == info.version)
+        for info in sorted(newest_first, key=lambda info: info.name)
+    ]
+
+
+def _summary(registry: Registry, info: ModelInfo, active: bool) -> Json:
+    return {
+        "name": info.name,
+        "version": info.version,
+        "method": info.method,
+        "corpus": info.corpus,
+        "created": info.created,
+        "categories": info.categories,
+        "accuracy": info.evaluation["accuracy"] if info.evaluation else None,
+        "active": active,
+        "pinned": info.name in registry.lineup.pinned,
+    }
+
+
+def _job(job: Job) -> Json:
+    shown = {name: getattr(job, name) for name in schemas.Job.model_fields if name != "method"}
+    return shown | {"method": job.recipe["method"]}
+
+
+def _predict_again(registry: Registry, name: str) -> None:
+    engine = registry.engine
+    try:
+        # One after the other, so that the pages end with the answers of the last switch.
+        with registry.shelf.lock("predicting", seconds=-1):
+            for corpus in (Corpus.open(engine, each) for each in list_corpora(engine)):
+                if corpus.model == name:
+                    update_predictions(corpus)
+    except ClassificoogleError as error:
+        _log.error("Some pages keep an older answer of %s; activate it again. %s", name, error)

@@ -1,0 +1,92 @@
+"""How a route declares itself: one decorator validates its input and describes it for OpenAPI."""
+
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import wraps
+from typing import Any, TypeVar
+
+import orjson
+from flask import Blueprint, Response, request
+from pydantic import BaseModel, ValidationError
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.service.http.bodies import json_body
+from classificoogle.service.serving.state import service
+
+Schema = TypeVar("Schema", bound=BaseModel)
+View = Callable[..., Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Operation:
+    """Decorates a view, whose docstring is the route's summary and description.
+
+    The view gets its path's variables, and `query` and `body` where they are declared. It returns
+    a `Response`, or anything that orjson writes and that has the shape of `answer`.
+    """
+
+    blueprint: Blueprint
+    method: str
+    path: str
+    answer: type[BaseModel] | None = None
+    status: int = 200
+    query: type[BaseModel] | None = None
+    body: type[BaseModel] | None = None
+    # It changes something, and so needs the token.
+    changes: bool = False
+    # It waits for the engine or another host. See `Service.waiting`.
+    waits: bool = False
+    # It tells nothing, and so never needs the token.
+    public: bool = False
+    # Described but not checked here: what the view reads itself, and its other kinds of answer.
+    # The mappings give a type or a JSON Schema for each media type.
+    other_query: type[BaseModel] | None = None
+    other_bodies: Mapping[str, Any] = field(default_factory=dict)
+    other_answers: Mapping[str, Any] = field(default_factory=dict)
+
+    def __call__(self, view: View) -> View:
+        @wraps(view)
+        def handle(**arguments: Any) -> Response:
+            if self.query:
+                arguments["query"] = validated(self.query, request.args.to_dict(), strict=False)
+            if self.body:
+                arguments["body"] = validated(self.body, json_body())
+            if not self.waits:
+                return self._response(view(**arguments))
+            with ExitStack() as held:
+                held.enter_context(service().waiting())
+                response = self._response(view(**arguments))
+                if response.is_streamed:
+                    response.call_on_close(held.pop_all().close)
+                return response
+
+        handle.operation = self  # type: ignore[attr-defined]
+        self.blueprint.add_url_rule(self.path, view_func=handle, methods=[self.method])
+        return view
+
+    def _response(self, answer: Any) -> Response:
+        return answer if isinstance(answer, Response) else json_response(answer, self.status)
+
+
+def operation_of(view: View | None) -> Operation | None:
+    return getattr(view, "operation", None)
+
+
+def json_response(answer: Any, status: int = 200) -> Response:
+    content = orjson.dumps(answer, default=BaseModel.model_dump)
+    return Response(content, status, content_type="application/json")
+
+
+def validated(schema: type[Schema], fields: Any, strict: bool = True) -> Schema:
+    """Check `fields`. Those of a query or a form are all strings, and so cannot be `strict`."""
+    try:
+        return schema.model_validate(fields, strict=strict)
+    except ValidationError as error:
+        faults = [
+            f"{'.'.join(map(str, fault['loc']))[:100] or 'body'}: {fault['msg']}."
+            if fault["type"] != "model_type"
+            else "Expected a JSON object."
+            for fault in error.errors(include_input=False)[:5]
+        ]
+        raise ClassificoogleError("bad_request", " ".join(faults)) from error

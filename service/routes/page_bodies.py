@@ -1,0 +1,80 @@
+"""The forms in which a page, or a batch of pages, reaches the service."""
+
+import re
+from typing import Any
+
+from flask import request
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.reading.decoding.encoding import decode
+from classificoogle.service.http.bodies import json_body, raw_body
+from classificoogle.service.routes.operations import validated
+from classificoogle.service.schemas.common import (
+    MAX_BATCH_PAGES,
+    ClassifyRequest,
+    Options,
+    PageOptions,
+)
+
+_NO_OPTIONS = ClassifyRequest()
+# Read as text, a request whose sender forgot its type would get a label for its own source.
+_REQUEST_AS_JSON = re.compile(
+    rb'\s*\{\s*"(%b)"\s*:' % "|".join(ClassifyRequest.model_fields).encode()
+)
+
+
+def requested_page() -> tuple[PageOptions, bytes | str | None, str | None]:
+    """The options, the HTML and the text of a request in any of its forms."""
+    query = request.args.to_dict() if request.query_string else {}
+    page = validated(ClassifyRequest, query, strict=False) if query else _NO_OPTIONS
+    content_type = request.environ.get("CONTENT_TYPE", "")
+    media_type = content_type.partition(";")[0].strip().lower()
+    if media_type == "application/json":
+        fields = json_body()
+        if query and isinstance(fields, dict):
+            fields = page.model_dump(exclude_unset=True) | fields
+        page = validated(ClassifyRequest, fields)
+        return page, page.html, page.text
+    if media_type == "multipart/form-data":
+        page = validated(ClassifyRequest, query | request.form.to_dict(), strict=False)
+        uploads = [upload for _, upload in request.files.items(multi=True)]
+        if len(uploads) > 1:
+            raise ClassificoogleError("bad_request", "Upload one file at a time.")
+        if not uploads:
+            return page, page.html, page.text
+        return page, *_content(uploads[0].read(), uploads[0].content_type or "")
+    if media_type == "application/x-www-form-urlencoded":  # What curl says unless told otherwise.
+        raise ClassificoogleError(
+            "unsupported_media_type",
+            "Set Content-Type to application/json, text/html or text/plain, or upload a file.",
+        )
+    body = raw_body()
+    if not body and page.url and not media_type:
+        return page, None, None
+    if media_type in ("", "text/plain") and _REQUEST_AS_JSON.match(body):
+        raise ClassificoogleError(
+            "unsupported_media_type", "This looks like JSON. Set Content-Type to application/json."
+        )
+    return page, *_content(body, content_type)
+
+
+def _content(body: bytes, content_type: str) -> tuple[bytes | str | None, str | None]:
+    """A body as HTML or as text. Its first bytes, not its type, tell if it is a PDF or the like."""
+    if content_type.lower().startswith("text/plain"):
+        text = decode(body, content_type)
+        # JavaScript's fetch() calls every string text/plain.
+        return (text, None) if text.lstrip().startswith("<") else (None, text)
+    return decode(body, content_type) if ";" in content_type else body, None
+
+
+def requested_batch() -> tuple[dict[str, Any], list[Any]]:
+    fields = json_body()
+    options = validated(Options, fields).model_dump()
+    entries = fields.get("pages")
+    if not isinstance(entries, list):
+        raise ClassificoogleError("bad_request", 'Send {"pages": [...]}.')
+    if len(entries) > MAX_BATCH_PAGES:
+        raise ClassificoogleError(
+            "too_large", f"A batch may have {MAX_BATCH_PAGES:,} pages, not {len(entries):,}."
+        )
+    return options, entries

@@ -1,0 +1,1 @@
+"""The types of the routes. /openapi.json is made from them and their docstrings."""

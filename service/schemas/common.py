@@ -1,0 +1,124 @@
+"""Common types, and those of classifying. /openapi.json is made from them and their docstrings."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from classificoogle.domain.names import MAX_CATEGORY_LENGTH, MAX_NAME_LENGTH, NAME_PATTERN
+
+MAX_BATCH_PAGES = 1000
+
+Name = Annotated[str, Field(pattern=f"^{NAME_PATTERN}$", max_length=MAX_NAME_LENGTH)]
+Reference = Annotated[
+    str, Field(pattern=f"^{NAME_PATTERN}(@{NAME_PATTERN})?$", max_length=2 * MAX_NAME_LENGTH + 1)
+]
+Category = Annotated[str, Field(min_length=1, max_length=MAX_CATEGORY_LENGTH)]
+PageId = Annotated[str, Field(min_length=1, max_length=8192)]
+
+
+class Schema(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+class Problem(Schema):
+    """An error, as RFC 9457 describes."""
+
+    type: str
+    title: str
+    status: int
+    detail: str
+    """What happened and what to do."""
+    code: str
+    """Stable: programs should look at this."""
+    request_id: str
+
+
+class Fault(Schema):
+    code: str
+    message: str
+
+
+class Options(Schema):
+    model: Reference | None = None
+    """NAME or NAME@VERSION. By default the first that `serve` was given, else the only one."""
+    top: int | None = Field(default=None, ge=1)
+    """Keep this many of the best scores."""
+    explain: bool | None = False
+    """Add `evidence`."""
+    strictness: float | None = Field(default=None, ge=0, le=1)
+    """How readily an answer is called uncertain; 0.5 by default."""
+    include_text: bool | None = False
+    """Add `page`: the text that was read."""
+
+
+class PageOptions(Options):
+    id: str | int | None = None
+    """Comes back in the result."""
+    url: str | None = None
+    """Fetched when it is all that is given. Beside a page it is only context."""
+
+
+class ClassifyRequest(PageOptions):
+    """Give `html`, `text` or `url`."""
+
+    html: str | None = None
+    text: str | None = None
+
+
+class Upload(PageOptions):
+    file: bytes
+    """An HTML file."""
+
+
+class BatchRequest(Options):
+    """The options hold for each page that does not have its own."""
+
+    pages: list[ClassifyRequest] = Field(max_length=MAX_BATCH_PAGES)
+
+
+class Score(Schema):
+    category: str
+    score: float
+
+
+class Evidence(Schema):
+    term: str
+    where: str
+    weight: float
+
+
+class ModelVersion(Schema):
+    name: str
+    version: str
+
+
+class PageText(Schema):
+    title: str
+    description: str
+    text: str
+
+
+class Result(Schema):
+    category: str
+    """Always the best guess."""
+    confidence: float
+    """A probability; for centroid and kmeans a cosine."""
+    uncertain: bool
+    """True says not to rely on `category`."""
+    scores: list[Score]
+    evidence: list[Evidence] = []
+    id: str | int | None
+    url: str | None
+    """For a fetched page, the URL after redirects."""
+    model: ModelVersion
+    page: PageText | None = None
+
+
+class Failure(Schema):
+    id: str | int | None
+    error: Fault
+
+
+class BatchResults(Schema):
+    results: list[Result | Failure]
+    """One for each page, in order."""

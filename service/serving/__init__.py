@@ -1,0 +1,1 @@
+"""A worker's models, and what its routes share."""

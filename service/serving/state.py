@@ -1,0 +1,79 @@
+"""What the routes of one worker process share."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import cast
+
+from flask import current_app
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.engine.connection.client import Engine
+from classificoogle.engine.corpus.store import Corpus, list_corpora
+from classificoogle.service.http.access import Access
+from classificoogle.service.http.metrics import Metrics
+from classificoogle.service.serving.background import Background
+from classificoogle.service.serving.registry import Registry
+
+# Threads start only when needed. Those not waiting are always there for pages that come whole.
+THREADS = 160
+MOST_WAITING = 128
+# More would only share the same core, and each may need the parser's whole allowance of memory.
+MOST_READING = 2
+
+
+@dataclass
+class Service:
+    registry: Registry
+    background: Background
+    access: Access
+    metrics: Metrics
+    # Held while a page is parsed.
+    reading: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(MOST_READING))
+    _waiting: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(MOST_WAITING))
+
+    @property
+    def engine(self) -> Engine:
+        """Raises `no_engine` in a service of model files alone."""
+        return self.registry.engine
+
+    def corpus(self, name: str | None = None) -> Corpus:
+        """The corpus of that name, else the default model's, else the only one."""
+        engine = self.engine
+        if name is not None:
+            return Corpus.open(engine, name)
+        names = list_corpora(engine)
+        if default := self.default_corpus(names):
+            return Corpus.open(engine, default)
+        if not names:
+            raise ClassificoogleError(
+                "corpus_not_found", "There is no corpus yet. Make one with `classificoogle load`."
+            )
+        raise ClassificoogleError("bad_request", f"Name a corpus: {', '.join(names)}.")
+
+    def default_corpus(self, names: list[str]) -> str | None:
+        """Which of these corpora is meant when a request names none."""
+        own = {model.info.corpus for model in self.registry.served()}
+        if model := self.registry.at_hand(self.registry.default or ""):
+            own = {model.info.corpus}
+        candidates = [name for name in names if name in own] or names
+        return candidates[0] if len(candidates) == 1 else None
+
+    @contextmanager
+    def waiting(self) -> Iterator[None]:
+        """Hold this while waiting for another host, so that waiting cannot take every thread."""
+        if not self._waiting.acquire(blocking=False):
+            raise ClassificoogleError(
+                "busy", "Too many requests are waiting for other hosts. Try again in a moment."
+            )
+        try:
+            with self.metrics.waiting.track_inprogress():
+                yield
+        finally:
+            self._waiting.release()
+
+
+def service() -> Service:
+    """The state of the app that handles this request."""
+    return cast(Service, current_app.extensions["classificoogle"])

@@ -1,0 +1,97 @@
+import hashlib
+import unicodedata
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from classificoogle.features.blocks.definitions import STEMS, WORDS
+from classificoogle.features.blocks.extraction import FEATURE_VERSION, Features, lay_out
+from classificoogle.features.blocks.vocabulary import Vocabulary, Weighting, count_features
+from classificoogle.features.blocks.words import cut_words
+from classificoogle.reading.structure.lines import read_structure
+
+
+def words_of(text):
+    words = cut_words(f" {text} ")
+    return [text[before:last] for before, last in zip(words.befores, words.lasts, strict=True)]
+
+
+def hashes(text, form):
+    return cut_words(f" {text} ").hashes[form].tolist()
+
+
+def keys(html, url=None):
+    return lay_out(read_structure(html, None, url)).features().keys.tolist()
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("It's $19, (x86_64)!", ["It", "s", "$19", "x86", "64"]),
+        ("Größe роботов ρομπότ", ["Größe", "роботов", "ρομπότ"]),
+        ("हिन्दी भाषा", ["हिन्दी", "भाषा"]),
+        ("机器人abc。は", ["机器", "器人", "人", "abc", "は"]),
+        ("", []),
+    ],
+)
+def test_words_of_any_script(text, expected):
+    assert words_of(text) == expected
+
+
+def test_case_accents_and_width_make_no_other_word():
+    assert len(set(hashes("cafe CAFÉ Café ｃａｆｅ", WORDS))) == 1
+
+
+def test_a_stem_is_the_first_letters_with_all_digits_alike():
+    text = "robots robotics cs101 cs240"
+    first, second, third, fourth = hashes(text, STEMS)
+    assert first == second != third == fourth
+    assert len(set(hashes(text, WORDS))) == 4
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.text(), st.text())
+def test_a_words_hash_does_not_depend_on_what_stands_before_it(before, text):
+    alone = hashes(text, WORDS)
+    assert hashes(f"{before} {text}", WORDS) == hashes(before, WORDS) + alone
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.text(), st.none() | st.text(max_size=20))
+def test_every_feature_comes_from_a_word(text, url):
+    layout = lay_out(read_structure(None, f"a {text}", url))
+    sources = layout.sources()
+    assert len(sources) == len(layout.keys)
+    assert 0 <= sources.min() <= sources.max() < len(layout.zones)
+
+
+def test_indentation_soft_hyphens_and_composition_change_nothing():
+    clean = "<title>Le café</title><h1>Grand robot</h1><p>Il répare les machines</p>"
+    messy = clean.replace(" ", "\r\n   ").replace("><", ">\n<").replace("mach", "ma\xadch")
+    assert keys(unicodedata.normalize("NFD", messy)) == keys(clean)
+
+
+def test_features_change_only_with_their_version():
+    """Stored models hold these hashes. If this fails, raise FEATURE_VERSION."""
+    html = (
+        "<title>Größe 机器人</title><meta name=keywords content=kit>"
+        "<nav><a href=/shop>Shop</a></nav>"
+        "<h1 class=big>Robots 101</h1><p>Build a small walking robot from parts that you have."
+    )
+    digest = hashlib.sha256(repr(keys(html, "https://example.org/~a/b-c")).encode()).hexdigest()
+    assert (FEATURE_VERSION, digest[:12]) == (1, "1482cea77e8e")
+
+
+def test_the_vocabulary_keeps_the_commonest_features_and_finds_each():
+    rng = np.random.default_rng(0)
+    common, rare = np.split(rng.choice(2**32, 30_000, replace=False).astype(np.uint32), [10_000])
+    pages = [np.sort(np.append(common, half)) for half in np.split(rare, 2)]
+    pages = [Features(page, np.arange(len(page) + 1)) for page in pages]
+    kept, counts = count_features(pages, 15_000)
+    assert set(counts) == {2}
+    assert len(kept) > 9_900
+    vocabulary = Vocabulary.of(kept, counts, 2, Weighting(True, 1.0))
+    columns = vocabulary.vector(pages[0]).columns
+    assert vocabulary.keys[columns[columns > 0]].tolist() == kept.tolist()

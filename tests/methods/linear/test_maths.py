@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+from scipy import sparse, special
+from sklearn.linear_model import Ridge
+
+from classificoogle.features.blocks.definitions import BLOCKS
+from classificoogle.features.blocks.embedding import Meanings
+from classificoogle.methods.linear import ridge
+from classificoogle.methods.linear.calibration import calibrate, fit_doubt
+from classificoogle.methods.linear.confidence import Signs
+from classificoogle.methods.linear.training_set import TrainingSet
+from classificoogle.methods.linear.tuning import PROFILES, Trial
+from tests.support.examples import COMMON, topic_examples
+
+
+def test_batches_reach_the_ridge_solution():
+    rng = np.random.default_rng(0)
+    rows = sparse.random_array((150, 400), density=0.02, rng=rng, dtype=np.float32).tocsr()
+    labels = rng.integers(3, size=150)
+    batches = [ridge.Batch.of(rows[part], labels[part]) for part in np.split(np.arange(150), 5)]
+    weights, intercepts = ridge.fit_ridge(batches, 3)
+    targets = ridge.indicators(labels, ridge.category_shares(labels, 3))
+    exact = Ridge(fit_intercept=False).fit(np.c_[rows.toarray(), np.ones(150)], targets).coef_.T
+    assert np.vstack((weights, intercepts)) == pytest.approx(exact, abs=0.01)
+
+
+def test_the_gradient_by_the_scales_is_that_of_the_loss():
+    pages = TrainingSet(topic_examples(10, {name: f"{name} {COMMON}" for name in ("xa", "yo")}))
+    readings = [pages.reading(index) for index in range(pages.pages)]
+
+    def trial(scales):
+        choice = PROFILES[0]._replace(scales=scales)
+        return Trial(
+            choice, readings, readings, pages.labels, pages.folds, 0.5, pages.meaning_blocks
+        )
+
+    scales = PROFILES[0].scales
+    here = trial(scales)
+    gradient = here.held_out_loss(here.products(), scales)[1]
+    step = 0.05 * np.random.default_rng(0).normal(size=len(BLOCKS))
+    change = trial(scales * np.exp(step)).loss - trial(scales / np.exp(step)).loss
+    assert change == pytest.approx(2 * gradient @ step, rel=0.05)
+
+
+def test_an_embeddings_direction_accounts_for_its_whole_score():
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(101, 8)).astype(np.float32)
+    embedding, *landmarks = points / np.linalg.norm(points, axis=1, keepdims=True)
+    meanings = Meanings.of(landmarks)
+    weights = rng.normal(size=108).astype(np.float32)
+    columns, values, blocks = meanings.vector(embedding)
+    assert blocks.tolist() == meanings.blocks[columns].tolist()
+    direction = meanings.direction(embedding, weights)
+    assert direction @ embedding == pytest.approx(values @ weights[columns], abs=1e-4)
+
+
+def test_calibration_finds_the_true_probabilities():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(0, 0.3, (6000, 3))
+    true = special.softmax(5 * scores + [0.5, 0, -0.5], axis=1)
+    labels = (rng.random((6000, 1)) > true.cumsum(axis=1)).sum(axis=1)
+    calibration = calibrate(scores, labels, ridge.category_shares(labels, 3))
+    found = np.array([calibration.chances(row)[0] for row in scores[:500].tolist()])
+    assert np.abs(found - true[:500]).mean() < 0.02
+
+
+def test_a_category_without_held_out_pages_is_not_ruled_out():
+    labels = np.arange(400) % 2
+    scores = np.eye(3)[labels] * 0.6 - [0.2, 0.2, 0.2]
+    calibration = calibrate(scores, labels, np.array([0.48, 0.48, 0.04]))
+    assert calibration.chances([0.0, 0.0, 0.0])[0][2] > 0.3
+    assert calibration.chances([0.4, -0.2, -0.2])[1] == 0
+
+
+@pytest.mark.parametrize(("error", "expected"), [(0.0, 0.05), (0.12, 0.12), (0.4, 0.24)])
+def test_by_default_about_as_many_pages_are_uncertain_as_are_wrong(error, expected):
+    strengths = np.interp(np.arange(1000), [0, 300, 450], [0.26, 0.4, 1])
+    signs = [Signs(0.9, strength, 0.9) for strength in strengths]
+    doubt = fit_doubt(signs, error)
+    flagged = [np.mean([doubt.holds(s, level) for s in signs]) for level in (0, 0.2, 0.5, 1)]
+    assert flagged[2] == pytest.approx(expected, abs=0.005)
+    assert 0 == flagged[0] < flagged[1] < flagged[2] < flagged[3]

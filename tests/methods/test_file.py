@@ -1,0 +1,84 @@
+import pickle
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from classificoogle import ClassificoogleError, load_model
+from classificoogle.domain.weights import DEFAULT_WEIGHTS
+from classificoogle.methods.centroid.model import fit_centroid
+from classificoogle.methods.contract import Recipe, TermVector
+from classificoogle.methods.file import MAGIC, model_to_bytes, save_model
+
+
+@pytest.fixture(scope="module")
+def model():
+    vectors = [
+        TermVector(f"{term}{n}", term.title(), f"site{n}", {"text": {term: 2}})
+        for term in ("robot", "oven")
+        for n in range(4)
+    ]
+    return fit_centroid(vectors, Recipe("centroid"), DEFAULT_WEIGHTS, []).model
+
+
+def refusal(path):
+    with pytest.raises(ClassificoogleError) as caught:
+        load_model(path)
+    assert path.name in caught.value.message
+    return caught.value.code
+
+
+def test_a_saved_model_gives_the_same_answers(model, tmp_path):
+    save_model(model, tmp_path / "m")
+    loaded = load_model(tmp_path / "m")
+    assert loaded.info == model.info
+    assert loaded.classify("<p>robots", explain=True) == model.classify("<p>robots", explain=True)
+    assert [path.name for path in tmp_path.iterdir()] == ["m"]
+
+
+@given(st.data())
+def test_any_changed_or_missing_byte_is_noticed(model, tmp_path, data):
+    content = bytearray(model_to_bytes(model))
+    position = data.draw(st.integers(0, len(content) - 1))
+    if data.draw(st.booleans()):
+        content[position] ^= 0x20
+    else:
+        del content[position:]
+    (tmp_path / "damaged.model").write_bytes(content)
+    assert refusal(tmp_path / "damaged.model") in ("bad_model", "unsupported_format")
+
+
+def test_a_later_format_asks_for_an_upgrade(model, tmp_path):
+    content = bytearray(model_to_bytes(model))
+    content[len(MAGIC) + 3] = 2
+    (tmp_path / "new.model").write_bytes(content)
+    assert refusal(tmp_path / "new.model") == "unsupported_format"
+
+
+def test_other_files_are_refused(tmp_path):
+    (tmp_path / "other.pkl").write_bytes(pickle.dumps({"weights": list(range(99))}))
+    assert refusal(tmp_path / "other.pkl") == "bad_model"
+    assert refusal(tmp_path / "absent") == "model_not_found"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {},
+        {"url": "https://a.example/"},
+        {"html": "a", "text": "a"},
+        {"html": 3},
+        {"html": "a", "top": 0},
+        {"html": "a", "strictness": 2},
+    ],
+)
+def test_wrong_arguments_are_named(model, arguments):
+    with pytest.raises(ClassificoogleError) as caught:
+        model.classify(**arguments)
+    assert caught.value.code == "bad_request"
+
+
+def test_top_keeps_the_best_scores(model):
+    result = model.classify(text="oven", url="https://a.example/", top=1)
+    assert [score.category for score in result.scores] == ["Oven"]
+    assert result.to_dict()["url"] == "https://a.example/"
