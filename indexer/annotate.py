@@ -14,7 +14,7 @@ from classificoogle.domain.progress import Progress, silent
 from classificoogle.engine.connection.bulk import BulkWriter, Outcome
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.external.fields import Fields, values_at
-from classificoogle.engine.external.index import Address, Document, ForeignIndex, narrowed
+from classificoogle.engine.external.index import Address, ExternalDocument, ExternalIndex, narrowed
 from classificoogle.engine.external.results import ResultField
 from classificoogle.methods.model import Model
 from classificoogle.runtime.parallel import batched, ordered_map
@@ -40,7 +40,7 @@ class Plan:
 
 
 @dataclass(slots=True)
-class Tally:
+class AnnotateSummary:
     categories: Counter[str] = field(default_factory=Counter)
     uncertain: int = 0
     # Of the documents that have one of the model's categories already, those where it agrees.
@@ -53,7 +53,7 @@ class Tally:
     # Documents that have a result which could not be stored. They count as skipped too.
     unwritten: int = 0
 
-    def add(self, answer: "Answer") -> None:
+    def add(self, answer: "Annotation") -> None:
         if answer.error:
             self.skipped[answer.error.code] += 1
             if self.skipped[answer.error.code] <= _EXAMPLES_PER_REASON:
@@ -67,7 +67,7 @@ class Tally:
             self.agreed += answer.agrees is True
 
 
-class Answer(NamedTuple):
+class Annotation(NamedTuple):
     """With neither a result nor an error, the document has this model's result already."""
 
     at: Address
@@ -76,7 +76,7 @@ class Answer(NamedTuple):
     agrees: bool | None = None
 
 
-def annotate(index: ForeignIndex, plan: Plan, progress: Progress = silent) -> Tally:
+def annotate(index: ExternalIndex, plan: Plan, progress: Progress = silent) -> AnnotateSummary:
     """Write the model's result into each document that lacks it."""
     plan.target.check(index, plan.fields.paths)
     index.refresh()
@@ -85,39 +85,42 @@ def annotate(index: ForeignIndex, plan: Plan, progress: Progress = silent) -> Ta
     with index.needing("index"):
         asyncio.run(run.write(progress))
     index.refresh()
-    return run.tally
+    return run.summary
 
 
 def rehearse(
-    index: ForeignIndex, plan: Plan, show: Callable[[Answer], None], progress: Progress = silent
-) -> Tally:
+    index: ExternalIndex,
+    plan: Plan,
+    show: Callable[[Annotation], None],
+    progress: Progress = silent,
+) -> AnnotateSummary:
     """Like `annotate`, but `show` gets the answers, and the index stays as it is."""
     run = _Run(index, plan)
     for answer in run.answers(progress):
         time.sleep(run.pause())
-        run.tally.add(answer)
+        run.summary.add(answer)
         if answer.result or answer.error:
             show(answer)
-    return run.tally
+    return run.summary
 
 
 class _Run:
-    def __init__(self, index: ForeignIndex, plan: Plan) -> None:
+    def __init__(self, index: ExternalIndex, plan: Plan) -> None:
         index.check_query(plan.query)
         if index.count(plan.query):
             plan.fields.check(index, plan.query)
-        self.tally = Tally()
+        self.summary = AnnotateSummary()
         self._index = index
         self._plan = plan
         self._paths = [*plan.fields.paths, plan.target.root]
         self._edited: list[Address] = []
         self._next_turn = 0.0
 
-    def answers(self, progress: Progress) -> Iterable[Answer]:
+    def answers(self, progress: Progress) -> Iterable[Annotation]:
         index, plan, query = self._index, self._plan, self._plan.query
         if not plan.force:
             done = plan.target.done_by(str(plan.model.info.reference))
-            self.tally.already_done = index.count(narrowed(query, done), plan.part)
+            self.summary.already_done = index.count(narrowed(query, done), plan.part)
             query = narrowed(query, {"bool": {"must_not": done}})
         total = index.count(query, plan.part)
         documents = index.scan(query, self._paths, plan.part)
@@ -143,54 +146,54 @@ class _Run:
         for at in self._edited:
             self._unwritten(at, error)
 
-    def _classify(self, documents: Iterable[Document]) -> Iterable[Answer]:
-        def size(document: Document) -> int:
+    def _classify(self, documents: Iterable[ExternalDocument]) -> Iterable[Annotation]:
+        def size(document: ExternalDocument) -> int:
             values = (value for path in self._paths for value in values_at(document.source, path))
             return sum(len(value) for value in values if isinstance(value, str))
 
         judge = partial(_answer, self._plan)
         return ordered_map(judge, documents, workers=self._plan.workers, size=size)
 
-    def _read_again(self, addresses: list[Address]) -> Iterable[Document]:
+    def _read_again(self, addresses: list[Address]) -> Iterable[ExternalDocument]:
         for batch in batched(addresses, 100):
             found = self._index.read_again(batch, self._paths)
-            self.tally.deleted += len(batch) - len(found)
+            self.summary.deleted += len(batch) - len(found)
             yield from found
 
-    async def _send(self, writer: BulkWriter, answers: Iterable[Answer]) -> None:
+    async def _send(self, writer: BulkWriter, answers: Iterable[Annotation]) -> None:
         for answer in answers:
             await asyncio.sleep(self.pause())
             if answer.result is None:
-                self.tally.add(answer)
+                self.summary.add(answer)
             else:
                 action = self._plan.target.update(answer.at, answer.result)
                 await writer.add(action, partial(self._written, answer))
         await writer.flush()
 
-    def _written(self, answer: Answer, outcome: Outcome) -> None:
+    def _written(self, answer: Annotation, outcome: Outcome) -> None:
         if outcome.error is None:
-            self.tally.add(answer)
+            self.summary.add(answer)
         elif outcome.error.status in (404, 409):
             self._edited.append(answer.at)
         else:
             self._unwritten(answer.at, outcome.error)
 
     def _unwritten(self, at: Address, error: ClassificoogleError) -> None:
-        self.tally.add(Answer(at, error=error))
-        self.tally.unwritten += 1
+        self.summary.add(Annotation(at, error=error))
+        self.summary.unwritten += 1
 
 
-def _answer(plan: Plan, document: Document) -> Answer:
+def _answer(plan: Plan, document: ExternalDocument) -> Annotation:
     (at, source), model = document, str(plan.model.info.reference)
     try:
         # The query has left these out already, unless the index cannot search the field.
         if plan.target.model_of(source) == model and not plan.force:
-            return Answer(at)
+            return Annotation(at)
         html, text = plan.fields.content(source)
         url = plan.fields.url_of(source)
         found = plan.model.classify(html, url, text=text, top=1, strictness=plan.strictness)
     except ClassificoogleError as error:
-        return Answer(at, error=error)
+        return Annotation(at, error=error)
     result = {
         "category": found.category,
         "confidence": found.confidence,
@@ -198,4 +201,4 @@ def _answer(plan: Plan, document: Document) -> Answer:
         "model": model,
     }
     given = [c for c in plan.fields.categories_of(source) if c in plan.model.info.categories]
-    return Answer(at, result, agrees=found.category in given if given else None)
+    return Annotation(at, result, agrees=found.category in given if given else None)

@@ -4,7 +4,7 @@ from flask import Flask, request
 
 from classificoogle.service import search
 from classificoogle.service.http.bodies import MAX_BODY_BYTES
-from classificoogle.service.http.middleware import Envelope
+from classificoogle.service.http.middleware import Middleware
 from classificoogle.service.http.problems import answer_error
 from classificoogle.service.routes import classify, corpora, health, models
 from classificoogle.service.routes.operations import operation_of
@@ -39,5 +39,5 @@ def create_app(state: Service) -> Flask:
             # The web pages hold no data, and must open so that they can ask for the token.
             state.access.check(environ, False, request.blueprint == pages.blueprint.name)
 
-    app.wsgi_app = Envelope(app.wsgi_app, state.metrics)  # type: ignore[method-assign]
+    app.wsgi_app = Middleware(app.wsgi_app, state.metrics)  # type: ignore[method-assign]
     return app

@@ -17,11 +17,11 @@ from classificoogle.service.app import create_app
 from classificoogle.service.http import hosting
 from classificoogle.service.http.access import Access
 from classificoogle.service.http.logs import log_level
-from classificoogle.service.http.metrics import Metrics, forget_worker
+from classificoogle.service.http.metrics import ServiceMetrics, forget_worker
 from classificoogle.service.serving.background import Background
-from classificoogle.service.serving.cache import Shelf
+from classificoogle.service.serving.cache import ModelCache
 from classificoogle.service.serving.registry import Registry
-from classificoogle.service.serving.selection import Lineup
+from classificoogle.service.serving.selection import Selection
 from classificoogle.service.serving.state import Service
 
 # Each worker holds every model in memory, so a large machine gets more only by asking.
@@ -44,16 +44,18 @@ def serve(
         log_level()
         search.check_settings()
         Background(allow_private).close()
-        shelf = Shelf(folder)
-        lineup = Lineup.prepare(models, shelf, progress)
+        cache = ModelCache(folder)
+        selection = Selection.prepare(models, cache, progress)
         if not models:
-            Registry(lineup, shelf).refresh()
+            Registry(selection, cache).refresh()
         url = hosting.base_url(listener)
 
         def make_app() -> Flask:
-            registry = Registry(lineup, shelf)
+            registry = Registry(selection, cache)
             registry.start()
-            return create_app(Service(registry, Background(allow_private), access, Metrics(folder)))
+            return create_app(
+                Service(registry, Background(allow_private), access, ServiceMetrics(folder))
+            )
 
         hosting.run(
             make_app,

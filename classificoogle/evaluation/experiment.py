@@ -11,7 +11,7 @@ from classificoogle.engine.corpus.documents import UNREADABLE, StoredPage
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.corpus.variants import term_vectors
 from classificoogle.evaluation.findings import Findings
-from classificoogle.evaluation.grading import Answer, Trial, name_of
+from classificoogle.evaluation.grading import Assessment, GradedPage, name_of
 from classificoogle.evaluation.split import Split, choose_split
 from classificoogle.methods.centroid.fitting import category_centres, centroid_model
 from classificoogle.methods.centroid.kmeans import kmeans_centres
@@ -52,7 +52,7 @@ def evaluate(
     split = choose_split(others + marked, seed, by_site=not paper)
     split.notes.extend(notes)
 
-    trials: dict[str, Trial] = {}
+    assessments: dict[str, Assessment] = {}
     errors: dict[str, ClassificoogleError] = {}
     for group in _groups(recipes):
         try:
@@ -65,10 +65,10 @@ def evaluate(
         stage = partial(progress, f"Testing {' and '.join(map(name_of, group))}")
         answers = zip(*_answers(corpus, models, split, strictness, stage), strict=True)
         for recipe, model, its_answers in zip(group, models, answers, strict=True):
-            trials[name_of(recipe)] = Trial.of(recipe, model.info, its_answers)
-    if not trials:
+            assessments[name_of(recipe)] = Assessment.of(recipe, model.info, its_answers)
+    if not assessments:
         raise next(iter(errors.values()))
-    in_order = [trials[name] for name in map(name_of, recipes) if name in trials]
+    in_order = [assessments[name] for name in map(name_of, recipes) if name in assessments]
     skipped = {name: error.message for name, error in errors.items()}
     return Findings(corpus.name, split, strictness, in_order, skipped, paper)
 
@@ -106,7 +106,7 @@ def _answers(
     split: Split,
     strictness: float,
     stage: Callable[[int, int], None],
-) -> Iterator[list[Answer]]:
+) -> Iterator[list[GradedPage]]:
     """For each test page, an answer of each model."""
     waiting = {page.key: page for page in split.test}
     for done, page in enumerate(corpus.pages(list(waiting))):
@@ -114,11 +114,13 @@ def _answers(
         label = waiting.pop(page.key).label
         yield [_answer(model, page, label, strictness) for model in models]
     for deleted in waiting.values():
-        yield [Answer(deleted.id, None, None, deleted.label, error="page_not_found")] * len(models)
+        yield [GradedPage(deleted.id, None, None, deleted.label, error="page_not_found")] * len(
+            models
+        )
 
 
-def _answer(model: Model, page: StoredPage, label: str, strictness: float) -> Answer:
-    answer = partial(Answer, page.id, page.url, page.title, label)
+def _answer(model: Model, page: StoredPage, label: str, strictness: float) -> GradedPage:
+    answer = partial(GradedPage, page.id, page.url, page.title, label)
     if page.set_aside in UNREADABLE:  # Its content may not have been kept.
         return answer(error=page.set_aside)
     try:

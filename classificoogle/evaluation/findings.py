@@ -6,7 +6,7 @@ from statistics import fmean, stdev
 from typing import Any, Self
 
 from classificoogle.domain.names import PAPER_METHODS
-from classificoogle.evaluation.grading import Trial
+from classificoogle.evaluation.grading import Assessment
 from classificoogle.evaluation.split import Split
 from classificoogle.methods.contract import Recipe
 
@@ -28,8 +28,8 @@ class Column:
     top_terms: dict[str, list[str]]
 
     @classmethod
-    def of(cls, trial: Trial) -> Self:
-        categories = {name: entry.accuracy for name, entry in trial.metrics.categories.items()}
+    def of(cls, assessment: Assessment) -> Self:
+        categories = {name: entry.accuracy for name, entry in assessment.metrics.categories.items()}
         values = list(categories.values())
         return cls(
             categories=categories,
@@ -37,24 +37,26 @@ class Column:
             # The paper's figures are sample standard deviations.
             stddev=stdev(values) if len(values) > 1 else 0.0,
             mean=fmean(values),
-            accuracy=trial.metrics.accuracy,
-            vocabulary=trial.info.settings["terms"],
-            top_terms={name: terms[:_TOP_TERMS] for name, terms in trial.info.top_terms.items()},
+            accuracy=assessment.metrics.accuracy,
+            vocabulary=assessment.info.settings["terms"],
+            top_terms={
+                name: terms[:_TOP_TERMS] for name, terms in assessment.info.top_terms.items()
+            },
         )
 
 
-def paper_columns(trials: Iterable[Trial]) -> dict[str, dict[str, Column]]:
+def paper_columns(assessments: Iterable[Assessment]) -> dict[str, dict[str, Column]]:
     """By method, then by variant. A variant that could not be trained is absent."""
     columns: dict[str, dict[str, Column]] = {method: {} for method in PAPER_METHODS}
-    for trial in trials:
-        columns[trial.recipe.method][trial.recipe.index] = Column.of(trial)
+    for assessment in assessments:
+        columns[assessment.recipe.method][assessment.recipe.index] = Column.of(assessment)
     return columns
 
 
-def paper_dict(trials: Iterable[Trial]) -> dict[str, Any]:
+def paper_dict(assessments: Iterable[Assessment]) -> dict[str, Any]:
     return {
         method: {variant: asdict(column) for variant, column in columns.items()}
-        for method, columns in paper_columns(trials).items()
+        for method, columns in paper_columns(assessments).items()
     }
 
 
@@ -63,45 +65,45 @@ class Findings:
     corpus: str
     split: Split
     strictness: float
-    trials: list[Trial]
-    # Why a method could not be trained, by the name that its trial would have had.
+    assessments: list[Assessment]
+    # Why a method could not be trained, by the name that its assessment would have had.
     skipped: dict[str, str]
     paper: bool = False
 
     @property
-    def headline(self) -> Trial:
-        """The trial of what `train` makes by default, not the one that did best on this split."""
+    def headline(self) -> Assessment:
+        """That of what `train` makes by default, not the one that did best on this split."""
         wanted = ("centroid", "1") if self.paper else (Recipe().method, Recipe().index)
-        return max(self.trials, key=lambda t: (t.recipe.method, t.recipe.index) == wanted)
+        return max(self.assessments, key=lambda t: (t.recipe.method, t.recipe.index) == wanted)
 
     @property
     def notes(self) -> list[str]:
-        """What a reader must know to judge the figures. A remark of several trials comes once."""
+        """What a reader must know to judge the figures. A remark of several methods comes once."""
         sources: dict[str, list[str]] = {}
         for name, reason in self.skipped.items():
             sources.setdefault(f"Not evaluated. {reason}", []).append(name)
-        for trial in self.trials:
-            for note in (*trial.info.notes, *_failure_notes(trial)):
-                sources.setdefault(note, []).append(trial.name)
-        everyone = len(self.trials) + len(self.skipped)
+        for assessment in self.assessments:
+            for note in (*assessment.info.notes, *_failure_notes(assessment)):
+                sources.setdefault(note, []).append(assessment.name)
+        everyone = len(self.assessments) + len(self.skipped)
         return self.split.notes + [
             note if len(names) == everyone else f"{'; '.join(names)}: {note}"
             for note, names in sources.items()
         ]
 
     def to_dict(self) -> dict[str, Any]:
-        """The headline's figures stand at the top level, and every trial's under `results`."""
+        """The headline's figures stand at the top level, and every assessment's under `results`."""
         return {
             "corpus": self.corpus,
             **self.headline.to_dict(),
             "strictness": self.strictness,
             "split": self.split.to_dict(),
             "notes": self.notes,
-            "results": [trial.to_dict() for trial in self.trials],
-            **({"paper": paper_dict(self.trials)} if self.paper else {}),
+            "results": [assessment.to_dict() for assessment in self.assessments],
+            **({"paper": paper_dict(self.assessments)} if self.paper else {}),
         }
 
 
-def _failure_notes(trial: Trial) -> list[str]:
-    reasons = ", ".join(f"{count:,} {code}" for code, count in trial.failures.items())
+def _failure_notes(assessment: Assessment) -> list[str]:
+    reasons = ", ".join(f"{count:,} {code}" for code, count in assessment.failures.items())
     return [f"Test pages without an answer, counted as wrong: {reasons}."] if reasons else []

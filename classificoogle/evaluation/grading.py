@@ -21,7 +21,7 @@ from classificoogle.methods.info import ModelInfo
 _MISTAKES_KEPT = 20
 
 
-class Answer(NamedTuple):
+class GradedPage(NamedTuple):
     """What a model said about a test page. One that failed has an `error` code and no `guess`."""
 
     id: str
@@ -46,7 +46,7 @@ def name_of(recipe: Recipe) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Trial:
+class Assessment:
     recipe: Recipe
     info: ModelInfo
     metrics: Metrics
@@ -57,12 +57,12 @@ class Trial:
     reliability: list[Bin]
     coverage: list[Cut]
     # The wrong answers given with most confidence.
-    mistakes: list[Answer]
+    mistakes: list[GradedPage]
     # Pages without an answer, by error code.
     failures: dict[str, int]
 
     @classmethod
-    def of(cls, recipe: Recipe, info: ModelInfo, answers: Sequence[Answer]) -> Self:
+    def of(cls, recipe: Recipe, info: ModelInfo, answers: Sequence[GradedPage]) -> Self:
         given = [answer for answer in answers if answer.guess is not None]
         graded = [(answer.confidence, answer.correct) for answer in given]
         certain = [answer.correct for answer in given if not answer.uncertain]

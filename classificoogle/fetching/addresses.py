@@ -4,7 +4,7 @@ import re
 import socket
 from ipaddress import IPv4Address, IPv6Address, ip_network
 
-Address = IPv4Address | IPv6Address
+IpAddress = IPv4Address | IPv6Address
 
 # IANA's special-purpose registries. `ipaddress.is_global` differs between patch releases of
 # Python, and passes multicast and the IPv6 forms that wrap a private IPv4 address.
@@ -36,7 +36,7 @@ _NAT64 = ip_network("64:ff9b::/96")
 _NUMBER = r"(?:0x[0-9a-f]*|[0-9]+)"
 
 
-def is_public(address: Address) -> bool:
+def is_public(address: IpAddress) -> bool:
     """Whether `address` is a host on the public internet."""
     if isinstance(address, IPv6Address):
         if address in _NAT64:
@@ -48,7 +48,7 @@ def is_public(address: Address) -> bool:
     return not any(address in network for network in _SPECIAL)
 
 
-def literal_address(host: str) -> Address | None:
+def literal_address(host: str) -> IpAddress | None:
     """The address that `host` spells out, or None for a name.
 
     As in the WHATWG URL standard, `2130706433`, `0x7f.1` and `0177.0.0.1` are all `127.0.0.1`,

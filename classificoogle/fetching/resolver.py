@@ -9,7 +9,7 @@ from ipaddress import ip_address
 
 from aiohttp.abc import AbstractResolver, ResolveResult
 
-from classificoogle.fetching.addresses import Address, is_public
+from classificoogle.fetching.addresses import IpAddress, is_public
 from classificoogle.fetching.failures import FetchError
 
 # Gives the addresses of a host name or raises OSError. It may block.
@@ -20,7 +20,7 @@ def system_lookup(host: str) -> list[str]:
     return [str(info[4][0]) for info in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
 
 
-def public_addresses(host: str, addresses: Iterable[Address]) -> list[Address]:
+def public_addresses(host: str, addresses: Iterable[IpAddress]) -> list[IpAddress]:
     """Those of a host's addresses that may be connected to; an error if there is none."""
     if public := [address for address in addresses if is_public(address)]:
         return public

@@ -13,7 +13,7 @@ from classificoogle.methods.info import ModelInfo
 DEFAULT_STRICTNESS = 0.5
 
 
-class Verdict(NamedTuple):
+class Prediction(NamedTuple):
     scores: NDArray[np.floating[Any]]  # shape (n_categories,), in the order of `info.categories`
     uncertain: bool
     evidence: list[Evidence] | None = None
@@ -54,7 +54,7 @@ class Model(ABC):
         """
         _check_page(html, url, text)
         _check_options(top, strictness)
-        scores, uncertain, evidence = self._judge(
+        scores, uncertain, evidence = self._predict(
             html, text, url, explain, DEFAULT_STRICTNESS if strictness is None else strictness
         )
         values = scores.tolist()
@@ -67,14 +67,14 @@ class Model(ABC):
         )
 
     @abstractmethod
-    def _judge(
+    def _predict(
         self,
         html: bytes | str | None,
         text: str | None,
         url: str | None,
         explain: bool,
         strictness: float,
-    ) -> Verdict:
+    ) -> Prediction:
         """Score a page. Exactly one of `html` and `text` is given."""
 
     @abstractmethod

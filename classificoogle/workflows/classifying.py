@@ -32,7 +32,7 @@ _PAGES_BETWEEN_REPORTS = 100
 
 
 @dataclass(frozen=True, slots=True)
-class Judge:
+class Classifier:
     """A model with the user's options. It travels to worker processes."""
 
     model: Model
@@ -84,7 +84,7 @@ def _failure(error: ClassificoogleError) -> Answer:
 
 def label_records(
     records: Iterable[Record],
-    judge: Judge,
+    judge: Classifier,
     emit: Emit,
     journal: Journal,
     crawling: "CrawlOptions",
@@ -129,7 +129,7 @@ def label_records(
 
 
 async def _fetch_links(
-    journal: Journal, judge: Judge, deliver: Emit, crawling: "CrawlOptions", progress: Progress
+    journal: Journal, judge: Classifier, deliver: Emit, crawling: "CrawlOptions", progress: Progress
 ) -> None:
     import asyncio
 

@@ -15,7 +15,7 @@ from classificoogle.indexer.crawler.hosts import Capacity, host_key
 from classificoogle.indexer.crawler.politeness import Politeness
 
 T = TypeVar("T")
-Result = Fetched | ClassificoogleError
+FetchResult = Fetched | ClassificoogleError
 
 # Links are read this far ahead, so that a list sorted by host still keeps many hosts busy.
 READ_AHEAD = 250_000
@@ -26,7 +26,7 @@ _LINKS_PER_TURN = 100
 
 async def crawl_urls(
     items: Iterable[tuple[T, str]], options: CrawlOptions, lookup: Lookup = system_lookup
-) -> AsyncGenerator[tuple[T, Result], None]:
+) -> AsyncGenerator[tuple[T, FetchResult], None]:
     """Fetch each `(tag, link)` politely, and yield `(tag, page or error)` as each one ends.
 
     Up to READ_AHEAD tags are held at once. `items` is read on the event loop, so it must not
@@ -55,14 +55,14 @@ class _Frontier(Generic[T]):
         self._wanting: deque[str] = deque()  # A host for each worker that is yet to start
         self._read_ahead = asyncio.Semaphore(READ_AHEAD)
         self._tasks: set[asyncio.Task[None]] = set()
-        self._results: deque[tuple[T, Result]] = deque()
+        self._results: deque[tuple[T, FetchResult]] = deque()
         self._changed = asyncio.Event()
         self._crash: BaseException | None = None
 
     def start(self, items: Iterable[tuple[T, str]]) -> None:
         self._spawn(self._read(items))
 
-    async def take(self) -> tuple[T, Result] | None:
+    async def take(self) -> tuple[T, FetchResult] | None:
         # Let the sockets be read between pages, however many are ready for a busy consumer.
         await asyncio.sleep(0)
         while not self._results and self._tasks and not self._crash:
@@ -111,7 +111,7 @@ class _Frontier(Generic[T]):
         if not self._workers[host]:
             del self._workers[host], self._links[host]
 
-    def _finish(self, tag: T, result: Result) -> None:
+    def _finish(self, tag: T, result: FetchResult) -> None:
         if isinstance(result, ClassificoogleError):
             # Without its traceback, which would keep the bytes of the page in memory.
             result = copy.copy(result)

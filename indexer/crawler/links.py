@@ -41,7 +41,7 @@ class Link(NamedTuple):
     labels: Labels
 
 
-class Tally(NamedTuple):
+class OutcomeCount(NamedTuple):
     outcome: str
     links: int
     first_url: str
@@ -141,14 +141,14 @@ class Links:
             " WHERE links.category IS NOT NULL AND links.category IS NOT outcomes.category"
         )
 
-    def tallies(self) -> list[Tally]:
+    def outcome_counts(self) -> list[OutcomeCount]:
         """The links by outcome, the most frequent first."""
         # Beside min(), SQLite takes a bare column from the row that holds the minimum.
         rows = self._db.execute(
             "SELECT outcome, count(*), url, min(position) FROM links JOIN outcomes USING (url)"
             " GROUP BY outcome ORDER BY 2 DESC, 1"
         )
-        return [Tally(*row[:3]) for row in rows]
+        return [OutcomeCount(*row[:3]) for row in rows]
 
 
 def conflict_between(first: Link, later: Link) -> Skip | None:

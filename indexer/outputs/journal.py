@@ -18,7 +18,6 @@ import orjson
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.fetching.failures import UNSETTLED
 from classificoogle.indexer.sources.records import Record
-from classificoogle.workflows.classifying import Answer
 
 APPLICATION_ID = 0x436C4A6E
 FORMAT = 1
@@ -81,10 +80,10 @@ class Journal:
         )
         return self._added
 
-    def answer_page(self, place: int, answer: Answer) -> None:
+    def answer_page(self, place: int, answer: dict[str, Any]) -> None:
         self._run("UPDATE records SET answer = ? WHERE place = ?", orjson.dumps(answer), place)
 
-    def answer_link(self, link: str, answer: Answer) -> None:
+    def answer_link(self, link: str, answer: dict[str, Any]) -> None:
         code = answer.get("error", {}).get("code")
         self._run("INSERT INTO answers VALUES (?, ?, ?)", link, code, orjson.dumps(answer))
 
@@ -109,7 +108,7 @@ class Journal:
             given += len(rows)
             yield from (link for (link,) in rows)
 
-    def take_ready(self) -> Iterator[tuple[Record, Answer]]:
+    def take_ready(self) -> Iterator[tuple[Record, dict[str, Any]]]:
         """The next records in order, up to the first that still waits."""
         query = (
             "SELECT record, coalesce(records.answer, answers.answer) "

@@ -13,7 +13,6 @@ from classificoogle.indexer.outputs.writers import WRITERS
 from classificoogle.indexer.sources.columns import plain_name
 from classificoogle.indexer.sources.records import Record
 from classificoogle.runtime.files import atomic_write
-from classificoogle.workflows.classifying import Answer
 
 RESULT_COLUMNS = ("category", "confidence", "uncertain", "final_url", "error")
 
@@ -33,7 +32,7 @@ class LabelledTable:
         self._count = 0
         self.is_ascii = True
 
-    def add(self, record: Record, answer: Answer) -> None:
+    def add(self, record: Record, answer: dict[str, Any]) -> None:
         if record.names != self._names:
             self._names, self._current = record.names, self._place(record.names)
         results = [

@@ -6,10 +6,10 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page, Skip
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.external.fields import Fields
-from classificoogle.engine.external.index import Document, ForeignIndex, narrowed
+from classificoogle.engine.external.index import ExternalDocument, ExternalIndex, narrowed
 
 
-def read_index(index: ForeignIndex, query: Json, fields: Fields) -> Iterator[Page | Skip]:
+def read_index(index: ExternalIndex, query: Json, fields: Fields) -> Iterator[Page | Skip]:
     """A page for each document that matches. Its id is the document's.
 
     Indices behind one alias may each have a document "1". They are read in the order of their
@@ -32,7 +32,7 @@ def read_index(index: ForeignIndex, query: Json, fields: Fields) -> Iterator[Pag
             yield _page(document, page_id, fields)
 
 
-def _page(document: Document, page_id: str, fields: Fields) -> Page | Skip:
+def _page(document: ExternalDocument, page_id: str, fields: Fields) -> Page | Skip:
     origin, source = str(document.address), document.source
     try:
         html, text = fields.content(source)

@@ -8,7 +8,7 @@ from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from classificoogle.service.http.logs import log_level, write_line
-from classificoogle.service.http.metrics import Metrics
+from classificoogle.service.http.metrics import ServiceMetrics
 
 # A response that sets one of these itself, as the web pages do, keeps its own.
 HEADERS = {
@@ -28,10 +28,10 @@ def new_request_id() -> str:
     return f"{random.getrandbits(64):016x}"
 
 
-class Envelope:
+class Middleware:
     """WSGI middleware. The app adds to the record in `environ["classificoogle.record"]`."""
 
-    def __init__(self, app: WSGIApplication, metrics: Metrics) -> None:
+    def __init__(self, app: WSGIApplication, metrics: ServiceMetrics) -> None:
         self._app = app
         self._metrics = metrics
         self._logs_requests = log_level() == "info"

@@ -55,7 +55,7 @@ def get_readiness() -> Json:
 
     The engine does not count, since classifying does not need it.
     """
-    if not service().registry.shelf.keys_in_order():
+    if not service().registry.cache.keys_in_order():
         raise ClassificoogleError(
             "not_ready", "There is no model yet. Make one with `classificoogle train`."
         )

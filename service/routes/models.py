@@ -156,7 +156,7 @@ def _summary(registry: Registry, info: ModelInfo, active: bool) -> Json:
         "categories": info.categories,
         "accuracy": info.evaluation["accuracy"] if info.evaluation else None,
         "active": active,
-        "pinned": info.name in registry.lineup.pinned,
+        "pinned": info.name in registry.selection.pinned,
     }
 
 
@@ -169,7 +169,7 @@ def _predict_again(registry: Registry, name: str) -> None:
     engine = registry.engine
     try:
         # One after the other, so that the pages end with the answers of the last switch.
-        with registry.shelf.lock("predicting", seconds=-1):
+        with registry.cache.lock("predicting", seconds=-1):
             for corpus in (Corpus.open(engine, each) for each in list_corpora(engine)):
                 if corpus.model == name:
                     update_predictions(corpus)

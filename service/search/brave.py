@@ -12,9 +12,9 @@ from classificoogle.runtime import settings
 from classificoogle.service.search.provider import (
     LAST_PAGE,
     PAGE_SIZE,
-    Link,
     Listing,
     Provider,
+    WebLink,
     member,
     read_links,
 )
@@ -57,7 +57,7 @@ class Brave(Provider):
         if status != 200 or not answer or not isinstance(results, list):
             raise self._unreadable(status)
         links = [
-            Link(url, _undecorated(title), _undecorated(snippet))
+            WebLink(url, _undecorated(title), _undecorated(snippet))
             for url, title, snippet in read_links(results, "description")
         ]
         more = member(answer, "query", "more_results_available")

@@ -19,14 +19,14 @@ MAX_TITLE, MAX_SNIPPET, MAX_URL = 300, 600, 4000
 CACHED_ANSWERS, CACHE_SECONDS = 256, 600
 
 
-class Link(NamedTuple):
+class WebLink(NamedTuple):
     url: str
     title: str
     snippet: str
 
 
 class Listing(NamedTuple):
-    links: list[Link]
+    links: list[WebLink]
     more: bool
     # What the user should know about results that may be incomplete.
     notes: list[str]
@@ -114,9 +114,9 @@ def checked_address(name: str, value: str) -> URL:
     return url
 
 
-def read_links(results: Iterable[object], snippet_field: str) -> list[Link]:
+def read_links(results: Iterable[object], snippet_field: str) -> list[WebLink]:
     links = (
-        Link(
+        WebLink(
             as_text(member(result, "url")),
             as_text(member(result, "title"))[:MAX_TITLE],
             as_text(member(result, snippet_field))[:MAX_SNIPPET],

@@ -9,9 +9,9 @@ from classificoogle.service.search.provider import (
     LAST_PAGE,
     MAX_SNIPPET,
     PAGE_SIZE,
-    Link,
     Listing,
     Provider,
+    WebLink,
     as_text,
     read_links,
 )
@@ -31,7 +31,7 @@ class Searxng(Provider):
             )
         # SearXNG takes no count, and its pages vary in length and overlap: cut ours out of them.
         end = page * PAGE_SIZE
-        links: dict[str, Link] = {}
+        links: dict[str, WebLink] = {}
         notes: list[str] = []
         for number in range(1, LAST_PAGE + 1):
             known = len(links)

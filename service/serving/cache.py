@@ -26,7 +26,7 @@ class _Opened(NamedTuple):
     stamp: bytes
 
 
-class Shelf:
+class ModelCache:
     """Make it before the fork. A key is `NAME` or `NAME@VERSION`."""
 
     def __init__(self, folder: Path) -> None:

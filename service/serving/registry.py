@@ -13,8 +13,8 @@ from classificoogle.engine.connection.client import Engine
 from classificoogle.engine.connection.failures import EngineError, unavailable
 from classificoogle.engine.models import ModelStore
 from classificoogle.methods.model import Model
-from classificoogle.service.serving.cache import Shelf
-from classificoogle.service.serving.selection import Lineup
+from classificoogle.service.serving.cache import ModelCache
+from classificoogle.service.serving.selection import Selection
 
 POLL_SECONDS = 1
 # An engine that has not answered for this long counts as down, though no request has failed yet.
@@ -27,10 +27,10 @@ _log = logging.getLogger(__name__)
 
 
 class Registry:
-    def __init__(self, lineup: Lineup, shelf: Shelf) -> None:
-        self.lineup = lineup
-        self.shelf = shelf
-        self._engine = Engine(lineup.cluster) if lineup.cluster else None
+    def __init__(self, selection: Selection, cache: ModelCache) -> None:
+        self.selection = selection
+        self.cache = cache
+        self._engine = Engine(selection.cluster) if selection.cluster else None
         self._answered_at = time.monotonic()
         self._failed_at: dict[str, float] = {}
         self._others: LRUCache[str, Model] = LRUCache(_MOST_OTHER_VERSIONS)
@@ -56,26 +56,26 @@ class Registry:
     @property
     def default(self) -> str | None:
         """The name of the model for requests that name none."""
-        if self.lineup.first:
-            return self.lineup.first
-        keys = self.shelf.keys_in_order()
+        if self.selection.first:
+            return self.selection.first
+        keys = self.cache.keys_in_order()
         return keys[0] if len(keys) == 1 else None
 
     def start(self) -> None:
-        """Open the shelf's models, and follow the engine from now on."""
+        """Open the cache's models, and follow the engine from now on."""
         self.served()
         if self._engine:
             threading.Thread(target=self._follow, name="registry", daemon=True).start()
 
     def served(self) -> list[Model]:
-        return [model for key in self.shelf.keys_in_order() if (model := self.shelf.get(key))]
+        return [model for key in self.cache.keys_in_order() if (model := self.cache.get(key))]
 
     def at_hand(self, reference: str) -> Model | None:
         """The model, if it can be had without the engine."""
-        if model := self.shelf.get(self.lineup.pinned.get(reference, reference)):
+        if model := self.cache.get(self.selection.pinned.get(reference, reference)):
             return model
         name, _, version = reference.partition("@")
-        if version and (model := self.shelf.get(name)) and model.info.version == version:
+        if version and (model := self.cache.get(name)) and model.info.version == version:
             return model
         with self._others_lock:
             return self._others.get(reference)
@@ -88,7 +88,7 @@ class Registry:
     def refresh(self) -> None:
         """Bring every worker up to date with the engine's active versions."""
         if self._changes():
-            with self.shelf.lock("writing"):
+            with self.cache.lock("writing"):
                 for name, version in self._changes().items():
                     self._switch(name, version)
 
@@ -96,12 +96,12 @@ class Registry:
         """By name, the version to serve in place of the present one; None for a deleted model."""
         active = ModelStore(self.engine).active()
         self._answered_at = time.monotonic()
-        keys = self.shelf.keys_in_order()
+        keys = self.cache.keys_in_order()
         changes = {}
-        for name in {*keys, *([self.lineup.first] if self.lineup.first else active)}:
-            if "@" in name or name in self.lineup.pinned:
+        for name in {*keys, *([self.selection.first] if self.selection.first else active)}:
+            if "@" in name or name in self.selection.pinned:
                 continue
-            model, version = self.shelf.get(name), active.get(name)
+            model, version = self.cache.get(name), active.get(name)
             failed_at = self._failed_at.get(f"{name}@{version}", -math.inf)
             if version != (model.info.version if model else None) and (
                 time.monotonic() - failed_at > _RETRY_SECONDS
@@ -111,12 +111,12 @@ class Registry:
 
     def _switch(self, name: str, version: str | None) -> None:
         if version is None:
-            self.shelf.remove(name)
+            self.cache.remove(name)
             _log.info("No longer serving %s, which was deleted.", name)
             return
         reference = f"{name}@{version}"
         try:
-            self.shelf.put(name, ModelStore(self.engine).load(reference))
+            self.cache.put(name, ModelStore(self.engine).load(reference))
         except EngineError:
             raise
         except ClassificoogleError as error:
@@ -127,7 +127,7 @@ class Registry:
 
     def _fetch(self, reference: str) -> Model:
         if self._engine is None:
-            known = ", ".join(self.shelf.keys_in_order())
+            known = ", ".join(self.cache.keys_in_order())
             raise ClassificoogleError(
                 "model_not_found", f"There is no model {reference[:200]!r} here, only {known}."
             )
@@ -135,12 +135,12 @@ class Registry:
             raise unavailable(f"{reference[:200]!r} is not among the models at hand.")
         store = ModelStore(self._engine)
         store.info(reference)  # A wrong name should not wait for the lock.
-        with self.shelf.lock("writing"):
+        with self.cache.lock("writing"):
             if model := self.at_hand(reference):
                 return model
             model = store.load(reference)
             if "@" not in reference:
-                self.shelf.put(reference, model)
+                self.cache.put(reference, model)
                 return model
             with self._others_lock:
                 self._others[reference] = model
@@ -148,11 +148,11 @@ class Registry:
 
     def _late_default(self) -> str:
         """The first model may have been trained since the last look."""
-        if not self.shelf.keys_in_order() and self.engine_is_up:
+        if not self.cache.keys_in_order() and self.engine_is_up:
             self.refresh()
         if default := self.default:
             return default
-        if names := self.shelf.keys_in_order():
+        if names := self.cache.keys_in_order():
             raise ClassificoogleError("model_required", f"Give `model`: one of {', '.join(names)}.")
         raise ClassificoogleError(
             "model_required", "There is no model yet. Make one with `classificoogle train`."

@@ -12,11 +12,11 @@ from classificoogle.engine.connection.client import Engine, connect
 from classificoogle.engine.connection.cluster import Cluster
 from classificoogle.engine.models import ModelStore
 from classificoogle.methods.file import load_model
-from classificoogle.service.serving.cache import Shelf
+from classificoogle.service.serving.cache import ModelCache
 
 
 @dataclass(frozen=True, slots=True)
-class Lineup:
+class Selection:
     # Not an `Engine`, whose connections must not cross the fork.
     cluster: Cluster | None
     # The name of the first model given. With none, all of the engine's are served.
@@ -25,8 +25,8 @@ class Lineup:
     pinned: dict[str, str]
 
     @classmethod
-    def prepare(cls, references: Sequence[str], shelf: Shelf, progress: Progress) -> Self:
-        """Put the models on the shelf."""
+    def prepare(cls, references: Sequence[str], cache: ModelCache, progress: Progress) -> Self:
+        """Put the models in the cache."""
         engine = None
         if not references or not all(map(_is_file, references)):
             engine = connect(progress)
@@ -34,7 +34,7 @@ class Lineup:
         try:
             keys: dict[str, str] = {}
             for reference in dict.fromkeys(references):
-                name, key = _shelve(reference, engine, shelf)
+                name, key = _add_to_cache(reference, engine, cache)
                 keys.setdefault(name, key)
         finally:
             if engine:
@@ -49,8 +49,8 @@ def _is_file(reference: str) -> bool:
     return split_reference(reference) is None or Path(reference).is_file()
 
 
-def _shelve(reference: str, engine: Engine | None, shelf: Shelf) -> tuple[str, str]:
-    """The model's name, and its key on the shelf."""
+def _add_to_cache(reference: str, engine: Engine | None, cache: ModelCache) -> tuple[str, str]:
+    """The model's name, and its key in the cache."""
     if engine and not _is_file(reference):
         model, key = ModelStore(engine).load(reference), reference
     else:
@@ -60,5 +60,5 @@ def _shelve(reference: str, engine: Engine | None, shelf: Shelf) -> tuple[str, s
             raise ClassificoogleError(
                 "bad_model", f"{reference} calls its model {key[:200]!r}, which is no valid name."
             )
-    shelf.put(key, model)
+    cache.put(key, model)
     return model.info.name, key

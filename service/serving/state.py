@@ -12,7 +12,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.engine.connection.client import Engine
 from classificoogle.engine.corpus.store import Corpus, list_corpora
 from classificoogle.service.http.access import Access
-from classificoogle.service.http.metrics import Metrics
+from classificoogle.service.http.metrics import ServiceMetrics
 from classificoogle.service.serving.background import Background
 from classificoogle.service.serving.registry import Registry
 
@@ -28,7 +28,7 @@ class Service:
     registry: Registry
     background: Background
     access: Access
-    metrics: Metrics
+    metrics: ServiceMetrics
     # Held while a page is parsed.
     reading: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(MOST_READING))
     _waiting: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(MOST_WAITING))

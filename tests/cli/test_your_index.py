@@ -3,7 +3,7 @@ import json
 import pytest
 
 from classificoogle.engine.corpus.store import Corpus, list_corpora
-from classificoogle.engine.external.index import ForeignIndex
+from classificoogle.engine.external.index import ExternalIndex
 from tests.support.corpora import STARTER
 from tests.support.engine_proxy import EngineProxy
 from tests.support.indices import (
@@ -71,7 +71,7 @@ def test_an_alias_loads_documents_that_share_an_id(engine, cli):
 def test_a_dry_run_prints_results_and_changes_nothing(engine, cli, model):
     documents = topic_documents(3) | {"empty": {"html": "<script>x</script>"}}
     index = make_index(engine, "shop", documents, {"_source": {"excludes": ["views"]}})
-    before = ForeignIndex(engine, index).mappings
+    before = ExternalIndex(engine, index).mappings
     done = cli("annotate", model, index, "--dry-run")
     lines = {line["id"]: line for line in map(json.loads, done.stdout.splitlines())}
     assert lines.pop("empty")["error"]["code"] == "no_text"
@@ -79,7 +79,7 @@ def test_a_dry_run_prints_results_and_changes_nothing(engine, cli, model):
     assert "3 would be annotated" in done.stderr
     assert "Without --dry-run this is refused (unsupported_index)" in done.stderr
     assert set(versions(engine, index).values()) == {1}
-    assert ForeignIndex(engine, index).mappings == before
+    assert ExternalIndex(engine, index).mappings == before
 
 
 def test_a_model_file_annotates_in_workers_and_creates_no_index(engine, cli, model, tmp_path):

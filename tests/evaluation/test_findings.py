@@ -1,18 +1,18 @@
 import pytest
 
-from classificoogle.evaluation.grading import Answer
-from tests.support.evaluation import answers_with, findings, trial
+from classificoogle.evaluation.grading import GradedPage
+from tests.support.evaluation import answers_with, assessment, findings
 
 ANSWERS = [
-    Answer("right", None, None, "a", "a", 0.9),
-    Answer("unsure", None, None, "a", "b", 0.5, uncertain=True),
-    Answer("sure", None, None, "b", "a", 0.8),
-    Answer("empty", None, None, "b", error="no_text"),
+    GradedPage("right", None, None, "a", "a", 0.9),
+    GradedPage("unsure", None, None, "a", "b", 0.5, uncertain=True),
+    GradedPage("sure", None, None, "b", "a", 0.8),
+    GradedPage("empty", None, None, "b", error="no_text"),
 ]
 
 
 def test_a_trial_accounts_for_wrong_uncertain_and_failed_pages():
-    found = trial("linear", ANSWERS).to_dict()
+    found = assessment("linear", ANSWERS).to_dict()
     assert (found["accuracy"], found["uncertain"], found["certain_accuracy"]) == (0.25, 0.25, 0.5)
     assert found["failures"] == {"no_text": 1}
     assert [mistake["id"] for mistake in found["mistakes"]] == ["sure", "unsure"]
@@ -20,13 +20,13 @@ def test_a_trial_accounts_for_wrong_uncertain_and_failed_pages():
 
 
 def test_a_cosine_has_no_calibration_error():
-    assert trial("centroid", ANSWERS).calibration_error is None
+    assert assessment("centroid", ANSWERS).calibration_error is None
 
 
 def test_the_headline_is_the_default_method_even_when_another_does_better():
     better, worse = (
-        trial("centroid", answers_with([4, 4], 4)),
-        trial("linear", answers_with([2, 2], 4)),
+        assessment("centroid", answers_with([4, 4], 4)),
+        assessment("linear", answers_with([2, 2], 4)),
     )
     found = findings(better, worse).to_dict()
     assert (found["method"], found["accuracy"]) == ("linear", 0.5)
@@ -34,11 +34,14 @@ def test_the_headline_is_the_default_method_even_when_another_does_better():
 
 
 def test_a_note_names_its_methods_unless_it_is_about_all():
-    trials = trial("centroid", ANSWERS, notes=["Few terms."]), trial("linear", ANSWERS)
-    assert findings(*trials).notes == [
+    assessments = (
+        assessment("centroid", ANSWERS, notes=["Few terms."]),
+        assessment("linear", ANSWERS),
+    )
+    assert findings(*assessments).notes == [
         "centroid, index 1: Few terms.",
         "Test pages without an answer, counted as wrong: 1 no_text.",
     ]
-    assert findings(*trials, skipped={"semantic": "No encoder."}).notes[0] == (
+    assert findings(*assessments, skipped={"semantic": "No encoder."}).notes[0] == (
         "semantic: Not evaluated. No encoder."
     )

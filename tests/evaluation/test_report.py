@@ -1,14 +1,14 @@
 from selectolax.lexbor import LexborHTMLParser
 
-from classificoogle.evaluation.grading import Answer
+from classificoogle.evaluation.grading import GradedPage
 from classificoogle.evaluation.report.html import render_report
-from tests.support.evaluation import answers_with, findings, trial
+from tests.support.evaluation import answers_with, assessment, findings
 
 MARKUP = '"></title></style><mark onclick="x">'
 
 
-def parse(*trials, **options):
-    return LexborHTMLParser(render_report(findings(*trials, **options)))
+def parse(*assessments, **options):
+    return LexborHTMLParser(render_report(findings(*assessments, **options)))
 
 
 def matrix_of(page):
@@ -17,8 +17,8 @@ def matrix_of(page):
 
 
 def test_it_has_a_bar_and_interval_for_each_method_and_both_curves():
-    linear = trial("linear", answers_with([8, 7], 10))
-    page = parse(trial("centroid", answers_with([5, 5], 10)), linear)
+    linear = assessment("linear", answers_with([8, 7], 10))
+    page = parse(assessment("centroid", answers_with([5, 5], 10)), linear)
     assert [bar.attrs["width"] for bar in page.css(".comparison rect")] == ["50.00%", "75.00%"]
     whisker = page.css_first(".comparison .linear .whisker").attrs
     assert [whisker["x1"], whisker["x2"]] == [f"{end:.2%}" for end in linear.metrics.interval]
@@ -26,32 +26,32 @@ def test_it_has_a_bar_and_interval_for_each_method_and_both_curves():
 
 
 def test_the_matrix_has_labels_as_rows_and_a_column_for_failures():
-    failed = Answer("empty", None, None, "c1", error="no_text")
-    page = parse(trial("linear", [*answers_with([7, 10], 10), failed]))
+    failed = GradedPage("empty", None, None, "c1", error="no_text")
+    page = parse(assessment("linear", [*answers_with([7, 10], 10), failed]))
     assert matrix_of(page) == {"c0": ["7", "3", ""], "c1": ["", "10", "1"]}
     assert len(page.css(".mistakes li")) == 3
 
 
 def test_with_hundreds_of_categories_the_matrix_keeps_the_worst_and_every_rows_total():
-    matrix = matrix_of(parse(trial("linear", answers_with([4] * 499 + [0], 5))))
+    matrix = matrix_of(parse(assessment("linear", answers_with([4] * 499 + [0], 5))))
     assert len(matrix) == 24
     assert "c499" in matrix
     assert all(sum(int(cell or 0) for cell in row) == 5 for row in matrix.values())
 
 
 def test_a_model_that_answers_nothing_still_has_a_report():
-    page = parse(trial("linear", [Answer("empty", None, None, "a", error="no_text")]))
+    page = parse(assessment("linear", [GradedPage("empty", None, None, "a", error="no_text")]))
     assert "1 no_text" in page.css_first(".notes").text()
 
 
 def test_user_text_stays_text_and_nothing_is_loaded():
     answers = [
-        Answer(MARKUP, url, MARKUP, MARKUP, f"{MARKUP}2", 0.9)
+        GradedPage(MARKUP, url, MARKUP, MARKUP, f"{MARKUP}2", 0.9)
         for url in ("javascript:alert(1)", None, f"https://example.org/{MARKUP}")
     ]
-    trials = [trial(method, answers, notes=[MARKUP]) for method in ("centroid", "kmeans")]
+    assessments = [assessment(method, answers, notes=[MARKUP]) for method in ("centroid", "kmeans")]
     for paper in (False, True):
-        page = parse(*trials, paper=paper)
+        page = parse(*assessments, paper=paper)
         assert not page.css("mark, [onclick], script, link, [src]")
         assert {link.attrs["href"] for link in page.css("a")} == {f"https://example.org/{MARKUP}"}
         assert MARKUP in matrix_of(page)

@@ -10,7 +10,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.engine.connection.client import Engine
 from classificoogle.engine.connection.cluster import Cluster
 from classificoogle.engine.external.fields import Fields
-from classificoogle.engine.external.index import EVERYTHING, ForeignIndex
+from classificoogle.engine.external.index import EVERYTHING, ExternalIndex
 from classificoogle.engine.external.results import ResultField
 from classificoogle.indexer.annotate import Plan, annotate
 from tests.support.engine_proxy import EngineProxy, Reply
@@ -40,7 +40,7 @@ def proxy(cluster):
 
 
 def run(engine, index, plan, **changes):
-    return annotate(ForeignIndex(engine, index), replace(plan, **changes))
+    return annotate(ExternalIndex(engine, index), replace(plan, **changes))
 
 
 @pytest.mark.parametrize("dynamic", [True, False, "strict"])
@@ -58,7 +58,7 @@ def test_one_searchable_field_is_written_whatever_the_mapping(engine, plan, dyna
     }
     baking = {"term": {"classificoogle.category": "Baking"}}
     assert engine.client.count(index=index, query=baking)["count"] == 3
-    after = ForeignIndex(engine, index).mappings[index]
+    after = ExternalIndex(engine, index).mappings[index]
     del after["properties"]["classificoogle"]
     assert after == mappings | {"dynamic": str(dynamic).lower()}
 
@@ -127,15 +127,15 @@ def test_slices_are_disjoint_and_complete_while_others_write(engine, plan, parts
         return run(engine, alias, plan, part=(part, parts))
 
     # The first has rewritten its documents before the others start, and they write side by side.
-    tallies = [run_part(1)]
+    outcome_counts = [run_part(1)]
     engine.client.indices.forcemerge(index=alias, max_num_segments=1)
     with ThreadPoolExecutor(parts) as pool:
-        tallies += pool.map(run_part, range(2, parts + 1))
-    assert all(tally.categories and not tally.already_done for tally in tallies)
-    assert sum(tally.categories.total() for tally in tallies) == len(documents)
+        outcome_counts += pool.map(run_part, range(2, parts + 1))
+    assert all(tally.categories and not tally.already_done for tally in outcome_counts)
+    assert sum(tally.categories.total() for tally in outcome_counts) == len(documents)
     assert set(versions(engine, alias).values()) == {2}
     assert_annotated(engine, alias, documents)
-    assert run_part(1).already_done == tallies[0].categories.total()
+    assert run_part(1).already_done == outcome_counts[0].categories.total()
 
 
 def test_an_alias_filter_is_kept_to(engine, plan):
@@ -262,7 +262,7 @@ def test_a_403_names_the_missing_privilege(engine, plan, proxy, method, path, sa
 
 def test_reading_and_writing_suffice_once_the_field_is_mapped(engine, plan, proxy):
     index = make_index(engine, "shop", DOCUMENTS, {"dynamic": "strict", "properties": MAPPED})
-    plan.target.add_mapping(ForeignIndex(engine, index))
+    plan.target.add_mapping(ExternalIndex(engine, index))
 
     def least_privileges(request):
         reads_mapping = request.method == "GET" and "/_mapping" in request.path

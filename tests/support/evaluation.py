@@ -2,7 +2,7 @@
 
 from classificoogle.engine.corpus.store import Labelled
 from classificoogle.evaluation.findings import Findings
-from classificoogle.evaluation.grading import Answer, Trial
+from classificoogle.evaluation.grading import Assessment, GradedPage
 from classificoogle.evaluation.split import Split
 from classificoogle.methods.contract import Recipe
 from classificoogle.methods.info import ModelInfo
@@ -11,7 +11,7 @@ from classificoogle.methods.info import ModelInfo
 def answers_with(correct, pages):
     """Categories c0, c1, ... of `pages` each: so many `correct`, the rest taken for the next."""
     return [
-        Answer(
+        GradedPage(
             f"{c}-{n}",
             None,
             "A page",
@@ -24,13 +24,15 @@ def answers_with(correct, pages):
     ]
 
 
-def trial(method, answers, index="1", notes=()):
+def assessment(method, answers, index="1", notes=()):
     categories = sorted({answer.label for answer in answers})
     terms = {name: list("abcdefg") for name in categories}
     info = ModelInfo(method, categories, {"terms": 1234}, list(notes), top_terms=terms)
-    return Trial.of(Recipe(method, index), info, answers)
+    return Assessment.of(Recipe(method, index), info, answers)
 
 
-def findings(*trials, skipped=None, paper=False):
+def findings(*assessments, skipped=None, paper=False):
     train, test = ([Labelled(key, key, "c0", key, None, True)] for key in "ab")
-    return Findings("shop", Split(train, test, "by_site", 0, []), 0.5, trials, skipped or {}, paper)
+    return Findings(
+        "shop", Split(train, test, "by_site", 0, []), 0.5, assessments, skipped or {}, paper
+    )

@@ -15,7 +15,7 @@ from classificoogle.domain.progress import silent
 
 if TYPE_CHECKING:
     from classificoogle.engine.external.fields import Fields
-    from classificoogle.indexer.annotate import Answer, Tally
+    from classificoogle.indexer.annotate import AnnotateSummary, Annotation
 
 _CATEGORIES_SHOWN = 10
 
@@ -82,57 +82,59 @@ def annotate_command(
     Documents done by this model version are skipped, so running it again finishes an interrupted
     run. The exit status is 1 if a result could not be written, or no document could be classified.
     """
-    from classificoogle.engine.external.index import ForeignIndex, connect_to_source, parse_query
+    from classificoogle.engine.external.index import ExternalIndex, connect_to_source, parse_query
     from classificoogle.engine.external.results import ResultField
     from classificoogle.indexer.annotate import Plan, annotate, rehearse
 
     target, wanted = ResultField(result_field), parse_query(query)
     plan = Plan(open_model(model), fields, target, wanted, part, force, strictness, rate, workers)
-    source = ForeignIndex(connect_to_source(may_start=False), index)
+    source = ExternalIndex(connect_to_source(may_start=False), index)
     if not dry_run:
         with show_progress() as progress:
-            tally = annotate(source, plan, progress)
+            summary = annotate(source, plan, progress)
     else:
         with nullcontext(silent) if sys.stdout.isatty() else show_progress() as progress:
-            tally = rehearse(source, plan, _print_answer, progress)
-    _say_tally(tally, "would be annotated" if dry_run else "annotated")
+            summary = rehearse(source, plan, _print_answer, progress)
+    _say_summary(summary, "would be annotated" if dry_run else "annotated")
     if dry_run:
         try:
             target.check(source, fields.paths)
         except ClassificoogleError as error:
             say(f"Without --dry-run this is refused ({error.code}): {error.message}")
-    _check_outcome(tally)
+    _check_outcome(summary)
 
 
-def _print_answer(answer: "Answer") -> None:
+def _print_answer(answer: "Annotation") -> None:
     outcome = {"error": answer.error.to_dict()} if answer.error else answer.result or {}
     click.echo(json.dumps({"index": answer.at.index, "id": answer.at.id, **outcome}))
 
 
-def _say_tally(tally: "Tally", verb: str) -> None:
-    reasons = f" ({by_reason(tally.skipped)})" if tally.skipped else ""
-    deleted = f", {tally.deleted:,} deleted meanwhile" if tally.deleted else ""
+def _say_summary(summary: "AnnotateSummary", verb: str) -> None:
+    reasons = f" ({by_reason(summary.skipped)})" if summary.skipped else ""
+    deleted = f", {summary.deleted:,} deleted meanwhile" if summary.deleted else ""
     say(
-        f"{tally.categories.total():,} {verb} ({tally.uncertain:,} uncertain), "
-        f"{tally.already_done:,} already done{deleted}, {tally.skipped.total():,} skipped{reasons}."
+        f"{summary.categories.total():,} {verb} ({summary.uncertain:,} uncertain), "
+        f"{summary.already_done:,} already done{deleted}, "
+        f"{summary.skipped.total():,} skipped{reasons}."
     )
-    for skip in tally.examples:
+    for skip in summary.examples:
         say(f"  {skip.origin}: {skip.code}: {skip.message}")
-    if tally.categories:
-        more = ", ..." if len(tally.categories) > _CATEGORIES_SHOWN else "."
-        say(f"Categories: {by_reason(dict(tally.categories.most_common(_CATEGORIES_SHOWN)))}{more}")
-    if tally.labelled:
-        say(f"The model agrees with {tally.agreed:,} of {tally.labelled:,} known categories.")
+    if summary.categories:
+        more = ", ..." if len(summary.categories) > _CATEGORIES_SHOWN else "."
+        commonest = dict(summary.categories.most_common(_CATEGORIES_SHOWN))
+        say(f"Categories: {by_reason(commonest)}{more}")
+    if summary.labelled:
+        say(f"The model agrees with {summary.agreed:,} of {summary.labelled:,} known categories.")
 
 
-def _check_outcome(tally: "Tally") -> None:
-    if tally.unwritten:
+def _check_outcome(summary: "AnnotateSummary") -> None:
+    if summary.unwritten:
         raise ClassificoogleError(
             "not_written",
-            f"{tally.unwritten:,} results could not be written, for the reasons above. "
+            f"{summary.unwritten:,} results could not be written, for the reasons above. "
             "Running the command again tries those documents again.",
         )
-    if tally.skipped and not tally.categories and not tally.already_done:
+    if summary.skipped and not summary.categories and not summary.already_done:
         raise ClassificoogleError(
             "no_pages", "No document could be classified. Check the field options (see --help)."
         )

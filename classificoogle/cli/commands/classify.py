@@ -81,13 +81,13 @@ def classify_command(
     from classificoogle.indexer.outputs.journal import Journal
     from classificoogle.indexer.outputs.table import labelled_table
     from classificoogle.indexer.sources.readers import read_inputs
-    from classificoogle.workflows.classifying import Judge, label_records
+    from classificoogle.workflows.classifying import Classifier, label_records
 
     records = read_inputs(inputs, columns)
-    judge = Judge(open_model(model), top if as_json else top or 1, explain, strictness)
+    judge = Classifier(open_model(model), top if as_json else top or 1, explain, strictness)
     show = print_json if as_json else partial(print_readable, with_scores=top is not None)
     extras = [key for key, wanted in (("scores", top), ("evidence", explain)) if wanted]
-    tally = Tally()
+    tally = ClassifySummary()
     with ExitStack() as stack:
         # The journal is entered first, so that it goes only once the output is in place.
         beside = output and output.with_name(f"{output.name}.journal")
@@ -170,7 +170,7 @@ def _write(content: bytes) -> None:
 
 
 @dataclass
-class Tally:
+class ClassifySummary:
     classified: int = 0
     uncertain: int = 0
     failures: Counter[str] = field(default_factory=Counter)

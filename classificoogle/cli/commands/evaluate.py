@@ -115,13 +115,13 @@ def _recipes(
 def _print(findings: "Findings") -> None:
     from classificoogle.evaluation.report import tables
 
-    trials = findings.trials
+    assessments = findings.assessments
     if findings.paper:
-        shown = list(tables.paper_tables(trials))
-    elif len(trials) > 1:
-        shown = [tables.comparison_table(trials), tables.methods_table(trials)]
+        shown = list(tables.paper_tables(assessments))
+    elif len(assessments) > 1:
+        shown = [tables.comparison_table(assessments), tables.methods_table(assessments)]
     else:
-        shown = [tables.categories_table(trials[0]), tables.methods_table(trials)]
+        shown = [tables.categories_table(assessments[0]), tables.methods_table(assessments)]
     click.echo(f"{findings.corpus}: {findings.split.describe()}")
     for table in shown:
         click.echo()

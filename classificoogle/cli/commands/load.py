@@ -105,13 +105,13 @@ def _check_usage(has_sources: bool, has_index: bool) -> None:
 
 
 def _read_index(name: str, query: str | None, fields: "Fields") -> Iterator[Page | Skip]:
-    from classificoogle.engine.external.index import ForeignIndex, connect_to_source, parse_query
+    from classificoogle.engine.external.index import ExternalIndex, connect_to_source, parse_query
     from classificoogle.indexer.sources.index import read_index
 
     wanted = parse_query(query)
     with show_progress() as progress:
         engine = connect_to_source(progress)
-    return read_index(ForeignIndex(engine, name), wanted, fields)
+    return read_index(ExternalIndex(engine, name), wanted, fields)
 
 
 def _read(

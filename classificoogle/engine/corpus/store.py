@@ -31,7 +31,7 @@ class Labelled(NamedTuple):
         return self.usable and self.split != "test"
 
 
-class Summary(NamedTuple):
+class CorpusSummary(NamedTuple):
     name: str
     pages: int
     # Pages by label, corrections applied, largest first.
@@ -85,7 +85,7 @@ class Corpus:
         self._meta = {**(self.engine.index_meta(self.index) or self._meta), **changes}
         self.engine.client.indices.put_mapping(index=self.index, meta=self._meta)
 
-    def summary(self) -> Summary:
+    def summary(self) -> CorpusSummary:
         reply = self.engine.search(
             self.index,
             size=0,
@@ -97,7 +97,7 @@ class Corpus:
         )
         pages, counts = reply["hits"]["total"]["value"], reply["aggregations"]
         categories = read_counts(counts, ("correction", "category"))
-        return Summary(
+        return CorpusSummary(
             self.name,
             pages,
             categories,

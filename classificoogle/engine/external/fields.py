@@ -11,7 +11,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import category_name
 from classificoogle.domain.page import as_html
 from classificoogle.engine.connection.client import Json
-from classificoogle.engine.external.index import ForeignIndex, narrowed
+from classificoogle.engine.external.index import ExternalIndex, narrowed
 
 # Without a choice, the first of these that a document has. `full_html` and `body_content` are
 # the names that Elastic's crawlers use, and `attachment.content` is the attachment processor's.
@@ -61,7 +61,7 @@ class Fields:
         names = _strings(source, self._path("category"))
         return list(dict.fromkeys(filter(None, map(category_name, names))))
 
-    def check(self, index: ForeignIndex, query: Json) -> None:
+    def check(self, index: ExternalIndex, query: Json) -> None:
         """Refuse a choice that no document has, or the lack of any content."""
         chosen = [("html", self.html), *(("text", path) for path in self.text)]
         chosen += [("title", self.title), ("url", self.url), ("category", self.category)]
@@ -124,7 +124,7 @@ def _strings(source: Json, path: str) -> list[str]:
     return [text for text in texts if text and not text.isspace()]
 
 
-def _some_document_has(index: ForeignIndex, query: Json, paths: Sequence[str]) -> bool:
+def _some_document_has(index: ExternalIndex, query: Json, paths: Sequence[str]) -> bool:
     def has_one(source: Json) -> bool:
         return any(_strings(source, path) for path in paths)
 
@@ -137,7 +137,7 @@ def _some_document_has(index: ForeignIndex, query: Json, paths: Sequence[str]) -
     return any(has_one(document.source) for document in documents)
 
 
-def _not_found(index: ForeignIndex, query: Json, what: str, option: str) -> ClassificoogleError:
+def _not_found(index: ExternalIndex, query: Json, what: str, option: str) -> ClassificoogleError:
     seen = sorted({path for source in index.sample(query, True, 10) for path in _leaves(source)})
     return ClassificoogleError(
         "field_not_found",

@@ -36,12 +36,12 @@ class Address(NamedTuple):
         return f"{self.index}/{self.id}"
 
 
-class Document(NamedTuple):
+class ExternalDocument(NamedTuple):
     address: Address
     source: Json
 
 
-class ForeignIndex:
+class ExternalIndex:
     """What `name` stands for: an index, an alias, a data stream, a pattern, or a list of them."""
 
     def __init__(self, engine: Engine, name: str) -> None:
@@ -70,7 +70,7 @@ class ForeignIndex:
 
     def scan(
         self, query: Json, fields: Sequence[str], part: tuple[int, int] | None = None
-    ) -> Iterator[Document]:
+    ) -> Iterator[ExternalDocument]:
         """The documents that match, or part K of N of them, counted from 1.
 
         A document's part depends only on its shard and its id, so writes do not move it.
@@ -81,7 +81,9 @@ class ForeignIndex:
             )
             yield from map(_document, hits)
 
-    def read_again(self, addresses: Sequence[Address], fields: Sequence[str]) -> list[Document]:
+    def read_again(
+        self, addresses: Sequence[Address], fields: Sequence[str]
+    ) -> list[ExternalDocument]:
         """The latest revision of those documents that still exist."""
         wanted = [
             {"_index": at.index, "_id": at.id, **({"routing": at.routing} if at.routing else {})}
@@ -182,10 +184,10 @@ def _sliced(part: tuple[int, int] | None) -> Json:
     return {"slice": {"id": part[0] - 1, "max": part[1]}} if part and part[1] > 1 else {}
 
 
-def _document(hit: Json) -> Document:
+def _document(hit: Json) -> ExternalDocument:
     revision = hit.get("_seq_no"), hit.get("_primary_term")
     address = Address(hit["_index"], hit["_id"], hit.get("_routing"), *revision)
-    return Document(address, hit.get("_source", {}))
+    return ExternalDocument(address, hit.get("_source", {}))
 
 
 def _bad_query(reason: str) -> ClassificoogleError:

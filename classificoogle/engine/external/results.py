@@ -9,7 +9,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.engine.connection.bulk import Action
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.external.fields import values_at
-from classificoogle.engine.external.index import Address, ForeignIndex
+from classificoogle.engine.external.index import Address, ExternalIndex
 
 _PROPERTIES = {
     "category": {"type": "keyword"},
@@ -32,7 +32,7 @@ class ResultField:
         # What must be read of a document to know that writing is safe.
         self.root = self._keys[0]
 
-    def check(self, index: ForeignIndex, read: Sequence[str]) -> None:
+    def check(self, index: ExternalIndex, read: Sequence[str]) -> None:
         """Refuse if writing the field would lose anything, or change a field that is `read`."""
         for path in read:
             if f"{path}.".startswith(f"{self.path}.") or self.path.startswith(f"{path}."):
@@ -41,7 +41,7 @@ class ResultField:
             _check_updatable(name, mapping, index.engine.prefix)
             self._unmapped(name, mapping)
 
-    def add_mapping(self, index: ForeignIndex) -> None:
+    def add_mapping(self, index: ExternalIndex) -> None:
         """Map the field: a strict index would refuse it, and another guess or not index it."""
         for name, mapping in index.mappings.items():
             if properties := self._unmapped(name, mapping):

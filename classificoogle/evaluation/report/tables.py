@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from classificoogle.domain.names import VARIANTS
 from classificoogle.evaluation.findings import Column, paper_columns
-from classificoogle.evaluation.grading import Trial
+from classificoogle.evaluation.grading import Assessment
 
 _KINDS = {"centroid": "category-based centroids", "kmeans": "k-means-based centroids"}
 _TOTALS = {"Sum": "sum", "Stddev": "stddev", "Mean": "mean", "All pages": "accuracy"}
@@ -28,24 +28,24 @@ def span(interval: tuple[float, float]) -> str:
     return " to ".join(map(figure, interval))
 
 
-def methods_table(trials: Sequence[Trial]) -> Table:
+def methods_table(assessments: Sequence[Assessment]) -> Table:
     header = ["Method", "Accuracy", "95% interval", "Macro-F1", "Calibration error", "Uncertain"]
     rows = [
         [
-            trial.name,
-            figure(trial.metrics.accuracy),
-            span(trial.metrics.interval),
-            figure(trial.metrics.macro_f1),
-            figure(trial.calibration_error),
-            f"{trial.uncertain:.1%}",
-            figure(trial.certain_accuracy),
+            assessment.name,
+            figure(assessment.metrics.accuracy),
+            span(assessment.metrics.interval),
+            figure(assessment.metrics.macro_f1),
+            figure(assessment.calibration_error),
+            f"{assessment.uncertain:.1%}",
+            figure(assessment.certain_accuracy),
         ]
-        for trial in trials
+        for assessment in assessments
     ]
     return Table("Overall", [*header, "Accuracy of the rest"], rows)
 
 
-def categories_table(trial: Trial) -> Table:
+def categories_table(assessment: Assessment) -> Table:
     rows = [
         [
             name,
@@ -54,25 +54,29 @@ def categories_table(trial: Trial) -> Table:
             span(c.interval),
             *map(figure, (c.precision, c.f1)),
         ]
-        for name, c in trial.metrics.categories.items()
+        for name, c in assessment.metrics.categories.items()
     ]
     header = ["Category", "Test pages", "Accuracy", "95% interval", "Precision", "F1"]
     return Table("By category", header, rows)
 
 
-def comparison_table(trials: Sequence[Trial]) -> Table:
+def comparison_table(assessments: Sequence[Assessment]) -> Table:
     rows = [
-        [name, f"{entry.pages:,}", *(figure(t.metrics.categories[name].accuracy) for t in trials)]
-        for name, entry in trials[0].metrics.categories.items()
+        [
+            name,
+            f"{entry.pages:,}",
+            *(figure(t.metrics.categories[name].accuracy) for t in assessments),
+        ]
+        for name, entry in assessments[0].metrics.categories.items()
     ]
     return Table(
-        "Accuracy by category", ["Category", "Test pages", *(t.name for t in trials)], rows
+        "Accuracy by category", ["Category", "Test pages", *(t.name for t in assessments)], rows
     )
 
 
-def paper_tables(trials: Sequence[Trial]) -> Iterator[Table]:
+def paper_tables(assessments: Sequence[Assessment]) -> Iterator[Table]:
     """Tables 2 to 5, numbered as in the paper."""
-    columns = paper_columns(trials)
+    columns = paper_columns(assessments)
     for number, method in enumerate(_KINDS, 2):
         yield _accuracy_table(f"Table {number}. Accuracy of {_KINDS[method]}", columns[method])
     for number, method in enumerate(_KINDS, 4):

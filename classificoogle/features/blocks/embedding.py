@@ -21,7 +21,7 @@ _SAME = 0.999
 
 
 @dataclass(frozen=True)
-class Meanings:
+class Landmarks:
     """The columns are an embedding's dimensions, then the landmarks."""
 
     landmarks: Floats  # shape (n_landmarks, n_dimensions)

@@ -3,19 +3,19 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from classificoogle.features.blocks.extraction import Layout
+from classificoogle.features.blocks.extraction import Tokens
 from classificoogle.reading.structure import zones as zone
 
 _TITLE_WORDS, _DESCRIPTION_WORDS, _WORDS = 20, 25, 160
 _LONGEST_PIECE = 60
 
 
-def gist(layout: Layout) -> tuple[NDArray[np.intp], list[str]]:
+def excerpt(tokens: Tokens) -> tuple[NDArray[np.intp], list[str]]:
     """The title, the description, and the main content from the headline on.
 
     Returns the chosen words, and each as it stands with what parts it from the next.
     """
-    zones, words = layout.zones, layout.words
+    zones, words = tokens.zones, tokens.words
     main = np.flatnonzero(zones & zone.MAIN)
     opening = np.flatnonzero(zones & zone.OPENING)
     if len(opening) and len(main) and main[-1] >= opening[0]:
@@ -29,10 +29,10 @@ def gist(layout: Layout) -> tuple[NDArray[np.intp], list[str]]:
     chosen = np.concatenate(parts)[:_WORDS]
     starts = words.befores[chosen] + 1
     ends = np.minimum(
-        np.append(words.befores + 1, len(layout.text))[chosen + 1], starts + _LONGEST_PIECE
+        np.append(words.befores + 1, len(tokens.text))[chosen + 1], starts + _LONGEST_PIECE
     )
-    return chosen, [layout.text[start:end] for start, end in zip(starts, ends, strict=True)]
+    return chosen, [tokens.text[start:end] for start, end in zip(starts, ends, strict=True)]
 
 
-def gist_text(layout: Layout) -> str:
-    return " ".join("".join(gist(layout)[1]).split())
+def excerpt_text(tokens: Tokens) -> str:
+    return " ".join("".join(excerpt(tokens)[1]).split())

@@ -42,7 +42,7 @@ class Features(NamedTuple):
     totals: NDArray[np.intp]
 
 
-class Layout(NamedTuple):
+class Tokens(NamedTuple):
     """A page cut into words, and every occurrence of a feature on it."""
 
     text: str
@@ -69,7 +69,7 @@ class Layout(NamedTuple):
         return np.concatenate((in_streams, owners.clip(0)))
 
 
-def lay_out(page: Structure) -> Layout:
+def tokenise(page: Structure) -> Tokens:
     lines = page.lines
     text = f" {' '.join(lines)} "
     if not text.isascii() and ("\xad" in text or not unicodedata.is_normalized("NFC", text)):
@@ -94,7 +94,7 @@ def lay_out(page: Structure) -> Layout:
     keys = streams[(zones & _STREAM_ZONES).astype(bool)]
     spelled = _spans(spaces, [0, *opening] if page.zones[0] == zone.TITLE else opening)
     keys = np.concatenate((keys, _letter_runs(words, spelled)))
-    return Layout(text, words, zones, keys, spelled)
+    return Tokens(text, words, zones, keys, spelled)
 
 
 def _spans(spaces: list[int], lines: list[int]) -> list[slice]:

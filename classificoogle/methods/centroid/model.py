@@ -16,7 +16,7 @@ from classificoogle.features.terms.variants import FIELDS, field_and_count
 from classificoogle.features.terms.word_table import WordTable
 from classificoogle.methods.contract import Fit, Recipe, TermVector
 from classificoogle.methods.info import ModelInfo
-from classificoogle.methods.model import Model, Parts, Verdict
+from classificoogle.methods.model import Model, Parts, Prediction
 from classificoogle.reading.page import PageText, read_marked
 from classificoogle.reading.places import Places
 
@@ -64,14 +64,14 @@ class CentroidModel(Model):
             for field in FIELDS[state["index"]]
         ]
 
-    def _judge(
+    def _predict(
         self,
         html: bytes | str | None,
         text: str | None,
         url: str | None,
         explain: bool,
         strictness: float,
-    ) -> Verdict:
+    ) -> Prediction:
         places = PageText(read_marked(html, text), self._places).letters_by_place()
         frequencies = self._count(places)
         columns = (frequencies[:-1] > 0).nonzero()[0]
@@ -84,7 +84,7 @@ class CentroidModel(Model):
         unknown, least = float(frequencies[-1]), _FEW_KNOWN * strictness
         uncertain = close_call or float(known.sum()) * (1 - least) < unknown * least
         evidence = self._evidence(places, int(scores.argmax()), length) if explain else None
-        return Verdict(scores, uncertain, evidence)
+        return Prediction(scores, uncertain, evidence)
 
     def _count(self, places: list[bytes]) -> NDArray[np.float64]:
         """Term frequencies by column, and last that of all words without a column."""

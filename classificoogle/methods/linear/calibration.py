@@ -7,7 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, special
 
-from classificoogle.methods.linear.confidence import STEPS, Calibration, Doubt, Signs, least_margin
+from classificoogle.methods.linear.confidence import (
+    STEPS,
+    Calibration,
+    Signals,
+    Thresholds,
+    least_margin,
+)
 
 Array = NDArray[np.floating[Any]]
 
@@ -92,8 +98,8 @@ def _calibrate(scores: Array, labels: NDArray[np.intp], shares: Array) -> Calibr
     leads = np.log1p(logits.max(axis=1))
     # Around the usual lead, gain and damping can be judged apart.
     usual = float(np.median(leads)) if len(leads) else _USUAL_LEAD
-    doubt = _doubt(len(labels))
-    right = np.where(logits.argmax(axis=1) == labels, 1 - doubt, doubt)
+    smoothing = _smoothing(len(labels))
+    right = np.where(logits.argmax(axis=1) == labels, 1 - smoothing, smoothing)
     means, deviations = np.array([_LOG_GAIN, _DAMPING]).T
 
     def objective(point: Array) -> tuple[float, Array]:
@@ -116,7 +122,7 @@ def _calibrate(scores: Array, labels: NDArray[np.intp], shares: Array) -> Calibr
     )
 
 
-def _doubt(pages: int) -> float:
+def _smoothing(pages: int) -> float:
     """As in Platt's method: so many right answers in a row do not prove that the next one is."""
     return 1 / (pages + 2)
 
@@ -125,20 +131,22 @@ def _log_loss(logits: Array, labels: NDArray[np.intp]) -> tuple[float, Array]:
     """The summed loss, and its gradient by the logits."""
     pages, categories = logits.shape
     rows = np.arange(pages)
-    doubt = _doubt(pages)
+    smoothing = _smoothing(pages)
     logs = special.log_softmax(logits, axis=1)
-    slopes = np.exp(logs) - doubt / categories
-    slopes[rows, labels] -= 1 - doubt
-    return -(1 - doubt) * logs[rows, labels].sum() - doubt * logs.sum() / categories, slopes
+    slopes = np.exp(logs) - smoothing / categories
+    slopes[rows, labels] -= 1 - smoothing
+    return -(1 - smoothing) * logs[rows, labels].sum() - smoothing * logs.sum() / categories, slopes
 
 
-def fit_doubt(signs: list[Signs], error: float) -> Doubt:
+def fit_thresholds(signals: list[Signals], error: float) -> Thresholds:
     """`error` is the share of these pages that got the wrong category."""
-    if not signs:
-        return Doubt([_UNTESTED_FLOOR * (step + 1) / STEPS for step in range(STEPS)], [0.0] * STEPS)
-    margins, strengths, familiarities = np.array(signs).T
+    if not signals:
+        return Thresholds(
+            [_UNTESTED_FLOOR * (step + 1) / STEPS for step in range(STEPS)], [0.0] * STEPS
+        )
+    margins, strengths, familiarities = np.array(signals).T
     usual = np.clip(error, _FEWEST_FLAGGED, _MOST_FLAGGED)
-    doubt = Doubt([], [])
+    thresholds = Thresholds([], [])
     strength = -1.0
     for step in range(1, STEPS + 1):
         strictness = step / STEPS
@@ -157,6 +165,6 @@ def fit_doubt(signs: list[Signs], error: float) -> Doubt:
         highest = reach * (_HIGHEST_STRENGTH + usual) * np.median(strengths)
         # Never lower than the step before, so that what is uncertain stays so when stricter.
         strength = max(strength, min(floor, highest))
-        doubt.strengths.append(float(strength))
-        doubt.familiarities.append(float(familiarity))
-    return doubt
+        thresholds.strengths.append(float(strength))
+        thresholds.familiarities.append(float(familiarity))
+    return thresholds

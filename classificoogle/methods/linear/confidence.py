@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from math import exp
 from typing import Any, NamedTuple, Self
 
-# `Doubt` has its floors for this many even steps of strictness above 0.
+# `Thresholds` has its floors for this many even steps of strictness above 0.
 STEPS = 20
 
 
@@ -35,7 +35,7 @@ class Calibration:
         return [each / total for each in odds], logits.index(top), factor * sharpness
 
 
-class Signs(NamedTuple):
+class Signals(NamedTuple):
     """What speaks for an answer."""
 
     # The best probability less the second.
@@ -64,20 +64,20 @@ def least_margin(strictness: float) -> float:
 
 
 @dataclass(frozen=True)
-class Doubt:
+class Thresholds:
     """The least strength and familiarity that pass, at each step of strictness."""
 
     strengths: list[float]
     familiarities: list[float]
 
-    def holds(self, signs: Signs, strictness: float) -> bool:
-        if not signs.familiarity:
+    def are_missed(self, signals: Signals, strictness: float) -> bool:
+        if not signals.familiarity:
             return True
         step = max(round(strictness * STEPS), 1) - 1
         return strictness > 0 and (
-            signs.margin < least_margin(strictness)
-            or signs.strength < self.strengths[step]
-            or signs.familiarity < self.familiarities[step]
+            signals.margin < least_margin(strictness)
+            or signals.strength < self.strengths[step]
+            or signals.familiarity < self.familiarities[step]
         )
 
 
@@ -85,11 +85,11 @@ class View(NamedTuple):
     """How to answer for one way of giving a page."""
 
     calibration: Calibration
-    doubt: Doubt
+    thresholds: Thresholds
 
     def to_dict(self) -> dict[str, Any]:
-        return {"calibration": asdict(self.calibration), "doubt": asdict(self.doubt)}
+        return {"calibration": asdict(self.calibration), "doubt": asdict(self.thresholds)}
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> Self:
-        return cls(Calibration(**fields["calibration"]), Doubt(**fields["doubt"]))
+        return cls(Calibration(**fields["calibration"]), Thresholds(**fields["doubt"]))

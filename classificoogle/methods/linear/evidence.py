@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from classificoogle.domain.result import Evidence
 from classificoogle.features.blocks.definitions import WORDS
-from classificoogle.features.blocks.extraction import Features, Layout
+from classificoogle.features.blocks.extraction import Features, Tokens
 from classificoogle.reading.structure import zones as zone
 
 # A word's place is the first of these that it stands in. Tag names and the like have none.
@@ -34,19 +34,19 @@ _FUNCTION_WORDS = frozenset(
 
 
 def word_shares(
-    layout: Layout, features: Features, shares: NDArray[np.float32]
+    tokens: Tokens, features: Features, shares: NDArray[np.float32]
 ) -> NDArray[np.float64]:
     """What each word adds, given what each of the page's features adds."""
-    each = (shares / np.diff(features.totals))[features.keys.searchsorted(layout.keys)]
-    return np.bincount(layout.sources(), each, len(layout.zones)).astype(np.float64)
+    each = (shares / np.diff(features.totals))[features.keys.searchsorted(tokens.keys)]
+    return np.bincount(tokens.sources(), each, len(tokens.zones)).astype(np.float64)
 
 
 def list_evidence(
-    layout: Layout, shares: NDArray[np.float64], most: int | None = None
+    tokens: Tokens, shares: NDArray[np.float64], most: int | None = None
 ) -> list[Evidence]:
     """The words that speak for the category, heaviest first, each once for a place."""
-    words = layout.words
-    places = (layout.zones & _PLACE_ZONES != 0).argmax(axis=0)
+    words = tokens.words
+    places = (tokens.zones & _PLACE_ZONES != 0).argmax(axis=0)
     _, firsts, groups = np.unique(
         words.hashes[WORDS] + (places << 32), return_index=True, return_inverse=True
     )
@@ -58,7 +58,7 @@ def list_evidence(
     shown = shown[np.argsort(-totals[shown], kind="stable")[:most]]
     rows = zip(*(each[shown].tolist() for each in (starts, ends, places, totals)), strict=True)
     return [
-        Evidence(layout.text[start:end], _PLACES[place][1], total)
+        Evidence(tokens.text[start:end], _PLACES[place][1], total)
         for start, end, place, total in rows
     ]
 

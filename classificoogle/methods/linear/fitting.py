@@ -12,11 +12,11 @@ from classificoogle.features.blocks.vocabulary import Vocabulary, count_features
 from classificoogle.methods.contract import Guess
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.linear import ridge
-from classificoogle.methods.linear.calibration import calibrate, fit_doubt
-from classificoogle.methods.linear.confidence import Signs, View
+from classificoogle.methods.linear.calibration import calibrate, fit_thresholds
+from classificoogle.methods.linear.confidence import Signals, View
 from classificoogle.methods.linear.top_terms import find_top_terms
 from classificoogle.methods.linear.training_set import ALWAYS, TrainingSet
-from classificoogle.methods.linear.tuning import Choice, tune
+from classificoogle.methods.linear.tuning import Hyperparameters, tune
 from classificoogle.methods.model import Parts
 
 _MOST_FEATURES, _FEWEST_FEATURES = 400_000, 100_000
@@ -83,17 +83,17 @@ def _fit_view(held: _HeldOut, view: int, labels: NDArray[np.intp], shares: ridge
     sound = sound[:: 1 + len(sound) // _MOST_CALIBRATED]
     scores, labels = held.scores[view, sound], labels[sound]
     calibration = calibrate(scores, labels, shares)
-    signs, wrong, listed = [], 0, shares.tolist()
+    signals, wrong, listed = [], 0, shares.tolist()
     for row, label, known in zip(
         map(np.ndarray.tolist, scores), labels, held.familiarities[sound], strict=True
     ):
         chances, best, _ = calibration.chances(row)
-        signs.append(Signs.of(row, chances, best, listed, known))
+        signals.append(Signals.of(row, chances, best, listed, known))
         wrong += best != label
-    return View(calibration, fit_doubt(signs, wrong / max(len(signs), 1)))
+    return View(calibration, fit_thresholds(signals, wrong / max(len(signals), 1)))
 
 
-def _settings(choice: Choice, blocks: NDArray[np.intp]) -> dict[str, Any]:
+def _settings(choice: Hyperparameters, blocks: NDArray[np.intp]) -> dict[str, Any]:
     used = np.unique(blocks).tolist()
     return {
         "weighting": choice.profile,
@@ -106,12 +106,12 @@ def _settings(choice: Choice, blocks: NDArray[np.intp]) -> dict[str, Any]:
 class _Problem:
     """All pages as scaled vectors, in batches that each lie within one fold."""
 
-    def __init__(self, pages: TrainingSet, choice: Choice, progress: Progress) -> None:
+    def __init__(self, pages: TrainingSet, choice: Hyperparameters, progress: Progress) -> None:
         self._pages = pages
         total = len(pages.labels)
         progress("Counting words")
         most = int(np.clip(_MOST_WEIGHTS / len(pages.categories), _FEWEST_FEATURES, _MOST_FEATURES))
-        features = (pages.layout(index, choice.bare).features() for index in range(total))
+        features = (pages.tokens(index, choice.bare).features() for index in range(total))
         keys, counts = count_features(features, most)
         self.vocabulary = Vocabulary.of(keys, counts, total, choice.weighting)
         self.blocks = self.vocabulary.blocks(pages.meaning_blocks)

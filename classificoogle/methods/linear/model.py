@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.features.blocks.definitions import view_of
-from classificoogle.features.blocks.extraction import FEATURE_VERSION, Layout, lay_out
+from classificoogle.features.blocks.extraction import FEATURE_VERSION, Tokens, tokenise
 from classificoogle.features.blocks.vocabulary import Vector, Vocabulary, familiarity
 from classificoogle.methods.info import ModelInfo
-from classificoogle.methods.linear.confidence import Signs, View
+from classificoogle.methods.linear.confidence import Signals, View
 from classificoogle.methods.linear.evidence import list_evidence, word_shares
-from classificoogle.methods.model import Model, Parts, Verdict
+from classificoogle.methods.model import Model, Parts, Prediction
 from classificoogle.reading.structure.lines import read_structure
 
 
@@ -35,41 +35,43 @@ class LinearModel(Model):
         self._shares: list[float] = state["shares"]
         self._views = [View.from_dict(view) for view in state["views"]]
 
-    def _judge(
+    def _predict(
         self,
         html: bytes | str | None,
         text: str | None,
         url: str | None,
         explain: bool,
         strictness: float,
-    ) -> Verdict:
+    ) -> Prediction:
         page = read_structure(html, text, url)
-        layout = lay_out(page)
-        features = layout.features()
-        vector = self._vocabulary.vector(features, self._meaning(layout))
+        tokens = tokenise(page)
+        features = tokens.features()
+        vector = self._vocabulary.vector(features, self._meaning(tokens))
         weights = self._weights.take(vector.columns, 0)
         scores = (vector.values.dot(weights) + self._intercepts).tolist()
-        calibration, doubt = self._views[view_of(page)]
+        calibration, thresholds = self._views[view_of(page)]
         chances, best, factor = calibration.chances(scores)
-        signs = Signs.of(scores, chances, best, self._shares, familiarity(vector))
-        uncertain = doubt.holds(signs, strictness) or (strictness > 0 and self._misreads(layout))
+        signals = Signals.of(scores, chances, best, self._shares, familiarity(vector))
+        uncertain = thresholds.are_missed(signals, strictness) or (
+            strictness > 0 and self._misreads(tokens)
+        )
         if not explain:
-            return Verdict(np.array(chances), uncertain)
+            return Prediction(np.array(chances), uncertain)
         shares = vector.values * weights[:, best] * factor
-        by_word = word_shares(layout, features, shares[: len(features.keys)])
-        by_word += self._trace_meaning(layout, best) * factor
-        return Verdict(np.array(chances), uncertain, list_evidence(layout, by_word))
+        by_word = word_shares(tokens, features, shares[: len(features.keys)])
+        by_word += self._trace_meaning(tokens, best) * factor
+        return Prediction(np.array(chances), uncertain, list_evidence(tokens, by_word))
 
-    def _meaning(self, layout: Layout) -> Vector | None:
+    def _meaning(self, tokens: Tokens) -> Vector | None:
         return None
 
-    def _misreads(self, layout: Layout) -> bool:
+    def _misreads(self, tokens: Tokens) -> bool:
         """Whether the answer rests on an encoder that does not know the page's language."""
         return False
 
-    def _trace_meaning(self, layout: Layout, category: int) -> NDArray[np.float64]:
+    def _trace_meaning(self, tokens: Tokens, category: int) -> NDArray[np.float64]:
         """What each word adds to the category's raw score by way of the page's meaning."""
-        return np.zeros(len(layout.zones))
+        return np.zeros(len(tokens.zones))
 
     def _parts(self) -> Parts:
         return self._given

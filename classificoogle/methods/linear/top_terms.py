@@ -22,11 +22,11 @@ def find_top_terms(
     for label, category in enumerate(pages.categories):
         totals: Counter[str] = Counter()
         for index in np.flatnonzero(pages.labels[: pages.pages] == label)[:most]:
-            layout = pages.layout(index, bare)
-            features = layout.features()
+            tokens = pages.tokens(index, bare)
+            features = tokens.features()
             columns, values, _ = vocabulary.vector(features)
-            shares = word_shares(layout, features, values * weights[columns, label])
-            for item in list_evidence(layout, shares, _WORDS_OF_A_PAGE):
+            shares = word_shares(tokens, features, values * weights[columns, label])
+            for item in list_evidence(tokens, shares, _WORDS_OF_A_PAGE):
                 if item.where not in ("markup", "url") and not is_function_word(item.term):
                     totals[item.term.lower()] += item.weight  # type: ignore[assignment]
         top_terms[category] = [term for term, _ in totals.most_common(_TERMS)]

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.progress import Progress
 from classificoogle.features.blocks.definitions import view_of
-from classificoogle.features.blocks.embedding import Meanings
-from classificoogle.features.blocks.excerpt import gist_text
-from classificoogle.features.blocks.extraction import Features, Layout, lay_out
+from classificoogle.features.blocks.embedding import Landmarks
+from classificoogle.features.blocks.excerpt import excerpt_text
+from classificoogle.features.blocks.extraction import Features, Tokens, tokenise
 from classificoogle.features.blocks.vocabulary import Vector
 from classificoogle.methods.contract import Example
 from classificoogle.methods.folds import assign_folds
@@ -76,18 +76,18 @@ class TrainingSet:
             self.folds[: self.pages] = self._deal_folds()
         self._templates = self._find_templates()
         self._embeddings: list[tuple[Embedding, Embedding]] = []
-        self._meanings: Meanings | None = None
+        self._meanings: Landmarks | None = None
 
     @property
     def meaning_blocks(self) -> NDArray[np.intp]:
         return self._meanings.blocks if self._meanings else np.zeros(0, np.intp)
 
-    def embed(self, encode: Callable[[str], Embedding], progress: Progress) -> Meanings:
+    def embed(self, encode: Callable[[str], Embedding], progress: Progress) -> Landmarks:
         """From now on, readings have a meaning. `encode` runs on all cores."""
 
         def both(index: int) -> tuple[Embedding, Embedding]:
-            text = gist_text(self.layout(index))
-            bare = gist_text(self.layout(index, bare=True)) if self.has_template(index) else text
+            text = excerpt_text(self.tokens(index))
+            bare = excerpt_text(self.tokens(index, bare=True)) if self.has_template(index) else text
             embedding = encode(text)
             return embedding, embedding if bare == text else encode(bare)
 
@@ -96,20 +96,20 @@ class TrainingSet:
             for indices in batched(range(total), _EMBEDDED_AT_ONCE):
                 progress("Embedding pages", indices[0], total)
                 self._embeddings += pool.map(both, indices)
-        self._meanings = Meanings.of([bare for _, bare in self._embeddings])
+        self._meanings = Landmarks.of([bare for _, bare in self._embeddings])
         return self._meanings
 
-    def layout(self, index: int, bare: bool = False) -> Layout:
+    def tokens(self, index: int, bare: bool = False) -> Tokens:
         """A page as it would be classified or, if `bare`, without its site's template."""
         entry = self.entries[index]
         page = _unpack(entry.packed)
         if bare and entry.site in self._templates:
             page = templates.without_template(page, self._templates[entry.site])
-        return lay_out(page)
+        return tokenise(page)
 
     def reading(self, index: int, bare: bool = False) -> Reading:
         meaning = self._meanings.vector(self._embeddings[index][bare]) if self._meanings else None
-        return Reading(self.layout(index, bare).features(), meaning)
+        return Reading(self.tokens(index, bare).features(), meaning)
 
     def has_template(self, index: int) -> bool:
         return self.entries[index].site in self._templates

@@ -33,7 +33,7 @@ _WORTH_CHANGING = 1.0
 _SITE_CORRELATION, _LEAST_TRUST = 0.02, 0.05
 
 
-class Choice(NamedTuple):
+class Hyperparameters(NamedTuple):
     profile: str
     weighting: Weighting
     scales: Scales  # shape (n_blocks,)
@@ -43,17 +43,17 @@ class Choice(NamedTuple):
 
 # Rare and repeated words tell topics apart. Kinds of page show in which common words occur at all.
 PROFILES = (
-    Choice("topics", Weighting(True, 1.0), np.array([block.topics for block in BLOCKS])),
-    Choice("kinds", Weighting(False, 0.3), np.array([block.kinds for block in BLOCKS])),
+    Hyperparameters("topics", Weighting(True, 1.0), np.array([block.topics for block in BLOCKS])),
+    Hyperparameters("kinds", Weighting(False, 0.3), np.array([block.kinds for block in BLOCKS])),
 )
 
 
-class Trial:
+class CrossValidation:
     """Cross-validation of one choice. Pages are learned as `learned` and tested as `tested`."""
 
     def __init__(
         self,
-        choice: Choice,
+        choice: Hyperparameters,
         learned: list[Reading],
         tested: list[Reading],
         labels: NDArray[np.intp],
@@ -155,7 +155,7 @@ class Trial:
         )
 
 
-def tune(pages: TrainingSet, progress: Progress) -> Choice:
+def tune(pages: TrainingSet, progress: Progress) -> Hyperparameters:
     sample = _draw_sample(pages)
     topics, kinds = (_tempered(profile, pages.pages / len(pages.labels)) for profile in PROFILES)
     if len(np.unique(pages.folds[sample][pages.folds[sample] != ALWAYS])) < 2:
@@ -169,18 +169,18 @@ def tune(pages: TrainingSet, progress: Progress) -> Choice:
 
     trust = _trust([pages.entries[index].site for index in sample if index < pages.pages])
 
-    def trial(choice: Choice) -> Trial:
+    def validate(choice: Hyperparameters) -> CrossValidation:
         learned = bare if choice.bare else whole
         labels, folds = pages.labels[sample], pages.folds[sample]
-        return Trial(choice, learned, whole, labels, folds, trust, pages.meaning_blocks)
+        return CrossValidation(choice, learned, whole, labels, folds, trust, pages.meaning_blocks)
 
-    best = _better(trial(topics), trial(kinds))
+    best = _better(validate(topics), validate(kinds))
     if any(map(pages.has_template, sample)):
-        best = _better(best, trial(best.choice._replace(bare=False)))
+        best = _better(best, validate(best.choice._replace(bare=False)))
     return best.choice._replace(scales=best.search(progress))
 
 
-def _tempered(profile: Choice, real: float) -> Choice:
+def _tempered(profile: Hyperparameters, real: float) -> Hyperparameters:
     """Stand-ins teach by their meaning only, so words count as far as the pages are real."""
     factors = np.full(len(BLOCKS), real)
     factors[MEANING] = (1 + real) / 2
@@ -196,7 +196,7 @@ def _trust(sites: list[str]) -> float:
     return max(1 / (1 + _SITE_CORRELATION * (company - 1)), _LEAST_TRUST)
 
 
-def _better(usual: Trial, other: Trial) -> Trial:
+def _better(usual: CrossValidation, other: CrossValidation) -> CrossValidation:
     return other if other.loss < usual.loss - _WORTH_CHANGING else usual
 
 

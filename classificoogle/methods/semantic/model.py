@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classificoogle.domain.progress import Progress
-from classificoogle.features.blocks.embedding import Meanings
-from classificoogle.features.blocks.excerpt import gist, gist_text
-from classificoogle.features.blocks.extraction import Layout
+from classificoogle.features.blocks.embedding import Landmarks
+from classificoogle.features.blocks.excerpt import excerpt, excerpt_text
+from classificoogle.features.blocks.extraction import Tokens
 from classificoogle.features.blocks.vocabulary import Vector
 from classificoogle.methods.contract import Example, Fit, Recipe
 from classificoogle.methods.info import ModelInfo
@@ -63,7 +63,7 @@ def fit_semantic(
 
 
 def _check_language(pages: "TrainingSet", recipe: Recipe, encoder: Encoder, name: str) -> None:
-    texts = [gist_text(pages.layout(i)) for i in range(0, pages.pages, 1 + pages.pages // 50)]
+    texts = [excerpt_text(pages.tokens(i)) for i in range(0, pages.pages, 1 + pages.pages // 50)]
     if encoder.is_foreign(" ".join(texts or map(" ".join, recipe.descriptions.items()))):
         pages.notes.append(
             f"The encoder {name} seems not to know this language. Name a multilingual one with "
@@ -86,24 +86,24 @@ class SemanticModel(LinearModel):
         about, arrays = parts.state["encoder"], parts.arrays
         network, tokenizer = arrays["network"].tobytes(), arrays["tokenizer"].tobytes()
         self._encoder = Encoder(EncoderFiles(about["name"], network, tokenizer, about["pooling"]))
-        self._meanings = Meanings(arrays["landmarks"].astype(np.float32), parts.state["usual"])
+        self._meanings = Landmarks(arrays["landmarks"].astype(np.float32), parts.state["usual"])
 
-    def _meaning(self, layout: Layout) -> Vector:
-        return self._meanings.vector(self._encoder.embed(gist_text(layout)))
+    def _meaning(self, tokens: Tokens) -> Vector:
+        return self._meanings.vector(self._encoder.embed(excerpt_text(tokens)))
 
-    def _misreads(self, layout: Layout) -> bool:
-        return self._given.state["mostly_names"] and self._encoder.is_foreign(gist_text(layout))
+    def _misreads(self, tokens: Tokens) -> bool:
+        return self._given.state["mostly_names"] and self._encoder.is_foreign(excerpt_text(tokens))
 
-    def _trace_meaning(self, layout: Layout, category: int) -> NDArray[np.float64]:
+    def _trace_meaning(self, tokens: Tokens, category: int) -> NDArray[np.float64]:
         """The embedding is a sum over tokens, so each word gets what its tokens add."""
-        tokens = self._encoder.token_vectors(gist_text(layout))
+        vectors = self._encoder.token_vectors(excerpt_text(tokens))
         weights = self._weights[len(self._vocabulary.keys) :, category]
-        by_token = tokens @ self._meanings.direction(tokens.sum(axis=0), weights)
-        chosen, pieces = gist(layout)
+        by_token = vectors @ self._meanings.direction(vectors.sum(axis=0), weights)
+        chosen, pieces = excerpt(tokens)
         owners = chosen.repeat([self._encoder.count_tokens(piece) for piece in pieces])
         # The first and last tokens mark the text's ends. They belong to no word.
         inner = by_token[1:-1][: len(owners)]
-        shares = np.bincount(owners[: len(inner)], inner, len(layout.zones)).astype(np.float64)
+        shares = np.bincount(owners[: len(inner)], inner, len(tokens.zones)).astype(np.float64)
         # An encoder spreads a sentence's meaning over its function words, which explain nothing.
         shares[chosen[[is_function_word(piece) for piece in pieces]]] = 0
         return shares

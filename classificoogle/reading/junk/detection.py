@@ -7,7 +7,7 @@ have beside them. Link text is not prose: an error page often keeps its site's m
 
 import re
 
-from classificoogle.reading.junk.patterns import KINDS, Signs
+from classificoogle.reading.junk.patterns import KINDS, JunkPatterns
 from classificoogle.reading.page import PageText
 
 DESCRIPTIONS = {
@@ -68,7 +68,9 @@ def junk_code(page: PageText, html: str | None) -> str | None:
     return None
 
 
-def _most_prose(signs: Signs, headings: list[str], body: str, html: str, untitled: bool) -> int:
+def _most_prose(
+    signs: JunkPatterns, headings: list[str], body: str, html: str, untitled: bool
+) -> int:
     """How much prose a page with these signs may have and still be junk; -1 without any."""
     heading = any(map(signs.heading.fullmatch, headings))
     vague = any(map(signs.vague_heading.fullmatch, headings))

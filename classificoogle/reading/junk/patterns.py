@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True, slots=True)
-class Signs:
+class JunkPatterns:
     heading: re.Pattern[str]  # A whole title or heading, or a whole part of one
     vague_heading: re.Pattern[str]  # The same, but a film or a song could be called that
     sentence: re.Pattern[str]
@@ -32,7 +32,7 @@ _STATUS = (
     r"|service (?:temporarily )?unavailable|gateway time-?out|(?:page |file )?not found)"
 )
 
-_PARKED_DOMAIN = Signs(
+_PARKED_DOMAIN = JunkPatterns(
     heading=_any(
         rf"(?:{_DOMAIN}|this (?:web ?)?site) (?:{_FOR_SALE}|{_PARKED}|has expired)",
         r"domain(?: name)? (?:is )?(?:for sale|parked|expired)|parked domain|buy this domain",
@@ -64,7 +64,7 @@ _PARKED_DOMAIN = Signs(
     ),
 )
 
-_BOT_WALL = Signs(
+_BOT_WALL = JunkPatterns(
     heading=_any(
         r"are you (?:a )?(?:robot|human)\??|robot or human\??",
         r"robot check|(?:human|bot) verification",
@@ -101,7 +101,7 @@ _BOT_WALL = Signs(
     ),
 )
 
-_ERROR_PAGE = Signs(
+_ERROR_PAGE = JunkPatterns(
     heading=_any(
         rf"{_SORRY}(?:http )?(?:error |status )?[45]\d\d\W*(?:error\W*)?{_STATUS}\)?",
         rf"{_SORRY}(?:error\W+)?(?:(?:the|this|that) )?(?:web ?)?(?:page|file|site|object) "

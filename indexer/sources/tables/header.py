@@ -25,7 +25,7 @@ class NoTableError(ClassificoogleError):
 
 
 @dataclass(frozen=True, slots=True)
-class Layout:
+class ColumnMap:
     # How many rows come before the data: titles and the header.
     start: int
     # Empty for a table without a header.
@@ -34,7 +34,7 @@ class Layout:
     fields: dict[str, int]
 
 
-def find_layout(rows: Rows, columns: Columns, use: Use, name: str) -> Layout:
+def find_columns(rows: Rows, columns: Columns, use: Use, name: str) -> ColumnMap:
     """`rows` are the first that are not blank, as text. `name` names the table in errors."""
     start, header = find_header(rows, columns)
     table = _Table(name, header, rows[start:], use)
@@ -42,7 +42,7 @@ def find_layout(rows: Rows, columns: Columns, use: Use, name: str) -> Layout:
     table.find_pages()
     if use is not Use.CLASSIFY:
         table.find_labels()
-    return Layout(start, header, {key: at for key, at in table.fields.items() if at is not None})
+    return ColumnMap(start, header, {key: at for key, at in table.fields.items() if at is not None})
 
 
 class _Table:

@@ -8,7 +8,7 @@ from classificoogle.domain.page import Skip
 from classificoogle.indexer.sources.columns import Columns
 from classificoogle.indexer.sources.records import Record, Use, cell_text, looks_like_url, to_page
 from classificoogle.indexer.sources.streams import DamagedSourceError
-from classificoogle.indexer.sources.tables.header import Layout, find_layout
+from classificoogle.indexer.sources.tables.header import ColumnMap, find_columns
 from classificoogle.indexer.sources.text import CODE_FENCE
 
 # What a spreadsheet takes for the start of a formula. In CSV, an apostrophe before it says "text".
@@ -34,13 +34,13 @@ class Hyperlink(str):
 def read_table(
     rows: Iterable[Row], name: str, columns: Columns, use: Use, *, delimited: bool
 ) -> Iterator[Record]:
-    """Finds the layout at once, and raises if it cannot; the records follow lazily."""
+    """Finds the columns at once, and raises if it cannot; the records follow lazily."""
     sample, rest = _sample(row for row in rows if row.problem or not _is_blank(row.cells))
     if not sample:
-        return _records(rest, name, Layout(0, (), {}), use, delimited)
+        return _records(rest, name, ColumnMap(0, (), {}), use, delimited)
     texts = [[_address_or_text(cell) for cell in row.cells] for row in sample]
-    layout = find_layout(texts, columns, use, name)
-    return _records(chain(sample[layout.start :], rest), name, layout, use, delimited)
+    column_map = find_columns(texts, columns, use, name)
+    return _records(chain(sample[column_map.start :], rest), name, column_map, use, delimited)
 
 
 def _sample(rows: Iterator[Row]) -> tuple[list[Row], Iterator[Row]]:
@@ -63,13 +63,13 @@ def _failing(error: Exception) -> Iterator[Row]:
 
 
 def _records(
-    rows: Iterable[Row], name: str, layout: Layout, use: Use, delimited: bool
+    rows: Iterable[Row], name: str, column_map: ColumnMap, use: Use, delimited: bool
 ) -> Iterator[Record]:
-    header = list(layout.header)
+    header = list(column_map.header)
     names = [cell.strip() for cell in header]
     for line, cells, problem in rows:
         # The header comes again where files were joined end to end.
-        if list(cells) == header or (not problem and _is_remark(cells, layout)):
+        if list(cells) == header or (not problem and _is_remark(cells, column_map)):
             continue
         origin = f"{name}:{line}"
         if delimited and header and not problem and not _is_blank(cells[len(header) :]):
@@ -78,31 +78,33 @@ def _records(
                 f"The row has {len(cells)} cells and the header has {len(header)}. "
                 "Put quotes around a cell that holds the separator.",
             )
-        names = _widened(names, len(cells), layout)
-        entry = Skip(origin, *problem) if problem else to_page(_fields(cells, layout), origin, use)
+        names = _widened(names, len(cells), column_map)
+        entry = (
+            Skip(origin, *problem) if problem else to_page(_fields(cells, column_map), origin, use)
+        )
         yield Record(entry, names, cells)
 
 
-def _is_remark(cells: Sequence[Any], layout: Layout) -> bool:
+def _is_remark(cells: Sequence[Any], column_map: ColumnMap) -> bool:
     first = cell_text(cells[0])
     if not first.startswith("#"):
         return CODE_FENCE.fullmatch(first) is not None
-    if layout.fields.keys() & {"html", "text"}:  # A text may well open with "#".
-        return len(cells) == 1 < len(layout.header)
-    has_url = looks_like_url(_fields(cells, layout).get("url", ""))
+    if column_map.fields.keys() & {"html", "text"}:  # A text may well open with "#".
+        return len(cells) == 1 < len(column_map.header)
+    has_url = looks_like_url(_fields(cells, column_map).get("url", ""))
     return not has_url and (first.startswith("# ") or _is_blank(cells[1:]))
 
 
-def _widened(names: list[str], width: int, layout: Layout) -> list[str]:
+def _widened(names: list[str], width: int, column_map: ColumnMap) -> list[str]:
     if width <= len(names):
         return names
-    fields = {at: field for field, at in layout.fields.items()}
+    fields = {at: field for field, at in column_map.fields.items()}
     return names + [fields.get(at, "") for at in range(len(names), width)]
 
 
-def _fields(cells: Sequence[Any], layout: Layout) -> dict[str, str]:
+def _fields(cells: Sequence[Any], column_map: ColumnMap) -> dict[str, str]:
     fields = {}
-    for field, at in layout.fields.items():
+    for field, at in column_map.fields.items():
         cell = cells[at] if at < len(cells) else None
         text = _address_or_text(cell) if field == "url" else cell_text(cell)
         quoted = text.startswith("'") and text[1:].startswith(FORMULA_SIGNS)

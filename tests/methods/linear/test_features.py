@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from classificoogle.features.blocks.definitions import STEMS, WORDS
-from classificoogle.features.blocks.extraction import FEATURE_VERSION, Features, lay_out
+from classificoogle.features.blocks.extraction import FEATURE_VERSION, Features, tokenise
 from classificoogle.features.blocks.vocabulary import Vocabulary, Weighting, count_features
 from classificoogle.features.blocks.words import cut_words
 from classificoogle.reading.structure.lines import read_structure
@@ -23,7 +23,7 @@ def hashes(text, form):
 
 
 def keys(html, url=None):
-    return lay_out(read_structure(html, None, url)).features().keys.tolist()
+    return tokenise(read_structure(html, None, url)).features().keys.tolist()
 
 
 @pytest.mark.parametrize(
@@ -61,10 +61,10 @@ def test_a_words_hash_does_not_depend_on_what_stands_before_it(before, text):
 @settings(derandomize=True, deadline=None)
 @given(st.text(), st.none() | st.text(max_size=20))
 def test_every_feature_comes_from_a_word(text, url):
-    layout = lay_out(read_structure(None, f"a {text}", url))
-    sources = layout.sources()
-    assert len(sources) == len(layout.keys)
-    assert 0 <= sources.min() <= sources.max() < len(layout.zones)
+    tokens = tokenise(read_structure(None, f"a {text}", url))
+    sources = tokens.sources()
+    assert len(sources) == len(tokens.keys)
+    assert 0 <= sources.min() <= sources.max() < len(tokens.zones)
 
 
 def test_indentation_soft_hyphens_and_composition_change_nothing():

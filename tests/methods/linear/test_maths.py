@@ -4,12 +4,12 @@ from scipy import sparse, special
 from sklearn.linear_model import Ridge
 
 from classificoogle.features.blocks.definitions import BLOCKS
-from classificoogle.features.blocks.embedding import Meanings
+from classificoogle.features.blocks.embedding import Landmarks
 from classificoogle.methods.linear import ridge
-from classificoogle.methods.linear.calibration import calibrate, fit_doubt
-from classificoogle.methods.linear.confidence import Signs
+from classificoogle.methods.linear.calibration import calibrate, fit_thresholds
+from classificoogle.methods.linear.confidence import Signals
 from classificoogle.methods.linear.training_set import TrainingSet
-from classificoogle.methods.linear.tuning import PROFILES, Trial
+from classificoogle.methods.linear.tuning import PROFILES, CrossValidation
 from tests.support.examples import COMMON, topic_examples
 
 
@@ -30,7 +30,7 @@ def test_the_gradient_by_the_scales_is_that_of_the_loss():
 
     def trial(scales):
         choice = PROFILES[0]._replace(scales=scales)
-        return Trial(
+        return CrossValidation(
             choice, readings, readings, pages.labels, pages.folds, 0.5, pages.meaning_blocks
         )
 
@@ -46,7 +46,7 @@ def test_an_embeddings_direction_accounts_for_its_whole_score():
     rng = np.random.default_rng(0)
     points = rng.normal(size=(101, 8)).astype(np.float32)
     embedding, *landmarks = points / np.linalg.norm(points, axis=1, keepdims=True)
-    meanings = Meanings.of(landmarks)
+    meanings = Landmarks.of(landmarks)
     weights = rng.normal(size=108).astype(np.float32)
     columns, values, blocks = meanings.vector(embedding)
     assert blocks.tolist() == meanings.blocks[columns].tolist()
@@ -75,8 +75,10 @@ def test_a_category_without_held_out_pages_is_not_ruled_out():
 @pytest.mark.parametrize(("error", "expected"), [(0.0, 0.05), (0.12, 0.12), (0.4, 0.24)])
 def test_by_default_about_as_many_pages_are_uncertain_as_are_wrong(error, expected):
     strengths = np.interp(np.arange(1000), [0, 300, 450], [0.26, 0.4, 1])
-    signs = [Signs(0.9, strength, 0.9) for strength in strengths]
-    doubt = fit_doubt(signs, error)
-    flagged = [np.mean([doubt.holds(s, level) for s in signs]) for level in (0, 0.2, 0.5, 1)]
+    signals = [Signals(0.9, strength, 0.9) for strength in strengths]
+    thresholds = fit_thresholds(signals, error)
+    flagged = [
+        np.mean([thresholds.are_missed(s, level) for s in signals]) for level in (0, 0.2, 0.5, 1)
+    ]
     assert flagged[2] == pytest.approx(expected, abs=0.005)
     assert 0 == flagged[0] < flagged[1] < flagged[2] < flagged[3]

@@ -8,7 +8,7 @@ from yarl import URL
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.service.search.brave import Brave
-from classificoogle.service.search.provider import Link
+from classificoogle.service.search.provider import WebLink
 from classificoogle.service.search.searxng import Searxng
 from classificoogle.service.search.web import configured_provider
 from tests.support import providers
@@ -132,7 +132,7 @@ def test_a_query_too_long_for_brave_is_refused(sites, query):
 
 def test_brave_may_leave_the_description_out(sites):
     site = providers.brave(sites, {"robot": [("https://example.org/", "Robot", None)]})
-    assert search(brave_at(site), "robot").links == [Link("https://example.org/", "Robot", "")]
+    assert search(brave_at(site), "robot").links == [WebLink("https://example.org/", "Robot", "")]
 
 
 @pytest.mark.parametrize("connect", [searxng_at, brave_at])
