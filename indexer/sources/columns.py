@@ -24,6 +24,8 @@ NAMES: dict[str, tuple[tuple[str, ...], ...]] = {
 }
 # These hold the page only in a table that has nothing surer.
 CONTENT_NAMES = ("content", "body")
+# The fields whose column the user can name.
+CHOOSABLE = ("html", "text", "url", "category", "id")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,8 +43,7 @@ class Columns:
     @property
     def chosen(self) -> dict[str, str]:
         """The columns that the user named, by field."""
-        fields = ("html", "text", "url", "category", "id")
-        return {name: choice for name in fields if (choice := getattr(self, name)) is not None}
+        return {name: choice for name in CHOOSABLE if (choice := getattr(self, name)) is not None}
 
 
 def plain_name(name: str) -> str:

@@ -12,10 +12,12 @@ import yaml
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import MAX_CATEGORY_LENGTH, category_name
 from classificoogle.indexer.sources.columns import Columns, plain_name
+from classificoogle.indexer.sources.formats.delimited import TABLE_SUFFIXES, delimited_rows
+from classificoogle.indexer.sources.formats.unsupported import Unsupported
+from classificoogle.indexer.sources.formats.workbook import Workbook, first_sheet
 from classificoogle.indexer.sources.records import cell_text
-from classificoogle.indexer.sources.registry import TABLE_SUFFIXES, Format, format_of
+from classificoogle.indexer.sources.registry import format_of
 from classificoogle.indexer.sources.streams import Source, open_source
-from classificoogle.indexer.sources.tables.delimited import delimited_rows
 from classificoogle.indexer.sources.text import CODE_FENCE, read_lines, storable
 
 _NAME_HEADINGS = {"name", "names", "category", "categories", "categoryname", "label", "class"}
@@ -45,9 +47,9 @@ def read_definitions(path: Path) -> dict[str, list[str]]:
 
 
 def _pairs(source: Source) -> Pairs:
-    if format_of(source) is Format.WORKBOOK:
-        from classificoogle.indexer.sources.tables.workbook import first_sheet
-
+    if isinstance(found := format_of(source), Unsupported):
+        found.read(source)  # Raises, with the remedy.
+    if isinstance(found, Workbook):
         return _table([cell_text(cell) for cell in row.cells] for row in first_sheet(source))
     if source.suffix in TABLE_SUFFIXES:
         return _table(list(row.cells) for row in delimited_rows(source, Columns()))

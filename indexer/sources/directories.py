@@ -3,7 +3,7 @@
 import hashlib
 import heapq
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
@@ -13,6 +13,7 @@ from pathlib import Path
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import MAX_CATEGORY_LENGTH
 from classificoogle.domain.page import Page, Skip
+from classificoogle.indexer.sources.registry import Directory, Naming
 from classificoogle.indexer.sources.streams import DamagedSourceError
 
 PAPER_CATEGORIES: dict[str, list[str]] = {
@@ -31,14 +32,9 @@ PAPER_CATEGORIES: dict[str, list[str]] = {
 # A comma with no space after it may be part of a step, as in "Clarke,_Arthur_C.".
 _BETWEEN_PATHS = re.compile(r"[,; ]++(?=Top/)|[,;] ++")
 _MAX_CANDIDATES = 2000
+_MAX_DEPTH = 12
 
 Steps = tuple[str, ...]
-
-Naming = Callable[[str], str | None]
-# Reads a dump from its start, and gives the links whose paths have a name.
-Directory = Callable[[Naming], Iterator[Page | Skip]]
-
-_MAX_DEPTH = 12
 
 
 def read_categories(path: Path) -> dict[str, list[str]]:

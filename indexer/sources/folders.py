@@ -8,13 +8,14 @@ from pathlib import Path
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import category_name
 from classificoogle.domain.page import Page, Skip
-from classificoogle.indexer.sources.registry import PAGE_SUFFIXES, is_markup
-from classificoogle.indexer.sources.streams import Source, cannot_open, open_source, printable
-from classificoogle.indexer.sources.text import MAX_RECORD_CHARACTERS
+from classificoogle.indexer.sources.formats.page import (
+    PAGE_SUFFIXES,
+    URL_NAME,
+    is_markup,
+    read_single_page,
+)
+from classificoogle.indexer.sources.streams import cannot_open, open_source, printable
 
-# Mirroring tools write a URL as a file name like "http_^^example.org^docs^".
-_URL_NAME = re.compile(r"(https?|ftp|file)[_:](\^.+)")
-_PORT = re.compile(r"^(//[^/_]+)_(\d+)(?=/|$)")
 # Browsers save a page's images and frames in a folder named after it, in the user's language.
 _ASSETS = re.compile(r"(.+)[_.-](?:files|fichiers|dateien|archivos|arquivos|bestanden|pliki)", re.I)
 _SYSTEM_NAMES = ("__MACOSX", "Thumbs.db", "desktop.ini")
@@ -61,18 +62,11 @@ def _walk(root: Path) -> Iterator[Path | Skip]:
         pending += reversed(below)
 
 
-def read_single_page(source: Source, category: str | None = None) -> Page | Skip:
-    html = source.stream.read(MAX_RECORD_CHARACTERS)
-    if len(html) == MAX_RECORD_CHARACTERS:
-        return Skip(source.name, "too_large", "The file is too large to be a page.")
-    return Page(html, url=_url_in(Path(source.name).name), category=category, origin=source.name)
-
-
 def _read_file(path: Path, category: str | None) -> Page | Skip:
     if os.path.exists(path) and not path.is_file():  # noqa: PTH110 (as above)
         return Skip(printable(path), "not_html", "This is not a regular file.")
     with open_source(path) as source:
-        named_as_page = source.suffix in PAGE_SUFFIXES or _URL_NAME.fullmatch(path.name)
+        named_as_page = source.suffix in PAGE_SUFFIXES or URL_NAME.fullmatch(path.name)
         if named_as_page or (source.suffix not in _OTHER_SUFFIXES and is_markup(source.head)):
             return read_single_page(source, category)
     return Skip(
@@ -88,10 +82,3 @@ def _holds_assets(name: str, siblings: set[str], is_category: bool) -> bool:
         return False
     has_page = any(match[1] + suffix in siblings for suffix in PAGE_SUFFIXES)
     return has_page or (name.endswith("_files") and not is_category)
-
-
-def _url_in(name: str) -> str | None:
-    match = _URL_NAME.fullmatch(name)
-    if match is None or match[1] == "file":
-        return None
-    return match[1] + ":" + _PORT.sub(r"\1:\2", match[2].replace("^", "/"))

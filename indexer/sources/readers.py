@@ -2,36 +2,27 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.columns import Columns
-from classificoogle.indexer.sources.directories import Chooser, Naming, narrowed, read_directory
-from classificoogle.indexer.sources.folders import read_folder, read_single_page
+from classificoogle.indexer.sources.directories import Chooser, narrowed, read_directory
+from classificoogle.indexer.sources.folders import read_folder
 from classificoogle.indexer.sources.formats.curlie import is_curlie_folder, read_curlie
-from classificoogle.indexer.sources.formats.jsonl import read_json_lines
-from classificoogle.indexer.sources.formats.odp import read_odp
+from classificoogle.indexer.sources.formats.page import file_record
 from classificoogle.indexer.sources.records import Record, Use, looks_like_url
-from classificoogle.indexer.sources.registry import TABLE_SUFFIXES, Format, format_of
+from classificoogle.indexer.sources.registry import Format, ReadOptions, format_of, wrong_kind
 from classificoogle.indexer.sources.streams import (
-    HEAD_BYTES,
     STDIN,
     DamagedSourceError,
     Source,
     open_source,
     printable,
 )
-from classificoogle.indexer.sources.tables.delimited import delimited_rows
-from classificoogle.indexer.sources.tables.header import NoTableError
-from classificoogle.indexer.sources.tables.rows import read_table
-
-if TYPE_CHECKING:
-    from classificoogle.indexer.sources.formats.warc import OnRedirect
+from classificoogle.indexer.sources.url_labels import Labels
 
 _UNCHOSEN = Columns()
 
@@ -52,13 +43,13 @@ def read_pages(
     """
     path = Path(path)
     if labels is None:
-        return (record.entry for record in _read(path, columns, Use.LOAD))
+        return (record.entry for record in _read(path, ReadOptions(columns, Use.LOAD)))
     return _labelled_pages(path, columns, Path(labels))
 
 
 def read_records(path: Path, columns: Columns = _UNCHOSEN) -> Iterator[Record]:
     """The pages or links to classify, each with the user's own columns."""
-    return _read(Path(path), columns, Use.CLASSIFY)
+    return _read(Path(path), ReadOptions(columns, Use.CLASSIFY))
 
 
 def read_links(
@@ -71,57 +62,42 @@ def read_links(
     chooser = None if categories is None else Chooser(categories)
     if _is_folder(path):
         if not is_curlie_folder(path):
-            raise _wrong_kind(printable(path), "a folder, but not Curlie's", "load")
+            raise wrong_kind(printable(path), "a folder, but not Curlie's", "load")
         yield from read_directory(partial(read_curlie, path), chooser, printable(path))
         return
     with open_source(path) as source:
-        kind = format_of(source)
-        if kind is Format.CURLIE:
-            _check_rereadable(path, "Curlie's archive")
-            links = read_directory(partial(read_curlie, path), chooser, source.name)
-        elif kind is Format.ODP and chooser:
-            links = read_directory(partial(read_odp, source), chooser, source.name)
-        elif kind is Format.ODP:
-            _check_rereadable(path, "Without categories, an ODP dump")
-            links = read_directory(partial(_read_odp_anew, path), None, source.name)
-        elif kind in (Format.PAGE, Format.WARC):
-            raise _wrong_kind(source.name, "not a list of links", "load")
+        found = format_of(source)
+        if directory := found.directory(source, once=chooser is not None):
+            yield from read_directory(directory, chooser, source.name)
         else:
-            records = _until_damage(_records(source, kind, columns, Use.CRAWL), source)
+            records = _until_damage(found, source, ReadOptions(columns, Use.CRAWL))
             links = (record.entry for record in records)
-            links = narrowed(links, chooser, source.name) if chooser else links
-        yield from links
+            yield from narrowed(links, chooser, source.name) if chooser else links
 
 
 def _labelled_pages(path: Path, columns: Columns, listed: Path) -> Iterator[Page | Skip]:
-    from classificoogle.indexer.sources.url_labels import Labels
-
     labels = Labels(printable(listed))
     yield from labels.read(read_links(listed, columns))
     # The user's choice of columns is about the list.
-    yield from labels.apply(each.entry for each in _read(path, _UNCHOSEN, Use.LOAD, labels.follow))
+    options = ReadOptions(_UNCHOSEN, Use.LOAD, labels.follow)
+    yield from labels.apply(record.entry for record in _read(path, options))
 
 
-def _read(
-    path: Path, columns: Columns, use: Use, on_redirect: "OnRedirect | None" = None
-) -> Iterator[Record]:
+def _read(path: Path, options: ReadOptions) -> Iterator[Record]:
     if _is_folder(path):
         if is_curlie_folder(path):
-            raise _wrong_kind(printable(path), "a directory of links", "crawl")
-        yield from (_file_record(entry, use) for entry in read_folder(path))
+            raise wrong_kind(printable(path), "a directory of links", "crawl")
+        yield from (file_record(entry, options.use) for entry in read_folder(path))
         return
     with open_source(path) as source:
-        if (kind := format_of(source)) is Format.WARC:
-            yield from _until_damage(_archived(source, on_redirect), source)
-        else:
-            yield from _until_damage(_records(source, kind, columns, use), source)
+        yield from _until_damage(format_of(source), source, options)
 
 
-def _until_damage(records: Iterable[Record], source: Source) -> Iterator[Record]:
+def _until_damage(found: Format, source: Source, options: ReadOptions) -> Iterator[Record]:
     """Damage is an error only if it leaves nothing to read."""
     delivered = False
     try:
-        for record in records:
+        for record in found.read(source, options):
             delivered = True
             yield record
     except DamagedSourceError as error:
@@ -130,67 +106,8 @@ def _until_damage(records: Iterable[Record], source: Source) -> Iterator[Record]
         yield Record(Skip(source.name, error.code, error.message))
 
 
-def _archived(source: Source, on_redirect: "OnRedirect | None") -> Iterator[Record]:
-    from classificoogle.indexer.sources.formats.warc import read_warc
-
-    for entry in read_warc(source, on_redirect):
-        yield Record(entry, ("url",), (entry.url if isinstance(entry, Page) else entry.id,))
-
-
-def _records(source: Source, kind: Format, columns: Columns, use: Use) -> Iterable[Record]:
-    match kind:
-        case Format.PAGE:
-            return [_file_record(read_single_page(source), use)]
-        case Format.JSON_LINES:
-            return read_json_lines(source, columns, use)
-        case Format.TEXT:
-            return _table_or_prose(source, columns, use)
-        case Format.WORKBOOK:
-            from classificoogle.indexer.sources.tables.workbook import read_workbook
-
-            return read_workbook(source, columns, use)
-        case Format.ODP:
-            raise _wrong_kind(source.name, "a directory of links", "crawl")
-        case _:
-            raise _wrong_kind(source.name, "an archive. Unpack it if it holds pages", "crawl")
-
-
-def _table_or_prose(source: Source, columns: Columns, use: Use) -> Iterable[Record]:
-    try:
-        rows = delimited_rows(source, columns)
-        return read_table(rows, source.name, columns, use, delimited=True)
-    except NoTableError:
-        meant_as_table = columns.chosen or source.suffix in TABLE_SUFFIXES
-        if use is not Use.CLASSIFY or meant_as_table or len(source.head) == HEAD_BYTES:
-            raise
-    return [_file_record(Page(source.head, origin=source.name), use)]
-
-
-def _file_record(entry: Page | Skip, use: Use) -> Record:
-    # A result is known by its file. A stored page is not: it stays the same page when it is moved.
-    named = replace(entry, id=entry.origin) if use is Use.CLASSIFY else entry
-    return Record(named, ("file",), (entry.origin,))
-
-
-def _read_odp_anew(path: Path, category_of: Naming) -> Iterator[Page | Skip]:
-    with open_source(path) as source:
-        yield from read_odp(source, category_of)
-
-
 def _is_folder(path: Path) -> bool:
     return path != STDIN and os.path.isdir(path)  # noqa: PTH112 (Path.is_dir can raise)
-
-
-def _check_rereadable(path: Path, what: str) -> None:
-    if path == STDIN or not path.is_file():
-        raise ClassificoogleError("bad_source", f"{what} is read twice: name a file, not a pipe.")
-
-
-def _wrong_kind(name: str, what: str, command: str) -> ClassificoogleError:
-    thing = "links" if command == "crawl" else "pages"
-    return ClassificoogleError(
-        "bad_source", f"{name} is {what}. For {thing}, use `classificoogle {command}`."
-    )
 
 
 def read_inputs(arguments: Sequence[str], columns: Columns) -> Iterator[Record]:

@@ -34,6 +34,7 @@ class DamagedSourceError(ClassificoogleError):
 
 @dataclass(frozen=True, slots=True)
 class Source:
+    path: Path
     name: str
     # The first HEAD_BYTES of `stream`, which still has them to give.
     head: bytes
@@ -44,6 +45,12 @@ class Source:
         """What the name claims the content to be: ".csv" for links.CSV.gz."""
         path = Path(self.name.lower())
         return Path(path.stem).suffix if path.suffix in _PACKED_SUFFIXES else path.suffix
+
+    def check_rereadable(self, what: str) -> None:
+        if self.path == STDIN or not self.path.is_file():
+            raise ClassificoogleError(
+                "bad_source", f"{what} is read twice: name a file, not a pipe."
+            )
 
 
 @contextmanager
@@ -62,7 +69,7 @@ def open_source(path: Path) -> Iterator[Source]:
                     break
         if raw.damage and not raw.head:
             raise raw.damage
-        yield Source(name, raw.head, io.BufferedReader(raw, HEAD_BYTES))
+        yield Source(path, name, raw.head, io.BufferedReader(raw, HEAD_BYTES))
 
 
 def cannot_open(path: Path, error: OSError) -> ClassificoogleError:

@@ -91,6 +91,11 @@ def storable(text: str) -> str:
     return encode(text).decode()
 
 
+def opening(head: bytes) -> str:
+    """The text from its first visible character, read well enough to tell its format."""
+    return head.decode(unicode_encoding(head) or "utf-8", "replace").lstrip("\ufeff \t\r\n")
+
+
 def head_text(source: Source, encoding: str | None = None) -> str:
     name, errors = _codec(source, encoding)
     return source.head.decode(name, errors).lstrip("\ufeff")

@@ -1,24 +1,49 @@
 """Curlie's download: for each part of the directory, a table of categories and one of links."""
 
 import tarfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, NoReturn
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page, Skip
-from classificoogle.indexer.sources.streams import damaged, open_source, printable
+from classificoogle.indexer.sources.formats.page import PAGE_SUFFIXES
+from classificoogle.indexer.sources.registry import (
+    Directory,
+    Format,
+    Match,
+    Naming,
+    ReadOptions,
+    wrong_kind,
+)
+from classificoogle.indexer.sources.streams import Source, damaged, open_source, printable
 
 _CATEGORIES = "-s.tsv"
 _LINKS = "-c.tsv"
 _MAX_LINE_BYTES = 1_000_000
 
 
+class Curlie(Format):
+    name = "Curlie"
+
+    def match(self, source: Source) -> Match:
+        is_tar = source.head[257:263] in (b"ustar\0", b"ustar ")
+        return Match.KIND if is_tar and source.suffix not in PAGE_SUFFIXES else Match.NONE
+
+    def read(self, source: Source, options: ReadOptions) -> NoReturn:
+        raise wrong_kind(source.name, "an archive. Unpack it if it holds pages", "crawl")
+
+    def directory(self, source: Source, once: bool) -> Directory:
+        source.check_rereadable("Curlie's archive")
+        return partial(read_curlie, source.path)
+
+
 def is_curlie_folder(folder: Path) -> bool:
     return bool(_files(folder, _LINKS))
 
 
-def read_curlie(path: Path, category_of: Callable[[str], str | None]) -> Iterator[Page | Skip]:
+def read_curlie(path: Path, category_of: Naming) -> Iterator[Page | Skip]:
     """The links whose directory path `category_of` has a name for."""
     # Links may come before their categories, so the archive is read twice.
     names: dict[int, str | None] = {}

@@ -12,11 +12,13 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Skip
 from classificoogle.indexer.sources.columns import NAMES, Columns, plain_name
 from classificoogle.indexer.sources.records import Record, Use, to_page
+from classificoogle.indexer.sources.registry import Format, Match, ReadOptions
 from classificoogle.indexer.sources.streams import Source
 from classificoogle.indexer.sources.text import (
     CODE_FENCE,
     MAX_RECORD_CHARACTERS,
     head_text,
+    opening,
     read_lines,
     storable,
 )
@@ -24,6 +26,8 @@ from classificoogle.indexer.sources.text import (
 # Of an exported corpus.
 FORMAT = 1
 
+_OPENING = re.compile(r'(?:\[\s*)?\{\s*["}]')
+_OBJECT_LINE = re.compile(r'^\{\s*"', re.M)
 # An array, or an object written over several lines.
 _DOCUMENT = re.compile(r"\s*(?:\[|\{[ \t]*[\r\n])")
 _BETWEEN_OBJECTS = re.compile(r"[\s,\[\]]*")
@@ -31,20 +35,31 @@ _BETWEEN_OBJECTS = re.compile(r"[\s,\[\]]*")
 _LENIENT = json.JSONDecoder(strict=False)
 
 
-def read_json_lines(source: Source, columns: Columns, use: Use) -> Iterator[Record]:
-    head = head_text(source, columns.encoding or "utf-8")
-    # Only "\n" ends a record, unless the file has none and was saved with the old Mac's "\r".
-    newline = "\r" if "\n" not in head and "}\r{" in head else "\n"
-    lines = read_lines(source, columns.encoding, newline)
-    values = _document(lines, source.name) if _DOCUMENT.match(head) else _lines(lines)
-    for number, value in values:
-        origin = f"{source.name}:{number}"
-        if isinstance(value, ClassificoogleError):
-            yield Record(Skip(origin, value.code, value.message))
-        elif isinstance(value, dict):
-            yield _record(value, origin, columns, use)
-        else:
-            yield Record(Skip(origin, "bad_record", "The line is not a JSON object."))
+class JsonLines(Format):
+    name = "JSON Lines"
+
+    def match(self, source: Source) -> Match:
+        text = opening(source.head)
+        if _OPENING.match(text):
+            return Match.CONTENT
+        is_named = source.suffix in (".jsonl", ".ndjson", ".json")
+        return Match.NAME if is_named and (not text or _OBJECT_LINE.search(text)) else Match.NONE
+
+    def read(self, source: Source, options: ReadOptions) -> Iterator[Record]:
+        encoding = options.columns.encoding
+        head = head_text(source, encoding or "utf-8")
+        # Only "\n" ends a record, unless the file has none and uses the old Mac's "\r".
+        newline = "\r" if "\n" not in head and "}\r{" in head else "\n"
+        lines = read_lines(source, encoding, newline)
+        values = _document(lines, source.name) if _DOCUMENT.match(head) else _lines(lines)
+        for number, value in values:
+            origin = f"{source.name}:{number}"
+            if isinstance(value, ClassificoogleError):
+                yield Record(Skip(origin, value.code, value.message))
+            elif isinstance(value, dict):
+                yield _record(value, origin, options.columns, options.use)
+            else:
+                yield Record(Skip(origin, "bad_record", "The line is not a JSON object."))
 
 
 def _lines(lines: Iterator[str | None]) -> Iterator[tuple[int, Any]]:

@@ -5,14 +5,24 @@ flat and regular, and are cut out one by one instead.
 """
 
 import re
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Iterator
+from functools import lru_cache, partial
 from html import unescape
+from typing import NoReturn
 
 from classificoogle.domain.page import Page, Skip
-from classificoogle.indexer.sources.streams import DamagedSourceError, Source, damaged
-from classificoogle.indexer.sources.text import read_chunks
+from classificoogle.indexer.sources.registry import (
+    Directory,
+    Format,
+    Match,
+    Naming,
+    ReadOptions,
+    wrong_kind,
+)
+from classificoogle.indexer.sources.streams import DamagedSourceError, Source, damaged, open_source
+from classificoogle.indexer.sources.text import opening, read_chunks
 
+_OPENING = re.compile(r"(?:<[?!][^>]*+>\s*+)*+<(?:RDF\b|Topic\s+r:id|ExternalPage\b)")
 _START = "<ExternalPage"
 _END = "</ExternalPage>"
 _ABOUT = re.compile(r"""\s[^>]*?about\s*=\s*(?:"([^"<]*)"|'([^'<]*)')""")
@@ -23,8 +33,28 @@ _UNREADABLE = re.compile(r"[\x00-\x1f\ufffd]")
 _MAX_PIECE = 4_000_000
 
 
-def read_odp(source: Source, category_of: Callable[[str], str | None]) -> Iterator[Page | Skip]:
-    """The links whose directory path `category_of` has a name for."""
+class Odp(Format):
+    name = "ODP"
+
+    def match(self, source: Source) -> Match:
+        return Match.CONTENT if _OPENING.match(opening(source.head)) else Match.NONE
+
+    def read(self, source: Source, options: ReadOptions) -> NoReturn:
+        raise wrong_kind(source.name, "a directory of links", "crawl")
+
+    def directory(self, source: Source, once: bool) -> Directory:
+        if once:
+            return partial(_links, source)
+        source.check_rereadable("Without categories, an ODP dump")
+        return partial(_links_anew, source)
+
+
+def _links_anew(source: Source, category_of: Naming) -> Iterator[Page | Skip]:
+    with open_source(source.path) as reopened:
+        yield from _links(reopened, category_of)
+
+
+def _links(source: Source, category_of: Naming) -> Iterator[Page | Skip]:
     name_of = lru_cache(maxsize=64)(lambda path: category_of(_unescaped(path).strip()))
     pieces = _pieces(source)
     after, newlines = next(pieces)

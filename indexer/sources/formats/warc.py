@@ -2,43 +2,56 @@
 
 import logging
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from io import BytesIO
 from typing import Any
 from urllib.parse import urljoin
 
 import brotli
-from warcio.bufferedreaders import ChunkedDataReader
-from warcio.recordloader import ArcWarcRecordLoader
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page, Skip
-from classificoogle.indexer.sources.registry import is_markup
+from classificoogle.indexer.sources.formats.page import is_markup
+from classificoogle.indexer.sources.records import Record, Use
+from classificoogle.indexer.sources.registry import Format, Match, ReadOptions, wrong_kind
 from classificoogle.indexer.sources.streams import Source
 from classificoogle.reading.decoding.encoding import decode
 from classificoogle.reading.limits import MAX_PAGE_BYTES, check_size
 
-OnRedirect = Callable[[str, str], None]
-
-_LOADER = ArcWarcRecordLoader(verify_http=False)
-_OPENINGS = {version.encode() for version in _LOADER.WARC_TYPES}
 _BLOCK = 1 << 16
 
 logging.getLogger("warcio").setLevel(logging.ERROR)  # It warns of each URL that it repairs.
 
 
-def read_warc(source: Source, on_redirect: OnRedirect | None = None) -> Iterator[Page | Skip]:
+class Warc(Format):
+    name = "WARC"
+
+    def match(self, source: Source) -> Match:
+        return Match.SIGNATURE if source.head[:100].lstrip().startswith(b"WARC/") else Match.NONE
+
+    def read(self, source: Source, options: ReadOptions) -> Iterator[Record]:
+        if options.use is Use.CRAWL:
+            raise wrong_kind(source.name, "not a list of links", "load")
+        for entry in _entries(source, options):
+            yield Record(entry, ("url",), (entry.url if isinstance(entry, Page) else entry.id,))
+
+
+def _entries(source: Source, options: ReadOptions) -> Iterator[Page | Skip]:
     """Each HTML response once. Requests, revisits, redirects, images and such are passed over.
 
     warcio's own iterator ends at the first bad record. This one looks for the next.
     """
+    from warcio.recordloader import ArcWarcRecordLoader
+
+    loader = ArcWarcRecordLoader(verify_http=False)
+    openings = {version.encode() for version in loader.WARC_TYPES}
     number, lost = 0, False
     while line := source.stream.readline(_BLOCK):
-        if line.strip() in _OPENINGS:
+        if line.strip() in openings:
             number, lost = number + 1, False
-            record = _LOADER.parse_record_stream(source.stream, line, "warc", no_record_parse=True)
-            if entry := _entry(record, f"{source.name}:record {number}", on_redirect):
+            record = loader.parse_record_stream(source.stream, line, "warc", no_record_parse=True)
+            if entry := _entry(record, f"{source.name}:record {number}", options):
                 yield entry
         elif line.strip() and not lost:
             lost = True
@@ -49,7 +62,7 @@ def read_warc(source: Source, on_redirect: OnRedirect | None = None) -> Iterator
             )
 
 
-def _entry(record: Any, origin: str, on_redirect: OnRedirect | None) -> Page | Skip | None:
+def _entry(record: Any, origin: str, options: ReadOptions) -> Page | Skip | None:
     if record.length is None:
         return None  # Its block is reported as what follows it.
     url = record.rec_headers.get_header("WARC-Target-URI") or ""
@@ -60,20 +73,25 @@ def _entry(record: Any, origin: str, on_redirect: OnRedirect | None) -> Page | S
     if record.raw_stream.limit:
         return Skip(origin, "bad_record", "The record is cut short.", url or None)
     try:
-        html = _html(record, url, block, on_redirect) if block.getbuffer().nbytes else None
+        html = _html(record, url, block, options) if block.getbuffer().nbytes else None
     except ClassificoogleError as error:
         return Skip(origin, error.code, error.message, url)
     return None if html is None else Page(html, url=url, origin=origin)
 
 
-def _html(record: Any, url: str, block: BytesIO, on_redirect: OnRedirect | None) -> str | None:
+def _html(record: Any, url: str, block: BytesIO, options: ReadOptions) -> str | None:
+    from warcio.bufferedreaders import ChunkedDataReader
+    from warcio.statusandheaders import StatusAndHeadersParser
+
     is_http = record.rec_type == "response"
-    headers = _LOADER.http_parser.parse(block) if is_http else record.rec_headers
+    parser = StatusAndHeadersParser([], verify=False)
+    headers = parser.parse(block) if is_http else record.rec_headers
     status = headers.get_statuscode() if is_http else "200"
     content_type = (headers.get_header("Content-Type") or "").lower()
-    if status.startswith("3") and on_redirect and (location := headers.get_header("Location")):
+    location = headers.get_header("Location")
+    if status.startswith("3") and location and options.on_redirect:
         with suppress(ValueError):
-            on_redirect(url, urljoin(url, location))
+            options.on_redirect(url, urljoin(url, location))
     if status.startswith(("1", "3")) or content_type.startswith("image/"):
         return None
     is_chunked = "chunked" in (headers.get_header("Transfer-Encoding") or "").lower()

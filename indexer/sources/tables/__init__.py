@@ -1,1 +1,1 @@
-"""Reading CSV files and workbooks: their rows, headers and columns."""
+"""What all tables share, in whatever format: rows, a header and columns."""

@@ -5,7 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.indexer.sources.columns import CONTENT_NAMES, NAMES, Columns, plain_name
+from classificoogle.indexer.sources.columns import (
+    CHOOSABLE,
+    CONTENT_NAMES,
+    NAMES,
+    Columns,
+    plain_name,
+)
 from classificoogle.indexer.sources.records import Use, looks_like_url
 
 _DOCUMENT = re.compile(r"<(?:!doctype|html|head|body|title)\b", re.I)
@@ -138,7 +144,7 @@ class _Table:
     def _take(self, field: str, candidates: list[int]) -> None:
         if field in self.fields or not candidates:
             return
-        if len(candidates) > 1 and field in Columns.__dataclass_fields__:
+        if len(candidates) > 1 and field in CHOOSABLE:
             raise ClassificoogleError(
                 "bad_columns",
                 f"In {self.name}, {self._list(candidates)} could be the {field}. "

@@ -7,16 +7,17 @@ from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from classificoogle.domain.page import Page
 from classificoogle.indexer.sources.columns import Columns
-from classificoogle.indexer.sources.records import looks_like_url
+from classificoogle.indexer.sources.formats.page import file_record
+from classificoogle.indexer.sources.records import Record, Use, looks_like_url
+from classificoogle.indexer.sources.registry import Format, Match, ReadOptions
 from classificoogle.indexer.sources.streams import HEAD_BYTES, Source, damaged
-from classificoogle.indexer.sources.tables.header import MAX_TITLE_ROWS, header_score
-from classificoogle.indexer.sources.tables.rows import Row
-from classificoogle.indexer.sources.text import (
-    MAX_RECORD_CHARACTERS,
-    head_text,
-    read_lines,
-)
+from classificoogle.indexer.sources.tables.header import MAX_TITLE_ROWS, NoTableError, header_score
+from classificoogle.indexer.sources.tables.rows import Row, read_table
+from classificoogle.indexer.sources.text import MAX_RECORD_CHARACTERS, head_text, read_lines
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
 
 _SEPARATORS = "\t,;|"
 # In a list of one column, where a comma is part of its URL.
@@ -27,6 +28,25 @@ _SAMPLE_ROWS = 100
 _MAX_LINES_READ_AGAIN = 5_000_000
 
 csv.field_size_limit(MAX_RECORD_CHARACTERS)
+
+
+class Delimited(Format):
+    name = "CSV"
+
+    def match(self, source: Source) -> Match:
+        return Match.NAME if source.suffix in TABLE_SUFFIXES else Match.FALLBACK
+
+    def read(self, source: Source, options: ReadOptions) -> Iterable[Record]:
+        """A short file that holds no table is classified as prose."""
+        columns, use = options.columns, options.use
+        try:
+            rows = delimited_rows(source, columns)
+            return read_table(rows, source.name, columns, use, delimited=True)
+        except NoTableError:
+            meant_as_table = columns.chosen or source.suffix in TABLE_SUFFIXES
+            if use is not Use.CLASSIFY or meant_as_table or len(source.head) == HEAD_BYTES:
+                raise
+        return [file_record(Page(source.head, origin=source.name), use)]
 
 
 def delimited_rows(source: Source, columns: Columns) -> Iterator[Row]:

@@ -7,18 +7,14 @@ import warnings
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from itertools import chain
 from typing import Any
 from zipfile import BadZipFile, ZipFile
 
-import openpyxl
-from openpyxl.packaging.relationship import get_dependents, get_rels_path
-from openpyxl.utils.cell import range_boundaries
-from openpyxl.utils.escape import unescape
-from openpyxl.xml.functions import iterparse
-
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.indexer.sources.columns import Columns
-from classificoogle.indexer.sources.records import Record, Use, cell_text
+from classificoogle.indexer.sources.formats.page import PAGE_SUFFIXES
+from classificoogle.indexer.sources.records import Record, cell_text
+from classificoogle.indexer.sources.registry import Format, Match, ReadOptions
 from classificoogle.indexer.sources.streams import Source, damaged
 from classificoogle.indexer.sources.tables.header import NoTableError
 from classificoogle.indexer.sources.tables.rows import Hyperlink, Row, read_table
@@ -38,81 +34,89 @@ Cell = tuple[int, int]  # Row and column, from 1.
 warnings.filterwarnings("ignore", module="openpyxl")  # About styles and such, which are not read.
 
 
-def read_workbook(source: Source, columns: Columns, use: Use) -> Iterator[Record]:
-    with _opened(source) as (book, archive):
-        yield from _only_table(_sheets(book, source.name, columns), archive, source, columns, use)
+class Workbook(Format):
+    name = "Excel"
+
+    def match(self, source: Source) -> Match:
+        is_zip = source.head.startswith(b"PK\x03\x04")
+        return Match.KIND if is_zip and source.suffix not in PAGE_SUFFIXES else Match.NONE
+
+    def read(self, source: Source, options: ReadOptions) -> Iterator[Record]:
+        """The records of the one sheet that holds a table."""
+        columns, use = options.columns, options.use
+        tables, failures = {}, []
+        with _sheets(source, columns.sheet) as sheets:
+            for title, rows in sheets:
+                try:
+                    records = read_table(rows, source.name, columns, use, delimited=False)
+                except NoTableError as error:
+                    failures.append(error)
+                    continue
+                if first := next(records, None):
+                    tables[title] = chain([first], records)
+            if len(tables) > 1:
+                raise ClassificoogleError(
+                    "bad_columns",
+                    f"{source.name} has a table on each of the sheets {list(tables)}. "
+                    "Say which to read with --sheet.",
+                )
+            if failures and not tables:
+                raise failures[0]
+            yield from chain(*tables.values())
 
 
 def first_sheet(source: Source) -> Iterator[Row]:
-    with _opened(source) as (book, archive):
-        for sheet in _sheets(book, source.name, Columns())[:1]:
-            yield from _rows(sheet, archive, source.name)
+    with _sheets(source, None) as sheets:
+        for _, rows in sheets[:1]:
+            yield from rows
 
 
 @contextmanager
-def _opened(source: Source) -> Iterator[tuple[Any, ZipFile]]:
+def _sheets(source: Source, choice: str | None) -> Iterator[list[tuple[str, Iterator[Row]]]]:
+    """The title and rows of the chosen sheet, or of each visible one."""
+    from openpyxl.reader.excel import ExcelReader
+
     # A zip archive is read from its end, which a pipe or a packed file does not allow.
     with tempfile.TemporaryFile() as copy:
         shutil.copyfileobj(source.stream, copy)
         try:
-            archive = ZipFile(copy)
-            if not any(name.startswith("xl/") for name in archive.namelist()):
+            reader = ExcelReader(copy, read_only=True, data_only=True)
+            if not any(name.startswith("xl/") for name in reader.valid_files):
                 raise ClassificoogleError(
                     "bad_source",
                     f"{source.name} is not an Excel workbook. Unpack it if it is an archive; "
                     "save it as .xlsx or .csv if it is a spreadsheet.",
                 )
-            book = openpyxl.load_workbook(copy, read_only=True, data_only=True)
+            reader.read()
         except _DAMAGE as error:
             raise damaged(source.name, str(error)) from error
-        with closing(book):
-            yield book, archive
+        with closing(reader.wb):
+            chosen = _chosen(reader.wb, source.name, choice)
+            yield [(sheet.title, _rows(sheet, reader, source.name)) for sheet in chosen]
 
 
-def _sheets(book: Any, name: str, columns: Columns) -> list[Any]:
-    if columns.sheet is None:
+def _chosen(book: Any, name: str, choice: str | None) -> list[Any]:
+    if choice is None:
         return [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
     for number, sheet in enumerate(book.worksheets, start=1):
-        if columns.sheet.casefold() in (sheet.title.casefold(), str(number)):
+        if choice.casefold() in (sheet.title.casefold(), str(number)):
             return [sheet]
     raise ClassificoogleError(
-        "bad_columns", f"{name} has no sheet {columns.sheet!r}. It has {book.sheetnames}."
+        "bad_columns", f"{name} has no sheet {choice!r}. It has {book.sheetnames}."
     )
 
 
-def _only_table(
-    sheets: list[Any], archive: ZipFile, source: Source, columns: Columns, use: Use
-) -> Iterator[Record]:
-    tables, failures = {}, []
-    for sheet in sheets:
-        rows = _rows(sheet, archive, source.name)
-        try:
-            records = read_table(rows, source.name, columns, use, delimited=False)
-        except NoTableError as error:
-            failures.append(error)
-            continue
-        if first := next(records, None):
-            tables[sheet.title] = (first, records)
-    if len(tables) > 1:
-        raise ClassificoogleError(
-            "bad_columns",
-            f"{source.name} has a table on each of the sheets {list(tables)}. "
-            "Say which to read with --sheet.",
-        )
-    if failures and not tables:
-        raise failures[0]
-    for first, records in tables.values():
-        yield first
-        yield from records
+def _rows(sheet: Any, reader: Any, name: str) -> Iterator[Row]:
+    from openpyxl.utils.escape import unescape
 
-
-def _rows(sheet: Any, archive: ZipFile, name: str) -> Iterator[Row]:
     sheet.reset_dimensions()  # Many programs write a wrong size.
     try:
-        links, merges = _links_and_merges(archive, sheet._worksheet_path)
+        paths = {each.name: relation.target for each, relation in reader.parser.find_sheets()}
+        links, merges = _links_and_merges(reader.archive, paths[sheet.title])
         merged: dict[int, tuple[int, Any]] = {}
         for line, values in enumerate(sheet.iter_rows(values_only=True), start=1):
-            cells = [_value(value, links.get((line, at))) for at, value in enumerate(values, 1)]
+            plain = (storable(unescape(v)) if isinstance(v, str) else v for v in values)
+            cells = [_linked(value, links.get((line, at))) for at, value in enumerate(plain, 1)]
             for at, cell in enumerate(cells, start=1):
                 if (line, at) in merges:
                     merged[at] = (merges[line, at], cell)
@@ -128,9 +132,7 @@ def _rows(sheet: Any, archive: ZipFile, name: str) -> Iterator[Row]:
         raise damaged(name, str(error)) from error
 
 
-def _value(value: Any, target: str | None) -> Any:
-    if isinstance(value, str):
-        value = storable(unescape(value))
+def _linked(value: Any, target: str | None) -> Any:
     if target is None:
         return value
     link = Hyperlink(cell_text(value) or target)
@@ -140,6 +142,9 @@ def _value(value: Any, target: str | None) -> Any:
 
 def _links_and_merges(archive: ZipFile, path: str) -> tuple[dict[Cell, str], dict[Cell, int]]:
     """What openpyxl leaves out when it streams: links' targets, and where merged cells end."""
+    from openpyxl.packaging.relationship import get_dependents, get_rels_path
+    from openpyxl.xml.functions import iterparse
+
     links: dict[Cell, str] = {}
     merges: dict[Cell, int] = {}
     if not _mentions(archive, path, (b"hyperlink", b"mergecell ")):
@@ -164,6 +169,8 @@ def _links_and_merges(archive: ZipFile, path: str) -> tuple[dict[Cell, str], dic
 
 def _corner(reference: str) -> tuple[Cell, int]:
     """The first cell and the last row of a range such as "B2:B9"."""
+    from openpyxl.utils.cell import range_boundaries
+
     column, row, _, last_row = range_boundaries(reference)
     return (row or 1, column or 1), last_row or 1
 

@@ -1,0 +1,77 @@
+"""One new module is all that a new format needs."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Sized
+
+import pytest
+
+from classificoogle.runtime.plugins import discover
+from tests.support.corpora import ROOT
+
+MODEL = ROOT / "tests/released/1.0.0/linear.model"
+TOY_FORMAT = """
+from classificoogle.indexer.sources.records import Record, to_page
+from classificoogle.indexer.sources.registry import Format, Match
+
+
+class Toy(Format):
+    name = "Toy"
+
+    def match(self, source):
+        return Match.SIGNATURE if source.head.startswith(b"PAR1 toy") else Match.NONE
+
+    def read(self, source, options):
+        for number, line in enumerate(source.stream.readlines()[1:]):
+            key, text = line.decode().split(" ", 1)
+            yield Record(to_page({"id": key, "text": text}, f"toy:{number}", options.use))
+"""
+
+
+@pytest.fixture
+def run_with_module(tmp_path):
+    """Runs the command from a copy of the package, in the wheel's layout, with one more module."""
+    package = tmp_path / "site/classificoogle"
+    ignore = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(ROOT / "classificoogle", package, ignore=ignore)
+    for folder in ("indexer", "mappings", "service"):
+        shutil.copytree(ROOT / folder, package / folder, ignore=ignore)
+
+    def run(path, source, *arguments):
+        (package / path).write_text(source)
+        done = subprocess.run(
+            [sys.executable, "-P", "-m", "classificoogle", *map(str, arguments)],
+            env={**os.environ, "PYTHONPATH": str(package.parent)},
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
+
+
+def test_a_format_is_one_module(run_with_module, cli, tmp_path):
+    pages = tmp_path / "pages.toy"
+    pages.write_text(
+        "PAR1 toy\na robot arm with servo motors\nb Linux kernel and Debian packages\n"
+    )
+    assert "is a Parquet file" in cli("classify", MODEL, pages, check=False).stderr
+    said = run_with_module("indexer/sources/formats/toy.py", TOY_FORMAT, "classify", MODEL, pages)
+    assert [line.split()[:2] for line in said.splitlines()] == [["a:", "Robotics"], ["b:", "Linux"]]
+
+
+def test_only_a_modules_own_concrete_classes_are_found(tmp_path, monkeypatch):
+    modules = {
+        "__init__.py": "",
+        "b/__init__.py": "from shapes.c import C\nclass B(C): pass\nAlias = B",
+        "c.py": "from collections.abc import Sized\nclass C(Sized):\n  __len__ = int",
+        "a.py": "from shapes.c import *\nclass Abstract(Sized): pass\nclass Other: pass",
+    }
+    for name, source in modules.items():
+        (tmp_path / "shapes" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "shapes" / name).write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    assert [type(each).__name__ for each in discover("shapes", Sized)] == ["B", "C"]
