@@ -2,17 +2,20 @@
 
 import os
 import pickle
-import signal
+import subprocess
+import sys
 import threading
+import time
+import traceback
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any, TypeVar
+from queue import SimpleQueue
+from typing import IO, Any, TypeVar
 
 from classificoogle.domain.errors import ClassificoogleError
-
-if TYPE_CHECKING:
-    from concurrent.futures import Future
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -21,8 +24,9 @@ _BATCH_ITEMS = 64
 _BATCH_BYTES = 2_000_000
 # Starting workers costs about a second, which a stream of fewer batches does not earn back.
 _WORTH_WORKERS = 8
-
-_function: Callable[[Any], Any]
+_WORKER_PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import work; work()"
+# A worker's replies follow this line. Before it stands whatever Python printed as it started.
+_READY = b"ready for batches\n"
 
 
 def core_count() -> int:
@@ -41,6 +45,7 @@ def ordered_map(
 ) -> Iterator[R]:
     """Like `map`, over worker processes. `function` is pickled once for each of them.
 
+    Workers do not import `__main__`, so what they are sent must be defined in another module.
     `size` gives an item's bytes, so that a batch of large pages is no larger than one of small.
     """
     workers = workers or core_count()
@@ -74,64 +79,96 @@ def batched(
 def _map_in_workers(
     function: Callable[[T], R], batches: Iterable[list[T]], workers: int
 ) -> Iterator[R]:
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-    from multiprocessing import get_context
+    idle: SimpleQueue[_Worker] = SimpleQueue()
 
-    # Not "fork": callers hold threads and open connections.
-    context = get_context("spawn")
-    # In shared memory, since starting a process waits until it has read its arguments from a pipe:
-    # one after the other, and for ever if it is killed meanwhile.
-    pickled = context.RawArray("B", len(content := pickle.dumps(function)))
-    memoryview(pickled).cast("B")[:] = content
-    del content
-    pool = ProcessPoolExecutor(workers, context, _start_worker, (pickled,))
+    def run(batch: list[T]) -> list[R]:
+        worker = idle.get()
+        try:
+            return worker.run(batch)
+        finally:
+            idle.put(worker)
+
+    pickled = pickle.dumps(function)
     pending: deque[Future[list[R]]] = deque()
-    try:
+    # The workers are ended first, which frees the threads that wait for them.
+    with ThreadPoolExecutor(workers) as threads, ExitStack() as started:
+        for _ in range(workers):
+            idle.put(started.enter_context(closing(_Worker(pickled))))
         for batch in batches:
-            pending.append(pool.submit(_run_batch, batch))
+            pending.append(threads.submit(run, batch))
             if len(pending) > 2 * workers:
-                yield from _result(pending.popleft(), pool)
+                yield from pending.popleft().result()
         while pending:
-            yield from _result(pending.popleft(), pool)
-    except BrokenProcessPool as error:
-        raise ClassificoogleError(
-            "worker_lost",
-            "A worker process was killed, perhaps for lack of memory. Run the command again.",
-        ) from error
-    finally:
-        pool.shutdown(cancel_futures=True)
+            yield from pending.popleft().result()
 
 
-def _result(future: "Future[R]", pool: Any) -> R:
-    """Like `future.result()`, even if a worker is killed halfway through sending its reply.
+class _Worker:
+    """A new interpreter with pipes of its own, so that its death is the end of its replies.
 
-    The pool would wait for the rest for ever, since all its processes hold that pipe open.
+    multiprocessing would fork, while callers hold threads and open connections, or else run the
+    user's script again.
     """
-    from concurrent.futures import wait
 
-    while not wait([future], timeout=1).done:
-        workers = list(pool._processes.values())
-        if not all(worker.is_alive() for worker in workers):
-            for worker in workers:
-                worker.kill()
-            pool._result_queue._writer.close()
-    return future.result()
+    def __init__(self, function: bytes) -> None:
+        self._unsent: bytes | None = function
+        self._process: Any = subprocess.Popen(
+            [sys.executable, "-c", _WORKER_PROGRAM, *map(str, sys.path)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            start_new_session=True,  # Out of reach of Ctrl-C, which the parent reports, once.
+        )
+
+    def run(self, batch: list[Any]) -> list[Any]:
+        request = pickle.dumps(batch)
+        try:
+            if self._unsent:
+                any(line.endswith(_READY) for line in self._process.stdout)
+                _send(self._unsent, self._process.stdin)
+                self._unsent = None
+            _send(request, self._process.stdin)
+            reply = pickle.load(self._process.stdout)
+        except (EOFError, OSError, pickle.UnpicklingError) as error:
+            raise ClassificoogleError(
+                "worker_lost",
+                "A worker process was killed, perhaps for lack of memory. Run the command again.",
+            ) from error
+        results: list[Any] | BaseException = pickle.loads(reply)
+        if isinstance(results, BaseException):
+            raise results
+        return results
+
+    def close(self) -> None:
+        # Leaving the block closes the pipes, which may hold half a request, and reaps the process.
+        with suppress(OSError), self._process:
+            self._process.kill()
 
 
-def _start_worker(pickled: Any) -> None:
-    global _function
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent reports Ctrl-C, once.
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-    _function = pickle.loads(pickled)
+def work() -> None:
+    """A worker's life: it reads the function from standard input, and then batch after batch."""
+    threading.Thread(target=_exit_with_parent, args=[os.getppid()], daemon=True).start()
+    requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # What the function prints must not get among the replies.
+    # Each of these says that the parent is gone.
+    with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError), replies:
+        replies.write(_READY)
+        replies.flush()
+        function = pickle.loads(pickle.load(requests))
+        while request := pickle.load(requests):
+            try:
+                reply = pickle.dumps([function(item) for item in pickle.loads(request)])
+            except BaseException as error:
+                error.add_note(f"In a worker process:\n{traceback.format_exc()}")
+                reply = pickle.dumps(error)
+            _send(reply, replies)
 
 
-def _exit_with_parent() -> None:
-    from multiprocessing import parent_process
-
-    if parent := parent_process():
-        parent.join()
-        os._exit(1)
+def _send(pickled: bytes, pipe: IO[bytes]) -> None:
+    # Pickled twice, so that a message that cannot be loaded is told from one that broke off.
+    pickle.dump(pickled, pipe)
+    pipe.flush()
 
 
-def _run_batch(batch: list[Any]) -> list[Any]:
-    return [_function(item) for item in batch]
+def _exit_with_parent(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(1)

@@ -1,5 +1,9 @@
 """A process of a command's pool is killed, as the kernel does when memory runs out."""
 
+import os
+import signal
+import subprocess
+import sys
 import threading
 import time
 from dataclasses import replace
@@ -13,13 +17,14 @@ from classificoogle.runtime.parallel import ordered_map
 from tests.support.engine_proxy import EngineProxy
 from tests.support.faults import PATIENCE, die_replying, ending, started
 from tests.support.indices import assert_annotated, make_index, topic_documents, topic_model
+from tests.support.service import wait_for
 
 
 def workers_of(process):
     deadline = time.monotonic() + PATIENCE
     while process.poll() is None and time.monotonic() < deadline:
         children = psutil.Process(process.pid).children()
-        if workers := [c for c in children if "--multiprocessing-fork" in c.cmdline()]:
+        if workers := [c for c in children if "runtime.parallel" in " ".join(c.cmdline())]:
             return workers
         time.sleep(0.005)
     raise AssertionError("The command started no worker.")
@@ -68,3 +73,33 @@ def test_a_worker_killed_at_its_start_or_at_work(engine, cli, cluster, tmp_path)
 def test_a_worker_killed_halfway_through_its_reply():
     with pytest.raises(ClassificoogleError, match="worker process was killed"):
         list(ordered_map(die_replying, range(1000), workers=2))
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_busy_workers_end_with_their_parent(stop):
+    script = """
+from classificoogle.runtime.parallel import ordered_map
+try:
+    task = "import os, time; os.write(2, b'.'); time.sleep(600)"
+    list(ordered_map(exec, [task] * 1000, workers=2))
+except KeyboardInterrupt:
+    pass
+"""
+    command = [sys.executable, "-c", script]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as parent:
+        try:
+            assert parent.stderr.read(2) == b".."
+            workers = workers_of(parent)
+            # A terminal sends Ctrl-C to the whole group.
+            (os.killpg if stop == signal.SIGINT else os.kill)(parent.pid, stop)
+            wait_for(lambda: all(map(has_ended, workers)), 60)
+            assert parent.communicate(timeout=PATIENCE)[1] == b""
+        finally:
+            parent.kill()

@@ -1,10 +1,10 @@
 """What the tests of faults share: pages, commands in the background, and what must hold after."""
 
 import os
+import pickle
 import signal
 import subprocess
 from contextlib import contextmanager
-from multiprocessing.connection import Connection
 
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.corpus.variants import variant_index
@@ -50,11 +50,12 @@ def ending(process):
 def die_replying(item):
     """For a pool's worker: have this process killed when half of its next reply is sent."""
 
-    def send_half(connection, content):
-        os.write(connection.fileno(), content[: len(content) // 2])
+    def send_half(reply, pipe):
+        content = pickle.dumps(reply)
+        os.write(pipe.fileno(), content[: len(content) // 2])
         os.kill(os.getpid(), signal.SIGKILL)
 
-    Connection._send = send_half
+    pickle.dump = send_half
 
 
 def assert_loaded(engine, name, count, corrections=None):
