@@ -17,7 +17,7 @@ from classificoogle.service.app import create_app
 from classificoogle.service.http import hosting
 from classificoogle.service.http.access import Access
 from classificoogle.service.http.logs import log_level
-from classificoogle.service.http.metrics import ServiceMetrics, forget_worker
+from classificoogle.service.http.metrics import ServiceMetrics, count_into, forget_worker
 from classificoogle.service.serving.background import Background
 from classificoogle.service.serving.cache import ModelCache
 from classificoogle.service.serving.registry import Registry
@@ -39,6 +39,7 @@ def serve(
 ) -> None:
     """Serve until SIGTERM or Ctrl-C. Port 0 picks a free one; `on_ready` gets the base URL."""
     with hosting.listen(host, port) as listener, _scratch_folder() as folder:
+        count_into(folder)
         # Whatever a user can get wrong fails here, with a message, and not in each worker.
         access = Access.from_settings(hosting.is_on_loopback(listener))
         log_level()
@@ -54,7 +55,7 @@ def serve(
             registry = Registry(selection, cache)
             registry.start()
             return create_app(
-                Service(registry, Background(allow_private), access, ServiceMetrics(folder))
+                Service(registry, Background(allow_private), access, ServiceMetrics())
             )
 
         hosting.run(
@@ -63,7 +64,7 @@ def serve(
             workers or min(core_count(), MOST_DEFAULT_WORKERS),
             when_ready=lambda arbiter: on_ready and on_ready(url),
             worker_exit=_close_worker,
-            child_exit=lambda arbiter, worker: forget_worker(folder, worker.pid),
+            child_exit=lambda arbiter, worker: forget_worker(worker.pid),
         )
 
 

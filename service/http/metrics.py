@@ -1,49 +1,42 @@
-"""Prometheus metrics. Each worker counts into files of its own, and a scrape adds them all up."""
+"""Prometheus metrics. Each worker counts into files of its own, and a scrape adds them all up.
+
+prometheus_client decides whether to count into files when it is first imported, by looking at the
+environment. So nothing imports it before `count_into` is called.
+"""
 
 import os
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-
-from prometheus_client import (
-    CollectorRegistry,
-    Counter,
-    Gauge,
-    Histogram,
-    generate_latest,
-    multiprocess,
-    values,
-)
 
 MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
+_PREFIX = "classificoogle"
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
 
 
-class ServiceMetrics:
-    """One for each worker. All workers of a service name the same `folder`."""
+def count_into(folder: Path) -> None:
+    """For the master process, before it forks any worker."""
+    os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(folder)
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = str(folder)
-        # The client has no argument for this: it looks at the environment when it is imported.
-        os.environ["PROMETHEUS_MULTIPROC_DIR"] = self._folder
-        values.ValueClass = values.MultiProcessValue()  # type: ignore[no-untyped-call]
+
+class ServiceMetrics:
+    """One for each worker."""
+
+    def __init__(self) -> None:
+        from prometheus_client import Counter, Gauge, Histogram
+
+        counter = partial(Counter, namespace=_PREFIX, registry=None)
+        gauge = partial(Gauge, namespace=_PREFIX, registry=None, multiprocess_mode="livesum")
+        histogram = partial(Histogram, namespace=_PREFIX, registry=None, buckets=_SECONDS)
+        requests = counter("requests", "Requests answered.", ["method", "route", "status"])
+        errors = counter("errors", "Failed requests and batch pages.", ["code"])
+        pages = counter("pages", "Pages classified.", ["model", "uncertain"])
+        seconds = histogram("request_seconds", "Time until the answer begins.", ["route"])
         # `labels` takes a lock and builds a key each time; all label values are from small sets.
-        self._requests = cache(
-            _counter("requests", "Requests answered.", "method", "route", "status").labels
-        )
-        self._errors = cache(_counter("errors", "Failed requests and batch pages.", "code").labels)
-        self._pages = cache(_counter("pages", "Pages classified.", "model", "uncertain").labels)
-        self._seconds = cache(
-            Histogram(
-                "classificoogle_request_seconds",
-                "Time until the answer begins.",
-                ["route"],
-                registry=None,
-                buckets=_SECONDS,
-            ).labels
-        )
-        self.waiting = _gauge("waiting_requests", "Requests that wait for another host.")
-        _gauge("workers", "Worker processes that are running.").set(1)
+        self._requests, self._errors = cache(requests.labels), cache(errors.labels)
+        self._pages, self._seconds = cache(pages.labels), cache(seconds.labels)
+        self.waiting = gauge("waiting_requests", "Requests that wait for another host.")
+        gauge("workers", "Worker processes that are running.").set(1)
 
     def count_request(self, method: str, route: str, status: str, seconds: float) -> None:
         self._requests(method, route, status).inc()
@@ -56,19 +49,15 @@ class ServiceMetrics:
         self._pages(model, "true" if uncertain else "false").inc()
 
     def of_all_workers(self) -> bytes:
+        from prometheus_client import CollectorRegistry, generate_latest, multiprocess
+
         registry = CollectorRegistry()
-        multiprocess.MultiProcessCollector(registry, self._folder)  # type: ignore[no-untyped-call]
+        multiprocess.MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
         return generate_latest(registry)
 
 
-def forget_worker(folder: Path, pid: int) -> None:
+def forget_worker(pid: int) -> None:
     """Drop the gauges of a worker that has ended. Its counts stay in the totals."""
-    multiprocess.mark_process_dead(pid, str(folder))  # type: ignore[no-untyped-call]
+    from prometheus_client import multiprocess
 
-
-def _counter(name: str, about: str, *labels: str) -> Counter:
-    return Counter(f"classificoogle_{name}", about, labels, registry=None)
-
-
-def _gauge(name: str, about: str) -> Gauge:
-    return Gauge(f"classificoogle_{name}", about, registry=None, multiprocess_mode="livesum")
+    multiprocess.mark_process_dead(pid)  # type: ignore[no-untyped-call]
