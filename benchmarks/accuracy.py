@@ -18,15 +18,18 @@ from benchmarks.scratch import scratch_engine
 from classificoogle import ClassificoogleError, Model
 from classificoogle.domain.result import Result
 from classificoogle.engine.connection.client import Engine
+from classificoogle.engine.corpus.dataset import CorpusDataset
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.evaluation.metrics import Metrics, calibration_error, reliability
 from classificoogle.indexer.load import load_pages
 from classificoogle.indexer.sources import read_pages
 from classificoogle.methods.contract import Recipe
-from classificoogle.methods.fitting import fit_pages
+from classificoogle.methods.registry import installed_methods
 from classificoogle.reading.page import read_page
-from classificoogle.workflows.training import installed_methods
+from classificoogle.workflows.context import Context
+from classificoogle.workflows.fitting import fit_dataset
 from tests.support.corpora import records, shared_path
+from tests.support.datasets import fit_pages
 
 CORPORA = ("webkb4", "wcxb", "news", "odp-computers")
 METHODS = ("linear", "semantic")
@@ -47,7 +50,7 @@ def load(engine: Engine, name: str) -> Corpus:
 
 def fit(corpus: Corpus, recipe: Recipe) -> Model:
     """The model that `train` would store."""
-    return fit_pages(corpus, recipe, [page for page in corpus.labelled() if page.trains]).model
+    return fit_dataset(Context(), CorpusDataset(corpus), recipe, corpus.name).model
 
 
 def answer(model: Model, record: Record, given: str = "page") -> Result | None:
@@ -99,7 +102,7 @@ def rows(loaded: Corpus, method: str) -> Iterator[list[str]]:
         yield ["unrelated pages", pages, "", "", "", "", uncertain, "", ""]
     if corpus == "odp-computers" and method == "semantic":
         names = dict.fromkeys(loaded.summary().categories, "")
-        model = fit_pages(loaded, Recipe(method, descriptions=names), []).model
+        model = fit_pages([], Recipe(method, descriptions=names)).model
         yield ["page; trained from names alone", *figures(model, test), ""]
 
 

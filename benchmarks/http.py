@@ -27,11 +27,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks import peers
-from classificoogle.methods.contract import Example, Recipe
-from classificoogle.methods.file import save_model
-from classificoogle.methods.linear import fit_linear
+from classificoogle.domain.page import Page
 from tests.support.centroids import site_of_record
 from tests.support.corpora import records
+from tests.support.datasets import fit_pages, labelled_page
 
 CONNECTIONS = 4
 WARM_UP_PAGES = 40
@@ -77,7 +76,7 @@ def compare(corpus: str, rounds: int) -> dict[str, list[Round]]:
 def train_both(train: Sequence[Record], folder: Path) -> dict[str, list[str]]:
     """The arguments for Python that serve each of the two."""
     model, peer = folder / "linear.model", folder / "peer.pickle"
-    save_model(fit_linear(map(example, train), Recipe()).model, model)
+    fit_pages(map(example, train)).model.save(model)
     pages, labels = [r["html"].encode() for r in train], [r["category"] for r in train]
     peer.write_bytes(pickle.dumps(peers.train_peer(peers.SOUP, pages, labels)))
     return {
@@ -86,9 +85,9 @@ def train_both(train: Sequence[Record], folder: Path) -> dict[str, list[str]]:
     }
 
 
-def example(record: Record) -> Example:
+def example(record: Record) -> Page:
     site, url = site_of_record(record), record.get("url")
-    return Example(record["id"], record["category"], site, url, record["html"], None)
+    return labelled_page(record["id"], record["category"], site, url, record["html"], None)
 
 
 def serve_peer(path: Path) -> None:

@@ -19,13 +19,10 @@ import openpyxl
 import psutil
 
 from classificoogle.domain.page import Page
-from classificoogle.domain.progress import silent
 from classificoogle.indexer.sources import read_pages
-from classificoogle.methods.contract import Example, Recipe
-from classificoogle.methods.file import save_model
-from classificoogle.methods.linear import fit_linear
 from classificoogle.reading.decoding.encoding import decode
 from tests.support.corpora import STARTER
+from tests.support.datasets import fit_pages, labelled_page
 from tests.support.sites import Site, Sites, stays_put
 
 HOSTS = 200
@@ -39,7 +36,7 @@ def main() -> None:
     pages = [example.html for example in examples if stays_put(example.html)]
     with tempfile.TemporaryDirectory() as folder, Sites() as sites:
         model, links, output = (Path(folder, name) for name in ("a.model", "in.xlsx", "out.xlsx"))
-        save_model(fit_linear(examples, Recipe(), silent).model, model)
+        fit_pages(examples).model.save(model)
         routes = {f"/{number}": html for number, html in enumerate(pages)}
         hosts = [sites.add(routes) for _ in range(HOSTS)]
         urls = [hosts[n * HOSTS // length].url(f"/{n % len(pages)}?{n}") for n in range(length)]
@@ -54,11 +51,11 @@ def main() -> None:
     print("\nThe target is under 1,000 MB for 200,000 URLs.")
 
 
-def starter_examples() -> list[Example]:
+def starter_examples() -> list[Page]:
     return [
-        Example(page.origin, page.category, page.origin, None, decode(page.html), None)
+        labelled_page(page.origin, page.label, page.origin, None, decode(page.html), None)
         for page in read_pages(STARTER)
-        if isinstance(page, Page) and page.category and isinstance(page.html, bytes)
+        if isinstance(page, Page) and page.label and isinstance(page.html, bytes)
     ]
 
 

@@ -29,13 +29,11 @@ from selectolax.lexbor import LexborHTMLParser
 from benchmarks.peers import PEERS, RESILIPARSE, SOUP, train_peer
 from benchmarks.stages import stage_times
 from classificoogle import ClassificoogleError, Model
-from classificoogle.domain.progress import silent
-from classificoogle.methods.contract import Example, Recipe
-from classificoogle.methods.linear import fit_linear
-from classificoogle.methods.semantic.download import fetch_encoder
-from classificoogle.workflows.training import installed_methods
+from classificoogle.methods.contract import Recipe
+from classificoogle.methods.registry import installed_methods
 from tests.support.centroids import fit_records, site_of_record
 from tests.support.corpora import records
+from tests.support.datasets import fit_pages, labelled_page
 
 PASSES = 5
 ENOUGH_SECONDS = 10
@@ -57,7 +55,7 @@ class Contender:
 def trainers(train: list[Record]) -> dict[str, Callable[[], object]]:
     pages, labels = [r["html"].encode() for r in train], [r["category"] for r in train]
     examples = [
-        Example(r["id"], r["category"], site_of_record(r), r.get("url"), r["html"], None)
+        labelled_page(r["id"], r["category"], site_of_record(r), r.get("url"), r["html"], None)
         for r in train
     ]
     return {
@@ -72,12 +70,8 @@ def trainers(train: list[Record]) -> dict[str, Callable[[], object]]:
     }
 
 
-def fit_examples(examples: list[Example], method: str) -> Model:
-    if method == "linear":
-        return fit_linear(examples, Recipe(method)).model
-    from classificoogle.methods.semantic.model import fit_semantic
-
-    return fit_semantic(examples, Recipe(method), silent, fetch_encoder(None)).model
+def fit_examples(examples: list[Any], method: str) -> Model:
+    return fit_pages(examples, Recipe(method)).model
 
 
 def one_pass(pickled: bytes, first: Page, pages: list[Page]) -> tuple[float, list[str | None]]:

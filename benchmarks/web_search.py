@@ -19,12 +19,10 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from classificoogle.domain.progress import silent
-from classificoogle.methods.contract import Example, Recipe
-from classificoogle.methods.file import save_model
-from classificoogle.methods.linear import fit_linear
+from classificoogle.domain.page import Page
 from tests.support import providers
 from tests.support.corpora import SHARED, STARTER, records
+from tests.support.datasets import fit_pages, labelled_page
 from tests.support.service import RunningService, running_service
 from tests.support.sites import FOREVER, Reply, Sites, stays_put
 
@@ -41,7 +39,7 @@ def main() -> None:
     index: dict[str, list[tuple[str, str, str]]] = {}
     with tempfile.TemporaryDirectory() as folder, Sites() as sites:
         model = Path(folder, "starter.model")
-        save_model(fit_linear(starter_examples(), Recipe(), silent).model, model)
+        fit_pages(starter_examples()).model.save(model)
         settings = {"CLASSIFICOOGLE_SEARXNG_URL": providers.searxng(sites, index).url("")}
         with running_service(model, "--allow-private-urls", env=settings) as service:
             print(
@@ -68,9 +66,9 @@ def result_pages() -> tuple[str, Iterator[str]]:
     return "wcxb", itertools.cycle(filter(stays_put, pages))
 
 
-def starter_examples() -> Iterator[Example]:
+def starter_examples() -> Iterator[Page]:
     for path in sorted(STARTER.glob("*/*.html")):
-        yield Example(str(path), path.parent.name, str(path), None, path.read_text(), None)
+        yield labelled_page(str(path), path.parent.name, str(path), None, path.read_text(), None)
 
 
 def timed_search(service: RunningService, query: str, stalled: int) -> tuple[float, float, float]:

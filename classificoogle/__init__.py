@@ -12,13 +12,13 @@ from classificoogle.domain.errors import ClassificoogleError
 
 if TYPE_CHECKING:
     from classificoogle.domain.result import Result
-    from classificoogle.methods.file import load_model
     from classificoogle.methods.model import Model
+    from classificoogle.methods.registry import load_model
 
 __all__ = ["ClassificoogleError", "Model", "Result", "load_model"]
 
 # Imported on first use, so that the CLI answers --help without loading numpy.
-_MODULES = {"Model": "methods.model", "Result": "domain.result", "load_model": "methods.file"}
+_MODULES = {"Model": "methods.model", "Result": "domain.result", "load_model": "methods.registry"}
 
 
 def __getattr__(name: str) -> Any:

@@ -9,8 +9,8 @@ from functools import partial
 from typing import NamedTuple
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.page import Skip
-from classificoogle.domain.progress import Progress, silent
+from classificoogle.domain.page import Skip, Skips
+from classificoogle.domain.progress import Progress, counting, silent
 from classificoogle.engine.connection.bulk import BulkWriter, Outcome
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.external.fields import Fields, values_at
@@ -19,7 +19,6 @@ from classificoogle.engine.external.results import ResultField
 from classificoogle.methods.model import Model
 from classificoogle.runtime.parallel import batched, ordered_map
 
-_EXAMPLES_PER_REASON = 5
 # A document that is edited under us this many times in a row is left for the next run.
 _TRIES = 4
 
@@ -48,16 +47,13 @@ class AnnotateSummary:
     agreed: int = 0
     already_done: int = 0
     deleted: int = 0
-    skipped: Counter[str] = field(default_factory=Counter)
-    examples: list[Skip] = field(default_factory=list)
+    skipped: Skips = field(default_factory=lambda: Skips(examples_per_reason=5))
     # Documents that have a result which could not be stored. They count as skipped too.
     unwritten: int = 0
 
     def add(self, answer: "Annotation") -> None:
         if answer.error:
-            self.skipped[answer.error.code] += 1
-            if self.skipped[answer.error.code] <= _EXAMPLES_PER_REASON:
-                self.examples.append(Skip(str(answer.at), answer.error.code, answer.error.message))
+            self.skipped.add(Skip(str(answer.at), answer.error.code, answer.error.message))
         elif answer.result is None:
             self.already_done += 1
         else:
@@ -76,7 +72,7 @@ class Annotation(NamedTuple):
     agrees: bool | None = None
 
 
-def annotate(index: ExternalIndex, plan: Plan, progress: Progress = silent) -> AnnotateSummary:
+def write_results(index: ExternalIndex, plan: Plan, progress: Progress = silent) -> AnnotateSummary:
     """Write the model's result into each document that lacks it."""
     plan.target.check(index, plan.fields.paths)
     index.refresh()
@@ -94,7 +90,7 @@ def rehearse(
     show: Callable[[Annotation], None],
     progress: Progress = silent,
 ) -> AnnotateSummary:
-    """Like `annotate`, but `show` gets the answers, and the index stays as it is."""
+    """Like `write_results`, but `show` gets the answers, and the index stays as it is."""
     run = _Run(index, plan)
     for answer in run.answers(progress):
         time.sleep(run.pause())
@@ -124,9 +120,7 @@ class _Run:
             query = narrowed(query, {"bool": {"must_not": done}})
         total = index.count(query, plan.part)
         documents = index.scan(query, self._paths, plan.part)
-        for count, answer in enumerate(self._classify(documents)):
-            progress(f"Classifying {index.name}", count, total)
-            yield answer
+        yield from counting(self._classify(documents), progress, f"Classifying {index.name}", total)
 
     def pause(self) -> float:
         """Seconds to wait before the next document. Time lost earns no burst later."""
@@ -151,8 +145,8 @@ class _Run:
             values = (value for path in self._paths for value in values_at(document.source, path))
             return sum(len(value) for value in values if isinstance(value, str))
 
-        judge = partial(_answer, self._plan)
-        return ordered_map(judge, documents, workers=self._plan.workers, size=size)
+        classify = partial(_answer, self._plan)
+        return ordered_map(classify, documents, workers=self._plan.workers, size=size)
 
     def _read_again(self, addresses: list[Address]) -> Iterable[ExternalDocument]:
         for batch in batched(addresses, 100):

@@ -1,19 +1,19 @@
 """Loading pages into a corpus: the pages index first, then its variants."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple, Self
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.page import Page, Skip, content_size
-from classificoogle.domain.progress import Progress, silent
+from classificoogle.domain.labels import LABEL_FIELDS, Labels
+from classificoogle.domain.page import Page, Skip, Skips, content_size
+from classificoogle.domain.progress import Progress, counting, silent
 from classificoogle.engine.connection.bulk import Action, BulkWriter, Outcome
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.corpus.cleaning import mark_duplicates
-from classificoogle.engine.corpus.documents import prepare
+from classificoogle.engine.corpus.documents import document_fields
 from classificoogle.engine.corpus.predictions import update_disagreements, update_predictions
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.corpus.variants import (
@@ -22,9 +22,8 @@ from classificoogle.engine.corpus.variants import (
     variant_index,
     variant_texts,
 )
+from classificoogle.reading.cleaning import FirstRecords, clean
 from classificoogle.runtime.parallel import core_count, ordered_map
-
-EXAMPLES_PER_REASON = 20
 
 
 class Stored(NamedTuple):
@@ -43,14 +42,11 @@ OnStored = Callable[[Stored], None]
 class LoadSummary:
     added: int = 0
     updated: int = 0
-    skipped: Counter[str] = field(default_factory=Counter)
-    # The first few skipped records for each reason.
-    examples: list[Skip] = field(default_factory=list)
+    skipped: Skips = field(default_factory=Skips)
 
 
 class _Ready(NamedTuple):
-    origin: str
-    key: str
+    page: Page  # Its content is in `fields`.
     fields: Json
     variants: dict[str, dict[str, str]]
 
@@ -64,7 +60,7 @@ class Loader:
         self._corpus = corpus
         self._on_skip = on_skip
         self._writer = BulkWriter(corpus.engine)
-        self._first: dict[str, tuple[str | None, str]] = {}
+        self._first = FirstRecords()
 
     async def __aenter__(self) -> Self:
         ensure_variants(self._corpus, self._corpus.variants)
@@ -78,32 +74,33 @@ class Loader:
         """Queue a page. `on_stored` is called once every index has acknowledged it."""
         await self.add_read(self.read(page), on_stored)
 
-    async def add_read(self, page: _Ready | Skip, on_stored: OnStored | None = None) -> None:
+    async def add_read(self, ready: _Ready | Skip, on_stored: OnStored | None = None) -> None:
         """Like `add`, for what `read` returned, perhaps in another process."""
-        if isinstance(page, _Ready) and page.key in self._first:
-            page = self._repeated(page)
-        if isinstance(page, Skip):
-            self._skip(page, on_stored)
+        if isinstance(ready, _Ready):
+            ready = self._first.refusal(ready.page) or ready
+        if isinstance(ready, Skip):
+            self._skip(ready, on_stored)
             return
-        self._first[page.key] = (page.fields.get("category"), page.origin)
         # The reply tells the labels that the page now has, which its variants must show.
-        body = {"doc": page.fields, "doc_as_upsert": True, "_source": ["category", "correction"]}
-        action = Action("update", self._corpus.index, page.key, body, {"retry_on_conflict": 5})
-        await self._writer.add(action, partial(self._write_variants, page, on_stored))
+        body = {"doc": ready.fields, "doc_as_upsert": True, "_source": LABEL_FIELDS}
+        meta = {"retry_on_conflict": 5}
+        action = Action("update", self._corpus.index, ready.page.key, body, meta)
+        await self._writer.add(action, partial(self._write_variants, ready, on_stored))
 
     async def flush(self) -> None:
         await self._writer.flush()
 
-    def _write_variants(self, page: _Ready, on_stored: OnStored | None, outcome: Outcome) -> None:
+    def _write_variants(self, ready: _Ready, on_stored: OnStored | None, outcome: Outcome) -> None:
+        page, _, variants = ready
         if error := outcome.error:
-            self._skip(Skip(page.origin, error.code, error.message, page.fields["id"]), on_stored)
+            self._skip(Skip(page.origin, error.code, error.message, page.id), on_stored)
             return
         if outcome.item["result"] == "created":
             self.summary.added += 1
         else:
             self.summary.updated += 1
-        stored = Stored(page.fields["id"], True, page.fields["set_aside"])
-        left = len(page.variants)
+        stored = Stored(page.id, True, page.set_aside)
+        left = len(variants)
 
         def count_down(outcome: Outcome) -> None:
             nonlocal left
@@ -113,26 +110,14 @@ class Loader:
             if on_stored and not left:
                 on_stored(stored)
 
-        fields = page.fields | outcome.item["get"].get("_source", {})
-        for action in variant_actions(self._corpus, page.key, fields, page.variants):
+        page = replace(page, labels=Labels.of(outcome.item["get"].get("_source", {})))
+        for action in variant_actions(self._corpus, page, variants):
             self._writer.add_nowait(action, count_down)
-        if on_stored and not page.variants:
+        if on_stored and not variants:
             on_stored(stored)
 
-    def _repeated(self, page: _Ready) -> _Ready | Skip:
-        label, origin = self._first[page.key]
-        category, page_id = page.fields.get("category"), page.fields["id"]
-        if category in (None, label):
-            return Skip(page.origin, "repeated", f"The same page as {origin}.", page_id)
-        if label is None:
-            return page  # The first label wins, and this is the first.
-        message = f"The same page as {origin}, so it stays in {label!r} and not in {category!r}."
-        return Skip(page.origin, "label_conflict", message, page_id)
-
     def _skip(self, skip: Skip, on_stored: OnStored | None) -> None:
-        self.summary.skipped[skip.code] += 1
-        if self.summary.skipped[skip.code] <= EXAMPLES_PER_REASON:
-            self.summary.examples.append(skip)
+        self.summary.skipped.add(skip)
         if self._on_skip:
             self._on_skip(skip)
         if on_stored:
@@ -151,8 +136,7 @@ def load_pages(
         async with Loader(corpus, on_skip) as loader:
             workers = max(1, core_count() // 2)  # The engine has as much to do.
             read = ordered_map(loader.read, pages, workers=workers, size=content_size)
-            for done, page in enumerate(read):
-                progress("Loading pages", done)
+            for page in counting(read, progress, "Loading pages"):
                 await loader.add_read(page)
         return loader.summary
 
@@ -175,7 +159,8 @@ def _read(weights: Mapping[str, int], variants: Sequence[str], page: Page | Skip
     if isinstance(page, Skip):
         return page
     try:
-        key, fields, text = prepare(page, weights)
+        page, text = clean(page, weights)
     except ClassificoogleError as error:
         return Skip(page.origin, error.code, error.message, page.id)
-    return _Ready(page.origin, key, fields, variant_texts(text, variants))
+    outline = replace(page, html=None, text=None)
+    return _Ready(outline, document_fields(page, text), variant_texts(text, variants))

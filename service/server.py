@@ -22,7 +22,7 @@ from classificoogle.service.serving.background import Background
 from classificoogle.service.serving.cache import ModelCache
 from classificoogle.service.serving.registry import Registry
 from classificoogle.service.serving.selection import Selection
-from classificoogle.service.serving.state import Service
+from classificoogle.service.serving.state import THREADS, Service
 
 # Each worker holds every model in memory, so a large machine gets more only by asking.
 MOST_DEFAULT_WORKERS = 4
@@ -62,6 +62,7 @@ def serve(
             make_app,
             listener,
             workers or min(core_count(), MOST_DEFAULT_WORKERS),
+            threads=THREADS,
             when_ready=lambda arbiter: on_ready and on_ready(url),
             worker_exit=_close_worker,
             child_exit=lambda arbiter, worker: forget_worker(worker.pid),

@@ -1,23 +1,24 @@
 import time
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import psutil
 import pytest
 
 from classificoogle import ClassificoogleError
+from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
 from classificoogle.engine import models
 from classificoogle.engine.corpus.search import search
 from classificoogle.engine.corpus.store import Corpus, delete_corpus
-from classificoogle.engine.jobs import JobStore
+from classificoogle.engine.jobs import Job, JobStore
 from classificoogle.engine.models import ModelStore
-from classificoogle.methods.contract import Recipe
-from classificoogle.methods.file import model_to_bytes
+from classificoogle.methods.registry import Choices
 from classificoogle.runtime.processes import ProcessMark
-from classificoogle.workflows.training import activate, as_before, start_training, train
-from tests.support.pages import loaded, topic_pages
-
-CENTROID = Recipe("centroid")
+from classificoogle.workflows.context import Context
+from classificoogle.workflows.models import activate
+from classificoogle.workflows.training import start_training
+from tests.support.datasets import file_bytes
+from tests.support.pages import loaded, topic_pages, trained
 
 
 def code_of(action, *arguments):
@@ -35,31 +36,34 @@ def wait_for(condition):
 
 def test_a_model_comes_back_from_its_chunks_unchanged(engine, monkeypatch):
     monkeypatch.setattr(models, "_CHUNK_BYTES", 1000)
-    model = train(loaded(engine, topic_pages()), CENTROID, "m")
-    assert len(model_to_bytes(model)) > 3000
-    assert model_to_bytes(ModelStore(engine).load("m")) == model_to_bytes(model)
+    model = trained(loaded(engine, topic_pages()), "centroid", "m")
+    assert len(file_bytes(model)) > 3000
+    assert file_bytes(ModelStore(engine).load("m")) == file_bytes(model)
     assert (model.info.corpus, model.info.evaluation["pages"]) == ("pages", 18)
 
 
 def test_test_pages_and_lone_categories_are_not_learned(engine):
-    extra = [Page(text="oven", category="Robots", split="test"), Page(text="comet", category="Sky")]
-    info = train(loaded(engine, [*topic_pages(), *extra]), CENTROID, "m").info
+    extra = [
+        Page(text="oven", labels=Labels("Robots", split="test")),
+        Page(text="comet", labels=Labels("Sky")),
+    ]
+    info = trained(loaded(engine, [*topic_pages(), *extra]), "centroid", "m").info
     assert info.pages == {"Baking": 6, "Robots": 6, "Sailing": 6}
     assert "'Sky'. Add at least one more page" in info.notes[0]
 
 
 def test_categories_that_differ_only_in_case_are_pointed_out(engine):
-    extra = [Page(text=text, category="baking") for text in ("oven", "flour")]
-    info = train(loaded(engine, [*topic_pages(), *extra]), CENTROID, "m").info
+    extra = [Page(text=text, labels=Labels("baking")) for text in ("oven", "flour")]
+    info = trained(loaded(engine, [*topic_pages(), *extra]), "centroid", "m").info
     assert "different categories: 'Baking', 'baking'" in info.notes[0]
 
 
 def test_versions_roll_back_and_the_pages_follow(engine):
     corpus, store = loaded(engine, topic_pages()), ModelStore(engine)
-    first, second = (str(train(corpus, CENTROID, "m").info.reference) for _ in range(2))
+    first, second = (str(trained(corpus, "centroid", "m").info.reference) for _ in range(2))
     assert search(corpus, "oven").hits[0].model == second
     assert code_of(store.delete, second) == "model_in_use"
-    activate(engine, first)
+    activate(Context(), first)
     assert str(store.load("m").info.reference) == search(corpus, "oven").hits[0].model == first
     store.delete(second)
     assert code_of(store.load, second) == "model_not_found"
@@ -71,38 +75,50 @@ def test_versions_roll_back_and_the_pages_follow(engine):
 
 
 def test_training_again_keeps_the_choices_of_the_same_method(engine):
-    train(loaded(engine, topic_pages()), Recipe("centroid", similarity="dot"), "m")
-    assert as_before(engine, "m", Recipe("centroid", "2")) == Recipe("centroid", "2", "dot")
-    assert as_before(engine, "m", Recipe("kmeans")) == Recipe("kmeans")
-    assert as_before(engine, "new", CENTROID) == CENTROID
+    corpus = loaded(engine, topic_pages())
+
+    def settings(method, name="m", **choices):
+        found = trained(corpus, method, name, **choices).info.settings
+        return found["index"], found["similarity"]
+
+    assert settings("centroid", index="2", similarity="dot") == ("2", "dot")
+    assert settings("centroid") == ("1", "dot")
+    assert settings("centroid", "other") == ("1", "cosine")
+    assert settings("centroid", similarity="cosine") == ("1", "cosine")
+    assert settings("centroid", similarity="dot") == ("1", "dot")
+    assert settings("kmeans") == ("1", "cosine")
 
 
 def test_a_new_version_says_which_categories_it_lacks(engine):
-    train(loaded(engine, topic_pages()), CENTROID, "m")
-    info = train(loaded(engine, topic_pages()[:12], name="fewer"), CENTROID, "m").info
+    trained(loaded(engine, topic_pages()), "centroid", "m")
+    info = trained(loaded(engine, topic_pages()[:12], name="fewer"), "centroid", "m").info
     assert info.notes[-1].endswith("this one lacks: 'Sailing'.")
 
 
 def test_a_failed_training_leaves_the_last_model_serving(engine):
-    version = train(loaded(engine, topic_pages()), CENTROID, "m").info.version
+    version = trained(loaded(engine, topic_pages()), "centroid", "m").info.version
     one_topic = loaded(engine, topic_pages()[:6], name="one")
-    assert code_of(train, one_topic, CENTROID, "m") == "too_few_categories"
+    assert code_of(trained, one_topic, "centroid", "m") == "too_few_categories"
     lone = loaded(engine, topic_pages()[:7], name="lone")
-    assert code_of(train, lone, CENTROID, "m") == "too_few_pages"
+    assert code_of(trained, lone, "centroid", "m") == "too_few_pages"
     assert ModelStore(engine).active() == {"m": version}
-    assert [job.state for job in JobStore(engine).recent()] == ["failed", "failed", "done"]
+    assert [job.state for job in JobStore(engine).recent_trainings()] == [
+        "failed",
+        "failed",
+        "done",
+    ]
 
 
 def test_a_name_has_one_training_at_a_time_and_a_killed_one_frees_it(engine):
     corpus, jobs = loaded(engine, topic_pages()), JobStore(engine)
-    job = start_training(engine, "pages", CENTROID, "m")
-    assert code_of(train, corpus, CENTROID, "m") == "training_in_progress"
+    job = start_training(Context(), "pages", Choices("centroid"), "m")
+    assert code_of(trained, corpus, "centroid", "m") == "training_in_progress"
     (process,) = (p for p in psutil.Process().children() if job.id in p.cmdline())
     process.kill()
     wait_for(lambda: jobs.get(job.id).state == "failed")
     assert jobs.get(job.id).error["code"] == "job_lost"
 
-    job = start_training(engine, "pages", CENTROID, "m")
+    job = start_training(Context(), "pages", Choices("centroid"), "m")
     wait_for(lambda: jobs.get(job.id).state != "running")
     assert ModelStore(engine).active() == {"m": jobs.get(job.id).version}
 
@@ -111,21 +127,19 @@ def test_a_training_process_imports_nothing_from_the_working_folder(engine, tmp_
     loaded(engine, topic_pages())
     (tmp_path / "secrets.py").write_text("PASSWORD = 'mine'")
     monkeypatch.chdir(tmp_path)
-    job, jobs = start_training(engine, "pages", CENTROID, "m"), JobStore(engine)
+    job, jobs = start_training(Context(), "pages", Choices("centroid"), "m"), JobStore(engine)
     wait_for(lambda: jobs.get(job.id).state != "running")
     assert jobs.get(job.id).state == "done"
 
 
 def test_a_silent_job_on_another_machine_loses_the_name(engine):
     jobs = JobStore(engine)
-    away = replace(
-        jobs.open("pages", "m", asdict(CENTROID)), process=ProcessMark("elsewhere", 1, 0)
-    )
+    away = replace(jobs.open(Job(name="m")), process=ProcessMark("elsewhere", 1, 0))
     jobs.put(away)
-    assert code_of(jobs.open, "pages", "m", {}) == "training_in_progress"
+    assert code_of(jobs.open, Job(name="m")) == "training_in_progress"
     long_ago = {"updated": "2020-01-01T00:00:00+00:00"}
     engine.client.update(index=engine.index_name("jobs"), id=away.id, doc=long_ago)
-    jobs.check_lock(jobs.open("pages", "m", {}))
+    jobs.check_lock(jobs.open(Job(name="m")))
     assert code_of(jobs.check_lock, away) == "training_in_progress"
 
 

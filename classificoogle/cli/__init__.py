@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from classificoogle.cli.console import say
 from classificoogle.domain.errors import ClassificoogleError
 
 # The module of each command, in the order of --help. Its function there is `<command>_command`.
@@ -40,7 +41,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except ClassificoogleError as error:
-            click.echo(f"Error ({error.code}): {error.message}", err=True)
+            say(f"Error ({error.code}): {error.message}")
             sys.exit(1)
 
 

@@ -1,19 +1,33 @@
 """Progress and remarks, which go to stderr so that stdout holds only results."""
 
+import re
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING
 
 import click
 
-from classificoogle.domain.progress import Progress
+from classificoogle.domain.progress import Progress, silent
+from classificoogle.workflows.context import Context
+
+if TYPE_CHECKING:
+    from classificoogle.engine.connection.client import Engine
 
 _SECONDS_BETWEEN_LINES = 10
+_OPTIONS = re.compile(r"options? `\w+`(?:(?:,| or| and) `\w+`)*")
 
 
 def say(message: str) -> None:
-    click.echo(message, err=True)
+    click.echo(with_flags(message), err=True)
+
+
+def with_flags(message: str) -> str:
+    """The message with "option `url_column`" as "option --url-column"."""
+    return _OPTIONS.sub(
+        lambda named: re.sub(r"`(\w+)`", r"--\1", named[0]).replace("_", "-"), message
+    )
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
@@ -40,9 +54,34 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: 
 @contextmanager
 def show_progress() -> Iterator[Progress]:
     """A bar on a terminal; elsewhere a line for each stage, and one more every few seconds."""
-    if not sys.stderr.isatty():
-        yield _Lines()
-        return
+    with ExitStack() as stack:
+        shown: list[Progress] = []
+
+        # The bar starts with the first report, which quick work never makes or waits for.
+        def report(stage: str, done: int = 0, total: int | None = None) -> None:
+            if not shown:
+                shown.append(stack.enter_context(_bar()) if sys.stderr.isatty() else _Lines())
+            shown[0](stage, done, total)
+
+        yield report
+
+
+@contextmanager
+def working(quiet: bool = False) -> Iterator[Context]:
+    """The context of a command's workflow. Even a `quiet` one shows an engine starting."""
+
+    def connect() -> "Engine":
+        from classificoogle.engine.connection import client
+
+        with show_progress() as starting:
+            return client.connect(starting)
+
+    with show_progress() as progress:
+        yield Context(silent, connect) if quiet else Context(progress)
+
+
+@contextmanager
+def _bar() -> Iterator[Progress]:
     from rich import progress as bars
     from rich.console import Console
 

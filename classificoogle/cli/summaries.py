@@ -1,38 +1,47 @@
-"""What `load` and `crawl` say when they are done."""
+"""What several commands say when they are done."""
 
 from collections import Counter
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from classificoogle.cli.console import counted, say
+from classificoogle.domain.page import Skips
 
 if TYPE_CHECKING:
-    from classificoogle.engine.corpus.store import Corpus
-    from classificoogle.indexer.load import LoadSummary
+    from classificoogle.engine.corpus.store import CorpusSummary
+    from classificoogle.methods.info import ModelInfo
 
 
 def by_reason(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {reason}" for reason, count in Counter(counts).most_common())
 
 
-def say_loaded(summary: "LoadSummary") -> None:
-    skipped = summary.skipped
-    reasons = f" ({by_reason(skipped)})" if skipped else ""
-    say(
-        f"{summary.added:,} added, {summary.updated:,} updated, "
-        f"{skipped.total():,} skipped{reasons}."
-    )
-    for skip in summary.examples:
+def reasons(skipped: Skips) -> str:
+    """As in "3 skipped (2 no_text, 1 repeated)"."""
+    which = f" ({by_reason(skipped.counts)})" if skipped.counts else ""
+    return f"{skipped.counts.total():,} skipped{which}"
+
+
+def say_examples(skipped: Skips, advice: str = "") -> None:
+    for skip in skipped.examples:
         say(f"  {skip.origin}: {skip.code}: {skip.message}")
-    if unlisted := skipped.total() - len(summary.examples):
-        say(f"  ... and {unlisted:,} more; `load --skipped FILE` lists them all.")
+    if unlisted := skipped.counts.total() - len(skipped.examples):
+        say(f"  ... and {unlisted:,} more{advice}")
 
 
-def say_corpus(corpus: "Corpus") -> None:
-    summary = corpus.summary()
+def say_model(info: "ModelInfo") -> None:
+    pages = counted(sum(info.pages.values()), "page")
+    say(f"Trained {info.method} on {pages} in {len(info.categories):,} categories.")
+    if info.evaluation:
+        say(f"Accuracy on held-out folds of those pages: {info.evaluation['accuracy']:.3f}.")
+    for note in info.notes:
+        say(f"Note: {note}")
+
+
+def say_corpus(summary: "CorpusSummary") -> None:
     unlabelled = f" ({summary.unlabelled:,} unlabelled)" if summary.unlabelled else ""
     say(
-        f"The corpus {corpus.name} has {counted(summary.pages, 'page')}{unlabelled} "
+        f"The corpus {summary.name} has {counted(summary.pages, 'page')}{unlabelled} "
         f"and {counted(len(summary.categories), 'category', 'categories')}."
     )
     if summary.pages and len(summary.categories) < 2:
@@ -44,5 +53,5 @@ def say_corpus(corpus: "Corpus") -> None:
     if summary.set_aside:
         say(
             f"Set aside from training: {by_reason(summary.set_aside)}. "
-            f"`classificoogle aside {corpus.name}` lists them."
+            f"`classificoogle aside {summary.name}` lists them."
         )

@@ -1,25 +1,63 @@
-"""Pages as sources deliver them, before they are read."""
+"""The page, from its source to a model, and the records that do not make one."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 from html import escape
+
+from classificoogle.domain.labels import Labels
+
+DUPLICATES = ("duplicate", "near_duplicate")
+# Pages that are set aside for these reasons have no words, so restoring them is of no use.
+UNREADABLE = ("no_text", "not_html", "too_large")
+
+_NO_LABELS = Labels()
 
 
 @dataclass(frozen=True, slots=True)
 class Page:
-    """One record of a source. With neither `html` nor `text`, it is a link still to fetch."""
+    """With neither `html` nor `text`, it is a link to fetch, or its content is kept elsewhere."""
 
     html: bytes | str | None = None
     text: str | None = None
     url: str | None = None
     id: str | None = None
-    site: str | None = None
-    category: str | None = None
-    split: str | None = None
-    # What users decided about a stored page. Only an exported corpus brings these along.
-    correction: str | None = None
-    restored: bool = False
+    labels: Labels = _NO_LABELS
     # Where the record stood, for messages: "pages.jsonl:12".
     origin: str = ""
+    # A user has let it back into training.
+    restored: bool = False
+    # The rest is what `reading.cleaning` found.
+    key: str = ""
+    title: str = ""
+    digest: str = ""
+    fingerprint: str | None = None
+    set_aside: str | None = None
+
+    @property
+    def label(self) -> str:
+        """Empty for an unlabelled page."""
+        return self.labels.label or ""
+
+    @property
+    def site(self) -> str:
+        """A page of no known site stands as its own."""
+        return self.labels.site or self.key
+
+    @property
+    def has_content(self) -> bool:
+        return self.html is not None or self.text is not None
+
+    @property
+    def is_test(self) -> bool:
+        return self.labels.split == "test"
+
+    @property
+    def usable(self) -> bool:
+        return self.set_aside is None or (self.restored and self.set_aside not in UNREADABLE)
+
+    @property
+    def trains(self) -> bool:
+        return self.usable and not self.is_test
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +68,29 @@ class Skip:
     code: str
     message: str
     id: str | None = None
+
+
+@dataclass(slots=True)
+class Skips:
+    """Skipped records by reason, and the first few for each."""
+
+    examples_per_reason: int = 20
+    counts: Counter[str] = field(default_factory=Counter)
+    examples: list[Skip] = field(default_factory=list)
+
+    def add(self, skip: Skip) -> None:
+        self.counts[skip.code] += 1
+        if self.counts[skip.code] <= self.examples_per_reason:
+            self.examples.append(skip)
+
+
+def label_conflict(first_origin: str, kept: str | None, later: Page) -> Skip | None:
+    """A report, if a later record of a page puts it in another category than the first did."""
+    other = later.labels.category
+    if None in (kept, other) or kept == other:
+        return None
+    message = f"The same page as {first_origin}, so it stays in {kept!r} and not in {other!r}."
+    return Skip(later.origin, "label_conflict", message, later.id)
 
 
 def content_size(entry: Page | Skip) -> int:

@@ -1,6 +1,9 @@
 """How long work tells its caller where it stands."""
 
-from typing import Protocol
+from collections.abc import Iterable, Iterator
+from typing import Protocol, TypeVar
+
+T = TypeVar("T")
 
 
 class Progress(Protocol):
@@ -10,3 +13,12 @@ class Progress(Protocol):
 
 def silent(stage: str, done: int = 0, total: int | None = None) -> None:
     """The `Progress` of a caller who does not watch."""
+
+
+def counting(
+    items: Iterable[T], progress: Progress, stage: str, total: int | None = None
+) -> Iterator[T]:
+    """The items, each reported as a step of a stage."""
+    for done, item in enumerate(items):
+        progress(stage, done, total)
+        yield item

@@ -1,36 +1,37 @@
-"""Training jobs. The engine holds their state, and the lock that gives a name one at a time."""
+"""Jobs. The engine holds their state, and the lock that gives a model one training at a time."""
 
 import secrets
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Self
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.progress import Progress
 from classificoogle.engine.connection.client import Engine, Json
 from classificoogle.engine.connection.failures import EngineError
 from classificoogle.runtime import clock
 from classificoogle.runtime.processes import ProcessMark
 
-_HEARTBEAT_SECONDS = 1
+TRAINING = "train"
+
 # A job on another machine that has been silent for this long counts as lost.
 _SILENCE_SECONDS = 120
 
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    id: str
-    corpus: str
-    name: str
-    recipe: dict[str, Any]
+    workflow: str = TRAINING
+    # Of a training: its corpus, and the name and recipe of its model.
+    corpus: str = ""
+    name: str = ""
+    recipe: dict[str, Any] = field(default_factory=dict)
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
     state: str = "running"  # then "done" or "failed"
     stage: str = "Starting"
     done: int = 0
     total: int | None = None
     # Set once the new version serves.
     version: str | None = None
+    # What the workflow returned, as JSON: its keys may be unfit for field names.
+    result: str | None = None
     error: dict[str, str] | None = None
     created: str = field(default_factory=clock.now)
     updated: str = field(default_factory=clock.now)
@@ -38,15 +39,13 @@ class Job:
 
     @classmethod
     def from_source(cls, source: Json) -> Self:
-        known = {name: source[name] for name in cls.__dataclass_fields__ if name in source}
+        known = {each.name: source[each.name] for each in fields(cls) if each.name in source}
         known["process"] = ProcessMark(**source["process"])
         job = cls(**known)
         return job if job.state != "running" or job._is_alive() else job.lost()
 
     def lost(self) -> Self:
-        error = ClassificoogleError(
-            "job_lost", "The training process ended before it finished. Start the training again."
-        )
+        error = ClassificoogleError("job_lost", "The job's process ended early. Start it again.")
         return replace(self, state="failed", error=error.to_dict())
 
     def _is_alive(self) -> bool:
@@ -60,22 +59,23 @@ class JobStore:
         self._engine = engine
         self._index = engine.index_name("jobs")
 
-    def open(self, corpus: str, name: str, recipe: dict[str, Any]) -> Job:
-        """Record a job that this process runs, and lock the model's name for it."""
+    def open(self, job: Job) -> Job:
+        """Record a job that this process runs, and lock the name of its model, if it has one."""
         self._engine.ensure_index("jobs")
-        job = Job(secrets.token_hex(8), corpus, name, recipe)
         self.put(job)
         try:
-            self._lock(job)
+            if job.name:
+                self._lock(job)
         except ClassificoogleError:
             self._engine.client.delete(index=self._index, id=job.id, refresh=True)
             raise
         return job
 
     def put(self, job: Job, seconds: float = 30) -> None:
-        fields = {"kind": "job", "updated": clock.now(), "process": job.process._asdict()}
+        kind = "job" if job.workflow == TRAINING else "workflow"
+        stamps = {"kind": kind, "updated": clock.now(), "process": job.process._asdict()}
         client = self._engine.client.options(request_timeout=seconds)
-        client.index(index=self._index, id=job.id, document=asdict(job) | fields, refresh=True)
+        client.index(index=self._index, id=job.id, document=asdict(job) | stamps, refresh=True)
 
     def get(self, job_id: str) -> Job:
         job = self._read(job_id)
@@ -85,10 +85,21 @@ class JobStore:
             raise ClassificoogleError("job_not_found", f"There is no job {job_id[:100]!r}.")
         return job
 
-    def recent(self, count: int = 20) -> list[Job]:
-        reply = self._engine.search(
-            self._index, query={"term": {"kind": "job"}}, sort=[{"created": "desc"}], size=count
-        )
+    def cancel(self, job_id: str) -> Job:
+        """Ask a job to stop, in a document of its own, which its heartbeat does not overwrite."""
+        job = self.get(job_id)
+        if job.state == "running":
+            request = {"kind": "cancel", "job": job.id}
+            self._engine.client.index(index=self._index, id=f"cancel:{job.id}", document=request)
+        return job
+
+    def is_cancelled(self, job: Job) -> bool:
+        return self._engine.get(self._index, f"cancel:{job.id}") is not None
+
+    def recent_trainings(self, count: int = 20) -> list[Job]:
+        """Newest first, and without their results."""
+        newest = {"sort": [{"created": "desc"}], "size": count, "_source": {"excludes": ["result"]}}
+        reply = self._engine.search(self._index, query={"term": {"kind": "job"}}, **newest)
         return [Job.from_source(hit["_source"]) for hit in reply["hits"]["hits"]]
 
     def check_lock(self, job: Job) -> None:
@@ -96,34 +107,6 @@ class JobStore:
         lock = self._engine.get(self._index, f"lock:{job.name}")
         if lock is None or lock["_source"]["job"] != job.id:
             raise _in_progress(job.name)
-
-    @contextmanager
-    def running(self, job: Job, progress: Progress) -> Iterator["Run"]:
-        """Keep the job's record current while the block runs, and record how it ended."""
-        run = Run(replace(job, process=ProcessMark.of()), progress)
-        over = threading.Event()
-
-        def beat() -> None:
-            while not over.wait(_HEARTBEAT_SECONDS):
-                with suppress(EngineError):
-                    self.put(run.job(), seconds=5)
-
-        self.put(run.job())
-        heart = threading.Thread(target=beat, daemon=True)
-        heart.start()
-        error = None
-        try:
-            yield run
-            run.finish()
-        except BaseException as failure:
-            error = _described(failure)
-            raise
-        finally:
-            over.set()
-            heart.join()
-            # Without this record the job is reported as lost, which is the best that can be said.
-            with suppress(EngineError):
-                self.put(replace(run.job(), state="failed" if error else "done", error=error))
 
     def _read(self, job_id: str) -> Job | None:
         found = (
@@ -149,35 +132,6 @@ class JobStore:
             if error.status != 409:
                 raise
             self.check_lock(job)  # Ours after all, if the client had to send the request twice.
-
-
-class Run:
-    """The `Progress` of a running job, which passes each report on to whoever else watches."""
-
-    def __init__(self, job: Job, watcher: Progress) -> None:
-        self._job = job
-        self._watcher = watcher
-        self._position: tuple[str, int, int | None] = (job.stage, 0, None)
-        self.version: str | None = None
-
-    def __call__(self, stage: str, done: int = 0, total: int | None = None) -> None:
-        self._position = (stage, done, total)
-        self._watcher(stage, done, total)
-
-    def finish(self) -> None:
-        self._position = ("Finished", 0, None)
-
-    def job(self) -> Job:
-        stage, done, total = self._position
-        return replace(self._job, stage=stage, done=done, total=total, version=self.version)
-
-
-def _described(failure: BaseException) -> dict[str, str]:
-    if not isinstance(failure, ClassificoogleError):
-        failure = ClassificoogleError(
-            "job_lost", f"The training stopped on {failure!r}. Start it again."
-        )
-    return failure.to_dict()
 
 
 def _in_progress(name: str, job_id: str | None = None) -> ClassificoogleError:

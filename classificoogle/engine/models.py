@@ -6,14 +6,17 @@ One index holds three kinds of document: the `chunk`s of a model file, then its 
 
 import base64
 import json
+from dataclasses import asdict
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import split_reference
 from classificoogle.domain.result import ModelVersion
 from classificoogle.engine.connection.client import Engine, Json, check_format
-from classificoogle.methods.file import model_from_bytes, model_to_bytes
+from classificoogle.methods.contract import Recipe
+from classificoogle.methods.file import pack
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import Model
+from classificoogle.methods.registry import model_from_bytes
 
 _CHUNK_BYTES = 2**21
 _MOST_NAMES = 10_000
@@ -24,7 +27,7 @@ class ModelStore:
         self._engine = engine
         self._index = engine.index_name("models")
 
-    def save(self, model: Model, recipe: Json | None = None) -> None:
+    def save(self, model: Model, recipe: Recipe) -> None:
         """Store a new version, which does not serve until it is activated.
 
         The caller must be the only one who trains under this name. The `recipe` stays out of the
@@ -33,13 +36,13 @@ class ModelStore:
         self._engine.ensure_index("models")
         reference = model.info.reference
         self._sweep(reference.name)
-        content = model_to_bytes(model)
+        content = pack(model.info, model.parts)
         starts = range(0, len(content), _CHUNK_BYTES)
         for number, start in enumerate(starts):
             chunk = base64.b64encode(content[start : start + _CHUNK_BYTES]).decode()
             self._put(f"{reference}#{number}", "chunk", reference, content=chunk)
         # As strings, since category names are not fit to be field names.
-        about = {"info": json.dumps(model.info.to_dict()), "recipe": json.dumps(recipe or {})}
+        about = {"info": json.dumps(model.info.to_dict()), "recipe": json.dumps(asdict(recipe))}
         self._put(str(reference), "version", reference, chunks=len(starts), **about)
 
     def activate(self, reference: str) -> ModelVersion:
@@ -60,8 +63,8 @@ class ModelStore:
     def info(self, reference: str) -> ModelInfo:
         return _info(self._version(reference))
 
-    def recipe(self, reference: str) -> Json:
-        return dict(json.loads(self._version(reference)["recipe"]))
+    def recipe(self, reference: str) -> Recipe:
+        return Recipe(**json.loads(self._version(reference)["recipe"]))
 
     def active(self) -> dict[str, str]:
         """The active version of each name."""

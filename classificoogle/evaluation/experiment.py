@@ -1,36 +1,23 @@
 """Training throwaway models on one side of a split, and trying them on the other."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
-from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.names import PAPER_METHODS, VARIANTS
-from classificoogle.domain.progress import Progress, silent
-from classificoogle.engine.connection.failures import EngineError
-from classificoogle.engine.corpus.documents import UNREADABLE, StoredPage
-from classificoogle.engine.corpus.store import Corpus
-from classificoogle.engine.corpus.variants import term_vectors
+from classificoogle.domain.dataset import Dataset
+from classificoogle.domain.errors import ClassificoogleError, StoreError
+from classificoogle.domain.page import UNREADABLE, Page
+from classificoogle.domain.progress import Progress, counting, silent
 from classificoogle.evaluation.findings import Findings
 from classificoogle.evaluation.grading import Assessment, GradedPage, name_of
-from classificoogle.evaluation.split import Split, choose_split
-from classificoogle.methods.centroid.fitting import category_centres, centroid_model
-from classificoogle.methods.centroid.kmeans import kmeans_centres
-from classificoogle.methods.centroid.tfidf import term_matrix
+from classificoogle.evaluation.split import choose_split
+from classificoogle.methods.categories import learnable
 from classificoogle.methods.contract import Recipe
-from classificoogle.methods.fitting import fit_pages, learnable
 from classificoogle.methods.model import DEFAULT_STRICTNESS, Model
-
-_CENTRES = {"centroid": category_centres, "kmeans": kmeans_centres}
-
-
-def paper_recipes(similarity: str | None = None) -> list[Recipe]:
-    return [
-        Recipe.choose(method, index, similarity) for method in PAPER_METHODS for index in VARIANTS
-    ]
+from classificoogle.methods.registry import methods
 
 
-def evaluate(
-    corpus: Corpus,
+def try_recipes(
+    dataset: Dataset,
     recipes: Sequence[Recipe],
     *,
     paper: bool = False,
@@ -46,81 +33,51 @@ def evaluate(
         raise ClassificoogleError(
             "bad_request", f"strictness must be from 0 to 1, not {strictness}."
         )
-    labelled = corpus.labelled()
-    marked = [page for page in labelled if page.split == "test"]
-    others, notes = learnable([page for page in labelled if page.trains], recipes[0])
+    others, notes = learnable(dataset.pages, recipes[0])
+    marked = [page for page in dataset.pages if page.is_test]
     split = choose_split(others + marked, seed, by_site=not paper)
     split.notes.extend(notes)
 
-    assessments: dict[str, Assessment] = {}
+    training = dataset.only(split.train)
+    models: dict[str, Model] = {}
     errors: dict[str, ClassificoogleError] = {}
-    for group in _groups(recipes):
+    # Recipes on one index variant follow each other, so that its term vectors are read once.
+    for recipe in sorted(recipes, key=lambda recipe: recipe.index):
         try:
-            models = _fit(corpus, group, split, progress)
-        except EngineError:
+            method = methods()[recipe.method]
+            models[name_of(recipe)] = method.fit_for_testing(training, recipe, progress)
+        except StoreError:
             raise
         except ClassificoogleError as error:
-            errors |= dict.fromkeys(map(name_of, group), error)
-            continue
-        stage = partial(progress, f"Testing {' and '.join(map(name_of, group))}")
-        answers = zip(*_answers(corpus, models, split, strictness, stage), strict=True)
-        for recipe, model, its_answers in zip(group, models, answers, strict=True):
-            assessments[name_of(recipe)] = Assessment.of(recipe, model.info, its_answers)
-    if not assessments:
+            errors[name_of(recipe)] = error
+    if not models:
         raise next(iter(errors.values()))
-    in_order = [assessments[name] for name in map(name_of, recipes) if name in assessments]
-    skipped = {name: error.message for name, error in errors.items()}
-    return Findings(corpus.name, split, strictness, in_order, skipped, paper)
-
-
-def _groups(recipes: Sequence[Recipe]) -> list[list[Recipe]]:
-    """The paper's methods on one variant go together, so that its term vectors are read once."""
-    groups: dict[str, list[Recipe]] = {}
-    for recipe in recipes:
-        source = recipe.index if recipe.method in PAPER_METHODS else recipe.method
-        groups.setdefault(source, []).append(recipe)
-    return list(groups.values())
-
-
-def _fit(corpus: Corpus, group: list[Recipe], split: Split, progress: Progress) -> list[Model]:
-    if group[0].method not in PAPER_METHODS:
-        return [fit_pages(corpus, recipe, split.train, progress).model for recipe in group]
-    # The same models as `fit_pages` makes, without the folds and the word table that only a
-    # stored model needs.
-    matrix = term_matrix(term_vectors(corpus, group[0].index, split.train, progress))
-    return [
-        centroid_model(
-            matrix,
-            _CENTRES[recipe.method](matrix.vectors, matrix.labels, matrix.categories),
-            recipe,
-            corpus.weights,
-            texts=(),
-        )
-        for recipe in group
+    by_page = _answers(dataset.only(split.test), list(models.values()), strictness, progress)
+    answers = dict(zip(models, zip(*by_page, strict=True), strict=True))
+    assessments = [
+        Assessment.of(recipe, models[name].info, answers[name])
+        for recipe in recipes
+        if (name := name_of(recipe)) in models
     ]
+    skipped = {name: error.message for name, error in errors.items()}
+    return Findings(dataset.name, split, strictness, assessments, skipped, paper)
 
 
 def _answers(
-    corpus: Corpus,
-    models: list[Model],
-    split: Split,
-    strictness: float,
-    stage: Callable[[int, int], None],
+    test: Dataset, models: list[Model], strictness: float, progress: Progress
 ) -> Iterator[list[GradedPage]]:
     """For each test page, an answer of each model."""
-    waiting = {page.key: page for page in split.test}
-    for done, page in enumerate(corpus.pages(list(waiting))):
-        stage(done, len(split.test))
-        label = waiting.pop(page.key).label
-        yield [_answer(model, page, label, strictness) for model in models]
-    for deleted in waiting.values():
-        yield [GradedPage(deleted.id, None, None, deleted.label, error="page_not_found")] * len(
-            models
-        )
+    waiting = {page.key: page for page in test.pages}
+    for page in counting(test.read(), progress, "Testing", len(waiting)):
+        del waiting[page.key]
+        yield [_answer(model, page, strictness) for model in models]
+    for page in waiting.values():
+        deleted = GradedPage(page.id or "", None, None, page.label, error="page_not_found")
+        yield [deleted] * len(models)
 
 
-def _answer(model: Model, page: StoredPage, label: str, strictness: float) -> GradedPage:
-    answer = partial(GradedPage, page.id, page.url, page.title, label)
+def _answer(model: Model, page: Page, strictness: float) -> GradedPage:
+    answer = partial(GradedPage, page.id or "", page.url, page.title, page.label)
     if page.set_aside in UNREADABLE:  # Its content may not have been kept.
         return answer(error=page.set_aside)
     try:

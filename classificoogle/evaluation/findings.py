@@ -5,11 +5,12 @@ from dataclasses import asdict, dataclass
 from statistics import fmean, stdev
 from typing import Any, Self
 
-from classificoogle.domain.names import PAPER_METHODS
 from classificoogle.evaluation.grading import Assessment
 from classificoogle.evaluation.split import Split
 from classificoogle.methods.contract import Recipe
 
+# The methods of the paper's tables, as their titles name them.
+PAPER_METHODS = {"centroid": "category-based centroids", "kmeans": "k-means-based centroids"}
 _TOP_TERMS = 5
 
 
@@ -73,7 +74,7 @@ class Findings:
     @property
     def headline(self) -> Assessment:
         """That of what `train` makes by default, not the one that did best on this split."""
-        wanted = ("centroid", "1") if self.paper else (Recipe().method, Recipe().index)
+        wanted = next(iter(PAPER_METHODS)) if self.paper else Recipe().method, Recipe().index
         return max(self.assessments, key=lambda t: (t.recipe.method, t.recipe.index) == wanted)
 
     @property

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, NamedTuple, Self
 
-from classificoogle.domain.names import PAPER_METHODS
 from classificoogle.evaluation.metrics import (
     Bin,
     Cut,
@@ -17,6 +16,7 @@ from classificoogle.evaluation.metrics import (
 )
 from classificoogle.methods.contract import Recipe
 from classificoogle.methods.info import ModelInfo
+from classificoogle.methods.registry import methods
 
 _MISTAKES_KEPT = 20
 
@@ -39,7 +39,7 @@ class GradedPage(NamedTuple):
 
 
 def name_of(recipe: Recipe) -> str:
-    if recipe.method not in PAPER_METHODS:
+    if "index" not in methods()[recipe.method].options:
         return recipe.method
     dot = ", dot product" if recipe.similarity == "dot" else ""
     return f"{recipe.method}, index {recipe.index}{dot}"
@@ -53,7 +53,7 @@ class Assessment:
     # The share of test pages called uncertain, and the accuracy of the other answers.
     uncertain: float
     certain_accuracy: float | None
-    # Empty for the paper's methods, whose confidence is a cosine and not a probability.
+    # Empty for a method whose confidence is not a probability.
     reliability: list[Bin]
     coverage: list[Cut]
     # The wrong answers given with most confidence.
@@ -73,7 +73,7 @@ class Assessment:
             metrics=Metrics.of([a.label for a in answers], [a.guess for a in answers]),
             uncertain=(len(given) - len(certain)) / len(answers),
             certain_accuracy=fmean(certain) if certain else None,
-            reliability=[] if recipe.method in PAPER_METHODS else reliability(graded),
+            reliability=reliability(graded) if methods()[recipe.method].gives_probabilities else [],
             coverage=coverage(graded, len(answers)),
             mistakes=sorted(wrong, key=lambda a: (-a.confidence, a.id))[:_MISTAKES_KEPT],
             failures=dict(Counter(a.error for a in answers if a.error).most_common()),
@@ -88,11 +88,11 @@ class Assessment:
         return calibration_error(self.reliability)
 
     def to_dict(self) -> dict[str, Any]:
-        papers = self.recipe.method in PAPER_METHODS
+        options = methods()[self.recipe.method].options
         return {
             "method": self.recipe.method,
-            "index": self.recipe.index if papers else None,
-            "similarity": self.recipe.similarity if papers else None,
+            "index": self.recipe.index if "index" in options else None,
+            "similarity": self.recipe.similarity if "similarity" in options else None,
             **self.metrics.to_dict(),
             "calibration_error": self.calibration_error,
             "uncertain": self.uncertain,

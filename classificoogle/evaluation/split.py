@@ -7,16 +7,16 @@ from hashlib import blake2b
 from typing import Any, Literal
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.names import some_of
-from classificoogle.engine.corpus.store import Labelled
+from classificoogle.domain.labels import some_of
+from classificoogle.domain.page import Page
 
 MOST_TEST_PAGES = 100  # Of one category, as in the paper.
 
 
 @dataclass(frozen=True, slots=True)
 class Split:
-    train: list[Labelled]
-    test: list[Labelled]
+    train: list[Page]
+    test: list[Page]
     # `by_site` keeps sites apart in every category that has enough of them.
     kind: Literal["given", "by_site", "random"]
     seed: int | None
@@ -49,13 +49,13 @@ class Split:
         }
 
 
-def choose_split(labelled: Sequence[Labelled], seed: int = 0, by_site: bool = True) -> Split:
+def choose_split(labelled: Sequence[Page], seed: int = 0, by_site: bool = True) -> Split:
     """The given split if any page is marked `test`, else a fifth of each category.
 
     A given test page is tested even when it is set aside. A drawn one is always usable, so that no
     copy of a training page is tested.
     """
-    if any(page.split == "test" for page in labelled):
+    if any(page.is_test for page in labelled):
         return _given(labelled)
     pages = [page for page in labelled if page.usable]
     sizes = Counter(page.label for page in pages)
@@ -64,7 +64,7 @@ def choose_split(labelled: Sequence[Labelled], seed: int = 0, by_site: bool = Tr
         raise ClassificoogleError(
             "too_few_pages",
             "No category has a page to spare for testing. "
-            "Load at least three labelled pages for each of two or more categories.",
+            "Load two or more categories, and at least three labelled pages for one.",
         )
     notes = []
     if untested := [name for name in sizes if not quota[name]]:
@@ -96,9 +96,9 @@ def choose_split(labelled: Sequence[Labelled], seed: int = 0, by_site: bool = Tr
     return Split(train, test, "by_site" if held else "random", seed, notes)
 
 
-def _given(labelled: Sequence[Labelled]) -> Split:
+def _given(labelled: Sequence[Page]) -> Split:
     train = [page for page in labelled if page.trains]
-    test = [page for page in labelled if page.split == "test"]
+    test = [page for page in labelled if page.is_test]
     notes = []
     if unknown := {page.label for page in test} - {page.label for page in train}:
         notes.append(f"No training pages, so always wrong unless described: {some_of(unknown)}.")
@@ -106,7 +106,7 @@ def _given(labelled: Sequence[Labelled]) -> Split:
 
 
 def _sites_to_hold_out(
-    pages: Iterable[Labelled], sizes: Counter[str], quota: Counter[str], seed: int
+    pages: Iterable[Page], sizes: Counter[str], quota: Counter[str], seed: int
 ) -> set[str]:
     sites: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for page in pages:
@@ -139,9 +139,8 @@ def _sites_to_hold_out(
     return held
 
 
-def _any_site(pages: Iterable[Labelled]) -> bool:
-    # A page of no known site stands as its own.
-    return any(page.site != page.key for page in pages)
+def _any_site(pages: Iterable[Page]) -> bool:
+    return any(page.labels.site for page in pages)
 
 
 def _rank(seed: int, name: str) -> bytes:

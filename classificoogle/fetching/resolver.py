@@ -27,7 +27,7 @@ def public_addresses(host: str, addresses: Iterable[IpAddress]) -> list[IpAddres
     raise FetchError(
         "private_address",
         f"{host} is not a public address. To fetch from your own network, "
-        "pass --allow-private-urls.",
+        "the program must be started with the option `allow_private_urls`.",
     )
 
 

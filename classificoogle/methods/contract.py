@@ -1,31 +1,28 @@
-"""What every method is trained from, and what its training returns."""
+"""What a method is, what it is asked for, and what it returns."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from importlib.util import find_spec
+from typing import ClassVar, NamedTuple
 
-from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.names import METHODS, PAPER_METHODS, VARIANTS
+from classificoogle.domain.dataset import Dataset
+from classificoogle.domain.progress import Progress
+from classificoogle.methods.file import Parts
+from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import Model
 
 
-class Example(NamedTuple):
-    """A labelled page. Exactly one of `html` and `text` is set."""
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    """All the choices about one training. A method heeds those in its `options`."""
 
-    key: str
-    label: str
-    site: str
-    url: str | None
-    html: str | None
-    text: str | None
-
-
-class TermVector(NamedTuple):
-    """A labelled page as one index variant holds it: field, then term, then frequency."""
-
-    key: str
-    label: str
-    site: str
-    fields: dict[str, dict[str, int]]
+    method: str = "linear"
+    index: str = "1"
+    similarity: str = "cosine"
+    # A hub model or a folder.
+    encoder: str | None = None
+    # A description, or "", by category name.
+    descriptions: dict[str, str] = field(default_factory=dict)
 
 
 class Guess(NamedTuple):
@@ -39,38 +36,33 @@ class Fit(NamedTuple):
     held_out: dict[str, Guess]
 
 
-@dataclass(frozen=True, slots=True)
-class Recipe:
-    """The choices that a user can make about training."""
+class Method(ABC):
+    """A way to learn. The registry finds each subclass in a module or package of `methods`.
 
-    method: str = "linear"
-    # For the paper's methods.
-    index: str = "1"
-    similarity: str = "cosine"
-    # For `semantic`: a hub model or a folder, and a description (or "") by category name.
-    encoder: str | None = None
-    descriptions: dict[str, str] = field(default_factory=dict)
+    That module is imported to classify too, so it imports what only `fit` needs inside `fit`.
+    """
 
-    @classmethod
-    def choose(
-        cls,
-        method: str | None = None,
-        index: str | None = None,
-        similarity: str | None = None,
-        encoder: str | None = None,
-        descriptions: dict[str, str] | None = None,
-    ) -> Self:
-        """Fill in the defaults, and refuse choices that do not go together."""
-        for_paper, for_semantic = bool(index or similarity), bool(encoder or descriptions)
-        method = method or ("centroid" if for_paper else "semantic" if for_semantic else "linear")
-        if method not in METHODS:
-            problem = f"The method is one of {', '.join(METHODS)}, not {method!r}."
-        elif index and index not in VARIANTS:
-            problem = f"The index is one of {', '.join(VARIANTS)}, not {index!r}."
-        elif for_paper and method not in PAPER_METHODS:
-            problem = f"An index and a similarity apply to centroid and kmeans, not to {method}."
-        elif for_semantic and method != "semantic":
-            problem = f"An encoder and category descriptions apply to semantic, not to {method}."
-        else:
-            return cls(method, index or "1", similarity or "cosine", encoder, descriptions or {})
-        raise ClassificoogleError("bad_request", problem)
+    name: ClassVar[str]
+    summary: ClassVar[str]
+    # The fields of a `Recipe` that apply to it.
+    options: ClassVar[tuple[str, ...]] = ()
+    # Otherwise its scores are similarities.
+    gives_probabilities: ClassVar[bool] = True
+    # What it needs beyond the default installation.
+    packages: ClassVar[tuple[str, ...]] = ()
+
+    @property
+    def is_installed(self) -> bool:
+        return all(map(find_spec, self.packages))
+
+    @abstractmethod
+    def fit(self, dataset: Dataset, recipe: Recipe, progress: Progress) -> Fit:
+        """Learn from all pages of the dataset."""
+
+    def fit_for_testing(self, dataset: Dataset, recipe: Recipe, progress: Progress) -> Model:
+        """A model with the same answers, perhaps without what only a stored one needs."""
+        return self.fit(dataset, recipe, progress).model
+
+    @abstractmethod
+    def load(self, info: ModelInfo, parts: Parts) -> Model:
+        """The model that a file holds."""

@@ -1,6 +1,6 @@
 """The record of how a model was made."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Self
 
 from classificoogle.domain.result import ModelVersion
@@ -35,5 +35,5 @@ class ModelInfo:
         return asdict(self)
 
     @classmethod
-    def from_dict(cls, fields: dict[str, Any]) -> Self:
-        return cls(**{name: fields[name] for name in cls.__dataclass_fields__ if name in fields})
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        return cls(**{each.name: stored[each.name] for each in fields(cls) if each.name in stored})

@@ -1,14 +1,19 @@
 """The contract that every model keeps."""
 
+import os
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple, Self
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.page import Page
 from classificoogle.domain.result import Evidence, Result, Score
+from classificoogle.methods.file import Parts, pack
 from classificoogle.methods.info import ModelInfo
+from classificoogle.runtime.files import atomic_write
 
 DEFAULT_STRICTNESS = 0.5
 
@@ -19,20 +24,15 @@ class Prediction(NamedTuple):
     evidence: list[Evidence] | None = None
 
 
-class Parts(NamedTuple):
-    """All that a model needs to classify, in the two forms that a model file holds."""
-
-    state: dict[str, Any]  # JSON
-    arrays: dict[str, NDArray[Any]]
-
-
 class Model(ABC):
     """A trained classifier. It is immutable, and safe to share between threads.
 
     `classify` is its public interface.
     """
 
-    info: ModelInfo
+    def __init__(self, info: ModelInfo, parts: Parts) -> None:
+        self.info = info
+        self.parts = parts
 
     def classify(
         self,
@@ -55,7 +55,7 @@ class Model(ABC):
         _check_page(html, url, text)
         _check_options(top, strictness)
         scores, uncertain, evidence = self._predict(
-            html, text, url, explain, DEFAULT_STRICTNESS if strictness is None else strictness
+            Page(html, text, url), explain, DEFAULT_STRICTNESS if strictness is None else strictness
         )
         values = scores.tolist()
         order = sorted(range(len(values)), key=values.__getitem__, reverse=True)[:top]
@@ -66,28 +66,18 @@ class Model(ABC):
             best.category, best.score, uncertain, ranked, evidence, None, url, self.info.reference
         )
 
-    @abstractmethod
-    def _predict(
-        self,
-        html: bytes | str | None,
-        text: str | None,
-        url: str | None,
-        explain: bool,
-        strictness: float,
-    ) -> Prediction:
-        """Score a page. Exactly one of `html` and `text` is given."""
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a file that `load_model` opens. Raises `cannot_write`."""
+        with atomic_write(Path(path)) as stream:
+            stream.write(pack(self.info, self.parts))
 
     @abstractmethod
-    def _parts(self) -> Parts:
-        """What `_from_parts` needs to make this model again."""
-
-    @classmethod
-    @abstractmethod
-    def _from_parts(cls, info: ModelInfo, parts: Parts) -> Self: ...
+    def _predict(self, page: Page, explain: bool, strictness: float) -> Prediction:
+        """Score a page. It has exactly one of `html` and `text`."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Worker processes get the parts, not the caches and native handles built from them.
-        return self._from_parts, (self.info, self._parts())
+        return type(self), (self.info, self.parts)
 
 
 def _check_page(html: object, url: object, text: object) -> None:

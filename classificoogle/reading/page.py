@@ -1,4 +1,4 @@
-"""A page's text, and the paper's six ways of counting its words."""
+"""A page's text, and its words by the tags that they stand in."""
 
 import re
 from collections.abc import Mapping
@@ -6,7 +6,6 @@ from functools import cached_property
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.weights import DEFAULT_WEIGHTS
-from classificoogle.features.terms.variants import FIELDS, field_and_count
 from classificoogle.reading.decoding.encoding import encode
 from classificoogle.reading.limits import check_size
 from classificoogle.reading.marking import MARK, Marked, description_of, mark
@@ -48,24 +47,16 @@ class PageText:
         return {zone: fold(" ".join(texts)) for zone, texts in zones.items()}
 
     @cached_property
-    def _words(self) -> dict[str, str]:
-        places = zip(self._places.names, self.letters_by_place(), strict=True)
-        return {name: b" ".join(letters.split()).decode() for name, letters in places}
+    def weighted_words(self) -> list[tuple[str, int]]:
+        """The words of each place, with its weight."""
+        places = zip(self.letters_by_place(), self._places.weights, strict=True)
+        return [(b" ".join(letters.split()).decode(), weight) for letters, weight in places]
 
     def letters_by_place(self) -> list[bytes]:
         """For each of `Places.names`, the words that stand there, with spaces between them."""
         title, body, metas = self._marked
         # The description stands in for a body that only scripts would fill.
         return self._places.letters(title, body if has_words(body) else description_of(metas))
-
-    def variant_fields(self, variant: str) -> dict[str, str]:
-        """What the engine indexes for a variant: unstemmed words, repeated as it demands."""
-        fields: dict[str, list[str]] = {field: [] for field in FIELDS[variant]}
-        for words, weight in zip(self._words.values(), self._places.weights, strict=True):
-            field, count = field_and_count(variant, weight)
-            if words:
-                fields[field] += [words] * count
-        return {field: " ".join(parts) for field, parts in fields.items()}
 
 
 def read_page(

@@ -2,10 +2,14 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
+from string import ascii_letters
 
 from classificoogle.domain.weights import check_weights
-from classificoogle.features.terms.analyser import LETTERS, MAX_WORD_LENGTH
 from classificoogle.reading.marking import CLOSING, MARK, OPENING
+
+MAX_WORD_LENGTH = 64
+# For `bytes.translate`: letters in lower case, and a space for every other byte.
+LETTERS = bytes(byte if chr(byte) in ascii_letters else 32 for byte in range(256)).lower()
 
 _SPACE = ord(" ")
 _CLOSING = ord(CLOSING)

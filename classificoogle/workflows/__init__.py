@@ -1,1 +1,1 @@
-"""One function for each thing that a user does. Commands, routes and Python call these."""
+"""One function for each thing that a user does. Each takes a `Context`, and prints nothing."""

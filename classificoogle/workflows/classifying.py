@@ -1,95 +1,107 @@
-"""Classifying a stream of records, in order: pages on all cores, links through the crawler."""
+"""Classifying files and lists, in order: pages on all cores, links through the crawler."""
 
-import hashlib
-import json
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import aclosing
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, aclosing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page, Skip, content_size
-from classificoogle.domain.progress import Progress, silent
+from classificoogle.domain.progress import Progress
+from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.outputs.journal import Journal
+from classificoogle.indexer.outputs.table import labelled_table
+from classificoogle.indexer.sources import Columns
+from classificoogle.indexer.sources.readers import read_inputs
 from classificoogle.indexer.sources.records import Record
-from classificoogle.methods.model import Model
+from classificoogle.runtime.files import check_writable
 from classificoogle.runtime.parallel import ordered_map
+from classificoogle.workflows.classifier import Answer, Classifier
+from classificoogle.workflows.context import Context
 
 if TYPE_CHECKING:
     from classificoogle.fetching.fetcher import Fetched
-
-Answer = dict[str, Any]
-
-if TYPE_CHECKING:
-    from classificoogle.domain.errors import ClassificoogleError
-    from classificoogle.fetching.fetcher import Fetched
-    from classificoogle.indexer.crawler import CrawlOptions
 
 Emit = Callable[[Record, Answer], None]
 
 _PAGES_BETWEEN_REPORTS = 100
 
 
-@dataclass(frozen=True, slots=True)
-class Classifier:
-    """A model with the user's options. It travels to worker processes."""
-
-    model: Model
-    top: int | None = None
-    explain: bool = False
-    strictness: float | None = None
-
-    def __call__(self, entry: Page | Skip) -> Answer:
-        if isinstance(entry, Skip):
-            where = f"{entry.origin}: " if entry.id and entry.id != entry.origin else ""
-            return _failure(ClassificoogleError(entry.code, where + entry.message))
-        try:
-            return self.model.classify(
-                entry.html,
-                entry.url,
-                text=entry.text,
-                top=self.top,
-                explain=self.explain,
-                strictness=self.strictness,
-            ).to_dict()
-        except ClassificoogleError as error:
-            return _failure(error)
-
-    def fetched(self, outcome: "Fetched | ClassificoogleError") -> Answer:
-        from classificoogle.fetching.fetcher import reject_junk
-
-        if isinstance(outcome, ClassificoogleError):
-            return _failure(outcome)
-        try:
-            reject_junk(outcome)
-        except ClassificoogleError as error:
-            return _failure(error) | {"url": outcome.url}
-        return self(Page(outcome.html, url=outcome.url)) | {"url": outcome.url}
+@dataclass
+class ClassifySummary:
+    classified: int = 0
+    uncertain: int = 0
+    failures: Counter[str] = field(default_factory=Counter)
+    # The first message for each code.
+    examples: dict[str, str] = field(default_factory=dict)
 
     @property
-    def signature(self) -> str:
-        """The same for two judges only if they give the same answers."""
-        facts = [self.model.info.to_dict(), self.top, self.explain, self.strictness]
-        return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
+    def total(self) -> int:
+        return self.classified + self.failures.total()
+
+    def add(self, answer: Answer) -> None:
+        if error := answer.get("error"):
+            self.failures[error["code"]] += 1
+            where = "" if answer["id"] in error["message"] else f"{answer['id'][:200]}: "
+            self.examples.setdefault(error["code"], where + error["message"])
+        else:
+            self.classified += 1
+            self.uncertain += answer["uncertain"]
 
 
-def identity(entry: Page | Skip) -> str:
-    return entry.id or (entry.url if isinstance(entry, Page) else None) or entry.origin
+def classify_list(
+    context: Context,
+    model: str,
+    inputs: Sequence[str],
+    output: Path | Callable[[Answer], None],
+    columns: Columns,
+    crawling: CrawlOptions,
+    *,
+    top: int | None = None,
+    explain: bool = False,
+    strictness: float | None = None,
+    workers: int | None = None,
+) -> ClassifySummary:
+    """Answer each page or link of the inputs, to a function or into a table.
+
+    A table has the scores only if `top` is given, and goes on where an interrupted run stopped.
+    """
+    file = output if isinstance(output, Path) else None
+    if file:
+        check_writable(file)
+    records = read_inputs(inputs, columns)
+    classifier = Classifier(context.model(model), top or (1 if file else None), explain, strictness)
+    extras = [key for key, wanted in (("scores", top), ("evidence", explain)) if wanted]
+    summary = ClassifySummary()
+    with ExitStack() as stack:
+        # The journal is entered first, so that it goes only once the output is in place.
+        beside = file and file.with_name(f"{file.name}.journal")
+        journal = stack.enter_context(Journal(beside, classifier.signature))
+        table = file and stack.enter_context(labelled_table(file, extras))
+
+        def emit(record: Record, answer: Answer) -> None:
+            summary.add(answer)
+            if table:
+                table.add(record, answer)
+            elif callable(output):
+                output(answer)
+
+        _classify_records(records, classifier, emit, journal, crawling, workers, context.progress)
+        if not summary.total:
+            raise ClassificoogleError("empty_source", "The input holds no pages and no links.")
+    return summary
 
 
-def _failure(error: ClassificoogleError) -> Answer:
-    return {"id": None, "error": error.to_dict()}
-
-
-def label_records(
+def _classify_records(
     records: Iterable[Record],
-    judge: Classifier,
+    classifier: Classifier,
     emit: Emit,
     journal: Journal,
-    crawling: "CrawlOptions",
-    workers: int | None = None,
-    progress: Progress = silent,
+    crawling: CrawlOptions,
+    workers: int | None,
+    progress: Progress,
 ) -> None:
     """Call `emit` once for each record, in their order, as soon as that order allows.
 
@@ -98,7 +110,7 @@ def label_records(
     """
 
     def deliver(record: Record, answer: Answer) -> None:
-        emit(record, answer | {"id": identity(record.entry)})
+        emit(record, answer | {"id": _identity(record.entry)})
 
     # For each page on its way through the workers: its record, or its place among those waiting.
     under_way: deque[Record | int] = deque()
@@ -106,7 +118,7 @@ def label_records(
     def pages() -> Iterator[Page | Skip]:
         for count, record in enumerate(records, start=1):
             entry = record.entry
-            if isinstance(entry, Page) and entry.html is None and entry.text is None:
+            if isinstance(entry, Page) and not entry.has_content:
                 journal.add(_without_content(record), link=entry.url)
             else:
                 under_way.append(
@@ -116,7 +128,7 @@ def label_records(
             if count % _PAGES_BETWEEN_REPORTS == 0:
                 progress("Reading links" if journal.is_open else "Classifying pages", count)
 
-    for answer in ordered_map(judge, pages(), workers=workers, size=content_size):
+    for answer in ordered_map(classifier.answer, pages(), workers=workers, size=content_size):
         place = under_way.popleft()
         if isinstance(place, int):
             journal.answer_page(place, answer)
@@ -125,11 +137,15 @@ def label_records(
     if journal.is_open:
         import asyncio
 
-        asyncio.run(_fetch_links(journal, judge, deliver, crawling, progress))
+        asyncio.run(_fetch_links(journal, classifier, deliver, crawling, progress))
 
 
 async def _fetch_links(
-    journal: Journal, judge: Classifier, deliver: Emit, crawling: "CrawlOptions", progress: Progress
+    journal: Journal,
+    classifier: Classifier,
+    deliver: Emit,
+    crawling: CrawlOptions,
+    progress: Progress,
 ) -> None:
     import asyncio
 
@@ -140,7 +156,7 @@ async def _fetch_links(
             deliver(record, answer)
 
     def settle(link: str, outcome: "Fetched | ClassificoogleError") -> None:
-        journal.answer_link(link, judge.fetched(outcome))
+        journal.answer_link(link, classifier.answer(outcome))
         deliver_ready()
 
     done, total = journal.count_links()
@@ -159,4 +175,8 @@ async def _fetch_links(
 
 def _without_content(record: Record) -> Record:
     entry = record.entry
-    return record._replace(entry=Page(id=identity(entry), origin=entry.origin))
+    return record._replace(entry=Page(id=_identity(entry), origin=entry.origin))
+
+
+def _identity(entry: Page | Skip) -> str:
+    return entry.id or (entry.url if isinstance(entry, Page) else None) or entry.origin

@@ -7,18 +7,19 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.page import Page, Skip
+from classificoogle.domain.labels import Labels
+from classificoogle.domain.page import Page, Skips, label_conflict
 from classificoogle.domain.progress import Progress, silent
 from classificoogle.domain.urls import normalise_url
-from classificoogle.engine.corpus.documents import page_key
 from classificoogle.engine.corpus.outcomes import STORED, LinkOutcome, Outcomes, OutcomeWriter
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.fetching.failures import FetchError, shown
 from classificoogle.fetching.fetcher import Fetched
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.crawler.frontier import crawl_urls
-from classificoogle.indexer.crawler.links import Labels, Link, Links, conflict_between
+from classificoogle.indexer.crawler.links import Links
 from classificoogle.indexer.load import Loader, LoadSummary, Stored, finish_load
+from classificoogle.reading.cleaning import page_key
 from classificoogle.reading.junk.detection import DESCRIPTIONS
 from classificoogle.runtime.parallel import batched
 
@@ -31,7 +32,7 @@ class CrawlSummary:
     # For each outcome, its number of links and the message of the first.
     outcomes: dict[str, tuple[int, str]] = field(default_factory=dict)
     # Links that turned out to lead to the page of an earlier link, with another category.
-    conflicts: list[Skip] = field(default_factory=list)
+    conflicts: Skips = field(default_factory=Skips)
 
 
 def crawl_corpus(
@@ -44,7 +45,7 @@ def crawl_corpus(
     """Fetch the links that are not finished. With `retry`, all that failed before as well."""
     outcomes = Outcomes(corpus)
     outcomes.ensure_index()
-    links.note(outcomes.all(), _stored_labels(corpus))
+    links.note(outcomes.all(), corpus.outlines(["id"]))
     summary = CrawlSummary(links.count(), sum(1 for _ in links.unfinished(retry)))
 
     async def fetch() -> None:
@@ -63,19 +64,13 @@ def crawl_corpus(
 
     if summary.fetched:
         asyncio.run(fetch())
-        links.note(outcomes.all(), _stored_labels(corpus))
+        links.note(outcomes.all(), corpus.outlines(["id"]))
     summary.relabelled = asyncio.run(_relabel(corpus, _wanted_labels(links, summary))).updated
     outcomes.relabel(links.relabelled())
     finish_load(corpus, progress)
     for outcome, count, url in links.outcome_counts():
         summary.outcomes[outcome] = count, "" if outcome == STORED else outcomes.message(url)
     return summary
-
-
-def _stored_labels(corpus: Corpus) -> Iterator[tuple[str, Labels]]:
-    corpus.engine.refresh(corpus.index)
-    for _, page in corpus.engine.scan_values(corpus.index, ("id", *Labels._fields)):
-        yield page["id"], Labels(*map(page.get, Labels._fields))
 
 
 def _wanted_labels(links: Links, summary: CrawlSummary) -> Iterator[tuple[str, Labels]]:
@@ -86,8 +81,8 @@ def _wanted_labels(links: Links, summary: CrawlSummary) -> Iterator[tuple[str, L
     for page_id, stored, group in links.by_page():
         first = next((link for link in group if link.labels.category), group[0])
         for link in group:
-            if conflict := conflict_between(first, link):
-                summary.conflicts.append(conflict)
+            if conflict := label_conflict(first.origin, first.labels.category, link):
+                summary.conflicts.add(conflict)
         columns = zip(*(link.labels for link in group), stored, strict=True)
         wanted = Labels(*(next(filter(None, column), None) for column in columns))
         if wanted != stored:
@@ -99,8 +94,8 @@ async def _relabel(corpus: Corpus, changes: Iterable[tuple[str, Labels]]) -> Loa
     async with Loader(corpus) as loader:
         for batch in map(dict, batched(changes, 100)):
             for page in corpus.pages(map(page_key, batch)):
-                labels = batch[page.id]._asdict()
-                await loader.add(Page(page.html, page.text, page.url, page.id, **labels))
+                labels = batch[page.id or ""]
+                await loader.add(Page(page.html, page.text, page.url, page.id, labels))
     return loader.summary
 
 
@@ -114,8 +109,8 @@ class Recorder:
         self._waiting: dict[str, list[LinkOutcome]] = {}
         self._stored: dict[str, Stored] = {}
 
-    async def record(self, link: Link, result: Fetched | ClassificoogleError) -> None:
-        outcome = LinkOutcome(link.url, link.labels.category)
+    async def record(self, link: Page, result: Fetched | ClassificoogleError) -> None:
+        outcome = LinkOutcome(link.url or "", link.labels.category)
         if isinstance(result, Fetched):
             await self._store(link, result, outcome)
         else:
@@ -125,7 +120,7 @@ class Recorder:
             )
         await self._writer.keep_up()
 
-    async def _store(self, link: Link, fetched: Fetched, outcome: LinkOutcome) -> None:
+    async def _store(self, link: Page, fetched: Fetched, outcome: LinkOutcome) -> None:
         page_id = link.id or normalise_url(fetched.url)
         outcome = outcome._replace(status=fetched.status, final_url=fetched.url)
         if stored := self._stored.get(page_id):
@@ -134,7 +129,7 @@ class Recorder:
             self._waiting[page_id].append(outcome)
         else:
             self._waiting[page_id] = [outcome]
-            page = Page(fetched.html, url=fetched.url, id=page_id, **link.labels._asdict())
+            page = Page(fetched.html, url=fetched.url, id=page_id, labels=link.labels)
             await self._loader.add(page, partial(self._acknowledged, page_id))
 
     def _acknowledged(self, page_id: str, stored: Stored) -> None:

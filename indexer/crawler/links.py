@@ -10,11 +10,12 @@ from itertools import groupby
 from typing import NamedTuple, Self
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.page import Page, Skip
+from classificoogle.domain.labels import Labels
+from classificoogle.domain.page import Page, Skip, label_conflict
 from classificoogle.domain.urls import MAX_URL_LENGTH, normalise_url
-from classificoogle.engine.corpus.documents import check_category
 from classificoogle.engine.corpus.outcomes import STORED, LinkOutcome
 from classificoogle.fetching.failures import PASSING_STATUSES, UNSETTLED
+from classificoogle.reading.cleaning import check_category
 from classificoogle.reading.decoding.encoding import encode
 
 _SCHEMA = """
@@ -25,20 +26,6 @@ _SCHEMA = """
     CREATE TABLE outcomes (url PRIMARY KEY, category, outcome, status, page_id);
     CREATE TABLE pages (id PRIMARY KEY, category, site, split);
 """
-
-
-class Labels(NamedTuple):
-    category: str | None
-    site: str | None
-    split: str | None
-
-
-class Link(NamedTuple):
-    url: str  # Normalised, if it can be
-    typed: str
-    id: str | None
-    origin: str
-    labels: Labels
 
 
 class OutcomeCount(NamedTuple):
@@ -77,7 +64,8 @@ class Links:
         except ClassificoogleError as error:
             return Skip(page.origin, error.code, error.message)
         insert = "INSERT OR IGNORE INTO links VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)"
-        if self._db.execute(insert, (*link[:-1], *link.labels)).rowcount:
+        row = (link.url, _storable(page.url) or "", link.id, link.origin, *link.labels[:3])
+        if self._db.execute(insert, row).rowcount:
             return None
         find = "SELECT position FROM links WHERE url = ? OR id = ?"
         (position,) = self._db.execute(find, (link.url, link.id)).fetchone()
@@ -85,28 +73,26 @@ class Links:
         if first.labels.category is None and link.labels.category:
             update = "UPDATE links SET category = ?, origin = ? WHERE position = ?"
             self._db.execute(update, (link.labels.category, link.origin, position))
-        elif conflict := conflict_between(first, link):
+        elif conflict := label_conflict(first.origin, first.labels.category, link):
             return conflict
         return Skip(link.origin, "repeated", f"The same link as {first.origin}.")
 
-    def get(self, position: int) -> Link:
+    def get(self, position: int) -> Page:
         row = self._db.execute("SELECT * FROM links WHERE position = ?", (position,)).fetchone()
-        return Link(row[1], row[2], row[3], row[4], Labels(*row[5:]))
+        return Page(url=row[1], id=row[3], origin=row[4], labels=Labels(*row[5:]))
 
     def count(self) -> int:
         count: int = self._db.execute("SELECT count(*) FROM links").fetchone()[0]
         return count
 
-    def note(self, outcomes: Iterable[LinkOutcome], pages: Iterable[tuple[str, Labels]]) -> None:
+    def note(self, outcomes: Iterable[LinkOutcome], pages: Iterable[Page]) -> None:
         """Take in what the engine holds now."""
         self._db.executemany(
             "REPLACE INTO outcomes VALUES (?, ?, ?, ?, ?)",
             ((it.url, it.category, it.outcome, it.status, it.page_id) for it in outcomes),
         )
-        self._db.executemany(
-            "REPLACE INTO pages VALUES (?, ?, ?, ?)",
-            ((page_id, *labels) for page_id, labels in pages),
-        )
+        rows = ((page.id, *page.labels[:3]) for page in pages)
+        self._db.executemany("REPLACE INTO pages VALUES (?, ?, ?, ?)", rows)
 
     def unfinished(self, retry: bool) -> Iterator[tuple[int, str]]:
         """The position and text of each link to fetch: the new ones, then those to try again."""
@@ -125,7 +111,7 @@ class Links:
             if page_is_gone or unsettled or (retry and outcome != STORED):
                 yield position, typed
 
-    def by_page(self) -> Iterator[tuple[str, Labels, list[Link]]]:
+    def by_page(self) -> Iterator[tuple[str, Labels, list[Page]]]:
         """Each stored page's id and labels, with the links that led to it in the list's order."""
         rows = self._db.execute(
             "SELECT pages.*, position FROM links JOIN outcomes USING (url)"
@@ -151,24 +137,17 @@ class Links:
         return [OutcomeCount(*row[:3]) for row in rows]
 
 
-def conflict_between(first: Link, later: Link) -> Skip | None:
-    """A report, if two links to one page put it in different categories."""
-    kept, other = first.labels.category, later.labels.category
-    if None in (kept, other) or kept == other:
-        return None
-    message = f"The same page as {first.origin}, so it stays in {kept!r} and not in {other!r}."
-    return Skip(later.origin, "label_conflict", message)
-
-
-def _link_of(page: Page) -> Link:
+def _link_of(page: Page) -> Page:
+    """The link with its URL normalised, if it can be."""
     typed = _storable(page.url) or ""
     try:
         url = normalise_url(typed)
     except ClassificoogleError:
         url = typed.strip()[:MAX_URL_LENGTH]  # It gets its `bad_url` like any other outcome.
-    category = _storable(page.category)
-    labels = Labels(category and check_category(category), _storable(page.site), page.split)
-    return Link(url, typed, _storable(page.id), _storable(page.origin) or "", labels)
+    category = _storable(page.labels.category)
+    site, split = _storable(page.labels.site), page.labels.split
+    labels = Labels(category and check_category(category), site, split)
+    return Page(url=url, id=_storable(page.id), origin=_storable(page.origin) or "", labels=labels)
 
 
 def _storable(text: str | None) -> str | None:

@@ -8,16 +8,14 @@ from typing import Any, BinaryIO
 
 import orjson
 
+from classificoogle.domain.page import Page
 from classificoogle.domain.progress import Progress, silent
-from classificoogle.engine.corpus.documents import StoredPage
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.indexer.sources.formats.jsonl import FORMAT
 from classificoogle.runtime.files import atomic_write
 
-_FIELDS = ("id", "url", "site", "category", "correction", "split", "html", "text")
 
-
-def export_corpus(corpus: Corpus, path: Path, progress: Progress = silent) -> int:
+def write_corpus(corpus: Corpus, path: Path, progress: Progress = silent) -> int:
     """Write every page, compressed if the name ends in .gz or .xz, and return how many."""
     count = 0
     with atomic_write(path) as file, _compressed(file, path.suffix) as stream:
@@ -27,9 +25,10 @@ def export_corpus(corpus: Corpus, path: Path, progress: Progress = silent) -> in
     return count
 
 
-def _record(page: StoredPage) -> dict[str, Any]:
-    record = {name: value for name in _FIELDS if (value := getattr(page, name)) is not None}
-    return {"format": FORMAT, **record, **({"restored": True} if page.restored else {})}
+def _record(page: Page) -> dict[str, Any]:
+    about = {"format": FORMAT, "id": page.id, "url": page.url, **page.labels._asdict()}
+    record = about | {"html": page.html, "text": page.text, "restored": page.restored or None}
+    return {name: value for name, value in record.items() if value is not None}
 
 
 def _compressed(file: BinaryIO, suffix: str) -> AbstractContextManager[Any]:

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO, Protocol
 
 import orjson
 
-from classificoogle.indexer.sources.records import cell_text
+from classificoogle.domain.labels import cell_text
 from classificoogle.indexer.sources.tables.rows import FORMULA_SIGNS, Hyperlink
 
 # Excel's limits.

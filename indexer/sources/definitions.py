@@ -10,12 +10,11 @@ from typing import Any
 import yaml
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.names import MAX_CATEGORY_LENGTH, category_name
+from classificoogle.domain.labels import MAX_CATEGORY_LENGTH, category_name, cell_text
 from classificoogle.indexer.sources.columns import Columns, plain_name
 from classificoogle.indexer.sources.formats.delimited import TABLE_SUFFIXES, delimited_rows
 from classificoogle.indexer.sources.formats.unsupported import Unsupported
 from classificoogle.indexer.sources.formats.workbook import Workbook, first_sheet
-from classificoogle.indexer.sources.records import cell_text
 from classificoogle.indexer.sources.registry import format_of
 from classificoogle.indexer.sources.streams import Source, open_source
 from classificoogle.indexer.sources.text import CODE_FENCE, read_lines, storable

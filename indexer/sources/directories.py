@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.names import MAX_CATEGORY_LENGTH
+from classificoogle.domain.labels import MAX_CATEGORY_LENGTH
 from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.registry import Directory, Naming
 from classificoogle.indexer.sources.streams import DamagedSourceError
@@ -138,13 +138,13 @@ def sample_per_category(links: Iterable[Page | Skip], n: int, seed: int) -> Iter
         draw = int.from_bytes(
             hashlib.blake2b(f"{seed} {link.url}".encode(), digest_size=8).digest()
         )
-        if (link.category, draw) in kept:
+        if (link.labels.category, draw) in kept:
             continue
-        kept.add((link.category, draw))
-        heap = heaps.setdefault(link.category, [])
+        kept.add((link.labels.category, draw))
+        heap = heaps.setdefault(link.labels.category, [])
         heapq.heappush(heap, (draw, position, link))
         if len(heap) > n:
-            kept.remove((link.category, heapq.heappop(heap)[0]))
+            kept.remove((link.labels.category, heapq.heappop(heap)[0]))
     chosen = [entry for heap in heaps.values() for entry in heap]
     yield from (link for _, _, link in sorted(chosen, key=lambda entry: entry[1]))
 
@@ -163,8 +163,8 @@ def narrowed(links: Iterable[Page | Skip], chooser: Chooser, name: str) -> Itera
     for link in links:
         if isinstance(link, Skip):
             yield link
-        elif category := chooser.category(link.category or ""):
-            yield replace(link, category=category)
+        elif category := chooser.category(link.labels.category or ""):
+            yield replace(link, labels=link.labels._replace(category=category))
     yield from chooser.unmatched(name)
 
 
@@ -175,7 +175,7 @@ def _first_branches(read: Directory) -> Naming:
         with suppress(DamagedSourceError):
             for link in read(partial(_step, depth)):
                 if isinstance(link, Page):
-                    names.add(link.category)
+                    names.add(link.labels.category)
                 if len(names) > 1:
                     return partial(_step, depth)
     return partial(_step, _MAX_DEPTH)

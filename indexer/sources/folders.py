@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.names import category_name
+from classificoogle.domain.labels import category_name
 from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.formats.page import (
     PAGE_SUFFIXES,

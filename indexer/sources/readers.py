@@ -22,7 +22,7 @@ from classificoogle.indexer.sources.streams import (
     open_source,
     printable,
 )
-from classificoogle.indexer.sources.url_labels import Labels
+from classificoogle.indexer.sources.url_labels import UrlLabels
 
 _UNCHOSEN = Columns()
 
@@ -76,7 +76,7 @@ def read_links(
 
 
 def _labelled_pages(path: Path, columns: Columns, listed: Path) -> Iterator[Page | Skip]:
-    labels = Labels(printable(listed))
+    labels = UrlLabels(printable(listed))
     yield from labels.read(read_links(listed, columns))
     # The user's choice of columns is about the list.
     options = ReadOptions(_UNCHOSEN, Use.LOAD, labels.follow)

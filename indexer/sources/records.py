@@ -6,7 +6,13 @@ from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.names import MAX_CATEGORY_LENGTH, category_name, visible
+from classificoogle.domain.labels import (
+    MAX_CATEGORY_LENGTH,
+    Labels,
+    category_name,
+    cell_text,
+    visible,
+)
 from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.columns import plain_name
 
@@ -52,18 +58,9 @@ def to_page(fields: Mapping[str, Any], origin: str, use: Use) -> Page | Skip:
             _check_link(url, use)
         if use is Use.CLASSIFY:
             return Page(html, text, url, identity, origin=origin)
-        return Page(
-            html,
-            text,
-            url,
-            identity,
-            site=_label(fields, "site"),
-            category=_category(fields, "category"),
-            split=_split(fields),
-            correction=_category(fields, "correction"),
-            restored=fields.get("restored") is True,
-            origin=origin,
-        )
+        site, category = _label(fields, "site"), _category(fields, "category")
+        labels = Labels(category, site, _split(fields), _category(fields, "correction"))
+        return Page(html, text, url, identity, labels, origin, fields.get("restored") is True)
     except ClassificoogleError as error:
         return Skip(origin, error.code, error.message, identity or url)
 
@@ -95,17 +92,6 @@ def _label(fields: Mapping[str, Any], name: str) -> str | None:
     if isinstance(value, list | dict):
         raise _bad(f"{name} must be one string or number, not {value!r:.60}.")
     return visible(cell_text(value)) or None
-
-
-def cell_text(value: object) -> str:
-    """A value as a spreadsheet shows it: 7, not 7.0."""
-    if value is None or value != value:  # Data frames write NaN for a missing value.
-        return ""
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return value if isinstance(value, str) else str(value)
 
 
 def _category(fields: Mapping[str, Any], name: str) -> str | None:

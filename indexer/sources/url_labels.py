@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.page import Page, Skip
+from classificoogle.domain.labels import Labels
+from classificoogle.domain.page import Page, Skip, label_conflict
 from classificoogle.domain.urls import normalise_url
 
 
-class Labels:
+class UrlLabels:
     def __init__(self, name: str) -> None:
         self._name = name
         self._links: dict[str, Page] = {}
@@ -18,19 +19,14 @@ class Labels:
         for link in links:
             if isinstance(link, Skip):
                 yield link
-            elif link.category:
+            elif link.labels.category:
                 first = self._links.setdefault(_key(link.url or ""), link)
-                if first.category != link.category:
-                    yield Skip(
-                        link.origin,
-                        "label_conflict",
-                        f"The same URL as {first.origin}, so it stays in {first.category!r} "
-                        f"and not in {link.category!r}.",
-                    )
+                if conflict := label_conflict(first.origin, first.labels.category, link):
+                    yield conflict
         if not self._links:
             raise ClassificoogleError(
                 "bad_columns",
-                f"{self._name} gives no URL a category. Name the column with --category-column.",
+                f"{self._name} gives no URL a category. Give the option `category_column`.",
             )
 
     def follow(self, url: str, target: str) -> None:
@@ -44,8 +40,8 @@ class Labels:
         for page in pages:
             if isinstance(page, Page) and (link := self._links.get(_key(page.url or ""))):
                 used = True
-                site, split = link.site or page.site, link.split or page.split
-                yield replace(page, category=link.category, site=site, split=split)
+                listed = (new or old for new, old in zip(link.labels, page.labels, strict=True))
+                yield replace(page, labels=Labels(*listed))
             else:
                 yield page
         if not used:

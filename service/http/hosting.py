@@ -19,13 +19,11 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.service.http.logs import logging_config, write_line
 from classificoogle.service.http.middleware import HEADERS, new_request_id
 from classificoogle.service.http.problems import MEDIA_TYPE, STATUSES, problem_document
-from classificoogle.service.serving.state import THREADS
 
 GRACE_SECONDS = 30
 STALL_SECONDS = 30
 
 _SETTINGS = {
-    "threads": THREADS,
     "graceful_timeout": GRACE_SECONDS,
     # Longer than the minute for which load balancers keep an idle connection.
     "keepalive": 75,
@@ -49,7 +47,7 @@ def listen(host: str, port: int) -> socket.socket:
         reason = str(getattr(error, "strerror", error)).partition(" (")[0]
         raise ClassificoogleError(
             "cannot_listen",
-            f"Cannot listen on {host} port {port}: {reason}. Choose another --port or --host.",
+            f"Cannot listen on {host} port {port}: {reason}. Change the option `port` or `host`.",
         ) from error
     # Connections inherit these, so a client that stalls does not keep its thread for ever.
     for option in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
@@ -68,7 +66,7 @@ def base_url(listener: socket.socket) -> str:
 
 
 def run(
-    make_app: Callable[[], WSGIApplication], listener: socket.socket, workers: int, **hooks: Any
+    make_app: Callable[[], WSGIApplication], listener: socket.socket, workers: int, **settings: Any
 ) -> None:
     """Serve until a signal stops it. Each worker calls `make_app` after the fork."""
     chosen = {
@@ -77,7 +75,7 @@ def run(
         "bind": f"fd://{os.dup(listener.fileno())}",
         "workers": workers,
         "logconfig_dict": logging_config(),
-        **hooks,
+        **settings,
     }
 
     class Application(BaseApplication):  # type: ignore[misc]

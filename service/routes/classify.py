@@ -1,18 +1,13 @@
 """POST /classify and POST /classify/batch."""
 
-import time
-from collections.abc import Iterator, Mapping
-from concurrent.futures import FIRST_COMPLETED, Future, wait
-from itertools import islice
-from typing import Any
-
 from flask import Blueprint
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.fetching.fetcher import Fetched, reject_junk
+from classificoogle.domain.page import Page
+from classificoogle.fetching.fetcher import Fetched
 from classificoogle.methods.model import Model
 from classificoogle.reading.page import read_page
-from classificoogle.service.routes.operations import Operation, validated
+from classificoogle.service.routes.operations import Json, Operation, validated
 from classificoogle.service.routes.page_bodies import requested_batch, requested_page
 from classificoogle.service.schemas.common import (
     BatchRequest,
@@ -23,11 +18,11 @@ from classificoogle.service.schemas.common import (
     Upload,
 )
 from classificoogle.service.serving.state import Service, service
+from classificoogle.workflows.classifier import Classifier
 
 BATCH_FETCHES = 32
 BATCH_FETCH_SECONDS = 60
 
-Json = dict[str, Any]
 
 blueprint = Blueprint("classify", __name__)
 
@@ -51,13 +46,14 @@ def classify() -> Json:
     The options may also be in the query string, which is the only place for them beside a raw body.
     """
     state = service()
-    page, html, text = requested_page()
-    is_link = _is_link(page, html, text)
-    model = state.registry.get(page.model)
-    if not is_link:
-        return _result(state, model, page, html, text, page.url)
+    options, html, text = requested_page()
+    page = _page(options, html, text)
+    model = state.registry.get(options.model)
+    if page.has_content:
+        return _result(state, model, options, page)
     with state.waiting():
-        return _fetched_result(state, model, page, _fetch(state, page))
+        fetch = state.background.submit(state.background.fetch(page.url or ""))
+        return _result(state, model, options, fetch.result())
 
 
 @Operation(
@@ -75,7 +71,7 @@ def classify_batch() -> Json:
     state = service()
     options, entries = requested_batch()
     results: dict[int, Json] = {}
-    links: dict[int, tuple[Model, ClassifyRequest]] = {}
+    links: dict[int, ClassifyRequest] = {}
     # Each name is looked up once, so that a switch of versions cannot split the batch.
     models: dict[str | None, Model] = {}
     if not any(isinstance(entry, dict) and entry.get("model") for entry in entries):
@@ -85,93 +81,43 @@ def classify_batch() -> Json:
             page = validated(ClassifyRequest, options | entry if type(entry) is dict else entry)
             if page.model not in models:
                 models[page.model] = state.registry.get(page.model)
-            model = models[page.model]
-            if _is_link(page, page.html, page.text):
-                links[place] = model, page
+            if (given := _page(page, page.html, page.text)).has_content:
+                results[place] = _result(state, models[page.model], page, given)
             else:
-                results[place] = _result(state, model, page, page.html, page.text, page.url)
+                links[place] = page
         except ClassificoogleError as error:
             results[place] = _failure(entry, error)
     if links:
+        urls = {place: page.url or "" for place, page in links.items()}
         with state.waiting():
-            for place, fetch in _fetch_all(state, {at: page for at, (_, page) in links.items()}):
+            for place, got in state.background.fetch_all(urls, BATCH_FETCH_SECONDS, BATCH_FETCHES):
                 try:
-                    results[place] = _fetched_result(state, *links[place], fetch)
+                    results[place] = _result(state, models[links[place].model], links[place], got)
                 except ClassificoogleError as error:
                     results[place] = _failure(entries[place], error)
-    late = ClassificoogleError(
-        "timeout",
-        f"The batch's {BATCH_FETCH_SECONDS} seconds for fetching ran out. Send this page again.",
-    )
-    return {
-        "results": [results.get(at) or _failure(entry, late) for at, entry in enumerate(entries)]
-    }
+    return {"results": [results[place] for place in range(len(entries))]}
 
 
-def _is_link(page: PageOptions, html: bytes | str | None, text: str | None) -> bool:
-    if html is None and text is None and page.url is None:
+def _page(options: PageOptions, html: bytes | str | None, text: str | None) -> Page:
+    if html is None and text is None and options.url is None:
         raise ClassificoogleError("bad_request", "Give html, text or a url.")
-    return html is None and text is None
-
-
-def _fetch(state: Service, page: PageOptions) -> Future[Fetched]:
-    return state.background.submit(state.background.fetcher.fetch(page.url or ""))
-
-
-def _fetch_all(
-    state: Service, pages: Mapping[int, PageOptions]
-) -> Iterator[tuple[int, Future[Fetched]]]:
-    """Each fetch as it ends, until the deadline. Only a window of pages is ever in memory."""
-    deadline = time.monotonic() + BATCH_FETCH_SECONDS
-    queued = iter(pages.items())
-    running: dict[Future[Fetched], int] = {}
-    try:
-        while (seconds := deadline - time.monotonic()) > 0:
-            for place, page in islice(queued, BATCH_FETCHES - len(running)):
-                running[_fetch(state, page)] = place
-            if not running:
-                return
-            for fetch in wait(running, seconds, FIRST_COMPLETED).done:
-                yield running.pop(fetch), fetch
-    finally:
-        for fetch in running:
-            fetch.cancel()
-
-
-def _fetched_result(
-    state: Service, model: Model, page: PageOptions, fetch: Future[Fetched]
-) -> Json:
-    fetched = fetch.result()
-    with state.reading:
-        reject_junk(fetched)
-    return _result(state, model, page, fetched.html, None, fetched.url)
+    return Page(html, text, options.url)
 
 
 def _result(
-    state: Service,
-    model: Model,
-    page: PageOptions,
-    html: bytes | str | None,
-    text: str | None,
-    url: str | None,
+    state: Service, model: Model, options: PageOptions, page: Page | Fetched | ClassificoogleError
 ) -> Json:
+    classifier = Classifier(model, options.top, bool(options.explain), options.strictness)
     with state.reading:
-        result = model.classify(
-            html,
-            url,
-            text=text,
-            top=page.top,
-            explain=bool(page.explain),
-            strictness=page.strictness,
-        ).to_dict()
-        if page.include_text:
-            read = read_page(html, text)
+        result = classifier.classify(page).to_dict()
+        if options.include_text and not isinstance(page, ClassificoogleError):
+            read = read_page(page.html, page.text if isinstance(page, Page) else None)
             result["page"] = {
                 "title": read.title,
                 "description": read.description,
                 "text": read.body,
             }
-    result["id"] = page.id
+    result["id"] = options.id
     state.metrics.count_page(model.info.name, result["uncertain"])
     return result
 

@@ -1,21 +1,19 @@
 """The routes for corpora, their pages, review and feedback."""
 
 from contextlib import suppress
-from typing import Any
 
 from flask import Blueprint
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page
 from classificoogle.engine.corpus import review
-from classificoogle.engine.corpus.documents import StoredPage
-from classificoogle.engine.corpus.store import Corpus, list_corpora
+from classificoogle.engine.corpus.store import Corpus
 from classificoogle.reading.page import read_page
-from classificoogle.service.routes.operations import Operation
+from classificoogle.service.routes.operations import Json, Operation
 from classificoogle.service.schemas import corpora as schemas
 from classificoogle.service.serving.state import service
-
-Json = dict[str, Any]
+from classificoogle.workflows import review as workflow
+from classificoogle.workflows.corpora import list_corpora
 
 blueprint = Blueprint("corpora", __name__)
 
@@ -26,9 +24,8 @@ _QUEUES = {"uncertain": review.uncertain_pages, "suspect": review.suspect_labels
 def list_all_corpora() -> Json:
     """List the corpora, with their pages by category."""
     state = service()
-    names = list_corpora(state.engine)
-    summaries = [state.corpus(name).summary()._asdict() for name in names]
-    return {"corpora": summaries, "default": state.default_corpus(names)}
+    corpora = {summary.name: summary._asdict() for summary in list_corpora(state.context)}
+    return {"corpora": list(corpora.values()), "default": state.default_corpus(list(corpora))}
 
 
 @Operation(blueprint, "GET", "/corpora/<name>", answer=schemas.Corpus, waits=True)
@@ -54,8 +51,8 @@ def get_page(name: str, query: schemas.PageQuery) -> Json:
     with state.reading, suppress(ClassificoogleError):  # `set_aside` says why it has no text.
         read = read_page(page.html, page.text)
         shown |= {"description": read.description, "text": page.text or read.body}
-    others = {key: getattr(page, key) for key in ("html", "site", "split", "set_aside", "restored")}
-    return _label(corpus, page) | shown | others
+    others = {key: getattr(page, key) for key in ("html", "set_aside", "restored")}
+    return _label(corpus, page) | shown | others | page.labels._asdict()
 
 
 @Operation(
@@ -89,36 +86,20 @@ def give_feedback(body: schemas.Feedback) -> Json:
     The correction is stored in the corpus, outlives a reload of the page's source, and counts in
     the next training. Nothing is fetched.
     """
-    page_id = None if body.id is None else str(body.id)
-    has_content = body.html is not None or body.text is not None
     if body.html is not None and body.text is not None:
         raise ClassificoogleError("bad_request", "Give html or text, not both.")
-    corpus = service().corpus(body.corpus)
-    if known_as := page_id or body.url:
-        try:
-            return _label(corpus, review.correct(corpus, known_as, body.category))
-        except ClassificoogleError as error:
-            if error.code != "page_not_found" or body.category is None:
-                raise
-            if not has_content:
-                message = f"{error.message} To add it, send its html or text too."
-                raise ClassificoogleError("page_not_found", message) from error
-    if not has_content or body.category is None:
-        raise ClassificoogleError(
-            "bad_request", "Give a stored page's id or url, or a category with html or text."
-        )
-    with service().reading:
-        read_page(body.html, body.text)  # One with no text would be stored only to be set aside.
-    page = Page(html=body.html, text=body.text, url=body.url, id=page_id)
-    return _label(corpus, review.add_corrected(corpus, page, body.category))
+    state = service()
+    corpus = state.corpus(body.corpus)
+    page = Page(body.html, body.text, body.url, None if body.id is None else str(body.id))
+    return _label(corpus, workflow.give_feedback(state.context, corpus.name, page, body.category))
 
 
-def _label(corpus: Corpus, page: StoredPage) -> Json:
+def _label(corpus: Corpus, page: Page) -> Json:
     return {
         "corpus": corpus.name,
         "id": page.id,
         "url": page.url,
-        "category": page.category,
-        "correction": page.correction,
-        "label": page.label,
+        "category": page.labels.category,
+        "correction": page.labels.correction,
+        "label": page.labels.label,
     }

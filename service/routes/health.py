@@ -1,18 +1,16 @@
 """The routes for operators: health, metrics and the API's description. None asks the engine."""
 
 from importlib.metadata import version
-from typing import Any, Literal
+from typing import Literal
 
 from flask import Blueprint, Response, current_app
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.service.http import metrics
 from classificoogle.service.routes import openapi
-from classificoogle.service.routes.operations import Operation
+from classificoogle.service.routes.operations import Json, Operation
 from classificoogle.service.schemas.common import ModelVersion, Schema
 from classificoogle.service.serving.state import service
-
-Json = dict[str, Any]
 
 blueprint = Blueprint("operations", __name__)
 

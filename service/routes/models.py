@@ -1,36 +1,31 @@
 """The routes for models and for the jobs that train them."""
 
-import logging
 import threading
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from dataclasses import asdict
 
 from flask import Blueprint, Response
 
-from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import check_name
 from classificoogle.engine.connection.failures import EngineError
-from classificoogle.engine.corpus.predictions import update_predictions
-from classificoogle.engine.corpus.store import Corpus, list_corpora
 from classificoogle.engine.jobs import Job, JobStore
 from classificoogle.engine.models import ModelStore
-from classificoogle.methods.contract import Recipe
 from classificoogle.methods.info import ModelInfo
-from classificoogle.service.routes.operations import Operation, json_response
+from classificoogle.methods.registry import Choices, installed_methods
+from classificoogle.service.routes.operations import Json, Operation, json_response
 from classificoogle.service.schemas import models as schemas
 from classificoogle.service.schemas.common import ModelVersion
 from classificoogle.service.serving.registry import Registry
 from classificoogle.service.serving.state import service
-from classificoogle.workflows.training import as_before, installed_methods, start_training
+from classificoogle.workflows import models as workflow
+from classificoogle.workflows.training import start_training
 
 # Enough for the search results of a small corpus to show the switch when its answer arrives.
 _PREDICTION_WAIT_SECONDS = 5
 
-Json = dict[str, Any]
 
 blueprint = Blueprint("models", __name__)
-
-_log = logging.getLogger(__name__)
 
 
 @Operation(blueprint, "GET", "/models", answer=schemas.Models, waits=True)
@@ -78,9 +73,8 @@ def train_model(body: schemas.TrainRequest) -> Response:
 
     It serves as soon as it is stored. Until then, and if the training fails, the old one does.
     """
-    recipe = Recipe.choose(body.method, None if body.index is None else str(body.index))
-    engine, name = service().engine, body.name or body.corpus
-    job = start_training(engine, body.corpus, as_before(engine, name, recipe), name)
+    choices = Choices(body.method, None if body.index is None else str(body.index))
+    job = start_training(service().context, body.corpus, choices, body.name)
     response = json_response(_job(job), 202)
     response.headers["Location"] = f"/jobs/{job.id}"
     return response
@@ -97,21 +91,27 @@ def train_model(body: schemas.TrainRequest) -> Response:
 )
 def activate_model(name: str, body: schemas.Activation) -> Json:
     """Switch a model to one of its versions, for every process that serves it."""
-    registry = service().registry
-    store, reference = ModelStore(registry.engine), f"{check_name(name, 'model')}@{body.version}"
-    store.load(reference)  # A version that cannot be opened must not become the active one.
-    store.activate(reference)
-    registry.refresh()
-    predicting = threading.Thread(target=_predict_again, args=(registry, name), daemon=True)
-    predicting.start()
-    predicting.join(_PREDICTION_WAIT_SECONDS)
-    return {"name": name, "version": body.version}
+    state = service()
+
+    def in_turn(classify_corpora: Callable[[], None]) -> None:
+        # One after the other, so that the pages end with the answers of the last switch.
+        with state.registry.cache.lock("predicting", seconds=-1):
+            classify_corpora()
+
+    def schedule(classify_corpora: Callable[[], None]) -> None:
+        state.registry.refresh()
+        predicting = threading.Thread(target=in_turn, args=(classify_corpora,), daemon=True)
+        predicting.start()
+        predicting.join(_PREDICTION_WAIT_SECONDS)
+
+    reference = f"{check_name(name, 'model')}@{body.version}"
+    return asdict(workflow.activate(state.context, reference, schedule))
 
 
 @Operation(blueprint, "GET", "/jobs", answer=schemas.Jobs, waits=True)
 def list_jobs() -> Json:
     """List the latest trainings, newest first."""
-    return {"jobs": [_job(job) for job in JobStore(service().engine).recent()]}
+    return {"jobs": [_job(job) for job in JobStore(service().engine).recent_trainings()]}
 
 
 @Operation(blueprint, "GET", "/jobs/<job>", answer=schemas.Job, waits=True)
@@ -130,10 +130,9 @@ def _versions(registry: Registry, name: str | None = None) -> list[Json]:
     if registry.engine_is_up:
         with suppress(EngineError):
             registry.refresh()
-            store = ModelStore(registry.engine)
-            active = store.active()
-            for each in active.keys() & ({name} if name else active):
-                stored += store.versions(each)
+            for info, is_active in workflow.list_models(service().context, name):
+                stored.append(info)
+                active |= {info.name: info.version} if is_active else {}
     served = [model.info for model in registry.served() if name in (None, model.info.name)]
     for info in served:
         if model := registry.at_hand(info.name):
@@ -162,16 +161,4 @@ def _summary(registry: Registry, info: ModelInfo, active: bool) -> Json:
 
 def _job(job: Job) -> Json:
     shown = {name: getattr(job, name) for name in schemas.Job.model_fields if name != "method"}
-    return shown | {"method": job.recipe["method"]}
-
-
-def _predict_again(registry: Registry, name: str) -> None:
-    engine = registry.engine
-    try:
-        # One after the other, so that the pages end with the answers of the last switch.
-        with registry.cache.lock("predicting", seconds=-1):
-            for corpus in (Corpus.open(engine, each) for each in list_corpora(engine)):
-                if corpus.model == name:
-                    update_predictions(corpus)
-    except ClassificoogleError as error:
-        _log.error("Some pages keep an older answer of %s; activate it again. %s", name, error)
+    return shown | {"method": job.recipe.get("method")}

@@ -12,10 +12,8 @@ from pydantic.json_schema import models_json_schema
 
 from classificoogle.domain.names import NAME_PATTERN
 from classificoogle.service.http import problems
-from classificoogle.service.routes.operations import Operation, View, operation_of
+from classificoogle.service.routes.operations import Json, Operation, View, operation_of
 from classificoogle.service.schemas.common import Problem
-
-Json = dict[str, Any]
 
 _REFERENCE = "#/components/schemas/{model}"
 _VARIABLE = re.compile(r"<(\w+)>")

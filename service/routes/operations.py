@@ -15,6 +15,7 @@ from classificoogle.service.http.bodies import json_body
 from classificoogle.service.serving.state import service
 
 Schema = TypeVar("Schema", bound=BaseModel)
+Json = dict[str, Any]
 View = Callable[..., Any]
 
 

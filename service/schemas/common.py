@@ -4,7 +4,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from classificoogle.domain.names import MAX_CATEGORY_LENGTH, MAX_NAME_LENGTH, NAME_PATTERN
+from classificoogle.domain.labels import MAX_CATEGORY_LENGTH
+from classificoogle.domain.names import MAX_NAME_LENGTH, NAME_PATTERN
 
 MAX_BATCH_PAGES = 1000
 

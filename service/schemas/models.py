@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict
 
+from classificoogle.methods.registry import methods
 from classificoogle.service.schemas.common import Fault, ModelVersion, Name, Schema
 
 
@@ -45,7 +46,7 @@ class TrainRequest(Schema):
     model_config = ConfigDict(extra="forbid")
 
     corpus: Name
-    method: Literal["centroid", "kmeans", "linear", "semantic"] | None = None
+    method: Literal[*methods()] | None = None  # type: ignore[valid-type]
     index: Literal["simple", "1", "2", "3", "4", "5", 1, 2, 3, 4, 5] | None = None
     """Alone it implies centroid."""
     name: Name | None = None

@@ -2,16 +2,14 @@
 
 import asyncio
 import threading
-import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, as_completed
 
 from cachetools import TTLCache
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import as_html
 from classificoogle.domain.result import ModelVersion
-from classificoogle.fetching.fetcher import Fetched, reject_junk
+from classificoogle.fetching.fetcher import Fetched
 from classificoogle.methods.model import Model
 from classificoogle.runtime import settings
 from classificoogle.service.schemas.common import Fault
@@ -20,6 +18,7 @@ from classificoogle.service.search.provider import LAST_PAGE, Listing, Provider,
 from classificoogle.service.search.schemas import SearchResult, verdict
 from classificoogle.service.search.searxng import Searxng
 from classificoogle.service.serving.state import Service
+from classificoogle.workflows.classifier import Classifier
 
 DEFAULT_SECONDS = 8
 PROVIDER_SECONDS = 15
@@ -84,45 +83,22 @@ class WebSearch:
         self, model: Model, results: Sequence[SearchResult]
     ) -> Iterator[tuple[int, SearchResult]]:
         """Each result's position and its classified form, as soon as it has one."""
-        for position, fields in self._verdicts_for(model, results):
-            yield position, results[position].model_copy(update=fields)
-
-    def _verdicts_for(
-        self, model: Model, results: Sequence[SearchResult]
-    ) -> Iterator[tuple[int, Fields]]:
-        deadline = time.monotonic() + self._seconds
-        background = self._state.background
         with self._lock:
             known = [self._verdicts.get(_key(model, result)) for result in results]
-        fetches = {
-            background.submit(self._fetch(result.url or "", deadline)): position
-            for position, result in enumerate(results)
-            if known[position] is None
-        }
-        try:
-            yield from ((position, fields) for position, fields in enumerate(known) if fields)
-            # Parsing happens here, in the request's thread, so that it holds up no fetch.
-            for fetch in as_completed(fetches):
-                yield fetches[fetch], self._judge(model, results[fetches[fetch]], fetch)
-        finally:
-            for fetch in fetches:  # Still running only if the client has left.
-                fetch.cancel()
+        urls = {at: result.url or "" for at, result in enumerate(results) if known[at] is None}
+        for at, fields in enumerate(known):
+            if fields:
+                yield at, results[at].model_copy(update=fields)
+        # Parsing happens here, in the request's thread, so that it holds up no fetch.
+        for at, got in self._state.background.fetch_all(urls, self._seconds, len(urls)):
+            yield at, results[at].model_copy(update=self._verdict(model, results[at], got))
 
-    async def _fetch(self, url: str, deadline: float) -> Fetched:
+    def _verdict(
+        self, model: Model, result: SearchResult, got: Fetched | ClassificoogleError
+    ) -> Fields:
         try:
-            async with asyncio.timeout(deadline - time.monotonic()):
-                return await self._state.background.fetcher.fetch(url)
-        except TimeoutError:
-            raise ClassificoogleError(
-                "timeout", f"The page did not arrive within the search's {self._seconds} s."
-            ) from None
-
-    def _judge(self, model: Model, result: SearchResult, fetch: Future[Fetched]) -> Fields:
-        try:
-            fetched = fetch.result()
             with self._state.reading:
-                reject_junk(fetched)
-                fields = verdict(model.classify(fetched.html, fetched.url, top=1), "page")
+                fields = verdict(Classifier(model, top=1).classify(got), "page")
         except ClassificoogleError as error:
             return {**_from_snippet(model, result), "error": Fault(**error.to_dict())}
         with self._lock:

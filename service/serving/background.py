@@ -2,12 +2,15 @@
 
 import asyncio
 import threading
-from collections.abc import Coroutine
-from concurrent.futures import Future
+import time
+from collections.abc import Coroutine, Iterator, Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AsyncExitStack
+from itertools import islice
 from typing import Any, TypeVar
 
-from classificoogle.fetching.fetcher import Fetcher
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.fetching.fetcher import Fetched, Fetcher
 
 T = TypeVar("T")
 
@@ -20,11 +23,41 @@ class Background:
         self._resources = AsyncExitStack()
         self._thread = threading.Thread(target=self._loop.run_forever, name="fetching", daemon=True)
         self._thread.start()
-        # For coroutines given to `submit` only.
-        self.fetcher = self.submit(self._open(allow_private)).result()
+        self._fetcher = self.submit(self._open(allow_private)).result()
 
     def submit(self, coroutine: Coroutine[Any, Any, T]) -> Future[T]:
         return asyncio.run_coroutine_threadsafe(coroutine, self._loop)
+
+    def fetch_all(
+        self, urls: Mapping[int, str], seconds: float, at_once: int
+    ) -> Iterator[tuple[int, Fetched | ClassificoogleError]]:
+        """Each outcome as it comes, until the time is up. Only `at_once` pages are in memory."""
+        deadline = time.monotonic() + seconds
+        queued = iter(urls.items())
+        running: dict[Future[Fetched | ClassificoogleError], int] = {}
+        try:
+            while (left := deadline - time.monotonic()) > 0:
+                for place, url in islice(queued, at_once - len(running)):
+                    running[self.submit(self.fetch(url))] = place
+                if not running:
+                    return
+                for fetch in wait(running, left, FIRST_COMPLETED).done:
+                    yield running.pop(fetch), fetch.result()
+            # What has arrived while the caller was busy is in time.
+            for fetch in [each for each in running if each.done()]:
+                yield running.pop(fetch), fetch.result()
+        finally:
+            for fetch in running:
+                fetch.cancel()
+        late = f"The page did not arrive within the request's {seconds} s. Try again."
+        for place in (*running.values(), *dict(queued)):
+            yield place, ClassificoogleError("timeout", late)
+
+    async def fetch(self, url: str) -> Fetched | ClassificoogleError:
+        try:
+            return await self._fetcher.fetch(url)
+        except ClassificoogleError as error:
+            return error
 
     def close(self) -> None:
         self.submit(self._resources.aclose()).result(timeout=5)

@@ -14,8 +14,8 @@ from typing import NamedTuple
 from filelock import FileLock, Timeout
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.methods.file import load_model, save_model
 from classificoogle.methods.model import Model
+from classificoogle.methods.registry import load_model
 
 _STAMP_BYTES = 8
 
@@ -50,7 +50,7 @@ class ModelCache:
 
     def put(self, key: str, model: Model) -> None:
         """Hold a `lock` from asking the engine until here, or an old answer may come last."""
-        save_model(model, self._path(key))
+        model.save(self._path(key))
         self._stamp[:] = os.urandom(_STAMP_BYTES)
 
     def remove(self, key: str) -> None:

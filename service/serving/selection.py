@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Self
 
 from classificoogle.domain.errors import ClassificoogleError
@@ -11,8 +10,9 @@ from classificoogle.domain.progress import Progress
 from classificoogle.engine.connection.client import Engine, connect
 from classificoogle.engine.connection.cluster import Cluster
 from classificoogle.engine.models import ModelStore
-from classificoogle.methods.file import load_model
+from classificoogle.methods.registry import load_model
 from classificoogle.service.serving.cache import ModelCache
+from classificoogle.workflows.context import is_model_file
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +28,7 @@ class Selection:
     def prepare(cls, references: Sequence[str], cache: ModelCache, progress: Progress) -> Self:
         """Put the models in the cache."""
         engine = None
-        if not references or not all(map(_is_file, references)):
+        if not references or not all(map(is_model_file, references)):
             engine = connect(progress)
             ModelStore(engine).active()  # Wrong settings show now, even with no model to load.
         try:
@@ -45,13 +45,9 @@ class Selection:
         )
 
 
-def _is_file(reference: str) -> bool:
-    return split_reference(reference) is None or Path(reference).is_file()
-
-
 def _add_to_cache(reference: str, engine: Engine | None, cache: ModelCache) -> tuple[str, str]:
     """The model's name, and its key in the cache."""
-    if engine and not _is_file(reference):
+    if engine and not is_model_file(reference):
         model, key = ModelStore(engine).load(reference), reference
     else:
         model = load_model(reference)

@@ -15,6 +15,7 @@ from classificoogle.service.http.access import Access
 from classificoogle.service.http.metrics import ServiceMetrics
 from classificoogle.service.serving.background import Background
 from classificoogle.service.serving.registry import Registry
+from classificoogle.workflows.context import Context
 
 # Threads start only when needed. Those not waiting are always there for pages that come whole.
 THREADS = 160
@@ -37,6 +38,10 @@ class Service:
     def engine(self) -> Engine:
         """Raises `no_engine` in a service of model files alone."""
         return self.registry.engine
+
+    @property
+    def context(self) -> Context:
+        return Context(connect=lambda: self.engine, reading=self.reading)
 
     def corpus(self, name: str | None = None) -> Corpus:
         """The corpus of that name, else the default model's, else the only one."""

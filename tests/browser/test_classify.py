@@ -5,7 +5,6 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from classificoogle.methods.file import save_model
 from tests.support.browser import button, fits_a_phone, heading
 from tests.support.service import running_service, starter_model
 from tests.support.sites import PDF
@@ -16,7 +15,7 @@ ROBOT = "<title>Robot arm</title><p>Servo motors move the robots at the café.</
 @pytest.fixture(scope="module")
 def service(tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "topics.model"
-    save_model(starter_model("topics", "v1"), path)
+    starter_model("topics", "v1").save(path)
     with running_service(path, "--allow-private-urls") as service:
         yield service
 

@@ -14,7 +14,6 @@ import pytest
 
 from classificoogle import load_model
 from classificoogle.indexer.outputs.journal import APPLICATION_ID
-from classificoogle.methods.file import save_model
 from tests.support.cli import COMMAND
 from tests.support.corpora import write_jsonl
 from tests.support.sites import PDF, Reply, Sites, redirect, stall
@@ -28,7 +27,7 @@ COOKING, ROBOTS, FORMULA = map(topic_page, TOPICS)
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "topics.model"
-    save_model(topic_model(), path)
+    topic_model().save(path)
     return path
 
 

@@ -37,7 +37,7 @@ def crawl(cli, engine, tmp_path):
 
 def contents(engine, corpus="web"):
     pages = Corpus.open(engine, corpus).scan()
-    return {page.id: (page.url, page.label, page.set_aside, page.html) for page in pages}
+    return {page.id: (page.url, page.labels.label, page.set_aside, page.html) for page in pages}
 
 
 def labels(engine, corpus="web"):

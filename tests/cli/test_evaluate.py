@@ -4,9 +4,9 @@ import random
 import pytest
 
 from classificoogle.domain.names import VARIANTS
-from classificoogle.engine.corpus.store import Corpus
-from classificoogle.evaluation import experiment
-from classificoogle.workflows.training import installed_methods
+from classificoogle.methods.registry import Choices, installed_methods
+from classificoogle.workflows import evaluating
+from classificoogle.workflows.context import Context
 from tests.support.corpora import STARTER, write_jsonl
 
 WORDS = {
@@ -93,14 +93,10 @@ def test_the_paper_prints_its_four_tables_and_reports_them(evaluate, tmp_path):
 
 def test_each_variants_term_vectors_are_read_once(evaluate, module_engine):
     stages = []
-    experiment.evaluate(
-        Corpus.open(module_engine, "starter"),
-        experiment.paper_recipes(),
-        paper=True,
-        progress=lambda stage, done=0, total=None: stages.append(stage),
-    )
+    context = Context(lambda stage, done=0, total=None: done or stages.append(stage))
+    evaluating.evaluate(context, "starter", Choices(), paper=True)
     read = [stage.split()[-1] for stage in stages if stage.startswith("Reading term vectors")]
-    assert read == list(VARIANTS)
+    assert sorted(read) == sorted(VARIANTS)
 
 
 def test_without_a_method_the_installed_ones_are_compared_and_none_is_stored(evaluate, cli):

@@ -42,7 +42,7 @@ def test_from_an_index_to_a_model_and_back_into_the_index(engine, cli):
     assert "18 added" in cli(*load, "--query", "meta.topic:*").stderr
     assert "12 added, 18 updated" in cli(*load).stderr
     page = Corpus.open(engine, "shop").page("4")
-    assert (page.html, page.category) == (documents["4"]["page"]["raw"], "Baking")
+    assert (page.html, page.label) == (documents["4"]["page"]["raw"], "Baking")
     assert page.url == "https://s4.example/"
 
     version = cli("train", "shop", "--method", "centroid").stdout.strip()
@@ -64,7 +64,7 @@ def test_an_alias_loads_documents_that_share_an_id(engine, cli):
     said = cli("load", "c", "--from-index", alias, "--query", query, "--variants", "none").stderr
     assert "2 added, 0 updated, 2 skipped" in said
     assert f"{other}/3: bad_record: A page has one category" in said
-    pages = {page.id: (page.title, page.category) for page in Corpus.open(engine, "c").scan()}
+    pages = {page.id: (page.title, page.label) for page in Corpus.open(engine, "c").scan()}
     assert pages == {"1": ("Masts", "Sailing"), f"{other}/1": ("", "7")}
 
 
@@ -123,7 +123,7 @@ def test_each_cluster_gets_only_its_own_calls_and_credentials(engine, cli, clust
         ("annotate MODEL INDEX-gone", "index_not_found"),
         ("annotate MODEL INDEX-gone*", "index_not_found"),
         ("annotate MODEL INDEX --result-field _id", "cannot name the result field"),
-        ("annotate MODEL INDEX", "--html-field or --text-field. The first documents have in their"),
+        ("annotate MODEL INDEX", "--html-field or --text-field. The first documents have in"),
         ("annotate MODEL INDEX --text-field dots", "No document could be classified"),
         ("load c --from-index INDEX --text-field page.word", "_source: dots, page.words."),
         ("load c --from-index INDEX --text-field page.words.keyword", "field_not_found"),

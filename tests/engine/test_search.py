@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from classificoogle import ClassificoogleError
+from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
 from classificoogle.engine.connection.failures import refusal
 from classificoogle.engine.corpus.review import (
@@ -13,9 +14,7 @@ from classificoogle.engine.corpus.review import (
 )
 from classificoogle.engine.corpus.search import search
 from classificoogle.indexer.load import load_pages
-from classificoogle.methods.contract import Recipe
-from classificoogle.workflows.training import train
-from tests.support.pages import loaded, topic_html, topic_pages
+from tests.support.pages import loaded, topic_html, topic_pages, trained
 
 
 def ids(found):
@@ -63,9 +62,9 @@ def test_elasticsearchs_refusal_of_too_many_clauses_is_understood(engine, monkey
 
 
 def test_the_review_loop(engine):
-    wrong = Page(html=topic_html("Baking", 50), id="wrong", category="Robots")
+    wrong = Page(html=topic_html("Baking", 50), id="wrong", labels=Labels("Robots"))
     corpus = loaded(engine, [*topic_pages(), wrong], ["1"])
-    train(corpus, Recipe("centroid"), "pages")
+    trained(corpus, "centroid", "pages")
     corpus.configure()
     load_pages(
         corpus,
@@ -83,18 +82,18 @@ def test_the_review_loop(engine):
     found = search(corpus, "", "Galley")
     assert ids(found) == ["https://new.example/", "mixed"]
     assert found.categories == {"Baking": 7, "Sailing": 7, "Robots": 6, "Galley": 2}
-    assert train(corpus, Recipe("centroid"), "pages").info.pages["Galley"] == 2
+    assert trained(corpus, "centroid", "pages").info.pages["Galley"] == 2
 
     correct(corpus, "mixed", None)
-    assert corpus.page("mixed").label is None
+    assert corpus.page("mixed").labels.label is None
 
 
 def test_the_suspect_labels_follow_a_reload(engine):
-    wrong = Page(html=topic_html("Baking", 50), id="wrong", category="Robots")
+    wrong = Page(html=topic_html("Baking", 50), id="wrong", labels=Labels("Robots"))
     corpus = loaded(engine, [*topic_pages(), wrong], ["1"])
-    train(corpus, Recipe("centroid"), "pages")
-    load_pages(corpus, [replace(wrong, category="Baking")])
+    trained(corpus, "centroid", "pages")
+    load_pages(corpus, [replace(wrong, labels=Labels("Baking"))])
     assert ids(suspect_labels(corpus)) == []
-    load_pages(corpus, [replace(wrong, category="Sailing")])
+    load_pages(corpus, [replace(wrong, labels=Labels("Sailing"))])
     (suspect,) = suspect_labels(corpus).hits
     assert (suspect.label, suspect.category) == ("Sailing", "Baking")

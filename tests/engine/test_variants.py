@@ -4,10 +4,14 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from classificoogle.domain.labels import Labels
 from classificoogle.domain.names import VARIANTS
 from classificoogle.domain.page import Page
-from classificoogle.engine.corpus.variants import keep_variants, term_vectors, variant_index
+from classificoogle.domain.progress import silent
+from classificoogle.engine.corpus.dataset import CorpusDataset
+from classificoogle.engine.corpus.variants import keep_variants, variant_index
 from classificoogle.features.terms.analyser import terms
+from tests.support.datasets import Terms
 from tests.support.pages import loaded, topic_pages
 
 PAGE = "<title>Robots</title><h2>Arms</h2><p>The robots <b>weld</b> cars, <a href=/>arms</a> lift."
@@ -17,11 +21,13 @@ WORD = st.builds(str.__add__, st.text("abcdeilnorstuyBE", max_size=8), st.sample
 
 @pytest.fixture(scope="module")
 def corpus(module_engine):
-    return loaded(module_engine, [Page(html=PAGE, url="a.example", category="R")], VARIANTS)
+    return loaded(module_engine, [Page(html=PAGE, url="a.example", labels=Labels("R"))], VARIANTS)
 
 
 def vectors(corpus, variant):
-    return list(term_vectors(corpus, variant, corpus.labelled()))
+    dataset = CorpusDataset(corpus)
+    found = zip(dataset.pages, dataset.term_vectors(variant, silent), strict=True)
+    return [Terms(page.key, page.label, page.site, fields) for page, fields in found]
 
 
 @pytest.mark.parametrize(
@@ -73,7 +79,7 @@ def test_counted_frequencies_equal_the_engines_on_a_clean_index(engine):
 
 
 def test_a_missing_or_outdated_variant_is_built_when_asked_for(engine):
-    corpus = loaded(engine, [Page(html=PAGE, category="R")], ["3"])
+    corpus = loaded(engine, [Page(html=PAGE, labels=Labels("R"))], ["3"])
     keep_variants(corpus, [])
     assert engine.index_meta(variant_index(corpus, "3")) is None
     assert vectors(corpus, "3")[0].fields["text"]["robot"] == 10

@@ -1,19 +1,27 @@
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.engine.corpus.store import Labelled
+from classificoogle.domain.labels import Labels
+from classificoogle.domain.page import Page
 from classificoogle.evaluation.split import choose_split
+
+
+def page(key, label, site, split, usable):
+    return Page(
+        labels=Labels(label, site, split), key=key, set_aside=None if usable else "bot_wall"
+    )
 
 
 def pages(label, count, sites=None, split=None, usable=True, start=0):
     """`count` pages dealt over that many `sites`, which all categories share, or each its own."""
     keys = [f"{label}{number}" for number in range(start, start + count)]
     return [
-        Labelled(key, key, label, f"site{n % sites}" if sites else f"{key}.org", split, usable)
+        page(key, label, f"site{n % sites}" if sites else f"{key}.org", split, usable)
         for n, key in enumerate(keys)
     ]
 
@@ -63,7 +71,9 @@ def test_only_the_category_with_too_few_sites_shares_them():
 
 
 def test_pages_of_unknown_sites_are_not_claimed_to_be_kept_apart():
-    split = choose_split([page._replace(site=page.key) for page in pages("a", 20) + pages("b", 20)])
+    split = choose_split(
+        [replace(page, labels=Labels(page.label)) for page in pages("a", 20) + pages("b", 20)]
+    )
     assert split.describe() == "32 training and 8 test pages, drawn at random with seed 0."
     assert "No page has a URL or a site" in split.notes[0]
 
@@ -99,7 +109,7 @@ def test_a_corpus_with_nothing_to_spare_says_what_to_add():
 )
 def test_any_drawn_split_is_sound(rows, seed):
     corpus = pages("z", 5) + [
-        Labelled(str(n), str(n), label, f"site{site}", None, usable)
+        page(str(n), label, f"site{site}", None, usable)
         for n, (label, site, usable) in enumerate(rows)
     ]
     split = choose_split(corpus, seed)

@@ -5,8 +5,9 @@ from itertools import count
 
 import pytest
 
-from classificoogle.engine.corpus.documents import page_key
+from classificoogle.engine.corpus.dataset import CorpusDataset
 from classificoogle.engine.corpus.store import Corpus
+from classificoogle.reading.cleaning import page_key
 from tests.support.engine_proxy import EngineProxy, Reply, failure
 from tests.support.faults import assert_loaded
 from tests.support.indices import assert_annotated, make_index, topic_documents, versions
@@ -89,7 +90,7 @@ def test_a_refused_page_is_reported_and_the_rest_are_loaded(engine, cli, proxy, 
     said = cli("load", "c", pages_file(9), "--variants", "1", env=proxy.env).stderr
     assert "8 added, 0 updated, 1 skipped" in said
     assert "9.jsonl:5: engine_error" in said
-    assert {page.id for page in Corpus.open(engine, "c").labelled()} == set("01235678")
+    assert {page.id for page in CorpusDataset(Corpus.open(engine, "c")).pages} == set("01235678")
 
 
 def test_a_refused_result_fails_the_run_and_is_tried_again(engine, cli, proxy, model_file):

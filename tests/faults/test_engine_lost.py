@@ -191,7 +191,7 @@ def test_shards_do_not_change_the_centroid_model(two_nodes, cli):
 
     for name in ("one", "several"):
         cli("train", name, "--index", "5")
-    one, several = (ModelStore(two_nodes).load(name)._parts() for name in ("one", "several"))
+    one, several = (ModelStore(two_nodes).load(name).parts for name in ("one", "several"))
     assert json.dumps(one.state) == json.dumps(several.state)
     np.testing.assert_equal(one.arrays, several.arrays)
 

@@ -12,7 +12,6 @@ import psutil
 import pytest
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.methods.file import save_model
 from classificoogle.runtime.parallel import ordered_map
 from tests.support.engine_proxy import EngineProxy
 from tests.support.faults import PATIENCE, die_replying, ending, started
@@ -40,7 +39,7 @@ def assert_worker_lost(process):
 def test_a_worker_killed_at_its_start_or_at_work(engine, cli, cluster, tmp_path):
     model, model_file = topic_model(), tmp_path / "large.model"
     model.info = replace(model.info, notes=["More than a pipe holds. " * 50_000])
-    save_model(model, model_file)
+    model.save(model_file)
     documents = topic_documents(1500)
     index = make_index(engine, "shop", documents)
     command = ("annotate", model_file, index, "--workers", "2")

@@ -8,11 +8,9 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.engine.corpus.review import correct
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.models import ModelStore
-from classificoogle.methods.contract import Recipe
-from classificoogle.workflows.training import train
 from tests.support.faults import assert_loaded
 from tests.support.indices import assert_annotated, make_index, topic_documents
-from tests.support.pages import loaded, topic_pages
+from tests.support.pages import loaded, topic_pages, trained
 
 
 @contextmanager
@@ -47,12 +45,12 @@ def test_a_correction_is_refused_whole_or_counts(engine):
         correct(corpus, "Robots-0", "Sailing")
     with blocked(engine, engine.index_name("index1", corpus.name), "write"):
         correct(corpus, "Robots-1", "Baking")
-    pages = train(corpus, Recipe("centroid"), "m").info.pages
+    pages = trained(corpus, "centroid", "m").info.pages
     assert pages == {"Robots": 5, "Baking": 7, "Sailing": 6}
 
 
 def test_a_model_that_cannot_be_stored_leaves_the_last_one_serving(engine, cli):
-    first = train(loaded(engine, topic_pages(), ["1"], "c"), Recipe("centroid"), "c")
+    first = trained(loaded(engine, topic_pages(), ["1"], "c"), "centroid", "c")
     index = engine.index_name("models")
     with blocked(engine, index, "write"):
         assert_refused(cli("train", "c", "--method", "centroid", check=False), index)
@@ -71,7 +69,7 @@ def test_a_read_only_corpus_still_trains(engine, cli):
 
 def test_a_model_of_a_read_only_corpus_still_rolls_back(engine, cli):
     corpus = loaded(engine, topic_pages(), ["1"], "c")
-    first, _ = (train(corpus, Recipe("centroid"), "c").info for _ in range(2))
+    first, _ = (trained(corpus, "centroid", "c").info for _ in range(2))
     with blocked(engine, corpus.index, "write"):
         done = cli("activate", str(first.reference))
     assert ModelStore(engine).info("c") == first

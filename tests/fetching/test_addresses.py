@@ -66,6 +66,6 @@ def test_a_broken_address_is_not_taken_for_a_name(host):
 def test_only_the_public_addresses_of_a_host_are_kept():
     public, private = IPv4Address("11.0.0.1"), IPv4Address("10.0.0.1")
     assert public_addresses("mixed.test", [private, public]) == [public]
-    with pytest.raises(ClassificoogleError, match="--allow-private-urls") as raised:
+    with pytest.raises(ClassificoogleError, match="option `allow_private_urls`") as raised:
         public_addresses("inside.test", [private])
     assert raised.value.code == "private_address"

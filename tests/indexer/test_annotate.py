@@ -12,7 +12,7 @@ from classificoogle.engine.connection.cluster import Cluster
 from classificoogle.engine.external.fields import Fields
 from classificoogle.engine.external.index import EVERYTHING, ExternalIndex
 from classificoogle.engine.external.results import ResultField
-from classificoogle.indexer.annotate import Plan, annotate
+from classificoogle.indexer.annotate import Plan, write_results
 from tests.support.engine_proxy import EngineProxy, Reply
 from tests.support.indices import (
     assert_annotated,
@@ -40,7 +40,7 @@ def proxy(cluster):
 
 
 def run(engine, index, plan, **changes):
-    return annotate(ExternalIndex(engine, index), replace(plan, **changes))
+    return write_results(ExternalIndex(engine, index), replace(plan, **changes))
 
 
 @pytest.mark.parametrize("dynamic", [True, False, "strict"])
@@ -109,7 +109,7 @@ def test_a_document_that_never_holds_still_is_left_for_the_next_run(engine, plan
 
     proxy.answer = edit_always
     tally = run(Engine(Cluster(proxy.url)), index, plan)
-    assert (tally.skipped, tally.unwritten) == ({"edit_conflict": 1}, 1)
+    assert (tally.skipped.counts, tally.unwritten) == ({"edit_conflict": 1}, 1)
     assert run(engine, index, plan).categories == {"Robots": 1}
 
 
@@ -213,7 +213,7 @@ def test_a_dotted_result_field_spares_what_each_document_has_there(engine, plan)
     index = make_index(engine, "shop", documents, {"dynamic": False})
     tally = run(engine, index, plan, target=ResultField("ml.topic"))
     found = sources(engine, index)
-    assert tally.skipped == {"field_in_use": 4}
+    assert tally.skipped.counts == {"field_in_use": 4}
     assert found["sibling"]["ml"].pop("topic") == found["absent"].pop("ml")["topic"]
     assert found == documents
 

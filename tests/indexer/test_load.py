@@ -2,22 +2,26 @@ import subprocess
 import time
 from dataclasses import replace
 
+from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page, Skip
 from classificoogle.engine.corpus.cleaning import restore, set_aside_pages
+from classificoogle.engine.corpus.dataset import CorpusDataset
 from classificoogle.engine.corpus.review import correct
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.corpus.variants import variant_index
 from classificoogle.indexer.load import load_pages
-from classificoogle.indexer.outputs.corpus import export_corpus
+from classificoogle.indexer.outputs.corpus import write_corpus
 from classificoogle.indexer.sources import read_pages
 from tests.support.cli import COMMAND
 from tests.support.corpora import write_jsonl
 from tests.support.pages import loaded, topic_html, topic_pages
 
 ROBOT = Page(
-    html=topic_html("Robots", 0), url="https://a.example/", category="Robots", origin="f:1"
+    html=topic_html("Robots", 0), url="https://a.example/", origin="f:1", labels=Labels("Robots")
 )
-ERROR = Page(html="<title>404 Not Found</title><h1>Not Found</h1>", id="error", category="Robots")
+ERROR = Page(
+    html="<title>404 Not Found</title><h1>Not Found</h1>", id="error", labels=Labels("Robots")
+)
 
 
 def variant_categories(corpus):
@@ -27,7 +31,7 @@ def variant_categories(corpus):
 
 def test_a_new_category_replaces_the_old_one_everywhere(engine):
     corpus = loaded(engine, [ROBOT], ["1", "5"])
-    summary = load_pages(corpus, [replace(ROBOT, url="HTTPS://A.example#x", category="Toys")])
+    summary = load_pages(corpus, [replace(ROBOT, url="HTTPS://A.example#x", labels=Labels("Toys"))])
     assert (summary.added, summary.updated) == (0, 1)
     assert corpus.summary().categories == {"Toys": 1}
     assert variant_categories(corpus) == ["Toys", "Toys"]
@@ -35,11 +39,15 @@ def test_a_new_category_replaces_the_old_one_everywhere(engine):
 
 def test_a_reload_erases_neither_a_label_nor_a_correction(engine):
     corpus = loaded(engine, [ROBOT], ["1"])
-    load_pages(corpus, [replace(ROBOT, category=None)])
+    load_pages(corpus, [replace(ROBOT, labels=Labels())])
     assert variant_categories(corpus) == ["Robots"]
     correct(corpus, "a.example", "Toys")
     load_pages(corpus, [ROBOT])
-    assert [page.label for page in corpus.labelled()] == variant_categories(corpus) == ["Toys"]
+    assert (
+        [page.label for page in CorpusDataset(corpus).pages]
+        == variant_categories(corpus)
+        == ["Toys"]
+    )
 
 
 def test_the_first_label_wins_and_each_skip_has_its_reason(engine):
@@ -47,17 +55,17 @@ def test_the_first_label_wins_and_each_skip_has_its_reason(engine):
     summary = load_pages(
         corpus,
         [
-            replace(ROBOT, category=None, origin="f:0"),
+            replace(ROBOT, labels=Labels(), origin="f:0"),
             ROBOT,
             replace(ROBOT, origin="f:2"),
-            replace(ROBOT, category="Toys", origin="f:3"),
-            Page(html=b"%PDF-1.7\n\x00\x01", category="Robots", origin="f:4"),
+            replace(ROBOT, labels=Labels("Toys"), origin="f:3"),
+            Page(html=b"%PDF-1.7\n\x00\x01", origin="f:4", labels=Labels("Robots")),
             Page(url="https://b.example/", origin="f:5"),
-            Page(text="words", category="c" * 501, origin="f:6"),
+            Page(text="words", origin="f:6", labels=Labels("c" * 501)),
             Skip("f:7", "bad_record", "Not JSON."),
         ],
     )
-    assert [(skip.origin, skip.code) for skip in summary.examples] == [
+    assert [(skip.origin, skip.code) for skip in summary.skipped.examples] == [
         ("f:2", "repeated"),
         ("f:3", "label_conflict"),
         ("f:4", "not_html"),
@@ -69,26 +77,30 @@ def test_the_first_label_wins_and_each_skip_has_its_reason(engine):
 
 
 def test_a_page_without_id_or_url_is_known_by_its_content(engine):
-    corpus = loaded(engine, [Page(html="<p>café", category="A")])
-    load_pages(corpus, [Page(html="<p>café".encode("utf-8-sig"), category="B")])
+    corpus = loaded(engine, [Page(html="<p>café", labels=Labels("A"))])
+    load_pages(corpus, [Page(html="<p>café".encode("utf-8-sig"), labels=Labels("B"))])
     assert corpus.summary().categories == {"B": 1}
 
 
 def test_a_placeholder_is_no_url(engine):
     urls = ["n/a", "n/a", "-", "-", "unknown", "N.A."]
     corpus = loaded(engine, [Page(text=f"page {n}", url=url) for n, url in enumerate(urls)])
-    assert [(page.url, page.site) for page in corpus.scan()] == [(None, None)] * len(urls)
+    assert [(page.url, page.labels.site) for page in corpus.scan()] == [(None, None)] * len(urls)
 
 
 def test_odd_strings_are_stored_as_typed(engine):
     name = "=Arts/Café <b> & *"
-    corpus = loaded(engine, [Page(text="broken \ud800 pair", id="x" * 2000, category=name)], ["1"])
+    corpus = loaded(
+        engine, [Page(text="broken \ud800 pair", id="x" * 2000, labels=Labels(name))], ["1"]
+    )
     assert corpus.page("x" * 2000).text == "broken \ufffd pair"
     assert variant_categories(corpus) == [name]
 
 
 def test_a_correction_joins_the_category_that_looks_the_same(engine):
-    corpus = loaded(engine, [Page(text="menu", category="Caf\xe9"), Page(text="cups", id="cups")])
+    corpus = loaded(
+        engine, [Page(text="menu", labels=Labels("Caf\xe9")), Page(text="cups", id="cups")]
+    )
     correct(corpus, "cups", " Cafe\u0301\u200b")
     assert corpus.summary().categories == {"Caf\xe9": 2}
 
@@ -96,17 +108,17 @@ def test_a_correction_joins_the_category_that_looks_the_same(engine):
 def test_junk_and_duplicates_are_set_aside_until_restored(engine):
     twin = replace(ROBOT, url="https://b.example/")
     corpus = loaded(
-        engine, [ROBOT, twin, ERROR, Page(html="<script>1</script>", category="Robots")]
+        engine, [ROBOT, twin, ERROR, Page(html="<script>1</script>", labels=Labels("Robots"))]
     )
     assert sorted(page.reason for page in set_aside_pages(corpus)) == [
         "duplicate",
         "error_page",
         "no_text",
     ]
-    assert sum(page.usable for page in corpus.labelled()) == 1
+    assert sum(page.usable for page in CorpusDataset(corpus).pages) == 1
     assert restore(corpus, ["error"], "duplicate") == 2
     load_pages(corpus, [ROBOT, twin, ERROR])
-    assert sum(page.usable for page in corpus.labelled()) == 3
+    assert sum(page.usable for page in CorpusDataset(corpus).pages) == 3
     assert corpus.summary().set_aside == {"no_text": 1}
 
 
@@ -118,38 +130,42 @@ def test_a_duplicate_is_released_when_its_original_changes(engine):
 
 
 def test_an_unreadable_test_page_is_kept_to_count_as_wrong(engine):
-    corpus = loaded(engine, [Page(html=b"%PDF-1.7\n\x00", id="p", category="A", split="test")])
-    assert [(page.split, page.usable) for page in corpus.labelled()] == [("test", False)]
+    corpus = loaded(
+        engine, [Page(html=b"%PDF-1.7\n\x00", id="p", labels=Labels("A", split="test"))]
+    )
+    assert [(page.labels.split, page.usable) for page in CorpusDataset(corpus).pages] == [
+        ("test", False)
+    ]
 
 
 def test_an_exported_corpus_loads_back_whole(engine, tmp_path):
     extra = [
         ERROR,
-        Page(text="plain\u2028wörds", site="s", split="test"),
+        Page(text="plain\u2028wörds", labels=Labels(site="s", split="test")),
         Page(html="", id="empty"),
     ]
     corpus = loaded(engine, [*topic_pages(2), *extra])
     correct(corpus, "Robots-0", "Toys")
     restore(corpus, ["error"], None)
     for name in ("plain.jsonl", "small.jsonl.gz", "smaller.jsonl.xz"):
-        assert export_corpus(corpus, tmp_path / name) == 9
+        assert write_corpus(corpus, tmp_path / name) == 9
         copy = loaded(engine, read_pages(tmp_path / name), name=name.split(".")[0])
         assert set(copy.scan()) == set(corpus.scan())
-        assert copy.page("Robots-0").correction == "Toys"
+        assert copy.page("Robots-0").labels.correction == "Toys"
 
 
 def test_a_killed_load_is_finished_by_running_it_again(engine, cli, tmp_path):
-    rows = [{"id": p.id, "html": p.html, "category": p.category} for p in topic_pages(1500)]
+    rows = [{"id": p.id, "html": p.html, "category": p.label} for p in topic_pages(1500)]
     source = write_jsonl(tmp_path / "pages.jsonl", rows)
     corpus = loaded(engine, [], ["1"])
     with subprocess.Popen([*COMMAND, "load", "pages", "-"], stdin=subprocess.PIPE) as load:
         load.stdin.write(source.read_bytes()[:-50_000])
         load.stdin.flush()
         deadline = time.monotonic() + 120
-        while not corpus.labelled() and time.monotonic() < deadline:
+        while not CorpusDataset(corpus).pages and time.monotonic() < deadline:
             time.sleep(0.1)
         load.kill()
-    assert 0 < len(corpus.labelled()) < len(rows)
+    assert 0 < len(CorpusDataset(corpus).pages) < len(rows)
     cli("load", "pages", source)
     assert (
         Corpus.open(engine, "pages").summary().pages == len(variant_categories(corpus)) == len(rows)

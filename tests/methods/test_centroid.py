@@ -15,11 +15,10 @@ from classificoogle import ClassificoogleError, load_model
 from classificoogle.domain.names import VARIANTS
 from classificoogle.domain.weights import DEFAULT_WEIGHTS, check_weights
 from classificoogle.features.terms import word_table
-from classificoogle.methods.centroid.model import fit_centroid
-from classificoogle.methods.contract import Recipe, TermVector
-from classificoogle.methods.file import model_to_bytes, save_model
+from classificoogle.methods.contract import Recipe
 from tests.support.centroids import fit_records, read_records, term_vectors
 from tests.support.corpora import records
+from tests.support.datasets import Terms, file_bytes, fit_terms
 
 TOPICS = {
     "Robotics": "robots robot motors sensors arms wheels",
@@ -126,22 +125,22 @@ def test_the_order_of_pages_and_of_their_terms_does_not_matter():
         for v in reversed(vectors)
     ]
     one, other = (
-        fit_centroid(iter(each), Recipe("centroid", "5"), DEFAULT_WEIGHTS, [])
+        fit_terms(iter(each), Recipe("centroid", "5"), DEFAULT_WEIGHTS, [])
         for each in (vectors, backwards)
     )
-    assert model_to_bytes(one.model) == model_to_bytes(other.model)
+    assert file_bytes(one.model) == file_bytes(other.model)
     assert one.held_out == other.held_out
 
 
 def test_held_out_guesses_learn_nothing_from_the_pages_own_site():
     def vector(number, label, site, term):
-        return TermVector(str(number), label, site, {"text": {term: 1}})
+        return Terms(str(number), label, site, {"text": {term: 1}})
 
     # One site uses the words the other way round, and has most of the pages.
     rows = [("A", "x", "one"), ("B", "x", "two"), ("A", "y", "one"), ("B", "y", "two")]
     rows += [("A", "z", "two"), ("B", "z", "one")] * 9
     vectors = [vector(number, *row) for number, row in enumerate(rows)]
-    held_out = fit_centroid(vectors, Recipe("centroid"), DEFAULT_WEIGHTS, []).held_out
+    held_out = fit_terms(vectors, Recipe("centroid"), DEFAULT_WEIGHTS, []).held_out
     assert len(held_out) == len(vectors)
     assert all(held_out[v.key].category != v.label for v in vectors)
 
@@ -200,7 +199,7 @@ def test_the_word_table_counts_as_a_dictionary_would(texts, common):
 
 
 def test_a_model_file_gives_the_same_answers_without_the_training_libraries(model, tmp_path):
-    save_model(model, path := tmp_path / "a.model")
+    model.save(path := tmp_path / "a.model")
     assert load_model(path).classify(TEST[0]["html"]) == model.classify(TEST[0]["html"])
     script = (
         "import sys, classificoogle;"
@@ -210,13 +209,6 @@ def test_a_model_file_gives_the_same_answers_without_the_training_libraries(mode
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "Robotics\n"
 
 
-def test_a_model_of_other_reading_rules_is_refused(model):
-    parts = model._parts()
-    with pytest.raises(ClassificoogleError) as caught:
-        model._from_parts(model.info, parts._replace(state={**parts.state, "features": 2}))
-    assert caught.value.code == "unsupported_format"
-
-
 @pytest.mark.slow
 def test_accuracy_on_webkb4():
     expected = {"simple": 0.780, "1": 0.823, "2": 0.766, "3": 0.770, "4": 0.794, "5": 0.815}
@@ -224,7 +216,7 @@ def test_accuracy_on_webkb4():
     accuracy = {}
     for variant in VARIANTS:
         recipe = Recipe("centroid", variant)
-        model = fit_centroid(term_vectors(pages, variant), recipe, DEFAULT_WEIGHTS, []).model
+        model = fit_terms(term_vectors(pages, variant), recipe, DEFAULT_WEIGHTS, []).model
         right = sum(model.classify(r["html"]).category == r["category"] for r in test)
         accuracy[variant] = right / len(test)
     assert accuracy == pytest.approx(expected, abs=0.02)

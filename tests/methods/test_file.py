@@ -6,19 +6,19 @@ from hypothesis import strategies as st
 
 from classificoogle import ClassificoogleError, load_model
 from classificoogle.domain.weights import DEFAULT_WEIGHTS
-from classificoogle.methods.centroid.model import fit_centroid
-from classificoogle.methods.contract import Recipe, TermVector
-from classificoogle.methods.file import MAGIC, model_to_bytes, save_model
+from classificoogle.methods.contract import Recipe
+from classificoogle.methods.file import MAGIC
+from tests.support.datasets import Terms, file_bytes, fit_terms
 
 
 @pytest.fixture(scope="module")
 def model():
     vectors = [
-        TermVector(f"{term}{n}", term.title(), f"site{n}", {"text": {term: 2}})
+        Terms(f"{term}{n}", term.title(), f"site{n}", {"text": {term: 2}})
         for term in ("robot", "oven")
         for n in range(4)
     ]
-    return fit_centroid(vectors, Recipe("centroid"), DEFAULT_WEIGHTS, []).model
+    return fit_terms(vectors, Recipe("centroid"), DEFAULT_WEIGHTS, []).model
 
 
 def refusal(path):
@@ -29,7 +29,7 @@ def refusal(path):
 
 
 def test_a_saved_model_gives_the_same_answers(model, tmp_path):
-    save_model(model, tmp_path / "m")
+    model.save(tmp_path / "m")
     loaded = load_model(tmp_path / "m")
     assert loaded.info == model.info
     assert loaded.classify("<p>robots", explain=True) == model.classify("<p>robots", explain=True)
@@ -38,7 +38,7 @@ def test_a_saved_model_gives_the_same_answers(model, tmp_path):
 
 @given(st.data())
 def test_any_changed_or_missing_byte_is_noticed(model, tmp_path, data):
-    content = bytearray(model_to_bytes(model))
+    content = bytearray(file_bytes(model))
     position = data.draw(st.integers(0, len(content) - 1))
     if data.draw(st.booleans()):
         content[position] ^= 0x20
@@ -49,7 +49,7 @@ def test_any_changed_or_missing_byte_is_noticed(model, tmp_path, data):
 
 
 def test_a_later_format_asks_for_an_upgrade(model, tmp_path):
-    content = bytearray(model_to_bytes(model))
+    content = bytearray(file_bytes(model))
     content[len(MAGIC) + 3] = 2
     (tmp_path / "new.model").write_bytes(content)
     assert refusal(tmp_path / "new.model") == "unsupported_format"

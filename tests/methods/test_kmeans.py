@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 from classificoogle.domain.weights import DEFAULT_WEIGHTS
-from classificoogle.methods.centroid.kmeans import EPSILON, cluster, fit_kmeans, match
-from classificoogle.methods.contract import Recipe, TermVector
-from classificoogle.methods.file import model_from_bytes, model_to_bytes
+from classificoogle.methods.centroid.centroids import EPSILON, cluster, match
+from classificoogle.methods.contract import Recipe
+from classificoogle.methods.registry import model_from_bytes
+from tests.support.datasets import Terms, file_bytes, fit_terms
 
 TOPICS = {
     "Birds": ["owl", "hawk", "nest", "wing", "beak"],
@@ -20,7 +21,7 @@ TOPICS = {
 
 
 def vector(key, label, words):
-    return TermVector(key, label, key, {"text": dict.fromkeys(words, 1)} if words else {})
+    return Terms(key, label, key, {"text": dict.fromkeys(words, 1)} if words else {})
 
 
 def pages():
@@ -33,7 +34,7 @@ def pages():
 
 
 def fit(vectors):
-    return fit_kmeans(vectors, Recipe("kmeans"), DEFAULT_WEIGHTS, ())
+    return fit_terms(vectors, Recipe("kmeans"), DEFAULT_WEIGHTS, ())
 
 
 def unit(rows):
@@ -42,7 +43,7 @@ def unit(rows):
 
 def test_clear_topics_are_found_and_named():
     model, held_out = fit(pages())
-    reloaded = model_from_bytes(model_to_bytes(model), "test")
+    reloaded = model_from_bytes(file_bytes(model), "test")
     assert reloaded.info.method == "kmeans"
     for label, words in TOPICS.items():
         assert reloaded.classify(text=" ".join(words)).category == label
@@ -59,7 +60,7 @@ def test_wrong_labels_do_not_move_the_centres():
 
 
 def test_the_order_of_pages_does_not_matter():
-    assert model_to_bytes(fit(pages()).model) == model_to_bytes(fit(pages()[::-1]).model)
+    assert file_bytes(fit(pages()).model) == file_bytes(fit(pages()[::-1]).model)
 
 
 def test_no_centre_would_move_further():

@@ -4,12 +4,10 @@ import sys
 import pytest
 
 from classificoogle import ClassificoogleError, load_model
-from classificoogle.domain.progress import silent
 from classificoogle.methods.contract import Recipe
-from classificoogle.methods.file import save_model
 from classificoogle.methods.semantic.download import fetch_encoder
-from classificoogle.methods.semantic.encoder import EncoderFiles
-from classificoogle.methods.semantic.model import fit_semantic
+from classificoogle.methods.semantic.encoder import Encoder, EncoderFiles
+from tests.support.datasets import fit_pages
 from tests.support.examples import example, topic_examples
 
 # Neither shares a telling word with a category's name or pages.
@@ -26,13 +24,13 @@ def files():
         pytest.skip(f"needs the default encoder: {error}")
 
 
-def fit(files, examples=(), **descriptions):
-    return fit_semantic(examples, Recipe("semantic", descriptions=descriptions), silent, files)
+def fit(examples=(), encoder=None, **descriptions):
+    return fit_pages(examples, Recipe("semantic", encoder=encoder, descriptions=descriptions))
 
 
 @pytest.fixture(scope="module")
 def model(files):
-    return fit(files, topic_examples(3)).model
+    return fit(topic_examples(3)).model
 
 
 def test_it_knows_words_that_no_training_page_has(model):
@@ -44,7 +42,7 @@ def test_it_knows_words_that_no_training_page_has(model):
 
 
 def test_it_trains_from_names_alone(files):
-    model, held_out = fit(files, Cooking="", Sea_Travel="", Music="")
+    model, held_out = fit(Cooking="", Sea_Travel="", Music="")
     assert held_out == {}
     assert "not calibrated" in " ".join(model.info.notes)
     assert model.classify(YACHT).category == "Sea_Travel"
@@ -55,13 +53,13 @@ def test_it_trains_from_names_alone(files):
 
 
 def test_a_language_that_the_encoder_lacks_is_pointed_out(files):
-    model = fit(files, Кухня="рецепты", Спорт="футбол").model
-    assert "--encoder" in " ".join(model.info.notes)
+    model = fit(Кухня="рецепты", Спорт="футбол").model
+    assert "option `encoder`" in " ".join(model.info.notes)
     assert model.classify(text="Кухня: рецепты блинов на молоке с яйцами и мукой").uncertain
 
 
 def test_descriptions_give_meaning_to_codes(files):
-    model = fit(files, K1="Boats and seafaring", K2="Recipes and baking").model
+    model = fit(K1="Boats and seafaring", K2="Recipes and baking").model
     assert [model.classify(YACHT).category, model.classify(text=CAKE).category] == ["K1", "K2"]
 
 
@@ -70,8 +68,8 @@ def test_pages_correct_what_the_names_suggest(files):
     text = "Our bakery sells cakes and bread to restaurants."
     goods = ("cakes", "bread", "pies", "buns")
     pages = [example("Business", n, text=f"Our bakery sells {n} to cafes.") for n in goods]
-    before = fit(files, **names).model.classify(text=text)
-    after = fit(files, pages, **names).model
+    before = fit(**names).model.classify(text=text)
+    after = fit(pages, **names).model
     assert after.classify(text=text).category == "Business"
     assert (
         after.classify(text=text).confidence
@@ -81,12 +79,12 @@ def test_pages_correct_what_the_names_suggest(files):
 
 
 def test_one_page_is_enough_beside_names(files):
-    trained = fit(files, [example("Cooking", 0, text=CAKE)], Sailing="")
+    trained = fit([example("Cooking", 0, text=CAKE)], Sailing="")
     assert trained.model.classify(YACHT).category == "Sailing"
 
 
 def test_the_model_file_holds_the_encoder(model, tmp_path, monkeypatch):
-    save_model(model, tmp_path / "model")
+    model.save(tmp_path / "model")
     monkeypatch.setitem(sys.modules, "huggingface_hub", None)
     assert load_model(tmp_path / "model").classify(YACHT) == model.classify(YACHT)
 
@@ -99,7 +97,7 @@ def test_an_encoder_comes_from_a_folder(files, tmp_path, first, pooling):
     (tmp_path / "1_Pooling/config.json").write_text(json.dumps({"pooling_mode_cls_token": first}))
     found = fetch_encoder(str(tmp_path))
     assert (found.name, found.pooling) == (tmp_path.name, pooling)
-    result = fit(found, Cooking="", Sailing="").model.classify(YACHT, explain=True)
+    result = fit(encoder=str(tmp_path), Cooking="", Sailing="").model.classify(YACHT, explain=True)
     assert result.category == "Sailing"
 
 
@@ -113,12 +111,14 @@ def test_a_folder_without_an_encoder_is_refused(tmp_path):
     assert code_of(fetch_encoder, str(tmp_path)) == "encoder_not_found"
 
 
-def test_a_broken_encoder_is_refused(files):
-    assert code_of(fit, files._replace(network=b"no network"), A="", B="") == "bad_encoder"
+def test_a_broken_encoder_is_refused(files, tmp_path):
+    (tmp_path / "model.onnx").write_bytes(b"no network")
+    (tmp_path / "tokenizer.json").write_bytes(files.tokenizer)
+    assert code_of(fit, encoder=str(tmp_path), A="", B="") == "bad_encoder"
 
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     monkeypatch.setitem(sys.modules, "huggingface_hub", None)
     assert code_of(fetch_encoder, None) == "extra_missing"
-    assert code_of(fit, EncoderFiles("any", b"", b"", "mean"), A="", B="") == "extra_missing"
+    assert code_of(Encoder, EncoderFiles("any", b"", b"", "mean")) == "extra_missing"

@@ -14,7 +14,7 @@ from classificoogle.reading.page import read_page
 # In a process of its own, so that a crash or a lack of memory is a failure of one test.
 UNDER_A_CAP = """
 import resource
-from classificoogle.errors import ClassificoogleError
+from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.reading import limits
 from classificoogle.reading.page import read_page
 resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import VARIANTS
 from classificoogle.domain.weights import DEFAULT_WEIGHTS, check_weights
+from classificoogle.features.terms.variants import variant_fields
 from classificoogle.reading.page import read_page
 from tests.support.corpora import records, shared_path
 
@@ -16,7 +17,7 @@ PAGE = """<title>Robots</title><meta name="Description" content=" Kits  to build
 
 
 def counts(html, variant="1", field="text", weights=DEFAULT_WEIGHTS):
-    words = read_page(html, None, weights).variant_fields(variant)[field].split()
+    words = variant_fields(read_page(html, None, weights), variant)[field].split()
     return {word: words.count(word) for word in words}
 
 
@@ -158,7 +159,7 @@ def test_any_input_is_read_or_refused_by_name(data, as_str):
     shown = "".join([page.title, page.description, page.body, *page.zones.values()])
     assert b"\0" not in shown.encode()
     for variant in VARIANTS:
-        assert set("".join(page.variant_fields(variant).values())) <= set(
+        assert set("".join(variant_fields(page, variant).values())) <= set(
             " abcdefghijklmnopqrstuvwxyz"
         )
 
@@ -167,7 +168,7 @@ def test_any_input_is_read_or_refused_by_name(data, as_str):
 @pytest.mark.parametrize("corpus", ["webkb4", "wcxb", "news", "odp-computers", "unrelated"])
 def test_every_page_of_the_public_corpora_is_read(corpus):
     for record in records(corpus):
-        assert read_page(record["html"]).variant_fields("simple")["text"], record["id"]
+        assert variant_fields(read_page(record["html"]), "simple")["text"], record["id"]
 
 
 @pytest.mark.slow

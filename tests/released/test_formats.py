@@ -15,9 +15,7 @@ from classificoogle.engine.corpus.search import search
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.models import ModelStore
 from classificoogle.indexer.sources import read_pages
-from classificoogle.methods.contract import Recipe
-from classificoogle.workflows.training import train
-from tests.support.pages import loaded
+from tests.support.pages import loaded, trained
 
 SAMPLES = Path(__file__).parent / "format-1"
 ANSWERS = json.loads((SAMPLES / "answers.json").read_text(encoding="utf-8"))
@@ -35,10 +33,10 @@ def check_answers(model):
 def check_corpus(corpus):
     summary = corpus.summary()
     assert (summary.pages, summary.categories, summary.set_aside) == (18, CATEGORIES, {})
-    assert corpus.page("Robots-0").correction == "Sailing"
+    assert corpus.page("Robots-0").labels.correction == "Sailing"
     assert corpus.page("plain").text == "keel anchor wörds"
     assert search(corpus, "москва").total == 6
-    assert train(corpus, Recipe("centroid"), "new").info.pages == CATEGORIES | {"Sailing": 4}
+    assert trained(corpus, "centroid", "new").info.pages == CATEGORIES | {"Sailing": 4}
 
 
 @pytest.mark.parametrize("method", ANSWERS)

@@ -1,6 +1,5 @@
 import pytest
 
-from classificoogle.methods.file import save_model
 from tests.support.service import starter_model
 
 
@@ -8,5 +7,5 @@ from tests.support.service import starter_model
 def model_file(tmp_path_factory):
     """The file of the model topics@v1."""
     path = tmp_path_factory.mktemp("models") / "topics.model"
-    save_model(starter_model("topics", "v1"), path)
+    starter_model("topics", "v1").save(path)
     return path

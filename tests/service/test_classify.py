@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from classificoogle import load_model
-from classificoogle.methods.file import save_model
 from classificoogle.reading.limits import MAX_PAGE_BYTES
 from classificoogle.service.http.bodies import MAX_BODY_BYTES
 from classificoogle.service.routes.classify import BATCH_FETCHES
@@ -24,7 +23,7 @@ BOT_WALL = "<title>Just a moment...</title><p>Checking your browser before acces
 @pytest.fixture(scope="module")
 def service(model_file, tmp_path_factory):
     other = tmp_path_factory.mktemp("models") / "other.model"
-    save_model(starter_model("other", "v7"), other)
+    starter_model("other", "v7").save(other)
     with running_service(model_file, other, "--allow-private-urls") as running:
         yield running
 

@@ -1,4 +1,5 @@
 from classificoogle.engine.models import ModelStore
+from classificoogle.methods.contract import Recipe
 from tests.support.relay import Relay
 from tests.support.service import (
     ROBOT,
@@ -12,7 +13,7 @@ from tests.support.service import (
 
 def publish(engine, name, version):
     store = ModelStore(engine)
-    store.save(starter_model(name, version))
+    store.save(starter_model(name, version), Recipe())
     store.activate(f"{name}@{version}")
 
 
@@ -79,7 +80,7 @@ def test_switching_under_load_fails_no_request(engine):
 def test_a_damaged_version_leaves_the_old_one_serving(engine):
     publish(engine, "topics", "v1")
     store = ModelStore(engine)
-    store.save(starter_model("topics", "v2"))
+    store.save(starter_model("topics", "v2"), Recipe())
     engine.client.delete(index=engine.index_name("models"), id="topics@v2#0")
     with running_service("topics") as service:
         refused = service.post("/models/topics/activate", json={"version": "v2"})

@@ -6,9 +6,10 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.urls import site_of
 from classificoogle.domain.weights import DEFAULT_WEIGHTS
 from classificoogle.features.terms.analyser import terms
-from classificoogle.methods.centroid.model import fit_centroid
-from classificoogle.methods.contract import Recipe, TermVector
+from classificoogle.features.terms.variants import variant_fields
+from classificoogle.methods.contract import Recipe
 from classificoogle.reading.page import read_page
+from tests.support.datasets import Terms, fit_terms
 
 
 def site_of_record(record):
@@ -29,12 +30,14 @@ def read_records(records, weights=DEFAULT_WEIGHTS):
 
 def term_vectors(pages, variant):
     for record, page in pages:
-        fields = {name: Counter(terms(text)) for name, text in page.variant_fields(variant).items()}
-        yield TermVector(record["id"], record["category"], site_of_record(record), fields)
+        fields = {
+            name: Counter(terms(text)) for name, text in variant_fields(page, variant).items()
+        }
+        yield Terms(record["id"], record["category"], site_of_record(record), fields)
 
 
 def fit_records(records, variant="1", similarity="cosine", weights=DEFAULT_WEIGHTS):
     pages = read_records(records, weights)
     texts = (f"{page.title} {page.body}" for _, page in pages)
     recipe = Recipe("centroid", variant, similarity)
-    return fit_centroid(term_vectors(pages, variant), recipe, weights, texts)
+    return fit_terms(term_vectors(pages, variant), recipe, weights, texts)

@@ -1,11 +1,11 @@
 """Findings made from given answers, for tests of what is done with them."""
 
-from classificoogle.engine.corpus.store import Labelled
 from classificoogle.evaluation.findings import Findings
 from classificoogle.evaluation.grading import Assessment, GradedPage
 from classificoogle.evaluation.split import Split
 from classificoogle.methods.contract import Recipe
 from classificoogle.methods.info import ModelInfo
+from tests.support.datasets import labelled_page
 
 
 def answers_with(correct, pages):
@@ -32,7 +32,7 @@ def assessment(method, answers, index="1", notes=()):
 
 
 def findings(*assessments, skipped=None, paper=False):
-    train, test = ([Labelled(key, key, "c0", key, None, True)] for key in "ab")
+    train, test = ([labelled_page(key, "c0", None)] for key in "ab")
     return Findings(
         "shop", Split(train, test, "by_site", 0, []), 0.5, assessments, skipped or {}, paper
     )

@@ -2,8 +2,7 @@
 
 import random
 
-from classificoogle.methods.contract import Example, Recipe
-from classificoogle.methods.linear import fit_linear
+from tests.support.datasets import fit_pages, labelled_page
 
 VOCABULARIES = {
     "Cooking": "soup onion garlic simmer pepper oven butter flour recipe saucepan",
@@ -19,7 +18,7 @@ def sentence(words, seed, length=24, joiner=" "):
 
 def example(label, number, html=None, *, text=None, url=None, site=None):
     key = f"{label}-{number}"
-    return Example(key, label, site or key, url, html, text)
+    return labelled_page(key, label, site or key, url, html, text)
 
 
 def topic_examples(each=8, vocabularies=VOCABULARIES):
@@ -33,4 +32,4 @@ def topic_examples(each=8, vocabularies=VOCABULARIES):
 
 
 def fit(examples):
-    return fit_linear(iter(examples), Recipe())
+    return fit_pages(examples)

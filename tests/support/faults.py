@@ -6,6 +6,7 @@ import signal
 import subprocess
 from contextlib import contextmanager
 
+from classificoogle.engine.corpus.dataset import CorpusDataset
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.corpus.variants import variant_index
 from tests.support.cli import COMMAND
@@ -62,7 +63,7 @@ def assert_loaded(engine, name, count, corrections=None):
     """The corpus and each of its variants hold `labelled_records(count)`, each page once."""
     corpus = Corpus.open(engine, name)
     expected = {str(n): topic_of(n) for n in range(count)} | (corrections or {})
-    pages = corpus.labelled()
+    pages = CorpusDataset(corpus).pages
     assert {page.id: page.label for page in pages} == expected
     assert len(pages) == count
     for variant in corpus.variants:

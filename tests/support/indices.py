@@ -2,11 +2,8 @@
 
 from dataclasses import replace
 
-from classificoogle.domain.progress import silent
 from classificoogle.engine.connection.bulk import Action, write_all
-from classificoogle.methods.contract import Example, Recipe
-from classificoogle.methods.file import save_model
-from classificoogle.methods.linear import fit_linear
+from tests.support.datasets import fit_pages, labelled_page
 from tests.support.pages import TOPICS, topic_html, topic_pages
 
 
@@ -47,12 +44,12 @@ def assert_annotated(engine, index, documents):
 
 
 def topic_model():
-    examples = [Example(p.id, p.category, p.id, None, p.html, None) for p in topic_pages()]
-    model = fit_linear(examples, Recipe(), silent).model
+    examples = [labelled_page(p.id, p.label, p.id, None, p.html, None) for p in topic_pages()]
+    model = fit_pages(examples).model
     model.info = replace(model.info, name="topics", version="1")
     return model
 
 
 def topic_model_file(folder):
-    save_model(topic_model(), folder / "topics.model")
+    topic_model().save(folder / "topics.model")
     return folder / "topics.model"

@@ -2,9 +2,13 @@
 
 import random
 
+from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.indexer.load import load_pages
+from classificoogle.methods.registry import Choices
+from classificoogle.workflows.context import Context
+from classificoogle.workflows.training import train
 
 TOPICS = {
     "Robots": "robot servo gripper sensor actuator lidar chassis motor encoder joint".split(),
@@ -26,8 +30,8 @@ def topic_pages(each=6):
             html=topic_html(topic, number),
             url=f"https://{topic.lower()}{number}.example/",
             id=f"{topic}-{number}",
-            category=topic,
             origin=f"{topic}:{number}",
+            labels=Labels(topic),
         )
         for topic in TOPICS
         for number in range(each)
@@ -40,3 +44,11 @@ def loaded(engine, pages, variants=(), name="pages"):
     corpus.configure(variants=list(variants))
     load_pages(corpus, pages)
     return corpus
+
+
+def trained(corpus, method, name, **choices):
+    """The model that `train` stores."""
+    context = Context(connect=lambda: corpus.engine)
+    return context.model(
+        str(train(context, corpus.name, Choices(method, **choices), name).reference)
+    )

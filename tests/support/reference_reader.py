@@ -7,6 +7,7 @@ from bs4 import BeautifulSoup, NavigableString
 from bs4.element import PreformattedString
 
 from classificoogle.domain.weights import DEFAULT_WEIGHTS
+from classificoogle.features.terms.variants import variant_fields
 from classificoogle.reading.tags import HIDDEN, INLINE
 
 
@@ -63,5 +64,5 @@ class ReferencePage:
 
 def variant_counts(page, variant):
     """What `ReferencePage.variant` gives, from the fast reader's page."""
-    fields = page.variant_fields(variant)
+    fields = variant_fields(page, variant)
     return Counter((name, w) for name, text in fields.items() for w in text.split() if len(w) <= 64)

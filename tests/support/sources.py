@@ -7,8 +7,8 @@ import openpyxl
 from classificoogle.domain.page import Skip
 from classificoogle.domain.weights import DEFAULT_WEIGHTS
 from classificoogle.features.terms.analyser import terms
-from classificoogle.methods.centroid.model import fit_centroid
-from classificoogle.methods.contract import Recipe, TermVector
+from classificoogle.methods.contract import Recipe
+from tests.support.datasets import Terms, fit_terms
 
 TOPICS = {
     "Cuisine française": "butter flour oven sauce garlic",
@@ -23,19 +23,23 @@ def topic_page(category):
 
 def topic_model():
     vectors = [
-        TermVector(f"{name}{n}", name, f"site{n}", {"text": dict(Counter(terms(words)))})
+        Terms(f"{name}{n}", name, f"site{n}", {"text": dict(Counter(terms(words)))})
         for name, words in TOPICS.items()
         for n in range(12)
     ]
-    return fit_centroid(vectors, Recipe("centroid"), DEFAULT_WEIGHTS, TOPICS.values()).model
+    return fit_terms(vectors, Recipe("centroid"), DEFAULT_WEIGHTS, TOPICS.values()).model
 
 
 def brief(entries, *fields):
     """The named fields of each page, and the code of each skipped record."""
     return [
-        entry.code if isinstance(entry, Skip) else tuple(getattr(entry, name) for name in fields)
+        entry.code if isinstance(entry, Skip) else tuple(_field(entry, name) for name in fields)
         for entry in entries
     ]
+
+
+def _field(page, name):
+    return getattr(page.labels if name in page.labels._fields else page, name)
 
 
 def write_workbook(path, rows, **more_sheets):

@@ -3,11 +3,11 @@
 import random
 from concurrent.futures import ThreadPoolExecutor
 
+from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page, as_html
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.indexer.load import load_pages
-from classificoogle.methods.contract import Recipe
-from classificoogle.workflows.training import train
+from tests.support.pages import trained
 
 WORDS = {
     "Cooking": "soup onion garlic simmer pepper oven butter flour recipe saucepan",
@@ -19,7 +19,7 @@ WORDS = {
 def topic_page(title, words, category=None, **fields):
     """A page of `words` in an order of its own, so that it is no other page's duplicate."""
     text = " ".join(random.Random(title).choices(words.split(), k=30))
-    return Page(as_html(title, f"notes {text}"), id=title, category=category, **fields)
+    return Page(as_html(title, f"notes {text}"), id=title, labels=Labels(category), **fields)
 
 
 def topic_pages(each=6, words=WORDS):
@@ -37,7 +37,7 @@ def stock(engine, name, pages, *methods):
         corpus = Corpus.create(engine, name)
         load_pages(corpus, pages)
         for method in methods:
-            train(corpus, Recipe(method), name)
+            trained(corpus, method, name)
 
     # Loading runs an event loop, and in browser tests Playwright has one in this thread.
     with ThreadPoolExecutor(1) as pool:

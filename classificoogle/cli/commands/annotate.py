@@ -1,17 +1,14 @@
 import json
 import re
 import sys
-from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 import click
 
-from classificoogle.cli.console import say, show_progress
-from classificoogle.cli.options.common import open_model, strictness_option
-from classificoogle.cli.options.sources import field_options
-from classificoogle.cli.summaries import by_reason
-from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.progress import silent
+from classificoogle.cli.console import say, with_flags, working
+from classificoogle.cli.options.common import strictness_option, workers_option
+from classificoogle.cli.options.sources import field_options, query_option
+from classificoogle.cli.summaries import by_reason, reasons, say_examples
 
 if TYPE_CHECKING:
     from classificoogle.engine.external.fields import Fields
@@ -54,12 +51,8 @@ def _parse_slice(
 @click.option("--rate", type=click.IntRange(1), metavar="N", help="At most N documents a second.")
 @click.option("--force", is_flag=True, help="Also redo the documents done by this model version.")
 @strictness_option
-@click.option(
-    "--workers",
-    type=click.IntRange(1),
-    metavar="N",
-    help="Processes that classify.  [default: one for each core]",
-)
+@workers_option
+@query_option
 @field_options
 def annotate_command(
     model: str,
@@ -82,59 +75,38 @@ def annotate_command(
     Documents done by this model version are skipped, so running it again finishes an interrupted
     run. The exit status is 1 if a result could not be written, or no document could be classified.
     """
-    from classificoogle.engine.external.index import ExternalIndex, connect_to_source, parse_query
+    from classificoogle.engine.external.index import parse_query
     from classificoogle.engine.external.results import ResultField
-    from classificoogle.indexer.annotate import Plan, annotate, rehearse
+    from classificoogle.indexer.annotate import Plan
+    from classificoogle.workflows.annotating import annotate
 
     target, wanted = ResultField(result_field), parse_query(query)
-    plan = Plan(open_model(model), fields, target, wanted, part, force, strictness, rate, workers)
-    source = ExternalIndex(connect_to_source(may_start=False), index)
-    if not dry_run:
-        with show_progress() as progress:
-            summary = annotate(source, plan, progress)
-    else:
-        with nullcontext(silent) if sys.stdout.isatty() else show_progress() as progress:
-            summary = rehearse(source, plan, _print_answer, progress)
+    with working(quiet=dry_run and sys.stdout.isatty()) as context:
+        opened = context.model(model)
+        plan = Plan(opened, fields, target, wanted, part, force, strictness, rate, workers)
+        summary, error, refusal = annotate(context, index, plan, _print_answer if dry_run else None)
     _say_summary(summary, "would be annotated" if dry_run else "annotated")
-    if dry_run:
-        try:
-            target.check(source, fields.paths)
-        except ClassificoogleError as error:
-            say(f"Without --dry-run this is refused ({error.code}): {error.message}")
-    _check_outcome(summary)
+    if refusal:
+        say(f"Without --dry-run this is refused ({refusal.code}): {refusal.message}")
+    if error:
+        raise error
 
 
 def _print_answer(answer: "Annotation") -> None:
     outcome = {"error": answer.error.to_dict()} if answer.error else answer.result or {}
-    click.echo(json.dumps({"index": answer.at.index, "id": answer.at.id, **outcome}))
+    click.echo(with_flags(json.dumps({"index": answer.at.index, "id": answer.at.id, **outcome})))
 
 
 def _say_summary(summary: "AnnotateSummary", verb: str) -> None:
-    reasons = f" ({by_reason(summary.skipped)})" if summary.skipped else ""
     deleted = f", {summary.deleted:,} deleted meanwhile" if summary.deleted else ""
     say(
         f"{summary.categories.total():,} {verb} ({summary.uncertain:,} uncertain), "
-        f"{summary.already_done:,} already done{deleted}, "
-        f"{summary.skipped.total():,} skipped{reasons}."
+        f"{summary.already_done:,} already done{deleted}, {reasons(summary.skipped)}."
     )
-    for skip in summary.examples:
-        say(f"  {skip.origin}: {skip.code}: {skip.message}")
+    say_examples(summary.skipped)
     if summary.categories:
         more = ", ..." if len(summary.categories) > _CATEGORIES_SHOWN else "."
         commonest = dict(summary.categories.most_common(_CATEGORIES_SHOWN))
         say(f"Categories: {by_reason(commonest)}{more}")
     if summary.labelled:
         say(f"The model agrees with {summary.agreed:,} of {summary.labelled:,} known categories.")
-
-
-def _check_outcome(summary: "AnnotateSummary") -> None:
-    if summary.unwritten:
-        raise ClassificoogleError(
-            "not_written",
-            f"{summary.unwritten:,} results could not be written, for the reasons above. "
-            "Running the command again tries those documents again.",
-        )
-    if summary.skipped and not summary.categories and not summary.already_done:
-        raise ClassificoogleError(
-            "no_pages", "No document could be classified. Check the field options (see --help)."
-        )

@@ -2,31 +2,24 @@
 
 import re
 import sys
-from collections import Counter
-from contextlib import ExitStack
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from classificoogle.cli.console import say, show_progress
-from classificoogle.cli.options.common import open_model, strictness_option
+from classificoogle.cli.console import say, with_flags, working
+from classificoogle.cli.options.common import strictness_option, workers_option
 from classificoogle.cli.options.fetching import crawl_options
 from classificoogle.cli.options.sources import column_options
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.progress import Progress, silent
 from classificoogle.fetching.options import CrawlOptions
-from classificoogle.runtime.files import check_writable
 
 if TYPE_CHECKING:
     from classificoogle.indexer.sources import Columns
-    from classificoogle.indexer.sources.records import Record
+    from classificoogle.workflows.classifier import Answer
 
 _OUTPUT_SUFFIXES = (".csv", ".xlsx", ".jsonl")
-
-Answer = dict[str, Any]
 
 # Names and URLs come from files and pages, and must not steer the terminal.
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -47,12 +40,7 @@ _WORDS_SHOWN = 10
 @click.option("--top", type=click.IntRange(1), metavar="N", help="Give the N best scores.")
 @click.option("--explain", is_flag=True, help="Give the words that counted most.")
 @strictness_option
-@click.option(
-    "--workers",
-    type=click.IntRange(1),
-    metavar="N",
-    help="Processes that classify pages from files.  [default: one for each core]",
-)
+@workers_option
 @column_options
 @crawl_options
 def classify_command(
@@ -78,36 +66,22 @@ def classify_command(
     if output:
         _check_output(output, inputs, as_json)
 
-    from classificoogle.indexer.outputs.journal import Journal
-    from classificoogle.indexer.outputs.table import labelled_table
-    from classificoogle.indexer.sources.readers import read_inputs
-    from classificoogle.workflows.classifying import Classifier, label_records
+    from classificoogle.workflows.classifying import classify_list
 
-    records = read_inputs(inputs, columns)
-    judge = Classifier(open_model(model), top if as_json else top or 1, explain, strictness)
-    show = print_json if as_json else partial(print_readable, with_scores=top is not None)
-    extras = [key for key, wanted in (("scores", top), ("evidence", explain)) if wanted]
-    tally = ClassifySummary()
-    with ExitStack() as stack:
-        # The journal is entered first, so that it goes only once the output is in place.
-        beside = output and output.with_name(f"{output.name}.journal")
-        journal = stack.enter_context(Journal(beside, judge.signature))
-        progress = _progress(stack, wanted=bool(output) or not sys.stdout.isatty())
-        table = output and stack.enter_context(labelled_table(output, extras))
-
-        def emit(record: "Record", answer: Answer) -> None:
-            tally.add(answer)
-            if table:
-                table.add(record, answer)
-            else:
-                show(answer)
-
-        label_records(records, judge, emit, journal, crawling, workers, progress)
-        if not tally.total:
-            raise ClassificoogleError("empty_source", "The input holds no pages and no links.")
-    if output or tally.total > 1 or (as_json and tally.failures):
-        say(tally.summary() + (f"\nWrote {output}." if output else ""))
-    sys.exit(0 if tally.classified else 1)
+    show = _print_json if as_json else partial(_print_readable, with_scores=top is not None)
+    with working(quiet=not output and sys.stdout.isatty()) as context:
+        options: dict[str, Any] = {"top": top, "strictness": strictness, "workers": workers}
+        summary = classify_list(
+            context, model, inputs, output or show, columns, crawling, explain=explain, **options
+        )
+    if output or summary.total > 1 or (as_json and summary.failures):
+        share = f"{summary.classified:,} of {summary.total:,}"
+        say(f"Classified {share} ({summary.uncertain:,} uncertain).")
+        for code, count in summary.failures.most_common():
+            say(f"  {count:,} {code}. First: {_CONTROL.sub(' ', summary.examples[code])}")
+    if output:
+        say(f"Wrote {output}.")
+    sys.exit(0 if summary.classified else 1)
 
 
 def _check_output(output: Path, inputs: tuple[str, ...], as_json: bool) -> None:
@@ -117,37 +91,24 @@ def _check_output(output: Path, inputs: tuple[str, ...], as_json: bool) -> None:
         raise click.UsageError(f"--output must end in one of {', '.join(_OUTPUT_SUFFIXES)}.")
     if output.resolve() in (Path(name).resolve() for name in inputs):
         raise click.UsageError("--output would replace an input. Name another file.")
-    check_writable(output)
 
 
-def _progress(stack: ExitStack, wanted: bool) -> Progress:
-    """Starts with the first report, which a single page never makes and should not wait for."""
-    shown: list[Progress] = []
-
-    def report(stage: str, done: int = 0, total: int | None = None) -> None:
-        if not shown:
-            shown.append(stack.enter_context(show_progress()))
-        shown[0](stage, done, total)
-
-    return report if wanted else silent
-
-
-def print_json(answer: Answer) -> None:
+def _print_json(answer: "Answer") -> None:
     import orjson
 
-    if "error" in answer:
-        answer = {"id": answer["id"], "error": answer["error"]}
+    if error := answer.get("error"):
+        answer = {"id": answer["id"], "error": error | {"message": with_flags(error["message"])}}
     _write(orjson.dumps(answer, option=orjson.OPT_APPEND_NEWLINE))
 
 
-def print_readable(answer: Answer, with_scores: bool) -> None:
+def _print_readable(answer: "Answer", with_scores: bool) -> None:
     text = "".join(_CONTROL.sub(" ", line) + "\n" for line in _lines(answer, with_scores))
     _write(text.encode(sys.stdout.encoding or "utf-8", "replace"))
 
 
-def _lines(answer: Answer, with_scores: bool) -> list[str]:
+def _lines(answer: "Answer", with_scores: bool) -> list[str]:
     if error := answer.get("error"):
-        return [f"{answer['id']}: error ({error['code']}): {error['message']}"]
+        return [f"{answer['id']}: error ({error['code']}): {with_flags(error['message'])}"]
     doubt = ", uncertain" if answer["uncertain"] else ""
     lines = [f"{answer['id']}: {answer['category']} ({answer['confidence']:.2f}{doubt})"]
     if answer["url"] and "://" in answer["url"] and answer["url"] != answer["id"]:
@@ -167,32 +128,3 @@ def _write(content: bytes) -> None:
         raise  # The reader has had enough, and click ends the command without a word.
     except OSError as error:
         raise ClassificoogleError("cannot_write", f"Cannot print: {error.strerror}.") from error
-
-
-@dataclass
-class ClassifySummary:
-    classified: int = 0
-    uncertain: int = 0
-    failures: Counter[str] = field(default_factory=Counter)
-    examples: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def total(self) -> int:
-        return self.classified + self.failures.total()
-
-    def add(self, answer: Answer) -> None:
-        if error := answer.get("error"):
-            self.failures[error["code"]] += 1
-            where = "" if answer["id"] in error["message"] else f"{answer['id'][:200]}: "
-            self.examples.setdefault(error["code"], where + error["message"])
-        else:
-            self.classified += 1
-            self.uncertain += answer["uncertain"]
-
-    def summary(self) -> str:
-        lines = [
-            f"Classified {self.classified:,} of {self.total:,} ({self.uncertain:,} uncertain)."
-        ]
-        for code, count in self.failures.most_common():
-            lines.append(f"  {count:,} {code}. First: {_CONTROL.sub(' ', self.examples[code])}")
-        return "\n".join(lines)

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 
 import click
 
-from classificoogle.cli.console import counted, print_table, say, show_progress
-from classificoogle.cli.options.common import open_corpus, variants_option
-from classificoogle.domain.names import check_name
+from classificoogle.cli.console import counted, print_table, say, working
+from classificoogle.cli.options.common import variants_option
 
 
 def _parse_weights(
@@ -40,24 +39,10 @@ def configure_command(
     name: str, weights: dict[str, int], variants: list[str] | None, model: str | None
 ) -> None:
     """Show or change the settings of a corpus."""
-    from classificoogle.domain.weights import check_weights
-    from classificoogle.engine.corpus.predictions import update_predictions
-    from classificoogle.engine.corpus.variants import keep_variants, repair
-    from classificoogle.engine.models import ModelStore
+    from classificoogle.workflows.corpora import configure
 
-    corpus = open_corpus(name)
-    new_weights = check_weights(corpus.weights | weights)
-    with show_progress() as progress:
-        if model:
-            corpus.configure(model=ModelStore(corpus.engine).info(check_name(model, "model")).name)
-            update_predictions(corpus, progress)
-        if variants is not None:
-            keep_variants(corpus, variants)
-        if weights:
-            corpus.configure(weights=new_weights)
-        if weights or variants:
-            for variant in corpus.variants:
-                repair(corpus, variant, progress)
+    with working() as context:
+        corpus = configure(context, name, weights, variants, model)
     click.echo("weights: " + " ".join(f"{tag}={weight}" for tag, weight in corpus.weights.items()))
     click.echo(f"variants: {','.join(corpus.variants) or 'none'}")
     click.echo(f"model: {corpus.model or 'none'}")
@@ -74,9 +59,11 @@ def aside_command(corpus: str, reason: str | None, as_json: bool) -> None:
 
     `restore` lets them back in.
     """
-    from classificoogle.engine.corpus.cleaning import Aside, set_aside_pages
+    from classificoogle.engine.corpus.cleaning import Aside
+    from classificoogle.workflows.corpora import list_set_aside
 
-    pages = list(set_aside_pages(open_corpus(corpus), reason))
+    with working() as context:
+        pages = list_set_aside(context, corpus, reason)
     if as_json:
         for page in pages:
             click.echo(json.dumps(page._asdict()))
@@ -95,9 +82,10 @@ def restore_command(name: str, pages: Sequence[str], reason: str | None, undo: b
 
     The choice outlives a reload of their source.
     """
-    from classificoogle.engine.corpus.cleaning import restore
+    from classificoogle.workflows.corpora import restore
 
     if not pages and not reason:
         raise click.UsageError("Name pages by id or URL, or give --reason. `aside` lists both.")
-    count = restore(open_corpus(name), pages, reason, restored=not undo)
+    with working() as context:
+        count = restore(context, name, pages, reason, undo)
     say(f"{counted(count, 'page')} {'set aside' if undo else 'restored'} for later trainings.")

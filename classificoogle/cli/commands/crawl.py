@@ -1,28 +1,21 @@
 import csv
 import sys
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from classificoogle.cli.console import say, show_progress
-from classificoogle.cli.options.common import create_corpus, open_corpus, variants_option
+from classificoogle.cli.console import say, with_flags, working
+from classificoogle.cli.options.common import variants_option
 from classificoogle.cli.options.fetching import crawl_options
 from classificoogle.cli.options.sources import column_options
-from classificoogle.cli.summaries import by_reason, say_corpus
-from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.names import check_name
-from classificoogle.domain.page import Page, Skip
-from classificoogle.domain.progress import Progress
+from classificoogle.cli.summaries import by_reason, say_corpus, say_examples
+from classificoogle.domain.page import Skips
 from classificoogle.fetching.options import CrawlOptions
 
 if TYPE_CHECKING:
-    from classificoogle.indexer.crawler.corpus import CrawlSummary
     from classificoogle.indexer.sources import Columns
-
-_EXAMPLES_PER_REASON = 20
+    from classificoogle.workflows.crawling import CrawlReport
 
 
 @click.command("crawl")
@@ -67,84 +60,40 @@ def crawl_command(
     ODP or Curlie dump; with --failures it may be left out. Crawling again fetches only what is
     not finished, and applies changed categories.
     """
-    check_name(corpus, "corpus")
+    from classificoogle.indexer.sources.directories import PAPER_CATEGORIES, read_categories
+    from classificoogle.workflows.crawling import LinkList, crawl, failed_links
+
     if paper and categories:
         raise click.UsageError("Give --categories or --paper, not both.")
     if links is None and (retry or not failures):
         raise click.UsageError("Name the LINKS to crawl.")
-    summary = None
+    report = None
     if links is not None:
-        from classificoogle.indexer.sources import read_links
-        from classificoogle.indexer.sources.directories import (
-            PAPER_CATEGORIES,
-            read_categories,
-            sample_per_category,
-        )
-
         paths = read_categories(categories) if categories else PAPER_CATEGORIES if paper else None
-
-        def source(progress: Progress) -> Iterator[Page | Skip]:
-            entries = _counted(read_links(links, columns, paths), progress)
-            return sample_per_category(entries, per_category, seed) if per_category else entries
-
-        summary = _crawl(corpus, source, variants, crawling, retry)
+        source = LinkList(links, columns, paths, per_category, seed)
+        with working() as context:
+            report = crawl(context, corpus, source, crawling, variants, retry, _say_skipped)
+        _say_crawled(report)
     if failures:
-        _print_failures(corpus)
-    if summary and "stored" not in summary.outcomes:
-        raise ClassificoogleError("no_pages", "No link gave a usable page. The reasons are above.")
+        with working(quiet=True) as context:
+            failed = failed_links(context, corpus)
+        table = csv.writer(sys.stdout, delimiter="\t", lineterminator="\n")
+        table.writerow(("url", "category", "error", "message"))
+        table.writerows(
+            (it.url, it.category, it.outcome, with_flags(it.message or "")) for it in failed
+        )
+    if report and report.error:
+        raise report.error
 
 
-def _crawl(
-    name: str,
-    source: Callable[[Progress], Iterator[Page | Skip]],
-    variants: list[str] | None,
-    crawling: CrawlOptions,
-    retry: bool,
-) -> "CrawlSummary":
-    from classificoogle.indexer.crawler.corpus import crawl_corpus
-    from classificoogle.indexer.crawler.links import Links
-
-    with Links() as links:
-        # Said before the long part, and before a wrong file can leave an empty corpus behind.
-        with show_progress() as progress:
-            remarks = _describe(links.read(source(progress)))
-        for line in remarks:
-            say(line)
-        if not links.count():
-            raise ClassificoogleError(
-                "no_pages", "There is no link to crawl. `classificoogle crawl --help` says more."
-            )
-        corpus = create_corpus(name, variants)
-        with show_progress() as progress:
-            summary = crawl_corpus(corpus, links, crawling, retry, progress)
-    _say_crawled(summary)
-    say_corpus(corpus)
-    if set(summary.outcomes) != {"stored"}:
-        say(f"`classificoogle crawl {name} --failures` lists the links without a usable page.")
-    return summary
+def _say_skipped(skipped: Skips) -> None:
+    if skipped.counts:
+        say(f"Skipped: {by_reason(skipped.counts)}.")
+        say_examples(skipped)
 
 
-def _counted(entries: Iterable[Page | Skip], progress: Progress) -> Iterator[Page | Skip]:
-    progress("Reading links")
-    for done, entry in enumerate(entries, 1):
-        if done % 1000 == 0:
-            progress("Reading links", done)
-        yield entry
-
-
-def _describe(skips: Iterable[Skip]) -> list[str]:
-    counts: Counter[str] = Counter()
-    lines = []
-    for skip in skips:
-        counts[skip.code] += 1
-        if counts[skip.code] <= _EXAMPLES_PER_REASON:
-            lines.append(f"  {skip.origin}: {skip.code}: {skip.message}")
-    if unlisted := counts.total() - len(lines):
-        lines.append(f"  ... and {unlisted:,} more")
-    return [f"Skipped: {by_reason(counts)}.", *lines] if counts else []
-
-
-def _say_crawled(summary: "CrawlSummary") -> None:
+def _say_crawled(report: "CrawlReport") -> None:
+    summary, corpus, _ = report
     say(
         f"{summary.links:,} links: {summary.fetched:,} tried now, "
         f"{summary.links - summary.fetched:,} finished before."
@@ -152,16 +101,9 @@ def _say_crawled(summary: "CrawlSummary") -> None:
     for outcome, (count, example) in summary.outcomes.items():
         such_as = f"such as: {example}" if example and count > 1 else example
         say(f"{count:>9,} {outcome:<18} {such_as}".rstrip())
-    for line in _describe(summary.conflicts):
-        say(line)
+    _say_skipped(summary.conflicts)
     if summary.relabelled:
         say(f"Pages whose label was set to the list's: {summary.relabelled:,}.")
-
-
-def _print_failures(name: str) -> None:
-    from classificoogle.engine.corpus.outcomes import Outcomes
-
-    failures = Outcomes(open_corpus(name)).failures()
-    table = csv.writer(sys.stdout, delimiter="\t", lineterminator="\n")
-    table.writerow(("url", "category", "error", "message"))
-    table.writerows((it.url, it.category, it.outcome, it.message) for it in failures)
+    say_corpus(corpus)
+    if set(summary.outcomes) != {"stored"}:
+        say(f"`classificoogle crawl {corpus.name} --failures` lists the links with no usable page.")

@@ -1,20 +1,10 @@
 """The commands that prepare a deployment."""
 
-import os
-import secrets
-import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 import click
 
-from classificoogle.cli.console import say, show_progress
-from classificoogle.cli.options.common import open_engine
-from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.runtime.files import atomic_write
-
-T = TypeVar("T")
+from classificoogle.cli.console import say, working
 
 
 @click.command("setup")
@@ -39,33 +29,15 @@ def setup_command(token_file: Path | None, kibana: str | None, wait: int) -> Non
 
     Running it again changes nothing that is already there.
     """
-    from classificoogle.engine.kibana import import_objects
-    from classificoogle.workflows.starter import CORPUS, MODELS, set_up_starter
+    from classificoogle.workflows.setup import MODELS, set_up_dashboard, set_up_starter, write_token
 
-    if token_file and not (token_file.exists() and token_file.stat().st_size):
-        with atomic_write(token_file) as stream:
-            os.fchmod(stream.fileno(), 0o600)
-            stream.write(secrets.token_urlsafe(32).encode() + b"\n")
+    if token_file and write_token(token_file):
         say(f"Wrote a new token to {token_file}.")
-    engine = open_engine()
-    with show_progress() as progress:
-        _when_up(lambda: set_up_starter(engine, progress), wait)
+    with working() as context:
+        set_up_starter(context, wait)
     say(f"Ready to serve: {', '.join(MODELS)}.")
     if kibana:
-        # With no crawl index, the dashboard's crawl panel shows an error, not an empty chart.
-        engine.ensure_index("crawl", CORPUS)
-        say(f"The dashboard is at {_when_up(lambda: import_objects(kibana), wait)}")
-
-
-def _when_up(step: Callable[[], T], seconds: int) -> T:
-    deadline = time.monotonic() + seconds
-    while True:
-        try:
-            return step()
-        except ClassificoogleError as error:
-            if not error.code.endswith("_unavailable") or time.monotonic() >= deadline:
-                raise
-        time.sleep(2)
+        say(f"The dashboard is at {set_up_dashboard(context, kibana, wait)}")
 
 
 @click.command("kibana")

@@ -4,26 +4,17 @@ from typing import TYPE_CHECKING
 
 import click
 
-from classificoogle.cli.console import print_table, say, show_progress
-from classificoogle.cli.options import common as options
-from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.names import METHODS
-from classificoogle.runtime.files import atomic_write, check_writable
+from classificoogle.cli.console import print_table, say, working
+from classificoogle.cli.options.methods import method_options
 
 if TYPE_CHECKING:
     from classificoogle.evaluation.findings import Findings
-    from classificoogle.methods.contract import Recipe
+    from classificoogle.methods.registry import Choices
 
 
 @click.command("evaluate")
 @click.argument("corpus")
-@click.option(
-    "--method", type=click.Choice(METHODS), help="The method to test.  [default: all installed]"
-)
-@options.index_option
-@options.similarity_option
-@options.encoder_option
-@options.categories_option
+@method_options(default="all installed")
 @click.option(
     "--paper",
     is_flag=True,
@@ -54,25 +45,17 @@ def evaluate_command(
     strictness: float,
     as_json: bool,
     report: Path | None,
-    categories: Path | None,
-    **choices: str | None,
+    choices: "Choices",
 ) -> None:
     """Measure how well each method classifies pages of CORPUS that it has not seen.
 
     It tests on the pages marked `test`, or else on a fifth of each category (at most 100 pages)
     from other sites than it trains on. It stores no model.
     """
-    from classificoogle.evaluation.experiment import evaluate
-    from classificoogle.evaluation.report.html import render_report
+    from classificoogle.workflows.evaluating import evaluate
 
-    recipes = _recipes(paper, categories, **choices)
-    if report:
-        check_writable(report)
-    opened = options.open_corpus(corpus)
-    with show_progress() as progress:
-        findings = evaluate(
-            opened, recipes, paper=paper, seed=seed, strictness=strictness, progress=progress
-        )
+    with working() as context:
+        findings = evaluate(context, corpus, choices, paper, seed, strictness, report)
     if as_json:
         click.echo(json.dumps(findings.to_dict()))
     else:
@@ -80,36 +63,7 @@ def evaluate_command(
     for note in findings.notes:
         say(f"Note: {note}")
     if report:
-        with atomic_write(report) as stream:
-            stream.write(render_report(findings).encode(errors="replace"))
         say(f"Wrote {report}.")
-
-
-def _recipes(
-    paper: bool,
-    categories: Path | None,
-    method: str | None,
-    index: str | None,
-    similarity: str | None,
-    encoder: str | None,
-) -> list["Recipe"]:
-    from classificoogle.evaluation.experiment import paper_recipes
-    from classificoogle.indexer.sources.definitions import read_descriptions
-    from classificoogle.methods.contract import Recipe
-    from classificoogle.workflows.training import installed_methods
-
-    if paper and (method or index or encoder or categories):
-        raise ClassificoogleError(
-            "bad_request",
-            "--paper tries centroid and kmeans on every variant: leave out --method, --index, "
-            "--encoder and --categories.",
-        )
-    if paper:
-        return paper_recipes(similarity)
-    if method or index or similarity or encoder or categories:
-        descriptions = read_descriptions(categories) if categories else None
-        return [Recipe.choose(method, index, similarity, encoder, descriptions)]
-    return [Recipe.choose(installed) for installed in installed_methods()]
 
 
 def _print(findings: "Findings") -> None:

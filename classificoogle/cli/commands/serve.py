@@ -6,8 +6,7 @@ from contextlib import ExitStack
 
 import click
 
-from classificoogle.cli.console import say, show_progress
-from classificoogle.cli.options.common import open_engine
+from classificoogle.cli.console import say, show_progress, working
 from classificoogle.runtime import settings
 
 _HOST = "127.0.0.1"
@@ -72,11 +71,10 @@ def demo_command(port: int | None) -> None:
     The starter pages are model-written and few: they show the product, not its accuracy.
     """
     from classificoogle.service.server import serve
-    from classificoogle.workflows.starter import MODELS, set_up_starter
+    from classificoogle.workflows.setup import MODELS, set_up_starter
 
-    engine = open_engine()
-    with show_progress() as progress:
-        set_up_starter(engine, progress)
+    with working() as context:
+        set_up_starter(context)
     if port is None:
         port = _USUAL_PORT if _is_free(_USUAL_PORT) else 0
     # So that the curl line and the address are the last things on the screen.

@@ -2,16 +2,12 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from classificoogle.cli.console import counted, print_table, say, show_progress
-from classificoogle.cli.options.common import open_corpus, open_engine, open_model
-from classificoogle.runtime.files import check_writable
-
-if TYPE_CHECKING:
-    from classificoogle.engine.connection.client import Engine
+from classificoogle.cli.console import counted, print_table, say, working
+from classificoogle.workflows.context import Context
 
 Row = dict[str, Any]
 
@@ -21,9 +17,9 @@ Row = dict[str, Any]
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def list_command(kind: str | None, as_json: bool) -> None:
     """List the corpora, and every version of every model."""
-    engine = open_engine()
     listings = {"corpora": _corpora, "models": _models}
-    found = {name: rows(engine) for name, rows in listings.items() if kind in (None, name)}
+    with working() as context:
+        found = {name: rows(context) for name, rows in listings.items() if kind in (None, name)}
     if as_json:
         click.echo(json.dumps(found))
         return
@@ -36,30 +32,27 @@ def list_command(kind: str | None, as_json: bool) -> None:
             click.echo(f"{gap}No {name} yet.")
 
 
-def _corpora(engine: "Engine") -> list[Row]:
-    from classificoogle.engine.corpus.store import Corpus, list_corpora
+def _corpora(context: Context) -> list[Row]:
+    from classificoogle.workflows.corpora import list_corpora
 
-    summaries = (Corpus.open(engine, name).summary() for name in list_corpora(engine))
-    return [s._asdict() | {"set_aside": sum(s.set_aside.values())} for s in summaries]
+    return [s._asdict() | {"set_aside": sum(s.set_aside.values())} for s in list_corpora(context)]
 
 
-def _models(engine: "Engine") -> list[Row]:
-    from classificoogle.engine.models import ModelStore
+def _models(context: Context) -> list[Row]:
+    from classificoogle.workflows.models import list_models
 
-    store = ModelStore(engine)
     return [
         {
-            "name": name,
+            "name": info.name,
             "version": info.version,
-            "active": info.version == active,
+            "active": is_active,
             "method": info.method,
             "corpus": info.corpus,
             "pages": sum(info.pages.values()),
             "categories": info.categories,
             "held_out_accuracy": info.evaluation and info.evaluation["accuracy"],
         }
-        for name, active in sorted(store.active().items())
-        for info in store.versions(name)
+        for info, is_active in list_models(context)
     ]
 
 
@@ -81,20 +74,15 @@ def export_command(kind: str, name: str, file: Path) -> None:
     A corpus becomes JSON Lines (compressed if FILE ends in .gz or .xz), which `load` reads back
     with its corrections. A model, NAME or NAME@VERSION, becomes a file that needs no engine.
     """
-    check_writable(file)
-    if kind == "model":
-        from classificoogle.methods.file import save_model
+    from classificoogle.workflows.corpora import export_corpus
+    from classificoogle.workflows.models import export_model
 
-        model = open_model(name)
-        save_model(model, file)
-        say(f"Wrote {model.info.reference} to {file}.")
-        return
-    from classificoogle.indexer.outputs.corpus import export_corpus
-
-    corpus = open_corpus(name)
-    with show_progress() as progress:
-        count = export_corpus(corpus, file, progress)
-    say(f"Wrote {counted(count, 'page')} to {file}.")
+    with working() as context:
+        if kind == "model":
+            written = str(export_model(context, name, file))
+        else:
+            written = counted(export_corpus(context, name, file), "page")
+    say(f"Wrote {written} to {file}.")
 
 
 @click.command("delete")
@@ -107,17 +95,15 @@ def delete_command(kind: str, name: str, yes: bool) -> None:
     A model's NAME deletes all its versions, and NAME@VERSION one that is not active. Deleting a
     corpus leaves the models that were trained on it.
     """
-    from classificoogle.engine.corpus.store import delete_corpus
-    from classificoogle.engine.models import ModelStore
+    from classificoogle.workflows.corpora import delete_corpus
+    from classificoogle.workflows.models import delete_model
 
     if not yes:
         click.confirm(
             f"Delete the {kind} {name} for good (--yes skips this)?", abort=True, err=True
         )
-    if kind == "corpus":
-        delete_corpus(open_engine(), name)
-    else:
-        ModelStore(open_engine()).delete(name)
+    with working() as context:
+        (delete_corpus if kind == "corpus" else delete_model)(context, name)
     say(f"Deleted the {kind} {name}.")
 
 
@@ -128,11 +114,10 @@ def activate_command(reference: str) -> None:
 
     Running services switch to it with no restart. `list models` shows the versions.
     """
-    from classificoogle.workflows.training import activate
+    from classificoogle.workflows.models import activate
 
     if "@" not in reference:
         raise click.UsageError("Name a version too, as NAME@VERSION. `list models` shows them.")
-    engine = open_engine()
-    with show_progress() as progress:
-        active = activate(engine, reference, progress)
+    with working() as context:
+        active = activate(context, reference)
     say(f"{active.name} now serves version {active.version}.")

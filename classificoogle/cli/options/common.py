@@ -1,35 +1,34 @@
 """Arguments and options that several commands take."""
 
 import math
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
 
 import click
 
-from classificoogle.cli.console import show_progress
-from classificoogle.domain.names import METHODS, VARIANTS, check_name, split_reference
+from classificoogle.domain.names import VARIANTS
 
-if TYPE_CHECKING:
-    from classificoogle.engine.connection.client import Engine
-    from classificoogle.engine.corpus.store import Corpus
-    from classificoogle.methods.model import Model
+Command = Callable[..., Any]
 
-method_option = click.option(
-    "--method", type=click.Choice(METHODS), help="How to learn.  [default: linear]"
-)
-index_option = click.option(
-    "--index",
-    type=click.Choice(VARIANTS),
-    help="The paper's index variant; alone, it implies --method centroid.  [default: 1]",
-)
-similarity_option = click.option(
-    "--similarity",
-    type=click.Choice(["cosine", "dot"]),
-    help="How a page is compared with a centroid; dot is the paper's rule.  [default: cosine]",
-)
-encoder_option = click.option(
-    "--encoder", metavar="NAME|FOLDER", help="For semantic: a Hugging Face model, or its folder."
-)
+
+def bundle(
+    name: str, build: Callable[..., object], **options: Callable[[Command], Command]
+) -> Callable[[Command], Command]:
+    """Options that reach a command as one argument, `name`, which `build` makes of their values."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def bundled(**arguments: Any) -> Any:
+            value = build(**{key: arguments.pop(key) for key in options})
+            return command(**arguments, **{name: value})
+
+        decorated: Command = bundled
+        for option in reversed(options.values()):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate
 
 
 def finite(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
@@ -46,10 +45,11 @@ strictness_option = click.option(
     callback=finite,
     help="How readily a result is called uncertain, from 0 to 1.  [default: 0.5]",
 )
-categories_option = click.option(
-    "--categories",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="For semantic: a file of category names, perhaps with descriptions, to learn from.",
+workers_option = click.option(
+    "--workers",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Processes that classify.  [default: one for each core]",
 )
 
 
@@ -71,41 +71,3 @@ variants_option = click.option(
     help="The paper's index variants that the corpus keeps from now on: all (a new corpus's "
     "default), none, or a list such as simple,1. Any other is built when asked for.",
 )
-
-
-def open_engine() -> "Engine":
-    """The named cluster, or the local engine, with progress shown while that starts."""
-    from classificoogle.engine.connection.client import connect
-
-    with show_progress() as progress:
-        return connect(progress)
-
-
-def open_corpus(name: str) -> "Corpus":
-    from classificoogle.engine.corpus.store import Corpus
-
-    check_name(name, "corpus")
-    return Corpus.open(open_engine(), name)
-
-
-def create_corpus(name: str, variants: list[str] | None = None) -> "Corpus":
-    """The corpus to load into, which is created if it is new."""
-    from classificoogle.engine.corpus.store import Corpus
-    from classificoogle.engine.corpus.variants import keep_variants
-
-    check_name(name, "corpus")
-    corpus = Corpus.create(open_engine(), name)
-    if variants is not None:
-        keep_variants(corpus, variants)
-    return corpus
-
-
-def open_model(reference: str) -> "Model":
-    """The model that a name, NAME@VERSION or a path stands for. A file needs no engine."""
-    if split_reference(reference) is None or Path(reference).is_file():
-        from classificoogle.methods.file import load_model
-
-        return load_model(reference)
-    from classificoogle.engine.models import ModelStore
-
-    return ModelStore(open_engine()).load(reference)

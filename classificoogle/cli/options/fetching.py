@@ -1,53 +1,37 @@
-"""The options of every command that fetches a list of links."""
-
-from collections.abc import Callable
-from dataclasses import fields
-from functools import wraps
-from typing import Any
+"""The options of every command that fetches a list of links. It gets them as `crawling`."""
 
 import click
 
-from classificoogle.cli.options.common import finite
+from classificoogle.cli.options.common import bundle, finite
 from classificoogle.fetching.options import CrawlOptions
 
+_LIMITS: dict[str, tuple[click.IntRange | click.FloatRange, str]] = {
+    "concurrency": (click.IntRange(1, 10_000), "Requests at once, to all hosts."),
+    "per_host": (click.IntRange(1, 1_000), "Requests at once to one host."),
+    "delay": (click.FloatRange(0), "Least time between requests to one host."),
+    "timeout": (click.FloatRange(0, min_open=True), "Deadline for one link."),
+    "retries": (click.IntRange(0, 10), "Further tries after a failure that may pass."),
+}
 
-def _option(
-    name: str, kind: click.IntRange | click.FloatRange, metavar: str, text: str
-) -> Callable[[Any], Any]:
-    return click.option(
-        f"--{name.replace('_', '-')}",
-        type=kind,
-        metavar=metavar,
-        default=getattr(CrawlOptions(), name),
-        show_default=True,
-        callback=finite,
-        help=text,
-    )
-
-
-_CRAWL_OPTIONS = (
-    click.option(
+crawl_options = bundle(
+    "crawling",
+    CrawlOptions,
+    allow_private=click.option(
         "--allow-private-urls",
         "allow_private",
         is_flag=True,
         help="Also fetch from loopback, private and other non-public addresses.",
     ),
-    _option("concurrency", click.IntRange(1, 10_000), "N", "Requests at once, to all hosts."),
-    _option("per_host", click.IntRange(1, 1_000), "N", "Requests at once to one host."),
-    _option("delay", click.FloatRange(0), "SECONDS", "Least time between requests to one host."),
-    _option("timeout", click.FloatRange(0, min_open=True), "SECONDS", "Deadline for one link."),
-    _option("retries", click.IntRange(0, 10), "N", "Further tries after a failure that may pass."),
+    **{
+        name: click.option(
+            f"--{name.replace('_', '-')}",
+            type=kind,
+            metavar="N" if isinstance(kind, click.IntRange) else "SECONDS",
+            default=getattr(CrawlOptions(), name),
+            show_default=True,
+            callback=finite,
+            help=text,
+        )
+        for name, (kind, text) in _LIMITS.items()
+    },
 )
-
-
-def crawl_options(function: Callable[..., None]) -> Callable[..., None]:
-    """Add the options that govern fetching, and hand them to the command as `crawling`."""
-
-    @wraps(function)
-    def with_crawling(**arguments: Any) -> None:
-        chosen = {field.name: arguments.pop(field.name) for field in fields(CrawlOptions)}
-        function(crawling=CrawlOptions(**chosen), **arguments)
-
-    for option in reversed(_CRAWL_OPTIONS):
-        with_crawling = option(with_crawling)
-    return with_crawling

@@ -1,10 +1,14 @@
-"""The options that say how to read a table, or the user's own index."""
+"""The options that say where pages come from (`source`), and how to read tables and indices."""
 
-from collections.abc import Callable
-from functools import wraps
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import click
+
+from classificoogle.cli.options.common import bundle
+
+NO_SOURCE = "Name at least one SOURCE, or else --from-index INDEX."
 
 _COLUMNS = {
     "url": "The column of URLs: its name, or its number from 1.",
@@ -13,76 +17,101 @@ _COLUMNS = {
     "text": "The column of plain text; '' for none.",
     "id": "The column that identifies a page; '' for none.",
 }
-_COLUMN_OPTIONS = (
-    *(
-        click.option(f"--{field}-column", metavar="COLUMN", help=text)
-        for field, text in _COLUMNS.items()
+_FIELDS = {
+    "html": "The index's field of HTML, such as page.html.  [default: a usual name, such as html]",
+    "text": "The field of plain text, for documents without HTML. Repeat it to join several.  "
+    "[default: a usual name, such as text, content or body]",
+    "title": "The field of titles; '' for none.  [default: title]",
+    "url": "The field of URLs; '' for none.  [default: url]",
+    "category": "The field of known categories, which is only read; '' for none.  "
+    "[default: category]",
+}
+
+
+def _columns(**chosen: Any) -> object:
+    from classificoogle.indexer.sources import Columns
+
+    return Columns(**{name.removesuffix("_column"): value for name, value in chosen.items()})
+
+
+def _fields(**chosen: Any) -> object:
+    from classificoogle.engine.external.fields import Fields
+
+    return Fields(**{name.removesuffix("_field"): value for name, value in chosen.items()})
+
+
+column_options = bundle(
+    "columns",
+    _columns,
+    **{
+        f"{role}_column": click.option(f"--{role}-column", metavar="COLUMN", help=text)
+        for role, text in _COLUMNS.items()
+    },
+    sheet=click.option(
+        "--sheet", metavar="SHEET", help="The sheet of a workbook: its name or number."
     ),
-    click.option("--sheet", metavar="SHEET", help="The sheet of a workbook: its name or number."),
-    click.option(
+    encoding=click.option(
         "--encoding",
         metavar="NAME",
         help="The encoding of a CSV or JSON Lines file, such as cp1250, if the guess is wrong.",
     ),
 )
-
-_FIELD_OPTIONS = (
-    click.option(
-        "--query",
-        metavar="Q",
-        help="Only the index's documents that match this query string, or this query in JSON.",
-    ),
-    click.option(
-        "--html-field",
-        metavar="PATH",
-        help="The index's field of HTML, such as page.html.  [default: a usual name, such as html]",
-    ),
-    click.option(
-        "--text-field",
-        metavar="PATH",
-        multiple=True,
-        help="The field of plain text, for documents without HTML. Repeat it to join several.  "
-        "[default: a usual name, such as text, content or body]",
-    ),
-    click.option(
-        "--title-field", metavar="PATH", help="The field of titles; '' for none.  [default: title]"
-    ),
-    click.option(
-        "--url-field", metavar="PATH", help="The field of URLs; '' for none.  [default: url]"
-    ),
-    click.option(
-        "--category-field",
-        metavar="PATH",
-        help="The field of known categories, which is only read; '' for none.  [default: category]",
-    ),
+field_options = bundle(
+    "fields",
+    _fields,
+    **{
+        f"{role}_field": click.option(
+            f"--{role}-field", metavar="PATH", multiple=role == "text", help=text
+        )
+        for role, text in _FIELDS.items()
+    },
+)
+query_option = click.option(
+    "--query",
+    metavar="Q",
+    help="Only the index's documents that match this query string, or this query in JSON.",
 )
 
 
-def column_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add the options to a command, which gets them as one argument, `columns: Columns`."""
+def _source(sources: Sequence[Path], from_index: str | None, **how: Any) -> object:
+    from classificoogle.workflows.sources import Files, Index
 
-    @wraps(command)
-    def with_columns(*args: Any, sheet: str | None, encoding: str | None, **kwargs: Any) -> Any:
-        from classificoogle.indexer.sources import Columns
+    has_index = from_index is not None
+    if sources and has_index:
+        raise click.UsageError(NO_SOURCE)
+    given = [name for name, value in click.get_current_context().params.items() if value]
+    for name in given:
+        for_index = name == "query" or name.endswith("_field")
+        for_files = name in ("labels", "sheet", "encoding") or name.endswith("_column")
+        if for_files if has_index else for_index:
+            kind = "a SOURCE, not to --from-index" if has_index else "--from-index, not to a SOURCE"
+            raise click.UsageError(f"--{name.replace('_', '-')} applies to {kind}.")
+    if from_index is not None:
+        return Index(from_index, how["fields"], how["query"])
+    return Files(sources, how["columns"], how["labels"]) if sources else None
 
-        chosen = {field: kwargs.pop(f"{field}_column") for field in _COLUMNS}
-        return command(*args, columns=Columns(**chosen, sheet=sheet, encoding=encoding), **kwargs)
 
-    for option in reversed(_COLUMN_OPTIONS):
-        option(with_columns)
-    return with_columns
-
-
-def field_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add the options to a command, which gets `query: str | None` and `fields: Fields`."""
-
-    @wraps(command)
-    def with_fields(*args: Any, **kwargs: Any) -> Any:
-        from classificoogle.engine.external.fields import Fields
-
-        chosen = {role: kwargs.pop(f"{role}_field") for role in Fields.__dataclass_fields__}
-        return command(*args, fields=Fields(**chosen), **kwargs)
-
-    for option in reversed(_FIELD_OPTIONS):
-        option(with_fields)
-    return with_fields
+source_options = bundle(
+    "source",
+    _source,
+    sources=click.argument(
+        "sources",
+        metavar="SOURCE...",
+        nargs=-1,
+        type=click.Path(exists=True, allow_dash=True, path_type=Path),
+    ),
+    labels=click.option(
+        "--labels",
+        type=click.Path(exists=True, path_type=Path),
+        help="A list of URLs and categories, for the pages of a WARC file.",
+    ),
+    columns=column_options,
+    from_index=click.option(
+        "--from-index",
+        metavar="INDEX",
+        help="Take the pages from your own index or alias, on the cluster in "
+        "CLASSIFICOOGLE_SOURCE_ES_URL or else on Classificoogle's own.",
+    ),
+    query=query_option,
+    fields=field_options,
+)

@@ -6,7 +6,7 @@ from typing import Any
 
 from elastic_transport import ApiError, ConnectionTimeout, TlsError, TransportError
 
-from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.errors import StoreError
 
 _UNAVAILABLE = (502, 503, 504)
 _SHARD_TROUBLE = (
@@ -19,7 +19,7 @@ _SHARD_TROUBLE = (
 )
 
 
-class EngineError(ClassificoogleError):
+class EngineError(StoreError):
     """A failure of the engine. `status` and `kind` are its own, where it answered."""
 
     status: int | None = None

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Self
 
 from classificoogle.engine.connection.bulk import Action, BulkWriter, write_all
-from classificoogle.engine.corpus.documents import page_key
 from classificoogle.engine.corpus.store import Corpus
+from classificoogle.reading.cleaning import page_key
 from classificoogle.runtime import clock
 
 STORED = "stored"

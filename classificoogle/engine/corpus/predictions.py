@@ -4,10 +4,11 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.labels import LABEL_FIELDS, Labels
+from classificoogle.domain.page import UNREADABLE, Page, content_size
 from classificoogle.domain.progress import Progress, silent
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.corpus.cleaning import update_pages
-from classificoogle.engine.corpus.documents import UNREADABLE, StoredPage
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.models import ModelStore
 from classificoogle.methods.contract import Guess
@@ -30,7 +31,7 @@ def predict_pages(
         partial(_predict, model),
         corpus.scan(query),
         workers=max(1, core_count() // 2),  # The engine, which rewrites each page, is as busy.
-        size=lambda page: page.size,
+        size=content_size,
     )
 
     def changes() -> Iterator[tuple[str, Json]]:
@@ -56,12 +57,12 @@ def update_predictions(corpus: Corpus, progress: Progress = silent) -> None:
 
 def update_disagreements(corpus: Corpus) -> None:
     """Hold training's held-out answers against the labels again, which a load may have changed."""
-    fields = ("category", "correction", "held_out.category", "held_out.disagrees")
+    fields = (*LABEL_FIELDS, "held_out.category", "held_out.disagrees")
     query = {"exists": {"field": "held_out.category"}}
 
     def changes() -> Iterator[tuple[str, Json]]:
         for key, page in corpus.engine.scan_values(corpus.index, fields, query):
-            disagrees = page["held_out.category"] != page.get("correction", page.get("category"))
+            disagrees = page["held_out.category"] != Labels.of(page).label
             if disagrees != page["held_out.disagrees"]:
                 yield key, {"held_out": {"disagrees": disagrees}}
 
@@ -69,7 +70,7 @@ def update_disagreements(corpus: Corpus) -> None:
     update_pages(corpus, changes())
 
 
-def _predict(model: Model, page: StoredPage) -> tuple[str, str | None, Json | None]:
+def _predict(model: Model, page: Page) -> tuple[str, str, Json | None]:
     try:
         result = model.classify(page.html, page.url, text=page.text, top=1)
     except ClassificoogleError:

@@ -3,15 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from classificoogle.domain.labels import LABEL_FIELDS
 from classificoogle.engine.connection.client import Json
 
 MAX_CATEGORIES = 10_000
 SET_ASIDE: Json = {
     "bool": {"filter": {"exists": {"field": "set_aside"}}, "must_not": {"term": {"restored": True}}}
 }
-LABELLED: Json = {
-    "bool": {"should": [{"exists": {"field": "category"}}, {"exists": {"field": "correction"}}]}
-}
+LABELLED: Json = {"bool": {"should": [{"exists": {"field": field}} for field in LABEL_FIELDS]}}
 
 
 def first_of(fields: Sequence[str], value: str | None = None) -> dict[str, Json]:

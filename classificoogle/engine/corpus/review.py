@@ -7,11 +7,12 @@ from typing import NamedTuple
 from classificoogle.domain.page import Page
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.connection.failures import EngineError
-from classificoogle.engine.corpus.documents import StoredPage, check_category, prepare
+from classificoogle.engine.corpus.documents import document_fields
 from classificoogle.engine.corpus.queries import LABELLED, SET_ASIDE
 from classificoogle.engine.corpus.search import Hit, find_hits
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.corpus.variants import rewrite
+from classificoogle.reading.cleaning import check_category, clean
 from classificoogle.runtime import clock
 
 
@@ -47,20 +48,22 @@ def suspect_labels(corpus: Corpus, offset: int = 0, size: int = 20) -> Queue:
     return Queue(found["total"]["value"], [_with_held_out(hit) for hit in found["hits"]])
 
 
-def correct(corpus: Corpus, id_or_url: str, category: str | None) -> StoredPage:
+def correct(corpus: Corpus, id_or_url: str, category: str | None) -> Page:
     """Give a stored page a category that wins over its source's. None takes that back."""
     correction = None if category is None else check_category(category)
-    page = replace(corpus.page(id_or_url), correction=correction)
+    page = corpus.page(id_or_url)
+    page = replace(page, labels=page.labels._replace(correction=correction))
     _update(corpus, page.key, {"correction": correction})
     _show_in_variants(corpus, page)
     return page
 
 
-def add_corrected(corpus: Corpus, page: Page, category: str) -> StoredPage:
+def add_corrected(corpus: Corpus, page: Page, category: str) -> Page:
     """Correct a page that comes with its content, which is stored if the corpus lacks it."""
-    prepared = prepare(replace(page, correction=check_category(category)), corpus.weights)
-    _update(corpus, prepared.key, {"correction": prepared.fields["correction"]}, prepared.fields)
-    stored = corpus.page(prepared.fields["id"])
+    labels = page.labels._replace(correction=check_category(category))
+    page, text = clean(replace(page, labels=labels), corpus.weights)
+    _update(corpus, page.key, {"correction": labels.correction}, document_fields(page, text))
+    stored = next(corpus.pages([page.key]), page)
     _show_in_variants(corpus, stored)
     return stored
 
@@ -77,7 +80,7 @@ def _update(corpus: Corpus, key: str, fields: Json, if_missing: Json | None = No
     )
 
 
-def _show_in_variants(corpus: Corpus, page: StoredPage) -> None:
+def _show_in_variants(corpus: Corpus, page: Page) -> None:
     # The correction is stored by now and must not be called failed. Training repairs a variant.
     with suppress(EngineError):
         rewrite(corpus, [page], corpus.variants)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple, Self
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.labels import LABEL_FIELDS, Labels
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.connection.failures import EngineError
 from classificoogle.engine.corpus.queries import (
@@ -24,16 +25,7 @@ SNIPPET_LENGTH = 220
 _TOO_MANY_CLAUSES = re.compile(r"too many clauses|too_many_(nested_)?clauses|maxClauseCount")
 # A hit is shown, filtered and counted under the first of these that it has.
 _SHOWN = ("correction", "predicted.category", "category")
-_HIT_FIELDS = (
-    "id",
-    "url",
-    "title",
-    "description",
-    "category",
-    "correction",
-    "predicted",
-    "held_out",
-)
+_HIT_FIELDS = ("id", "url", "title", "description", *LABEL_FIELDS, "predicted", "held_out")
 
 
 class Hit(NamedTuple):
@@ -66,7 +58,7 @@ class Hit(NamedTuple):
             answer.get("category") or page.get("category"),
             answer.get("confidence"),
             answer.get("uncertain", False),
-            correction or page.get("category"),
+            Labels.of(page).label,
             bool(correction),
             predicted.get("model"),
         )

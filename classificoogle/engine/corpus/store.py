@@ -1,34 +1,24 @@
 """A corpus: a named set of pages in the engine. Its pages index is the only truth."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import starmap
 from typing import Any, NamedTuple, Self
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.labels import LABEL_FIELDS, Labels
 from classificoogle.domain.names import VARIANTS, check_name
+from classificoogle.domain.page import Page
 from classificoogle.domain.urls import normalise_url
 from classificoogle.domain.weights import DEFAULT_WEIGHTS, check_weights
 from classificoogle.engine.connection.client import Engine, Json, check_format
-from classificoogle.engine.corpus.documents import UNREADABLE, StoredPage, page_key
+from classificoogle.engine.corpus.documents import PAGE_FIELDS, page_of_hit, stored_page
 from classificoogle.engine.corpus.queries import (
-    LABELLED,
     SET_ASIDE,
     counts_by_first_of,
     read_counts,
 )
+from classificoogle.reading.cleaning import page_key
 from classificoogle.runtime.parallel import batched
-
-
-class Labelled(NamedTuple):
-    key: str
-    id: str
-    label: str
-    site: str
-    split: str | None
-    usable: bool
-
-    @property
-    def trains(self) -> bool:
-        return self.usable and self.split != "test"
 
 
 class CorpusSummary(NamedTuple):
@@ -91,12 +81,12 @@ class Corpus:
             size=0,
             track_total_hits=True,
             aggs={
-                **counts_by_first_of(("correction", "category")),
+                **counts_by_first_of(LABEL_FIELDS),
                 "aside": {"filter": SET_ASIDE, "aggs": {"why": {"terms": {"field": "set_aside"}}}},
             },
         )
         pages, counts = reply["hits"]["total"]["value"], reply["aggregations"]
-        categories = read_counts(counts, ("correction", "category"))
+        categories = read_counts(counts, LABEL_FIELDS)
         return CorpusSummary(
             self.name,
             pages,
@@ -107,56 +97,36 @@ class Corpus:
             self.model,
         )
 
-    def labelled(self) -> list[Labelled]:
-        """Every page with a label, test pages and those set aside included, sorted by key."""
+    def outlines(self, fields: Sequence[str], query: Json | None = None) -> Iterator[Page]:
+        """Pages with their labels and these keyword `fields`, which is far quicker than whole."""
         self.engine.refresh(self.index)
-        fields = ("id", "category", "correction", "site", "split", "set_aside", "restored")
-        return sorted(
-            Labelled(
-                key,
-                page["id"],
-                page.get("correction") or page["category"],
-                page.get("site") or key,
-                page.get("split"),
-                _is_usable(page),
-            )
-            for key, page in self.engine.scan_values(self.index, fields, LABELLED)
-        )
+        found = self.engine.scan_values(self.index, (*Labels._fields, *fields), query)
+        return starmap(stored_page, found)
 
-    def pages(self, keys: Iterable[str]) -> Iterator[StoredPage]:
+    def pages(self, keys: Iterable[str]) -> Iterator[Page]:
         """The pages with these keys, in that order."""
         for batch in batched(keys, 100):
-            yield from map(
-                StoredPage.from_hit, self.engine.get_many(self.index, batch, StoredPage.FIELDS)
-            )
+            yield from map(page_of_hit, self.engine.get_many(self.index, batch, PAGE_FIELDS))
 
-    def scan(self, query: Json | None = None) -> Iterator[StoredPage]:
+    def scan(self, query: Json | None = None) -> Iterator[Page]:
         self.engine.refresh(self.index)
-        return map(
-            StoredPage.from_hit, self.engine.scan(self.index, query, StoredPage.FIELDS, size=100)
-        )
+        return map(page_of_hit, self.engine.scan(self.index, query, PAGE_FIELDS, size=100))
 
-    def page(self, id_or_url: str) -> StoredPage:
+    def page(self, id_or_url: str) -> Page:
         """The page with that id, or else with that URL."""
-        fields = list(StoredPage.FIELDS)
+        fields = list(PAGE_FIELDS)
         if hit := self.engine.get(self.index, page_key(id_or_url), source_includes=fields):
-            return StoredPage.from_hit(hit)
+            return page_of_hit(hit)
         try:
             query = {"term": {"url": normalise_url(id_or_url)}}
         except ClassificoogleError:
             query = {"match_none": {}}
         found = self.engine.search(self.index, query=query, size=1, _source=fields)["hits"]
         if found["hits"]:
-            return StoredPage.from_hit(found["hits"][0])
+            return page_of_hit(found["hits"][0])
         raise ClassificoogleError(
             "page_not_found", f"The corpus {self.name!r} has no page {id_or_url[:200]!r}."
         )
-
-    def texts(self, keys: Iterable[str]) -> Iterator[str]:
-        """The plain text of these pages."""
-        for batch in batched(keys, 200):
-            for hit in self.engine.get_many(self.index, batch, ("title", "description", "body")):
-                yield " ".join(filter(None, hit["_source"].values()))
 
 
 def variant_kind(variant: str) -> str:
@@ -188,8 +158,3 @@ def corpus_not_found(engine: Engine, name: str) -> ClassificoogleError:
         "corpus_not_found",
         f"There is no corpus {name!r} (corpora: {known}). `classificoogle load` makes one.",
     )
-
-
-def _is_usable(page: Mapping[str, Any]) -> bool:
-    reason = page.get("set_aside")
-    return reason is None or (bool(page.get("restored")) and reason not in UNREADABLE)

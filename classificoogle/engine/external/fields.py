@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.names import category_name
+from classificoogle.domain.labels import category_name
 from classificoogle.domain.page import as_html
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.external.index import ExternalIndex, narrowed
@@ -67,10 +67,10 @@ class Fields:
         chosen += [("title", self.title), ("url", self.url), ("category", self.category)]
         for role, path in chosen:
             if path and not _some_document_has(index, query, [path]):
-                raise _not_found(index, query, f"a value in {path!r}", f"--{role}-field")
+                raise _not_found(index, query, f"a value in {path!r}", f"`{role}_field`")
         if self._uses_usual_content and not _some_document_has(index, query, self._content_paths):
             usual = f"any of the fields {', '.join(self._content_paths)}"
-            raise _not_found(index, query, usual, "--html-field or --text-field")
+            raise _not_found(index, query, usual, "`html_field` or `text_field`")
 
     @property
     def _uses_usual_content(self) -> bool:
@@ -141,8 +141,8 @@ def _not_found(index: ExternalIndex, query: Json, what: str, option: str) -> Cla
     seen = sorted({path for source in index.sample(query, True, 10) for path in _leaves(source)})
     return ClassificoogleError(
         "field_not_found",
-        f"Found no document of {index.name} with {what}. Name the right field with {option}. "
-        f"The first documents have in their _source: {', '.join(seen[:40]) or 'nothing'}.",
+        f"Found no document of {index.name} with {what}. Name the field with the option "
+        f"{option}. The first documents have in _source: {', '.join(seen[:40]) or 'nothing'}.",
     )
 
 

@@ -97,7 +97,7 @@ class ResultField:
     def _in_use(self, reason: str) -> ClassificoogleError:
         return ClassificoogleError(
             "field_in_use",
-            f"The result field {self.path!r} {reason}. Choose another with --result-field.",
+            f"The result field {self.path!r} {reason}. Change the option `result_field`.",
         )
 
 
@@ -114,6 +114,6 @@ def _check_updatable(index: str, mapping: Json, our_prefix: str) -> None:
             "unsupported_index",
             f"{index} does not keep whole documents (_source is {json.dumps(source)}). The engine "
             "rebuilds a document from _source at each update, so annotating would erase the fields "
-            "that are left out. Use --dry-run, which prints the results, and add them where the "
+            "that are left out. The option `dry_run` prints the results: add them where the "
             "documents are made.",
         )

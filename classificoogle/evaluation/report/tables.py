@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from classificoogle.domain.names import VARIANTS
-from classificoogle.evaluation.findings import Column, paper_columns
+from classificoogle.evaluation.findings import PAPER_METHODS, Column, paper_columns
 from classificoogle.evaluation.grading import Assessment
 
-_KINDS = {"centroid": "category-based centroids", "kmeans": "k-means-based centroids"}
 _TOTALS = {"Sum": "sum", "Stddev": "stddev", "Mean": "mean", "All pages": "accuracy"}
 
 
@@ -77,13 +76,15 @@ def comparison_table(assessments: Sequence[Assessment]) -> Table:
 def paper_tables(assessments: Sequence[Assessment]) -> Iterator[Table]:
     """Tables 2 to 5, numbered as in the paper."""
     columns = paper_columns(assessments)
-    for number, method in enumerate(_KINDS, 2):
-        yield _accuracy_table(f"Table {number}. Accuracy of {_KINDS[method]}", columns[method])
-    for number, method in enumerate(_KINDS, 4):
+    for number, method in enumerate(PAPER_METHODS, 2):
+        yield _accuracy_table(
+            f"Table {number}. Accuracy of {PAPER_METHODS[method]}", columns[method]
+        )
+    for number, method in enumerate(PAPER_METHODS, 4):
         # The paper lists the terms of each kind's best variant.
         variant, best = max(columns[method].items(), key=lambda item: item[1].mean)
         yield Table(
-            f"Table {number}. Top five terms from index {variant} {_KINDS[method]} "
+            f"Table {number}. Top five terms from index {variant} {PAPER_METHODS[method]} "
             f"(number of terms: {best.vocabulary:,})",
             ["Category", "Terms"],
             [[name, ", ".join(terms)] for name, terms in best.top_terms.items()],

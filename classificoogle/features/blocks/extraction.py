@@ -18,8 +18,6 @@ from classificoogle.reading.structure import zones as zone
 from classificoogle.reading.structure.content import find_content, mark_opening
 from classificoogle.reading.structure.lines import Structure
 
-# Raise it with any change that gives a page other features, here or in `reading.structure*`.
-FEATURE_VERSION = 1
 # Constants are arrays, as numpy would otherwise make one of them at each use.
 BLOCK_MASK = np.array(31, np.uint32)
 

@@ -8,18 +8,16 @@ beforehand, in a way that leaves Snowball the right rest to do.
 
 import re
 from collections.abc import Callable
-from string import ascii_letters
 
 from Stemmer import Stemmer
 
-MAX_WORD_LENGTH = 64
+from classificoogle.reading.places import LETTERS, MAX_WORD_LENGTH
+
 # Lucene's English stop words.
 STOP_WORDS = frozenset(
     b"a an and are as at be but by for if in into is it no not of on or such that the their then "
     b"there these they this to was will with".split()
 )
-# For `bytes.translate`: letters in lower case, and a space for every other byte.
-LETTERS = bytes(byte if chr(byte) in ascii_letters else 32 for byte in range(256)).lower()
 
 # Without its cache the stemmer keeps nothing between calls, and it holds the GIL during one.
 _snowball: Callable[[bytes], bytes] = Stemmer("porter", 0).stemWord

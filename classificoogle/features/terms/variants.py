@@ -1,6 +1,7 @@
 """The paper's six index variants. A word is important if its weight is above 1."""
 
 from classificoogle.domain.names import VARIANTS
+from classificoogle.reading.page import PageText
 
 FIELDS = {
     variant: ("text", "important") if variant in ("4", "5") else ("text",) for variant in VARIANTS
@@ -12,3 +13,13 @@ def field_and_count(variant: str, weight: int) -> tuple[str, int]:
     if weight == 1:
         return "text", 0 if variant in ("2", "3") else 1
     return FIELDS[variant][-1], weight if variant in ("1", "3", "5") else 1
+
+
+def variant_fields(page: PageText, variant: str) -> dict[str, str]:
+    """What the engine indexes for a variant: unstemmed words, repeated as it demands."""
+    fields: dict[str, list[str]] = {field: [] for field in FIELDS[variant]}
+    for words, weight in page.weighted_words:
+        field, count = field_and_count(variant, weight)
+        if words:
+            fields[field] += [words] * count
+    return {field: " ".join(parts) for field, parts in fields.items()}

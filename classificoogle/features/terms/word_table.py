@@ -7,7 +7,8 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import NDArray
 
-from classificoogle.features.terms.analyser import MAX_WORD_LENGTH, term_of, words
+from classificoogle.features.terms.analyser import term_of, words
+from classificoogle.reading.places import MAX_WORD_LENGTH
 
 # The words that a model brings along, and the others that it remembers before it starts afresh.
 COMMON_WORDS = 50_000

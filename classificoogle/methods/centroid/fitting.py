@@ -1,4 +1,4 @@
-"""Category centres of a tf.idf matrix, and the model that any such centres make."""
+"""From a dataset to a centroid model, and each page's answer from the other folds."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
@@ -7,44 +7,55 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from classificoogle.domain.dataset import Dataset
+from classificoogle.domain.progress import Progress
 from classificoogle.domain.weights import check_weights
 from classificoogle.features.terms.word_table import common_words
-from classificoogle.methods.centroid.model import FEATURE_VERSION, CentroidModel
+from classificoogle.features.versions import TERM_RULES
+from classificoogle.methods.centroid.centroids import (
+    Centroids,
+    category_centroids,
+    cluster_centroids,
+)
+from classificoogle.methods.centroid.model import CentroidModel
 from classificoogle.methods.centroid.tfidf import (
     TermMatrix,
     document_frequencies,
     inverse_frequencies,
+    term_matrix,
     unit_vectors,
 )
-from classificoogle.methods.contract import Guess, Recipe
+from classificoogle.methods.contract import Fit, Guess, Recipe
+from classificoogle.methods.file import Parts
 from classificoogle.methods.folds import assign_folds
 from classificoogle.methods.info import ModelInfo
-from classificoogle.methods.model import Parts
 
 TOP_TERMS = 10
 _ROWS_AT_ONCE = 4096
-
-Centres = NDArray[np.floating[Any]]
-
-
-def category_centres(vectors: csr_array, labels: Sequence[str], categories: list[str]) -> Centres:
-    """The mean of each category's rows, shape (n_categories, n_terms). Zeros if it has none."""
-    number = {category: n for n, category in enumerate(categories)}
-    rows = np.array([number[label] for label in labels])
-    shares = 1 / np.bincount(rows)[rows]
-    means = csr_array((shares, (rows, np.arange(len(rows)))), (len(categories), len(rows)))
-    centres: Centres = (means @ vectors).astype(np.float32).toarray()
-    return centres
+# A model brings the words of this many pages along, so that few need stemming later.
+_WORD_SAMPLE = 10_000
 
 
-def centroid_model(
+def fit_centroids(
+    dataset: Dataset, recipe: Recipe, by_clustering: bool, progress: Progress, to_keep: bool
+) -> Fit:
+    """A model that is not `to_keep` has no held-out guesses, and is slower on its first pages."""
+    find = cluster_centroids if by_clustering else category_centroids
+    matrix = term_matrix(dataset, recipe.index, progress)
+    held_out = held_out_guesses(matrix, recipe.similarity, find) if to_keep else {}
+    texts = dataset.only(dataset.pages[:_WORD_SAMPLE] if to_keep else []).texts()
+    centroids = find(matrix.vectors, matrix.labels, matrix.categories)
+    return Fit(_model(matrix, centroids, recipe, dataset.weights, texts), held_out)
+
+
+def _model(
     matrix: TermMatrix,
-    centres: Centres,
+    centroids: Centroids,
     recipe: Recipe,
     weights: Mapping[str, int],
     texts: Iterable[str],
 ) -> CentroidModel:
-    """The model for centres of shape (n_categories, n_terms), in `matrix.categories`' order."""
+    """The model for centroids of shape (n_categories, n_terms), in `matrix.categories`' order."""
     categories, weights = matrix.categories, check_weights(weights)
     info = ModelInfo(
         method=recipe.method,
@@ -58,12 +69,12 @@ def centroid_model(
         },
         notes=list(matrix.notes),
         top_terms={
-            category: _top_terms(centre, matrix.terms)
-            for category, centre in zip(categories, centres, strict=True)
+            category: _top_terms(centroid, matrix.terms)
+            for category, centroid in zip(categories, centroids, strict=True)
         },
     )
     state = {
-        "features": FEATURE_VERSION,
+        "features": max(TERM_RULES),
         "index": recipe.index,
         "weights": weights,
         "terms": matrix.terms,
@@ -71,7 +82,7 @@ def centroid_model(
     }
     arrays: dict[str, NDArray[Any]] = {
         "idf": matrix.idf,
-        "centres": _for_scoring(centres, recipe.similarity),
+        "centres": _for_scoring(centroids, recipe.similarity),
     }
     return CentroidModel(info, Parts(state, arrays))
 
@@ -79,9 +90,9 @@ def centroid_model(
 def held_out_guesses(
     matrix: TermMatrix,
     similarity: str,
-    find_centres: Callable[[csr_array, Sequence[str], list[str]], Centres] = category_centres,
+    find_centroids: Callable[[csr_array, Sequence[str], list[str]], Centroids],
 ) -> dict[str, Guess]:
-    """Each page's category by the centres, and the idf, of the other folds."""
+    """Each page's category by the centroids, and the idf, of the other folds."""
     categories = matrix.categories
     folds = assign_folds(matrix.labels, matrix.sites)
     guesses = {}
@@ -93,7 +104,7 @@ def held_out_guesses(
         idf = inverse_frequencies(document_frequencies(counts), len(train), matrix.min_df)
         labels = [matrix.labels[row] for row in train]
         vectors = unit_vectors(counts, idf)
-        scoring = _for_scoring(find_centres(vectors, labels, categories), similarity)
+        scoring = _for_scoring(find_centroids(vectors, labels, categories), similarity)
         for rows in np.split(test, range(_ROWS_AT_ONCE, len(test), _ROWS_AT_ONCE)):
             scores = unit_vectors(matrix.counts[rows], idf).astype(np.float32) @ scoring
             for row, best, score in zip(rows, scores.argmax(1), scores.max(1), strict=True):
@@ -102,17 +113,17 @@ def held_out_guesses(
     return guesses
 
 
-def _for_scoring(centres: Centres, similarity: str) -> NDArray[np.float32]:
+def _for_scoring(centroids: Centroids, similarity: str) -> NDArray[np.float32]:
     """Shape (n_terms, n_categories), such that a unit vector's product with it is its scores."""
-    scoring = np.array(centres.T, dtype=np.float32, order="C")
+    scoring = np.array(centroids.T, dtype=np.float32, order="C")
     if similarity == "cosine":
-        lengths = np.sqrt(np.einsum("ct,ct->c", centres, centres, dtype=np.float64))
+        lengths = np.sqrt(np.einsum("ct,ct->c", centroids, centroids, dtype=np.float64))
         scoring /= np.where(lengths > 0, lengths, 1)
     return scoring
 
 
-def _top_terms(centre: Centres, terms: list[tuple[str, str]]) -> list[str]:
-    present = np.flatnonzero(centre > 0)
+def _top_terms(centroid: Centroids, terms: list[tuple[str, str]]) -> list[str]:
+    present = np.flatnonzero(centroid > 0)
     # Variants 4 and 5 can have a term in both fields.
-    heaviest = present[np.argsort(-centre[present], kind="stable")[: 2 * TOP_TERMS]]
+    heaviest = present[np.argsort(-centroid[present], kind="stable")[: 2 * TOP_TERMS]]
     return list(dict.fromkeys(terms[column][1] for column in heaviest))[:TOP_TERMS]

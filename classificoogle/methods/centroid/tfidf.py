@@ -6,13 +6,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import count
 from statistics import median_low
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from classificoogle.domain.dataset import Dataset, TermVector
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.methods.contract import TermVector
+from classificoogle.domain.page import Page
+from classificoogle.domain.progress import Progress
 
 # The paper keeps a term that is in at least this many training pages.
 MIN_DF = 10
@@ -20,7 +23,7 @@ MIN_DF = 10
 
 @dataclass(frozen=True, slots=True)
 class TermMatrix:
-    """Training pages in the order of their keys, whatever order they came in."""
+    """A row for each page of a dataset."""
 
     keys: list[str]
     labels: list[str]
@@ -38,9 +41,21 @@ class TermMatrix:
         return sorted(set(self.labels))
 
 
-def term_matrix(vectors: Iterable[TermVector]) -> TermMatrix:
-    """Count df and n over `vectors`, in one pass. Raises `no_terms` if none has a term."""
-    keys, labels, sites, terms, counts = _gather(vectors)
+# The matrix that was last made of each dataset: both methods are often tried on one variant.
+_last: WeakKeyDictionary[Dataset, tuple[str, TermMatrix]] = WeakKeyDictionary()
+
+
+def term_matrix(dataset: Dataset, variant: str, progress: Progress) -> TermMatrix:
+    """Count df and n over the dataset, in one pass. Raises `no_terms` if no page has a term."""
+    if dataset not in _last or _last[dataset][0] != variant:
+        _last.pop(dataset, None)
+        _last[dataset] = variant, _weighed(dataset.pages, dataset.term_vectors(variant, progress))
+    return _last[dataset][1]
+
+
+def _weighed(pages: list[Page], vectors: Iterable[TermVector]) -> TermMatrix:
+    terms, counts = _gather(vectors)
+    labels = [page.label for page in pages]
     if not counts.nnz:
         raise ClassificoogleError(
             "no_terms",
@@ -51,18 +66,17 @@ def term_matrix(vectors: Iterable[TermVector]) -> TermMatrix:
     df = document_frequencies(counts)
     min_df = _choose_min_df(counts, df, labels)
     kept = sorted(np.flatnonzero(df >= min_df).tolist(), key=terms.__getitem__)
-    order = sorted(range(len(keys)), key=keys.__getitem__)
-    counts = counts[:, kept][order]
+    counts = counts[:, kept]
     counts.sort_indices()
-    idf = inverse_frequencies(df[kept], len(keys), min_df)
+    idf = inverse_frequencies(df[kept], len(pages), min_df)
     note = (
         f"A term counts if it is in {min_df} or more training pages, "
         f"since this corpus is too small for the paper's {MIN_DF}."
     )
     return TermMatrix(
-        keys=[keys[row] for row in order],
-        labels=[labels[row] for row in order],
-        sites=[sites[row] for row in order],
+        keys=[page.key for page in pages],
+        labels=labels,
+        sites=[page.site for page in pages],
         terms=[terms[column] for column in kept],
         counts=counts,
         vectors=unit_vectors(counts, idf),
@@ -91,19 +105,13 @@ def unit_vectors(counts: csr_array, idf: NDArray[np.float64]) -> csr_array:
     return csr_array((weights, *layout), counts.shape)
 
 
-def _gather(
-    vectors: Iterable[TermVector],
-) -> tuple[list[str], list[str], list[str], list[tuple[str, str]], csr_array]:
+def _gather(vectors: Iterable[TermVector]) -> tuple[list[tuple[str, str]], csr_array]:
     """Keep eight bytes for each term of a page, and nothing of its dictionaries."""
-    keys, labels, sites = [], [], []
     numbers = count()
     column_of: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(numbers.__next__))
     columns, frequencies, ends = array("i"), array("i"), array("i", [0])
     for vector in vectors:
-        keys.append(vector.key)
-        labels.append(vector.label)
-        sites.append(vector.site)
-        for field, frequency_of in vector.fields.items():
+        for field, frequency_of in vector.items():
             columns.extend(map(column_of[field].__getitem__, frequency_of))
             frequencies.extend(frequency_of.values())
         ends.append(len(columns))
@@ -112,7 +120,7 @@ def _gather(
         for term, column in of_term.items():
             terms[column] = field, term
     data = np.asarray(frequencies), np.asarray(columns), np.asarray(ends)
-    return keys, labels, sites, terms, csr_array(data, (len(keys), len(terms)))
+    return terms, csr_array(data, (len(ends) - 1, len(terms)))
 
 
 def _choose_min_df(counts: csr_array, df: NDArray[np.intp], labels: list[str]) -> int:

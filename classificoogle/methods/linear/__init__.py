@@ -1,18 +1,23 @@
 """The default method: a linear model on the whole structure of a page. See docs/models.md."""
 
-from collections.abc import Iterable
-
-from classificoogle.domain.progress import Progress, silent
-from classificoogle.methods.contract import Example, Fit, Recipe
+from classificoogle.domain.dataset import Dataset
+from classificoogle.domain.progress import Progress
+from classificoogle.methods.contract import Fit, Method, Recipe
+from classificoogle.methods.file import Parts
+from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.linear.model import LinearModel
 
-__all__ = ["LinearModel", "fit_linear"]
 
+class Linear(Method):
+    name = "linear"
+    summary = "Learns from the whole structure of a page, and gives probabilities."
 
-def fit_linear(examples: Iterable[Example], recipe: Recipe, progress: Progress = silent) -> Fit:
-    # Imported here, since classifying must not wait for scipy.
-    from classificoogle.methods.linear.fitting import learn
-    from classificoogle.methods.linear.training_set import TrainingSet
+    def fit(self, dataset: Dataset, recipe: Recipe, progress: Progress) -> Fit:
+        from classificoogle.methods.linear.fitting import fit_weights
+        from classificoogle.methods.linear.training_set import TrainingSet
 
-    info, parts, held_out = learn(TrainingSet(examples), recipe.method, progress)
-    return Fit(LinearModel(info, parts), held_out)
+        info, parts, held_out = fit_weights(TrainingSet(dataset, progress), self.name, progress)
+        return Fit(self.load(info, parts), held_out)
+
+    def load(self, info: ModelInfo, parts: Parts) -> LinearModel:
+        return LinearModel(info, parts)

@@ -1,4 +1,4 @@
-"""Training: tune the scales, fit the weights, and calibrate on what each fold held out."""
+"""Tune the scales, fit the weights, and calibrate on what each fold held out."""
 
 from typing import Any, NamedTuple
 
@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from classificoogle.domain.progress import Progress
 from classificoogle.features.blocks.definitions import BLOCKS, VIEWS
-from classificoogle.features.blocks.extraction import FEATURE_VERSION
 from classificoogle.features.blocks.vocabulary import Vocabulary, count_features, familiarity
 from classificoogle.methods.contract import Guess
+from classificoogle.methods.file import Parts
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.linear import ridge
 from classificoogle.methods.linear.calibration import calibrate, fit_thresholds
@@ -17,7 +17,6 @@ from classificoogle.methods.linear.confidence import Signals, View
 from classificoogle.methods.linear.top_terms import find_top_terms
 from classificoogle.methods.linear.training_set import ALWAYS, TrainingSet
 from classificoogle.methods.linear.tuning import Hyperparameters, tune
-from classificoogle.methods.model import Parts
 
 _MOST_FEATURES, _FEWEST_FEATURES = 400_000, 100_000
 _MOST_WEIGHTS = 20_000_000
@@ -26,7 +25,7 @@ _WORTH_ALL_FOLDS = 2_000_000
 _FEWEST_TO_CALIBRATE, _MOST_CALIBRATED = 20, 10_000
 
 
-class Learned(NamedTuple):
+class Fitted(NamedTuple):
     info: ModelInfo
     parts: Parts
     held_out: dict[str, Guess]
@@ -40,7 +39,7 @@ class _HeldOut(NamedTuple):
     answerable: NDArray[np.bool_]
 
 
-def learn(pages: TrainingSet, method: str, progress: Progress) -> Learned:
+def fit_weights(pages: TrainingSet, method: str, progress: Progress) -> Fitted:
     choice = tune(pages, progress)
     problem = _Problem(pages, choice, progress)
     held = problem.cross_validate(progress)
@@ -54,14 +53,12 @@ def learn(pages: TrainingSet, method: str, progress: Progress) -> Learned:
         pages.notes.append("With so few pages to test on, confidence is not calibrated. Add pages.")
     guesses = {}
     for row, index in enumerate(held.pages.tolist()):
-        entry = pages.entries[index]
-        chances, best, _ = views[entry.view].calibration.chances(
-            held.scores[entry.view, row].tolist()
-        )
-        guesses[entry.key] = Guess(pages.categories[best], chances[best])
+        page, view, _ = pages.entries[index]
+        chances, best, _ = views[view].calibration.chances(held.scores[view, row].tolist())
+        guesses[page.key] = Guess(pages.categories[best], chances[best])
 
     state = {
-        "features": FEATURE_VERSION,
+        "features": pages.feature_version,
         "repeats": vocabulary.repeats,
         "views": [view.to_dict() for view in views],
         "shares": shares.tolist(),
@@ -75,7 +72,7 @@ def learn(pages: TrainingSet, method: str, progress: Progress) -> Learned:
     top_terms = find_top_terms(pages, vocabulary, weights, choice.bare)
     settings = _settings(choice, problem.blocks[1:])
     info = ModelInfo(method, pages.categories, settings, pages.notes, top_terms=top_terms)
-    return Learned(info, Parts(state, arrays), guesses)
+    return Fitted(info, Parts(state, arrays), guesses)
 
 
 def _fit_view(held: _HeldOut, view: int, labels: NDArray[np.intp], shares: ridge.Floats) -> View:

@@ -1,19 +1,18 @@
 """Classifying with a linear model. This needs numpy alone."""
 
-from typing import Self
-
 import numpy as np
 from numpy.typing import NDArray
 
-from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.page import Page
 from classificoogle.features.blocks.definitions import view_of
-from classificoogle.features.blocks.extraction import FEATURE_VERSION, Tokens, tokenise
+from classificoogle.features.blocks.extraction import Tokens
 from classificoogle.features.blocks.vocabulary import Vector, Vocabulary, familiarity
+from classificoogle.features.versions import BLOCK_RULES, rules_of
+from classificoogle.methods.file import Parts
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.linear.confidence import Signals, View
 from classificoogle.methods.linear.evidence import list_evidence, word_shares
-from classificoogle.methods.model import Model, Parts, Prediction
-from classificoogle.reading.structure.lines import read_structure
+from classificoogle.methods.model import Model, Prediction
 
 
 class LinearModel(Model):
@@ -21,35 +20,22 @@ class LinearModel(Model):
 
     def __init__(self, info: ModelInfo, parts: Parts) -> None:
         state, arrays = parts
-        if state["features"] != FEATURE_VERSION:
-            raise ClassificoogleError(
-                "unsupported_format",
-                f"The model reads pages as feature version {state['features']} does, and this "
-                f"release has version {FEATURE_VERSION}. Upgrade Classificoogle.",
-            )
-        self.info = info
-        self._given = parts
+        super().__init__(info, parts)
+        self._rules = rules_of(state["features"], BLOCK_RULES)
         self._weights = arrays["weights"].astype(np.float32)  # shape (n_columns, n_categories)
         self._vocabulary = Vocabulary(arrays["keys"], arrays["rarities"], state["repeats"])
         self._intercepts = arrays["intercepts"]
         self._shares: list[float] = state["shares"]
         self._views = [View.from_dict(view) for view in state["views"]]
 
-    def _predict(
-        self,
-        html: bytes | str | None,
-        text: str | None,
-        url: str | None,
-        explain: bool,
-        strictness: float,
-    ) -> Prediction:
-        page = read_structure(html, text, url)
-        tokens = tokenise(page)
+    def _predict(self, page: Page, explain: bool, strictness: float) -> Prediction:
+        structure = self._rules.read(page.html, page.text, page.url)
+        tokens = self._rules.tokenise(structure)
         features = tokens.features()
         vector = self._vocabulary.vector(features, self._meaning(tokens))
         weights = self._weights.take(vector.columns, 0)
         scores = (vector.values.dot(weights) + self._intercepts).tolist()
-        calibration, thresholds = self._views[view_of(page)]
+        calibration, thresholds = self._views[view_of(structure)]
         chances, best, factor = calibration.chances(scores)
         signals = Signals.of(scores, chances, best, self._shares, familiarity(vector))
         uncertain = thresholds.are_missed(signals, strictness) or (
@@ -72,10 +58,3 @@ class LinearModel(Model):
     def _trace_meaning(self, tokens: Tokens, category: int) -> NDArray[np.float64]:
         """What each word adds to the category's raw score by way of the page's meaning."""
         return np.zeros(len(tokens.zones))
-
-    def _parts(self) -> Parts:
-        return self._given
-
-    @classmethod
-    def _from_parts(cls, info: ModelInfo, parts: Parts) -> Self:
-        return cls(info, parts)

@@ -5,23 +5,27 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from classificoogle.domain.dataset import Dataset
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.progress import Progress
+from classificoogle.domain.labels import Labels
+from classificoogle.domain.page import Page
+from classificoogle.domain.progress import Progress, counting
 from classificoogle.features.blocks.definitions import view_of
 from classificoogle.features.blocks.embedding import Landmarks
 from classificoogle.features.blocks.excerpt import excerpt_text
-from classificoogle.features.blocks.extraction import Features, Tokens, tokenise
+from classificoogle.features.blocks.extraction import Features, Tokens
 from classificoogle.features.blocks.vocabulary import Vector
-from classificoogle.methods.contract import Example
+from classificoogle.features.versions import BLOCK_RULES
 from classificoogle.methods.folds import assign_folds
 from classificoogle.methods.linear import templates
 from classificoogle.reading.structure import zones as zone
-from classificoogle.reading.structure.lines import Structure, read_structure
+from classificoogle.reading.structure.lines import Structure
 from classificoogle.runtime.parallel import batched, core_count
 
 Embedding = NDArray[np.float32]
@@ -39,9 +43,7 @@ class Reading(NamedTuple):
 
 
 class _Entry(NamedTuple):
-    key: str
-    label: str
-    site: str
+    page: Page  # Its content is in `packed`.
     view: int
     packed: bytes
 
@@ -51,36 +53,40 @@ class TrainingSet:
 
     def __init__(
         self,
-        examples: Iterable[Example],
+        dataset: Dataset,
+        progress: Progress,
         descriptions: Mapping[str, str] | None = None,
         stand_ins: Callable[[str, str], list[str]] = lambda category, description: [],
     ) -> None:
         self.notes: list[str] = []
-        self.entries = sorted(self._read(examples))
+        self.feature_version = max(BLOCK_RULES)
+        self._rules = BLOCK_RULES[self.feature_version]
+        pages = counting(dataset.read(), progress, "Reading pages", len(dataset.pages))
+        self.entries = list(self._read(pages))
         self.pages = len(self.entries)
-        described = {entry.label: "" for entry in self.entries} | dict(descriptions or {})
+        described = {entry.page.label: "" for entry in self.entries} | dict(descriptions or {})
         self.categories = sorted(described)
         for category in self.categories:
             for text in stand_ins(category, described[category]):
-                page = Structure([text], [zone.BODY])
-                self.entries.append(_Entry("", category, "", view_of(page), _pack(page)))
+                page, structure = Page(labels=Labels(category)), Structure([text], [zone.BODY])
+                self.entries.append(_Entry(page, view_of(structure), _pack(structure)))
         if len(self.categories) < 2:
             raise ClassificoogleError(
                 "too_few_categories",
                 "Training needs readable pages of at least two categories. Add another category.",
             )
         numbers = {category: number for number, category in enumerate(self.categories)}
-        self.labels = np.array([numbers[entry.label] for entry in self.entries], dtype=np.intp)
+        self.labels = np.array([numbers[entry.page.label] for entry in self.entries], dtype=np.intp)
         self.folds = np.full(len(self.entries), ALWAYS, dtype=np.intp)
         if self.pages:
             self.folds[: self.pages] = self._deal_folds()
         self._templates = self._find_templates()
         self._embeddings: list[tuple[Embedding, Embedding]] = []
-        self._meanings: Landmarks | None = None
+        self._landmarks: Landmarks | None = None
 
     @property
     def meaning_blocks(self) -> NDArray[np.intp]:
-        return self._meanings.blocks if self._meanings else np.zeros(0, np.intp)
+        return self._landmarks.blocks if self._landmarks else np.zeros(0, np.intp)
 
     def embed(self, encode: Callable[[str], Embedding], progress: Progress) -> Landmarks:
         """From now on, readings have a meaning. `encode` runs on all cores."""
@@ -96,38 +102,43 @@ class TrainingSet:
             for indices in batched(range(total), _EMBEDDED_AT_ONCE):
                 progress("Embedding pages", indices[0], total)
                 self._embeddings += pool.map(both, indices)
-        self._meanings = Landmarks.of([bare for _, bare in self._embeddings])
-        return self._meanings
+        self._landmarks = Landmarks.of([bare for _, bare in self._embeddings])
+        return self._landmarks
 
     def tokens(self, index: int, bare: bool = False) -> Tokens:
         """A page as it would be classified or, if `bare`, without its site's template."""
         entry = self.entries[index]
         page = _unpack(entry.packed)
-        if bare and entry.site in self._templates:
-            page = templates.without_template(page, self._templates[entry.site])
-        return tokenise(page)
+        if bare and entry.page.site in self._templates:
+            page = templates.without_template(page, self._templates[entry.page.site])
+        return self._rules.tokenise(page)
 
     def reading(self, index: int, bare: bool = False) -> Reading:
-        meaning = self._meanings.vector(self._embeddings[index][bare]) if self._meanings else None
+        meaning = self._landmarks.vector(self._embeddings[index][bare]) if self._landmarks else None
         return Reading(self.tokens(index, bare).features(), meaning)
 
     def has_template(self, index: int) -> bool:
-        return self.entries[index].site in self._templates
+        return self.entries[index].page.site in self._templates
 
-    def _read(self, examples: Iterable[Example]) -> Iterable[_Entry]:
+    def _read(self, pages: Iterable[Page]) -> Iterable[_Entry]:
         unread = 0
-        for key, label, site, url, html, text in examples:
+        for page in pages:
             try:
-                page = read_structure(html, text, url)
+                structure = self._rules.read(page.html, page.text, page.url)
             except ClassificoogleError:
                 unread += 1
             else:
-                yield _Entry(key, label, site, view_of(page), _pack(page))
+                yield _Entry(
+                    replace(page, html=None, text=None), view_of(structure), _pack(structure)
+                )
         if unread:
             self.notes.append(f"Pages left out because no text could be read in them: {unread}.")
 
     def _deal_folds(self) -> NDArray[np.intp]:
-        pages, labels = self.entries[: self.pages], self.labels[: self.pages]
+        pages, labels = (
+            [entry.page for entry in self.entries[: self.pages]],
+            self.labels[: self.pages],
+        )
         folds = assign_folds([page.label for page in pages], [page.site for page in pages])
         confined = []
         for label in np.unique(labels):
@@ -148,7 +159,7 @@ class TrainingSet:
     def _find_templates(self) -> dict[str, frozenset[str]]:
         by_site = defaultdict(list)
         for entry in self.entries[: self.pages]:
-            by_site[entry.site].append(entry.packed)
+            by_site[entry.page.site].append(entry.packed)
         found = {}
         for site, pages in by_site.items():
             if len(pages) >= templates.FEWEST_PAGES:

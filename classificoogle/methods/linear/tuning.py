@@ -167,7 +167,7 @@ def tune(pages: TrainingSet, progress: Progress) -> Hyperparameters:
         for index, reading in zip(sample, whole, strict=True)
     ]
 
-    trust = _trust([pages.entries[index].site for index in sample if index < pages.pages])
+    trust = _trust([pages.entries[index].page.site for index in sample if index < pages.pages])
 
     def validate(choice: Hyperparameters) -> CrossValidation:
         learned = bare if choice.bare else whole

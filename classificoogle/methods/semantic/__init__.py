@@ -1,1 +1,23 @@
-"""`linear` with a sentence embedding."""
+"""`linear` plus a sentence embedding of the main content. It can start from names alone."""
+
+from classificoogle.domain.dataset import Dataset
+from classificoogle.domain.progress import Progress
+from classificoogle.methods.contract import Fit, Method, Recipe
+from classificoogle.methods.file import Parts
+from classificoogle.methods.info import ModelInfo
+from classificoogle.methods.semantic.model import SemanticModel
+
+
+class Semantic(Method):
+    name = "semantic"
+    summary = "Linear plus a sentence encoder, which is downloaded at first use. Slower."
+    options = ("encoder", "descriptions")
+    packages = ("onnxruntime", "tokenizers")
+
+    def fit(self, dataset: Dataset, recipe: Recipe, progress: Progress) -> Fit:
+        from classificoogle.methods.semantic.fitting import fit_semantic
+
+        return fit_semantic(dataset, recipe, progress)
+
+    def load(self, info: ModelInfo, parts: Parts) -> SemanticModel:
+        return SemanticModel(info, parts)

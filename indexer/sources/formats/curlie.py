@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO, NoReturn
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.formats.page import PAGE_SUFFIXES
 from classificoogle.indexer.sources.registry import (
@@ -73,7 +74,7 @@ def read_curlie(path: Path, category_of: Naming) -> Iterator[Page | Skip]:
 
 def _link(url: bytes, category: str, origin: str) -> Page | Skip:
     try:
-        return Page(url=url.decode("utf-8-sig").strip(), category=category, origin=origin)
+        return Page(url=url.decode("utf-8-sig").strip(), labels=Labels(category), origin=origin)
     except UnicodeDecodeError:
         return Skip(origin, "bad_url", "The URL is not UTF-8.")
 

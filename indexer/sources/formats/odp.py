@@ -10,6 +10,7 @@ from functools import lru_cache, partial
 from html import unescape
 from typing import NoReturn
 
+from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.registry import (
     Directory,
@@ -82,7 +83,7 @@ def _link(record: str, category: str, origin: str) -> Page | Skip:
     url = _unescaped(about[1] or about[2] or "").strip() if about else ""
     if not url or _UNREADABLE.search(url):
         return Skip(origin, "bad_url", f"The record has no readable URL: {url[:200]!r}.")
-    return Page(url=url, category=category, origin=origin)
+    return Page(url=url, labels=Labels(category), origin=origin)
 
 
 def _pieces(source: Source) -> Iterator[tuple[str, int]]:

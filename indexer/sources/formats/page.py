@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.records import Record, Use
 from classificoogle.indexer.sources.registry import Format, Match, ReadOptions, wrong_kind
@@ -51,7 +52,9 @@ def read_single_page(source: Source, category: str | None = None) -> Page | Skip
     html = source.stream.read(MAX_RECORD_CHARACTERS)
     if len(html) == MAX_RECORD_CHARACTERS:
         return Skip(source.name, "too_large", "The file is too large to be a page.")
-    return Page(html, url=_url_in(Path(source.name).name), category=category, origin=source.name)
+    return Page(
+        html, url=_url_in(Path(source.name).name), labels=Labels(category), origin=source.name
+    )
 
 
 def file_record(entry: Page | Skip, use: Use) -> Record:

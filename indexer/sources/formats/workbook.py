@@ -12,8 +12,9 @@ from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.labels import cell_text
 from classificoogle.indexer.sources.formats.page import PAGE_SUFFIXES
-from classificoogle.indexer.sources.records import Record, cell_text
+from classificoogle.indexer.sources.records import Record
 from classificoogle.indexer.sources.registry import Format, Match, ReadOptions
 from classificoogle.indexer.sources.streams import Source, damaged
 from classificoogle.indexer.sources.tables.header import NoTableError
@@ -58,7 +59,7 @@ class Workbook(Format):
                 raise ClassificoogleError(
                     "bad_columns",
                     f"{source.name} has a table on each of the sheets {list(tables)}. "
-                    "Say which to read with --sheet.",
+                    "Say which to read with the option `sheet`.",
                 )
             if failures and not tables:
                 raise failures[0]

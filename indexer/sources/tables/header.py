@@ -84,12 +84,12 @@ class _Table:
             raise ClassificoogleError(
                 "bad_columns",
                 f"{self.name} holds links, not pages. Fetch them with `classificoogle crawl`, "
-                "or name the pages' column with --html-column or --text-column.",
+                "or name the pages' column with the option `html_column` or `text_column`.",
             )
         if self.use is Use.CRAWL and not self._has("url"):
             raise self._missing("no column of URLs", "url")
         if not self._has("html", "text", "url"):
-            raise self._missing("no column of pages or URLs", "url-column, --html-column or --text")
+            raise self._missing("no column of pages or URLs", "url_column`, `html_column` or `text")
 
     def find_labels(self) -> None:
         for field in ("category", "site", "split"):
@@ -105,7 +105,7 @@ class _Table:
             raise ClassificoogleError(
                 "bad_columns",
                 f"{self.name} has no column named category, but {self._list(likely)} may be it. "
-                "Name it with --category-column, or give --category-column '' for none.",
+                "Name it with the option `category_column`, or set that to '' for none.",
             )
 
     def _find_content(self) -> None:
@@ -148,7 +148,7 @@ class _Table:
             raise ClassificoogleError(
                 "bad_columns",
                 f"In {self.name}, {self._list(candidates)} could be the {field}. "
-                f"Say which with --{field}-column, by name or number.",
+                f"Say which with the option `{field}_column`, by name or number.",
             )
         self.fields[field] = candidates[0]
 
@@ -192,7 +192,7 @@ class _Table:
         seen = f"Its columns are {names}." if names else "It has no header."
         return NoTableError(
             "bad_columns",
-            f"{self.name} has {what}. {seen} Give a name or a number with --{flag}-column.",
+            f"{self.name} has {what}. {seen} Give a name or number as option `{flag}_column`.",
         )
 
 

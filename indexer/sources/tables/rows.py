@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
+from classificoogle.domain.labels import cell_text
 from classificoogle.domain.page import Skip
 from classificoogle.indexer.sources.columns import Columns
-from classificoogle.indexer.sources.records import Record, Use, cell_text, looks_like_url, to_page
+from classificoogle.indexer.sources.records import Record, Use, looks_like_url, to_page
 from classificoogle.indexer.sources.streams import DamagedSourceError
 from classificoogle.indexer.sources.tables.header import ColumnMap, find_columns
 from classificoogle.indexer.sources.text import CODE_FENCE

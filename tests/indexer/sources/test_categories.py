@@ -3,6 +3,7 @@ from collections import Counter
 import pytest
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.definitions import read_descriptions
 from classificoogle.indexer.sources.directories import Chooser, read_categories, sample_per_category
@@ -21,7 +22,7 @@ FILES = {
     "b.txt": "No Top/A\nCafé bar:\n  Top/B\n- Top/C,_D",
     "categories": "No,Top/A\nCafé bar,Top/B,Top/C,_D",
 }
-LINKS = [Page(url=f"http://{n}.test/", category="ab"[n < 3]) for n in range(100)]
+LINKS = [Page(url=f"http://{n}.test/", labels=Labels("ab"[n < 3])) for n in range(100)]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252", "utf-16"])
@@ -79,7 +80,7 @@ def test_a_sample_has_different_urls_in_order_and_keeps_the_skips():
     first, *sample = sample_per_category([*LINKS, skip, *LINKS], 10, seed=1)
 
     assert first is skip
-    assert Counter(link.category for link in sample) == {"a": 10, "b": 3}
+    assert Counter(link.label for link in sample) == {"a": 10, "b": 3}
     assert sample == [link for link in LINKS if link in sample]
 
 

@@ -69,7 +69,7 @@ def test_subcategories_are_included_and_the_longest_path_wins(directory):
 
 
 def test_without_categories_the_first_branches_are_taken(directory):
-    names = [link.category for link in read_links(directory)]
+    names = [link.label for link in read_links(directory)]
 
     assert names == ["Robotics", "Robotics", "Robotics_Fiction", "Software", "Café"]
 
@@ -151,4 +151,4 @@ def test_excerpts_of_real_dumps(shared, name, count):
 
     assert len(links) == count
     assert brief(links, "url", "category")[0] == ("http://www.awn.com/", "Arts")
-    assert len({link.category for link in links}) == 2
+    assert len({link.label for link in links}) == 2

@@ -109,5 +109,5 @@ def test_webkb_as_published(shared, tmp_path):
     pages = [page for page in read_pages(tmp_path / "webkb") if isinstance(page, Page)]
 
     assert len(pages) == 8282
-    assert Counter(page.category for page in pages)["course"] == 930
+    assert Counter(page.label for page in pages)["course"] == 930
     assert sum(page.url is None for page in pages) == 6  # Their names are file: URLs.

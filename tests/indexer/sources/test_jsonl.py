@@ -6,6 +6,7 @@ import lzma
 import pytest
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
 from classificoogle.indexer.sources import Columns, read_links, read_pages, read_records, text
 from tests.support.corpora import records, write_jsonl
@@ -106,7 +107,8 @@ def test_an_exported_corpus_comes_back_whole(read):
 
     [page] = read(json.dumps(fields | {"format": 1}))
 
-    assert page == Page(**fields, origin=page.origin)
+    labels = Labels("c", "s", "test", "d")
+    assert page == Page("<p>a", None, "http://a.test/", "a", labels, page.origin, restored=True)
     with pytest.raises(ClassificoogleError, match="format 2") as raised:
         read(json.dumps(fields | {"format": 2}))
     assert raised.value.code == "unsupported_format"

@@ -119,10 +119,10 @@ def test_a_bad_row_costs_only_itself(write, row):
 @pytest.mark.parametrize(
     ("header", "flag", "choice"),
     [
-        ("url,label,class", "--category-column", {"category": "CLASS"}),
-        ("url,notes,Rubrik", "--category-column", {"category": "Rubrik"}),
-        ("url,url,category", "--url-column", {"url": "1"}),
-        ("", "--category-column", {"category": "3"}),
+        ("url,label,class", "`category_column`", {"category": "CLASS"}),
+        ("url,notes,Rubrik", "`category_column`", {"category": "Rubrik"}),
+        ("url,url,category", "`url_column`", {"url": "1"}),
+        ("", "`category_column`", {"category": "3"}),
     ],
 )
 def test_an_ambiguous_column_is_asked_for(write, header, flag, choice):
@@ -246,7 +246,7 @@ def test_a_merged_category_belongs_to_each_of_its_rows(tmp_path):
 def test_one_of_several_tables_must_be_chosen(tmp_path):
     path = write_workbook(tmp_path / "book.xlsx", [["a.test", "x"]], Later=[["b.test", "y"]])
 
-    assert "--sheet" in refusal(read_links, path)
+    assert "`sheet`" in refusal(read_links, path)
     assert "'Later'" in refusal(read_links, path, sheet="Earlier")
     assert links(path, sheet="later") == links(path, sheet="2") == [("b.test", "y")]
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from classificoogle.features.blocks.definitions import STEMS, WORDS
-from classificoogle.features.blocks.extraction import FEATURE_VERSION, Features, tokenise
+from classificoogle.features.blocks.extraction import Features, tokenise
 from classificoogle.features.blocks.vocabulary import Vocabulary, Weighting, count_features
 from classificoogle.features.blocks.words import cut_words
 from classificoogle.reading.structure.lines import read_structure
@@ -74,14 +74,14 @@ def test_indentation_soft_hyphens_and_composition_change_nothing():
 
 
 def test_features_change_only_with_their_version():
-    """Stored models hold these hashes. If this fails, raise FEATURE_VERSION."""
+    """Stored models hold these hashes. Other features need a version of their own."""
     html = (
         "<title>Größe 机器人</title><meta name=keywords content=kit>"
         "<nav><a href=/shop>Shop</a></nav>"
         "<h1 class=big>Robots 101</h1><p>Build a small walking robot from parts that you have."
     )
     digest = hashlib.sha256(repr(keys(html, "https://example.org/~a/b-c")).encode()).hexdigest()
-    assert (FEATURE_VERSION, digest[:12]) == (1, "1482cea77e8e")
+    assert digest[:12] == "1482cea77e8e"
 
 
 def test_the_vocabulary_keeps_the_commonest_features_and_finds_each():

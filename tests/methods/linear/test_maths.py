@@ -3,6 +3,7 @@ import pytest
 from scipy import sparse, special
 from sklearn.linear_model import Ridge
 
+from classificoogle.domain.progress import silent
 from classificoogle.features.blocks.definitions import BLOCKS
 from classificoogle.features.blocks.embedding import Landmarks
 from classificoogle.methods.linear import ridge
@@ -10,6 +11,7 @@ from classificoogle.methods.linear.calibration import calibrate, fit_thresholds
 from classificoogle.methods.linear.confidence import Signals
 from classificoogle.methods.linear.training_set import TrainingSet
 from classificoogle.methods.linear.tuning import PROFILES, CrossValidation
+from tests.support.datasets import Given
 from tests.support.examples import COMMON, topic_examples
 
 
@@ -25,7 +27,9 @@ def test_batches_reach_the_ridge_solution():
 
 
 def test_the_gradient_by_the_scales_is_that_of_the_loss():
-    pages = TrainingSet(topic_examples(10, {name: f"{name} {COMMON}" for name in ("xa", "yo")}))
+    pages = TrainingSet(
+        Given(topic_examples(10, {name: f"{name} {COMMON}" for name in ("xa", "yo")})), silent
+    )
     readings = [pages.reading(index) for index in range(pages.pages)]
 
     def trial(scales):

@@ -3,14 +3,15 @@ import pickle
 import random
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
 from classificoogle import ClassificoogleError, load_model
-from classificoogle.methods.file import model_to_bytes, save_model
-from classificoogle.methods.linear import LinearModel, tuning
+from classificoogle.domain.labels import Labels
 from classificoogle.methods.linear import fitting as training
-from classificoogle.methods.model import Parts
+from classificoogle.methods.linear import tuning
+from tests.support.datasets import file_bytes
 from tests.support.examples import COMMON, VOCABULARIES, example, fit, sentence, topic_examples
 
 SAILING = "<title>Harbour notes</title><h2>Tide</h2><p>Our BOAT has a new mast and a good keel"
@@ -41,7 +42,7 @@ def test_every_page_has_a_held_out_guess_and_every_category_top_terms(trained):
 
 
 def test_the_order_of_the_pages_makes_no_difference(model):
-    assert model_to_bytes(fit(topic_examples()[::-1]).model) == model_to_bytes(model)
+    assert file_bytes(fit(topic_examples()[::-1]).model) == file_bytes(model)
 
 
 def test_text_and_a_url_suit_a_model_that_saw_neither(model):
@@ -60,7 +61,7 @@ def test_html_suits_a_model_that_saw_only_text():
 
 def test_a_model_trained_with_urls_uses_them_and_does_without():
     pages = [
-        page._replace(url=f"https://{page.key}.example/{page.label}/") for page in topic_examples()
+        replace(page, url=f"https://{page.key}.example/{page.label}/") for page in topic_examples()
     ]
     model = fit(pages).model
     assert model.classify("<p>the people", "https://new.example/music/").category == "Music"
@@ -130,13 +131,17 @@ def test_any_script(first, second, joiner, page):
 @pytest.mark.parametrize("each", [2, 3])
 @pytest.mark.parametrize("site", [lambda p: p.key, lambda p: "one", lambda p: p.label])
 def test_a_few_pages_from_any_number_of_sites(each, site):
-    trained = fit(page._replace(site=site(page)) for page in topic_examples(each))
+    trained = fit(
+        replace(page, labels=Labels(page.label, site(page))) for page in topic_examples(each)
+    )
     assert trained.model.classify(SAILING).category == "Sailing"
     assert all(key.startswith(guess.category) for key, guess in trained.held_out.items())
 
 
 def test_a_category_from_one_site_is_pointed_out():
-    [note] = fit(page._replace(site=page.label) for page in topic_examples()).model.info.notes
+    [note] = fit(
+        replace(page, labels=Labels(page.label, page.label)) for page in topic_examples()
+    ).model.info.notes
     assert "Cooking, Music, Sailing" in note
 
 
@@ -195,14 +200,14 @@ def test_the_scales_follow_what_tells_the_categories_apart():
 
 
 def test_a_file_and_a_pickle_answer_alike(model, tmp_path):
-    save_model(model, tmp_path / "model")
+    model.save(tmp_path / "model")
     expected = model.classify(SAILING, explain=True)
     assert load_model(tmp_path / "model").classify(SAILING, explain=True) == expected
     assert pickle.loads(pickle.dumps(model)).classify(SAILING, explain=True) == expected
 
 
 def test_classifying_imports_neither_scipy_nor_scikit_learn(model, tmp_path):
-    save_model(model, tmp_path / "model")
+    model.save(tmp_path / "model")
     script = (
         "import sys, classificoogle\n"
         "result = classificoogle.load_model(sys.argv[1]).classify('<p>mast', explain=True)\n"
@@ -210,10 +215,3 @@ def test_classifying_imports_neither_scipy_nor_scikit_learn(model, tmp_path):
     )
     output = subprocess.check_output([sys.executable, "-c", script, tmp_path / "model"], text=True)
     assert output == "Sailing set()\n"
-
-
-def test_a_model_of_other_features_is_refused(model):
-    state, arrays = model._parts()
-    with pytest.raises(ClassificoogleError) as raised:
-        LinearModel(model.info, Parts({**state, "features": 0}, arrays))
-    assert raised.value.code == "unsupported_format"

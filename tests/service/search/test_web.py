@@ -145,7 +145,7 @@ def test_the_deadline_ends_a_search_whose_pages_never_answer(model_file, sites, 
         results = search(service, "stalled").json()["results"]
         assert BRAVE_KEY not in service.log()
     assert [(r["category"], r["basis"]) for r in results] == [("Linux", "snippet")] * 3
-    assert all("search's 1 s" in r["error"]["message"] for r in results)
+    assert all("request's 1 s" in r["error"]["message"] for r in results)
 
 
 def test_the_provider_may_be_private_but_its_results_may_not(model_file, sites, index, searxng):

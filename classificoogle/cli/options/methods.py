@@ -1,0 +1,68 @@
+"""The options that say how to learn. A command gets them as `choices`."""
+
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from classificoogle.cli.options.common import Command, bundle
+from classificoogle.domain.names import SIMILARITIES, VARIANTS
+
+if TYPE_CHECKING:
+    from classificoogle.methods.registry import Choices
+
+
+class _MethodChoice(click.Choice[str]):
+    """It asks the registry only when it is used, so that other commands need not load numpy."""
+
+    def __init__(self) -> None:
+        self.case_sensitive = True
+
+    @cached_property
+    def choices(self) -> tuple[str, ...]:  # type: ignore[override]
+        from classificoogle.methods.registry import methods
+
+        return tuple(methods())
+
+    def to_info_dict(self) -> Any:
+        return click.Choice(self.choices).to_info_dict()
+
+
+def _choices(categories: Path | None, **named: str | None) -> "Choices":
+    from classificoogle.indexer.sources.definitions import read_descriptions
+    from classificoogle.methods.registry import Choices
+
+    return Choices(**named, descriptions=read_descriptions(categories) if categories else None)
+
+
+def method_options(default: str) -> Callable[[Command], Command]:
+    return bundle(
+        "choices",
+        _choices,
+        method=click.option(
+            "--method", type=_MethodChoice(), help=f"How to learn.  [default: {default}]"
+        ),
+        index=click.option(
+            "--index",
+            type=click.Choice(VARIANTS),
+            help="The paper's index variant; alone, it implies --method centroid.  [default: 1]",
+        ),
+        similarity=click.option(
+            "--similarity",
+            type=click.Choice(SIMILARITIES),
+            help="How a page is compared with a centroid; dot is the paper's rule.  "
+            "[default: cosine]",
+        ),
+        encoder=click.option(
+            "--encoder",
+            metavar="NAME|FOLDER",
+            help="For semantic: a Hugging Face model, or its folder.",
+        ),
+        categories=click.option(
+            "--categories",
+            type=click.Path(exists=True, dir_okay=False, path_type=Path),
+            help="For semantic: a file of category names, perhaps described, to learn from.",
+        ),
+    )

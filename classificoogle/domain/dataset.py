@@ -1,0 +1,40 @@
+"""What fitting and evaluation learn from, wherever its pages are kept."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from copy import copy
+from typing import Self
+
+from classificoogle.domain.page import Page
+from classificoogle.domain.progress import Progress
+
+# A page as one of the paper's index variants holds it: field, then term, then frequency.
+TermVector = Mapping[str, Mapping[str, int]]
+
+
+class Dataset(ABC):
+    """Labelled pages, test pages and those set aside included."""
+
+    def __init__(self, name: str, pages: Iterable[Page], weights: Mapping[str, int]) -> None:
+        self.name = name
+        # Without their content, and in one order whatever order they came in.
+        self.pages = sorted(pages, key=lambda page: page.key)
+        self.weights = weights
+
+    def only(self, pages: Iterable[Page]) -> Self:
+        """The same dataset, with just these of its pages."""
+        subset = copy(self)
+        Dataset.__init__(subset, self.name, pages, self.weights)
+        return subset
+
+    @abstractmethod
+    def read(self) -> Iterator[Page]:
+        """The pages with their content. One that has been deleted meanwhile is left out."""
+
+    @abstractmethod
+    def texts(self) -> Iterator[str]:
+        """The plain text of each page."""
+
+    @abstractmethod
+    def term_vectors(self, variant: str, progress: Progress) -> Iterator[TermVector]:
+        """A vector for each of `pages`, in their order."""

@@ -1,0 +1,59 @@
+"""A corpus as a dataset."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from classificoogle.domain.dataset import Dataset, TermVector
+from classificoogle.domain.page import Page
+from classificoogle.domain.progress import Progress, counting
+from classificoogle.engine.connection.client import all_answered
+from classificoogle.engine.connection.failures import unavailable
+from classificoogle.engine.corpus.queries import LABELLED
+from classificoogle.engine.corpus.store import Corpus
+from classificoogle.engine.corpus.variants import repair, variant_index
+from classificoogle.runtime.parallel import batched
+
+
+class CorpusDataset(Dataset):
+    """The labels are those of the moment when it is made."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        pages = corpus.outlines(("id", "set_aside", "restored"), LABELLED)
+        super().__init__(corpus.name, pages, corpus.weights)
+        self._corpus = corpus
+
+    def read(self) -> Iterator[Page]:
+        labels = {page.key: page.labels for page in self.pages}
+        return (replace(page, labels=labels[page.key]) for page in self._corpus.pages(labels))
+
+    def texts(self) -> Iterator[str]:
+        engine, index = self._corpus.engine, self._corpus.index
+        for keys in batched((page.key for page in self.pages), 200):
+            for hit in engine.get_many(index, keys, ("title", "description", "body")):
+                yield " ".join(filter(None, hit["_source"].values()))
+
+    def term_vectors(self, variant: str, progress: Progress) -> Iterator[TermVector]:
+        """Without statistics: the engine's are per shard, and count replaced and test pages."""
+        repair(self._corpus, variant, progress)
+        index, stage = (
+            variant_index(self._corpus, variant),
+            f"Reading term vectors of index {variant}",
+        )
+        for batch in batched(counting(self.pages, progress, stage, len(self.pages)), 200):
+            reply = self._corpus.engine.client.mtermvectors(
+                index=index,
+                ids=[page.key for page in batch],
+                field_statistics=False,
+                offsets=False,
+                payloads=False,
+                positions=False,
+            )
+            # The reply is not in the order of the request.
+            documents = {document["_id"]: document for document in all_answered(reply["docs"])}
+            for page in batch:
+                if not documents[page.key]["found"]:
+                    raise unavailable(f"{index} has lost the page {page.id!r}.")
+                yield {
+                    field: {term: about["term_freq"] for term, about in vector["terms"].items()}
+                    for field, vector in documents[page.key].get("term_vectors", {}).items()
+                }

@@ -1,0 +1,91 @@
+"""The methods by name: choosing one, and opening the models that any of them made."""
+
+import os
+from dataclasses import asdict, dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.names import SIMILARITIES, VARIANTS
+from classificoogle.methods.contract import Method, Recipe
+from classificoogle.methods.file import Parts, too_new, unpack
+from classificoogle.methods.info import ModelInfo
+from classificoogle.methods.model import Model
+from classificoogle.runtime.plugins import discover
+
+
+@cache
+def methods() -> dict[str, Method]:
+    found = discover("classificoogle.methods", Method)
+    return {method.name: method for method in sorted(found, key=lambda method: method.name)}
+
+
+def installed_methods() -> list[str]:
+    return [name for name, method in methods().items() if method.is_installed]
+
+
+def methods_with(option: str) -> list[str]:
+    return [name for name, method in methods().items() if option in method.options]
+
+
+@dataclass(frozen=True, slots=True)
+class Choices:
+    """The parts of a `Recipe` that a user named. It refuses those that do not go together."""
+
+    method: str | None = None
+    index: str | None = None
+    similarity: str | None = None
+    encoder: str | None = None
+    descriptions: dict[str, str] | None = None
+
+    def __post_init__(self) -> None:
+        known = {"method": list(methods()), "index": VARIANTS, "similarity": SIMILARITIES}
+        for name, values in known.items():
+            if (value := getattr(self, name)) and value not in values:
+                problem = f"The {name} is one of {', '.join(values)}, not {value!r}."
+                raise ClassificoogleError("bad_request", problem)
+        method = self.recipe().method
+        for name in self._options():
+            if method not in (takers := methods_with(name)):
+                problem = (
+                    f"The choice of {name} applies to {' and '.join(takers)}, not to {method}."
+                )
+                raise ClassificoogleError("bad_request", problem)
+
+    def recipe(self, before: Recipe | None = None) -> Recipe:
+        """Open choices are as `before`, if that has the same method, and else the defaults.
+
+        The index is never kept. With no method named, an option implies the first that has it.
+        """
+        options = self._options()
+        implied = (methods_with(name)[0] for name in options)
+        recipe = Recipe(self.method or next(implied, Recipe().method))
+        if before and before.method == recipe.method:
+            recipe = replace(before, index=recipe.index)
+        return replace(recipe, **{name: getattr(self, name) for name in options})
+
+    def _options(self) -> list[str]:
+        return [name for name, value in asdict(self).items() if value and name != "method"]
+
+
+def load_model(path: str | os.PathLike[str]) -> Model:
+    """Open a model file. This needs no engine and no network.
+
+    Raises `ClassificoogleError`: `model_not_found`, `bad_model` or `unsupported_format`.
+    """
+    try:
+        content = Path(path).read_bytes()
+    except OSError as error:
+        raise ClassificoogleError(
+            "model_not_found", f"Cannot open the model file {path}: {error.strerror}."
+        ) from error
+    return model_from_bytes(content, str(path))
+
+
+def model_from_bytes(content: bytes, source: str) -> Model:
+    def build(info: ModelInfo, parts: Parts) -> Model:
+        if info.method not in methods():
+            raise too_new(source, f"the method {info.method!r}")
+        return methods()[info.method].load(info, parts)
+
+    return unpack(content, source, build)

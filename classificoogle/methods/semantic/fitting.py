@@ -1,0 +1,67 @@
+"""Fitting `linear` with embeddings of the pages, and of phrases that stand in for categories."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from classificoogle.domain.dataset import Dataset
+from classificoogle.domain.progress import Progress
+from classificoogle.features.blocks.excerpt import excerpt_text
+from classificoogle.methods.contract import Fit, Recipe
+from classificoogle.methods.file import Parts
+from classificoogle.methods.linear.fitting import fit_weights
+from classificoogle.methods.linear.training_set import TrainingSet
+from classificoogle.methods.semantic.download import fetch_encoder
+from classificoogle.methods.semantic.encoder import Encoder
+from classificoogle.methods.semantic.model import SemanticModel
+
+# Every category gets the same phrases, so the model learns to look past their own wording.
+_PHRASES = (
+    "{}",
+    "{}: products, services and information.",
+    "This site offers {} resources.",
+    "Acme Ltd specialises in {}.",
+    "An introduction to {}, with examples and links.",
+    "Smith writes about recent work in {}.",
+    "Homepage of a project in the field of {}.",
+    "{} - overview, features and downloads",
+    "Questions and answers about {}.",
+    "The latest on {}, and what it means.",
+)
+_NAME_BREAKS = re.compile(r"[_/>]+|(?<=[a-z]{2})(?=[A-Z][a-z])")
+
+
+def fit_semantic(dataset: Dataset, recipe: Recipe, progress: Progress) -> Fit:
+    files = fetch_encoder(recipe.encoder, progress)
+    encoder = Encoder(files)
+    pages = TrainingSet(dataset, progress, recipe.descriptions, _stand_ins)
+    _check_language(pages, recipe, encoder, files.name)
+    landmarks = pages.embed(encoder.embed, progress)
+    info, (state, arrays), held_out = fit_weights(pages, recipe.method, progress)
+    state["encoder"] = {"name": files.name, "pooling": files.pooling}
+    state["mostly_names"] = 2 * pages.pages < len(pages.labels)
+    state["usual"] = landmarks.usual
+    arrays["landmarks"] = landmarks.landmarks.astype(np.float16)
+    arrays["network"] = np.frombuffer(files.network, np.uint8)
+    arrays["tokenizer"] = np.frombuffer(files.tokenizer, np.uint8)
+    info = replace(info, settings={"encoder": files.name, **info.settings})
+    return Fit(SemanticModel(info, Parts(state, arrays)), held_out)
+
+
+def _check_language(pages: TrainingSet, recipe: Recipe, encoder: Encoder, name: str) -> None:
+    texts = [excerpt_text(pages.tokens(i)) for i in range(0, pages.pages, 1 + pages.pages // 50)]
+    if encoder.is_foreign(" ".join(texts or map(" ".join, recipe.descriptions.items()))):
+        pages.notes.append(
+            f"The encoder {name} seems not to know this language. Name a multilingual one with "
+            "the option `encoder`."
+        )
+
+
+def _stand_ins(category: str, description: str) -> list[str]:
+    """Texts that are learned as pages of a category."""
+    name = " ".join(_NAME_BREAKS.sub(" ", category).split())
+    if not description:
+        return [phrase.format(name) for phrase in _PHRASES]
+    subjects = name, f"{name}: {description}", description
+    return [phrase.format(subjects[index % 3]) for index, phrase in enumerate(_PHRASES)]

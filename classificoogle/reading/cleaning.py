@@ -1,0 +1,129 @@
+"""Making records fit to learn from: their identity, and why some stay out of training."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.labels import MAX_CATEGORY_LENGTH, Labels, category_name
+from classificoogle.domain.page import DUPLICATES, Page, Skip, label_conflict
+from classificoogle.domain.urls import MAX_URL_LENGTH, has_scheme, normalise_url, site_of
+from classificoogle.reading.decoding.encoding import decode, encode
+from classificoogle.reading.fingerprint import find_repeats, fingerprint
+from classificoogle.reading.junk.detection import junk_code
+from classificoogle.reading.page import PageText, read_page
+
+_TITLE_CHARACTERS = 500
+_DOTTED = re.compile(r"\w\.\w\w|\d\.\d")
+
+
+def page_key(page_id: str) -> str:
+    """A short name for a page. Its own id may be a URL, too long for the engine."""
+    return hashlib.blake2b(encode(page_id), digest_size=16).hexdigest()
+
+
+def clean(page: Page, weights: Mapping[str, int]) -> tuple[Page, PageText | None]:
+    """The page decoded and identified, and its text. Raises for one that is no page at all.
+
+    A test page is kept even then, since an evaluation must count it as wrong.
+    """
+    if not page.has_content:
+        raise ClassificoogleError(
+            "bad_record", "It has neither HTML nor text. `crawl` fetches links."
+        )
+    content, text, set_aside = _read(page, weights)
+    url = _context_url(page.url)
+    digest = hashlib.blake2b(content, digest_size=16).hexdigest()
+    page_id = _checked(page.id, "id", MAX_URL_LENGTH) or url or digest
+    site = _checked(page.labels.site, "site", MAX_URL_LENGTH) or (site_of(url) if url else None)
+    category = _category(page.labels.category, "category")
+    correction = _category(page.labels.correction, "correction")
+    cleaned = Page(
+        html=None if page.html is None else content.decode(),
+        text=content.decode() if page.html is None else None,
+        url=url,
+        id=page_id,
+        labels=Labels(category, site, page.labels.split, correction),
+        origin=page.origin,
+        restored=page.restored,
+        key=page_key(page_id),
+        title=text.title[:_TITLE_CHARACTERS] if text else "",
+        digest=digest,
+        fingerprint=fingerprint(f"{text.title} {text.body or text.description}") if text else None,
+        set_aside=set_aside,
+    )
+    return cleaned, text
+
+
+def check_category(category: str) -> str:
+    if checked := _category(category, "category"):
+        return checked
+    raise ClassificoogleError("bad_record", "The category is empty.")
+
+
+class FirstRecords:
+    """Of several records of one page, the first with a category wins, or else the first."""
+
+    def __init__(self) -> None:
+        self._first: dict[str, tuple[str, str | None]] = {}
+
+    def refusal(self, page: Page) -> Skip | None:
+        if page.key in self._first:
+            origin, category = self._first[page.key]
+            if category or not page.labels.category:
+                repeated = Skip(page.origin, "repeated", f"The same page as {origin}.", page.id)
+                return label_conflict(origin, category, page) or repeated
+        self._first[page.key] = page.origin, page.labels.category
+        return None
+
+
+def find_duplicates(pages: Iterable[Page]) -> Iterator[tuple[Page, str, Page]]:
+    """Each training page that repeats another, the reason to set it aside, and its original.
+
+    The page with the lowest key is the original, whatever the order in which they came.
+    """
+    training = [
+        page
+        for page in sorted(pages, key=lambda page: page.key)
+        if page.label and not page.is_test and page.set_aside in (None, *DUPLICATES)
+    ]
+    repeats = find_repeats([p.fingerprint or "" for p in training], [p.label for p in training])
+    for position, (original, exact) in repeats.items():
+        yield training[position], "duplicate" if exact else "near_duplicate", training[original]
+
+
+def _read(page: Page, weights: Mapping[str, int]) -> tuple[bytes, PageText | None, str | None]:
+    """The page in UTF-8, its text, and why it is set aside."""
+    html = None
+    try:
+        html = decode(page.html) if isinstance(page.html, bytes) else page.html
+        text = read_page(html, page.text if html is None else None, weights)
+    except ClassificoogleError as error:
+        if error.code != "no_text" and not page.is_test:
+            raise
+        whole = html or page.text or ""
+        return encode(whole if error.code == "no_text" else ""), None, error.code
+    return encode(html or page.text or ""), text, junk_code(text, html)
+
+
+def _context_url(url: str | None) -> str | None:
+    """A URL is only context for a page that we hold, so an odd one is kept as typed."""
+    # A placeholder such as "n/a" is no URL, and must not give many pages one identity.
+    if not url or not (has_scheme(url) or _DOTTED.search(url)):
+        return None
+    try:
+        return normalise_url(url)
+    except ClassificoogleError:
+        return _checked(url, "URL", MAX_URL_LENGTH)
+
+
+def _category(value: str | None, what: str) -> str | None:
+    return _checked(category_name(value or ""), what, MAX_CATEGORY_LENGTH)
+
+
+def _checked(value: str | None, what: str, longest: int) -> str | None:
+    if value is None or not value.strip():
+        return None
+    if len(value) > longest:
+        raise ClassificoogleError("bad_record", f"The {what} is longer than {longest} characters.")
+    return encode(value).decode()

@@ -1,0 +1,74 @@
+"""Looking after stored corpora."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from classificoogle.domain.names import check_name
+from classificoogle.domain.weights import check_weights
+from classificoogle.engine.corpus import cleaning, store
+from classificoogle.engine.corpus.predictions import update_predictions
+from classificoogle.engine.corpus.store import Corpus, CorpusSummary
+from classificoogle.engine.corpus.variants import keep_variants, repair
+from classificoogle.engine.models import ModelStore
+from classificoogle.indexer.outputs.corpus import write_corpus
+from classificoogle.runtime.files import check_writable
+from classificoogle.workflows.context import Context
+
+
+class CorpusSettings(NamedTuple):
+    weights: dict[str, int]
+    variants: list[str]
+    model: str | None
+
+
+def list_corpora(context: Context) -> list[CorpusSummary]:
+    return [context.corpus(name).summary() for name in store.list_corpora(context.engine)]
+
+
+def create_corpus(context: Context, name: str, variants: Sequence[str] | None) -> Corpus:
+    """The corpus to load into, which is created if it is new."""
+    corpus = Corpus.create(context.engine, name)
+    if variants is not None:
+        keep_variants(corpus, variants)
+    return corpus
+
+
+def configure(
+    context: Context,
+    name: str,
+    weights: Mapping[str, int],
+    variants: Sequence[str] | None = None,
+    model: str | None = None,
+) -> CorpusSettings:
+    """Change the settings that are given, and bring the corpus in line with them."""
+    corpus = context.corpus(name)
+    new_weights = check_weights({**corpus.weights, **weights})
+    if model:
+        corpus.configure(model=ModelStore(corpus.engine).info(check_name(model, "model")).name)
+        update_predictions(corpus, context.progress)
+    if variants is not None:
+        keep_variants(corpus, variants)
+    if weights:
+        corpus.configure(weights=new_weights)
+    if weights or variants:
+        for variant in corpus.variants:
+            repair(corpus, variant, context.progress)
+    return CorpusSettings(corpus.weights, corpus.variants, corpus.model)
+
+
+def list_set_aside(context: Context, name: str, reason: str | None = None) -> list[cleaning.Aside]:
+    return list(cleaning.set_aside_pages(context.corpus(name), reason))
+
+
+def restore(context: Context, name: str, ids: Iterable[str], reason: str | None, undo: bool) -> int:
+    return cleaning.restore(context.corpus(name), ids, reason, restored=not undo)
+
+
+def export_corpus(context: Context, name: str, file: Path) -> int:
+    check_writable(file)
+    return write_corpus(context.corpus(name), file, context.progress)
+
+
+def delete_corpus(context: Context, name: str) -> None:
+    store.delete_corpus(context.engine, name)

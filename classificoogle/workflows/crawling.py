@@ -1,0 +1,72 @@
+"""Fetching a list of links into a corpus."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.names import check_name
+from classificoogle.domain.page import Skips
+from classificoogle.domain.progress import counting
+from classificoogle.engine.corpus.outcomes import STORED, LinkOutcome, Outcomes
+from classificoogle.engine.corpus.store import CorpusSummary
+from classificoogle.fetching.options import CrawlOptions
+from classificoogle.indexer.crawler.corpus import CrawlSummary, crawl_corpus
+from classificoogle.indexer.crawler.links import Links
+from classificoogle.indexer.sources import Columns, read_links
+from classificoogle.indexer.sources.directories import sample_per_category
+from classificoogle.workflows.context import Context
+from classificoogle.workflows.corpora import create_corpus
+
+
+@dataclass(frozen=True, slots=True)
+class LinkList:
+    path: Path
+    columns: Columns
+    # The directory paths of each category.
+    categories: Mapping[str, Sequence[str]] | None = None
+    per_category: int | None = None
+    seed: int = 0
+
+
+class CrawlReport(NamedTuple):
+    links: CrawlSummary
+    corpus: CorpusSummary
+    # Why the crawl counts as failed, though it ran to its end.
+    error: ClassificoogleError | None
+
+
+def crawl(
+    context: Context,
+    corpus: str,
+    source: LinkList,
+    options: CrawlOptions,
+    variants: Sequence[str] | None = None,
+    retry: bool = False,
+    on_read: Callable[[Skips], None] | None = None,
+) -> CrawlReport:
+    """`on_read` gets the records that give no link, before the long part begins."""
+    check_name(corpus, "corpus")
+    listed = read_links(source.path, source.columns, source.categories)
+    entries = counting(listed, context.progress, "Reading links")
+    if source.per_category:
+        entries = sample_per_category(entries, source.per_category, source.seed)
+    with Links() as links:
+        skipped = Skips()
+        for skip in links.read(entries):
+            skipped.add(skip)
+        if on_read:
+            on_read(skipped)
+        if not links.count():
+            raise ClassificoogleError(
+                "no_pages", "There is no link to crawl. docs/crawling.md says what a list may be."
+            )
+        target = create_corpus(context, corpus, variants)
+        summary = crawl_corpus(target, links, options, retry, context.progress)
+    nothing = ClassificoogleError("no_pages", "No link gave a usable page. The reasons are above.")
+    return CrawlReport(summary, target.summary(), None if STORED in summary.outcomes else nothing)
+
+
+def failed_links(context: Context, corpus: str) -> Iterator[LinkOutcome]:
+    return Outcomes(context.corpus(corpus)).failures()

@@ -1,0 +1,56 @@
+"""Measuring methods on a corpus. No model is stored."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.names import VARIANTS
+from classificoogle.engine.corpus.dataset import CorpusDataset
+from classificoogle.evaluation.experiment import try_recipes
+from classificoogle.evaluation.findings import PAPER_METHODS, Findings
+from classificoogle.evaluation.report.html import render_report
+from classificoogle.methods.contract import Recipe
+from classificoogle.methods.model import DEFAULT_STRICTNESS
+from classificoogle.methods.registry import Choices, installed_methods
+from classificoogle.runtime.files import atomic_write, check_writable
+from classificoogle.workflows.context import Context
+
+
+def evaluate(
+    context: Context,
+    corpus: str,
+    choices: Choices,
+    paper: bool = False,
+    seed: int = 0,
+    strictness: float = DEFAULT_STRICTNESS,
+    report: Path | None = None,
+) -> Findings:
+    """Try the chosen method, or the paper's experiment, or else every installed method."""
+    recipes = _recipes(choices, paper)
+    if report:
+        check_writable(report)
+    dataset = CorpusDataset(context.corpus(corpus))
+    findings = try_recipes(
+        dataset, recipes, paper=paper, seed=seed, strictness=strictness, progress=context.progress
+    )
+    if report:
+        with atomic_write(report) as stream:
+            stream.write(render_report(findings).encode(errors="replace"))
+    return findings
+
+
+def _recipes(choices: Choices, paper: bool) -> list[Recipe]:
+    if not paper:
+        unchosen = [Recipe(name) for name in installed_methods()]
+        return unchosen if choices == Choices() else [choices.recipe()]
+    if choices != Choices(similarity=choices.similarity):
+        raise ClassificoogleError(
+            "bad_request",
+            "The option `paper` tries both of the paper's methods on every variant: leave out the "
+            "options `method`, `index`, `encoder` and `categories`.",
+        )
+    return [
+        replace(choices, method=method, index=index).recipe()
+        for method in PAPER_METHODS
+        for index in VARIANTS
+    ]

@@ -1,0 +1,141 @@
+"""Running any workflow as a job: recorded in the engine, with progress, cancel and a result."""
+
+import pickle
+import subprocess
+import sys
+import tempfile
+import threading
+from contextlib import suppress
+from dataclasses import fields, replace
+from functools import partial
+from typing import Any, TypeVar
+
+import orjson
+
+from classificoogle.domain.errors import ClassificoogleError, StoreError
+from classificoogle.engine.jobs import Job, JobStore
+from classificoogle.runtime.processes import ProcessMark
+from classificoogle.workflows.context import Context
+
+T = TypeVar("T")
+
+_HEARTBEAT_SECONDS = 1
+
+
+class _CancelledError(Exception):
+    """Not a `ClassificoogleError`, which would be taken for the failure of one page."""
+
+
+class JobContext(Context):
+    """The context of a running job. Each report of progress is a chance to cancel it."""
+
+    def __init__(self, outer: Context, job: Job) -> None:
+        super().__init__(self._report, lambda: outer.engine, outer.reading)
+        self.job = replace(job, process=ProcessMark.of())
+        self.store = JobStore(outer.engine)
+        self._watcher = outer.progress
+        self._position: tuple[str, int, int | None] = (job.stage, 0, None)
+        self._is_cancelled = self._is_committed = False
+
+    def commit(self) -> None:
+        """Stop now if that was asked for. From here on the job runs to its end."""
+        if self.store.is_cancelled(self.job):
+            raise _CancelledError
+        self._is_committed = True
+
+    def record(self, seconds: float = 30) -> None:
+        stage, done, total = self._position
+        self.store.put(replace(self.job, stage=stage, done=done, total=total), seconds)
+
+    def run(self, work: "partial[T]") -> T:
+        over = threading.Event()
+        heart = threading.Thread(target=self._beat, args=(over,), daemon=True)
+        self.record()
+        heart.start()
+        try:
+            result = work(self)
+            self._position = ("Finished", 0, None)
+            self.job = replace(self.job, state="done", result=_as_json(result))
+            return result
+        except BaseException as failure:
+            error = _described(failure)
+            self.job = replace(self.job, state="failed", error=error.to_dict())
+            if isinstance(failure, _CancelledError):
+                raise error from None
+            raise
+        finally:
+            over.set()
+            heart.join()
+            # Without this record the job is reported as lost, which is the best that can be said.
+            with suppress(StoreError):
+                self.record()
+
+    def _report(self, stage: str, done: int = 0, total: int | None = None) -> None:
+        if self._is_cancelled and not self._is_committed:
+            raise _CancelledError
+        self._position = (stage, done, total)
+        self._watcher(stage, done, total)
+
+    def _beat(self, over: threading.Event) -> None:
+        while not over.wait(_HEARTBEAT_SECONDS):
+            with suppress(StoreError):
+                self.record(seconds=5)
+                self._is_cancelled = self.store.is_cancelled(self.job)
+
+
+def run_job(context: Context, work: "partial[T]", job: Job | None = None) -> T:
+    """Run a workflow in this process. `work` has all its arguments but the context."""
+    return JobContext(context, _opened(context, work, job)).run(work)
+
+
+def start_job(context: Context, work: "partial[Any]", job: Job | None = None) -> Job:
+    """Like `run_job`, in a process that outlives the caller. The settings name its engine."""
+    with tempfile.TemporaryFile() as order:
+        pickle.dump(work, order)
+        order.seek(0)
+        job = _opened(context, work, job)
+        # -P: a file in the working folder, such as secrets.py, must not pass for a module.
+        command = [sys.executable, "-P", "-m", "classificoogle.workflows.job_process", job.id]
+        process = subprocess.Popen(
+            command, stdin=order, stdout=subprocess.DEVNULL, start_new_session=True
+        )
+    store = JobStore(context.engine)
+    threading.Thread(target=_watch, args=(store, job, process), daemon=True).start()
+    return job
+
+
+def cancel_job(context: Context, job_id: str) -> Job:
+    """Ask a job to stop. It ends within a few seconds of its next report of progress."""
+    return JobStore(context.engine).cancel(job_id)
+
+
+def _opened(context: Context, work: "partial[Any]", job: Job | None) -> Job:
+    return JobStore(context.engine).open(job or Job(work.func.__name__))
+
+
+def _watch(store: JobStore, job: Job, process: subprocess.Popen[bytes]) -> None:
+    """Record the end of a process that died before it could take the job over."""
+    process.wait()
+    with suppress(ClassificoogleError):
+        if store.get(job.id).state == "running":
+            store.put(job.lost())
+
+
+def _described(failure: BaseException) -> ClassificoogleError:
+    if isinstance(failure, ClassificoogleError):
+        return failure
+    if isinstance(failure, _CancelledError):
+        return ClassificoogleError("cancelled", "The job was cancelled.")
+    return ClassificoogleError("job_lost", f"The job stopped on {failure!r}. Start it again.")
+
+
+def _as_json(result: object) -> str:
+    def plain(value: Any) -> Any:
+        if hasattr(value, "to_dict"):
+            return value.to_dict()
+        if isinstance(value, tuple):
+            return value._asdict()  # type: ignore[attr-defined]
+        return {each.name: getattr(value, each.name) for each in fields(value)}
+
+    options = orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_SERIALIZE_NUMPY
+    return orjson.dumps(result, plain, options).decode()

@@ -1,0 +1,63 @@
+"""Loading files, or the user's own index, into a corpus."""
+
+import json
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import asdict
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.names import check_name
+from classificoogle.domain.page import Skip
+from classificoogle.engine.corpus.store import CorpusSummary, delete_corpus, list_corpora
+from classificoogle.indexer.load import LoadSummary, load_pages
+from classificoogle.runtime.files import atomic_write
+from classificoogle.workflows.context import Context
+from classificoogle.workflows.corpora import create_corpus
+from classificoogle.workflows.sources import Files, Index, read_source
+
+
+class LoadReport(NamedTuple):
+    pages: LoadSummary
+    # None if it would have been new, and got no page.
+    corpus: CorpusSummary | None
+    # Why the load counts as failed, though it ran to its end.
+    error: ClassificoogleError | None
+
+
+def load(
+    context: Context,
+    name: str,
+    source: Files | Index,
+    variants: Sequence[str] | None = None,
+    skipped: Path | None = None,
+) -> LoadReport:
+    """Add and update pages. `skipped` is a file for every record that gives none."""
+    check_name(name, "corpus")
+    failures: list[ClassificoogleError] = []
+    pages = read_source(source, context.progress, may_start_engine=True, on_failure=failures.append)
+    nothing = ClassificoogleError(
+        "no_pages", "No page was loaded. docs/sources.md says what a source looks like."
+    )
+    # Read before anything is created, so that a wrong file starts no engine.
+    if (first := next(pages, None)) is None:
+        raise failures[0] if failures else nothing
+    with atomic_write(skipped) if skipped else nullcontext() as log:
+
+        def on_skip(skip: Skip) -> None:
+            if log:
+                log.write(json.dumps(asdict(skip)).encode() + b"\n")
+
+        is_new = name not in list_corpora(context.engine)
+        corpus = create_corpus(context, name, variants)
+        loaded = load_pages(corpus, chain([first], pages), context.progress, on_skip)
+    error = None if loaded.added or loaded.updated else nothing
+    if failures:
+        error = ClassificoogleError(failures[0].code, "\n".join(map(str, failures)))
+    summary = corpus.summary()
+    if is_new and not summary.pages:
+        delete_corpus(context.engine, name)
+        return LoadReport(loaded, None, error)
+    return LoadReport(loaded, summary, error)

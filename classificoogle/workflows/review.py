@@ -1,0 +1,28 @@
+"""Taking a person's word on a page's category."""
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.page import Page
+from classificoogle.engine.corpus.review import add_corrected, correct
+from classificoogle.reading.page import read_page
+from classificoogle.workflows.context import Context
+
+
+def give_feedback(context: Context, corpus: str, page: Page, category: str | None) -> Page:
+    """Correct the stored page with this id or URL, or else store this one. None takes it back."""
+    target = context.corpus(corpus)
+    if known_as := page.id or page.url:
+        try:
+            return correct(target, known_as, category)
+        except ClassificoogleError as error:
+            if error.code != "page_not_found" or category is None:
+                raise
+            if not page.has_content:
+                message = f"{error.message} To add it, send its html or text too."
+                raise ClassificoogleError("page_not_found", message) from error
+    if not page.has_content or category is None:
+        raise ClassificoogleError(
+            "bad_request", "Give a stored page's id or url, or a category with html or text."
+        )
+    with context.reading:
+        read_page(page.html, page.text)  # One with no text would be stored only to be set aside.
+    return add_corrected(target, page, category)

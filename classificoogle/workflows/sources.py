@@ -1,0 +1,48 @@
+"""Where the pages to load or to fit come from."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.page import Page, Skip
+from classificoogle.domain.progress import Progress
+from classificoogle.engine.external.fields import Fields
+from classificoogle.engine.external.index import ExternalIndex, connect_to_source, parse_query
+from classificoogle.indexer.sources import Columns, read_pages
+from classificoogle.indexer.sources.index import read_index
+
+
+@dataclass(frozen=True, slots=True)
+class Files:
+    paths: Sequence[Path]
+    columns: Columns = field(default_factory=Columns)
+    # A list of URLs and categories, for pages that come without any.
+    labels: Path | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Index:
+    name: str
+    fields: Fields = field(default_factory=Fields)
+    query: str | None = None
+
+
+def read_source(
+    source: Files | Index,
+    progress: Progress,
+    may_start_engine: bool,
+    on_failure: Callable[[ClassificoogleError], None] | None = None,
+) -> Iterator[Page | Skip]:
+    """With `on_failure`, a file that cannot be read does not hold up the others."""
+    if isinstance(source, Index):
+        query, engine = parse_query(source.query), connect_to_source(progress, may_start_engine)
+        yield from read_index(ExternalIndex(engine, source.name), query, source.fields)
+        return
+    for path in source.paths:
+        try:
+            yield from read_pages(path, source.columns, source.labels)
+        except ClassificoogleError as error:
+            if on_failure is None:
+                raise
+            on_failure(error)

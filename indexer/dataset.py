@@ -1,0 +1,67 @@
+"""Files and lists as a dataset, cleaned by the rules of a corpus and kept in memory."""
+
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from classificoogle.domain.dataset import Dataset, TermVector
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.page import Page, Skip, Skips, content_size
+from classificoogle.domain.progress import Progress, counting, silent
+from classificoogle.domain.weights import DEFAULT_WEIGHTS
+from classificoogle.features.terms.analyser import terms
+from classificoogle.features.terms.variants import variant_fields
+from classificoogle.reading.cleaning import FirstRecords, clean, find_duplicates
+from classificoogle.reading.page import PageText, read_page
+from classificoogle.runtime.parallel import ordered_map
+
+
+class MemoryDataset(Dataset):
+    def __init__(
+        self, name: str, records: Iterable[Page | Skip], progress: Progress = silent
+    ) -> None:
+        self.skipped = Skips()
+        # By key: the compressed content, and whether it is HTML.
+        self._contents: dict[str, tuple[bytes, bool]] = {}
+        pages, first = {}, FirstRecords()
+        cleaned = ordered_map(_cleaned, records, size=content_size)
+        for entry in counting(cleaned, progress, "Cleaning pages"):
+            if isinstance(entry, Skip):
+                self.skipped.add(entry)
+            elif refusal := first.refusal(page := entry[0]):
+                self.skipped.add(refusal)
+            else:
+                pages[page.key], self._contents[page.key] = entry
+        for page, reason, _ in find_duplicates(pages.values()):
+            pages[page.key] = replace(page, set_aside=reason)
+        super().__init__(name, (page for page in pages.values() if page.label), DEFAULT_WEIGHTS)
+        self.unlabelled = len(pages) - len(self.pages)
+
+    def read(self) -> Iterator[Page]:
+        for page in self.pages:
+            packed, is_html = self._contents[page.key]
+            content = zlib.decompress(packed).decode()
+            yield replace(page, html=content) if is_html else replace(page, text=content)
+
+    def texts(self) -> Iterator[str]:
+        return (f"{text.title} {text.description} {text.body}" for text in self._read_texts())
+
+    def term_vectors(self, variant: str, progress: Progress) -> Iterator[TermVector]:
+        for text in counting(self._read_texts(), progress, "Counting terms", len(self.pages)):
+            fields = variant_fields(text, variant)
+            yield {field: Counter(terms(words)) for field, words in fields.items()}
+
+    def _read_texts(self) -> Iterator[PageText]:
+        return (read_page(page.html, page.text, self.weights) for page in self.read())
+
+
+def _cleaned(record: Page | Skip) -> tuple[Page, tuple[bytes, bool]] | Skip:
+    if isinstance(record, Skip):
+        return record
+    try:
+        page, _ = clean(record, DEFAULT_WEIGHTS)
+    except ClassificoogleError as error:
+        return Skip(record.origin, error.code, error.message, record.id)
+    packed = zlib.compress(str(page.html or page.text or "").encode(), 1)
+    return replace(page, html=None, text=None), (packed, page.html is not None)
