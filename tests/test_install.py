@@ -65,6 +65,13 @@ def test_the_wheel_holds_every_file_under_one_name(source, wheel):
     assert packed == {f"classificoogle/{name}" for name in names}
 
 
+def test_the_semantic_extra_resolves_beside_transformers(wheel):
+    install = [sys.executable, "-m", "pip", "install", "--dry-run", "--ignore-installed", "--quiet"]
+    report = json.loads(run(*install, "--report=-", f"{wheel}[semantic]", "transformers==5.27.1"))
+    chosen = {each["metadata"]["name"] for each in report["install"]}
+    assert {"classificoogle", "onnxruntime", "tokenizers", "transformers"} <= chosen
+
+
 @pytest.mark.parametrize("origin", ["wheel", "git_url"])
 def test_the_installed_demo_prints_a_curl_line_that_works(
     origin, request, environment, engine, tmp_path

@@ -1,7 +1,7 @@
 """A sentence encoder on ONNX Runtime, made from the bytes that a model file holds."""
 
 import os
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,7 +36,7 @@ class Encoder:
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         try:
             import onnxruntime
-            from tokenizers import Tokenizer, Truncation
+            import tokenizers
         except ImportError as error:
             raise extra_missing(error) from error
         self._pooling = files.pooling
@@ -45,9 +45,8 @@ class Encoder:
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
         try:
-            tokenizer = Tokenizer.from_str(files.tokenizer.decode())
-            tokenizer.padding, tokenizer.truncation = None, Truncation(MAX_TOKENS)
-            self._tokenizer = tokenizer.compile()
+            kind = _Tokenizer0 if tokenizers.__version__.startswith("0.") else _Tokenizer1
+            self._tokenizer = kind(tokenizers.Tokenizer.from_str(files.tokenizer.decode()))
             self._session = onnxruntime.InferenceSession(
                 files.network, options, ["CPUExecutionProvider"]
             )
@@ -68,7 +67,7 @@ class Encoder:
 
     def token_vectors(self, text: str) -> NDArray[np.float32]:
         """Shape (n_tokens, n_dimensions): each token's part of the embedding."""
-        ids = np.array([self._tokenizer.encode(text).ids or [0]], dtype=np.int64)
+        ids = np.array([self._tokenizer.input_ids(text) or [0]], dtype=np.int64)
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
         output = self._session.run(None, {name: given[name] for name in self._inputs})[0][0]
         vectors = np.atleast_2d(output).astype(np.float32)
@@ -82,4 +81,42 @@ class Encoder:
         return self.count_tokens(text) > _FOREIGN * len(text.encode()) + 2
 
     def count_tokens(self, text: str) -> int:
-        return len(self._tokenizer.encode(text, add_special_tokens=False, truncation=None).ids)
+        return self._tokenizer.count(text)
+
+
+class _Tokenizer1:
+    """With tokenizers 1.x."""
+
+    def __init__(self, tokenizer: Any) -> None:
+        from tokenizers import Truncation  # type: ignore[attr-defined, unused-ignore]
+
+        tokenizer.padding = tokenizer.truncation = None
+        self._encode = tokenizer.compile().encode
+        self._truncation = Truncation(MAX_TOKENS)
+
+    def input_ids(self, text: str) -> list[int]:
+        """At most MAX_TOKENS, with those that mark the text's ends."""
+        return list(self._encode(text, truncation=self._truncation).ids)
+
+    def count(self, text: str) -> int:
+        return len(self._encode(text, add_special_tokens=False).ids)
+
+
+class _Tokenizer0:
+    """The same with tokenizers 0.x, which `transformers` needs.
+
+    There, truncation is a setting of the tokenizer and not of a call, and threads share it.
+    """
+
+    def __init__(self, tokenizer: Any) -> None:
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        self._tokenizer = tokenizer
+
+    def input_ids(self, text: str) -> list[int]:
+        encoding = self._tokenizer.encode(text, add_special_tokens=False)
+        encoding.truncate(MAX_TOKENS - self._tokenizer.num_special_tokens_to_add(False))
+        return list(self._tokenizer.post_process(encoding).ids)
+
+    def count(self, text: str) -> int:
+        return len(self._tokenizer.encode(text, add_special_tokens=False))
