@@ -12,7 +12,7 @@ from classificoogle.engine.corpus.store import Corpus, CorpusSummary
 from classificoogle.engine.corpus.variants import keep_variants, repair
 from classificoogle.engine.models import ModelStore
 from classificoogle.indexer.outputs.corpus import write_corpus
-from classificoogle.runtime.files import check_writable
+from classificoogle.runtime.files import check_output
 from classificoogle.workflows.context import Context
 
 
@@ -66,7 +66,7 @@ def restore(context: Context, name: str, ids: Iterable[str], reason: str | None,
 
 
 def export_corpus(context: Context, name: str, file: Path) -> int:
-    check_writable(file)
+    check_output(file, "JSON Lines", also_refused=(".zip", ".zst", ".tar", ".tgz", ".7z"))
     return write_corpus(context.corpus(name), file, context.progress)
 
 

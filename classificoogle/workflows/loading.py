@@ -13,7 +13,7 @@ from classificoogle.domain.names import check_name
 from classificoogle.domain.page import Skip
 from classificoogle.engine.corpus.store import CorpusSummary, delete_corpus, list_corpora
 from classificoogle.indexer.load import LoadSummary, load_pages
-from classificoogle.runtime.files import atomic_write
+from classificoogle.runtime.files import atomic_write, check_output
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.corpora import create_corpus
 from classificoogle.workflows.sources import Files, Index, read_source
@@ -36,6 +36,8 @@ def load(
 ) -> LoadReport:
     """Add and update pages. `skipped` is a file for every record that gives none."""
     check_name(name, "corpus")
+    if skipped:
+        check_output(skipped, "JSON Lines")
     failures: list[ClassificoogleError] = []
     pages = read_source(source, context.progress, may_start_engine=True, on_failure=failures.append)
     nothing = ClassificoogleError(

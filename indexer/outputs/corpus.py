@@ -1,5 +1,6 @@
 """A corpus as one JSON Lines file, which `load` reads back whole."""
 
+import bz2
 import gzip
 import lzma
 from contextlib import AbstractContextManager, nullcontext
@@ -16,7 +17,7 @@ from classificoogle.runtime.files import atomic_write
 
 
 def write_corpus(corpus: Corpus, path: Path, progress: Progress = silent) -> int:
-    """Write every page, compressed if the name ends in .gz or .xz, and return how many."""
+    """Write every page, compressed if the name ends in .gz, .xz or .bz2, and return how many."""
     count = 0
     with atomic_write(path) as file, _compressed(file, path.suffix) as stream:
         for count, page in enumerate(corpus.scan(), start=1):
@@ -34,4 +35,6 @@ def _record(page: Page) -> dict[str, Any]:
 def _compressed(file: BinaryIO, suffix: str) -> AbstractContextManager[Any]:
     if suffix.lower() == ".gz":
         return gzip.GzipFile("", "wb", 6, file)
+    if suffix.lower() == ".bz2":
+        return bz2.BZ2File(file, "wb")
     return lzma.LZMAFile(file, "wb", preset=2) if suffix.lower() == ".xz" else nullcontext(file)
