@@ -10,15 +10,13 @@ from classificoogle.engine.connection.failures import EngineError
 from classificoogle.runtime import clock
 from classificoogle.runtime.processes import ProcessMark
 
-TRAINING = "train"
-
 # A job on another machine that has been silent for this long counts as lost.
 _SILENCE_SECONDS = 120
 
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    workflow: str = TRAINING
+    workflow: str = "train"
     # Of a training: its corpus, and the name and recipe of its model.
     corpus: str = ""
     name: str = ""
@@ -72,7 +70,7 @@ class JobStore:
         return job
 
     def put(self, job: Job, seconds: float = 30) -> None:
-        kind = "job" if job.workflow == TRAINING else "workflow"
+        kind = "job" if job.name else "workflow"  # The first are the trainings.
         stamps = {"kind": kind, "updated": clock.now(), "process": job.process._asdict()}
         client = self._engine.client.options(request_timeout=seconds)
         client.index(index=self._index, id=job.id, document=asdict(job) | stamps, refresh=True)

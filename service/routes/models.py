@@ -12,13 +12,14 @@ from classificoogle.engine.connection.failures import EngineError
 from classificoogle.engine.jobs import Job, JobStore
 from classificoogle.engine.models import ModelStore
 from classificoogle.methods.info import ModelInfo
-from classificoogle.methods.registry import Choices, installed_methods
+from classificoogle.methods.registry import Choices, installed_methods, methods
 from classificoogle.service.routes.operations import Json, Operation, json_response
 from classificoogle.service.schemas import models as schemas
 from classificoogle.service.schemas.common import ModelVersion
 from classificoogle.service.serving.registry import Registry
 from classificoogle.service.serving.state import service
 from classificoogle.workflows import models as workflow
+from classificoogle.workflows.jobs import cancel_job
 from classificoogle.workflows.training import start_training
 
 # Enough for the search results of a small corpus to show the switch when its answer arrives.
@@ -39,6 +40,10 @@ def list_models() -> Json:
         "models": _versions(registry),
         "default": registry.default,
         "methods": [] if registry.engine_is_up is None else installed_methods(),
+        "method_details": [
+            {field: getattr(method, field) for field in schemas.Method.model_fields}
+            for method in methods().values()
+        ],
     }
 
 
@@ -122,6 +127,15 @@ def get_job(job: str) -> Json:
     if found.version:
         state.registry.refresh()
     return _job(found)
+
+
+@Operation(blueprint, "POST", "/jobs/<job>/cancel", answer=schemas.Job, changes=True, waits=True)
+def cancel_training(job: str) -> Json:
+    """Ask a job to stop.
+
+    It soon ends as failed, with the code `cancelled`, unless it is already storing its model.
+    """
+    return _job(cancel_job(service().context, job))
 
 
 def _versions(registry: Registry, name: str | None = None) -> list[Json]:

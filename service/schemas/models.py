@@ -21,6 +21,15 @@ class ModelSummary(ModelVersion):
     """`serve` was given a file or a version for this name, so activating does not change it."""
 
 
+class Method(Schema):
+    name: str
+    summary: str
+    options: list[str]
+    """The choices that apply to it, such as `index`."""
+    gives_probabilities: bool
+    """Otherwise its scores are similarities."""
+
+
 class Models(Schema):
     models: list[ModelSummary]
     """Every version, by name and then newest first."""
@@ -28,6 +37,8 @@ class Models(Schema):
     """The name of the model for requests that name none."""
     methods: list[str]
     """The methods that this service can train."""
+    method_details: list[Method]
+    """Every method that this release knows."""
 
 
 class ModelDetail(ModelSummary):

@@ -77,3 +77,19 @@ def test_a_training_that_cannot_be_is_refused_at_once(service, body, expected):
 
 def test_an_unknown_job(service):
     assert problem(service.get("/jobs/0123")) == (404, "job_not_found")
+
+
+def test_a_training_is_cancelled(service):
+    old = serving(service)
+    started = service.post("/models", json={"corpus": "topics"})
+    assert service.post(f"{started.headers['Location']}/cancel").json()["state"] == "running"
+    job = service.finished(started)
+    assert (job["state"], job["error"]["code"], job["version"]) == ("failed", "cancelled", None)
+    assert serving(service) == old
+    assert problem(service.post("/jobs/0123/cancel")) == (404, "job_not_found")
+
+
+def test_the_methods_describe_themselves(service):
+    details = {each["name"]: each for each in service.get("/models").json()["method_details"]}
+    assert details["linear"]["gives_probabilities"] > details["kmeans"]["gives_probabilities"]
+    assert details["kmeans"]["options"] == ["index", "similarity"]

@@ -1,15 +1,15 @@
 // What the service has: its models and its corpora.
 
 import { get } from "./api.js";
-import { isPaperMethod } from "./format.js";
 import { hue } from "./widgets.js";
 
 class Models {
-  constructor({ models, default: chosen, methods }) {
+  constructor({ models, default: chosen, methods, method_details: details }) {
     this.versions = models;
     this.serving = models.filter(({ active }) => active);
     this.default = chosen ?? this.serving[0]?.name;
     this.methods = methods;
+    this.details = new Map(details.map((method) => [method.name, method]));
     // Before anything is shown, so that a category has the same colour on every page.
     this.serving.flatMap(({ categories }) => categories).forEach(hue);
   }
@@ -25,7 +25,12 @@ class Models {
   scale(model) {
     const found = model && this.find(`${model.name}@${model.version}`);
     if (!found) return "score";
-    return isPaperMethod(found.method) ? "similarity" : "probability";
+    return this.details.get(found.method)?.gives_probabilities ? "probability" : "similarity";
+  }
+
+  /** Whether a method learns from one of the paper's index variants. */
+  usesIndex(method) {
+    return this.details.get(method)?.options.includes("index") ?? false;
   }
 
   /** For a select. */

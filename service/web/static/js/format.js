@@ -1,9 +1,5 @@
 // Numbers, dates and scores as people read them.
 
-const PAPER_METHODS = ["centroid", "kmeans"];
-
-export const isPaperMethod = (method) => PAPER_METHODS.includes(method);
-
 export const count = (number) => number.toLocaleString("en");
 
 export const plural = (number, one, many = `${one}s`) =>

@@ -2,7 +2,7 @@
 
 import { confusionMatrix, readConfusion } from "./confusion.js";
 import { el, fill } from "./dom.js";
-import { count, date, isPaperMethod, percent } from "./format.js";
+import { count, date, percent } from "./format.js";
 import { chip, inSteps, isolated, scrolling, table } from "./widgets.js";
 
 const FIRST_CATEGORIES = 25;
@@ -57,7 +57,7 @@ function categoryTable(info, names) {
       share(name, "accuracy"),
       share(name, "precision"),
     );
-  const termsHeading = isPaperMethod(info.method) ? "Top terms (stems)" : "Top terms";
+  const termsHeading = "index" in info.settings ? "Top terms (stems)" : "Top terms";
   const listing = table(["Category", termsHeading, "#Pages", "#Recall", "#Precision"], []);
   const more = inSteps(listing.tBodies[0], names, row, FIRST_CATEGORIES);
   return [scrolling("div.scroller.categories", "Categories", listing), more];
@@ -102,11 +102,11 @@ function settingText(value) {
     .join(", ");
 }
 
-export function provenance(info) {
+export function provenance(info, scale) {
   const sentenceCase = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
   const facts = [
     ["Method", info.method],
-    ["Scores", isPaperMethod(info.method) ? "similarities, not probabilities" : "probabilities"],
+    ["Scores", scale === "probability" ? "probabilities" : "similarities, not probabilities"],
     ["Corpus", info.corpus],
     ["Trained", info.created && date(info.created)],
     ["Release", info.release],

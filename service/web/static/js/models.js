@@ -130,7 +130,8 @@ async function show() {
         problemNotice(problem, "Training and switching must wait."),
     );
     showList(chosen);
-    fill(byId("model"), overview(chosen, info), categorySections(info), provenance(info));
+    const facts = provenance(info, models.scale(info));
+    fill(byId("model"), overview(chosen, info), categorySections(info), facts);
   } catch (problem) {
     if (signal.aborted) return;
     byId("models").hidden = true;

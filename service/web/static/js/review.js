@@ -3,7 +3,7 @@
 import { get, post } from "./api.js";
 import { loadCatalog } from "./catalog.js";
 import { announce, byId, el, fill, fillSelect, isTyping } from "./dom.js";
-import { isPaperMethod, plural, reference } from "./format.js";
+import { plural, reference } from "./format.js";
 import { watchJob } from "./jobs.js";
 import { address, currentParameters } from "./links.js";
 import { showCase } from "./review-case.js";
@@ -121,7 +121,7 @@ async function retrain() {
   byId("retrain").disabled = true;
   try {
     const { settings } = await get(`models/${reference(model)}`);
-    const index = isPaperMethod(model.method) ? settings.index : null;
+    const index = catalog.models.usesIndex(model.method) ? settings.index : null;
     const started = await post("models", { corpus, name: model.name, method: model.method, index });
     const counted = decisions.length;
     fill(byId("jobs"));

@@ -2,22 +2,17 @@
 
 import { post } from "./api.js";
 import { byId, fill, fillSelect } from "./dom.js";
-import { isPaperMethod, plural } from "./format.js";
+import { plural } from "./format.js";
 import { problemNotice } from "./states.js";
 
-const METHODS = {
-  linear: "Learns from the whole structure of a page, and gives probabilities.",
-  semantic: "Linear plus a sentence encoder, which is downloaded at first use. Slower.",
-  centroid: "The paper’s method: the nearest category by tag-weighted tf.idf.",
-  kmeans: "The paper’s other method: centroids found by clustering.",
-};
+const USUAL_METHOD = "linear";
 
 const dialog = byId("training");
 const [corpus, method, index, name] = ["corpus", "method", "index", "name"].map(byId);
 
 function showHints(models) {
-  byId("method-hint").textContent = METHODS[method.value];
-  index.parentElement.hidden = !isPaperMethod(method.value);
+  byId("method-hint").textContent = models.details.get(method.value).summary;
+  index.parentElement.hidden = !models.usesIndex(method.value);
   byId("name-hint").textContent = models.find(name.value)
     ? `Takes over from the present ${name.value} when it is ready. You can roll back.`
     : "A new model, beside any others.";
@@ -27,13 +22,12 @@ function showHints(models) {
 export function openTraining(catalog, wanted, onStarted) {
   const { corpora, corpusNamed, defaultCorpus, models } = catalog;
   const label = (each) => `${each.name} (${plural(each.pages - each.unlabelled, "labelled page")})`;
-  const installed = Object.keys(METHODS).filter((each) => models.methods.includes(each));
   function suggest() {
     name.value = corpusNamed(corpus.value).model ?? corpus.value;
     fillSelect(
       method,
-      installed.map((each) => [each, each]),
-      models.find(name.value)?.method,
+      models.methods.map((each) => [each, each]),
+      models.find(name.value)?.method ?? USUAL_METHOD,
     );
     showHints(models);
   }
@@ -50,7 +44,7 @@ export function openTraining(catalog, wanted, onStarted) {
   byId("training-form").onsubmit = async (event) => {
     event.preventDefault();
     const request = { corpus: corpus.value, method: method.value, name: name.value };
-    if (isPaperMethod(method.value)) request.index = index.value;
+    if (models.usesIndex(method.value)) request.index = index.value;
     byId("start-training").disabled = true;
     try {
       onStarted(await post("models", request));

@@ -146,3 +146,24 @@ def test_a_silent_job_on_another_machine_loses_the_name(engine):
 def test_an_index_of_a_later_release_is_refused(engine):
     loaded(engine, []).configure(format=2)
     assert code_of(Corpus.open, engine, "pages") == "unsupported_format"
+
+
+@pytest.mark.parametrize("choices", [{"similarity": "euclid"}, {"index": "6"}, {"method": "svm"}])
+def test_an_unknown_choice_is_refused(choices):
+    with pytest.raises(ClassificoogleError, match=repr(*choices.values())):
+        Choices(**choices)
+
+
+def test_a_training_that_an_earlier_release_recorded_is_read(engine):
+    process = {"host": "elsewhere", "pid": 1, "started": 0.0}
+    record = {
+        "kind": "job",
+        "id": "abc",
+        "corpus": "c",
+        "name": "m",
+        "recipe": {"method": "linear"},
+    }
+    record |= {"state": "done", "version": "v", "created": "2026-01-01", "process": process}
+    engine.client.index(index=engine.ensure_index("jobs"), id="abc", document=record, refresh=True)
+    [job] = JobStore(engine).recent_trainings()
+    assert (job.workflow, job.name, job.version, job.result) == ("train", "m", "v", None)

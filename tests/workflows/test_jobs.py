@@ -1,0 +1,107 @@
+import json
+import os
+from functools import partial
+
+import pytest
+
+from classificoogle import ClassificoogleError
+from classificoogle.engine.jobs import JobStore
+from classificoogle.engine.models import ModelStore
+from classificoogle.fetching.options import CrawlOptions
+from classificoogle.indexer.sources import Columns
+from classificoogle.methods.registry import Choices
+from classificoogle.workflows.classifying import classify_list
+from classificoogle.workflows.context import Context
+from classificoogle.workflows.corpora import export_corpus, list_corpora
+from classificoogle.workflows.crawling import LinkList, crawl
+from classificoogle.workflows.evaluating import evaluate
+from classificoogle.workflows.fitting import fit_source
+from classificoogle.workflows.jobs import cancel_job, run_job, start_job
+from classificoogle.workflows.loading import load
+from classificoogle.workflows.models import list_models
+from classificoogle.workflows.sources import Files
+from classificoogle.workflows.training import train
+from tests.support.corpora import STARTER
+from tests.support.pages import loaded, topic_html, topic_pages
+from tests.support.service import wait_for
+from tests.support.sites import Sites
+
+CENTROID = Choices("centroid")
+
+
+def ended(engine, job):
+    wait_for(lambda: JobStore(engine).get(job.id).state != "running", seconds=120)
+    return JobStore(engine).get(job.id)
+
+
+def result_of(engine, workflow, **arguments):
+    job = ended(engine, start_job(Context(), partial(workflow, **arguments)))
+    assert (job.workflow, job.state, job.error) == (workflow.__name__, "done", None)
+    return json.loads(job.result)
+
+
+def test_a_whole_task_runs_as_jobs_that_record_their_results(engine, tmp_path):
+    run = partial(result_of, engine)
+    report = run(load, name="c", source=Files([STARTER]), variants=["1"])
+    assert (report["pages"]["added"], report["error"]) == (report["corpus"]["pages"], None)
+    assert run(train, corpus="c", choices=CENTROID)["pages"]["Linux"] == 12
+    assert run(evaluate, corpus="c", choices=CENTROID)["split"]["test_pages"] == 20
+    assert run(export_corpus, name="c", file=tmp_path / "c.jsonl") == report["corpus"]["pages"]
+    fitted = run(fit_source, source=Files([STARTER]), choices=CENTROID, output=tmp_path / "m")
+    assert fitted["info"]["method"] == "centroid"
+    options = {"output": tmp_path / "out.csv", "columns": Columns(), "crawling": CrawlOptions()}
+    counts = run(classify_list, model="c", inputs=[str(STARTER / "Linux")], **options)
+    assert counts["classified"] == len((tmp_path / "out.csv").read_text().splitlines()) - 1 == 12
+    assert [corpus["name"] for corpus in run(list_corpora)] == ["c"]
+    assert [(info["name"], active) for info, active in run(list_models)] == [("c", True)]
+    assert [job.name for job in JobStore(engine).recent_trainings()] == ["c"]
+
+
+def test_a_failure_is_recorded(engine):
+    job = ended(engine, start_job(Context(), partial(evaluate, corpus="none", choices=CENTROID)))
+    assert (job.state, job.error["code"], job.result) == ("failed", "corpus_not_found", None)
+
+
+def test_a_crawl_shows_its_progress_and_can_be_cancelled(engine, tmp_path):
+    with Sites() as sites:
+        site = sites.add({f"/{n}": topic_html("Baking", n) for n in range(500)})
+        (tmp_path / "links.txt").write_text("\n".join(site.url(f"/{n}") for n in range(500)))
+        source, options = (
+            LinkList(tmp_path / "links.txt", Columns()),
+            CrawlOptions(allow_private=True),
+        )
+        work = partial(crawl, corpus="c", source=source, options=options, variants=[])
+        job = start_job(Context(), work)
+        wait_for(lambda: JobStore(engine).get(job.id).done > 0, seconds=120)
+        assert cancel_job(Context(), job.id).total == 500
+        job = ended(engine, job)
+    assert (job.state, job.error["code"], job.stage) == ("failed", "cancelled", "Crawling")
+    assert job.done < 500
+
+
+def test_a_training_cancelled_at_its_last_moment_stores_nothing_and_frees_its_name(engine):
+    loaded(engine, topic_pages())
+    store = JobStore(engine)
+
+    def cancel_late(stage, done=0, total=None):
+        if stage == "Storing the model":
+            store.cancel(store.recent_trainings()[0].id)
+
+    with pytest.raises(ClassificoogleError) as caught:
+        train(Context(cancel_late), "pages", CENTROID)
+    assert (caught.value.code, ModelStore(engine).active()) == ("cancelled", {})
+    assert train(Context(), "pages", CENTROID).version == ModelStore(engine).active()["pages"]
+
+
+def test_cancelling_an_ended_job_changes_nothing(engine):
+    loaded(engine, topic_pages())
+    train(Context(), "pages", CENTROID)
+    [job] = JobStore(engine).recent_trainings()
+    cancel_job(Context(), job.id)
+    assert JobStore(engine).get(job.id).state == "done"
+    assert JobStore(engine).get(job.id).process.pid == os.getpid()
+
+
+def test_a_job_in_this_process_returns_its_result(engine):
+    loaded(engine, topic_pages())
+    assert [corpus.pages for corpus in run_job(Context(), partial(list_corpora))] == [18]
