@@ -1,9 +1,15 @@
 """The docs name every command, setting and error code that the source has, and no other."""
 
 import ast
+import csv
+import os
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import click
+import pytest
 
 from classificoogle.cli import main
 from tests.support.cli_reference import commands, reference
@@ -78,3 +84,35 @@ def test_links_between_pages_lead_somewhere():
 def test_the_readme_lists_every_page():
     listed = set(re.findall(r"\]\((docs/[\w-]+\.md)", PAGES[0].read_text()))
     assert listed == {f"docs/{page.name}" for page in PAGES[1:]}
+
+
+def code_of(page, language):
+    blocks = re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+    assert blocks
+    return "\n".join(blocks)
+
+
+def run_in(folder, *command):
+    env = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, timeout=900)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_the_tutorial_runs_and_gives_what_it_says(engine, tmp_path):
+    said = run_in(tmp_path, "bash", "-ec", code_of(ROOT / "docs/tutorial.md", "sh"))
+    assert said.count("page.html: Robotics (") == 2
+    with (tmp_path / "labelled.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    assert [row["category"] for row in rows[:2]] == ["Linux", "Security"]
+    assert rows[2]["uncertain"] == "true"
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_python_examples_run_and_print_what_their_comments_say(page, tmp_path):
+    code = code_of(ROOT / page, "python")
+    (tmp_path / "example.py").write_text(code)
+    printed = run_in(tmp_path, sys.executable, "example.py").splitlines()
+    promised = re.findall(r"^ *print\(.*\)  # (.*)", code, re.MULTILINE)
+    assert promised
+    assert [line for line in promised if line not in printed] == []

@@ -1,15 +1,17 @@
-"""One new module is all that a new format needs."""
+"""One new module is all that a new format or method needs."""
 
+import json
 import os
 import shutil
 import subprocess
 import sys
 from collections.abc import Sized
+from functools import partial
 
 import pytest
 
 from classificoogle.runtime.plugins import discover
-from tests.support.corpora import ROOT
+from tests.support.corpora import ROOT, STARTER
 
 MODEL = ROOT / "tests/released/1.0.0/linear.model"
 TOY_FORMAT = """
@@ -27,6 +29,42 @@ class Toy(Format):
         for number, line in enumerate(source.stream.readlines()[1:]):
             key, text = line.decode().split(" ", 1)
             yield Record(to_page({"id": key, "text": text}, f"toy:{number}", options.use))
+"""
+TOY_METHOD = """
+import numpy as np
+
+from classificoogle.methods.contract import Fit, Method
+from classificoogle.methods.file import Parts
+from classificoogle.methods.info import ModelInfo
+from classificoogle.methods.model import Model, Prediction
+from classificoogle.reading.page import read_page
+
+
+def words(page):
+    return set(read_page(page.html, page.text).body.lower().split())
+
+
+class OverlapModel(Model):
+    def _predict(self, page, explain, strictness):
+        own = words(page)
+        known = self.parts.state["words"]
+        return Prediction(np.array([len(own & set(each)) / len(own) for each in known]), False)
+
+
+class Overlap(Method):
+    name = "overlap"
+    summary = "The category that has most of the page's words."
+    gives_probabilities = False
+
+    def fit(self, dataset, recipe, progress):
+        known = {}
+        for page in dataset.read():
+            known.setdefault(page.label, set()).update(words(page))
+        parts = Parts({"words": list(map(sorted, known.values()))}, {})
+        return Fit(self.load(ModelInfo(self.name, list(known)), parts), held_out={})
+
+    def load(self, info, parts):
+        return OverlapModel(info, parts)
 """
 
 
@@ -61,6 +99,22 @@ def test_a_format_is_one_module(run_with_module, cli, tmp_path):
     assert "is a Parquet file" in cli("classify", MODEL, pages, check=False).stderr
     said = run_with_module("indexer/sources/formats/toy.py", TOY_FORMAT, "classify", MODEL, pages)
     assert [line.split()[:2] for line in said.splitlines()] == [["a:", "Robotics"], ["b:", "Linux"]]
+
+
+def test_a_method_is_one_module(run_with_module, engine, cli, tmp_path):
+    run = partial(run_with_module, "methods/overlap.py", TOY_METHOD)
+    page = next((STARTER / "Linux").glob("*.html"))
+    run("fit", STARTER, "--method=overlap", "--output", tmp_path / "toy.model")
+    assert ": Linux (1.00)" in run("classify", tmp_path / "toy.model", page)
+    assert "unsupported_format" in cli("classify", tmp_path / "toy.model", page, check=False).stderr
+
+    cli("load", "c", STARTER, "--variants=none")
+    run("train", "c", "--method=overlap")
+    assert ": Linux (1.00)" in run("classify", "c", page)
+    report = ["--json", "--report", tmp_path / "report.html"]
+    findings = json.loads(run("evaluate", "c", "--method=overlap", *report))
+    assert (findings["method"], findings["calibration_error"]) == ("overlap", None)
+    assert findings["accuracy"] > 0.3
 
 
 def test_only_a_modules_own_concrete_classes_are_found(tmp_path, monkeypatch):

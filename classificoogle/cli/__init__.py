@@ -16,6 +16,7 @@ COMMANDS = {
     "load": "load",
     "crawl": "crawl",
     "train": "train",
+    "fit": "fit",
     "evaluate": "evaluate",
     "classify": "classify",
     "serve": "serve",

@@ -1,21 +1,20 @@
-"""Progress and remarks, which go to stderr so that stdout holds only results."""
+"""What commands print. Remarks and progress go to stderr, so that stdout holds only results."""
 
 import re
 import sys
-import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import click
 
-from classificoogle.domain.progress import Progress, silent
+from classificoogle.domain.progress import silent
+from classificoogle.runtime.display import show_progress
 from classificoogle.workflows.context import Context
 
 if TYPE_CHECKING:
     from classificoogle.engine.connection.client import Engine
 
-_SECONDS_BETWEEN_LINES = 10
 _OPTIONS = re.compile(r"options? `\w+`(?:(?:,| or| and) `\w+`)*")
 
 
@@ -52,21 +51,6 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: 
 
 
 @contextmanager
-def show_progress() -> Iterator[Progress]:
-    """A bar on a terminal; elsewhere a line for each stage, and one more every few seconds."""
-    with ExitStack() as stack:
-        shown: list[Progress] = []
-
-        # The bar starts with the first report, which quick work never makes or waits for.
-        def report(stage: str, done: int = 0, total: int | None = None) -> None:
-            if not shown:
-                shown.append(stack.enter_context(_bar()) if sys.stderr.isatty() else _Lines())
-            shown[0](stage, done, total)
-
-        yield report
-
-
-@contextmanager
 def working(quiet: bool = False) -> Iterator[Context]:
     """The context of a command's workflow. Even a `quiet` one shows an engine starting."""
 
@@ -78,53 +62,3 @@ def working(quiet: bool = False) -> Iterator[Context]:
 
     with show_progress() as progress:
         yield Context(silent, connect) if quiet else Context(progress)
-
-
-@contextmanager
-def _bar() -> Iterator[Progress]:
-    from rich import progress as bars
-    from rich.console import Console
-
-    with bars.Progress(
-        bars.SpinnerColumn(),
-        bars.TextColumn("{task.description}", markup=False),
-        bars.BarColumn(),
-        bars.TextColumn("{task.fields[count]}"),
-        bars.TimeElapsedColumn(),
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=sys.stdout.isatty(),
-    ) as display:
-
-        def report(stage: str, done: int = 0, total: int | None = None) -> None:
-            if not display.tasks or display.tasks[0].description != stage:
-                for task in display.task_ids:
-                    display.remove_task(task)
-                display.add_task(stage, total=total, count="")
-            display.update(
-                display.task_ids[0], completed=done, total=total, count=_count(done, total)
-            )
-
-        yield report
-
-
-class _Lines:
-    def __init__(self) -> None:
-        self._stage = ""
-        self._printed_at = 0.0
-
-    def __call__(self, stage: str, done: int = 0, total: int | None = None) -> None:
-        now = time.monotonic()
-        if stage != self._stage:
-            say(f"{stage}...")
-        elif done and now - self._printed_at >= _SECONDS_BETWEEN_LINES:
-            say(f"{stage}: {_count(done, total)}")
-        else:
-            return
-        self._stage, self._printed_at = stage, now
-
-
-def _count(done: int, total: int | None) -> str:
-    if total:
-        return f"{done:,} of {total:,}"
-    return f"{done:,}" if done else ""

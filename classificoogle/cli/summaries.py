@@ -1,19 +1,13 @@
 """What several commands say when they are done."""
 
-from collections import Counter
-from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from classificoogle.cli.console import counted, say
-from classificoogle.domain.page import Skips
+from classificoogle.domain.page import Skips, by_reason
 
 if TYPE_CHECKING:
     from classificoogle.engine.corpus.store import CorpusSummary
     from classificoogle.methods.info import ModelInfo
-
-
-def by_reason(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{count:,} {reason}" for reason, count in Counter(counts).most_common())
 
 
 def reasons(skipped: Skips) -> str:

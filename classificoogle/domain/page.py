@@ -1,6 +1,7 @@
 """The page, from its source to a model, and the records that do not make one."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from html import escape
 
@@ -100,3 +101,7 @@ def content_size(entry: Page | Skip) -> int:
 def as_html(title: str, text: str) -> str:
     """A page for a title and plain text that are kept apart, so that the title counts as one."""
     return f"<title>{escape(title)}</title><p>{escape(text)}</p>"
+
+
+def by_reason(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {reason}" for reason, count in Counter(counts).most_common())

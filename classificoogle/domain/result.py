@@ -28,7 +28,7 @@ class ModelVersion:
         return f"{self.name}@{self.version}"
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, repr=False)
 class Result:
     """`category` is always the best guess; `uncertain` says not to rely on it."""
 
@@ -40,6 +40,12 @@ class Result:
     id: str | None
     url: str | None
     model: ModelVersion
+
+    def __repr__(self) -> str:
+        return (
+            f"Result(category={self.category!r}, confidence={self.confidence:.3f}, "
+            f"uncertain={self.uncertain})"
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """The result as the REST API and `classify --json` give it."""

@@ -2,6 +2,8 @@
 
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from copy import copy
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,13 +11,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.labels import some_of
 from classificoogle.domain.page import Page
 from classificoogle.domain.result import Evidence, Result, Score
-from classificoogle.methods.file import Parts, pack
+from classificoogle.methods.file import Parts, check_model_output, pack
 from classificoogle.methods.info import ModelInfo
+from classificoogle.reading.containers import as_pages
+from classificoogle.reading.decoding.sniffing import address_refusal
+from classificoogle.runtime.display import show_progress
 from classificoogle.runtime.files import atomic_write
+from classificoogle.runtime.parallel import batched
 
 DEFAULT_STRICTNESS = 0.5
+_BATCH_PAGES = 64
 
 
 class Prediction(NamedTuple):
@@ -27,12 +35,21 @@ class Prediction(NamedTuple):
 class Model(ABC):
     """A trained classifier. It is immutable, and safe to share between threads.
 
-    `classify` is its public interface.
+    `classify`, `classify_many`, `save`, `categories` and `notes` are its public interface.
     """
 
     def __init__(self, info: ModelInfo, parts: Parts) -> None:
         self.info = info
         self.parts = parts
+
+    @property
+    def categories(self) -> list[str]:
+        return list(self.info.categories)
+
+    @property
+    def notes(self) -> list[str]:
+        """What training left out or did differently, and why."""
+        return list(self.info.notes)
 
     def classify(
         self,
@@ -50,30 +67,98 @@ class Model(ABC):
         `explain` adds the evidence. `strictness`, from 0 to 1 and 0.5 by default, sets how readily
         the answer is called uncertain.
 
-        Raises `ClassificoogleError`, such as `no_text`, `not_html` or `too_large`.
+        Raises `ClassificoogleError`, such as `no_text`, `not_html`, `too_large` or `url_as_page`.
         """
         _check_page(html, url, text)
         _check_options(top, strictness)
-        scores, uncertain, evidence = self._predict(
-            Page(html, text, url), explain, DEFAULT_STRICTNESS if strictness is None else strictness
-        )
-        values = scores.tolist()
-        order = sorted(range(len(values)), key=values.__getitem__, reverse=True)[:top]
-        categories = self.info.categories
-        ranked = [Score(categories[index], values[index]) for index in order]
-        best = ranked[0]
-        return Result(
-            best.category, best.score, uncertain, ranked, evidence, None, url, self.info.reference
-        )
+        if html and (refusal := address_refusal(html)):
+            raise refusal
+        level = DEFAULT_STRICTNESS if strictness is None else strictness
+        return self._result(self._predict(Page(html, text, url), explain, level), url, top)
+
+    def classify_many(
+        self,
+        pages: Any,
+        urls: Any = None,
+        *,
+        top: int | None = None,
+        explain: bool = False,
+        strictness: float | None = None,
+        progress: bool | None = None,
+    ) -> list[Result | ClassificoogleError]:
+        """Classify pages, in order. One that fails has its error in its place.
+
+        `pages` is a list or a column of HTML or plain text, or a table with the column `html` or
+        `text` and perhaps `url`. `progress` shows by default in a terminal or a notebook.
+        """
+        _check_options(top, strictness)
+        level = DEFAULT_STRICTNESS if strictness is None else strictness
+        entries = as_pages(pages, urls)
+        results: list[Result | ClassificoogleError] = []
+        with show_progress(progress) as report:
+            for batch in batched(entries, _BATCH_PAGES):
+                if results:
+                    report("Classifying pages", len(results), len(entries))
+                given = [entry for entry in batch if isinstance(entry, Page)]
+                outcomes = iter(self._predict_batch(given, explain, level))
+                for entry in batch:
+                    if isinstance(entry, ClassificoogleError):
+                        results.append(entry)
+                    elif isinstance(outcome := next(outcomes), ClassificoogleError):
+                        results.append(outcome)
+                    else:
+                        results.append(self._result(outcome, entry.url, top))
+        return results
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file that `load_model` opens. Raises `cannot_write`."""
+        check_model_output(Path(path))
         with atomic_write(Path(path)) as stream:
             stream.write(pack(self.info, self.parts))
 
     @abstractmethod
     def _predict(self, page: Page, explain: bool, strictness: float) -> Prediction:
         """Score a page. It has exactly one of `html` and `text`."""
+
+    def _predict_batch(
+        self, pages: list[Page], explain: bool, strictness: float
+    ) -> Iterable[Prediction | ClassificoogleError]:
+        """An outcome for each page. A method that gains from batches replaces this."""
+        for page in pages:
+            try:
+                yield self._predict(page, explain, strictness)
+            except ClassificoogleError as error:
+                # Without its traceback, which would keep the parsed page in memory.
+                yield copy(error)
+
+    def _result(self, prediction: Prediction, url: str | None, top: int | None) -> Result:
+        scores, uncertain, evidence = prediction
+        values = scores.tolist()
+        order = sorted(range(len(values)), key=values.__getitem__, reverse=True)[:top]
+        categories = self.info.categories
+        ranked = [Score(categories[index], values[index]) for index in order]
+        best = ranked[0]
+        return Result(
+            best.category,
+            best.score,
+            bool(uncertain),
+            ranked,
+            evidence,
+            None,
+            url,
+            self.info.reference,
+        )
+
+    def __repr__(self) -> str:
+        info = self.info
+        facts = [
+            info.method,
+            f"{len(info.categories):,} categories ({some_of(info.categories, 5)})",
+        ]
+        facts.append(f"{sum(info.pages.values()):,} training pages")
+        if info.evaluation:
+            facts.append(f"cross-validated accuracy {info.evaluation['accuracy']:.3f}")
+        return f"<Model {info.reference}: {', '.join(facts)}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Worker processes get the parts, not the caches and native handles built from them.

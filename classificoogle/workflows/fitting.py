@@ -1,18 +1,72 @@
 """From any dataset to a model. This needs no engine."""
 
+import re
 import secrets
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from classificoogle.domain.dataset import Dataset
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.names import MAX_NAME_LENGTH, check_name
+from classificoogle.domain.page import Page, Skip, Skips, by_reason
 from classificoogle.evaluation.metrics import Metrics
+from classificoogle.indexer.dataset import MemoryDataset
 from classificoogle.methods.categories import learnable
 from classificoogle.methods.contract import Fit, Recipe
-from classificoogle.methods.registry import methods
+from classificoogle.methods.file import check_model_output
+from classificoogle.methods.info import ModelInfo
+from classificoogle.methods.model import Model
+from classificoogle.methods.registry import Choices, methods
 from classificoogle.runtime import clock
 from classificoogle.workflows.context import Context
+
+if TYPE_CHECKING:
+    from classificoogle.workflows.sources import Files, Index
+
+
+class FitReport(NamedTuple):
+    info: ModelInfo
+    skipped: Skips
+
+
+def fit_source(
+    context: Context, source: "Files | Index", choices: Choices, output: Path
+) -> FitReport:
+    """Write a model file, whose stem names the model."""
+    from classificoogle.workflows.sources import Index, read_source
+
+    check_model_output(output)
+    if not isinstance(source, Index) and output.resolve() in map(Path.resolve, source.paths):
+        raise ClassificoogleError("cannot_write", f"{output} is a source. Name another file.")
+    records = read_source(source, context.progress, may_start_engine=False)
+    name = re.sub(r"[^a-z0-9_-]+", "-", output.stem.lower()).strip("-_")[:MAX_NAME_LENGTH]
+    model, skipped = fit_records(context, records, choices, name or "model")
+    model.save(output)
+    return FitReport(model.info, skipped)
+
+
+def fit_records(
+    context: Context, records: Iterable[Page | Skip], choices: Choices, name: str
+) -> tuple[Model, Skips]:
+    """Clean pages as a corpus would, and learn from them. The notes count what is left out."""
+    dataset = MemoryDataset(check_name(name, "model"), records, context.progress)
+    left_out = dataset.skipped.counts + Counter(unlabelled=dataset.unlabelled)
+    left_out.update(page.set_aside or "test" for page in dataset.pages if not page.trains)
+    notes = [f"Pages left out: {by_reason(left_out)}."] if left_out else []
+    try:
+        model, _ = fit_dataset(context, dataset, choices.recipe(), name)
+    except ClassificoogleError as error:
+        if error.code not in ("too_few_categories", "too_few_pages"):
+            raise
+        first = [f"The first is {s.origin}: {s.message}" for s in dataset.skipped.examples[:1]]
+        raise ClassificoogleError(error.code, " ".join([error.message, *notes, *first])) from None
+    model.info.notes[:0] = notes
+    return model, dataset.skipped
 
 
 def fit_dataset(context: Context, dataset: Dataset, recipe: Recipe, name: str) -> Fit:

@@ -8,7 +8,8 @@ import click
 from classificoogle.cli.console import say, with_flags, working
 from classificoogle.cli.options.common import strictness_option, workers_option
 from classificoogle.cli.options.sources import field_options, query_option
-from classificoogle.cli.summaries import by_reason, reasons, say_examples
+from classificoogle.cli.summaries import reasons, say_examples
+from classificoogle.domain.page import by_reason
 
 if TYPE_CHECKING:
     from classificoogle.engine.external.fields import Fields

@@ -9,8 +9,8 @@ from classificoogle.cli.console import say, with_flags, working
 from classificoogle.cli.options.common import variants_option
 from classificoogle.cli.options.fetching import crawl_options
 from classificoogle.cli.options.sources import column_options
-from classificoogle.cli.summaries import by_reason, say_corpus, say_examples
-from classificoogle.domain.page import Skips
+from classificoogle.cli.summaries import say_corpus, say_examples
+from classificoogle.domain.page import Skips, by_reason
 from classificoogle.fetching.options import CrawlOptions
 
 if TYPE_CHECKING:

@@ -2,8 +2,9 @@ import sys
 
 import click
 
-from classificoogle.cli.console import say, show_progress
+from classificoogle.cli.console import say
 from classificoogle.runtime import settings
+from classificoogle.runtime.display import show_progress
 
 
 @click.group("engine")

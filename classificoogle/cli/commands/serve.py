@@ -6,8 +6,9 @@ from contextlib import ExitStack
 
 import click
 
-from classificoogle.cli.console import say, show_progress, working
+from classificoogle.cli.console import say, working
 from classificoogle.runtime import settings
+from classificoogle.runtime.display import show_progress
 
 _HOST = "127.0.0.1"
 _USUAL_PORT = 8000

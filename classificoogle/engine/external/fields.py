@@ -12,6 +12,7 @@ from classificoogle.domain.labels import category_name
 from classificoogle.domain.page import as_html
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.external.index import ExternalIndex, narrowed
+from classificoogle.reading.decoding.sniffing import has_markup
 
 # Without a choice, the first of these that a document has. `full_html` and `body_content` are
 # the names that Elastic's crawlers use, and `attachment.content` is the attachment processor's.
@@ -19,7 +20,6 @@ USUAL_HTML = ("html", "full_html", "raw_html", "body_html")
 USUAL_TEXT = ("text", "content", "body", "body_content", "attachment.content")
 # A field that the mapping does not index is looked for in this many documents.
 _SEARCHED_DOCUMENTS = 10_000
-_MARKUP = re.compile(r"<(?:!doctype html|html|body|br ?/?>|/(?:p|div|a|h[1-6]|li|td|span)>)", re.I)
 _TITLE = re.compile(r"<title[\s>]", re.I)
 
 
@@ -92,7 +92,7 @@ class Fields:
             return "\n".join(_strings(source, self.html or "")), "\n".join(texts)
         for path in self._content_paths:
             if content := "\n".join(_strings(source, path)):
-                is_html = path in USUAL_HTML or _MARKUP.search(content)
+                is_html = path in USUAL_HTML or has_markup(content)
                 return (content, "") if is_html else ("", content)
         return "", ""
 

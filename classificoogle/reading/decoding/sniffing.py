@@ -1,4 +1,4 @@
-"""Telling files that are not pages from pages, by their bytes and never by name or type."""
+"""Telling pages from what is not one, by content and never by name or type."""
 
 import re
 
@@ -25,6 +25,30 @@ _COMMON_TAG = re.compile(
 _SVG_START = re.compile(
     rb"(?:\s|<\?.*?\?>|<!--.*?-->|<!doctype svg[^>]*>)*+<svg[\s>]", re.IGNORECASE | re.DOTALL
 )
+_MARKUP = re.compile(r"<(?:!doctype html|html|body|br ?/?>|/(?:p|div|a|h[1-6]|li|td|span)>)", re.I)
+_LONGEST_ADDRESS = 8200
+_ADDRESS = re.compile(
+    r"https?://[^\s<]+|(?:[\w-]++\.)++[a-z]{2,}(?::\d+)?(?:[/?][^\s<]*)?|[^\s<]+\.x?html?", re.I
+)
+
+
+def has_markup(text: str) -> bool:
+    """Whether a text holds tags that prose would not."""
+    return _MARKUP.search(text) is not None
+
+
+def address_refusal(content: bytes | str) -> ClassificoogleError | None:
+    """The error for a URL, a domain or an HTML file's name that stands in the place of a page."""
+    if len(content) > _LONGEST_ADDRESS:
+        return None
+    text = (content if isinstance(content, str) else content.decode(errors="replace")).strip()
+    if not _ADDRESS.fullmatch(text):
+        return None
+    return ClassificoogleError(
+        "url_as_page",
+        f"{text[:200]!r} says where a page is. A model does not fetch URLs or open files: give it "
+        "the page's HTML, or have `classificoogle classify` get that.",
+    )
 
 
 def reject_other_files(body: bytes) -> None:

@@ -1,0 +1,1 @@
+"""The Python interface: what `classificoogle.__all__` names beside models and results."""

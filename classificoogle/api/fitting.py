@@ -1,0 +1,101 @@
+"""`classificoogle.fit`."""
+
+import hashlib
+import os
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.labels import category_name, cell_text, some_of
+from classificoogle.domain.page import Page, Skip
+from classificoogle.methods.model import Model
+from classificoogle.methods.registry import Choices
+from classificoogle.reading.cleaning import check_category
+from classificoogle.reading.containers import as_list, as_pages
+from classificoogle.reading.decoding.encoding import encode
+from classificoogle.runtime.display import show_progress
+from classificoogle.workflows.context import Context
+from classificoogle.workflows.fitting import fit_records
+
+Categories = Mapping[Any, str | None] | Iterable[Any]
+
+
+def fit(
+    pages: Any,
+    labels: Any,
+    urls: Any = None,
+    method: str = "linear",
+    *,
+    sites: Any = None,
+    encoder: str | os.PathLike[str] | None = None,
+    categories: Categories | None = None,
+    name: str = "model",
+    progress: bool | None = None,
+) -> Model:
+    """Learn categories from labelled pages. This needs no engine, and writes no file.
+
+    `pages` is a list or a column of HTML or plain text, or a table with the column `html` or `text`
+    and perhaps `url` and `site`. `urls` are context and are never fetched. They, or `sites`, also
+    keep each site in one fold. `encoder` and `categories`, which are names or descriptions by name,
+    are for the method `semantic`. `progress` shows by default in a terminal or a notebook.
+
+    Rows that cannot be used are left out with a warning, and counted in the model's `notes`.
+    Raises `ClassificoogleError`, such as `too_few_categories`.
+    """
+    named = os.fspath(encoder) if encoder else None
+    choices = Choices(method, encoder=named, descriptions=_descriptions(categories))
+    rows = as_pages(pages, urls, sites)
+    names = label_names(as_list(labels, "labels", len(rows)))
+    with show_progress(progress) as report:
+        model, skipped = fit_records(Context(report), _records(rows, names), choices, name)
+    if lost := [skip for skip in skipped.examples if skip.code != "repeated"]:
+        message = f"{model.notes[0]} The first is {lost[0].origin}: {lost[0].message}"
+        warnings.warn(message, stacklevel=2)
+    if unlearned := set(filter(None, names)).difference(model.categories):
+        message = f"These categories have too few usable pages to be learned: {some_of(unlearned)}."
+        warnings.warn(message, stacklevel=2)
+    return model
+
+
+def label_names(labels: Iterable[Any]) -> list[str | None]:
+    """The category that each label stands for, or None for a missing or empty one."""
+    names = []
+    for number, label in enumerate(labels):
+        if isinstance(label, Iterable) and not isinstance(label, str | bytes):
+            raise ClassificoogleError(
+                "bad_request", f"A page has one label, and row {number} has {label!r:.60}."
+            )
+        value = label.item() if hasattr(label, "item") else label  # numpy's scalars
+        text = value.decode(errors="replace") if isinstance(value, bytes) else cell_text(value)
+        names.append(category_name(text) or None)
+    return names
+
+
+def _records(
+    rows: list[Page | ClassificoogleError], names: list[str | None]
+) -> Iterator[Page | Skip]:
+    for number, (row, category) in enumerate(zip(rows, names, strict=True)):
+        if isinstance(row, ClassificoogleError):
+            yield Skip(f"row {number}", row.code, row.message)
+        elif category is None:
+            yield Skip(row.origin, "unlabelled", "It has no label.")
+        else:
+            yield replace(row, id=_identity(row), labels=row.labels._replace(category=category))
+
+
+def _identity(page: Page) -> str:
+    """By content and URL together: rows are different pages even if all have one URL."""
+    content = page.html if isinstance(page.html, bytes) else encode(page.html or page.text or "")
+    return hashlib.blake2b(content + encode(page.url or ""), digest_size=16).hexdigest()
+
+
+def _descriptions(categories: Categories | None) -> dict[str, str] | None:
+    if categories is None:
+        return None
+    if not isinstance(categories, Mapping):
+        categories = dict.fromkeys(as_list(categories, "categories"))
+    names = (check_category(name or "") for name in label_names(categories))
+    texts = as_list(categories.values(), "descriptions")
+    return dict(zip(names, map(cell_text, texts), strict=True))

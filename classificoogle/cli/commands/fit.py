@@ -1,0 +1,41 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from classificoogle.cli.console import say, working
+from classificoogle.cli.options.methods import method_options
+from classificoogle.cli.options.sources import NO_SOURCE, source_options
+from classificoogle.cli.summaries import say_examples, say_model
+
+if TYPE_CHECKING:
+    from classificoogle.methods.registry import Choices
+    from classificoogle.workflows.sources import Files, Index
+
+
+@click.command("fit")
+@click.option(
+    "--output",
+    required=True,
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="The model file to write. Its stem names the model.",
+)
+@method_options(default="linear")
+@source_options
+def fit_command(output: Path, choices: "Choices", source: "Files | Index | None") -> None:
+    """Make a model file from labelled pages, with no engine.
+
+    A SOURCE is anything that `load` reads, and its pages are cleaned as `load` cleans them. They
+    are held in memory. With --categories, SOURCE may be left out.
+    """
+    from classificoogle.workflows.fitting import fit_source
+    from classificoogle.workflows.sources import Files
+
+    if source is None and not choices.descriptions:
+        raise click.UsageError(NO_SOURCE)
+    with working() as context:
+        info, skipped = fit_source(context, source or Files([]), choices, output)
+    say_model(info)
+    say_examples(skipped)
+    say(f"Wrote {output}.")
