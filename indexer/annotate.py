@@ -9,14 +9,14 @@ from functools import partial
 from typing import NamedTuple
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.page import Skip, Skips
+from classificoogle.domain.page import Page, Skip, Skips
 from classificoogle.domain.progress import Progress, counting, silent
 from classificoogle.engine.connection.bulk import BulkWriter, Outcome
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.external.fields import Fields, values_at
 from classificoogle.engine.external.index import Address, ExternalDocument, ExternalIndex, narrowed
 from classificoogle.engine.external.results import ResultField
-from classificoogle.methods.model import Model
+from classificoogle.methods.model import Model, Options
 from classificoogle.runtime.parallel import batched, ordered_map
 
 # A document that is edited under us this many times in a row is left for the next run.
@@ -185,14 +185,8 @@ def _answer(plan: Plan, document: ExternalDocument) -> Annotation:
             return Annotation(at)
         html, text = plan.fields.content(source)
         url = plan.fields.url_of(source)
-        found = plan.model.classify(html, url, text=text, top=1, strictness=plan.strictness)
+        found = plan.model.classify_page(Page(html, text, url), Options(1, False, plan.strictness))
     except ClassificoogleError as error:
         return Annotation(at, error=error)
-    result = {
-        "category": found.category,
-        "confidence": found.confidence,
-        "uncertain": bool(found.uncertain),
-        "model": model,
-    }
     given = [c for c in plan.fields.categories_of(source) if c in plan.model.info.categories]
-    return Annotation(at, result, agrees=found.category in given if given else None)
+    return Annotation(at, found.summary(), agrees=found.category in given if given else None)

@@ -45,7 +45,7 @@ def words(page):
 
 
 class OverlapModel(Model):
-    def _predict(self, page, explain, strictness):
+    def _predict(self, page, options):
         own = words(page)
         known = self.parts.state["words"]
         return Prediction(np.array([len(own & set(each)) / len(own) for each in known]), False)

@@ -61,26 +61,28 @@ class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> NDArray[Any]:  # noqa: N803
         """Shape (n_pages,). A page that cannot be read gets the commonest class, with a warning."""
-        best = self._scores(X).argmax(axis=1)
-        predicted: NDArray[Any] = self.classes_[best]
+        predicted: NDArray[Any] = self.classes_[self._classify(X)[0]]
         return predicted
 
     @available_if(_gives_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> NDArray[np.float64]:  # noqa: N803
         """Shape (n_pages, n_classes). A page that cannot be read gets the classes' shares."""
-        return self._scores(X)
+        return self._classify(X)[1]
 
-    def _scores(self, pages: Any) -> NDArray[np.float64]:
+    def _classify(self, pages: Any) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+        """The place of each page's class in `classes_`, and its scores."""
         check_is_fitted(self)
         results = self.model_.classify_many(pages, progress=self.progress)
         columns = {name: column for column, name in enumerate(self._names)}
         scores = np.zeros((len(results), len(columns)))
+        best = np.full(len(results), self._priors.argmax())
         failed = []
         for row, result in enumerate(results):
             if isinstance(result, ClassificoogleError):
                 scores[row] = self._priors
                 failed.append(f"row {row}: {result.message}")
             else:
+                best[row] = columns[result.category]
                 for each in result.scores:
                     scores[row, columns[each.category]] = each.score
         if failed and len(failed) == len(results) > 1:
@@ -90,7 +92,7 @@ class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if failed:
             message = f"Pages that could not be read got the commonest class: {len(failed):,}."
             warnings.warn(f"{message} The first is {failed[0]}", stacklevel=3)
-        return scores
+        return best, scores
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -34,7 +34,7 @@ def fit(
     name: str = "model",
     progress: bool | None = None,
 ) -> Model:
-    """Learn categories from labelled pages. This needs no engine, and writes no file.
+    """Learn categories from labelled pages. This needs no engine.
 
     `pages` is a list or a column of HTML or plain text, or a table with the column `html` or `text`
     and perhaps `url` and `site`. `urls` are context and are never fetched. They, or `sites`, also

@@ -47,6 +47,11 @@ class Result:
             f"uncertain={self.uncertain})"
         )
 
+    def summary(self) -> dict[str, Any]:
+        """What is stored beside a page in an index."""
+        answer = {"category": self.category, "confidence": self.confidence}
+        return answer | {"uncertain": self.uncertain, "model": str(self.model)}
+
     def to_dict(self) -> dict[str, Any]:
         """The result as the REST API and `classify --json` give it."""
         result: dict[str, Any] = {

@@ -83,6 +83,11 @@ class JobStore:
             raise ClassificoogleError("job_not_found", f"There is no job {job_id[:100]!r}.")
         return job
 
+    def training(self, job_id: str) -> Job:
+        if not (job := self.get(job_id)).name:
+            raise ClassificoogleError("job_not_found", f"The job {job_id} is no training.")
+        return job
+
     def cancel(self, job_id: str) -> Job:
         """Ask a job to stop, in a document of its own, which its heartbeat does not overwrite."""
         job = self.get(job_id)

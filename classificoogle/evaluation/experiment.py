@@ -7,13 +7,15 @@ from classificoogle.domain.dataset import Dataset
 from classificoogle.domain.errors import ClassificoogleError, StoreError
 from classificoogle.domain.page import UNREADABLE, Page
 from classificoogle.domain.progress import Progress, counting, silent
+from classificoogle.domain.result import Result
 from classificoogle.evaluation.findings import Findings
 from classificoogle.evaluation.grading import Assessment, GradedPage, name_of
 from classificoogle.evaluation.split import choose_split
 from classificoogle.methods.categories import learnable
 from classificoogle.methods.contract import Recipe
-from classificoogle.methods.model import DEFAULT_STRICTNESS, Model
+from classificoogle.methods.model import DEFAULT_STRICTNESS, Model, Options
 from classificoogle.methods.registry import methods
+from classificoogle.runtime.parallel import batched
 
 
 def try_recipes(
@@ -29,10 +31,7 @@ def try_recipes(
 
     A recipe that cannot be trained is noted and left out, unless that leaves none.
     """
-    if not 0 <= strictness <= 1:  # Or each page's refusal would count as a wrong answer.
-        raise ClassificoogleError(
-            "bad_request", f"strictness must be from 0 to 1, not {strictness}."
-        )
+    options = Options(top=1, strictness=strictness)
     others, notes = learnable(dataset.pages, recipes[0])
     marked = [page for page in dataset.pages if page.is_test]
     split = choose_split(others + marked, seed, by_site=not paper)
@@ -52,7 +51,7 @@ def try_recipes(
             errors[name_of(recipe)] = error
     if not models:
         raise next(iter(errors.values()))
-    by_page = _answers(dataset.only(split.test), list(models.values()), strictness, progress)
+    by_page = _answers(dataset.only(split.test), list(models.values()), options, progress)
     answers = dict(zip(models, zip(*by_page, strict=True), strict=True))
     assessments = [
         Assessment.of(recipe, models[name].info, answers[name])
@@ -64,24 +63,24 @@ def try_recipes(
 
 
 def _answers(
-    test: Dataset, models: list[Model], strictness: float, progress: Progress
+    test: Dataset, models: list[Model], options: Options, progress: Progress
 ) -> Iterator[list[GradedPage]]:
     """For each test page, an answer of each model."""
     waiting = {page.key: page for page in test.pages}
-    for page in counting(test.read(), progress, "Testing", len(waiting)):
-        del waiting[page.key]
-        yield [_answer(model, page, strictness) for model in models]
+    for batch in batched(counting(test.read(), progress, "Testing", len(waiting)), 64):
+        results = [model.classify_pages(batch, options) for model in models]
+        for page, *its_results in zip(batch, *results, strict=True):
+            del waiting[page.key]
+            yield [_graded(page, result) for result in its_results]
     for page in waiting.values():
         deleted = GradedPage(page.id or "", None, None, page.label, error="page_not_found")
         yield [deleted] * len(models)
 
 
-def _answer(model: Model, page: Page, strictness: float) -> GradedPage:
+def _graded(page: Page, result: Result | ClassificoogleError) -> GradedPage:
     answer = partial(GradedPage, page.id or "", page.url, page.title, page.label)
     if page.set_aside in UNREADABLE:  # Its content may not have been kept.
         return answer(error=page.set_aside)
-    try:
-        result = model.classify(page.html, page.url, text=page.text, top=1, strictness=strictness)
-    except ClassificoogleError as error:
-        return answer(error=error.code)
+    if isinstance(result, ClassificoogleError):
+        return answer(error=result.code)
     return answer(result.category, result.confidence, result.uncertain)

@@ -10,7 +10,6 @@ import json
 import struct
 import zipfile
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -18,7 +17,6 @@ from numpy.typing import NDArray
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.methods.info import ModelInfo
-from classificoogle.runtime.files import check_output
 
 MAGIC = b"CLASSIFICOOGLE MODEL\n"
 FORMAT = 1
@@ -33,10 +31,6 @@ class Parts(NamedTuple):
 
     state: dict[str, Any]  # JSON
     arrays: dict[str, NDArray[Any]]
-
-
-def check_model_output(path: Path) -> None:
-    check_output(path, "a model file")
 
 
 def pack(info: ModelInfo, parts: Parts) -> bytes:

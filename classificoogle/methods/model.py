@@ -2,8 +2,9 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from copy import copy
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import some_of
 from classificoogle.domain.page import Page
 from classificoogle.domain.result import Evidence, Result, Score
-from classificoogle.methods.file import Parts, check_model_output, pack
+from classificoogle.methods.file import Parts, pack
 from classificoogle.methods.info import ModelInfo
 from classificoogle.reading.containers import as_pages
 from classificoogle.reading.decoding.sniffing import address_refusal
@@ -24,6 +25,26 @@ from classificoogle.runtime.parallel import batched
 
 DEFAULT_STRICTNESS = 0.5
 _BATCH_PAGES = 64
+
+
+class Options:
+    """How to answer: with how many scores, with evidence or not, and how strictly."""
+
+    __slots__ = ("explain", "strictness", "top")
+
+    def __init__(
+        self, top: int | None = None, explain: bool = False, strictness: float | None = None
+    ) -> None:
+        if top is not None and not (isinstance(top, Integral) and top >= 1):
+            raise ClassificoogleError(
+                "bad_request", f"top must be a whole number from 1, not {top!r}."
+            )
+        if strictness is not None and not (isinstance(strictness, Real) and 0 <= strictness <= 1):
+            raise ClassificoogleError(
+                "bad_request", f"strictness must be between 0 and 1, not {strictness!r}."
+            )
+        self.top, self.explain = top, explain
+        self.strictness = DEFAULT_STRICTNESS if strictness is None else float(strictness)
 
 
 class Prediction(NamedTuple):
@@ -36,6 +57,7 @@ class Model(ABC):
     """A trained classifier. It is immutable, and safe to share between threads.
 
     `classify`, `classify_many`, `save`, `categories` and `notes` are its public interface.
+    The product itself calls `classify_page` and `classify_pages`.
     """
 
     def __init__(self, info: ModelInfo, parts: Parts) -> None:
@@ -70,11 +92,9 @@ class Model(ABC):
         Raises `ClassificoogleError`, such as `no_text`, `not_html`, `too_large` or `url_as_page`.
         """
         _check_page(html, url, text)
-        _check_options(top, strictness)
         if html and (refusal := address_refusal(html)):
             raise refusal
-        level = DEFAULT_STRICTNESS if strictness is None else strictness
-        return self._result(self._predict(Page(html, text, url), explain, level), url, top)
+        return self.classify_page(Page(html, text, url), Options(top, explain, strictness))
 
     def classify_many(
         self,
@@ -91,42 +111,50 @@ class Model(ABC):
         `pages` is a list or a column of HTML or plain text, or a table with the column `html` or
         `text` and perhaps `url`. `progress` shows by default in a terminal or a notebook.
         """
-        _check_options(top, strictness)
-        level = DEFAULT_STRICTNESS if strictness is None else strictness
-        entries = as_pages(pages, urls)
+        options, entries = Options(top, explain, strictness), as_pages(pages, urls)
         results: list[Result | ClassificoogleError] = []
         with show_progress(progress) as report:
             for batch in batched(entries, _BATCH_PAGES):
                 if results:
                     report("Classifying pages", len(results), len(entries))
-                given = [entry for entry in batch if isinstance(entry, Page)]
-                outcomes = iter(self._predict_batch(given, explain, level))
-                for entry in batch:
-                    if isinstance(entry, ClassificoogleError):
-                        results.append(entry)
-                    elif isinstance(outcome := next(outcomes), ClassificoogleError):
-                        results.append(outcome)
-                    else:
-                        results.append(self._result(outcome, entry.url, top))
+                results += self.classify_pages(batch, options)
         return results
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file that `load_model` opens. Raises `cannot_write`."""
-        check_model_output(Path(path))
-        with atomic_write(Path(path)) as stream:
+        with atomic_write(Path(path).expanduser()) as stream:
             stream.write(pack(self.info, self.parts))
 
+    def classify_page(self, page: Page, options: Options) -> Result:
+        return self._result(self._predict(page, options), page.url, options.top)
+
+    def classify_pages(
+        self, entries: Sequence[Page | ClassificoogleError], options: Options
+    ) -> list[Result | ClassificoogleError]:
+        """Like `classify_page`, with errors in place. An entry that is one stays as it is."""
+        pages = [entry for entry in entries if isinstance(entry, Page)]
+        predictions = iter(self._predict_batch(pages, options))
+        results: list[Result | ClassificoogleError] = []
+        for entry in entries:
+            if isinstance(entry, ClassificoogleError):
+                results.append(entry)
+            elif isinstance(prediction := next(predictions), ClassificoogleError):
+                results.append(prediction)
+            else:
+                results.append(self._result(prediction, entry.url, options.top))
+        return results
+
     @abstractmethod
-    def _predict(self, page: Page, explain: bool, strictness: float) -> Prediction:
+    def _predict(self, page: Page, options: Options) -> Prediction:
         """Score a page. It has exactly one of `html` and `text`."""
 
     def _predict_batch(
-        self, pages: list[Page], explain: bool, strictness: float
+        self, pages: list[Page], options: Options
     ) -> Iterable[Prediction | ClassificoogleError]:
         """An outcome for each page. A method that gains from batches replaces this."""
         for page in pages:
             try:
-                yield self._predict(page, explain, strictness)
+                yield self._predict(page, options)
             except ClassificoogleError as error:
                 # Without its traceback, which would keep the parsed page in memory.
                 yield copy(error)
@@ -179,14 +207,3 @@ def _check_page(html: object, url: object, text: object) -> None:
             raise ClassificoogleError(
                 "bad_request", f"{name} must be str, not {type(value).__name__}."
             )
-
-
-def _check_options(top: object, strictness: object) -> None:
-    if top is not None and not (isinstance(top, int) and top >= 1):
-        raise ClassificoogleError("bad_request", f"top must be a whole number from 1, not {top!r}.")
-    if strictness is not None and not (
-        isinstance(strictness, int | float) and 0 <= strictness <= 1
-    ):
-        raise ClassificoogleError(
-            "bad_request", f"strictness must be between 0 and 1, not {strictness!r}."
-        )

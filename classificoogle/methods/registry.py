@@ -47,8 +47,9 @@ class Choices:
         method = self.recipe().method
         for name in self._options():
             if method not in (takers := methods_with(name)):
+                shown = "categories" if name == "descriptions" else name
                 problem = (
-                    f"The choice of {name} applies to {' and '.join(takers)}, not to {method}."
+                    f"The option `{shown}` applies to {' and '.join(takers)}, not to {method}."
                 )
                 raise ClassificoogleError("bad_request", problem)
 
@@ -74,7 +75,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     Raises `ClassificoogleError`: `model_not_found`, `bad_model` or `unsupported_format`.
     """
     try:
-        content = Path(path).read_bytes()
+        content = Path(path).expanduser().read_bytes()
     except OSError as error:
         raise ClassificoogleError(
             "model_not_found", f"Cannot open the model file {path}: {error.strerror}."

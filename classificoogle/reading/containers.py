@@ -10,7 +10,7 @@ from classificoogle.domain.page import Page
 from classificoogle.reading.decoding.sniffing import address_refusal, has_markup
 
 _TABLE_COLUMNS = ("html", "text", "url", "site")
-_OPENING_TAG = re.compile(r"[\s\ufeff]*<[a-zA-Z!?]")
+_TAG = re.compile(r"^[\s\ufeff]*<[a-z!?]|</[a-z][\w:-]*\s*>|<(?:br|hr|img|li|p|script)[\s/>]", re.I)
 
 
 def as_list(values: Any, name: str, length: int | None = None) -> list[Any]:
@@ -18,7 +18,10 @@ def as_list(values: Any, name: str, length: int | None = None) -> list[Any]:
     if isinstance(values, str | bytes | Mapping | Set) or not isinstance(values, Iterable):
         raise _bad(f"{name} must be a list or a column, not {type(values).__name__}.")
     if len(shape := getattr(values, "shape", ())) > 1:
-        raise _bad(f"{name} must be one column, not a table of shape {tuple(shape)}.")
+        if tuple(shape[1:]) != (1,):
+            raise _bad(f"{name} must be one column, not a table of shape {tuple(shape)}.")
+        table: Any = values
+        values = table[names[0]] if (names := _names(table)) else table[:, 0]
     listed = values.to_pylist() if hasattr(values, "to_pylist") else values
     column = [None if _is_missing(value) else value for value in listed]
     if length not in (None, len(column)):
@@ -42,16 +45,20 @@ def _columns(pages: Any) -> dict[str, list[Any]]:
     shape: Any = getattr(pages, "shape", ())
     if len(shape) != 2:
         return {"page": as_list(pages, "pages")}
-    names = list(getattr(pages, "column_names", getattr(pages, "columns", ())))
+    names = _names(pages)
     roles = {str(name).strip().lower(): name for name in names}
     if "html" in roles or "text" in roles:
         return {role: as_list(pages[roles[role]], role) for role in _TABLE_COLUMNS if role in roles}
     if shape[1] == 1:
-        return {"page": as_list(pages[names[0]] if names else pages[:, 0], "pages")}
+        return {"page": as_list(pages, "pages")}
     raise _bad(
         "A table of pages needs a column named html or text, and this has "
         f"{', '.join(map(repr, names[:20])) or 'no names'}. Rename it, or give that column alone."
     )
+
+
+def _names(table: Any) -> list[Any]:
+    return list(getattr(table, "column_names", getattr(table, "columns", ())))
 
 
 def _page(row: dict[str, Any], number: int) -> Page | ClassificoogleError:
@@ -61,15 +68,11 @@ def _page(row: dict[str, Any], number: int) -> Page | ClassificoogleError:
             return _bad(f"The {name} must be a string, not {type(value).__name__}.")
     if html and (refusal := address_refusal(html)):
         return refusal
-    if (
-        "page" in row
-        and isinstance(html, str)
-        and not (_OPENING_TAG.match(html) or has_markup(html))
-    ):
+    if "page" in row and isinstance(html, str) and not (_TAG.search(html) or has_markup(html)):
         html, text = None, html
-    if text is not None and not (html and html.strip()):
+    if text and text.strip() and not (html and html.strip()):
         html = None
-    elif html is None:
+    elif not (html and html.strip()):
         return ClassificoogleError("no_text", "The page is missing.")
     # As plain types, since a subclass such as numpy's may mean nothing to a worker process.
     return Page(

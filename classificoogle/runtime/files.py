@@ -2,16 +2,12 @@
 
 import os
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from classificoogle.domain.errors import ClassificoogleError
-
-_COMPRESSIONS = (".gz", ".xz", ".bz2")
-# Other programs open these by their names, and would fail on anything else.
-_OTHER_FORMATS = (".csv", ".tsv", ".xls", ".xlsx", ".ods", ".parquet", ".warc", ".pdf", ".docx")
 
 
 @contextmanager
@@ -38,17 +34,6 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
         raise ClassificoogleError(
             "cannot_write", f"Cannot write {path}: {error.strerror or error}."
         ) from error
-
-
-def check_output(path: Path, content: str, also_refused: Collection[str] = ()) -> None:
-    """Like `check_writable`, and refuse a name that promises another format than `content`."""
-    suffixes = [suffix.lower() for suffix in path.suffixes if suffix.lower() not in _COMPRESSIONS]
-    if suffixes and suffixes[-1] in (*_OTHER_FORMATS, *also_refused):
-        raise ClassificoogleError(
-            "cannot_write",
-            f"Cannot write {path}: it would be {content}, not {suffixes[-1]}. Choose another name.",
-        )
-    check_writable(path)
 
 
 def check_writable(path: Path) -> None:

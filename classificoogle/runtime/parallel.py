@@ -11,6 +11,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
+from functools import partial
 from itertools import chain, islice
 from queue import SimpleQueue
 from typing import IO, Any, TypeVar
@@ -48,16 +49,30 @@ def ordered_map(
     Workers do not import `__main__`, so what they are sent must be defined in another module.
     `size` gives an item's bytes, so that a batch of large pages is no larger than one of small.
     """
+    if (workers or core_count()) == 1:
+        return map(function, items)
+    return map_batches(partial(_each, function), items, workers=workers, size=size)
+
+
+def map_batches(
+    function: Callable[[list[T]], list[R]],
+    items: Iterable[T],
+    *,
+    workers: int | None = None,
+    size: Callable[[T], int] = lambda item: 0,
+) -> Iterator[R]:
+    """Like `ordered_map`, for a function that takes a list of items and gives one of results."""
     workers = workers or core_count()
-    if workers == 1:
-        yield from map(function, items)
-        return
     batches = batched(items, _BATCH_ITEMS, _BATCH_BYTES, size)
-    first = list(islice(batches, _WORTH_WORKERS))
+    first = list(islice(batches, _WORTH_WORKERS)) if workers > 1 else []
     if len(first) < _WORTH_WORKERS:
-        yield from map(function, chain.from_iterable(first))
+        yield from chain.from_iterable(map(function, chain(first, batches)))
     else:
         yield from _map_in_workers(function, chain(first, batches), workers)
+
+
+def _each(function: Callable[[T], R], batch: list[T]) -> list[R]:
+    return list(map(function, batch))
 
 
 def batched(
@@ -77,7 +92,7 @@ def batched(
 
 
 def _map_in_workers(
-    function: Callable[[T], R], batches: Iterable[list[T]], workers: int
+    function: Callable[[list[T]], list[R]], batches: Iterable[list[T]], workers: int
 ) -> Iterator[R]:
     idle: SimpleQueue[_Worker] = SimpleQueue()
 
@@ -155,7 +170,7 @@ def work() -> None:
         function = pickle.loads(pickle.load(requests))
         while request := pickle.load(requests):
             try:
-                reply = pickle.dumps([function(item) for item in pickle.loads(request)])
+                reply = pickle.dumps(function(pickle.loads(request)))
             except BaseException as error:
                 error.add_note(f"In a worker process:\n{traceback.format_exc()}")
                 reply = pickle.dumps(error)

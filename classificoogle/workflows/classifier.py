@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page, Skip
 from classificoogle.domain.result import Result
-from classificoogle.methods.model import Model
+from classificoogle.methods.model import Model, Options
 
 if TYPE_CHECKING:
     from classificoogle.fetching.fetcher import Fetched
@@ -35,28 +35,37 @@ class Classifier:
 
             reject_junk(page)
             page = Page(page.html, url=page.url)
-        return self.model.classify(
-            page.html,
-            page.url,
-            text=page.text,
-            top=self.top,
-            explain=self.explain,
-            strictness=self.strictness,
-        )
+        if page.html is not None and page.text is not None:
+            raise ClassificoogleError("bad_request", "Give either html or text, not both.")
+        return self.model.classify_page(page, self._options())
 
-    def answer(self, entry: "Page | Skip | Fetched | ClassificoogleError") -> Answer:
-        """Like `classify`, for one of a list, whose failure must not end it."""
-        if isinstance(entry, Skip):
-            where = f"{entry.origin}: " if entry.id and entry.id != entry.origin else ""
-            entry = ClassificoogleError(entry.code, where + entry.message)
+    def answers(self, entries: list[Page | Skip]) -> list[Answer]:
+        """For part of a list, which the failure of a page must not end."""
+        pages = [_error_of(entry) if isinstance(entry, Skip) else entry for entry in entries]
+        return list(map(_answer, self.model.classify_pages(pages, self._options())))
+
+    def fetched_answer(self, outcome: "Fetched | ClassificoogleError") -> Answer:
         try:
-            return self.classify(entry).to_dict()
+            return _answer(self.classify(outcome))
         except ClassificoogleError as error:
-            url = None if isinstance(entry, Page | ClassificoogleError) else entry.url
-            return {"id": None, "error": error.to_dict(), "url": url}
+            return _answer(error) | {"url": getattr(outcome, "url", None)}
+
+    def _options(self) -> Options:
+        return Options(self.top, self.explain, self.strictness)
 
     @property
     def signature(self) -> str:
         """The same for two classifiers only if they give the same answers."""
         facts = [self.model.info.to_dict(), self.top, self.explain, self.strictness]
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
+
+
+def _error_of(skip: Skip) -> ClassificoogleError:
+    where = f"{skip.origin}: " if skip.id and skip.id != skip.origin else ""
+    return ClassificoogleError(skip.code, where + skip.message)
+
+
+def _answer(outcome: Result | ClassificoogleError) -> Answer:
+    if isinstance(outcome, ClassificoogleError):
+        return {"id": None, "error": outcome.to_dict()}
+    return outcome.to_dict()

@@ -17,7 +17,7 @@ from classificoogle.indexer.sources import Columns
 from classificoogle.indexer.sources.readers import read_inputs
 from classificoogle.indexer.sources.records import Record
 from classificoogle.runtime.files import check_writable
-from classificoogle.runtime.parallel import ordered_map
+from classificoogle.runtime.parallel import core_count, map_batches
 from classificoogle.workflows.classifier import Answer, Classifier
 from classificoogle.workflows.context import Context
 
@@ -128,7 +128,13 @@ def _classify_records(
             if count % _PAGES_BETWEEN_REPORTS == 0:
                 progress("Reading links" if journal.is_open else "Classifying pages", count)
 
-    for answer in ordered_map(classifier.answer, pages(), workers=workers, size=content_size):
+    if (
+        workers or core_count()
+    ) == 1:  # Each answer comes at once, for a caller that waits for it on a pipe.
+        answers: Iterator[Answer] = (classifier.answers([page])[0] for page in pages())
+    else:
+        answers = map_batches(classifier.answers, pages(), workers=workers, size=content_size)
+    for answer in answers:
         place = under_way.popleft()
         if isinstance(place, int):
             journal.answer_page(place, answer)
@@ -156,7 +162,7 @@ async def _fetch_links(
             deliver(record, answer)
 
     def settle(link: str, outcome: "Fetched | ClassificoogleError") -> None:
-        journal.answer_link(link, classifier.answer(outcome))
+        journal.answer_link(link, classifier.fetched_answer(outcome))
         deliver_ready()
 
     done, total = journal.count_links()

@@ -30,6 +30,9 @@ class Context:
 
         return self.connect() if self.connect else connect(self.progress)
 
+    def commit(self) -> None:
+        """Called before a step that cannot be taken back. A job can be cancelled until then."""
+
     def corpus(self, name: str) -> "Corpus":
         from classificoogle.engine.corpus.store import Corpus
 

@@ -8,11 +8,10 @@ from classificoogle.domain.names import check_name
 from classificoogle.domain.weights import check_weights
 from classificoogle.engine.corpus import cleaning, store
 from classificoogle.engine.corpus.predictions import update_predictions
-from classificoogle.engine.corpus.store import Corpus, CorpusSummary
+from classificoogle.engine.corpus.store import CorpusSummary
 from classificoogle.engine.corpus.variants import keep_variants, repair
 from classificoogle.engine.models import ModelStore
-from classificoogle.indexer.outputs.corpus import write_corpus
-from classificoogle.runtime.files import check_output
+from classificoogle.indexer.outputs.corpus import check_corpus_file, write_corpus
 from classificoogle.workflows.context import Context
 
 
@@ -24,14 +23,6 @@ class CorpusSettings(NamedTuple):
 
 def list_corpora(context: Context) -> list[CorpusSummary]:
     return [context.corpus(name).summary() for name in store.list_corpora(context.engine)]
-
-
-def create_corpus(context: Context, name: str, variants: Sequence[str] | None) -> Corpus:
-    """The corpus to load into, which is created if it is new."""
-    corpus = Corpus.create(context.engine, name)
-    if variants is not None:
-        keep_variants(corpus, variants)
-    return corpus
 
 
 def configure(
@@ -66,7 +57,7 @@ def restore(context: Context, name: str, ids: Iterable[str], reason: str | None,
 
 
 def export_corpus(context: Context, name: str, file: Path) -> int:
-    check_output(file, "JSON Lines", also_refused=(".zip", ".zst", ".tar", ".tgz", ".7z"))
+    check_corpus_file(file)
     return write_corpus(context.corpus(name), file, context.progress)
 
 

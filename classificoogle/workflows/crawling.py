@@ -11,13 +11,13 @@ from classificoogle.domain.page import Skips
 from classificoogle.domain.progress import counting
 from classificoogle.engine.corpus.outcomes import STORED, LinkOutcome, Outcomes
 from classificoogle.engine.corpus.store import CorpusSummary
+from classificoogle.engine.corpus.variants import create_corpus
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.crawler.corpus import CrawlSummary, crawl_corpus
 from classificoogle.indexer.crawler.links import Links
 from classificoogle.indexer.sources import Columns, read_links
 from classificoogle.indexer.sources.directories import sample_per_category
 from classificoogle.workflows.context import Context
-from classificoogle.workflows.corpora import create_corpus
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,9 +60,9 @@ def crawl(
             on_read(skipped)
         if not links.count():
             raise ClassificoogleError(
-                "no_pages", "There is no link to crawl. docs/crawling.md says what a list may be."
+                "no_pages", "There is no link to crawl. A list needs a URL in each row."
             )
-        target = create_corpus(context, corpus, variants)
+        target = create_corpus(context.engine, corpus, variants)
         summary = crawl_corpus(target, links, options, retry, context.progress)
     nothing = ClassificoogleError("no_pages", "No link gave a usable page. The reasons are above.")
     return CrawlReport(summary, target.summary(), None if STORED in summary.outcomes else nothing)

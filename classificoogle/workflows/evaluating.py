@@ -12,7 +12,7 @@ from classificoogle.evaluation.report.html import render_report
 from classificoogle.methods.contract import Recipe
 from classificoogle.methods.model import DEFAULT_STRICTNESS
 from classificoogle.methods.registry import Choices, installed_methods
-from classificoogle.runtime.files import atomic_write, check_output
+from classificoogle.runtime.files import atomic_write, check_writable
 from classificoogle.workflows.context import Context
 
 
@@ -28,7 +28,7 @@ def evaluate(
     """Try the chosen method, or the paper's experiment, or else every installed method."""
     recipes = _recipes(choices, paper)
     if report:
-        check_output(report, "HTML")
+        check_writable(report)
     dataset = CorpusDataset(context.corpus(corpus))
     findings = try_recipes(
         dataset, recipes, paper=paper, seed=seed, strictness=strictness, progress=context.progress

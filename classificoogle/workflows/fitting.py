@@ -13,16 +13,17 @@ from typing import TYPE_CHECKING, NamedTuple
 from classificoogle.domain.dataset import Dataset
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import MAX_NAME_LENGTH, check_name
-from classificoogle.domain.page import Page, Skip, Skips, by_reason
+from classificoogle.domain.page import DUPLICATES, Page, Skip, Skips, by_reason
 from classificoogle.evaluation.metrics import Metrics
 from classificoogle.indexer.dataset import MemoryDataset
 from classificoogle.methods.categories import learnable
 from classificoogle.methods.contract import Fit, Recipe
-from classificoogle.methods.file import check_model_output
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import Model
 from classificoogle.methods.registry import Choices, methods
+from classificoogle.reading.junk.detection import DESCRIPTIONS
 from classificoogle.runtime import clock
+from classificoogle.runtime.files import check_writable
 from classificoogle.workflows.context import Context
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ def fit_source(
     """Write a model file, whose stem names the model."""
     from classificoogle.workflows.sources import Index, read_source
 
-    check_model_output(output)
+    check_writable(output)
     if not isinstance(source, Index) and output.resolve() in map(Path.resolve, source.paths):
         raise ClassificoogleError("cannot_write", f"{output} is a source. Name another file.")
     records = read_source(source, context.progress, may_start_engine=False)
@@ -55,8 +56,15 @@ def fit_records(
 ) -> tuple[Model, Skips]:
     """Clean pages as a corpus would, and learn from them. The notes count what is left out."""
     dataset = MemoryDataset(check_name(name, "model"), records, context.progress)
+    for page in dataset.pages:
+        if page.set_aside not in (None, *DUPLICATES) and not page.usable and not page.is_test:
+            what = DESCRIPTIONS.get(page.set_aside or "", "a page without text")
+            dataset.skipped.add(Skip(page.origin, page.set_aside or "", f"It is {what}."))
     left_out = dataset.skipped.counts + Counter(unlabelled=dataset.unlabelled)
-    left_out.update(page.set_aside or "test" for page in dataset.pages if not page.trains)
+    left_out.update("test" for page in dataset.pages if page.is_test)
+    left_out.update(
+        p.set_aside or "" for p in dataset.pages if p.set_aside in DUPLICATES and not p.usable
+    )
     notes = [f"Pages left out: {by_reason(left_out)}."] if left_out else []
     try:
         model, _ = fit_dataset(context, dataset, choices.recipe(), name)
@@ -64,7 +72,7 @@ def fit_records(
         if error.code not in ("too_few_categories", "too_few_pages"):
             raise
         first = [f"The first is {s.origin}: {s.message}" for s in dataset.skipped.examples[:1]]
-        raise ClassificoogleError(error.code, " ".join([error.message, *notes, *first])) from None
+        raise ClassificoogleError(error.code, " ".join([*notes, *first, error.message])) from None
     model.info.notes[:0] = notes
     return model, dataset.skipped
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import fields, replace
 from functools import partial
@@ -33,14 +34,13 @@ class JobContext(Context):
         super().__init__(self._report, lambda: outer.engine, outer.reading)
         self.job = replace(job, process=ProcessMark.of())
         self.store = JobStore(outer.engine)
-        self._watcher = outer.progress
+        self._outer = outer
         self._position: tuple[str, int, int | None] = (job.stage, 0, None)
         self._is_cancelled = self._is_committed = False
 
     def commit(self) -> None:
-        """Stop now if that was asked for. From here on the job runs to its end."""
-        if self.store.is_cancelled(self.job):
-            raise _CancelledError
+        self._stop_if_cancelled()
+        self._outer.commit()
         self._is_committed = True
 
     def record(self, seconds: float = 30) -> None:
@@ -53,9 +53,13 @@ class JobContext(Context):
         self.record()
         heart.start()
         try:
+            self._stop_if_cancelled()
             result = work(self)
             self._position = ("Finished", 0, None)
-            self.job = replace(self.job, state="done", result=_as_json(result))
+            # A workflow that has run to its end and yet failed says so in its report.
+            error = getattr(result, "error", None)
+            state, recorded = "failed" if error else "done", error and error.to_dict()
+            self.job = replace(self.job, state=state, error=recorded, result=_as_json(result))
             return result
         except BaseException as failure:
             error = _described(failure)
@@ -70,11 +74,15 @@ class JobContext(Context):
             with suppress(StoreError):
                 self.record()
 
+    def _stop_if_cancelled(self) -> None:
+        if self.store.is_cancelled(self.job):
+            raise _CancelledError
+
     def _report(self, stage: str, done: int = 0, total: int | None = None) -> None:
         if self._is_cancelled and not self._is_committed:
             raise _CancelledError
         self._position = (stage, done, total)
-        self._watcher(stage, done, total)
+        self._outer.progress(stage, done, total)
 
     def _beat(self, over: threading.Event) -> None:
         while not over.wait(_HEARTBEAT_SECONDS):
@@ -133,6 +141,8 @@ def _as_json(result: object) -> str:
     def plain(value: Any) -> Any:
         if hasattr(value, "to_dict"):
             return value.to_dict()
+        if isinstance(value, Iterator):
+            return list(value)
         if isinstance(value, tuple):
             return value._asdict()  # type: ignore[attr-defined]
         return {each.name: getattr(value, each.name) for each in fields(value)}

@@ -11,18 +11,17 @@ from typing import NamedTuple
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import check_name
 from classificoogle.domain.page import Skip
-from classificoogle.engine.corpus.store import CorpusSummary, delete_corpus, list_corpora
+from classificoogle.engine.corpus.store import CorpusSummary
+from classificoogle.engine.corpus.variants import create_corpus
 from classificoogle.indexer.load import LoadSummary, load_pages
-from classificoogle.runtime.files import atomic_write, check_output
+from classificoogle.runtime.files import atomic_write
 from classificoogle.workflows.context import Context
-from classificoogle.workflows.corpora import create_corpus
 from classificoogle.workflows.sources import Files, Index, read_source
 
 
 class LoadReport(NamedTuple):
     pages: LoadSummary
-    # None if it would have been new, and got no page.
-    corpus: CorpusSummary | None
+    corpus: CorpusSummary
     # Why the load counts as failed, though it ran to its end.
     error: ClassificoogleError | None
 
@@ -36,14 +35,12 @@ def load(
 ) -> LoadReport:
     """Add and update pages. `skipped` is a file for every record that gives none."""
     check_name(name, "corpus")
-    if skipped:
-        check_output(skipped, "JSON Lines")
     failures: list[ClassificoogleError] = []
     pages = read_source(source, context.progress, may_start_engine=True, on_failure=failures.append)
     nothing = ClassificoogleError(
-        "no_pages", "No page was loaded. docs/sources.md says what a source looks like."
+        "no_pages", "No page was loaded. A source needs records with HTML or text."
     )
-    # Read before anything is created, so that a wrong file starts no engine.
+    # Read before anything is created, so that a wrong file leaves no empty corpus behind.
     if (first := next(pages, None)) is None:
         raise failures[0] if failures else nothing
     with atomic_write(skipped) if skipped else nullcontext() as log:
@@ -52,14 +49,9 @@ def load(
             if log:
                 log.write(json.dumps(asdict(skip)).encode() + b"\n")
 
-        is_new = name not in list_corpora(context.engine)
-        corpus = create_corpus(context, name, variants)
+        corpus = create_corpus(context.engine, name, variants)
         loaded = load_pages(corpus, chain([first], pages), context.progress, on_skip)
     error = None if loaded.added or loaded.updated else nothing
     if failures:
         error = ClassificoogleError(failures[0].code, "\n".join(map(str, failures)))
-    summary = corpus.summary()
-    if is_new and not summary.pages:
-        delete_corpus(context.engine, name)
-        return LoadReport(loaded, None, error)
-    return LoadReport(loaded, summary, error)
+    return LoadReport(loaded, corpus.summary(), error)

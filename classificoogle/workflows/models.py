@@ -11,8 +11,8 @@ from classificoogle.domain.result import ModelVersion
 from classificoogle.engine.corpus.predictions import update_predictions
 from classificoogle.engine.corpus.store import Corpus, list_corpora
 from classificoogle.engine.models import ModelStore
-from classificoogle.methods.file import check_model_output
 from classificoogle.methods.info import ModelInfo
+from classificoogle.runtime.files import check_writable
 from classificoogle.workflows.context import Context
 
 
@@ -45,7 +45,7 @@ def activate(
 
 
 def export_model(context: Context, reference: str, file: Path) -> ModelVersion:
-    check_model_output(file)
+    check_writable(file)
     model = context.model(reference)
     model.save(file)
     return model.info.reference

@@ -13,9 +13,9 @@ from classificoogle.engine.jobs import Job
 from classificoogle.engine.models import ModelStore
 from classificoogle.indexer.dataset import MemoryDataset
 from classificoogle.methods.contract import Fit, Recipe
-from classificoogle.methods.file import check_model_output
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.registry import Choices
+from classificoogle.runtime.files import check_writable
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.fitting import fit_dataset
 from classificoogle.workflows.jobs import JobContext, run_job, start_job
@@ -31,7 +31,7 @@ def train(
 ) -> ModelInfo:
     """Train a new version of a model in this process, and make it the active one."""
     if output:
-        check_model_output(output)
+        check_writable(output)
     job = _job(context, corpus, choices, name)
     return run_job(context, partial(_train, output=output), job)
 

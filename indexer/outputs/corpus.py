@@ -3,17 +3,38 @@
 import bz2
 import gzip
 import lzma
+import re
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import orjson
 
+from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page
 from classificoogle.domain.progress import Progress, silent
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.indexer.sources.formats.jsonl import FORMAT
-from classificoogle.runtime.files import atomic_write
+from classificoogle.runtime.files import atomic_write, check_writable
+
+_COMPRESSIONS = (".gz", ".xz", ".bz2")
+# Other programs open these by their names, and would fail on JSON Lines.
+_OTHER_FORMATS = re.compile(
+    r"\.(?:[ct]sv|xls[xmb]?|ods|numbers|parquet|arrow|feather|sqlite|db|warc|xml|x?html?|ya?ml|pdf"
+    r"|docx?|zip|zst|tar|tgz|7z)"
+)
+
+
+def check_corpus_file(path: Path) -> None:
+    """Refuse a path that cannot be written, or whose name promises another format."""
+    suffixes = [suffix.lower() for suffix in path.suffixes if suffix.lower() not in _COMPRESSIONS]
+    if suffixes and _OTHER_FORMATS.fullmatch(suffixes[-1]):
+        raise ClassificoogleError(
+            "cannot_write",
+            f"A corpus is exported as JSON Lines, not as {suffixes[-1]}. Name the file "
+            f"{path.name.partition('.')[0]}.jsonl, perhaps with one of {', '.join(_COMPRESSIONS)}.",
+        )
+    check_writable(path)
 
 
 def write_corpus(corpus: Corpus, path: Path, progress: Progress = silent) -> int:

@@ -123,7 +123,7 @@ def list_jobs() -> Json:
 def get_job(job: str) -> Json:
     """Show where a training stands. Once it is done, every worker has its model."""
     state = service()
-    found = JobStore(state.engine).get(job)
+    found = JobStore(state.engine).training(job)
     if found.version:
         state.registry.refresh()
     return _job(found)
@@ -135,7 +135,8 @@ def cancel_training(job: str) -> Json:
 
     It soon ends as failed, with the code `cancelled`, unless it is already storing its model.
     """
-    return _job(cancel_job(service().context, job))
+    state = service()
+    return _job(cancel_job(state.context, JobStore(state.engine).training(job).id))
 
 
 def _versions(registry: Registry, name: str | None = None) -> list[Json]:
@@ -175,4 +176,4 @@ def _summary(registry: Registry, info: ModelInfo, active: bool) -> Json:
 
 def _job(job: Job) -> Json:
     shown = {name: getattr(job, name) for name in schemas.Job.model_fields if name != "method"}
-    return shown | {"method": job.recipe.get("method")}
+    return shown | {"method": job.recipe["method"]}

@@ -3,7 +3,7 @@
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.engine.corpus.search import MAX_RESULTS, Hit, search
 from classificoogle.engine.corpus.store import Corpus
-from classificoogle.methods.model import Model
+from classificoogle.methods.model import Model, Options
 from classificoogle.service.schemas.common import Fault, ModelVersion
 from classificoogle.service.search.provider import PAGE_SIZE
 from classificoogle.service.search.schemas import (
@@ -77,7 +77,7 @@ def _classified(state: Service, corpus: Corpus, model: Model, result: SearchResu
     try:
         page = corpus.page(result.id or "")
         with state.reading:
-            answer = model.classify(page.html, page.url, text=page.text, top=1)
+            answer = model.classify_page(page, Options(top=1))
     except ClassificoogleError as error:
         return result.model_copy(update={"error": Fault(**error.to_dict())})
     return result.model_copy(update=verdict(answer, "page"))

@@ -1,6 +1,7 @@
 import pickle
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -15,7 +16,7 @@ ADDRESSES = [
     b"https://example.org/",
     "www.example.org/a",
     "example.org",
-    "saved/page.html",
+    "saved pages/page.html",
 ]
 PAGES = ["<p>oven dough", "mast keel", b"<p>servo", "", None, b"%PDF-1.7\n", "a.example", 7]
 
@@ -71,6 +72,21 @@ def test_a_page_may_begin_with_an_address(model, page):
     assert model.classify(page).category == "Baking"
 
 
+def test_a_name_with_a_dot_is_text(model):
+    assert model.classify_many(["Node.js"]) == [model.classify(text="Node.js")]
+
+
+def test_a_fragment_with_any_tag_is_html(model):
+    page = "Use the <em>oven</em> <script>robot(servo, motor, gripper)</script>"
+    assert model.classify_many([page], top=np.int64(2)) == [model.classify(page, top=2)]
+
+
+def test_commands_classify_a_page_that_only_names_an_address(model, cli, tmp_path):
+    model.save(tmp_path / "m")
+    page = '{"id": "a", "html": "oven.example"}'
+    assert cli("classify", tmp_path / "m", "-", input=page).stdout.startswith("a: Baking")
+
+
 def test_a_wrong_call_fails_as_a_whole(model):
     for arguments, options in [(["oven"], {}), ([["oven"], []], {}), ([["oven"]], {"top": 0})]:
         with pytest.raises(ClassificoogleError) as caught:
@@ -93,8 +109,7 @@ def test_a_model_can_be_pickled(model):
     assert pickle.loads(pickle.dumps(model)).classify("<p>oven") == model.classify("<p>oven")
 
 
-@pytest.mark.parametrize("name", ["missing/a.model", "a.xlsx"])
-def test_a_model_is_not_saved_where_it_would_be_lost(model, tmp_path, name):
+def test_a_model_is_not_saved_where_it_would_be_lost(model, tmp_path):
     with pytest.raises(ClassificoogleError) as caught:
-        model.save(tmp_path / name)
+        model.save(tmp_path / "missing/a.model")
     assert (caught.value.code, list(tmp_path.iterdir())) == ("cannot_write", [])

@@ -93,13 +93,19 @@ def test_numbers_are_named_as_a_spreadsheet_shows_them(pages):
 def test_what_a_corpus_sets_aside_is_left_out_and_counted(pages, labels):
     junk = "<title>404 Not Found</title><h1>Not Found</h1>"
     extra = [junk, pages[0] + "<!-- again -->", pages[1]]
-    model = fit([*pages, *extra], [*labels, "Robots", "Robots", "Robots"])
+    with pytest.warns(UserWarning, match="row 18: It is an error page"):
+        model = fit([*pages, *extra], [*labels, "Robots", "Robots", "Robots"])
     assert sum(model.info.pages.values()) == 18
     assert set(model.notes[0].removeprefix("Pages left out: ").rstrip(".").split(", ")) == {
         "1 repeated",
         "1 error_page",
         "1 duplicate",
     }
+
+
+def test_blank_pages_count_as_missing(pages, labels):
+    with pytest.warns(UserWarning, match="left out: 3 no_text. The first is row 18"):
+        fit([*pages, "", "", " "], pd.DataFrame({"label": [*labels, *labels[::6]]}))
 
 
 def test_a_category_that_is_not_learned_is_warned_of(pages, labels):

@@ -84,7 +84,7 @@ def test_a_failure_writes_no_model_and_spares_the_source(fit, tmp_path):
     (tmp_path / "broken.jsonl.gz").write_bytes(b"\x1f\x8b\x08 broken")
     assert "damaged_source" in fit(source, "broken.jsonl.gz", check=False)[0]
     assert "cannot_write" in fit(source, output="pages.jsonl", check=False)[0]
-    assert "cannot_write" in fit(source, output="model.csv", check=False)[0]
+    assert "cannot_write" in fit(source, output="missing/a.model", check=False)[0]
     assert "Name at least one SOURCE" in fit(check=False)[0]
     assert {path.name for path in tmp_path.iterdir()} == {"pages.jsonl", "broken.jsonl.gz"}
     assert source.read_bytes() == before

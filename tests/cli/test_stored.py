@@ -7,7 +7,6 @@ import pytest
 
 from classificoogle.engine.corpus.store import list_corpora
 from classificoogle.engine.models import ModelStore
-from tests.support.corpora import write_jsonl
 from tests.support.pages import loaded, topic_pages, trained
 
 
@@ -37,17 +36,13 @@ def test_training_again_keeps_the_similarity(corpus, cli):
         "export corpus c x.xlsx",
         "export corpus c x.CSV.gz",
         "export corpus c x.zip",
-        "export model c x.csv",
-        "train c --name never --output x.xlsx",
-        "evaluate c --report x.pdf",
-        "load c - --skipped x.csv",
+        "export corpus c x.html",
     ],
 )
-def test_no_file_is_written_under_another_formats_name(corpus, cli, tmp_path, command):
+def test_a_corpus_is_not_exported_under_another_formats_name(corpus, cli, tmp_path, command):
     done = cli(*command.split(), check=False, cwd=tmp_path)
     assert (done.returncode, list(tmp_path.iterdir())) == (1, [])
     assert "cannot_write" in done.stderr
-    assert "never" not in ModelStore(corpus.engine).active()
 
 
 def test_a_corpus_is_compressed_as_its_name_says(corpus, cli, tmp_path):
@@ -60,11 +55,4 @@ def test_a_failed_training_from_names_leaves_no_corpus(corpus, cli, tmp_path):
     (tmp_path / "names.txt").write_text("Robots\nBaking\n")
     options = ["--categories", tmp_path / "names.txt", "--encoder", tmp_path]
     assert "encoder_not_found" in cli("train", "new", *options, check=False).stderr
-    assert list_corpora(corpus.engine) == ["c"]
-
-
-def test_a_load_that_stores_no_page_leaves_no_corpus_and_spares_an_old_one(corpus, cli, tmp_path):
-    source = write_jsonl(tmp_path / "pages.jsonl", [{"html": 5}])
-    for name in ("new", "c"):
-        assert "no_pages" in cli("load", name, source, check=False).stderr
     assert list_corpora(corpus.engine) == ["c"]

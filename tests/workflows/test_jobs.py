@@ -1,19 +1,21 @@
 import json
 import os
+import time
+from contextlib import suppress
 from functools import partial
 
 import pytest
 
 from classificoogle import ClassificoogleError
-from classificoogle.engine.jobs import JobStore
+from classificoogle.engine.jobs import Job, JobStore
 from classificoogle.engine.models import ModelStore
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.sources import Columns
 from classificoogle.methods.registry import Choices
 from classificoogle.workflows.classifying import classify_list
 from classificoogle.workflows.context import Context
-from classificoogle.workflows.corpora import export_corpus, list_corpora
-from classificoogle.workflows.crawling import LinkList, crawl
+from classificoogle.workflows.corpora import delete_corpus, export_corpus, list_corpora
+from classificoogle.workflows.crawling import LinkList, crawl, failed_links
 from classificoogle.workflows.evaluating import evaluate
 from classificoogle.workflows.fitting import fit_source
 from classificoogle.workflows.jobs import cancel_job, run_job, start_job
@@ -91,6 +93,39 @@ def test_a_training_cancelled_at_its_last_moment_stores_nothing_and_frees_its_na
         train(Context(cancel_late), "pages", CENTROID)
     assert (caught.value.code, ModelStore(engine).active()) == ("cancelled", {})
     assert train(Context(), "pages", CENTROID).version == ModelStore(engine).active()["pages"]
+
+
+@pytest.mark.parametrize(("stage", "stores"), [("Storing the model", 0), ("Classifying the", 1)])
+def test_a_job_around_a_training_is_cancelled_only_if_that_stores_nothing(engine, stage, stores):
+    loaded(engine, topic_pages())
+    store, job = JobStore(engine), Job("train")
+
+    def cancel(reported, done=0, total=None):
+        if reported.startswith(stage) and not done:
+            store.cancel(job.id)
+            time.sleep(2.5)  # Until its heartbeat has seen that.
+
+    with suppress(ClassificoogleError):
+        run_job(Context(cancel), partial(train, corpus="pages", choices=CENTROID), job)
+    assert len(ModelStore(engine).active()) == stores
+    assert store.get(job.id).state == ("done" if stores else "failed")
+
+
+def test_a_job_that_is_cancelled_at_once_does_nothing(engine):
+    loaded(engine, topic_pages())
+    job = start_job(Context(), partial(delete_corpus, name="pages"))
+    cancel_job(Context(), job.id)
+    assert ended(engine, job).error["code"] == "cancelled"
+    assert [corpus.pages for corpus in list_corpora(Context())] == [18]
+
+
+def test_a_report_of_failure_fails_its_job_and_is_kept(engine, tmp_path):
+    (tmp_path / "bad.jsonl").write_text('{"html": 5}')
+    work = partial(load, name="c", source=Files([tmp_path / "bad.jsonl"]), variants=[])
+    job = ended(engine, start_job(Context(), work))
+    assert (job.state, job.error["code"]) == ("failed", "no_pages")
+    assert json.loads(job.result)["pages"]["skipped"]["counts"] == {"bad_record": 1}
+    assert result_of(engine, failed_links, corpus="c") == []
 
 
 def test_cancelling_an_ended_job_changes_nothing(engine):

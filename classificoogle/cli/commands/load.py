@@ -38,10 +38,9 @@ def load_command(
         pages, summary, error = load(context, corpus, source, variants, skipped)
     say(f"{pages.added:,} added, {pages.updated:,} updated, {reasons(pages.skipped)}.")
     say_examples(pages.skipped, "; `load --skipped FILE` lists them all.")
-    if summary:
-        say_corpus(summary)
+    say_corpus(summary)
     by_default_field = isinstance(source, Index) and source.fields.category is None
-    if summary and by_default_field and not summary.categories:
+    if by_default_field and not summary.categories:
         say("No document has the field 'category'. To train, name theirs with --category-field.")
     if error:
         raise error

@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Mapping
 from functools import partial
 
-from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import LABEL_FIELDS, Labels
 from classificoogle.domain.page import UNREADABLE, Page, content_size
 from classificoogle.domain.progress import Progress, silent
+from classificoogle.domain.result import Result
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.corpus.cleaning import update_pages
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.models import ModelStore
 from classificoogle.methods.contract import Guess
-from classificoogle.methods.model import Model
-from classificoogle.runtime.parallel import core_count, ordered_map
+from classificoogle.methods.model import Model, Options
+from classificoogle.runtime.parallel import core_count, map_batches
 
 
 def predict_pages(
@@ -27,7 +27,7 @@ def predict_pages(
     query = {"bool": {"must_not": [*done, {"terms": {"set_aside": UNREADABLE}}]}}
     corpus.engine.refresh(corpus.index)
     total = corpus.engine.client.count(index=corpus.index, query=query)["count"]
-    answers = ordered_map(
+    answers = map_batches(
         partial(_predict, model),
         corpus.scan(query),
         workers=max(1, core_count() // 2),  # The engine, which rewrites each page, is as busy.
@@ -70,15 +70,9 @@ def update_disagreements(corpus: Corpus) -> None:
     update_pages(corpus, changes())
 
 
-def _predict(model: Model, page: Page) -> tuple[str, str, Json | None]:
-    try:
-        result = model.classify(page.html, page.url, text=page.text, top=1)
-    except ClassificoogleError:
-        return page.key, page.label, None
-    predicted = {
-        "category": result.category,
-        "confidence": result.confidence,
-        "uncertain": result.uncertain,
-        "model": str(result.model),
-    }
-    return page.key, page.label, predicted
+def _predict(model: Model, pages: list[Page]) -> list[tuple[str, str, Json | None]]:
+    results = model.classify_pages(pages, Options(top=1))
+    return [
+        (page.key, page.label, result.summary() if isinstance(result, Result) else None)
+        for page, result in zip(pages, results, strict=True)
+    ]

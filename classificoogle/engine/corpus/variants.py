@@ -9,6 +9,7 @@ from classificoogle.domain.names import VARIANTS
 from classificoogle.domain.page import Page
 from classificoogle.domain.progress import Progress, counting, silent
 from classificoogle.engine.connection.bulk import Action, write_all
+from classificoogle.engine.connection.client import Engine
 from classificoogle.engine.corpus.store import Corpus, variant_kind
 from classificoogle.features.terms.variants import variant_fields
 from classificoogle.reading.page import PageText, read_page
@@ -77,3 +78,11 @@ def _stamp(page: Page, weights: Mapping[str, int]) -> str:
     """A hash of all that a variant's document depends on."""
     facts = (page.digest, page.url, page.labels.label, sorted(weights.items()))
     return hashlib.blake2b(ascii(facts).encode(), digest_size=8).hexdigest()
+
+
+def create_corpus(engine: Engine, name: str, variants: Sequence[str] | None) -> Corpus:
+    """The corpus to load into, which is created if it is new."""
+    corpus = Corpus.create(engine, name)
+    if variants is not None:
+        keep_variants(corpus, variants)
+    return corpus

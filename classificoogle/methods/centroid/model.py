@@ -16,7 +16,7 @@ from classificoogle.features.terms.word_table import WordTable
 from classificoogle.features.versions import TERM_RULES, rules_of
 from classificoogle.methods.file import Parts
 from classificoogle.methods.info import ModelInfo
-from classificoogle.methods.model import Model, Prediction
+from classificoogle.methods.model import Model, Options, Prediction
 from classificoogle.reading.page import PageText
 from classificoogle.reading.places import Places
 
@@ -59,7 +59,8 @@ class CentroidModel(Model):
             for field in FIELDS[state["index"]]
         ]
 
-    def _predict(self, page: Page, explain: bool, strictness: float) -> Prediction:
+    def _predict(self, page: Page, options: Options) -> Prediction:
+        explain, strictness = options.explain, options.strictness
         places = PageText(self._read(page.html, page.text), self._places).letters_by_place()
         frequencies = self._count(places)
         columns = (frequencies[:-1] > 0).nonzero()[0]

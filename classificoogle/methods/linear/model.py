@@ -12,7 +12,7 @@ from classificoogle.methods.file import Parts
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.linear.confidence import Signals, View
 from classificoogle.methods.linear.evidence import list_evidence, word_shares
-from classificoogle.methods.model import Model, Prediction
+from classificoogle.methods.model import Model, Options, Prediction
 
 
 class LinearModel(Model):
@@ -28,7 +28,8 @@ class LinearModel(Model):
         self._shares: list[float] = state["shares"]
         self._views = [View.from_dict(view) for view in state["views"]]
 
-    def _predict(self, page: Page, explain: bool, strictness: float) -> Prediction:
+    def _predict(self, page: Page, options: Options) -> Prediction:
+        explain, strictness = options.explain, options.strictness
         structure = self._rules.read(page.html, page.text, page.url)
         tokens = self._rules.tokenise(structure)
         features = tokens.features()

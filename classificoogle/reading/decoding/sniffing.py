@@ -27,8 +27,10 @@ _SVG_START = re.compile(
 )
 _MARKUP = re.compile(r"<(?:!doctype html|html|body|br ?/?>|/(?:p|div|a|h[1-6]|li|td|span)>)", re.I)
 _LONGEST_ADDRESS = 8200
+# A bare domain counts in lower case only, unlike a name such as "Node.js".
 _ADDRESS = re.compile(
-    r"https?://[^\s<]+|(?:[\w-]++\.)++[a-z]{2,}(?::\d+)?(?:[/?][^\s<]*)?|[^\s<]+\.x?html?", re.I
+    r"(?i:https?://|www\.)[^\s<]+|(?:[a-z\d-]++\.)++[a-z]{2,}(?::\d+)?(?:[/?][^\s<]*)?"
+    r"|(?:[^\n<>/]*+/)*+[^\s</]+\.(?i:x?html?)"
 )
 
 

@@ -192,7 +192,7 @@ class _Table:
         seen = f"Its columns are {names}." if names else "It has no header."
         return NoTableError(
             "bad_columns",
-            f"{self.name} has {what}. {seen} Give a name or number as option `{flag}_column`.",
+            f"{self.name} has {what}. {seen} Name or number it with option `{flag}_column`.",
         )
 
 
