@@ -61,7 +61,8 @@ class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> NDArray[Any]:  # noqa: N803
         """Shape (n_pages,). A page that cannot be read gets the commonest class, with a warning."""
-        predicted: NDArray[Any] = self.classes_[self._classify(X)[0]]
+        best, _ = self._classify(X)
+        predicted: NDArray[Any] = self.classes_[best]
         return predicted
 
     @available_if(_gives_probabilities)  # type: ignore[untyped-decorator]
