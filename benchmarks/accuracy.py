@@ -25,7 +25,7 @@ from classificoogle.indexer.load import load_pages
 from classificoogle.indexer.sources import read_pages
 from classificoogle.methods.contract import Recipe
 from classificoogle.methods.registry import installed_methods
-from classificoogle.reading.page import read_page
+from classificoogle.reading.reader import read_page
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.fitting import fit_dataset
 from tests.support.corpora import records, shared_path

@@ -11,9 +11,10 @@ from classificoogle.domain.page import Page, Skip, Skips, content_size
 from classificoogle.domain.progress import Progress, counting, silent
 from classificoogle.domain.weights import DEFAULT_WEIGHTS
 from classificoogle.features.terms.analyser import terms
-from classificoogle.features.terms.variants import variant_fields
+from classificoogle.features.terms.variants import variant_fields, weighted_words
 from classificoogle.reading.cleaning import FirstRecords, clean, find_duplicates
-from classificoogle.reading.page import PageText, read_page
+from classificoogle.reading.document import Document
+from classificoogle.reading.reader import read_page
 from classificoogle.runtime.parallel import ordered_map
 
 
@@ -49,18 +50,18 @@ class MemoryDataset(Dataset):
 
     def term_vectors(self, variant: str, progress: Progress) -> Iterator[TermVector]:
         for text in counting(self._read_texts(), progress, "Counting terms", len(self.pages)):
-            fields = variant_fields(text, variant)
+            fields = variant_fields(weighted_words(text, self.weights), variant)
             yield {field: Counter(terms(words)) for field, words in fields.items()}
 
-    def _read_texts(self) -> Iterator[PageText]:
-        return (read_page(page.html, page.text, self.weights) for page in self.read())
+    def _read_texts(self) -> Iterator[Document]:
+        return (read_page(page.html, page.text) for page in self.read())
 
 
 def _cleaned(record: Page | Skip) -> tuple[Page, tuple[bytes, bool]] | Skip:
     if isinstance(record, Skip):
         return record
     try:
-        page, _ = clean(record, DEFAULT_WEIGHTS)
+        page, _ = clean(record)
     except ClassificoogleError as error:
         return Skip(record.origin, error.code, error.message, record.id)
     packed = zlib.compress(str(page.html or page.text or "").encode(), 1)

@@ -23,6 +23,7 @@ from classificoogle.engine.corpus.variants import (
     variant_texts,
 )
 from classificoogle.reading.cleaning import FirstRecords, clean
+from classificoogle.reading.document import Document
 from classificoogle.runtime.parallel import core_count, ordered_map
 
 
@@ -70,9 +71,11 @@ class Loader:
     async def __aexit__(self, kind: type[BaseException] | None, *details: object) -> None:
         await self._writer.__aexit__(kind, *details)
 
-    async def add(self, page: Page | Skip, on_stored: OnStored | None = None) -> None:
+    async def add(
+        self, page: Page | Skip, on_stored: OnStored | None = None, read: Document | None = None
+    ) -> None:
         """Queue a page. `on_stored` is called once every index has acknowledged it."""
-        await self.add_read(self.read(page), on_stored)
+        await self.add_read(self.read(page, read), on_stored)
 
     async def add_read(self, ready: _Ready | Skip, on_stored: OnStored | None = None) -> None:
         """Like `add`, for what `read` returned, perhaps in another process."""
@@ -155,12 +158,19 @@ def finish_load(corpus: Corpus, progress: Progress = silent) -> None:
         corpus.engine.refresh(variant_index(corpus, variant))
 
 
-def _read(weights: Mapping[str, int], variants: Sequence[str], page: Page | Skip) -> _Ready | Skip:
+def _read(
+    weights: Mapping[str, int],
+    variants: Sequence[str],
+    page: Page | Skip,
+    read: Document | None = None,
+) -> _Ready | Skip:
     if isinstance(page, Skip):
         return page
     try:
-        page, text = clean(page, weights)
+        page, text = clean(page, read)
     except ClassificoogleError as error:
         return Skip(page.origin, error.code, error.message, page.id)
     outline = replace(page, html=None, text=None)
-    return _Ready(outline, document_fields(page, text), variant_texts(text, variants))
+    return _Ready(
+        outline, document_fields(page, text, weights), variant_texts(text, weights, variants)
+    )

@@ -35,3 +35,8 @@ def check_weights(weights: Mapping[str, int]) -> dict[str, int]:
                 f"The weight of {tag} is a whole number from 1 to {MAX_WEIGHT}, not {weight!r}.",
             )
     return {**DEFAULT_WEIGHTS, **weights}
+
+
+def lightest_first(weights: Mapping[str, int]) -> list[str]:
+    """The tags, such that of several around a word, the last one names its place."""
+    return sorted(weights, key=weights.__getitem__, reverse=True)[::-1]

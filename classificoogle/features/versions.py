@@ -1,28 +1,23 @@
-"""Each way of reading a page that a stored model may name.
+"""Each way of making features that a stored model may name.
 
-A change that gives any page other features is a new version: add an entry, and keep the old ones
-with their code. New models take the highest.
+A change to how words are cut, hashed or dealt into blocks is a new version: add an entry, and keep
+the old ones with their code. New models take the highest. Finding a page's text more as a browser
+does is no new version, as long as the answers in tests/released hold.
 """
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.features.blocks.extraction import Tokens, tokenise
-from classificoogle.reading.marking import Marked
-from classificoogle.reading.page import read_marked
-from classificoogle.reading.structure.lines import Structure, read_structure
+from classificoogle.features.blocks.extraction import Extractor, extract
+from classificoogle.features.blocks.structure import Structure
+from classificoogle.features.terms.places import counted_lines
+from classificoogle.reading.document import Document
 
 T = TypeVar("T")
 
-
-class BlockRules(NamedTuple):
-    read: Callable[[bytes | str | None, str | None, str | None], Structure]
-    tokenise: Callable[[Structure], Tokens]
-
-
-BLOCK_RULES = {1: BlockRules(read_structure, tokenise)}
-TERM_RULES: dict[int, Callable[[bytes | str | None, str | None], Marked]] = {1: read_marked}
+BLOCK_RULES: dict[int, Callable[[Structure], Extractor]] = {1: extract}
+TERM_RULES: dict[int, Callable[[Document], tuple[str, list[int]]]] = {1: counted_lines}
 
 
 def rules_of(version: int, known: Mapping[int, T]) -> T:

@@ -12,7 +12,7 @@ from classificoogle.fetching.options import DEFAULT_TIMEOUT
 from classificoogle.fetching.resolver import Lookup, system_lookup
 from classificoogle.fetching.visit import Fetched, Gate, Visit
 from classificoogle.reading.junk.detection import DESCRIPTIONS, junk_code
-from classificoogle.reading.page import read_page
+from classificoogle.reading.reader import with_text
 
 __all__ = ["DEFAULT_TIMEOUT", "Fetched", "Fetcher", "reject_junk"]
 
@@ -72,7 +72,7 @@ class Fetcher:
 
 def reject_junk(fetched: Fetched) -> None:
     """Raise the code of a page that only stands in for the one that was asked for."""
-    if code := junk_code(read_page(fetched.html, None), fetched.html):
+    if code := junk_code(with_text(fetched.document)):
         raise ClassificoogleError(
             code, f"{shown(fetched.url)} is {DESCRIPTIONS[code]}, so it has no category."
         )

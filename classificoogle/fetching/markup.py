@@ -4,17 +4,13 @@ import re
 from dataclasses import dataclass
 from html import escape
 
-from selectolax.lexbor import LexborHTMLParser
-
-from classificoogle.reading.decoding.encoding import encode
-from classificoogle.reading.lexbor import parse_within_limits
-from classificoogle.reading.tree import parse
+from classificoogle.reading.document import Document
+from classificoogle.reading.scanning.scanner import scan
 
 # A page that moves on later than this is meant to be read, and then to expire or reload.
 _LONGEST_REFRESH_SECONDS = 15
 _SHELL_LENGTH = 200
 
-_LEADS_ON = re.compile(r"<(?:frameset|meta\s[^<>]{0,2000}?refresh)", re.IGNORECASE)
 # HTML Standard, "shared declarative refresh steps"
 _REFRESH = re.compile(
     r"\s*(\d{1,9}|(?=\.))[\d.]*(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(['\"]?)(.*)",
@@ -30,21 +26,18 @@ class Directions:
     base: str = ""  # What both are relative to, itself relative to the page
 
 
-def directions(html: str, refresh_header: str | None = None) -> Directions:
+def directions(page: Document, refresh_header: str | None = None) -> Directions:
     if target := refresh_target(refresh_header or ""):
         return Directions(refresh=target)
-    if not _LEADS_ON.search(html):
-        return Directions()
-    tree = parse_within_limits(encode(html))  # Not `parse`, which takes framesets apart.
-    base = next((node.attrs.get("href") for node in tree.css("base[href]")), None) or ""
-    sources = ((node.attrs.get("src") or "").strip() for node in tree.css("frameset frame"))
-    frames = tuple(dict.fromkeys(filter(_names_page, sources)))
-    fallback = "".join(node.text() for node in tree.css("noscript"))
-    refresh = _meta_refresh(tree)
+    refreshes = page.refreshes
     # Most browsers skip <noscript>, so its refresh counts only where there is nothing to read.
-    if fallback and not refresh and not has_own_text(html):
-        refresh = _meta_refresh(parse(fallback))
-    return Directions(refresh, frames, base)
+    if not has_own_text(page):
+        fallbacks = (scan(page.source[span]) for span in page.noscript_spans)
+        refreshes = [*refreshes, *(each for fallback in fallbacks for each in fallback.refreshes)]
+    refresh = next(filter(None, map(refresh_target, refreshes)), None)
+    return Directions(
+        refresh, tuple(dict.fromkeys(filter(_names_page, page.frames))), page.base or ""
+    )
 
 
 def refresh_target(content: str) -> str | None:
@@ -56,26 +49,19 @@ def refresh_target(content: str) -> str | None:
     return target.strip() if _names_page(target) else None
 
 
-def join_frames(frameset: str, frames: list[str]) -> str:
-    """One page that shows what a frameset does: its own title and meta, its frames' bodies."""
-    outer, inner = parse(frameset), [parse(frame) for frame in frames]
-    titles = (tree.css_first("title") for tree in (outer, *inner))
-    title = next(filter(None, (node.text(strip=True) for node in titles if node)), "")
-    meta = "".join(node.html or "" for node in outer.css("meta[name], meta[property]"))
-    bodies = "".join(f"<div>{tree.body.inner_html}</div>" for tree in inner if tree.body)
-    return f"<html><head><title>{escape(title)}</title>{meta}</head><body>{bodies}</body></html>"
+def join_frames(frameset: Document, frames: list[Document]) -> str:
+    """One page that shows what a frameset does: its own head, and its frames' bodies."""
+    title = next(filter(None, (page.title for page in (frameset, *frames))), "")
+    head = frameset.source[: frameset.body_span.start]
+    # The end of an object also ends the links and bold text that a frame has left open.
+    bodies = (b"<object>%b</object>" % frame.source[frame.body_span] for frame in frames)
+    rest = b"".join((head, b"<body>", *bodies)).decode(errors="replace")
+    return rest if frameset.title else f"<title>{escape(title)}</title>{rest}"
 
 
-def has_own_text(html: str) -> bool:
+def has_own_text(page: Document) -> bool:
     """Whether a page has more to read than a line such as "This site needs frames"."""
-    tree = parse(html)
-    tree.strip_tags(["script", "style", "noscript"])
-    return tree.body is not None and len(tree.body.text(strip=True)) >= _SHELL_LENGTH
-
-
-def _meta_refresh(tree: LexborHTMLParser) -> str | None:
-    contents = (node.attrs.get("content") for node in tree.css('meta[http-equiv="refresh" i]'))
-    return next(filter(None, (refresh_target(content or "") for content in contents)), None)
+    return len(page.text) >= _SHELL_LENGTH
 
 
 def _names_page(reference: str) -> bool:

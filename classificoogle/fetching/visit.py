@@ -1,5 +1,6 @@
 """The requests that make up one fetch. They share cookies, a deadline and a size cap."""
 
+import asyncio
 import re
 import time
 from collections.abc import Awaitable, Callable
@@ -14,12 +15,15 @@ from classificoogle.fetching.failures import FetchError, shown
 from classificoogle.fetching.locations import next_url
 from classificoogle.fetching.markup import directions, has_own_text, join_frames
 from classificoogle.reading.decoding.encoding import decode
+from classificoogle.reading.document import Document
 from classificoogle.reading.limits import MAX_PAGE_BYTES
+from classificoogle.reading.reader import read_html
 
 MAX_REQUESTS = 20  # The Fetch Standard's limit on redirects
 MAX_FRAMES = 8
 # A filtered port never answers. Where there is more to try, it may use this much of the deadline.
 _CONNECT_SHARE = 0.4
+_READ_AT_ONCE = 100_000
 _NOT_PAGES = re.compile(r"\s*(?:image|audio|video|font)/|.*(?:json|javascript|/css|/pdf)", re.I)
 
 Send = Callable[[], Awaitable[Reply]]
@@ -33,6 +37,7 @@ class Fetched:
     url: str  # After redirects
     html: str
     status: int
+    document: Document  # It may have no text.
 
 
 class Visit:
@@ -58,14 +63,16 @@ class Visit:
                     "too_large", f"{shown(url)} is larger than {MAX_PAGE_BYTES:,} bytes."
                 )
             html = _decode(reply.body, reply.content_type)
-            onward = directions(html, reply.refresh)
+            document = await _read(html, url)
+            onward = directions(document, reply.refresh)
             base = _base(url, onward.base)
             if onward.refresh and (target := next_url(base, onward.refresh)) != url:
                 url = target
                 continue
-            if onward.frames:
-                html = await self._fill_frames(html, base, onward.frames, (*parents, url))
-            return Fetched(str(url), html, reply.status)
+            if frames := await self._read_frames(document, base, onward.frames, (*parents, url)):
+                html = join_frames(document, frames)
+                document = await _read(html, url)
+            return Fetched(str(url), html, reply.status, document)
 
     async def follow(
         self, url: URL, trail: list[tuple[URL, str]], size: int, inspect: Inspect | None = None
@@ -101,11 +108,11 @@ class Visit:
 
         return await (self._gate(url, send) if self._gate else send())
 
-    async def _fill_frames(
-        self, frameset: str, base: URL, sources: tuple[str, ...], parents: tuple[URL, ...]
-    ) -> str:
-        """The frames that can be read, or else what the frameset offers in their place."""
-        frames: list[str] = []
+    async def _read_frames(
+        self, frameset: Document, base: URL, sources: tuple[str, ...], parents: tuple[URL, ...]
+    ) -> list[Document]:
+        """The frames that can be read. If none can, the frameset must have text of its own."""
+        frames: list[Document] = []
         failures: list[ClassificoogleError] = []
         for source in sources:
             if not self._frames:
@@ -113,22 +120,28 @@ class Visit:
             self._frames -= 1
             try:
                 if (url := next_url(base, source)) not in parents:
-                    frames.append((await self.page(url, parents)).html)
+                    frames.append((await self.page(url, parents)).document)
             except ClassificoogleError as error:
                 if error.code in ("timeout", "too_large"):
                     raise
                 failures.append(error)
-        if frames:
-            return join_frames(frameset, frames)
-        if failures and not has_own_text(frameset):
+        if failures and not frames and not has_own_text(frameset):
             raise failures[0]
-        return frameset
+        return frames
 
     def _cookie_header(self, url: URL) -> str:
         if self._cookies is None:
             return ""
         cookies = self._cookies.filter_cookies(url).values()
         return "; ".join(f"{cookie.key}={cookie.coded_value}" for cookie in cookies)
+
+
+async def _read(html: str, url: URL) -> Document:
+    # A large page must not use up the deadlines of other fetches.
+    is_large = len(html) > _READ_AT_ONCE
+    document = await asyncio.to_thread(read_html, html) if is_large else read_html(html)
+    document.url = str(url)
+    return document
 
 
 def _base(url: URL, reference: str) -> URL:

@@ -2,29 +2,29 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from copy import copy
+from functools import partial
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import some_of
-from classificoogle.domain.page import Page
+from classificoogle.domain.page import Page, content_size
 from classificoogle.domain.result import Evidence, Result, Score
 from classificoogle.methods.file import Parts, pack
 from classificoogle.methods.info import ModelInfo
 from classificoogle.reading.containers import as_pages
 from classificoogle.reading.decoding.sniffing import address_refusal
+from classificoogle.reading.document import Document
+from classificoogle.reading.reader import read_page
 from classificoogle.runtime.display import show_progress
 from classificoogle.runtime.files import atomic_write
-from classificoogle.runtime.parallel import batched
+from classificoogle.runtime.parallel import map_when_slow
 
 DEFAULT_STRICTNESS = 0.5
-_BATCH_PAGES = 64
+_PAGES_BETWEEN_REPORTS = 64
 
 
 class Options:
@@ -48,7 +48,7 @@ class Options:
 
 
 class Prediction(NamedTuple):
-    scores: NDArray[np.floating[Any]]  # shape (n_categories,), in the order of `info.categories`
+    scores: list[float]  # in the order of `info.categories`
     uncertain: bool
     evidence: list[Evidence] | None = None
 
@@ -57,7 +57,7 @@ class Model(ABC):
     """A trained classifier. It is immutable, and safe to share between threads.
 
     `classify`, `classify_many`, `save`, `categories` and `notes` are its public interface.
-    The product itself calls `classify_page` and `classify_pages`.
+    The product itself calls `classify_page`, `classify_pages` and `classify_document`.
     """
 
     def __init__(self, info: ModelInfo, parts: Parts) -> None:
@@ -94,7 +94,8 @@ class Model(ABC):
         _check_page(html, url, text)
         if html and (refusal := address_refusal(html)):
             raise refusal
-        return self.classify_page(Page(html, text, url), Options(top, explain, strictness))
+        options = Options(top, explain, strictness)
+        return self.classify_document(read_page(html, text, url), options)
 
     def classify_many(
         self,
@@ -104,20 +105,23 @@ class Model(ABC):
         top: int | None = None,
         explain: bool = False,
         strictness: float | None = None,
+        workers: int | None = None,
         progress: bool | None = None,
     ) -> list[Result | ClassificoogleError]:
         """Classify pages, in order. One that fails has its error in its place.
 
         `pages` is a list or a column of HTML or plain text, or a table with the column `html` or
-        `text` and perhaps `url`. `progress` shows by default in a terminal or a notebook.
+        `text` and perhaps `url`. A long list goes to `workers` processes, by default one a core.
+        `progress` shows by default in a terminal or a notebook.
         """
         options, entries = Options(top, explain, strictness), as_pages(pages, urls)
         results: list[Result | ClassificoogleError] = []
         with show_progress(progress) as report:
-            for batch in batched(entries, _BATCH_PAGES):
-                if results:
+            classify = partial(self.classify_pages, options=options)
+            for result in map_when_slow(classify, entries, workers, _size):
+                results.append(result)
+                if len(results) % _PAGES_BETWEEN_REPORTS == 0:
                     report("Classifying pages", len(results), len(entries))
-                results += self.classify_pages(batch, options)
         return results
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -126,42 +130,34 @@ class Model(ABC):
             stream.write(pack(self.info, self.parts))
 
     def classify_page(self, page: Page, options: Options) -> Result:
-        return self._result(self._predict(page, options), page.url, options.top)
+        return self.classify_document(read_page(page.html, page.text, page.url), options)
+
+    def classify_document(self, document: Document, options: Options) -> Result:
+        return self._result(self._predict(document, options), document.url, options.top)
 
     def classify_pages(
         self, entries: Sequence[Page | ClassificoogleError], options: Options
     ) -> list[Result | ClassificoogleError]:
         """Like `classify_page`, with errors in place. An entry that is one stays as it is."""
-        pages = [entry for entry in entries if isinstance(entry, Page)]
-        predictions = iter(self._predict_batch(pages, options))
-        results: list[Result | ClassificoogleError] = []
-        for entry in entries:
-            if isinstance(entry, ClassificoogleError):
-                results.append(entry)
-            elif isinstance(prediction := next(predictions), ClassificoogleError):
-                results.append(prediction)
-            else:
-                results.append(self._result(prediction, entry.url, options.top))
-        return results
+        read = list(map(_read, entries))
+        documents = [entry for entry in read if isinstance(entry, Document)]
+        predictions = iter(self._predict_batch(documents, options))
+        return [
+            self._result(next(predictions), entry.url, options.top)
+            if isinstance(entry, Document)
+            else entry
+            for entry in read
+        ]
 
     @abstractmethod
-    def _predict(self, page: Page, options: Options) -> Prediction:
-        """Score a page. It has exactly one of `html` and `text`."""
+    def _predict(self, document: Document, options: Options) -> Prediction: ...
 
-    def _predict_batch(
-        self, pages: list[Page], options: Options
-    ) -> Iterable[Prediction | ClassificoogleError]:
-        """An outcome for each page. A method that gains from batches replaces this."""
-        for page in pages:
-            try:
-                yield self._predict(page, options)
-            except ClassificoogleError as error:
-                # Without its traceback, which would keep the parsed page in memory.
-                yield copy(error)
+    def _predict_batch(self, documents: list[Document], options: Options) -> list[Prediction]:
+        """A method that gains from batches replaces this."""
+        return [self._predict(document, options) for document in documents]
 
     def _result(self, prediction: Prediction, url: str | None, top: int | None) -> Result:
-        scores, uncertain, evidence = prediction
-        values = scores.tolist()
+        values, uncertain, evidence = prediction
         order = sorted(range(len(values)), key=values.__getitem__, reverse=True)[:top]
         categories = self.info.categories
         ranked = [Score(categories[index], values[index]) for index in order]
@@ -191,6 +187,17 @@ class Model(ABC):
     def __reduce__(self) -> tuple[Any, ...]:
         # Worker processes get the parts, not the caches and native handles built from them.
         return type(self), (self.info, self.parts)
+
+
+def _read(entry: Page | ClassificoogleError) -> Document | ClassificoogleError:
+    try:
+        return read_page(entry.html, entry.text, entry.url) if isinstance(entry, Page) else entry
+    except ClassificoogleError as error:
+        return copy(error)  # Without its traceback, which would keep the page in memory.
+
+
+def _size(entry: Page | ClassificoogleError) -> int:
+    return content_size(entry) if isinstance(entry, Page) else 0
 
 
 def _check_page(html: object, url: object, text: object) -> None:

@@ -2,16 +2,17 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import MAX_CATEGORY_LENGTH, Labels, category_name
 from classificoogle.domain.page import DUPLICATES, Page, Skip, label_conflict
 from classificoogle.domain.urls import MAX_URL_LENGTH, has_scheme, normalise_url, site_of
 from classificoogle.reading.decoding.encoding import decode, encode
+from classificoogle.reading.document import Document
 from classificoogle.reading.fingerprint import find_repeats, fingerprint
 from classificoogle.reading.junk.detection import junk_code
-from classificoogle.reading.page import PageText, read_page
+from classificoogle.reading.reader import read_page, with_text
 
 _TITLE_CHARACTERS = 500
 _DOTTED = re.compile(r"\w\.\w\w|\d\.\d")
@@ -22,16 +23,17 @@ def page_key(page_id: str) -> str:
     return hashlib.blake2b(encode(page_id), digest_size=16).hexdigest()
 
 
-def clean(page: Page, weights: Mapping[str, int]) -> tuple[Page, PageText | None]:
+def clean(page: Page, read: Document | None = None) -> tuple[Page, Document | None]:
     """The page decoded and identified, and its text. Raises for one that is no page at all.
 
-    A test page is kept even then, since an evaluation must count it as wrong.
+    A test page is kept even then, since an evaluation must count it as wrong. `read` is its
+    document, if that is at hand.
     """
     if not page.has_content:
         raise ClassificoogleError(
             "bad_record", "It has neither HTML nor text. `crawl` fetches links."
         )
-    content, text, set_aside = _read(page, weights)
+    content, text, set_aside = _read(page, read)
     url = _context_url(page.url)
     digest = hashlib.blake2b(content, digest_size=16).hexdigest()
     page_id = _checked(page.id, "id", MAX_URL_LENGTH) or url or digest
@@ -92,18 +94,18 @@ def find_duplicates(pages: Iterable[Page]) -> Iterator[tuple[Page, str, Page]]:
         yield training[position], "duplicate" if exact else "near_duplicate", training[original]
 
 
-def _read(page: Page, weights: Mapping[str, int]) -> tuple[bytes, PageText | None, str | None]:
+def _read(page: Page, read: Document | None) -> tuple[bytes, Document | None, str | None]:
     """The page in UTF-8, its text, and why it is set aside."""
     html = None
     try:
         html = decode(page.html) if isinstance(page.html, bytes) else page.html
-        text = read_page(html, page.text if html is None else None, weights)
+        text = with_text(read) if read else read_page(html, page.text if html is None else None)
     except ClassificoogleError as error:
         if error.code != "no_text" and not page.is_test:
             raise
         whole = html or page.text or ""
         return encode(whole if error.code == "no_text" else ""), None, error.code
-    return encode(html or page.text or ""), text, junk_code(text, html)
+    return encode(html or page.text or ""), text, junk_code(text)
 
 
 def _context_url(url: str | None) -> str | None:

@@ -8,7 +8,7 @@ import threading
 import time
 import traceback
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from functools import partial
@@ -25,6 +25,7 @@ _BATCH_ITEMS = 64
 _BATCH_BYTES = 2_000_000
 # Starting workers costs about a second, which a stream of fewer batches does not earn back.
 _WORTH_WORKERS = 8
+_SECONDS_TO_JUDGE, _SECONDS_WORTH_WORKERS = 0.2, 3
 _WORKER_PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import work; work()"
 # A worker's replies follow this line. Before it stands whatever Python printed as it started.
 _READY = b"ready for batches\n"
@@ -69,6 +70,29 @@ def map_batches(
         yield from chain.from_iterable(map(function, chain(first, batches)))
     else:
         yield from _map_in_workers(function, chain(first, batches), workers)
+
+
+def map_when_slow(
+    function: Callable[[list[T]], list[R]],
+    items: Sequence[T],
+    workers: int | None,
+    size: Callable[[T], int],
+) -> Iterator[R]:
+    """Like `map_batches`. It begins in this process, and goes on in workers once they would pay."""
+    if workers is not None and not (isinstance(workers, int) and workers >= 1):
+        raise ClassificoogleError(
+            "bad_request", f"workers is a whole number from 1, not {workers!r}."
+        )
+    workers = workers or core_count()
+    batches = batched(items, _BATCH_ITEMS, _BATCH_BYTES, size)
+    started, done = time.monotonic(), 0
+    for batch in batches:
+        yield from function(batch)
+        done += len(batch)
+        seconds = time.monotonic() - started
+        seconds_left = seconds / done * (len(items) - done)
+        if workers > 1 and seconds > _SECONDS_TO_JUDGE and seconds_left > _SECONDS_WORTH_WORKERS:
+            yield from _map_in_workers(function, batches, workers)
 
 
 def _each(function: Callable[[T], R], batch: list[T]) -> list[R]:

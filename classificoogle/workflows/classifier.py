@@ -34,7 +34,7 @@ class Classifier:
             from classificoogle.fetching.fetcher import reject_junk
 
             reject_junk(page)
-            page = Page(page.html, url=page.url)
+            return self.model.classify_document(page.document, self._options())
         if page.html is not None and page.text is not None:
             raise ClassificoogleError("bad_request", "Give either html or text, not both.")
         return self.model.classify_page(page, self._options())

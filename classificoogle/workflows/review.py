@@ -3,7 +3,7 @@
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page
 from classificoogle.engine.corpus.review import add_corrected, correct
-from classificoogle.reading.page import read_page
+from classificoogle.reading.reader import read_page
 from classificoogle.workflows.context import Context
 
 

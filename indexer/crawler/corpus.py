@@ -130,7 +130,7 @@ class Recorder:
         else:
             self._waiting[page_id] = [outcome]
             page = Page(fetched.html, url=fetched.url, id=page_id, labels=link.labels)
-            await self._loader.add(page, partial(self._acknowledged, page_id))
+            await self._loader.add(page, partial(self._acknowledged, page_id), fetched.document)
 
     def _acknowledged(self, page_id: str, stored: Stored) -> None:
         self._stored[page_id] = stored

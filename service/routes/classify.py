@@ -6,7 +6,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page
 from classificoogle.fetching.fetcher import Fetched
 from classificoogle.methods.model import Model
-from classificoogle.reading.page import read_page
+from classificoogle.reading.reader import read_page
 from classificoogle.service.routes.operations import Json, Operation, validated
 from classificoogle.service.routes.page_bodies import requested_batch, requested_page
 from classificoogle.service.schemas.common import (
@@ -111,7 +111,7 @@ def _result(
     with state.reading:
         result = classifier.classify(page).to_dict()
         if options.include_text and not isinstance(page, ClassificoogleError):
-            read = read_page(page.html, page.text if isinstance(page, Page) else None)
+            read = read_page(page.html, page.text) if isinstance(page, Page) else page.document
             result["page"] = {
                 "title": read.title,
                 "description": read.description,

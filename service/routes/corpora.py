@@ -8,7 +8,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page
 from classificoogle.engine.corpus import review
 from classificoogle.engine.corpus.store import Corpus
-from classificoogle.reading.page import read_page
+from classificoogle.reading.reader import read_page
 from classificoogle.service.routes.operations import Json, Operation
 from classificoogle.service.schemas import corpora as schemas
 from classificoogle.service.serving.state import service

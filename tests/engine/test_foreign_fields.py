@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.engine.external.fields import Fields, values_at
-from classificoogle.reading.page import read_page
+from classificoogle.reading.reader import read_page
 
 
 @given(st.data(), st.lists(st.sampled_from(["a", "b", "ab"]), min_size=1, max_size=5))

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.fetching.fetcher import Fetched, Fetcher, reject_junk
 from classificoogle.reading.limits import MAX_PAGE_BYTES
-from classificoogle.reading.page import read_page
+from classificoogle.reading.reader import read_page
 from tests.support.sites import PDF, Reply, Sites, lookup_in, page, redirect, stall
 
 HOME = page("Home", "Welcome to the robot workshop")

@@ -14,7 +14,7 @@ import webencodings
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.reading.decoding.charsets import declared_charset
 from classificoogle.reading.decoding.encoding import decode
-from classificoogle.reading.page import read_page
+from classificoogle.reading.reader import read_page
 from tests.support.corpora import shared_path
 from tests.support.languages import LEGACY_TEXTS
 

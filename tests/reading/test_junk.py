@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.reading.junk.detection import junk_code
-from classificoogle.reading.page import read_page
+from classificoogle.reading.reader import read_page
 from tests.support.corpora import STARTER, records
 
 MENU = "<nav>" + "".join(f"<a href=/{n}>Department number {n}</a> " for n in range(150)) + "</nav>"

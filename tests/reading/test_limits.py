@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.reading import lexbor, limits
-from classificoogle.reading.page import read_page
+from classificoogle.reading.reader import read_page
 
 # In a process of its own, so that a crash or a lack of memory is a failure of one test.
 UNDER_A_CAP = """

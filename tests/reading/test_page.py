@@ -9,7 +9,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import VARIANTS
 from classificoogle.domain.weights import DEFAULT_WEIGHTS, check_weights
 from classificoogle.features.terms.variants import variant_fields
-from classificoogle.reading.page import read_page
+from classificoogle.reading.reader import read_page
 from tests.support.corpora import records, shared_path
 
 PAGE = """<title>Robots</title><meta name="Description" content=" Kits  to build ">

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from classificoogle.domain.names import VARIANTS
 from classificoogle.domain.weights import DEFAULT_WEIGHTS
 from classificoogle.reading import marking
-from classificoogle.reading.page import read_page
+from classificoogle.reading.reader import read_page
 from classificoogle.reading.tree import parse
 from tests.support.corpora import records
 from tests.support.reference_reader import ReferencePage, variant_counts

@@ -3,9 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from classificoogle import ClassificoogleError
-from classificoogle.reading.structure import zones as zone
+from classificoogle.reading import zones as zone
 from classificoogle.reading.structure.content import find_content
-from classificoogle.reading.structure.lines import MAX_CHARACTERS, read_structure
+from classificoogle.reading.structure.lines import MAX_CHARACTERS
 
 PAGE = """<title>Sea  charts</title><meta name=description content="Maps of harbours">
 <meta property=og:type content=product><link rel=canonical href="https://shop.example/charts/7">

@@ -8,7 +8,7 @@ from classificoogle.domain.weights import DEFAULT_WEIGHTS
 from classificoogle.features.terms.analyser import terms
 from classificoogle.features.terms.variants import variant_fields
 from classificoogle.methods.contract import Recipe
-from classificoogle.reading.page import read_page
+from classificoogle.reading.reader import read_page
 from tests.support.datasets import Terms, fit_terms
 
 

@@ -8,7 +8,6 @@ from bs4.element import PreformattedString
 
 from classificoogle.domain.weights import DEFAULT_WEIGHTS
 from classificoogle.features.terms.variants import variant_fields
-from classificoogle.reading.tags import HIDDEN, INLINE
 
 
 class ReferencePage:

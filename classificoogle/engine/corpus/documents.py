@@ -2,11 +2,12 @@
 
 import base64
 import zlib
+from collections.abc import Mapping
 
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
 from classificoogle.engine.connection.client import Json
-from classificoogle.reading.page import PageText
+from classificoogle.reading.document import Document
 from classificoogle.runtime import clock
 
 # What `stored_page` needs for a whole page.
@@ -43,10 +44,11 @@ def page_of_hit(hit: Json) -> Page:
     return stored_page(hit["_id"], hit["_source"])
 
 
-def document_fields(page: Page, text: PageText | None) -> Json:
+def document_fields(page: Page, text: Document | None, weights: Mapping[str, int]) -> Json:
     """What updates the document of a cleaned page, and spares what users decided."""
     content = str(page.html or page.text or "").encode()
-    searched = {"description": text.description, "body": text.body, **text.zones} if text else {}
+    searched = text.zone_texts(weights) if text else {}
+    searched |= {"description": text.description, "body": text.body} if text else {}
     # Left out when absent, so that a source without them erases nothing.
     optional = {
         "category": page.labels.category,

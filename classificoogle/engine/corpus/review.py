@@ -61,8 +61,9 @@ def correct(corpus: Corpus, id_or_url: str, category: str | None) -> Page:
 def add_corrected(corpus: Corpus, page: Page, category: str) -> Page:
     """Correct a page that comes with its content, which is stored if the corpus lacks it."""
     labels = page.labels._replace(correction=check_category(category))
-    page, text = clean(replace(page, labels=labels), corpus.weights)
-    _update(corpus, page.key, {"correction": labels.correction}, document_fields(page, text))
+    page, text = clean(replace(page, labels=labels))
+    fields = document_fields(page, text, corpus.weights)
+    _update(corpus, page.key, {"correction": labels.correction}, fields)
     stored = next(corpus.pages([page.key]), page)
     _show_in_variants(corpus, stored)
     return stored

@@ -11,8 +11,9 @@ from classificoogle.domain.progress import Progress, counting, silent
 from classificoogle.engine.connection.bulk import Action, write_all
 from classificoogle.engine.connection.client import Engine
 from classificoogle.engine.corpus.store import Corpus, variant_kind
-from classificoogle.features.terms.variants import variant_fields
-from classificoogle.reading.page import PageText, read_page
+from classificoogle.features.terms.variants import variant_fields, weighted_words
+from classificoogle.reading.document import Document
+from classificoogle.reading.reader import read_page
 
 
 def variant_index(corpus: Corpus, variant: str) -> str:
@@ -32,9 +33,12 @@ def keep_variants(corpus: Corpus, variants: Sequence[str]) -> None:
         corpus.engine.client.indices.delete(index=index, ignore_unavailable=True)
 
 
-def variant_texts(text: PageText | None, variants: Iterable[str]) -> dict[str, dict[str, str]]:
+def variant_texts(
+    text: Document | None, weights: Mapping[str, int], variants: Sequence[str]
+) -> dict[str, dict[str, str]]:
     """By variant, the fields that the engine analyses."""
-    return {variant: variant_fields(text, variant) if text else {} for variant in variants}
+    words = weighted_words(text, weights) if text and variants else []
+    return {variant: variant_fields(words, variant) if text else {} for variant in variants}
 
 
 def variant_actions(
@@ -54,8 +58,8 @@ def rewrite(corpus: Corpus, pages: Iterable[Page], variants: Sequence[str]) -> N
     def actions(page: Page) -> Iterator[Action]:
         text = None
         with suppress(ClassificoogleError):  # An unreadable page has a document with no terms.
-            text = read_page(page.html, page.text, corpus.weights)
-        return variant_actions(corpus, page, variant_texts(text, variants))
+            text = read_page(page.html, page.text)
+        return variant_actions(corpus, page, variant_texts(text, corpus.weights, variants))
 
     write_all(corpus.engine, (action for page in pages for action in actions(page)))
 

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from classificoogle.reading.structure import zones as zone
-from classificoogle.reading.structure.lines import Structure
+from classificoogle.features.blocks.structure import Structure
+from classificoogle.reading import zones as zone
 
 WORDS, STEMS, PAIRS = range(3)
 _TEXT = zone.CONTENT | zone.TITLE | zone.DESCRIPTION
@@ -50,6 +50,8 @@ _URL = (
     Block("url shape", zone.SHAPE, (WORDS,), 0.01, 0.06),
 )
 BLOCKS = (*_PLAIN, *_HTML, *_URL)
+# These bits of a feature's key are the number of its block.
+BLOCK_MASK = 31
 
 _INDEX = {block.name: index for index, block in enumerate(BLOCKS)}
 TEXT, LETTERS = _INDEX["text"], _INDEX["letters"]

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from classificoogle.features.blocks.extraction import Tokens
-from classificoogle.reading.structure import zones as zone
+from classificoogle.features.blocks.tokens import Tokens
+from classificoogle.reading import zones as zone
 
 _TITLE_WORDS, _DESCRIPTION_WORDS, _WORDS = 20, 25, 160
 _LONGEST_PIECE = 60
@@ -15,7 +15,7 @@ def excerpt(tokens: Tokens) -> tuple[NDArray[np.intp], list[str]]:
 
     Returns the chosen words, and each as it stands with what parts it from the next.
     """
-    zones, words = tokens.zones, tokens.words
+    zones = tokens.zones
     main = np.flatnonzero(zones & zone.MAIN)
     opening = np.flatnonzero(zones & zone.OPENING)
     if len(opening) and len(main) and main[-1] >= opening[0]:
@@ -27,11 +27,11 @@ def excerpt(tokens: Tokens) -> tuple[NDArray[np.intp], list[str]]:
         main if len(main) >= len(opening) else np.union1d(main, opening),
     )
     chosen = np.concatenate(parts)[:_WORDS]
-    starts = words.befores[chosen] + 1
-    ends = np.minimum(
-        np.append(words.befores + 1, len(tokens.text))[chosen + 1], starts + _LONGEST_PIECE
-    )
-    return chosen, [tokens.text[start:end] for start, end in zip(starts, ends, strict=True)]
+    starts = tokens.starts[chosen]
+    following = np.append(tokens.starts, len(tokens.text))[chosen + 1]
+    stops = np.minimum(following, starts + _LONGEST_PIECE)
+    spans = (each.tolist() for each in (starts, tokens.ends[chosen], stops))
+    return chosen, list(map(tokens.span, *spans))
 
 
 def excerpt_text(tokens: Tokens) -> str:

@@ -6,14 +6,14 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from classificoogle.features.blocks.definitions import TEXT
-from classificoogle.features.blocks.extraction import BLOCK_MASK, Features
+from classificoogle.features.blocks.definitions import BLOCK_MASK
+from classificoogle.features.blocks.tokens import Features
+from classificoogle.features.blocks.weighing import FeatureTable
 from classificoogle.runtime.parallel import batched
 
 Keys = NDArray[np.uint32]
 Counts = NDArray[np.int32]
 
-_TEXT = np.array(TEXT)
 _COUNTED_AT_ONCE = 5_000_000
 _MOST_COUNTED = 20_000_000
 
@@ -44,10 +44,7 @@ class Vocabulary:
         self.keys = keys  # sorted after the first
         self.rarities = rarities
         self.repeats = repeats
-        # A hash table without collisions, several times as fast as a binary search.
-        self._shift = np.array(_shift_for(len(keys)))
-        self._slots = np.zeros(1 << (32 - int(self._shift)), dtype=np.int32)
-        self._slots[keys[1:] >> self._shift] = np.arange(1, len(keys))
+        self.table = FeatureTable(keys, rarities, repeats, int(_shift_for(len(keys))))
 
     @classmethod
     def of(cls, keys: Keys, counts: Counts, pages: int, weighting: Weighting) -> Self:
@@ -61,14 +58,10 @@ class Vocabulary:
         return np.append((self.keys & BLOCK_MASK).astype(np.intp), of_meaning)
 
     def vector(self, features: Features, meaning: Vector | None = None) -> Vector:
-        keys, totals = features
-        columns = self._slots.take(keys >> self._shift)
-        columns *= self.keys.take(columns) == keys
-        values = self.rarities.take(columns)
-        if self.repeats:
-            values *= 1 + np.log(totals[1:] - totals[:-1], dtype=np.float32)
+        keys, counts = features
+        columns, values = np.empty(len(keys), np.int32), np.empty(len(keys), np.float32)
+        self.table.weigh(keys.data, counts.data, len(keys), columns.data, values.data)
         blocks = (keys & BLOCK_MASK).astype(np.intp)
-        values /= np.sqrt(np.bincount(blocks, values * values)).astype(np.float32).take(blocks)
         if meaning is None:
             return Vector(columns, values, blocks)
         return Vector(
@@ -118,9 +111,3 @@ def _commonest(keys: Keys, counts: Counts, most: int) -> tuple[Keys, Counts]:
         tied = np.flatnonzero(counts == least)
         kept[tied[:: 1 + len(tied) // (most - kept.sum())]] = True
     return keys[kept], counts[kept]
-
-
-def familiarity(vector: Vector) -> float:
-    """The share of a page's wording that the model knows, rare words counting most."""
-    values = vector.values[np.logical_and(vector.blocks == _TEXT, vector.columns)]
-    return float(values.dot(values))

@@ -7,17 +7,23 @@ beforehand, in a way that leaves Snowball the right rest to do.
 """
 
 import re
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable
+from string import ascii_letters
 
 from Stemmer import Stemmer
 
-from classificoogle.reading.places import LETTERS, MAX_WORD_LENGTH
+from classificoogle.features.terms.places import MAX_WORD_LENGTH
 
+# The most words that a model brings along.
+COMMON_WORDS = 50_000
 # Lucene's English stop words.
 STOP_WORDS = frozenset(
     b"a an and are as at be but by for if in into is it no not of on or such that the their then "
     b"there these they this to was will with".split()
 )
+# For `bytes.translate`: letters in lower case, and a space for every other byte.
+_LETTERS = bytes(byte if chr(byte) in ascii_letters else 32 for byte in range(256)).lower()
 
 # Without its cache the stemmer keeps nothing between calls, and it holds the GIL during one.
 _snowball: Callable[[bytes], bytes] = Stemmer("porter", 0).stemWord
@@ -30,7 +36,7 @@ _ENDINGS = {b"bl": b"ble", b"log": b"log"}
 
 def words(text: str) -> list[bytes]:
     """The runs of the letters a to z, in lower case."""
-    return text.encode("ascii", "replace").translate(LETTERS).split()
+    return text.encode("ascii", "replace").translate(_LETTERS).split()
 
 
 def term_of(word: bytes) -> bytes | None:
@@ -65,3 +71,15 @@ def _shape(letters: bytes) -> str:
     for letter in letters.decode():
         shape += "v" if letter in "aeiou" or (letter == "y" and shape.endswith("c")) else "c"
     return shape
+
+
+def common_words(texts: Iterable[str]) -> list[bytes]:
+    """The words worth having in a table from the start, commonest first.
+
+    A word of one page alone is left out: it is unlikely to come again, and may be private.
+    """
+    pages: Counter[bytes] = Counter()
+    for text in texts:
+        pages.update(set(words(text)))
+    shared = sorted(word for word, n in pages.items() if n > 1 and len(word) <= MAX_WORD_LENGTH)
+    return sorted(shared, key=pages.__getitem__, reverse=True)[:COMMON_WORDS]

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from classificoogle.domain.dataset import Dataset
 from classificoogle.domain.progress import Progress
 from classificoogle.domain.weights import check_weights
-from classificoogle.features.terms.word_table import common_words
+from classificoogle.features.terms.analyser import common_words
 from classificoogle.features.versions import TERM_RULES
 from classificoogle.methods.centroid.centroids import (
     Centroids,

@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classificoogle.domain.result import Evidence
-from classificoogle.features.blocks.definitions import WORDS
-from classificoogle.features.blocks.extraction import Features, Tokens
-from classificoogle.reading.structure import zones as zone
+from classificoogle.features.blocks.tokens import Tokens
+from classificoogle.reading import zones as zone
 
 # A word's place is the first of these that it stands in. Tag names and the like have none.
 _PLACES = (
@@ -33,32 +32,29 @@ _FUNCTION_WORDS = frozenset(
 )
 
 
-def word_shares(
-    tokens: Tokens, features: Features, shares: NDArray[np.float32]
-) -> NDArray[np.float64]:
+def word_shares(tokens: Tokens, shares: NDArray[np.float32]) -> NDArray[np.float64]:
     """What each word adds, given what each of the page's features adds."""
-    each = (shares / np.diff(features.totals))[features.keys.searchsorted(tokens.keys)]
-    return np.bincount(tokens.sources(), each, len(tokens.zones)).astype(np.float64)
+    each = (shares / tokens.features.counts)[tokens.occurrences]
+    return np.bincount(tokens.sources, each, len(tokens.zones)).astype(np.float64)
 
 
 def list_evidence(
     tokens: Tokens, shares: NDArray[np.float64], most: int | None = None
 ) -> list[Evidence]:
     """The words that speak for the category, heaviest first, each once for a place."""
-    words = tokens.words
     places = (tokens.zones & _PLACE_ZONES != 0).argmax(axis=0)
     _, firsts, groups = np.unique(
-        words.hashes[WORDS] + (places << 32), return_index=True, return_inverse=True
+        tokens.hashes + (places << 32), return_index=True, return_inverse=True
     )
     totals = np.bincount(groups, shares)
-    starts, ends, places = words.befores[firsts] + 1, words.lasts[firsts] + 1, places[firsts]
+    starts, ends, places = tokens.starts[firsts], tokens.ends[firsts], places[firsts]
     shown = np.flatnonzero(
         (totals > 0) & (places < len(_PLACES)) & (ends - starts <= _LONGEST_TERM)
     )
     shown = shown[np.argsort(-totals[shown], kind="stable")[:most]]
     rows = zip(*(each[shown].tolist() for each in (starts, ends, places, totals)), strict=True)
     return [
-        Evidence(tokens.text[start:end], _PLACES[place][1], total)
+        Evidence(tokens.span(start, end, end), _PLACES[place][1], total)
         for start, end, place, total in rows
     ]
 

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from classificoogle.domain.progress import Progress
 from classificoogle.features.blocks.definitions import BLOCKS, VIEWS
-from classificoogle.features.blocks.vocabulary import Vocabulary, count_features, familiarity
+from classificoogle.features.blocks.vocabulary import Vocabulary, count_features
+from classificoogle.features.blocks.weighing import familiarity
 from classificoogle.methods.contract import Guess
 from classificoogle.methods.file import Parts
 from classificoogle.methods.info import ModelInfo
@@ -108,7 +109,7 @@ class _Problem:
         total = len(pages.labels)
         progress("Counting words")
         most = int(np.clip(_MOST_WEIGHTS / len(pages.categories), _FEWEST_FEATURES, _MOST_FEATURES))
-        features = (pages.tokens(index, choice.bare).features() for index in range(total))
+        features = (pages.features(index, choice.bare) for index in range(total))
         keys, counts = count_features(features, most)
         self.vocabulary = Vocabulary.of(keys, counts, total, choice.weighting)
         self.blocks = self.vocabulary.blocks(pages.meaning_blocks)
@@ -156,12 +157,10 @@ class _Problem:
             seen = weights.any(axis=1) & self._sure
             learned = set(pages.labels[pages.folds != fold].tolist())
             for row in np.flatnonzero(pages.folds[tested] == fold).tolist():
-                columns, values, blocks = vector = self.vocabulary.vector(
-                    *pages.reading(tested[row])
-                )
+                reading = pages.reading(tested[row])
+                columns, values, blocks = self.vocabulary.vector(*reading)
                 held.scores[:, row] = views[:, blocks] * values @ weights[columns] + intercepts
-                held.familiarities[row] = familiarity(
-                    vector._replace(columns=columns * seen[columns])
-                )
+                keys, known = reading.features.keys, columns * seen[columns]
+                held.familiarities[row] = familiarity(keys.data, len(keys), known.data, values.data)
                 held.answerable[row] = pages.labels[tested[row]] in learned
         return held

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from classificoogle.reading.structure import zones as zone
-from classificoogle.reading.structure.lines import Structure
+from classificoogle.features.blocks.structure import Structure
+from classificoogle.reading import zones as zone
+from classificoogle.reading.document import APART, lines_of
 
 FEWEST_PAGES = 5
 _SHARE = 0.1
@@ -13,7 +14,7 @@ _REPEATABLE = zone.BODY | zone.DESCRIPTION | zone.KEYWORDS
 
 def find_template(pages: Sequence[Structure]) -> frozenset[str]:
     """The lines that many of one site's pages have."""
-    counts = Counter(line for page in pages for line in set(page.lines))
+    counts = Counter(line for page in pages for line in {each[1:] for each in lines_of(page.text)})
     least = max(FEWEST_PAGES, _SHARE * len(pages))
     return frozenset(line for line, count in counts.items() if count >= least)
 
@@ -22,11 +23,13 @@ def without_template(page: Structure, template: frozenset[str]) -> Structure:
     """The page without those lines, or the very same page if its body is all or none of them."""
     if not template:
         return page
-    kept = [
-        (line, where)
-        for line, where in zip(page.lines, page.zones, strict=True)
-        if not (where & _REPEATABLE and line in template)
-    ]
-    if len(kept) == len(page.lines) or not any(where & zone.BODY for _, where in kept):
+    kept: list[tuple[str, int]] = []
+    after_gap = False
+    for line, where in zip(lines_of(page.text), page.zones, strict=True):
+        is_repeated = bool(where & _REPEATABLE) and line[1:] in template
+        if not is_repeated:
+            kept.append((APART + line[1:] if after_gap else line, where))
+        after_gap = is_repeated
+    if len(kept) == len(page.zones) or not any(where & zone.BODY for _, where in kept):
         return page
-    return Structure([line for line, _ in kept], [where for _, where in kept])
+    return Structure("".join([*(line for line, _ in kept), APART]), [where for _, where in kept])

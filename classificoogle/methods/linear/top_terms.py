@@ -23,9 +23,8 @@ def find_top_terms(
         totals: Counter[str] = Counter()
         for index in np.flatnonzero(pages.labels[: pages.pages] == label)[:most]:
             tokens = pages.tokens(index, bare)
-            features = tokens.features()
-            columns, values, _ = vocabulary.vector(features)
-            shares = word_shares(tokens, features, values * weights[columns, label])
+            columns, values, _ = vocabulary.vector(tokens.features)
+            shares = word_shares(tokens, values * weights[columns, label])
             for item in list_evidence(tokens, shares, _WORDS_OF_A_PAGE):
                 if item.where not in ("markup", "url") and not is_function_word(item.term):
                     totals[item.term.lower()] += item.weight  # type: ignore[assignment]

@@ -19,13 +19,13 @@ from classificoogle.domain.progress import Progress, counting
 from classificoogle.features.blocks.definitions import view_of
 from classificoogle.features.blocks.embedding import Landmarks
 from classificoogle.features.blocks.excerpt import excerpt_text
-from classificoogle.features.blocks.extraction import Features, Tokens
+from classificoogle.features.blocks.structure import Structure, structure_of
+from classificoogle.features.blocks.tokens import Features, Tokens
 from classificoogle.features.blocks.vocabulary import Vector
 from classificoogle.features.versions import BLOCK_RULES
 from classificoogle.methods.folds import assign_folds
 from classificoogle.methods.linear import templates
-from classificoogle.reading.structure import zones as zone
-from classificoogle.reading.structure.lines import Structure
+from classificoogle.reading.reader import read_page
 from classificoogle.runtime.parallel import batched, core_count
 
 Embedding = NDArray[np.float32]
@@ -60,7 +60,7 @@ class TrainingSet:
     ) -> None:
         self.notes: list[str] = []
         self.feature_version = max(BLOCK_RULES)
-        self._rules = BLOCK_RULES[self.feature_version]
+        self._extract = BLOCK_RULES[self.feature_version]
         pages = counting(dataset.read(), progress, "Reading pages", len(dataset.pages))
         self.entries = list(self._read(pages))
         self.pages = len(self.entries)
@@ -68,7 +68,7 @@ class TrainingSet:
         self.categories = sorted(described)
         for category in self.categories:
             for text in stand_ins(category, described[category]):
-                page, structure = Page(labels=Labels(category)), Structure([text], [zone.BODY])
+                page, structure = Page(labels=Labels(category)), structure_of(read_page(None, text))
                 self.entries.append(_Entry(page, view_of(structure), _pack(structure)))
         if len(self.categories) < 2:
             raise ClassificoogleError(
@@ -107,15 +107,21 @@ class TrainingSet:
 
     def tokens(self, index: int, bare: bool = False) -> Tokens:
         """A page as it would be classified or, if `bare`, without its site's template."""
-        entry = self.entries[index]
-        page = _unpack(entry.packed)
-        if bare and entry.page.site in self._templates:
-            page = templates.without_template(page, self._templates[entry.page.site])
-        return self._rules.tokenise(page)
+        return self._extract(self._structure(index, bare)).tokens()
+
+    def features(self, index: int, bare: bool = False) -> Features:
+        return self._extract(self._structure(index, bare)).features()
 
     def reading(self, index: int, bare: bool = False) -> Reading:
         meaning = self._landmarks.vector(self._embeddings[index][bare]) if self._landmarks else None
-        return Reading(self.tokens(index, bare).features(), meaning)
+        return Reading(self.features(index, bare), meaning)
+
+    def _structure(self, index: int, bare: bool) -> Structure:
+        entry = self.entries[index]
+        page = _unpack(entry.packed)
+        if bare and entry.page.site in self._templates:
+            return templates.without_template(page, self._templates[entry.page.site])
+        return page
 
     def has_template(self, index: int) -> bool:
         return self.entries[index].page.site in self._templates
@@ -124,7 +130,7 @@ class TrainingSet:
         unread = 0
         for page in pages:
             try:
-                structure = self._rules.read(page.html, page.text, page.url)
+                structure = structure_of(read_page(page.html, page.text, page.url))
             except ClassificoogleError:
                 unread += 1
             else:

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from classificoogle.features.blocks.embedding import Landmarks
 from classificoogle.features.blocks.excerpt import excerpt, excerpt_text
-from classificoogle.features.blocks.extraction import Tokens
+from classificoogle.features.blocks.tokens import Tokens
 from classificoogle.features.blocks.vocabulary import Vector
 from classificoogle.methods.file import Parts
 from classificoogle.methods.info import ModelInfo
@@ -15,6 +15,8 @@ from classificoogle.methods.semantic.encoder import Encoder, EncoderFiles
 
 
 class SemanticModel(LinearModel):
+    _reads_meaning = True
+
     def __init__(self, info: ModelInfo, parts: Parts) -> None:
         super().__init__(info, parts)
         about, arrays = parts.state["encoder"], parts.arrays

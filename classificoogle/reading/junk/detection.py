@@ -8,7 +8,6 @@ have beside them. Link text is not prose: an error page often keeps its site's m
 import re
 
 from classificoogle.reading.junk.patterns import KINDS, JunkPatterns
-from classificoogle.reading.page import PageText
 
 DESCRIPTIONS = {
     "parked_domain": "a parked domain or a server's placeholder",
@@ -42,20 +41,21 @@ _SERVER_DEFAULT = re.compile(
 )
 
 
-def junk_code(page: PageText, html: str | None) -> str | None:
+def junk_code(page: Document) -> str | None:
     """`parked_domain`, `bot_wall` or `error_page`; None for a page with content of its own."""
     title = _fold(page.title[:300])
     if _SERVER_DEFAULT.fullmatch(title):
         return "parked_domain"
-    if len(page.body) > _LONGEST_NOTICE:
+    if len(page.text) > 2 * _LONGEST_NOTICE or len(page.body) > _LONGEST_NOTICE:
         return None
-    prose = len(page.body) - len(page.zones["links"])
+    zones = page.zone_texts()
+    prose = len(page.body) - len(zones["links"])
     if prose > _PROSE_WITH_TWO_SIGNS or _OWN_PURPOSE.search(title):
         return None
     body = _fold(page.body)
     headings = [
         part.strip(" .!…")
-        for heading in (title, _fold(page.zones["h1"][:300]), _fold(page.zones["h2"][:300]))
+        for heading in (title, _fold(zones["h1"][:300]), _fold(zones["h2"][:300]))
         for part in _SEPARATOR.split(heading)
     ]
     if len(body) < 100:
@@ -63,19 +63,19 @@ def junk_code(page: PageText, html: str | None) -> str | None:
     # Parking services title a page with its host name. Some plain, honest sites do too.
     untitled = _HOST_NAME.fullmatch(title) is not None
     for code, signs in KINDS.items():
-        if prose <= _most_prose(signs, headings, body, html or "", untitled):
+        if prose <= _most_prose(signs, headings, body, page.source, untitled):
             return code
     return None
 
 
 def _most_prose(
-    signs: JunkPatterns, headings: list[str], body: str, html: str, untitled: bool
+    signs: JunkPatterns, headings: list[str], body: str, html: bytes, untitled: bool
 ) -> int:
     """How much prose a page with these signs may have and still be junk; -1 without any."""
     heading = any(map(signs.heading.fullmatch, headings))
     vague = any(map(signs.vague_heading.fullmatch, headings))
     sentences = _said(signs.sentence, body) if any(cue in body for cue in signs.cues) else 0
-    markup = any(mark in html and mark.lower() not in body for mark in signs.markup)
+    markup = any(mark.encode() in html and mark.lower() not in body for mark in signs.markup)
     if sum((heading or vague or untitled, sentences > 0, markup)) >= 2:
         return _PROSE_WITH_TWO_SIGNS
     if heading or sentences > 1:

@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from classificoogle.features.blocks.definitions import STEMS, WORDS
-from classificoogle.features.blocks.extraction import Features, tokenise
+from classificoogle.features.blocks.extraction import tokenise
+from classificoogle.features.blocks.tokens import Features
 from classificoogle.features.blocks.vocabulary import Vocabulary, Weighting, count_features
 from classificoogle.features.blocks.words import cut_words
-from classificoogle.reading.structure.lines import read_structure
 
 
 def words_of(text):

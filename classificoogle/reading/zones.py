@@ -30,5 +30,12 @@ MAIN = 1 << 20
 OPENING = 1 << 21
 LABEL = 1 << 22
 
-# A page with no word in any of these has no text.
-WORDING = BODY | TITLE | DESCRIPTION
+# The paper weighs these tags of the body apart.
+H2, H3, H4, H5, H6, BOLD, STRONG = (1 << bit for bit in range(23, 30))
+OF_WEIGHTED_TAG = {
+    "title": TITLE,
+    **dict(zip(("h1", "h2", "h3", "h4", "h5", "h6"), (HEADLINE, H2, H3, H4, H5, H6), strict=True)),
+    "a": LINK,
+    "b": BOLD,
+    "strong": STRONG,
+}

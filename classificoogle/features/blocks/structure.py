@@ -1,0 +1,54 @@
+"""A page as `linear` and `semantic` read it: lines from its markup, its text and its URL."""
+
+import re
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from classificoogle.reading import zones as zone
+from classificoogle.reading.document import APART, JOINED, Document
+from classificoogle.reading.unicode import composed
+
+# What lies beyond says little more about a page's category, and would cost time and memory.
+MAX_CHARACTERS = 100_000
+_MAX_FIELD = 1_000
+_URL_ZONES = zone.HOST, zone.PATH, zone.SHAPE
+_URL = re.compile(r"\s*(?:[a-zA-Z][\w+.-]*://|//)?(?:[^/?#@]*@)?([^/?#]*)([^?#]*)([^#]*)")
+_DIGIT = re.compile("[0-9]")
+
+
+class Structure(NamedTuple):
+    """Lines as in a `Document`. HTML begins with its title, and a URL's shape comes last."""
+
+    text: str
+    zones: list[int]
+
+
+def structure_of(document: Document) -> Structure:
+    text, zones = document.text, document.zones
+    if len(text) > MAX_CHARACTERS:
+        text = text[: MAX_CHARACTERS + 1].rstrip(APART + JOINED) + APART
+        zones = zones[: text.count(APART) + text.count(JOINED) - 1]
+    if document.markup:
+        text = APART.join(["", document.title[:_MAX_FIELD], *document.markup]) + text
+        zones = [zone.TITLE, *document.markup_zones, *zones]
+    if url := document.url or document.canonical:
+        text += _url_lines(url)
+        zones = [*zones, *_URL_ZONES]
+    return Structure(text, zones)
+
+
+def _url_lines(url: str) -> str:
+    """The host, the path with its query, and words for the URL's shape."""
+    host, path, query = _URL.match(url[:_MAX_FIELD]).groups()  # type: ignore[union-attr]
+    path = unquote(path)
+    steps = path.rstrip("/")
+    last = steps.rpartition("/")[2]
+    shape = (
+        f"depth{min(steps.count('/'), 6)} dashes{last.count('-').bit_length()}"
+        + " query" * bool(query)
+        + " tilde" * ("~" in path)
+        + " slash" * (path != steps or not path)
+        + " digits" * bool(_DIGIT.search(last))
+    )
+    lines = [" ".join(line.replace("\xad", "").split()) for line in (host, path + unquote(query))]
+    return composed(APART.join([*lines, shape, ""]))

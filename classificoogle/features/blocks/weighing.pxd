@@ -1,0 +1,26 @@
+cimport cython
+from libc cimport math
+
+cdef unsigned int BLOCK_MASK, TEXT
+cdef double[::1] _LOGS
+
+
+@cython.final
+cdef class FeatureTable:
+    cdef int[::1] _slots
+    cdef unsigned int[::1] _keys
+    cdef float[::1] _rarities
+    cdef bint _repeats
+    cdef int _shift
+
+    @cython.locals(at=Py_ssize_t, block=Py_ssize_t, squares=double[32], value=double)
+    cpdef weigh(
+        self, unsigned int[::1] keys, int[::1] counts, Py_ssize_t size, int[::1] columns,
+        float[::1] values,
+    )
+
+
+@cython.locals(at=Py_ssize_t, share=double, value=double)
+cpdef double familiarity(
+    unsigned int[::1] keys, Py_ssize_t size, int[::1] columns, float[::1] values
+) except? -1

@@ -1,0 +1,41 @@
+cimport cython
+from libc.stdint cimport uint64_t
+
+from classificoogle.reading.scanning.elements cimport Tag
+from classificoogle.reading.scanning.text cimport Text
+from classificoogle.reading.scanning.tokenizer cimport Tokenizer
+
+cdef int ALT, CLASS, CONTENT, HREF, HTTP_EQUIV, ITEMPROP, ITEMTYPE, NAME, PROPERTY, REL, SRC
+cdef int IN_ATTRIBUTE
+cdef Py_ssize_t _MAX_LINE, _MOST_PROBES
+cdef uint64_t _ALL_BITS, _FNV_PRIME, _SLOTS
+cdef dict _META_ZONES
+
+
+@cython.final
+cdef class Values:
+    cdef Text text
+    cdef unsigned long long[::1] _hashes, _pages
+    cdef uint64_t _page
+
+    cdef int clear(self) except -1
+    @cython.locals(hashed=uint64_t, at=Py_ssize_t, probe=Py_ssize_t, slot=Py_ssize_t)
+    cdef void add(self, Tokenizer tokens, int attribute) except *
+
+
+@cython.final
+cdef class Markup:
+    cdef Tokenizer _tokens
+    cdef Values _classes, _targets, _images
+    cdef Text _scratch
+    cdef object _document
+    cdef list _schema
+    cdef str _open_graph_description
+
+    cdef int reset(self, document) except -1
+    cdef int add_element(self, Tag tag, bint in_frameset) except -1
+    cdef int add_linked_data(self, Py_ssize_t start, Py_ssize_t end) except -1
+    cdef int finish(self, list tags) except -1
+    cdef int _add_meta(self) except -1
+    cdef str _value(self, int attribute)
+    cdef str _address(self, int attribute)

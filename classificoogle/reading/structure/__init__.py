@@ -1,1 +1,0 @@
-"""A page as lines of text, each with the zones that it stands in."""

@@ -1,0 +1,39 @@
+"""Which characters make words, as of Unicode 14.0 whatever version this Python has.
+
+unicode.json has the general categories in ranges. All else that is asked of such characters (names,
+normal forms, case folding) falls under Unicode's stability policy, so Python's own tables serve.
+"""
+
+import json
+import re
+import unicodedata
+from bisect import bisect_right
+from functools import cache
+from pathlib import Path
+
+# Letters and numbers; decimal digits; marks and currency signs; and all that parts words.
+LETTER, DIGIT, MARK, OTHER = "ldm-"
+
+_PLAIN_LETTER = re.compile("[A-Za-z0-9]")
+
+
+def kind_of(code: int) -> str:
+    starts, kinds = _ranges()
+    return kinds[bisect_right(starts, code) - 1]
+
+
+def has_words(text: str) -> bool:
+    if _PLAIN_LETTER.search(text):
+        return True
+    return any(kind_of(ord(character)) in (LETTER, DIGIT) for character in set(text))
+
+
+def composed(text: str) -> str:
+    """In NFC, so that an accent counts the same however it is written."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text)
+
+
+@cache
+def _ranges() -> tuple[list[int], str]:
+    table = json.loads(Path(__file__).with_name("unicode.json").read_bytes())
+    return table["starts"], table["kinds"]
