@@ -63,7 +63,7 @@ class OpenElements:
         self._table, self._template, self._select = tags["table"], tags["template"], tags["select"]
         self._li, self._dd, self._dt = tags["li"], tags["dd"], tags["dt"]
         self._svg, self._math, self._ruby = tags["svg"], tags["math"], tags["ruby"]
-        self._headings = [tag for tag in tags.values() if tag.flags & HEADING]
+        self._headings = [tags[name] for name, flags in FLAGS.items() if flags & HEADING]
         # Elements above `_depth` wait to be used again.
         self._stack = [Element(tags["html"])]
         self.top = self._stack[0]
