@@ -20,12 +20,14 @@ DIRECTIVES = {
     "language_level": 3,
     "boundscheck": True,
     "wraparound": False,
+    # A view that was never set has no length, so the bounds check catches its use.
+    "initializedcheck": False,
     "infer_types": True,
     # Python's own annotations are for mypy: `int` there must not rule out a C integer here.
     "annotation_typing": False,
 }
 # Without fused multiplications, sums come out as they do uncompiled.
-FLAGS = ["-O2", "-g0", "-ffp-contract=off"]
+FLAGS = ["-O3", "-g0", "-ffp-contract=off"]
 
 extensions = cythonize(
     [

@@ -12,7 +12,7 @@ from classificoogle.reading.zones import OF_WEIGHTED_TAG
 # a word goes on. Both are white space to Python, so neither is ever part of a line.
 APART, JOINED = "\n", "\x1f"
 
-_LINE = re.compile(f"[{APART}{JOINED}][^{APART}{JOINED}]*")
+LINE = re.compile(f"[{APART}{JOINED}][^{APART}{JOINED}]*")
 _CONTROLS = re.compile(r"[\0-\x08\x0e-\x1b\x7f-\x9f]")
 _SEARCHED_AS = {"h1": "h1", "h2": "h2", "h3": "h3", "a": "links"}
 
@@ -71,7 +71,7 @@ class Document:
 
 def lines_of(text: str) -> list[str]:
     """The lines of such a text, each with the character before it."""
-    return _LINE.findall(text, 0, len(text) - 1)
+    return LINE.findall(text, 0, len(text) - 1)
 
 
 def printable(text: str) -> str:

@@ -7,7 +7,7 @@ import orjson
 
 from classificoogle.reading import zones as zone
 from classificoogle.reading.decoding.encoding import encode
-from classificoogle.reading.document import Document, lines_of
+from classificoogle.reading.document import LINE, Document
 from classificoogle.reading.scanning.scanner import scan
 
 # In characters outside menus and links. A page with this many has content of its own.
@@ -43,9 +43,9 @@ def add_stand_in(document: Document) -> None:
 
 def _prose_length(document: Document, enough: int | None = None) -> int:
     length = 0
-    for line, where in zip(lines_of(document.text), document.zones, strict=True):
+    for line, where in zip(LINE.finditer(document.text), document.zones, strict=False):
         if not where & _NOT_PROSE:
-            length += len(line)
+            length += len(line[0])
             if enough and length >= enough:
                 break
     return length

@@ -1,53 +1,51 @@
-"""The rules for reading a page, written plainly on BeautifulSoup. The fast reader is held to it."""
+"""The rules for a page's text, written plainly on lexbor's tree. The reader is held to them."""
 
 import re
+import unicodedata
 from collections import Counter
 
-from bs4 import BeautifulSoup, NavigableString
-from bs4.element import PreformattedString
+from selectolax.lexbor import LexborHTMLParser
 
 from classificoogle.domain.weights import DEFAULT_WEIGHTS
-from classificoogle.features.terms.variants import variant_fields
+from classificoogle.features.terms.variants import variant_fields, weighted_words
+
+HIDDEN = {*"script style noscript template svg title iframe noembed noframes datalist meta".split()}
+INLINE = {
+    *"a abbr acronym b bdi bdo big blink cite code data del dfn em font i ins kbd mark nobr".split(),
+    *"rb ruby s samp small span strike strong sub sup time tt u var wbr".split(),
+}
 
 
 class ReferencePage:
-    def __init__(self, html, weights=DEFAULT_WEIGHTS, parser="html.parser"):
-        soup = BeautifulSoup(html, parser)
-        self._weights = weights
-        title = next((t for t in soup("title") if not t.find_parent(["svg", "template"])), None)
-        self._title = [(letter, weights["title"]) for letter in (title.text if title else "")]
-        self._body = []
-        self._walk(soup, 1)
-        meta = soup.find("meta", attrs={"name": re.compile("^description$", re.I)}) or soup.find(
-            "meta", property="og:description"
+    def __init__(self, html, weights=DEFAULT_WEIGHTS):
+        self.tree = LexborHTMLParser(html, scripting=True)
+        titles = (node for node in self.tree.css("title") if not _is_within(node, "svg"))
+        title = next((node.text() for node in titles), "")
+        self._title = [(title, weights["title"])]
+        self._body = self._counted = list(_runs(self.tree.root, weights))
+        meta = self.tree.css_first('meta[name="description" i][content]') or self.tree.css_first(
+            'meta[property="og:description"]'
         )
-        self._counted = self._body
-        if meta and not any(letter.isalnum() for letter, _ in self._body):
-            self._counted = [(letter, 1) for letter in meta.get("content", "")]
-
-    def _walk(self, element, weight):
-        for child in element.children:
-            if isinstance(child, PreformattedString) or child.name in {*HIDDEN, "meta"}:
-                continue
-            if isinstance(child, NavigableString):
-                self._body += [(letter, weight) for letter in child]
-                continue
-            gap = [] if child.name in INLINE else [(" ", 1)]
-            self._body += gap
-            self._walk(child, max(weight, self._weights.get(child.name, 1)))
-            self._body += gap
+        if meta and not any(map(str.isalnum, self.body)):
+            self._counted = [(meta.attributes.get("content") or "", 1)]
 
     @property
     def body(self):
-        text = "".join(letter for letter, _ in self._body if letter != "\xad")
+        text = unicodedata.normalize(
+            "NFC", "".join(run for run, _ in self._body).replace("\xad", "")
+        )
         return " ".join(re.sub(r"[\0-\x1f\x7f-\x9f]", " ", text).split())
 
     def weighted_words(self):
         """How often each word occurs at each weight: that of its heaviest letter."""
-        letters = [pair for pair in (*self._title, (" ", 1), *self._counted) if pair[0] != "\xad"]
+        runs = [
+            (unicodedata.normalize("NFC", run.replace("\xad", "")), weight)
+            for run, weight in (*self._title, (" ", 1), *self._counted)
+        ]
+        weights = [weight for run, weight in runs for _ in run]
         return Counter(
-            (word[0].lower(), max(weight for _, weight in letters[word.start() : word.end()]))
-            for word in re.finditer("[A-Za-z]+", "".join(letter for letter, _ in letters))
+            (word[0].lower(), max(weights[word.start() : word.end()]))
+            for word in re.finditer("[A-Za-z]+", "".join(run for run, _ in runs))
             if len(word[0]) <= 64
         )
 
@@ -61,7 +59,33 @@ class ReferencePage:
         return counts
 
 
-def variant_counts(page, variant):
-    """What `ReferencePage.variant` gives, from the fast reader's page."""
-    fields = variant_fields(page, variant)
+def _runs(root, weights):
+    pending = [(root, 1)]
+    while pending:
+        node, weight = pending.pop()
+        if node is None:
+            yield " ", 1
+        elif node.is_text_node:
+            yield node.text_content, weight
+        elif node.is_element_node and not _is_hidden(node):
+            gap = [] if node.tag in INLINE else [(None, 1)]
+            inner = max(weight, weights.get(node.tag, 1))
+            children = [(child, inner) for child in node.iter(include_text=True, skip_empty=False)]
+            pending += [*gap, *reversed(children), *gap]
+
+
+def _is_hidden(node):
+    return node.tag in HIDDEN or (node.tag in ("rt", "rp") and _is_within(node, "ruby"))
+
+
+def _is_within(node, tag):
+    while (node := node.parent) is not None:
+        if node.tag == tag:
+            return True
+    return False
+
+
+def variant_counts(document, variant, weights=DEFAULT_WEIGHTS):
+    """What `ReferencePage.variant` gives, from the reader's document."""
+    fields = variant_fields(weighted_words(document, weights), variant)
     return Counter((name, w) for name, text in fields.items() for w in text.split() if len(w) <= 64)

@@ -8,8 +8,8 @@ cdef double[::1] _LOGS
 @cython.final
 cdef class FeatureTable:
     cdef int[::1] _slots
-    cdef unsigned int[::1] _keys
-    cdef float[::1] _rarities
+    cdef const unsigned int[:] _keys
+    cdef const float[:] _rarities
     cdef bint _repeats
     cdef int _shift
 

@@ -19,8 +19,8 @@ class FeatureTable:
         slots = np.zeros(1 << (32 - shift), np.int32)
         slots[keys[1:] >> shift] = np.arange(1, len(keys))
         self._slots: Numbers = slots.data
-        self._keys: Numbers = np.array(keys, np.uint32).data
-        self._rarities: Numbers = np.array(rarities, np.float32).data
+        self._keys: Numbers = keys.data
+        self._rarities: Numbers = rarities.data
         self._repeats, self._shift = repeats, shift
 
     def weigh(

@@ -3,7 +3,7 @@ from libc.stdint cimport uint64_t
 
 cdef int GAP, SPACED, UNMET, APART, JOINED
 cdef Py_ssize_t STEM_LENGTH
-cdef uint64_t _BASE, _ALL_BITS
+cdef uint64_t _BASE, _ALL_BITS, _LOW_BITS
 cdef unsigned char[::1] WIDTHS
 cdef unsigned long long[::1] VALUES
 

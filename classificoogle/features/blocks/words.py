@@ -13,7 +13,7 @@ STEM_LENGTH = 5
 
 APART, JOINED = ord(document.APART), ord(document.JOINED)
 _BASE = 0x9E3779B97F4A7C15
-_ALL_BITS = 2**64 - 1
+_ALL_BITS, _LOW_BITS = 2**64 - 1, 2**32 - 1
 
 
 class Words:
@@ -75,7 +75,7 @@ class Words:
                 at += 1
                 code = ord(text[at])
         word = self.count
-        self.hashes[word], self.stems[word] = hashed >> 32, stem & 0xFFFFFFFF
+        self.hashes[word], self.stems[word] = hashed >> 32, stem & _LOW_BITS
         self.starts[word], self.ends[word] = start, at
         self.count = word + 1
         return at

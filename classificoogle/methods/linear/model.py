@@ -26,10 +26,13 @@ class LinearModel(Model):
         state, arrays = parts
         super().__init__(info, parts)
         self._extract = rules_of(state["features"], BLOCK_RULES)
-        self._weights = arrays["weights"].astype(
-            np.float32, order="C"
-        )  # shape (n_columns, n_categories)
-        self._vocabulary = Vocabulary(arrays["keys"], arrays["rarities"], state["repeats"])
+        keys, weights = arrays["keys"], arrays["weights"]
+        # A feature's key, rarity and weights lie side by side, so one read from memory gets all.
+        rows = np.zeros((len(weights), 2 + weights.shape[1]), np.float32)
+        known, rarities = rows.view(np.uint32)[: len(keys), 0], rows[: len(keys), 1]
+        self._weights = rows[:, 2:]  # shape (n_columns, n_categories)
+        known[:], rarities[:], self._weights[:] = keys, arrays["rarities"], weights
+        self._vocabulary = Vocabulary(known, rarities, state["repeats"])
         self._scorer = Scorer(self._vocabulary.table, self._weights, arrays["intercepts"].tolist())
         self._shares: list[float] = state["shares"]
         self._views = [View.from_dict(view) for view in state["views"]]

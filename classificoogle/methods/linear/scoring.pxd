@@ -7,7 +7,7 @@ from classificoogle.features.blocks.weighing cimport FeatureTable, familiarity
 @cython.final
 cdef class Scorer:
     cdef FeatureTable _table
-    cdef float[:, ::1] _weights
+    cdef const float[:, :] _weights
     cdef list _intercepts
 
     @cython.locals(

@@ -1,7 +1,7 @@
 cimport cython
 
 cdef long CLOSES_P, FORMATTING, HEADING, HIDDEN, HOLDS_HTML, INLINE, LEAVES_FOREIGN, MARKER, RAW
-cdef long SCOPE, SPECIAL, TABLE_PART, UNSTACKED, VOID
+cdef long SCOPE, SPECIAL, TABLE_PART, UNSTACKED, VOID, ENDED_BY_ITS_LIKE, SHIELDS_ITEM
 cdef long BODY, BOLD, LINK, STRONG
 cdef int SHOWN, UNSHOWN, INERT, IGNORED, INLINE_EDGE, BLOCK_EDGE
 
@@ -27,6 +27,7 @@ cdef class Element:
 cdef class OpenElements:
     cdef dict _tags
     cdef Tag _a, _b, _strong, _p, _table, _template, _select, _li, _dd, _dt, _svg, _math, _ruby
+    cdef Tag _form, _button
     cdef list _headings, _stack
     cdef Element top
     cdef Py_ssize_t _depth
@@ -41,7 +42,7 @@ cdef class OpenElements:
     cdef int end(self, Tag tag) except -1
     @cython.locals(top=Element, depth=Py_ssize_t)
     cdef bint _make_room(self, Tag tag) except -1
-    @cython.locals(outer=Element, element=Element, depth=Py_ssize_t, ends_list=bint)
+    @cython.locals(outer=Element, element=Element, depth=Py_ssize_t)
     cdef int _open(self, Tag tag, long zones, int visibility) except -1
     @cython.locals(top=Element)
     cdef int _close(self, Py_ssize_t depth) except -1

@@ -14,6 +14,7 @@ from classificoogle.reading.scanning.kinds import (
 )
 from classificoogle.reading.scanning.tags import (
     CLOSES_P,
+    ENDED_BY_ITS_LIKE,
     FLAGS,
     FORMATTING,
     HEADING,
@@ -24,6 +25,7 @@ from classificoogle.reading.scanning.tags import (
     MARKER,
     RAW,
     SCOPE,
+    SHIELDS_ITEM,
     SPECIAL,
     TABLE_PART,
     UNSTACKED,
@@ -63,6 +65,7 @@ class OpenElements:
         self._table, self._template, self._select = tags["table"], tags["template"], tags["select"]
         self._li, self._dd, self._dt = tags["li"], tags["dd"], tags["dt"]
         self._svg, self._math, self._ruby = tags["svg"], tags["math"], tags["ruby"]
+        self._form, self._button = tags["form"], tags["button"]
         self._headings = [tags[name] for name, flags in FLAGS.items() if flags & HEADING]
         # Elements above `_depth` wait to be used again.
         self._stack = [Element(tags["html"])]
@@ -74,8 +77,8 @@ class OpenElements:
         self._links = self._bolds = self._strongs = 0
 
     def zones(self) -> int:
-        formatting = LINK * (self._links > 0) | BOLD * (self._bolds > 0)
-        return self.top.zones | formatting | STRONG * (self._strongs > 0)
+        zones = self.top.zones | (LINK if self._links else 0) | (BOLD if self._bolds else 0)
+        return zones | (STRONG if self._strongs else 0)
 
     def leave_foreign(self, tag: Tag) -> None:
         while self.top.is_foreign and tag.flags & LEAVES_FOREIGN:
@@ -100,7 +103,7 @@ class OpenElements:
         elif flags & HIDDEN and (self._ruby.open_at or tag.name not in ("rt", "rp")):
             visibility = max(visibility, UNSHOWN)
         # A form's end tag ends nothing else, and rows end with their cells.
-        is_stacked = zones or tag.name != "form"
+        is_stacked = zones or tag is not self._form
         if is_stacked and not flags & (VOID | RAW) and (flags & MARKER or not flags & TABLE_PART):
             self._open(tag, zones | tag.zones, visibility)
         return INLINE_EDGE if flags & INLINE or visibility != SHOWN else BLOCK_EDGE
@@ -139,13 +142,13 @@ class OpenElements:
         if tag is self._li or tag is self._dd or tag is self._dt:
             depth = tag.open_at if tag is self._li else max(self._dd.open_at, self._dt.open_at)
             self._close_within(depth, top.list_at)
-        elif tag is self._table or tag.name == "button":
+        elif tag is self._table or tag is self._button:
             self._close_within(tag.open_at, top.scope_at)
         elif tag is self._select or (self._select.open_at and tag.name == "input"):
             return not (
                 self._close_within(self._select.open_at, top.scope_at) and tag is self._select
             )
-        elif not flags & SPECIAL and _ends_its_like(tag, top.tag):
+        elif top.tag.flags & ENDED_BY_ITS_LIKE and _ends_its_like(tag, top.tag):
             self._close(self._depth)
         if flags & CLOSES_P:
             self._close_within(self._p.open_at, self.top.scope_at)
@@ -164,8 +167,7 @@ class OpenElements:
         element.same_at, tag.open_at = tag.open_at, depth
         element.scope_at = depth if flags & SCOPE else outer.scope_at
         element.special_at = depth if flags & SPECIAL else outer.special_at
-        ends_list = flags & SPECIAL and tag is not self._p and tag.name not in ("div", "address")
-        element.list_at = depth if ends_list else outer.list_at
+        element.list_at = depth if flags & SHIELDS_ITEM else outer.list_at
         if flags & MARKER:
             element.links, element.bolds, element.strongs = self._links, self._bolds, self._strongs
             self._links = self._bolds = self._strongs = 0

@@ -6,7 +6,7 @@ from classificoogle.reading.scanning.text cimport Text
 from classificoogle.reading.scanning.tokenizer cimport Tokenizer
 
 cdef int ALT, CLASS, CONTENT, HREF, HTTP_EQUIV, ITEMPROP, ITEMTYPE, NAME, PROPERTY, REL, SRC
-cdef int IN_ATTRIBUTE
+cdef int IN_ATTRIBUTE, DESCRIBING
 cdef Py_ssize_t _MAX_LINE, _MOST_PROBES
 cdef uint64_t _ALL_BITS, _FNV_PRIME, _SLOTS
 cdef dict _META_ZONES
@@ -33,7 +33,7 @@ cdef class Markup:
     cdef str _open_graph_description
 
     cdef int reset(self, document) except -1
-    cdef int add_element(self, Tag tag, bint in_frameset) except -1
+    cdef void add_element(self, Tag tag, bint in_frameset) except *
     cdef int add_linked_data(self, Py_ssize_t start, Py_ssize_t end) except -1
     cdef int finish(self, list tags) except -1
     cdef int _add_meta(self) except -1

@@ -19,6 +19,7 @@ from classificoogle.reading.scanning.kinds import (
     REL,
     SRC,
 )
+from classificoogle.reading.scanning.tags import DESCRIBING
 from classificoogle.reading.scanning.text import Text
 from classificoogle.reading.scanning.tokenizer import Tokenizer
 from classificoogle.reading.unicode import composed
@@ -97,6 +98,8 @@ class Markup:
         self._classes.add(tokens, CLASS)
         if tokens.has(ITEMTYPE) or tokens.has(ITEMPROP):
             self._schema += self._value(ITEMTYPE).rpartition("/")[2], self._value(ITEMPROP)
+        if not tag.flags & DESCRIBING:
+            return
         if name == "a":
             self._targets.add(tokens, HREF)
         elif name == "img":

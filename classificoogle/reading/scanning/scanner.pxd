@@ -9,7 +9,7 @@ from classificoogle.reading.scanning.tokenizer cimport Tokenizer
 
 cdef int BLOCK_EDGE, IGNORED, INERT, SHOWN, IN_TEXT, NO_REFERENCES
 cdef int CDATA, END, END_TAG, ROLE, SHADOW_ROOT, START_TAG, TEXT, TYPE
-cdef long CLOSES_ITSELF, HIDDEN, IN_HEAD, RAW, TABLE_PART
+cdef long CLOSES_ITSELF, HIDDEN, IN_HEAD, RAW, TABLE_PART, UNSTACKED
 cdef Py_ssize_t _TAG_SLOTS, _MOST_OTHER_TAGS, _LONGEST_TAG_NAME
 cdef list _idle
 

@@ -30,6 +30,7 @@ from classificoogle.reading.scanning.tags import (
     RAW,
     ROLE_ZONES,
     TABLE_PART,
+    UNSTACKED,
 )
 from classificoogle.reading.scanning.text import Text
 from classificoogle.reading.scanning.tokenizer import Tokenizer, name_hash
@@ -89,10 +90,10 @@ class Scanner:
         self._body.end_line(True)
         document.text = composed(self._body.decoded(0, self._body.size))
         document.body_span = slice(min(self._body_start, tokens.unclosed_at), tokens.unclosed_at)
-        names = []
+        names, path = [], self._common["path"]  # Icons have many paths.
         for tag in self._met:
             tag.is_met = tag.never_ends = False
-            if tag.name != "path":  # Icons have many.
+            if tag is not path:
                 names.append(tag.name)
         self._markup.finish(names)
         elements.clear()
@@ -156,7 +157,7 @@ class Scanner:
             if tag.name == "td" or tag.name == "tr":  # noqa: SIM109
                 self._meet(self._common["tbody"])
                 self._meet(self._common["tr"])
-        elif tag.name == "frameset":
+        elif tag.flags & UNSTACKED and tag.name == "frameset":
             self._in_frameset = self._in_frameset or not self._zones
             return
         self._meet(tag)

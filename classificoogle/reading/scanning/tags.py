@@ -19,7 +19,10 @@ from classificoogle.reading import zones as zone
     IN_HEAD,
     CLOSES_ITSELF,  # With "/>", in XHTML.
     UNSTACKED,  # Its being open changes nothing.
-) = (1 << bit for bit in range(16))
+    SHIELDS_ITEM,  # A list item that begins within it does not end one around it.
+    ENDED_BY_ITS_LIKE,
+    DESCRIBING,  # Beside class and microdata, its attributes say something about the page.
+) = (1 << bit for bit in range(19))
 
 _HEADINGS = "h1 h2 h3 h4 h5 h6"
 _BLOCKS = (
@@ -29,6 +32,7 @@ _BLOCKS = (
 )
 _FORMATTING = "a b big code em font i nobr s small strike strong tt u"
 _MARKERS = "applet caption marquee object td template th"
+_SPECIAL = f"{_BLOCKS} {_MARKERS} button select table"
 _NAMES = {
     INLINE: f"{_FORMATTING} abbr acronym bdi bdo blink cite data del dfn ins kbd mark meta rb ruby "
     "samp span sub sup time var wbr",
@@ -37,7 +41,7 @@ _NAMES = {
     "source track wbr",
     RAW: "iframe noembed noframes noscript plaintext script style textarea title xmp",
     HIDDEN: "datalist iframe noembed noframes noscript rp rt script style svg template title",
-    SPECIAL: f"{_BLOCKS} {_MARKERS} button select table",
+    SPECIAL: _SPECIAL,
     SCOPE: f"{_MARKERS} select table",
     MARKER: _MARKERS,
     CLOSES_P: f"{_BLOCKS} dialog",
@@ -50,6 +54,9 @@ _NAMES = {
     IN_HEAD: "base basefont bgsound head html link meta noscript script style template title",
     CLOSES_ITSELF: f"{_HEADINGS} a b iframe noscript script strong style template textarea title",
     UNSTACKED: "body frameset head html",
+    SHIELDS_ITEM: " ".join({*_SPECIAL.split()} - {"address", "div", "p"}),
+    ENDED_BY_ITS_LIKE: "option rb rp rt",
+    DESCRIBING: "a base frame img link meta",
 }
 FLAGS: dict[str, int] = {}
 for _flag, _names in _NAMES.items():
