@@ -29,6 +29,22 @@ def test_the_bom_beats_the_header_which_beats_the_meta():
     assert decode(page.encode("koi8_r"), "text/html; charset=nonsense") == page
 
 
+@pytest.mark.parametrize(
+    "stale", ['<meta charset="windows-1251">', '<?xml version="1.0" encoding="shift_jis"?>']
+)
+def test_valid_utf8_beats_a_stale_declaration_but_not_the_header(stale):
+    data = (stale + PAGE).encode()
+    assert decode(data) == stale + PAGE
+    assert decode(data[:-1]) == stale + PAGE[:-1] + "\ufffd"
+    assert decode(data, "text/html; charset=koi8-r") == data.decode("koi8_r")
+
+
+@pytest.mark.parametrize("text", ["café", "Ã© is how UTF-8 writes é."])
+def test_a_declaration_holds_for_bytes_that_only_resemble_utf8(text):
+    page = f"<meta charset=windows-1252>{text}"
+    assert decode(page.encode("cp1252")) == page
+
+
 @pytest.mark.parametrize("codec", ["utf-16-le", "utf-16-be"])
 @pytest.mark.parametrize(("bom", "header"), [("\ufeff", False), ("", True), ("", False)])
 def test_utf16(codec, bom, header):

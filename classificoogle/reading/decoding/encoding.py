@@ -12,7 +12,7 @@ _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def decode(body: bytes, content_type: str | None = None) -> str:
-    """Decode a page by its BOM, else the header, else its `meta`, else a guess.
+    """Decode a page by its BOM, else the header, else as valid UTF-8, else its `meta` or a guess.
 
     Saved HTTP headers are removed, and bad bytes replaced. Raises `not_html` or `too_large`.
     """
@@ -56,8 +56,24 @@ def _transcode(body: bytes, content_type: str | None) -> bytes:
     # ASCII means the same in all other encodings, but for ISO-2022-JP's escapes.
     if body.isascii() and b"\x1b" not in body:
         return body
-    codec = codec or declared_charset(body) or guess_charset(body)
+    codec = codec or _own_charset(body)
     return body if codec == "utf-8" else body.decode(codec, "replace").encode()
+
+
+def _own_charset(body: bytes) -> str:
+    declared = declared_charset(body)
+    if declared is None:
+        return guess_charset(body)
+    # A DOM dump is saved as UTF-8 and keeps the `meta` of the page that was sent.
+    return "utf-8" if declared == "utf-8" or _is_utf8_beyond_ascii(body) else declared
+
+
+def _is_utf8_beyond_ascii(body: bytes) -> bool:
+    try:
+        # Not final: a page that was cut short may end within a character.
+        return not codecs.getincrementaldecoder("utf-8")().decode(body).isascii()
+    except UnicodeDecodeError:
+        return False
 
 
 def _marked_charset(body: bytes) -> str | None:
