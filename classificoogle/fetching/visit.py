@@ -14,7 +14,7 @@ from classificoogle.fetching.client import Client, Inspect, Limits, Reply
 from classificoogle.fetching.failures import FetchError, shown
 from classificoogle.fetching.locations import next_url
 from classificoogle.fetching.markup import directions, has_own_text, join_frames
-from classificoogle.reading.decoding.encoding import decode
+from classificoogle.reading.decoding.encoding import decode, is_packed
 from classificoogle.reading.document import Document
 from classificoogle.reading.limits import MAX_PAGE_BYTES
 from classificoogle.reading.reader import read_html
@@ -56,13 +56,13 @@ class Visit:
         """What a browser would end up showing for `url`. `parents` are the framesets around it."""
         trail: list[tuple[URL, str]] = []
         while True:
-            url, reply = await self.follow(url, trail, self._size, _decode)
+            url, reply = await self.follow(url, trail, self._size, _inspect)
             self._size -= len(reply.body)
             if self._size < 0:
                 raise FetchError(
                     "too_large", f"{shown(url)} is larger than {MAX_PAGE_BYTES:,} bytes."
                 )
-            html = _decode(reply.body, reply.content_type)
+            html = await self._html(reply)
             document = await _read(html, url)
             onward = directions(document, reply.refresh)
             base = _base(url, onward.base)
@@ -108,6 +108,16 @@ class Visit:
 
         return await (self._gate(url, send) if self._gate else send())
 
+    async def _html(self, reply: Reply) -> str:
+        if not is_packed(reply.body):
+            return _decode(reply.body, reply.content_type)
+        # Unpacking may take seconds. Other fetches go on, and later frames have that much less.
+        started = time.monotonic()
+        try:
+            return await asyncio.to_thread(decode, reply.body, reply.content_type)
+        finally:
+            self._seconds -= time.monotonic() - started
+
     async def _read_frames(
         self, frameset: Document, base: URL, sources: tuple[str, ...], parents: tuple[URL, ...]
     ) -> list[Document]:
@@ -149,6 +159,11 @@ def _base(url: URL, reference: str) -> URL:
         return next_url(url, reference) if reference else url
     except ClassificoogleError:
         return url
+
+
+def _inspect(opening: bytes, content_type: str | None) -> None:
+    if not is_packed(opening):
+        _decode(opening, content_type)
 
 
 def _decode(body: bytes, content_type: str | None) -> str:

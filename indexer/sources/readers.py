@@ -28,8 +28,8 @@ _UNCHOSEN = Columns()
 
 # A mistyped file name must not be looked up as a host.
 _FILE_NAME = re.compile(
-    r"[^/]*\.(?:[sx]?html?|php|aspx?|csv|tsv|tab|txt|md|xlsx?|ods|(?:nd)?jsonl?|warc|xml|rdf|u8"
-    r"|gz|xz|bz2|zip|tar|tgz|pdf|model|list)(?:/|$)",
+    r"[^/]*\.(?:[msx]?html?|mht|php|aspx?|csv|tsv|tab|txt|md|xlsx?|ods|(?:nd)?jsonl?|warc|xml"
+    r"|rdf|u8|gz|xz|bz2|zip|tar|tgz|pdf|model|list)(?:/|$)",
     re.I,
 )
 

@@ -4,6 +4,7 @@ import codecs
 
 from classificoogle.reading.decoding.charsets import declared_charset, header_charset
 from classificoogle.reading.decoding.guessing import guess_charset
+from classificoogle.reading.decoding.mhtml import main_document
 from classificoogle.reading.decoding.responses import split_response
 from classificoogle.reading.decoding.sniffing import reject_other_files
 from classificoogle.reading.limits import check_size
@@ -14,7 +15,8 @@ _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 def decode(body: bytes, content_type: str | None = None) -> str:
     """Decode a page by its BOM, else the header, else as valid UTF-8, else its `meta` or a guess.
 
-    Saved HTTP headers are removed, and bad bytes replaced. Raises `not_html` or `too_large`.
+    Saved HTTP headers are removed, and bad bytes replaced. MHTML gives its main document.
+    Raises `not_html` or `too_large`.
     """
     return to_utf8(body, content_type).decode("utf-8", "replace")
 
@@ -25,14 +27,25 @@ def to_utf8(page: bytes | str, content_type: str | None = None) -> bytes:
     A `str` is decoded already, whatever charset it names.
     """
     check_size(len(page))
+    saved_type: str | None
     if isinstance(page, str):
-        body, _ = split_response(encode(page).removeprefix(codecs.BOM_UTF8))
+        body, _, is_mhtml = split_response(encode(page).removeprefix(codecs.BOM_UTF8))
+        if is_mhtml:
+            body, saved_type, was_encoded = main_document(body)
+            body = _transcode(body, saved_type) if was_encoded else body
         reject_other_files(body)
     else:
-        body, saved_type = split_response(page)
+        body, saved_type, is_mhtml = split_response(page)
+        if is_mhtml:
+            body, saved_type, _ = main_document(body)
         body = _transcode(body, saved_type or content_type)
     check_size(len(body))
     return body.removeprefix(codecs.BOM_UTF8)
+
+
+def is_packed(head: bytes) -> bool:
+    """Whether a file that opens so is MHTML, whose page takes more than its opening to find."""
+    return split_response(head)[2]
 
 
 def encode(text: str) -> bytes:

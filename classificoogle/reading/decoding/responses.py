@@ -2,6 +2,8 @@
 
 import re
 
+from classificoogle.reading.decoding.mhtml import are_mhtml_headers
+
 _WINDOW = 256 * 1024
 # A status line or a field, then any lines, damaged ones too, up to a blank line or the markup.
 _HEADERS = re.compile(
@@ -15,15 +17,24 @@ _CONTENT_TYPE = re.compile(rb"^content-type:(.*)", re.I | re.M)
 _MAX_RESPONSES = 25
 
 
-def split_response(body: bytes) -> tuple[bytes, str | None]:
-    """The page without saved headers, and the content type that they give."""
+def split_response(body: bytes) -> tuple[bytes, str | None, bool]:
+    """The page without saved headers, the content type that they give, and whether it is MHTML.
+
+    An MHTML file keeps its own headers.
+    """
     start, content_type = 0, None
     # `curl -iL` saves the headers of every redirect.
     for _ in range(_MAX_RESPONSES):
         headers = _HEADERS.match(body, start, start + _WINDOW)
         if not headers or not (headers["status"] or _KNOWN_FIELD.search(headers[0])):
             break
+        if not headers["status"] and are_mhtml_headers(headers[0].lstrip()):
+            return body[start:], None, True
         start = headers.end()
         if field := _CONTENT_TYPE.search(headers[0]):
             content_type = field[1].decode("latin-1")
-    return body[start:], content_type
+    return body[start:], content_type, False
+
+
+def is_mhtml(head: bytes) -> bool:
+    return split_response(head)[2]

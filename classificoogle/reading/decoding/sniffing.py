@@ -3,6 +3,7 @@
 import re
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.reading.decoding.responses import is_mhtml
 
 _WINDOW = 1024
 
@@ -35,8 +36,10 @@ _ADDRESS = re.compile(
 
 
 def has_markup(text: str) -> bool:
-    """Whether a text holds tags that prose would not."""
-    return _MARKUP.search(text) is not None
+    """Whether a text holds tags that prose would not, or is MHTML, which may encode them all."""
+    if _MARKUP.search(text):
+        return True
+    return text.startswith(("From:", "MIME-Version:")) and is_mhtml(text.encode(errors="replace"))
 
 
 def address_refusal(content: bytes | str) -> ClassificoogleError | None:

@@ -10,8 +10,9 @@ from classificoogle.indexer.sources.records import Record, Use
 from classificoogle.indexer.sources.registry import Format, Match, ReadOptions, wrong_kind
 from classificoogle.indexer.sources.streams import Source
 from classificoogle.indexer.sources.text import MAX_RECORD_CHARACTERS, opening
+from classificoogle.reading.decoding.responses import is_mhtml
 
-PAGE_SUFFIXES = (".html", ".htm", ".xhtml", ".shtml")
+PAGE_SUFFIXES = (".html", ".htm", ".xhtml", ".shtml", ".mhtml", ".mht")
 # Mirroring tools write a URL as a file name like "http_^^example.org^docs^".
 URL_NAME = re.compile(r"(https?|ftp|file)[_:](\^.+)")
 
@@ -32,6 +33,8 @@ class SinglePage(Format):
             return Match.KIND
         if source.suffix in PAGE_SUFFIXES:
             return Match.NAME
+        if is_mhtml(source.head):
+            return Match.CONTENT
         text = opening(source.head)
         is_binary = len(_CONTROL.findall(text)) > 3 + len(text) / 50
         is_page = _MARKUP.match(text) or _LATE_PAGE.match(text)
@@ -44,8 +47,8 @@ class SinglePage(Format):
 
 
 def is_markup(head: bytes) -> bool:
-    """Whether a file opens as a page or a saved HTTP response does."""
-    return bool(_MARKUP.match(opening(head)))
+    """Whether a file opens as a page, a saved HTTP response or MHTML does."""
+    return bool(_MARKUP.match(opening(head))) or is_mhtml(head)
 
 
 def read_single_page(source: Source, category: str | None = None) -> Page | Skip:

@@ -16,7 +16,7 @@ from classificoogle.indexer.sources.formats.page import is_markup
 from classificoogle.indexer.sources.records import Record, Use
 from classificoogle.indexer.sources.registry import Format, Match, ReadOptions, wrong_kind
 from classificoogle.indexer.sources.streams import Source
-from classificoogle.reading.decoding.encoding import decode
+from classificoogle.reading.decoding.encoding import decode, is_packed
 from classificoogle.reading.limits import MAX_PAGE_BYTES, check_size
 
 _BLOCK = 1 << 16
@@ -97,7 +97,7 @@ def _html(record: Any, url: str, block: BytesIO, options: ReadOptions) -> str | 
     is_chunked = "chunked" in (headers.get_header("Transfer-Encoding") or "").lower()
     body = (ChunkedDataReader(block) if is_chunked else block).read()
     body = _unpacked(body, (headers.get_header("Content-Encoding") or "").strip().lower())
-    if "html" not in content_type and not _is_undeclared_page(body[:2000], content_type):
+    if not ("html" in content_type or _is_undeclared_page(body, content_type)):
         return None
     if not status.startswith("2"):
         raise ClassificoogleError("http_error", f"{url} answered with HTTP status {status[:10]}.")
@@ -120,6 +120,9 @@ def _unpacked(body: bytes, encoding: str) -> bytes:
     return body
 
 
-def _is_undeclared_page(opening: bytes, content_type: str) -> bool:
+def _is_undeclared_page(body: bytes, content_type: str) -> bool:
+    if is_packed(body):
+        return True
+    opening = body[:2000]
     has_root = b"<html" in opening.lower() or b"<!doctype html" in opening.lower()
     return is_markup(opening) and (has_root or not content_type)
