@@ -1,6 +1,6 @@
 FROM python:3.11-slim AS build
 
-# For the semantic method: --build-arg EXTRAS=semantic
+# For PDF files and the semantic method: --build-arg EXTRAS=pdf,semantic
 ARG EXTRAS=""
 COPY . /source
 RUN python -m venv /opt/classificoogle \

@@ -42,5 +42,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-for-tests: pyproject.toml setup.py constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[semantic,test]"
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[pdf,semantic,test]"
 	touch $@ .venv/installed

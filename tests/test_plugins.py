@@ -31,24 +31,22 @@ class Toy(Format):
             yield Record(to_page({"id": key, "text": text}, f"toy:{number}", options.use))
 """
 TOY_METHOD = """
-import numpy as np
-
 from classificoogle.methods.contract import Fit, Method
 from classificoogle.methods.file import Parts
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import Model, Prediction
-from classificoogle.reading.page import read_page
+from classificoogle.reading.reader import read_page
 
 
-def words(page):
-    return set(read_page(page.html, page.text).body.lower().split())
+def words(document):
+    return set(document.body.lower().split())
 
 
 class OverlapModel(Model):
-    def _predict(self, page, options):
-        own = words(page)
+    def _predict(self, document, options):
+        own = words(document)
         known = self.parts.state["words"]
-        return Prediction(np.array([len(own & set(each)) / len(own) for each in known]), False)
+        return Prediction([len(own & set(each)) / len(own) for each in known], False)
 
 
 class Overlap(Method):
@@ -59,7 +57,7 @@ class Overlap(Method):
     def fit(self, dataset, recipe, progress):
         known = {}
         for page in dataset.read():
-            known.setdefault(page.label, set()).update(words(page))
+            known.setdefault(page.label, set()).update(words(read_page(page.html, page.text)))
         parts = Parts({"words": list(map(sorted, known.values()))}, {})
         return Fit(self.load(ModelInfo(self.name, list(known)), parts), held_out={})
 

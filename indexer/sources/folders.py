@@ -15,6 +15,7 @@ from classificoogle.indexer.sources.formats.page import (
     read_single_page,
 )
 from classificoogle.indexer.sources.streams import cannot_open, open_source, printable
+from classificoogle.reading.decoding.sniffing import is_pdf
 
 # Browsers save a page's images and frames in a folder named after it, in the user's language.
 _ASSETS = re.compile(r"(.+)[_.-](?:files|fichiers|dateien|archivos|arquivos|bestanden|pliki)", re.I)
@@ -67,7 +68,9 @@ def _read_file(path: Path, category: str | None) -> Page | Skip:
         return Skip(printable(path), "not_html", "This is not a regular file.")
     with open_source(path) as source:
         named_as_page = source.suffix in PAGE_SUFFIXES or URL_NAME.fullmatch(path.name)
-        if named_as_page or (source.suffix not in _OTHER_SUFFIXES and is_markup(source.head)):
+        if named_as_page or (
+            source.suffix not in _OTHER_SUFFIXES and (is_markup(source.head) or is_pdf(source.head))
+        ):
             return read_single_page(source, category)
     return Skip(
         source.name,

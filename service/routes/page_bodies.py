@@ -7,6 +7,7 @@ from flask import request
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.reading.decoding.encoding import decode
+from classificoogle.reading.decoding.sniffing import is_pdf
 from classificoogle.service.http.bodies import json_body, raw_body
 from classificoogle.service.routes.operations import validated
 from classificoogle.service.schemas.common import (
@@ -64,7 +65,8 @@ def _content(body: bytes, content_type: str) -> tuple[bytes | str | None, str | 
         text = decode(body, content_type)
         # JavaScript's fetch() calls every string text/plain.
         return (text, None) if text.lstrip().startswith("<") else (None, text)
-    return decode(body, content_type) if ";" in content_type else body, None
+    # A PDF is read here, once, and not later while its request holds up the reading of others.
+    return decode(body, content_type) if ";" in content_type or is_pdf(body) else body, None
 
 
 def requested_batch() -> tuple[dict[str, Any], list[Any]]:

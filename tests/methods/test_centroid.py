@@ -50,7 +50,7 @@ def plain_scores(train, record, variant, similarity, weights):
     """The paper's method in dictionaries."""
 
     def counts(records):
-        for vector in term_vectors(read_records(records, weights), variant):
+        for vector in term_vectors(read_records(records), variant, weights):
             yield {(f, t): n for f, terms in vector.fields.items() for t, n in terms.items()}
 
     def unit(vector):

@@ -16,11 +16,18 @@ PAGE = "<title>Robot arms</title><p>Servo motors and sensors move the robot's gr
 def add_version_2(monkeypatch):
     """Its rules take every robot for a penguin."""
 
-    def changed(read):
-        return lambda html, *others: read(html.lower().replace("robot", "penguin"), *others)
+    def changed(text):
+        return text.lower().replace("robot", "penguin")
 
-    monkeypatch.setitem(BLOCK_RULES, 2, BLOCK_RULES[1]._replace(read=changed(BLOCK_RULES[1].read)))
-    monkeypatch.setitem(TERM_RULES, 2, changed(TERM_RULES[1]))
+    def blocks(page):
+        return BLOCK_RULES[1](page._replace(text=changed(page.text)))
+
+    def terms(document):
+        text, zones = TERM_RULES[1](document)
+        return changed(text), zones
+
+    monkeypatch.setitem(BLOCK_RULES, 2, blocks)
+    monkeypatch.setitem(TERM_RULES, 2, terms)
 
 
 def with_version(model, version):

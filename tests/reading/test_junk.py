@@ -17,7 +17,7 @@ def page(title, body="", head=""):
 
 
 def code_of(html):
-    return junk_code(read_page(html), html)
+    return junk_code(read_page(html))
 
 
 PARKED = [
@@ -119,7 +119,7 @@ def test_each_kind_gets_its_code(code, pages):
 
 
 def test_plain_text_is_judged_too():
-    assert junk_code(read_page(None, "This domain is for sale."), None) == "parked_domain"
+    assert junk_code(read_page(None, "This domain is for sale.")) == "parked_domain"
 
 
 @given(st.sampled_from(PARKED[:-2] + WALLS + ERRORS))

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import VARIANTS
 from classificoogle.domain.weights import DEFAULT_WEIGHTS, check_weights
-from classificoogle.features.terms.variants import variant_fields
+from classificoogle.features.terms.variants import variant_fields, weighted_words
 from classificoogle.reading.reader import read_page
 from tests.support.corpora import records, shared_path
 
@@ -17,7 +17,7 @@ PAGE = """<title>Robots</title><meta name="Description" content=" Kits  to build
 
 
 def counts(html, variant="1", field="text", weights=DEFAULT_WEIGHTS):
-    words = variant_fields(read_page(html, None, weights), variant)[field].split()
+    words = variant_fields(weighted_words(read_page(html), weights), variant)[field].split()
     return {word: words.count(word) for word in words}
 
 
@@ -32,7 +32,7 @@ def test_a_page_has_a_title_a_description_a_body_and_zones():
     assert (page.title, page.description) == ("Robots", "Kits to build")
     assert page.body == "Arms Motors Plain bold shop"
     zones = {"h1": "Arms Motors", "h2": "", "h3": "", "links": "shop", "emphasis": "bold"}
-    assert page.zones == zones
+    assert page.zone_texts() == zones
 
 
 def test_the_six_variants():
@@ -63,7 +63,7 @@ def test_a_word_across_inline_tags_takes_its_heaviest_parts_weight():
 
 def test_zones_keep_every_script_and_keep_neighbours_apart():
     page = read_page("<h2>Ро<b>бот</b></h2><h2>機器</h2><a>über</a>, <a>uns</a> x<b>y</b>")
-    assert (page.zones["h2"], page.zones["links"]) == ("Робот 機器", "über uns")
+    assert (page.zone_texts()["h2"], page.zone_texts()["links"]) == ("Робот 機器", "über uns")
 
 
 @pytest.mark.parametrize(
@@ -156,10 +156,10 @@ def test_any_input_is_read_or_refused_by_name(data, as_str):
     except ClassificoogleError as error:
         assert error.code in ("no_text", "not_html")  # noqa: PT017
         return
-    shown = "".join([page.title, page.description, page.body, *page.zones.values()])
+    shown = "".join([page.title, page.description, page.body, *page.zone_texts().values()])
     assert b"\0" not in shown.encode()
     for variant in VARIANTS:
-        assert set("".join(variant_fields(page, variant).values())) <= set(
+        assert set("".join(variant_fields(weighted_words(page, {}), variant).values())) <= set(
             " abcdefghijklmnopqrstuvwxyz"
         )
 
@@ -168,7 +168,9 @@ def test_any_input_is_read_or_refused_by_name(data, as_str):
 @pytest.mark.parametrize("corpus", ["webkb4", "wcxb", "news", "odp-computers", "unrelated"])
 def test_every_page_of_the_public_corpora_is_read(corpus):
     for record in records(corpus):
-        assert variant_fields(read_page(record["html"]), "simple")["text"], record["id"]
+        assert variant_fields(weighted_words(read_page(record["html"]), {}), "simple")["text"], (
+            record["id"]
+        )
 
 
 @pytest.mark.slow

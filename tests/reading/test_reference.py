@@ -1,4 +1,6 @@
-"""The fast reader against the plain one, on generated and on real pages."""
+"""The reader against lexbor, on generated and on real pages."""
+
+from collections import Counter
 
 import pytest
 from hypothesis import given, settings
@@ -6,9 +8,8 @@ from hypothesis import strategies as st
 
 from classificoogle.domain.names import VARIANTS
 from classificoogle.domain.weights import DEFAULT_WEIGHTS
-from classificoogle.reading import marking
 from classificoogle.reading.reader import read_page
-from classificoogle.reading.tree import parse
+from tests.support import differences
 from tests.support.corpora import records
 from tests.support.reference_reader import ReferencePage, variant_counts
 
@@ -19,21 +20,6 @@ ODDMENTS = st.sampled_from(
     ["<br>", "<wbr>", "<img>", "<!-- c -->", "<?pi x?>", "<script>no</script>", "<meta name=x>"]
 )
 NESTABLE = ["div", "b", "strong", "span", "em", "section", "x-y", "template"]
-ANY_TAG = [
-    *NESTABLE,
-    "a",
-    "h1",
-    "h2",
-    "h3",
-    "h5",
-    "p",
-    "li",
-    "table",
-    "td",
-    "font",
-    "svg",
-    "option",
-]
 WEIGHTS = st.fixed_dictionaries(dict.fromkeys(DEFAULT_WEIGHTS, st.integers(1, 4)))
 
 
@@ -45,54 +31,30 @@ TIDY = st.recursive(
     TEXT | ODDMENTS,
     lambda inner: st.builds(element, st.sampled_from(NESTABLE), st.lists(inner, max_size=4)),
 )
-TAG = st.builds("<{}{}>".format, st.sampled_from(["", "", "/"]), st.sampled_from(ANY_TAG))
-SOUP = st.lists(st.one_of(TEXT, TEXT, TAG, TAG, ODDMENTS), min_size=8, max_size=40).map("".join)
 
 
-def assert_same(html, weights, reference):
-    expected = {variant: reference.variant(variant) for variant in VARIANTS}
-    # The reader has one way for pages with few blocks, and another for those with many.
-    for divs in (0, 1000):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(marking, "MANY_DIVS", divs)
-            page = read_page(html, None, weights)
-        assert page.body == reference.body
-        assert {variant: variant_counts(page, variant) for variant in VARIANTS} == expected
-
-
+@settings(max_examples=300)
 @given(st.lists(TIDY, max_size=4), WEIGHTS)
 def test_tidy_pages_are_read_as_the_reference_reads_them(parts, weights):
     html = "<title>Robot kits</title><body>" + "".join(parts)
-    assert_same(html, weights, ReferencePage(html, weights))
+    page, reference = read_page(html), ReferencePage(html, weights)
+    assert page.body == reference.body
+    for variant in VARIANTS:
+        assert variant_counts(page, variant, weights) == reference.variant(variant)
 
 
-@settings(max_examples=400)
-@given(SOUP, WEIGHTS)
-def test_tag_soup_is_read_as_the_reference_reads_its_tidied_form(soup, weights):
-    html = "<title>Robot kits</title><body>so" + soup
-    assert_same(html, weights, ReferencePage(parse(html).html, weights))
+def test_tag_soup_keeps_its_words():
+    kinds = Counter(differences.difference(differences.tag_soup(seed)) for seed in range(3000))
+    assert kinds[differences.UNEXPLAINED] == 0
+    assert kinds[differences.SAME] > 0.9 * kinds.total()
+    assert kinds[differences.MISNESTED] < 0.01 * kinds.total()
 
 
-@pytest.mark.parametrize(("corpus", "step"), [("webkb4", 20), ("news", 60)])
-def test_real_pages_are_read_as_the_reference_reads_them(corpus, step):
-    assert_like_reference(records(corpus)[::step])
-
-
-@pytest.mark.slow
-def test_modern_pages_are_read_as_the_reference_reads_them():
-    assert_like_reference(records("wcxb")[::20])
-
-
-def assert_like_reference(sample):
-    shared = total = 0
-    for record in sample:
-        ours = variant_counts(read_page(record["html"]), "1")
-        tidied = parse(record["html"])
-        tidied.strip_tags(["script"])  # html.parser ends a script at one that it writes.
-        assert ours == ReferencePage(tidied.html).variant("1"), record["id"]
-        # From the source, through another parser, which mends broken markup in its own way.
-        ours = variant_counts(read_page(record["html"]), "simple")
-        theirs = ReferencePage(record["html"], parser="lxml").variant("simple")
-        shared += (ours & theirs).total()
-        total += (ours | theirs).total()
-    assert shared / total > 0.98
+@pytest.mark.parametrize(
+    ("corpus", "step"),
+    [("webkb4", 10), ("news", 30), pytest.param("wcxb", 10, marks=pytest.mark.slow)],
+)
+def test_real_pages_keep_their_words(corpus, step):
+    kinds = Counter(differences.difference(record["html"]) for record in records(corpus)[::step])
+    assert kinds[differences.UNEXPLAINED] == kinds[differences.MISNESTED] == 0
+    assert kinds[differences.SAME] > 0.95 * kinds.total()

@@ -5,8 +5,9 @@ import codecs
 from classificoogle.reading.decoding.charsets import declared_charset, header_charset
 from classificoogle.reading.decoding.guessing import guess_charset
 from classificoogle.reading.decoding.mhtml import main_document
+from classificoogle.reading.decoding.pdf import can_read_pdf, pdf_to_html
 from classificoogle.reading.decoding.responses import split_response
-from classificoogle.reading.decoding.sniffing import reject_other_files
+from classificoogle.reading.decoding.sniffing import PDF, is_pdf, not_html, other_kind
 from classificoogle.reading.limits import check_size
 
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
@@ -15,8 +16,8 @@ _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 def decode(body: bytes, content_type: str | None = None) -> str:
     """Decode a page by its BOM, else the header, else as valid UTF-8, else its `meta` or a guess.
 
-    Saved HTTP headers are removed, and bad bytes replaced. MHTML gives its main document.
-    Raises `not_html` or `too_large`.
+    Saved HTTP headers are removed, and bad bytes replaced. MHTML gives its main document, and a
+    PDF a page of its text. Raises `not_html`, `too_large`, or `no_text` for a scanned PDF.
     """
     return to_utf8(body, content_type).decode("utf-8", "replace")
 
@@ -33,7 +34,8 @@ def to_utf8(page: bytes | str, content_type: str | None = None) -> bytes:
         if is_mhtml:
             body, saved_type, was_encoded = main_document(body)
             body = _transcode(body, saved_type) if was_encoded else body
-        reject_other_files(body)
+        if kind := other_kind(body):
+            raise not_html(kind)
     else:
         body, saved_type, is_mhtml = split_response(page)
         if is_mhtml:
@@ -44,8 +46,12 @@ def to_utf8(page: bytes | str, content_type: str | None = None) -> bytes:
 
 
 def is_packed(head: bytes) -> bool:
-    """Whether a file that opens so is MHTML, whose page takes more than its opening to find."""
-    return split_response(head)[2]
+    """Whether a file that opens so is MHTML, or a PDF that can be read.
+
+    Its opening alone cannot be decoded, and the whole may take long.
+    """
+    body, _, is_mhtml = split_response(head)
+    return is_mhtml or (is_pdf(body) and can_read_pdf())
 
 
 def encode(text: str) -> bytes:
@@ -62,15 +68,22 @@ def _transcode(body: bytes, content_type: str | None) -> bytes:
         codec = _unmarked_utf16(body)
     if codec and codec.startswith("utf-16"):
         # Without a BOM, the label is no proof that this is text.
-        if codec != "utf-16" and not _unmarked_utf16(body):
-            reject_other_files(body)
+        if codec != "utf-16" and not _unmarked_utf16(body) and (kind := other_kind(body)):
+            return _read_other_file(body, kind)
         return split_response(body.decode(codec, "replace").encode())[0]
-    reject_other_files(body)
+    if kind := other_kind(body):
+        return _read_other_file(body, kind)
     # ASCII means the same in all other encodings, but for ISO-2022-JP's escapes.
     if body.isascii() and b"\x1b" not in body:
         return body
     codec = codec or _own_charset(body)
     return body if codec == "utf-8" else body.decode(codec, "replace").encode()
+
+
+def _read_other_file(body: bytes, kind: str) -> bytes:
+    if kind != PDF:
+        raise not_html(kind)
+    return encode(pdf_to_html(body))
 
 
 def _own_charset(body: bytes) -> str:

@@ -5,11 +5,13 @@ import re
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.reading.decoding.responses import is_mhtml
 
+PDF = "a PDF file"
+
 _WINDOW = 1024
 
 # Signatures are loose about bytes above 127, which change when a file is read as text.
 _SIGNATURES = {
-    "a PDF file": rb"(?:[^<]*[\r\n])?[^<\w]{0,8}%PDF-\d",
+    PDF: rb"(?:[^<]*[\r\n])?[^<\w]{0,8}%PDF-\d",
     "a PostScript file": rb"%!PS",
     "an RTF document": rb"\{\\rtf",
     "an image": rb".{1,3}PNG\r?\n\x1a|\xff\xd8\xff|GIF8[79]a.{0,12}[\0-\x08]|II\*\0|MM\0\*"
@@ -18,6 +20,7 @@ _SIGNATURES = {
     rb"|Rar!\x1a|\(\xb5/\xfd|.{257}ustar[\0 ]",
 }
 _KINDS = [(kind, re.compile(signature, re.DOTALL)) for kind, signature in _SIGNATURES.items()]
+_PDF_START = dict(_KINDS)[PDF]
 # The "binary data bytes" of https://mimesniff.spec.whatwg.org/#binary-data-byte
 _BINARY = bytes([*range(0x09), 0x0B, *range(0x0E, 0x1B), *range(0x1C, 0x20)])
 _COMMON_TAG = re.compile(
@@ -56,13 +59,21 @@ def address_refusal(content: bytes | str) -> ClassificoogleError | None:
     )
 
 
-def reject_other_files(body: bytes) -> None:
-    """Raise `not_html` for a document, image or archive. `body` is not UTF-16."""
+def is_pdf(head: bytes) -> bool:
+    return _PDF_START.match(head, 0, _WINDOW) is not None
+
+
+def other_kind(body: bytes) -> str | None:
+    """What a document, image or archive is, and None for a page. `body` is not UTF-16."""
     head = body[:_WINDOW]
-    if not _COMMON_TAG.match(head.lstrip()) and (kind := _kind_of(body, head)):
-        raise ClassificoogleError(
-            "not_html", f"This is {kind}, not an HTML page. Send HTML, or the file's text as text."
-        )
+    return None if _COMMON_TAG.match(head.lstrip()) else _kind_of(body, head)
+
+
+def not_html(kind: str) -> ClassificoogleError:
+    what = "its bytes rather than a string" if kind == PDF else "HTML"
+    return ClassificoogleError(
+        "not_html", f"This is {kind}, not an HTML page. Send {what}, or the file's text as text."
+    )
 
 
 def _kind_of(body: bytes, head: bytes) -> str | None:

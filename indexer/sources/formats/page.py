@@ -11,6 +11,7 @@ from classificoogle.indexer.sources.registry import Format, Match, ReadOptions, 
 from classificoogle.indexer.sources.streams import Source
 from classificoogle.indexer.sources.text import MAX_RECORD_CHARACTERS, opening
 from classificoogle.reading.decoding.responses import is_mhtml
+from classificoogle.reading.decoding.sniffing import is_pdf
 
 PAGE_SUFFIXES = (".html", ".htm", ".xhtml", ".shtml", ".mhtml", ".mht")
 # Mirroring tools write a URL as a file name like "http_^^example.org^docs^".
@@ -37,7 +38,7 @@ class SinglePage(Format):
             return Match.CONTENT
         text = opening(source.head)
         is_binary = len(_CONTROL.findall(text)) > 3 + len(text) / 50
-        is_page = _MARKUP.match(text) or _LATE_PAGE.match(text)
+        is_page = _MARKUP.match(text) or _LATE_PAGE.match(text) or is_pdf(source.head)
         return Match.GUESS if is_page or is_binary else Match.NONE
 
     def read(self, source: Source, options: ReadOptions) -> list[Record]:

@@ -38,7 +38,7 @@ class Warc(Format):
 
 
 def _entries(source: Source, options: ReadOptions) -> Iterator[Page | Skip]:
-    """Each HTML response once. Requests, revisits, redirects, images and such are passed over.
+    """Each response with a page once. Requests, revisits, redirects and images are passed over.
 
     warcio's own iterator ends at the first bad record. This one looks for the next.
     """

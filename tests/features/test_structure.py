@@ -3,9 +3,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from classificoogle import ClassificoogleError
+from classificoogle.features.blocks.extraction import extract
+from classificoogle.features.blocks.structure import MAX_CHARACTERS, Structure, structure_of
 from classificoogle.reading import zones as zone
-from classificoogle.reading.structure.content import find_content
-from classificoogle.reading.structure.lines import MAX_CHARACTERS
+from classificoogle.reading.document import lines_of
+from classificoogle.reading.reader import read_page
 
 PAGE = """<title>Sea  charts</title><meta name=description content="Maps of harbours">
 <meta property=og:type content=product><link rel=canonical href="https://shop.example/charts/7">
@@ -16,8 +18,23 @@ PAGE = """<title>Sea  charts</title><meta name=description content="Maps of harb
 <style>p {unseen: 1}</style><svg><title>unseen</title></svg><!-- unseen -->"""
 
 
+def read_structure(html, text, url):
+    return structure_of(read_page(html, text, url))
+
+
+def lines(page):
+    return [line[1:] for line in lines_of(page.text)]
+
+
+def find_content(zones, sizes):
+    """The zones of lines that have so many words."""
+    text = "".join("\n" + " ".join(["word"] * size) for size in sizes) + "\n"
+    found = extract(Structure(text, zones)).tokens().zones
+    return [found[sum(sizes[:line])] for line in range(len(sizes))]
+
+
 def zones_of(page, text):
-    [where] = [where for line, where in zip(*page, strict=True) if text in line]
+    [where] = [where for line, where in zip(lines(page), page.zones, strict=True) if text in line]
     return where
 
 
@@ -35,7 +52,7 @@ def zones_of(page, text):
         ("Basket", zone.BODY | zone.MENU | zone.LINK),
         ("Imprint", zone.BODY | zone.MENU),
         ("Baltic", zone.BODY | zone.ARTICLE | zone.HEADLINE),
-        ("Depths", zone.BODY | zone.ARTICLE | zone.HEADING),
+        ("Depths", zone.BODY | zone.ARTICLE | zone.HEADING | zone.H2),
         ("Printed on paper", zone.BODY | zone.ARTICLE),
         ("Scale", zone.BODY | zone.ARTICLE | zone.TABLE),
         ("shop.example", zone.HOST),
@@ -47,12 +64,12 @@ def test_each_line_knows_where_it_stands(text, expected):
 
 
 def test_what_a_browser_hides_is_not_read():
-    assert "unseen" not in " ".join(read_structure(PAGE, None, None).lines)
+    assert "unseen" not in " ".join(lines(read_structure(PAGE, None, None)))
 
 
 def test_a_given_url_wins_over_the_one_that_the_page_names():
     page = read_structure(PAGE, None, "http://user:secret@other.example/caf%C3%A9/?q=1#top")
-    assert page.lines[-3:] == ["other.example", "/café/?q=1", "depth1 dashes0 query slash"]
+    assert lines(page)[-3:] == ["other.example", "/café/?q=1", "depth1 dashes0 query slash"]
 
 
 @pytest.mark.parametrize("html", ["", "<script>app()</script>", "<p class=a> - </p><img alt=b>"])
@@ -64,12 +81,13 @@ def test_markup_and_a_url_are_not_text(html):
 
 @pytest.mark.parametrize("html", ["<title>Only</title>", "<meta name=description content=Only>"])
 def test_a_title_or_a_description_is_text(html):
-    assert "Only" in read_structure(html, None, None).lines
+    assert "Only" in lines(read_structure(html, None, None))
 
 
 def test_only_the_start_of_a_huge_page_is_kept():
     page = read_structure("<p>some words here</p>" * 20_000, None, None)
-    assert MAX_CHARACTERS * 0.9 < sum(map(len, page.lines)) < MAX_CHARACTERS * 1.1
+    assert MAX_CHARACTERS * 0.9 < sum(map(len, lines(page))) < MAX_CHARACTERS * 1.1
+    assert len(lines(page)) == len(page.zones)
 
 
 def test_the_main_content_is_the_longest_run_of_prose():
@@ -96,5 +114,5 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES), max_size=14), st.none() | st.text(max_size=20))
 def test_any_markup_gives_a_zone_for_each_line(pieces, url):
     page = read_structure("<title>Anything</title>" + "".join(pieces), None, url)
-    assert len(page.lines) == len(page.zones)
-    assert (page.lines[0], page.zones[0]) == ("Anything", zone.TITLE)
+    assert len(lines(page)) == len(page.zones)
+    assert (lines(page)[0], page.zones[0]) == ("Anything", zone.TITLE)

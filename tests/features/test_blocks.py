@@ -6,24 +6,38 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from classificoogle.features.blocks.definitions import STEMS, WORDS
-from classificoogle.features.blocks.extraction import tokenise
+from classificoogle.features.blocks.extraction import extract
+from classificoogle.features.blocks.structure import Structure, structure_of
 from classificoogle.features.blocks.tokens import Features
 from classificoogle.features.blocks.vocabulary import Vocabulary, Weighting, count_features
-from classificoogle.features.blocks.words import cut_words
+from classificoogle.reading import zones
+from classificoogle.reading.reader import read_page
+
+
+def tokens_of(html=None, text=None, url=None):
+    return extract(structure_of(read_page(html, text, url))).tokens()
+
+
+def cut(text):
+    return extract(Structure(f"\n{' '.join(text.split())}\n", [zones.LABEL])).tokens()
 
 
 def words_of(text):
-    words = cut_words(f" {text} ")
-    return [text[before:last] for before, last in zip(words.befores, words.lasts, strict=True)]
+    tokens = cut(text)
+    return [tokens.text[start:end] for start, end in zip(tokens.starts, tokens.ends, strict=True)]
 
 
-def hashes(text, form):
-    return cut_words(f" {text} ").hashes[form].tolist()
+def hashes(text):
+    return cut(text).hashes.tolist()
+
+
+def stems(text):
+    """A label's only features are its stems."""
+    return cut(text).occurrences.tolist()
 
 
 def keys(html, url=None):
-    return tokenise(read_structure(html, None, url)).features().keys.tolist()
+    return sorted(tokens_of(html, None, url).features.keys.tolist())
 
 
 @pytest.mark.parametrize(
@@ -41,29 +55,29 @@ def test_words_of_any_script(text, expected):
 
 
 def test_case_accents_and_width_make_no_other_word():
-    assert len(set(hashes("cafe CAFÉ Café ｃａｆｅ", WORDS))) == 1
+    assert len(set(hashes("cafe CAFÉ Café ｃａｆｅ"))) == 1
 
 
 def test_a_stem_is_the_first_letters_with_all_digits_alike():
     text = "robots robotics cs101 cs240"
-    first, second, third, fourth = hashes(text, STEMS)
+    first, second, third, fourth = stems(text)
     assert first == second != third == fourth
-    assert len(set(hashes(text, WORDS))) == 4
+    assert len(set(hashes(text))) == 4
 
 
 @settings(derandomize=True, deadline=None)
 @given(st.text(), st.text())
 def test_a_words_hash_does_not_depend_on_what_stands_before_it(before, text):
-    alone = hashes(text, WORDS)
-    assert hashes(f"{before} {text}", WORDS) == hashes(before, WORDS) + alone
+    alone = hashes(text)
+    assert hashes(f"{before} {text}") == hashes(before) + alone
 
 
 @settings(derandomize=True, deadline=None)
 @given(st.text(), st.none() | st.text(max_size=20))
 def test_every_feature_comes_from_a_word(text, url):
-    tokens = tokenise(read_structure(None, f"a {text}", url))
-    sources = tokens.sources()
-    assert len(sources) == len(tokens.keys)
+    tokens = tokens_of(None, f"a {text}", url)
+    sources = tokens.sources
+    assert len(sources) == tokens.features.counts.sum()
     assert 0 <= sources.min() <= sources.max() < len(tokens.zones)
 
 
@@ -88,7 +102,7 @@ def test_the_vocabulary_keeps_the_commonest_features_and_finds_each():
     rng = np.random.default_rng(0)
     common, rare = np.split(rng.choice(2**32, 30_000, replace=False).astype(np.uint32), [10_000])
     pages = [np.sort(np.append(common, half)) for half in np.split(rare, 2)]
-    pages = [Features(page, np.arange(len(page) + 1)) for page in pages]
+    pages = [Features(page, np.ones(len(page), np.int32)) for page in pages]
     kept, counts = count_features(pages, 15_000)
     assert set(counts) == {2}
     assert len(kept) > 9_900

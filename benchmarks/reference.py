@@ -1,0 +1,47 @@
+"""The reader beside lexbor: python -m benchmarks.reference [--soup N]
+
+Every page of every corpus in ../shared, and N pages of seeded tag soup, is read by both. Pages are
+counted by the first kind of difference that fits. Words are compared without their order, as lexbor
+moves stray text out of a table and the reader leaves it where it stands.
+"""
+
+import argparse
+import tarfile
+from collections import Counter
+from collections.abc import Iterator
+
+from classificoogle import ClassificoogleError
+from classificoogle.reading.decoding.encoding import decode
+from tests.support.corpora import records, shared_path
+from tests.support.differences import KINDS, difference, tag_soup
+
+
+def real_pages() -> Iterator[tuple[str, str]]:
+    for path in sorted(shared_path("corpora").glob("*.jsonl.xz")):
+        name = path.name.removesuffix(".jsonl.xz")
+        group = name if name in ("webkb4", "wcxb", "news") else "other corpora"
+        yield from ((group, record["html"]) for record in records(name))
+    with tarfile.open(shared_path("corpora/webkb-raw.tar.xz")) as archive:
+        for member in archive:
+            if file := archive.extractfile(member):
+                try:
+                    yield "webkb-raw", decode(file.read())
+                except ClassificoogleError:
+                    continue
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--soup", type=int, default=20_000, metavar="N")
+    soup = (("tag soup", tag_soup(seed)) for seed in range(parser.parse_args().soup))
+    counts: dict[str, Counter[str]] = {}
+    for pages in (real_pages(), soup):
+        for group, html in pages:
+            counts.setdefault(group, Counter())[difference(html)] += 1
+    print("| |", " | ".join(counts), "|")
+    for kind in KINDS:
+        print(f"| {kind} |", " | ".join(f"{each[kind]:,}" for each in counts.values()), "|")
+
+
+if __name__ == "__main__":
+    main()
