@@ -7,25 +7,29 @@ fewer for those that have had ten seconds, and the median counts. A page that fa
 Training time includes reading the pages and leaves out the engine. Our models also get the URL.
 
 `--only centroid Resiliparse` and the like leave the others out. `--profile` gives the stages of the
-centroid model's time instead.
+linear model's time instead. `linear` and `centroid` also run from their source, uncompiled.
 """
 
 import argparse
 import os
 import pickle
+import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from multiprocessing import get_context
+from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
 from time import perf_counter
 from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser
 
+import classificoogle
 from benchmarks.peers import PEERS, RESILIPARSE, SOUP, train_peer
 from benchmarks.stages import stage_times
 from classificoogle import ClassificoogleError, Model
@@ -37,6 +41,7 @@ from tests.support.datasets import fit_pages, labelled_page
 
 PASSES = 5
 ENOUGH_SECONDS = 10
+UNCOMPILED = ", uncompiled"
 BARE = "lexbor's parse alone"
 
 Record = dict[str, Any]
@@ -100,15 +105,33 @@ def in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
         return pool.submit(function, *arguments).result()
 
 
+@contextmanager
+def without_extensions() -> Iterator[None]:
+    """New processes import a copy of the package that has only its Python files."""
+    with TemporaryDirectory() as folder:
+        ignore = shutil.ignore_patterns("*.so", "*.pyd", "__pycache__")
+        shutil.copytree(
+            Path(classificoogle.__file__).parent, f"{folder}/classificoogle", ignore=ignore
+        )
+        sys.path.insert(0, folder)
+        try:
+            yield
+        finally:
+            sys.path.remove(folder)
+
+
 def keep_to_one_core() -> None:
     with suppress(AttributeError):  # Linux only.
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
 
 def compare(train: list[Record], test: list[Record], only: list[str] | None) -> None:
+    def is_wanted(name: str) -> bool:
+        return only is None or any(part.lower() in name.lower() for part in only)
+
     contenders = []
     for name, trainer in trainers(train).items():
-        if only is None or any(part.lower() in name.lower() for part in only):
+        if is_wanted(name):
             start = perf_counter()
             try:
                 classifier = trainer()
@@ -117,11 +140,14 @@ def compare(train: list[Record], test: list[Record], only: list[str] | None) -> 
                 continue
             seconds = perf_counter() - start
             contenders.append(Contender(name, pickle.dumps(classifier), seconds))
+            if name in ("linear", "centroid") and is_wanted(name + UNCOMPILED):
+                contenders.append(Contender(name + UNCOMPILED, contenders[-1].pickled, seconds))
     first, *pages = [(r["html"].encode(), r.get("url")) for r in (train[0], *test)]
     for _ in range(PASSES):
         for each in contenders:
             if sum(each.passes) < ENOUGH_SECONDS:
-                seconds, each.guesses = in_new_process(one_pass, each.pickled, first, pages)
+                with without_extensions() if UNCOMPILED in each.name else nullcontext():
+                    seconds, each.guesses = in_new_process(one_pass, each.pickled, first, pages)
                 each.passes.append(seconds)
 
     rates = {each.name: len(pages) / median(each.passes) for each in contenders}
@@ -136,7 +162,7 @@ def compare(train: list[Record], test: list[Record], only: list[str] | None) -> 
 
 
 def profile(train: list[Record], test: list[Record]) -> None:
-    model, pages = fit_records(train).model, [r["html"].encode() for r in test]
+    model, pages = trainers(train)["linear"](), [(r["html"].encode(), r.get("url")) for r in test]
     passes = [in_new_process(stage_times, model, pages) for _ in range(PASSES)]
     stages = {stage: median(times[stage] for times in passes) for stage in passes[0]}
     header("Stage", "Microseconds a page", "Share")

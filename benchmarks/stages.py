@@ -1,4 +1,4 @@
-"""Where the centroid model's time goes: `python -m benchmarks.speed --profile`.
+"""Where the linear model's time goes: `python -m benchmarks.speed --profile`.
 
 A clock is put around the function of each stage, in the real call of `classify`. That adds about a
 microsecond to each, where a profiler would add as much to every small call inside them.
@@ -7,25 +7,27 @@ microsecond to each, where a profiler would add as much to every small call insi
 from collections.abc import Callable
 from contextlib import suppress
 from time import perf_counter
+from types import SimpleNamespace
 from typing import Any
 
 from classificoogle import ClassificoogleError, Model
-from classificoogle.methods.centroid.model import CentroidModel
-from classificoogle.reading import page, tree
+from classificoogle.methods.linear import model as linear
+from classificoogle.reading import reader
 
-_STAGES = {
-    "Sniffing and decoding": (tree, "to_utf8"),
-    "Parsing within limits": (tree, "parse_within_limits"),
-    "Marking tags and gathering text": (page, "mark"),
-    "Sorting words by tag": (page.PageText, "letters_by_place"),
-    "Looking up, stemming and counting words": (CentroidModel, "_count"),
-}
-_REST = "Scoring, the result, and freeing the tree"
+_REST = "Calibration, checks and the result"
 
 
-def stage_times(model: Model, pages: list[bytes]) -> dict[str, float]:
+def stage_times(model: Model, pages: list[tuple[bytes, str | None]]) -> dict[str, float]:
     """Seconds by stage. The clocks stay in place, so give this a process of its own."""
-    seconds = dict.fromkeys(_STAGES, 0.0)
+    model._scorer = SimpleNamespace(score=model._scorer.score)
+    stages = {
+        "Sniffing and decoding": (reader, "to_utf8"),
+        "Scanning the HTML": (reader, "scan"),
+        "Joining the lines, with the URL's": (linear, "structure_of"),
+        "Cutting, hashing and counting words": (model, "_extract"),
+        "Looking up and scoring": (model._scorer, "score"),
+    }
+    seconds = dict.fromkeys(stages, 0.0)
 
     def timed(stage: str, function: Callable[..., Any]) -> Callable[..., Any]:
         def call(*arguments: Any) -> Any:
@@ -36,10 +38,10 @@ def stage_times(model: Model, pages: list[bytes]) -> dict[str, float]:
 
         return call
 
-    for stage, (owner, name) in _STAGES.items():
+    for stage, (owner, name) in stages.items():
         setattr(owner, name, timed(stage, getattr(owner, name)))
     start = perf_counter()
-    for html in pages:
+    for html, url in pages:
         with suppress(ClassificoogleError):
-            model.classify(html)
+            model.classify(html, url)
     return {**seconds, _REST: perf_counter() - start - sum(seconds.values())}

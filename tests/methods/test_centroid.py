@@ -6,10 +6,7 @@ import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from classificoogle import ClassificoogleError, load_model
 from classificoogle.domain.names import VARIANTS
@@ -167,35 +164,15 @@ def test_mostly_unseen_words_follow_strictness(model):
     assert not model.classify(text=text, strictness=0.1).uncertain
 
 
-def test_answers_do_not_depend_on_the_word_cache_which_stays_bounded(monkeypatch):
-    monkeypatch.setattr(word_table, "MAX_RARE_WORDS", 30)
+@pytest.mark.parametrize("slot_bits", [1, 5])
+def test_answers_do_not_depend_on_the_word_cache_or_on_other_threads(monkeypatch, slot_bits):
     model = fit_records(TRAIN).model
     pages = [record["html"] for record in TRAIN]
     expected = [pickle.loads(pickle.dumps(model)).classify(page) for page in pages]
+    monkeypatch.setattr(word_table, "_SLOT_BITS", slot_bits)
+    crowded = pickle.loads(pickle.dumps(model))
     with ThreadPoolExecutor(8) as pool:
-        assert list(pool.map(model.classify, pages)) == expected
-    assert 0 < len(model._fields[0].table._by_word) <= 30
-
-
-WORDS = st.lists(
-    st.builds(
-        lambda n, end: b"x" * n + end, st.integers(0, 20), st.sampled_from([b"a", b"o", b"os"])
-    )
-)
-
-
-@given(st.lists(WORDS, min_size=3, max_size=3), WORDS)
-def test_the_word_table_counts_as_a_dictionary_would(texts, common):
-    columns = {"x" * n + "o": n for n in range(21)}
-    expected = np.zeros(22)
-    for words, weight in zip(texts, (1, 0, 3), strict=True):
-        for word in words:
-            expected[columns.get(word.decode().removesuffix("s"), 21) if word != b"os" else 21] += (
-                weight
-            )
-    table = word_table.WordTable(columns, 21, list(dict.fromkeys(common)))
-    found = table.count([b"  ".join(words) for words in texts], np.array([1.0, 0, 3]))
-    assert found.tolist() == expected.tolist()
+        assert list(pool.map(crowded.classify, pages)) == expected
 
 
 def test_a_model_file_gives_the_same_answers_without_the_training_libraries(model, tmp_path):

@@ -110,6 +110,8 @@ class OpenElements:
 
     def end(self, tag: Tag) -> int:
         """Close what an end tag closes. Returns the edge that it makes."""
+        if tag is self._p:
+            self.leave_foreign(tag)
         flags, top, depth = tag.flags, self.top, tag.open_at
         if flags & FORMATTING and not (depth and top.is_foreign):
             self._count(tag, -1)
