@@ -1,11 +1,17 @@
 FROM python:3.11-slim AS build
 
-# For PDF files and the semantic method: --build-arg EXTRAS=pdf,semantic
+RUN apt-get update && apt-get install --yes --no-install-recommends gcc libc6-dev
+
+# For the semantic method: --build-arg EXTRAS=semantic
 ARG EXTRAS=""
 COPY . /source
+# The environment that pip builds in takes the first of these in older pips, and the second in newer.
+ENV PIP_CONSTRAINT=/source/constraints.txt \
+    PIP_BUILD_CONSTRAINT=/source/constraints.txt
 RUN python -m venv /opt/classificoogle \
-    && /opt/classificoogle/bin/pip install --no-cache-dir \
-        --constraint /source/constraints.txt "/source${EXTRAS:+[$EXTRAS]}"
+    && /opt/classificoogle/bin/pip install --no-cache-dir "/source${EXTRAS:+[$EXTRAS]}"
+# Installing succeeds even if compiling fails.
+RUN /opt/classificoogle/bin/classificoogle --version | grep -x compiled
 
 
 FROM python:3.11-slim

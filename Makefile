@@ -1,19 +1,28 @@
 PYTHON ?= python3
 LINT_DIR ?= build/lint
 BIN := .venv/bin
+# The environment that pip builds in takes the first of these in older pips, and the second in newer.
+INSTALL := PIP_CONSTRAINT=constraints.txt PIP_BUILD_CONSTRAINT=constraints.txt \
+	$(BIN)/python -m pip install --quiet
+# Compiles the modules whose source has changed, since a stale one would hide the change.
+COMPILE := $(BIN)/python setup.py --quiet build_ext --inplace
 
-.PHONY: demo test quick-test lint types docs clean
+.PHONY: demo test quick-test lint types docs compile clean
 
 demo: .venv/installed
+	$(COMPILE)
 	$(BIN)/classificoogle demo $(if $(PORT),--port $(PORT))
 
 test: .venv/installed-for-tests
+	$(COMPILE)
 	$(BIN)/pytest
 
 quick-test: .venv/installed-for-tests
+	$(COMPILE)
 	$(BIN)/pytest -m "not slow"
 
 lint: .venv/installed-for-tests
+	$(COMPILE)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(MAKE) types
@@ -24,6 +33,7 @@ types: .venv/installed-for-tests
 	rm -rf $(LINT_DIR)/classificoogle && mkdir -p $(LINT_DIR)
 	cp -Rp classificoogle pyproject.toml $(LINT_DIR)
 	cp -Rp indexer mappings service $(LINT_DIR)/classificoogle
+	find $(LINT_DIR)/classificoogle -name '*.so' -delete
 	cd $(LINT_DIR) && "$(CURDIR)/$(BIN)/mypy" -p classificoogle > mypy.txt; status=$$?; \
 		sed -E 's#^classificoogle/(indexer|mappings|service)/#\1/#' mypy.txt; exit $$status
 	cd $(LINT_DIR) && "$(CURDIR)/$(BIN)/lint-imports"
@@ -31,16 +41,22 @@ types: .venv/installed-for-tests
 docs: .venv/installed
 	$(BIN)/python -m tests.support.cli_reference > docs/cli.md
 
+compile: .venv/installed
+	$(COMPILE)
+
 clean:
 	rm -rf .venv build dist *.egg-info
+	find classificoogle -name '*.so' -delete
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml setup.py constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
+	$(INSTALL) cython setuptools
+	$(INSTALL) --editable .
 	touch $@
 
 .venv/installed-for-tests: pyproject.toml setup.py constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[pdf,semantic,test]"
+	$(INSTALL) cython setuptools
+	$(INSTALL) --editable ".[semantic,test]"
 	touch $@ .venv/installed

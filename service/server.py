@@ -1,6 +1,7 @@
 """Starting the service."""
 
 import fcntl
+import logging
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -11,6 +12,7 @@ from typing import Any
 from flask import Flask
 
 from classificoogle.domain.progress import Progress, silent
+from classificoogle.runtime.compiled import ADVICE, is_compiled
 from classificoogle.runtime.parallel import core_count
 from classificoogle.service import search
 from classificoogle.service.app import create_app
@@ -58,12 +60,18 @@ def serve(
                 Service(registry, Background(allow_private), access, ServiceMetrics())
             )
 
+        def when_ready(arbiter: Any) -> None:
+            if not is_compiled():
+                logging.getLogger(__name__).warning(ADVICE)
+            if on_ready:
+                on_ready(url)
+
         hosting.run(
             make_app,
             listener,
             workers or min(core_count(), MOST_DEFAULT_WORKERS),
             threads=THREADS,
-            when_ready=lambda arbiter: on_ready and on_ready(url),
+            when_ready=when_ready,
             worker_exit=_close_worker,
             child_exit=lambda arbiter, worker: forget_worker(worker.pid),
         )

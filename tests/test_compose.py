@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 import pytest
 import yaml
 
+from tests.support.builds import BUILD_FILES, FOLDERS
 from tests.support.corpora import ROOT, STARTER
 from tests.support.kibana import STARTING, running_kibana
 from tests.support.service import running_service
@@ -79,13 +80,19 @@ def test_the_image_is_pinned_and_its_user_is_not_root_and_owns_the_volume():
     (user,) = re.findall(r"^USER (\d+)", DOCKERFILE, re.MULTILINE)
     assert int(user) > 0
     assert re.search(rf"useradd --uid {user} .*--create-home --home-dir {STATE} ", DOCKERFILE)
-    assert "--constraint /source/constraints.txt" in DOCKERFILE
+    for variable in ("PIP_CONSTRAINT", "PIP_BUILD_CONSTRAINT"):
+        assert f" {variable}=/source/constraints.txt" in DOCKERFILE
+
+
+def test_the_image_is_compiled_and_has_no_compiler():
+    _, build, final = re.split(r"^FROM ", DOCKERFILE, flags=re.MULTILINE)
+    assert re.search(r"install .* gcc .*pip install .*--version \| grep -x compiled", build, re.S)
+    assert "install" not in final
 
 
 def test_the_build_context_has_all_that_the_wheel_needs():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())
-    folders = project["tool"]["setuptools"]["package-dir"].values()
-    needed = {*folders, project["project"]["readme"], "pyproject.toml", "constraints.txt"}
+    needed = {*FOLDERS, *BUILD_FILES, project["project"]["readme"], "constraints.txt"}
     assert needed <= set(re.findall(r"^!(.+)", (ROOT / ".dockerignore").read_text(), re.MULTILINE))
 
 

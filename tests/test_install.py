@@ -1,22 +1,48 @@
 """The product as users get it: installed away from the checkout, with no extras."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
 import urllib.request
 import zipfile
+from importlib.metadata import version
 
 import pytest
 
+from classificoogle.runtime.compiled import ADVICE
+from tests.support.builds import (
+    BUILD_FILES,
+    BUILT,
+    FOLDERS,
+    NO_COMPILER,
+    UNOPTIMISED,
+    need_compiler,
+)
 from tests.support.corpora import ROOT
 
 pytestmark = pytest.mark.slow
-FOLDERS = ("classificoogle", "indexer", "mappings", "service")
+CONSTRAINTS = (ROOT / "constraints.txt").as_uri()
+BUILDING = {"PIP_CONSTRAINT": CONSTRAINTS, "PIP_BUILD_CONSTRAINT": CONSTRAINTS, **UNOPTIMISED}
+# The released models that need no extra, on every starter page. Nothing is rounded.
+ANSWERS = """
+import sys
+from classificoogle import load_model
+
+sys.path.append(sys.argv[1])
+from record import starter_inputs
+
+for method in ("centroid", "kmeans", "linear"):
+    model = load_model(f"{sys.argv[1]}/1.0.0/{method}.model")
+    for name, arguments in starter_inputs():
+        print(method, name, model.classify(**arguments, explain=True))
+"""
 
 
-def run(*command, **options):
-    done = subprocess.run(command, capture_output=True, text=True, **options)
+def run(*command, variables=(), **options):
+    env = os.environ | dict(variables)
+    done = subprocess.run(command, capture_output=True, text=True, env=env, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -26,17 +52,19 @@ def source(tmp_path_factory):
     """A copy of the working tree, so that building leaves nothing in the checkout."""
     copy = tmp_path_factory.mktemp("source")
     for folder in FOLDERS:
-        shutil.copytree(ROOT / folder, copy / folder, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "setup.py", "README.md", "LICENSE"):
+        shutil.copytree(ROOT / folder, copy / folder, ignore=BUILT)
+    for name in BUILD_FILES:
         shutil.copy(ROOT / name, copy)
     return copy
 
 
 @pytest.fixture(scope="module")
 def wheel(source, tmp_path_factory):
+    """Built from the sdist, as `build` does when it is asked for neither."""
+    need_compiler()
     folder = tmp_path_factory.mktemp("wheel")
     shutil.copytree(source, folder / "source")
-    run(sys.executable, "-m", "build", "--wheel", "--outdir", folder, folder / "source")
+    run(sys.executable, "-m", "build", "--outdir", folder, folder / "source", variables=BUILDING)
     return next(folder.glob("*.whl"))
 
 
@@ -58,11 +86,40 @@ def environment(tmp_path_factory):
     shutil.rmtree(folder)
 
 
+@pytest.fixture(scope="module", params=["wheel", "git_url", "no_compiler"])
+def installed(request, environment, source, tmp_path_factory):
+    """Puts the product into the environment, and says whether it should be compiled."""
+    folder, compiled = tmp_path_factory.mktemp("install"), request.param != "no_compiler"
+    if compiled:
+        need_compiler()
+        package, variables = request.getfixturevalue(request.param), BUILDING
+    else:
+        package, variables = shutil.copytree(source, folder / "source"), BUILDING | NO_COMPILER
+    pip = [environment / "bin/python", "-m", "pip"]
+    run(*pip, "uninstall", "--yes", "classificoogle", cwd=folder)
+    run(*pip, "install", "--no-compile", package, cwd=folder, variables=variables)
+    return compiled
+
+
+@pytest.fixture(scope="module")
+def answers_of_the_checkout():
+    need_compiler()
+    return answers(sys.executable)
+
+
+def answers(python):
+    return run(python, "-Ic", ANSWERS, ROOT / "tests/released").splitlines()
+
+
 def test_the_wheel_holds_every_file_under_one_name(source, wheel):
     packed = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
     files = (path for folder in FOLDERS for path in (source / folder).rglob("*") if path.is_file())
     names = (path.relative_to(source).as_posix().removeprefix("classificoogle/") for path in files)
-    assert packed == {f"classificoogle/{name}" for name in names}
+    compiled = {name for name in packed if name.endswith(".so")}
+    assert packed - compiled == {f"classificoogle/{name}" for name in names}
+    typed = {name.removesuffix(".pxd") for name in packed if name.endswith(".pxd")}
+    differing = typed ^ {name.partition(".")[0] for name in compiled}
+    assert {name.rpartition("/")[2] for name in differing} == {"bytesearch", "_cython"}
 
 
 def test_the_semantic_extra_resolves_beside_transformers(wheel):
@@ -72,16 +129,24 @@ def test_the_semantic_extra_resolves_beside_transformers(wheel):
     assert {"classificoogle", "onnxruntime", "tokenizers", "transformers"} <= chosen
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git_url"])
-def test_the_installed_demo_prints_a_curl_line_that_works(
-    origin, request, environment, engine, tmp_path
+def test_version_says_whether_the_install_is_compiled(installed, environment):
+    said = run(environment / "bin/classificoogle", "--version").splitlines()
+    assert said[0] == f"classificoogle, version {version('classificoogle')}"
+    assert said[1:] == ["compiled" if installed else ADVICE]
+    assert any(environment.glob("lib/*/site-packages/classificoogle/**/*.so")) == installed
+    assert not any(environment.glob("lib/*/site-packages/Cython"))
+
+
+def test_every_install_gives_the_answers_of_the_compiled_checkout(
+    installed, environment, answers_of_the_checkout
 ):
+    assert len(answers_of_the_checkout) > 100
+    assert answers(environment / "bin/python") == answers_of_the_checkout
+
+
+def test_the_installed_demo_prints_a_curl_line_that_works(installed, environment, engine, tmp_path):
     if not shutil.which("curl"):
         pytest.skip("needs curl")
-    pip = [environment / "bin/python", "-m", "pip"]
-    run(*pip, "uninstall", "--yes", "classificoogle", cwd=tmp_path)
-    package = request.getfixturevalue(origin)
-    run(*pip, "install", "--constraint", ROOT / "constraints.txt", package, cwd=tmp_path)
     command = [environment / "bin/classificoogle", "demo", "--port", "0"]
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as demo:
         try:
@@ -91,6 +156,9 @@ def test_the_installed_demo_prints_a_curl_line_that_works(
             assert (result["category"], result["model"]["name"]) == ("Robotics", "starter")
             with urllib.request.urlopen(f"{address}/search?q=robot") as reply:
                 assert json.load(reply)["results"][0]["category"] == "Robotics"
+            with urllib.request.urlopen(f"{address}/health") as reply:
+                health = json.load(reply)
+            assert (health["status"], health["compiled"]) == ("ok", installed)
             with urllib.request.urlopen(address) as reply:
                 assert b"Classificoogle" in reply.read()
         finally:

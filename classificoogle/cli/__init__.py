@@ -8,6 +8,7 @@ import click
 
 from classificoogle.cli.console import say
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.runtime.compiled import ADVICE, is_compiled
 
 # The module of each command, in the order of --help. Its function there is `<command>_command`.
 COMMANDS = {
@@ -49,6 +50,9 @@ class _Commands(click.Group):
 @click.group(
     "classificoogle", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]}
 )
-@click.version_option(package_name="classificoogle")
+@click.version_option(
+    package_name="classificoogle",
+    message=f"%(prog)s, version %(version)s\n{'compiled' if is_compiled() else ADVICE}",
+)
 def main() -> None:
     """Learn your categories from labelled web pages, and classify any HTML or URL."""

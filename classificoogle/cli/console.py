@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from classificoogle.domain.progress import silent
 from classificoogle.runtime.display import show_progress
 from classificoogle.workflows.context import Context
 
@@ -57,8 +56,8 @@ def working(quiet: bool = False) -> Iterator[Context]:
     def connect() -> "Engine":
         from classificoogle.engine.connection import client
 
-        with show_progress() as starting:
+        with show_progress(tell=None) as starting:
             return client.connect(starting)
 
-    with show_progress() as progress:
-        yield Context(silent, connect) if quiet else Context(progress)
+    with show_progress(not quiet, say) as progress:
+        yield Context(progress, connect if quiet else None)

@@ -8,14 +8,18 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from html import escape
 
 from classificoogle.domain.progress import Progress, silent
+from classificoogle.runtime.compiled import Tell, advising, warn
 
 _SECONDS_BETWEEN_LINES = 10
 _SECONDS_BETWEEN_REDRAWS = 0.2
 
 
 @contextmanager
-def show_progress(wanted: bool | None = True) -> Iterator[Progress]:
-    """A bar where someone watches, and else a line now and then. None asks for no such lines."""
+def show_progress(wanted: bool | None = True, tell: Tell | None = warn) -> Iterator[Progress]:
+    """A bar where someone watches, and else a line now and then. None asks for no such lines.
+
+    Wanted or not, `tell` gets the advice to compile if an uncompiled run turns out long.
+    """
     if wanted is None:
         # Bars of several threads would overwrite each other.
         is_main = threading.current_thread() is threading.main_thread()
@@ -29,7 +33,8 @@ def show_progress(wanted: bool | None = True) -> Iterator[Progress]:
                 shown.append(stack.enter_context(_display()))
             shown[0](stage, done, total)
 
-        yield report if wanted else silent
+        progress = report if wanted else silent
+        yield advising(progress, tell) if tell else progress
 
 
 def _display() -> AbstractContextManager[Progress]:

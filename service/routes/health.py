@@ -6,6 +6,7 @@ from typing import Literal
 from flask import Blueprint, Response, current_app
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.runtime.compiled import ADVICE, is_compiled
 from classificoogle.service.http import metrics
 from classificoogle.service.routes import openapi
 from classificoogle.service.routes.operations import Json, Operation
@@ -29,6 +30,10 @@ class Health(Schema):
     models: list[ModelVersion]
     """Those that classify even without the engine."""
     release: str
+    compiled: bool
+    """False if it was installed without a C compiler. It then gives the same answers, slowly."""
+    advice: str | None = None
+    """How to get it compiled. Present only if it is not."""
 
 
 @Operation(blueprint, "GET", "/health", answer=Health)
@@ -38,7 +43,14 @@ def get_health() -> Json:
     models = [model.info.reference for model in registry.served()]
     engine = _ENGINE_STATES[registry.engine_is_up]
     status = "ok" if models and engine != "down" else "degraded"
-    return {"status": status, "engine": engine, "models": models, "release": _RELEASE}
+    return {
+        "status": status,
+        "engine": engine,
+        "models": models,
+        "release": _RELEASE,
+        "compiled": is_compiled(),
+        **({} if is_compiled() else {"advice": ADVICE}),
+    }
 
 
 @Operation(blueprint, "GET", "/health/live", answer=Status, public=True)

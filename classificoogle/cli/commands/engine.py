@@ -21,7 +21,7 @@ def start() -> None:
     """Start the local engine, installing it first if need be, and print its URL."""
     from classificoogle.engine.local.node import LocalEngine
 
-    with show_progress() as progress:
+    with show_progress(tell=None) as progress:
         url = LocalEngine().start(progress)
     _say_if_unused()
     click.echo(url)

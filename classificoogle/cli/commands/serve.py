@@ -51,7 +51,7 @@ def serve_command(
     from classificoogle.service.server import serve
 
     with ExitStack() as starting:
-        progress = starting.enter_context(show_progress())
+        progress = starting.enter_context(show_progress(tell=None))
 
         def announce(url: str) -> None:
             starting.close()
