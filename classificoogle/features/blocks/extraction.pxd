@@ -36,5 +36,8 @@ cdef class Extractor:
     cdef Py_ssize_t _choose_streams(self, int zones) except -1
     @cython.locals(at=Py_ssize_t, first=uint32_t, hashed=uint32_t)
     cdef int _add_letter_runs(self) except -1
-    @cython.locals(bits=int, slot=Py_ssize_t, size=Py_ssize_t, occurrence=Py_ssize_t, key=uint32_t)
+    @cython.locals(
+        bits=int, slot=Py_ssize_t, size=Py_ssize_t, occurrence=Py_ssize_t, number=Py_ssize_t,
+        key=uint32_t,
+    )
     cdef int _count(self) except -1

@@ -51,7 +51,7 @@ class Extractor:
         """Make room for so many occurrences."""
         self._keys, self._sources = zeros("I", size), zeros("i", size)
         self._occurrences = zeros("i", size)
-        self._slots = zeros("i", 4 * size)
+        self._slots = zeros("i", 6 * size)
         # The first `size` of these are the different features. The last two are for their reader.
         self.keys, self.counts = zeros("I", size), zeros("i", size)
         self.columns, self.values = zeros("i", size), zeros("f", size)
@@ -168,22 +168,30 @@ class Extractor:
     def _count(self) -> None:
         """Count the occurrences of each key in a hash table, whose slots hold 1 + its number."""
         slots, keys, counts = self._slots, self.keys, self.counts
+        found, given, occurrences, scatter = self._found, self._keys, self._occurrences, _SCATTER
         bits = 4
-        while 1 << bits < 2 * self._found:
+        while 1 << bits < 3 * found:
             bits += 1
         for slot in range(1 << bits):
             slots[slot] = 0
+        for number in range(found):
+            counts[number] = 0
         size = 0
-        for occurrence in range(self._found):
-            key = self._keys[occurrence]
-            slot = ((key * _SCATTER) & _ALL_BITS) >> (32 - bits)
-            while slots[slot] and keys[slots[slot] - 1] != key:
+        for occurrence in range(found):
+            key = given[occurrence]
+            slot = ((key * scatter) & _ALL_BITS) >> (32 - bits)
+            # An empty slot stands for this key as a new one. So there is no branch on that, which
+            # the processor could not foresee.
+            keys[size] = key
+            while True:
+                number = slots[slot] - 1
+                number += (number < 0) * (size + 1)
+                if keys[number] == key:
+                    break
                 slot = (slot + 1) & ((1 << bits) - 1)
-            if not slots[slot]:
-                keys[size], counts[size] = key, 0
-                slots[slot] = size = size + 1
-            counts[slots[slot] - 1] += 1
-            self._occurrences[occurrence] = slots[slot] - 1
+            slots[slot], occurrences[occurrence] = number + 1, number
+            counts[number] += 1
+            size += number == size
         self.size = size
 
 

@@ -9,16 +9,24 @@ from classificoogle.features.blocks.definitions import BLOCK_MASK, TEXT
 from classificoogle.runtime.memory import Numbers
 
 _LOGS: Numbers = np.array([1 + math.log(max(count, 1)) for count in range(256)]).data
+_BITS_SET = bytes(byte.bit_count() for byte in range(256))
 
 
 class FeatureTable:
     def __init__(
         self, keys: NDArray[np.uint32], rarities: NDArray[np.float32], repeats: bool, shift: int
     ) -> None:
-        """No two of `keys[1:]` are alike when shifted, so the table has no collisions."""
-        slots = np.zeros(1 << (32 - shift), np.int32)
-        slots[keys[1:] >> shift] = np.arange(1, len(keys))
-        self._slots: Numbers = slots.data
+        """`keys[1:]` are sorted, and no two are alike when shifted to their slot.
+
+        So a key's column follows from how many slots before its own are taken. For each group of
+        eight slots the table has a bit for each, below the column of the group's first key.
+        """
+        taken = np.zeros(1 << (32 - shift), np.uint8)
+        taken[keys[1:] >> shift] = 1
+        bits = np.packbits(taken, bitorder="little")
+        sizes = np.bitwise_count(bits)
+        firsts = 1 + np.cumsum(sizes, dtype=np.uint32) - sizes
+        self._groups: Numbers = (firsts << 8 | bits).data
         self._keys: Numbers = keys.data
         self._rarities: Numbers = rarities.data
         self._repeats, self._shift = repeats, shift
@@ -27,15 +35,17 @@ class FeatureTable:
         self, keys: Numbers, counts: Numbers, size: int, columns: Numbers, values: Numbers
     ) -> None:
         """Fill in the columns and values of a `Vector` for the first `size` features."""
-        slots, known, rarities = self._slots, self._keys, self._rarities
-        # In loops of their own, so that the processor waits for many slots at once.
+        groups, known, rarities = self._groups, self._keys, self._rarities
+        # In loops of their own, so that the processor waits for many reads at once.
         for at in range(size):
-            columns[at] = slots[keys[at] >> self._shift]
+            slot = keys[at] >> self._shift
+            group, bit = groups[slot >> 3], slot & 7
+            columns[at] = ((group >> 8) + _BITS_SET[group & ((1 << bit) - 1)]) * (group >> bit & 1)
         for at in range(size):
             columns[at] *= known[columns[at]] == keys[at]
-            values[at] = rarities[columns[at]]
         squares = [0.0] * 32
         for at in range(size):
+            values[at] = rarities[columns[at]]
             if self._repeats:
                 count = counts[at]
                 values[at] *= _LOGS[count] if count < len(_LOGS) else 1 + math.log(count)

@@ -16,13 +16,14 @@ cdef class Words:
     cdef int[::1] starts, ends, marks, firsts
 
     cdef int _allocate(self, Py_ssize_t size) except -1
-    @cython.locals(at=Py_ssize_t, code=int, width=int)
+    @cython.locals(
+        at=Py_ssize_t, start=Py_ssize_t, word=Py_ssize_t, length=Py_ssize_t, longest=Py_ssize_t,
+        stem_length=Py_ssize_t, code=int, width=int, hashed=uint64_t, stem=uint64_t, power=uint64_t,
+    )
     cdef int cut(self, str text) except -1
     cdef Py_ssize_t size_of(self, Py_ssize_t line) except -1
-    @cython.locals(hashed=uint64_t, stem=uint64_t, power=uint64_t, length=Py_ssize_t, code=int)
-    cdef inline Py_ssize_t _add_word(
-        self, Py_ssize_t start, int width, Py_ssize_t longest, Py_ssize_t stem_length
-    ) except -1
+    @cython.locals(code=int, goes_on=bint)
+    cdef bint _goes_on(self, Py_ssize_t at, int width) except -1
     cdef inline int _add_line(self, Py_ssize_t mark, Py_ssize_t first) except -1
 
 

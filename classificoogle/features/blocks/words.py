@@ -36,49 +36,53 @@ class Words:
             self._allocate(2 * size)
         self.text = text
         self.count = self._lines = at = 0
+        widths, values = WIDTHS, VALUES
         while at < size:
             code = ord(text[at])
-            width = _width_of(code)
+            width = widths[code] or _width_of(code)
             if width == GAP:
-                if code == APART or code == JOINED:  # noqa: SIM109
+                if (code == APART) | (code == JOINED):
                     self._add_line(at, self.count)
                 at += 1
-            elif width == SPACED:
-                at = self._add_word(at, width, size, STEM_LENGTH)
-            else:
-                self._add_word(at, width, width, width // 2)
+                continue
+            start = at
+            longest = size if width == SPACED else width
+            stem_length = STEM_LENGTH if width == SPACED else width // 2
+            hashed = stem = length = 0
+            power = _BASE
+            while True:
+                hashed = (hashed + values[code] * power) & _ALL_BITS
+                power = (power * _BASE) & _ALL_BITS
+                length += 1
+                stem = hashed if length <= stem_length else stem
                 at += 1
+                code = ord(text[at])
+                if length == longest:
+                    break
+                if widths[code] != width:
+                    if (widths[code] == GAP) & (code != JOINED) or not self._goes_on(at, width):
+                        break
+                    at += code == JOINED
+                    code = ord(text[at])
+            word = self.count
+            self.hashes[word], self.stems[word] = hashed >> 32, stem & _LOW_BITS
+            self.starts[word], self.ends[word] = start, at
+            self.count = word + 1
+            # Without spaces, the next word starts at the next character.
+            at = at if width == SPACED else start + 1
 
     def size_of(self, line: int) -> int:
         return self.firsts[line + 1] - self.firsts[line]
 
-    def _add_word(self, start: int, width: int, longest: int, stem_length: int) -> int:
-        """Hash the characters of this width from `start` on, and return where they end."""
-        text, at = self.text, start
-        code = ord(text[at])
-        hashed = stem = length = 0
-        power = _BASE
-        while True:
-            hashed = (hashed + VALUES[code] * power) & _ALL_BITS
-            power = (power * _BASE) & _ALL_BITS
-            length += 1
-            at += 1
-            stem = hashed if length <= stem_length else stem
-            code = ord(text[at])
-            if length == longest:
-                break
-            if _width_of(code) != width:
-                if code != JOINED or _width_of(ord(text[at + 1])) != width:
-                    break
-                if width == SPACED:
-                    self._add_line(at, self.count + 1)
-                at += 1
-                code = ord(text[at])
-        word = self.count
-        self.hashes[word], self.stems[word] = hashed >> 32, stem & _LOW_BITS
-        self.starts[word], self.ends[word] = start, at
-        self.count = word + 1
-        return at
+    def _goes_on(self, at: int, width: int) -> bool:
+        """Whether a word goes on with a character that is new here, or across an inline tag."""
+        code = ord(self.text[at])
+        if code != JOINED:
+            return _width_of(code) == width
+        goes_on = _width_of(ord(self.text[at + 1])) == width
+        if goes_on and width == SPACED:
+            self._add_line(at, self.count + 1)
+        return goes_on
 
     def _add_line(self, mark: int, first: int) -> None:
         self.marks[self._lines], self.firsts[self._lines] = mark, first

@@ -30,6 +30,7 @@ _SVG_START = re.compile(
     rb"(?:\s|<\?.*?\?>|<!--.*?-->|<!doctype svg[^>]*>)*+<svg[\s>]", re.IGNORECASE | re.DOTALL
 )
 _MARKUP = re.compile(r"<(?:!doctype html|html|body|br ?/?>|/(?:p|div|a|h[1-6]|li|td|span)>)", re.I)
+_OPENS_TAG = ("<", b"<")
 _LONGEST_ADDRESS = 8200
 # A bare domain counts in lower case only, unlike a name such as "Node.js".
 _ADDRESS = re.compile(
@@ -47,7 +48,7 @@ def has_markup(text: str) -> bool:
 
 def address_refusal(content: bytes | str) -> ClassificoogleError | None:
     """The error for a URL, a domain or an HTML file's name that stands in the place of a page."""
-    if len(content) > _LONGEST_ADDRESS:
+    if len(content) > _LONGEST_ADDRESS or content[:1] in _OPENS_TAG:
         return None
     text = (content if isinstance(content, str) else content.decode(errors="replace")).strip()
     if not _ADDRESS.fullmatch(text):

@@ -7,6 +7,7 @@ have beside them. Link text is not prose: an error page often keeps its site's m
 
 import re
 
+from classificoogle.reading.document import Document
 from classificoogle.reading.junk.patterns import KINDS, JunkPatterns
 
 DESCRIPTIONS = {
