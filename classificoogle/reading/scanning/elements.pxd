@@ -12,7 +12,7 @@ cdef class Tag:
     cdef bytes encoded
     cdef long flags, zones
     cdef Py_ssize_t open_at
-    cdef bint is_met, never_ends
+    cdef bint is_met
 
 
 @cython.final

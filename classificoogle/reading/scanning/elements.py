@@ -43,8 +43,8 @@ class Tag:
         self.zones = ZONES.get(name, 0)
         # The depth of its innermost open element, or 0.
         self.open_at = 0
-        # Whether the page has it, and whether it is known that no end tag of it will follow.
-        self.is_met = self.never_ends = False
+        # Whether the page has it.
+        self.is_met = False
 
 
 class Element:

@@ -22,7 +22,7 @@ cdef class Scanner:
     cdef OpenElements _elements
     cdef dict _common, _others
     cdef unsigned long long[::1] _hashes
-    cdef list _tags, _zones, _met
+    cdef list _tags, _zones, _met, _endless
     cdef object _document
     cdef bint _is_xhtml, _has_title, _in_frameset
     cdef Py_ssize_t _body_start

@@ -92,8 +92,8 @@ class Scanner:
         document.body_span = slice(min(self._body_start, tokens.unclosed_at), tokens.unclosed_at)
         names, path = [], self._common["path"]  # Icons have many paths.
         for tag in self._met:
-            tag.is_met = tag.never_ends = False
-            if tag is not path:
+            tag.is_met = False
+            if tag.name != "path":  # Icons have many.
                 names.append(tag.name)
         self._markup.finish(names)
         elements.clear()
@@ -107,6 +107,8 @@ class Scanner:
         self._body.clear()
         self._others: dict[int, Tag] = {}
         self._met: list[Tag] = []
+        # Those of which it is known that no end tag will follow.
+        self._endless: list[Tag] = []
         for name in ("html", "head", "body"):
             self._meet(self._common[name])
         start = html[:512]
@@ -191,17 +193,17 @@ class Scanner:
         tokens, size = self._tokens, len(self._tokens.html)
         if tag.name == "plaintext":
             return size
-        if not tag.never_ends:
+        was_endless = tag in self._endless
+        if not was_endless:
             end = tokens.script_end() if tag.name == "script" else tokens.raw_text_end(tag.encoded)
             if end < size:
                 return end
+            self._endless.append(tag)
         # Where a missing end tag would hide the whole page, read it as its author meant it.
-        if tag.never_ends or not self._zones:
+        if was_endless or not self._zones:
             if tokens.closes_itself and tag.flags & CLOSES_ITSELF:
-                tag.never_ends = True
                 return tokens.at
             if tag.name == "title":
-                tag.never_ends = True
                 return bytesearch.find_byte(tokens.html, ord("<"), tokens.at)
         tokens.unclosed_at = tokens.start
         return size
