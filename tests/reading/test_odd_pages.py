@@ -10,3 +10,8 @@ def test_an_element_that_never_ends_does_not_reach_the_next_page(before):
     read_html(before)
     page = read_html("<title>a <b> c</title><script>code</script>word")
     assert (page.title, page.body) == ("a <b> c", "word")
+
+
+@pytest.mark.parametrize("name", ["style\0", "script\x01", "title\xa0"])
+def test_a_name_that_only_looks_like_a_known_one_hides_nothing(name):
+    assert read_html(f"<p>one<{name}>two").body == "one two"

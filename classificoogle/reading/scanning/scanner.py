@@ -218,7 +218,9 @@ class Scanner:
                 name = tokens.html[
                     name_start : min(tokens.name_end, name_start + _LONGEST_TAG_NAME)
                 ]
-                tag = self._others[key] = Tag(printable(name.lower().decode(errors="replace")))
+                shown = printable(name.lower().decode(errors="replace"))
+                # A control character after "script" does not leave it a script.
+                tag = self._others[key] = Tag(shown + "\ufffd" * (shown in self._common))
         return tag
 
     def _slot_of(self, hashed: int) -> int:
