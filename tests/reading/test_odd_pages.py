@@ -15,3 +15,8 @@ def test_an_element_that_never_ends_does_not_reach_the_next_page(before):
 @pytest.mark.parametrize("name", ["style\0", "script\x01", "title\xa0"])
 def test_a_name_that_only_looks_like_a_known_one_hides_nothing(name):
     assert read_html(f"<p>one<{name}>two").body == "one two"
+
+
+@pytest.mark.parametrize("end", ["]]>", ""])
+def test_a_cdata_section_is_read_to_its_last_character(end):
+    assert read_html(f"<math><![CDATA[formula{end}").body == "formula"

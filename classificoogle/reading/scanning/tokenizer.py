@@ -84,7 +84,7 @@ class Tokenizer:
                 return self._comment(at + 4, has_text)
             if in_foreign and html[at + 2 : at + 9] == b"[CDATA[":
                 end = html.find(b"]]>", at)
-                self.at = size if end < 0 else end + 3
+                self.at = (size if end < 0 else end) + 3
                 return CDATA
         elif second != ord("?"):
             self.at = bytesearch.find_byte(html, ord("<"), at + 1)
