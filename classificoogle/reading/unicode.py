@@ -15,6 +15,8 @@ from pathlib import Path
 LETTER, DIGIT, MARK, OTHER = "ldm-"
 
 _PLAIN_LETTER = re.compile("[A-Za-z0-9]")
+# Combining marks are among these. No writing stacks so many.
+_PILE = re.compile(r"([^\w\0-\u02ff]{32})")
 
 
 def kind_of(code: int) -> str:
@@ -30,7 +32,10 @@ def has_words(text: str) -> bool:
 
 def composed(text: str) -> str:
     """In NFC, so that an accent counts the same however it is written."""
-    return text if text.isascii() else unicodedata.normalize("NFC", text)
+    if text.isascii() or unicodedata.is_normalized("NFC", text):
+        return text
+    # Python sorts a run of marks in quadratic time, so a long one is taken in parts.
+    return "".join([unicodedata.normalize("NFC", part) for part in _PILE.split(text)])
 
 
 @cache

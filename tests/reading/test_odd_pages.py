@@ -20,3 +20,10 @@ def test_a_name_that_only_looks_like_a_known_one_hides_nothing(name):
 @pytest.mark.parametrize("end", ["]]>", ""])
 def test_a_cdata_section_is_read_to_its_last_character(end):
     assert read_html(f"<math><![CDATA[formula{end}").body == "formula"
+
+
+def test_a_pile_of_marks_is_ordered_only_in_parts():
+    above, below = "\u0301" * 1000, "\u0323" * 1000
+    body = read_html(f"<p>cafe\u0301 e\u0302\u0323 x{above}{below} cafe\u0301").body
+    assert body.startswith("caf\xe9 \u1ec7 x\u0301")
+    assert body.endswith("\u0323 caf\xe9")
