@@ -21,7 +21,7 @@ _LONGEST_NOTICE = 400
 _NOTICE = re.compile(
     r"java ?script|\bJS\b|(?:enable|activate|allow|turn on) (?:script|cookie)", re.I
 )
-_CODE = re.compile(r"[{}]|=>|^\S*://\S*$|^[Mm][\d .,-]{8}|\d+[wx],")
+_CODE = re.compile(r"[{}]|=>|^(?=\S*+$).*://|^[Mm][\d .,-]{8}|\d[wx],")
 _NOT_PROSE = zone.MENU | zone.LINK
 
 

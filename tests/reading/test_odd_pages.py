@@ -27,3 +27,11 @@ def test_a_pile_of_marks_is_ordered_only_in_parts():
     body = read_html(f"<p>cafe\u0301 e\u0302\u0323 x{above}{below} cafe\u0301").body
     assert body.startswith("caf\xe9 \u1ec7 x\u0301")
     assert body.endswith("\u0323 caf\xe9")
+
+
+@pytest.mark.parametrize(
+    "code", ["small.png 480w, medium.png 960w, large.png 1920w", "https://例/" + "機械" * 20]
+)
+def test_sizes_of_images_and_addresses_in_json_are_not_prose(code):
+    prose = "a sentence that is long enough to stand in for the content of a page"
+    assert read_html(f'<script type=application/json>["{code}", "{prose}"]</script>').body == prose
