@@ -35,3 +35,7 @@ def test_a_pile_of_marks_is_ordered_only_in_parts():
 def test_sizes_of_images_and_addresses_in_json_are_not_prose(code):
     prose = "a sentence that is long enough to stand in for the content of a page"
     assert read_html(f'<script type=application/json>["{code}", "{prose}"]</script>').body == prose
+
+
+def test_wide_spaces_are_folded_and_soft_hyphens_dropped():
+    assert read_html("<p>a\xa0b\u1680c\u2003d\u3000e\xadf").text == "\na b c d ef\n"

@@ -18,12 +18,9 @@ _WINDOWS = "".join(
 )
 # For each byte, what is written for it, or 0 if it needs a closer look: "&", NUL, and the first
 # bytes of wider spaces and of the soft hyphen.
+_LOOKED_AT = {ord("&"), 0xC2, 0xE1, 0xE2, 0xE3}  # In a bytes literal, C would take them as signed.
 _COPIED = bytes(
-    0
-    if byte in (AMPERSAND, 0xC2, 0xE1, 0xE2, 0xE3)
-    else SPACE
-    if byte < 128 and chr(byte).isspace()
-    else byte
+    0 if byte in _LOOKED_AT else SPACE if byte < 128 and chr(byte).isspace() else byte
     for byte in range(256)
 )
 
