@@ -63,3 +63,11 @@ def test_a_normal_url_is_ascii_and_stays_as_it_is(start, rest):
 )
 def test_site(url, site):
     assert site_of(url) == site
+
+
+def test_a_long_host_is_refused_before_it_is_encoded():
+    host = "".join(map(chr, range(0x4E00, 0x4E00 + 1000)))
+    with pytest.raises(ClassificoogleError, match="its host is too long"):
+        normalise_url(f"https://{host}.org/")
+    for start in ("https://example.org/", "https://example.org/?"):
+        assert normalise_url(start + "a" * 1000 + "#" + "b" * 9000) == start + "a" * 1000

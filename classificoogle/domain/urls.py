@@ -12,10 +12,12 @@ if TYPE_CHECKING:
     from tldextract import TLDExtract
 
 MAX_URL_LENGTH = 8000  # RFC 9110, section 4.1
+_LONGEST_HOST = 300  # With its port. A name in the DNS has at most 253 characters.
 
 # "example.org:8080" opens with a host and a port, not with a scheme.
 _SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:(?!\d+(?:[/?#]|$))")
 _HOST = re.compile(r"[a-z0-9_.-]+|[0-9a-f:.]+(%.+)?")
+_AUTHORITY_END = re.compile("[/?]")
 # Browsers drop these wherever they stand (WHATWG URL, "basic URL parser").
 _IGNORED = str.maketrans("", "", "\t\r\n\ufeff\u200b")
 
@@ -28,7 +30,7 @@ def normalise_url(url: str) -> str:
     """An ASCII http(s) URL with no fragment and no default port. A missing scheme is https."""
     typed = url.translate(_IGNORED).strip()
     try:
-        parsed = URL(typed if has_scheme(typed) else "https://" + typed.removeprefix("//"))
+        parsed = _parse(typed if has_scheme(typed) else "https://" + typed.removeprefix("//"))
         if parsed.scheme not in ("http", "https"):
             raise ValueError("only http and https are read")
         if not _HOST.fullmatch(parsed.raw_host or ""):
@@ -43,6 +45,17 @@ def normalise_url(url: str) -> str:
             "bad_url", f"{typed[:200]!r} is not a web address: {error}."
         ) from error
     return normal
+
+
+def _parse(url: str) -> URL:
+    """Lengths are checked first, since encoding a host takes quadratic time."""
+    address = url.partition("#")[0]
+    if len(address) > MAX_URL_LENGTH:
+        raise ValueError(f"it is longer than {MAX_URL_LENGTH} characters")
+    authority = _AUTHORITY_END.split(address.partition("//")[2])[0]
+    if len(authority.rpartition("@")[2]) > _LONGEST_HOST:
+        raise ValueError("its host is too long")
+    return URL(url)
 
 
 def site_of(url: str) -> str | None:
