@@ -8,8 +8,9 @@ from typing import Any
 Numbers = Any
 
 
-def zeros(code: str, count: int) -> Numbers:
+def zeros(code: str, count: int) -> memoryview:
     """`code` is the type as `struct` spells it. A large table costs only the parts in use."""
     size = struct.calcsize(code) * max(count, 1)
     memory = bytearray(size) if size < 2**16 else mmap.mmap(-1, size, mmap.MAP_PRIVATE)
-    return memoryview(memory).cast(code)  # type: ignore[call-overload]
+    numbers: memoryview = memoryview(memory).cast(code)  # type: ignore[call-overload]
+    return numbers

@@ -37,6 +37,7 @@ blueprint = Blueprint("classify", __name__)
         "application/json": ClassifyRequest,
         "text/html": {"type": "string"},
         "text/plain": {"type": "string"},
+        "application/pdf": {"type": "string", "format": "binary"},
         "multipart/form-data": Upload,
     },
 )

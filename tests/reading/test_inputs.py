@@ -16,7 +16,7 @@ HOLDERS = {
     "shadow DOM": f'<x-post><template shadowrootmode="open"><p>{ARTICLE}</template></x-post>',
     "noscript": f"<noscript>Please enable JavaScript.</noscript><noscript><p>{ARTICLE}</noscript>",
     "JSON-LD": f'<script type="application/ld+json">{json.dumps(LINKED_DATA)}</script>',
-    "Next.js": f'<script id="__NEXT_DATA__" type="application/json">{json.dumps(NEXT_DATA)}</script>',
+    "Next.js": f"<script id=__NEXT_DATA__ type=application/json>{json.dumps(NEXT_DATA)}</script>",
 }
 
 

@@ -11,8 +11,8 @@ from classificoogle.features.terms.variants import variant_fields, weighted_word
 
 HIDDEN = {*"script style noscript template svg title iframe noembed noframes datalist meta".split()}
 INLINE = {
-    *"a abbr acronym b bdi bdo big blink cite code data del dfn em font i ins kbd mark nobr".split(),
-    *"rb ruby s samp small span strike strong sub sup time tt u var wbr".split(),
+    *"a abbr acronym b bdi bdo big blink cite code data del dfn em font i ins kbd mark".split(),
+    *"nobr rb ruby s samp small span strike strong sub sup time tt u var wbr".split(),
 }
 
 

@@ -93,7 +93,7 @@ class Scanner:
         names, path = [], self._common["path"]  # Icons have many paths.
         for tag in self._met:
             tag.is_met = False
-            if tag.name != "path":  # Icons have many.
+            if tag is not path:
                 names.append(tag.name)
         self._markup.finish(names)
         elements.clear()
@@ -156,7 +156,7 @@ class Scanner:
         if tag.flags & TABLE_PART:
             if edge == IGNORED:
                 return
-            if tag.name == "td" or tag.name == "tr":  # noqa: SIM109
+            if tag.name == "td" or tag.name == "tr":
                 self._meet(self._common["tbody"])
                 self._meet(self._common["tr"])
         elif tag.flags & UNSTACKED and tag.name == "frameset":

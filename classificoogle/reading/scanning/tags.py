@@ -47,9 +47,9 @@ _NAMES = {
     CLOSES_P: f"{_BLOCKS} dialog",
     HEADING: _HEADINGS,
     TABLE_PART: "caption col colgroup tbody td tfoot th thead tr",
-    LEAVES_FOREIGN: f"{_HEADINGS} b big blockquote body br center code dd div dl dt em embed head hr "
-    "i img li listing menu meta nobr ol p pre ruby s small span strike strong sub sup table tt u ul "
-    "var",
+    LEAVES_FOREIGN: f"{_HEADINGS} b big blockquote body br center code dd div dl dt em embed head "
+    "hr i img li listing menu meta nobr ol p pre ruby s small span strike strong sub sup table tt "
+    "u ul var",
     HOLDS_HTML: "desc foreignobject mi mn mo ms mtext title",
     IN_HEAD: "base basefont bgsound head html link meta noscript script style template title",
     CLOSES_ITSELF: f"{_HEADINGS} a b iframe noscript script strong style template textarea title",

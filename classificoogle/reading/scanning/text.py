@@ -47,7 +47,7 @@ class Text:
 
     def starts_line(self) -> bool:
         last = self._data[self.size - 1]
-        return last == APART or last == JOINED  # noqa: SIM109
+        return last in (APART, JOINED)
 
     def end_line(self, is_apart: bool) -> None:
         """At a tag. If it is inline, a word may go on in the next line."""
