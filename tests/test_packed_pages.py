@@ -11,7 +11,7 @@ import pytest
 import classificoogle
 from classificoogle.fetching.fetcher import Fetcher
 from classificoogle.indexer.sources import read_pages
-from classificoogle.reading.page import read_page
+from classificoogle.reading.reader import read_page
 from tests.support.pdfs import pdf, printed, slow_pdf
 from tests.support.service import running_service, starter_model
 from tests.support.sites import PDF, Reply, Sites

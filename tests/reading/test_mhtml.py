@@ -10,7 +10,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.reading.decoding.encoding import decode
 from classificoogle.reading.decoding.mhtml import MAX_NESTING, MAX_PARTS
 from classificoogle.reading.decoding.sniffing import has_markup
-from classificoogle.reading.page import read_page
+from classificoogle.reading.reader import read_page
 from tests.support.browser import chromium
 from tests.support.sites import Reply, Sites
 

@@ -8,7 +8,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.reading.decoding.encoding import decode
 from classificoogle.reading.decoding.pdf import LIMITS, PdfLimits, pdf_to_html
 from classificoogle.reading.decoding.pdf_layout import as_html
-from classificoogle.reading.page import read_page
+from classificoogle.reading.reader import read_page
 from tests.support.browser import chromium
 from tests.support.pdfs import LOCKED, pdf, printed, slow_pdf
 
