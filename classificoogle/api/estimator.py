@@ -73,7 +73,8 @@ class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _classify(self, pages: Any) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
         """The place of each page's class in `classes_`, and its scores."""
         check_is_fitted(self)
-        results = self.model_.classify_many(pages, progress=self.progress)
+        # In this process: scikit-learn spreads the work itself, by `n_jobs`.
+        results = self.model_.classify_many(pages, workers=1, progress=self.progress)
         columns = {name: column for column, name in enumerate(self._names)}
         scores = np.zeros((len(results), len(columns)))
         best = np.full(len(results), self._priors.argmax())

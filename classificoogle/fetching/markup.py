@@ -4,8 +4,11 @@ import re
 from dataclasses import dataclass
 from html import escape
 
+from classificoogle.reading import zones
+from classificoogle.reading.decoding.sniffing import is_xhtml
 from classificoogle.reading.document import Document
 from classificoogle.reading.scanning.scanner import scan
+from classificoogle.reading.scanning.tags import CLOSES_ITSELF, FLAGS
 
 # A page that moves on later than this is meant to be read, and then to expire or reload.
 _LONGEST_REFRESH_SECONDS = 15
@@ -15,6 +18,12 @@ _SHELL_LENGTH = 200
 _REFRESH = re.compile(
     r"\s*(\d{1,9}|(?=\.))[\d.]*(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(['\"]?)(.*)",
     re.IGNORECASE | re.DOTALL | re.ASCII,
+)
+_META_NAMES = {zones.DESCRIPTION: "description", zones.KEYWORDS: "keywords"}
+_SELF_CLOSED = re.compile(
+    rf"<({'|'.join(name for name, flags in FLAGS.items() if flags & CLOSES_ITSELF)})"
+    r"(?=[\s/])[^<>]*+(?<=/)>",
+    re.IGNORECASE,
 )
 _NO_PAGE = ("javascript:", "about:", "#")
 
@@ -50,18 +59,33 @@ def refresh_target(content: str) -> str | None:
 
 
 def join_frames(frameset: Document, frames: list[Document]) -> str:
-    """One page that shows what a frameset does: its own head, and its frames' bodies."""
+    """One page that shows what a frameset does: its own title and meta, and its frames' bodies."""
     title = next(filter(None, (page.title for page in (frameset, *frames))), "")
-    head = frameset.source[: frameset.body_span.start]
-    # The end of an object also ends the links and bold text that a frame has left open.
-    bodies = (b"<object>%b</object>" % frame.source[frame.body_span] for frame in frames)
-    rest = b"".join((head, b"<body>", *bodies)).decode(errors="replace")
-    return rest if frameset.title else f"<title>{escape(title)}</title>{rest}"
+    metas = (
+        f'<meta name="{_META_NAMES[where]}" content="{escape(line)}">'
+        for line, where in zip(frameset.markup, frameset.markup_zones, strict=True)
+        if where in _META_NAMES
+    )
+    head = f"<head><title>{escape(title)}</title>{''.join(metas)}</head>"
+    return f"<html>{head}<body>{''.join(map(_enclosed, frames))}</body></html>"
+
+
+def _enclosed(frame: Document) -> str:
+    """A frame's body, such that nothing it leaves open reaches into the next."""
+    body = frame.source[frame.body_span].decode(errors="replace")
+    if is_xhtml(frame.source):
+        body = _SELF_CLOSED.sub(r"\g<0></\1>", body)
+    lower = body.lower()
+    for tag in ("template", "select", "table"):
+        body += f"</{tag}>" * (lower.count(f"<{tag}") - lower.count(f"</{tag}"))
+    # The end of an object ends all other elements, links and bold text included.
+    return f"<object>{body}</object>"
 
 
 def has_own_text(page: Document) -> bool:
     """Whether a page has more to read than a line such as "This site needs frames"."""
-    return len(page.text) >= _SHELL_LENGTH
+    shown = page.as_shown
+    return len(shown.text) - len(shown.zones) > _SHELL_LENGTH
 
 
 def _names_page(reference: str) -> bool:

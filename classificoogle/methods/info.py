@@ -1,9 +1,13 @@
 """The record of how a model was made."""
 
 from dataclasses import asdict, dataclass, field, fields
+from functools import lru_cache
 from typing import Any, Self
 
 from classificoogle.domain.result import ModelVersion
+
+# Every result asks for it.
+_reference = lru_cache(maxsize=256)(ModelVersion)
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +33,7 @@ class ModelInfo:
 
     @property
     def reference(self) -> ModelVersion:
-        return ModelVersion(self.name, self.version)
+        return _reference(self.name, self.version)
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

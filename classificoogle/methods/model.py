@@ -205,7 +205,7 @@ def _check_page(html: object, url: object, text: object) -> None:
         raise ClassificoogleError(
             "bad_request", "Give either html or text. A url is only context and is not fetched."
         )
-    if html is not None and not isinstance(html, bytes | str):
+    if html is not None and not isinstance(html, (bytes, str)):
         raise ClassificoogleError(
             "bad_request", f"html must be bytes or str, not {type(html).__name__}."
         )

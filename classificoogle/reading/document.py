@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 from classificoogle.domain.weights import DEFAULT_WEIGHTS, lightest_first
 from classificoogle.reading.zones import OF_WEIGHTED_TAG
@@ -38,13 +38,15 @@ class Document:
     frames: list[str] = field(default_factory=list)
     # The HTML in UTF-8, which is empty for plain text, and where parts of it lie.
     source: bytes = field(default=b"", repr=False)
-    body_span: slice = field(default_factory=lambda: slice(0, 0))
+    body_span: slice = field(default_factory=partial(slice, 0, 0))
     noscript_spans: list[slice] = field(default_factory=list)
     json_spans: list[slice] = field(default_factory=list)
+    # If text stands in for the main content: the document without it.
+    without_stand_in: "Document | None" = field(default=None, repr=False)
 
     @property
-    def is_html(self) -> bool:
-        return bool(self.markup)
+    def as_shown(self) -> "Document":
+        return self.without_stand_in or self
 
     @cached_property
     def body(self) -> str:
@@ -76,4 +78,6 @@ def lines_of(text: str) -> list[str]:
 
 def printable(text: str) -> str:
     """With one space for each run of white space and control characters."""
+    if text.isprintable() and "  " not in text:
+        return text.strip()
     return " ".join(_CONTROLS.sub(" ", text).split())

@@ -5,7 +5,7 @@ from classificoogle.reading.decoding.encoding import encode, to_utf8
 from classificoogle.reading.document import APART, Document
 from classificoogle.reading.limits import check_size
 from classificoogle.reading.scanning.scanner import scan
-from classificoogle.reading.stand_ins import add_stand_in
+from classificoogle.reading.stand_ins import with_stand_in
 from classificoogle.reading.unicode import composed, has_words
 from classificoogle.reading.zones import BODY, DESCRIPTION
 
@@ -23,7 +23,7 @@ def read_html(html: bytes | str) -> Document:
     """Like `read_page`, for a page that may have no text, such as a frameset."""
     document = scan(to_utf8(html))
     if document.noscript_spans or document.json_spans:
-        add_stand_in(document)
+        return with_stand_in(document)
     return document
 
 

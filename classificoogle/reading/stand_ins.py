@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import orjson
 
@@ -19,26 +20,38 @@ _FEWEST_WORDS, _FEWEST_UNSPACED = 6, 20
 _MOST_STRINGS = 2000
 _LONGEST_NOTICE = 400
 _NOTICE = re.compile(
-    r"java ?script|\bJS\b|(?:enable|activate|allow|turn on) (?:script|cookie)", re.I
+    r"s[ck]ript|\bJS\b|browser|navig(?:ateur|ador)|navegador|cookie|스크립트|ブラウザ|浏览器|браузер",
+    re.I,
 )
-_CODE = re.compile(r"[{}]|=>|^(?=\S*+$).*://|^[Mm][\d .,-]{8}|\d[wx],")
+# In JSON, content is under such a key, and never below one that holds a site's standing texts.
+_CONTENT_KEY = re.compile(
+    r"(?:body|text|content|description|headline|html|markdown|rendered|excerpt|summary|abstract"
+    r"|instructions)$",
+    re.I,
+)
+_STANDING_KEY = re.compile(
+    r"messages|i18n|translation|locale|dictionary|strings|labels|consent|cookie|config|settings"
+    r"|theme|footer|navigation|menu|error",
+    re.I,
+)
 _NOT_PROSE = zone.MENU | zone.LINK
 
 
-def add_stand_in(document: Document) -> None:
-    """Add the longest stand-in to the text, if the page's own content is missing."""
+def with_stand_in(document: Document) -> Document:
+    """The document with its longest stand-in added, if its own content is missing."""
     own = _prose_length(document, _OWN_CONTENT)
     if own >= _OWN_CONTENT:
-        return
+        return document
     source = document.source
     fallbacks = (source[span] for span in document.noscript_spans)
     sources = [b"<p>".join(html for html in fallbacks if not _is_notice(html))]
     sources += (_prose_in_json(source[span]) for span in document.json_spans)
     found = [scan(html) for html in sources if html]
     best = max(found, key=_prose_length, default=None)
-    if best and _prose_length(best) >= max(_SHORTEST, 2 * own):
-        document.text += best.text[1:]
-        document.zones += best.zones
+    if best is None or _prose_length(best) < max(_SHORTEST, 2 * own):
+        return document
+    text, zones = document.text + best.text[1:], document.zones + best.zones
+    return replace(document, text=text, zones=zones, without_stand_in=document)
 
 
 def _prose_length(document: Document, enough: int | None = None) -> int:
@@ -71,18 +84,24 @@ def _prose_in_json(data: bytes) -> bytes:
     return b"<p>".join(map(encode, prose))
 
 
-def _strings(value: object) -> Iterator[str]:
-    pending = [value]
+def _strings(data: object) -> Iterator[str]:
+    """Those under the keys of content, in their order."""
+    pending = [(data, False)]
     while pending:
-        value = pending.pop()
-        if isinstance(value, str):
+        value, is_content = pending.pop()
+        if isinstance(value, dict):
+            pending += (
+                (inner, _CONTENT_KEY.search(key[-20:]) is not None)
+                for key, inner in reversed(value.items())
+                if not _STANDING_KEY.search(key)
+            )
+        elif isinstance(value, list):
+            pending += ((inner, is_content) for inner in reversed(value))
+        elif isinstance(value, str) and is_content:
             yield value
-        elif isinstance(value, dict | list):
-            pending += reversed(value.values() if isinstance(value, dict) else value)
 
 
 def _is_prose(text: str) -> bool:
     is_unspaced = len(text) >= _FEWEST_UNSPACED and len(encode(text)) > 2 * len(text)
-    if text.count(" ") + 1 < _FEWEST_WORDS and not is_unspaced:
-        return False
-    return len(text) > _LONGEST_NOTICE or not (_CODE.search(text) or _NOTICE.search(text))
+    is_code = text.startswith(("{", "[{")) or 200 * text.count("{") > len(text)
+    return (is_unspaced or text.count(" ") + 1 >= _FEWEST_WORDS) and not is_code

@@ -32,10 +32,19 @@ def has_words(text: str) -> bool:
 
 def composed(text: str) -> str:
     """In NFC, so that an accent counts the same however it is written."""
-    if text.isascii() or unicodedata.is_normalized("NFC", text):
+    if text.isascii() or not _may_compose(text) or unicodedata.is_normalized("NFC", text):
         return text
     # Python sorts a run of marks in quadratic time, so a long one is taken in parts.
     return "".join([unicodedata.normalize("NFC", part) for part in _PILE.split(text)])
+
+
+def _may_compose(text: str) -> bool:
+    """False for Latin text with the usual punctuation and emoji, far sooner than Python can say."""
+    for character in text:
+        code = ord(character)
+        if code >= 0x300 and not (0x2002 <= code < 0x20D0 or 0x1F000 <= code < 0x1FB00):
+            return True
+    return False
 
 
 @cache

@@ -13,6 +13,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from functools import partial
 from itertools import chain, islice
+from numbers import Integral
 from queue import SimpleQueue
 from typing import IO, Any, TypeVar
 
@@ -79,7 +80,7 @@ def map_when_slow(
     size: Callable[[T], int],
 ) -> Iterator[R]:
     """Like `map_batches`. It begins in this process, and goes on in workers once they would pay."""
-    if workers is not None and not (isinstance(workers, int) and workers >= 1):
+    if workers is not None and not (isinstance(workers, Integral) and workers >= 1):
         raise ClassificoogleError(
             "bad_request", f"workers is a whole number from 1, not {workers!r}."
         )

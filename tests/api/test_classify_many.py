@@ -1,4 +1,5 @@
 import pickle
+import resource
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from classificoogle import ClassificoogleError
+from classificoogle.runtime import parallel
 
 ADDRESSES = [
     "https://example.org/robots?page=2",
@@ -85,6 +87,16 @@ def test_commands_classify_a_page_that_only_names_an_address(model, cli, tmp_pat
     model.save(tmp_path / "m")
     page = '{"id": "a", "html": "oven.example"}'
     assert cli("classify", tmp_path / "m", "-", input=page).stdout.startswith("a: Baking")
+
+
+def test_a_long_list_goes_to_workers_and_gets_the_same_results(model, monkeypatch):
+    monkeypatch.setattr(parallel, "_SECONDS_TO_JUDGE", 0)
+    monkeypatch.setattr(parallel, "_SECONDS_WORTH_WORKERS", 0)
+    before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
+    spread = model.classify_many(PAGES * 40, explain=True, workers=np.int64(2))
+    assert resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime > before
+    alone = model.classify_many(PAGES * 40, explain=True, workers=1)
+    assert [each.to_dict() for each in spread] == [each.to_dict() for each in alone]
 
 
 def test_a_wrong_call_fails_as_a_whole(model):

@@ -5,7 +5,10 @@ import json
 import pytest
 
 from classificoogle import ClassificoogleError, load_model
-from classificoogle.reading.reader import read_page
+from classificoogle.fetching.markup import directions, join_frames
+from classificoogle.reading import zones
+from classificoogle.reading.junk.detection import junk_code
+from classificoogle.reading.reader import read_html, read_page
 from tests.support.corpora import ROOT
 
 MENU = "<nav><a href=/>Home</a> <a href=/linux>Linux</a></nav>"
@@ -18,6 +21,10 @@ HOLDERS = {
     "JSON-LD": f'<script type="application/ld+json">{json.dumps(LINKED_DATA)}</script>',
     "Next.js": f"<script id=__NEXT_DATA__ type=application/json>{json.dumps(NEXT_DATA)}</script>",
 }
+
+
+def data(value):
+    return f"<script type=application/json>{json.dumps(value)}</script>"
 
 
 @pytest.mark.parametrize("holder", HOLDERS)
@@ -43,6 +50,10 @@ def test_nothing_stands_in_for_content_that_is_there(holder):
         '<noscript><img src="pixel.gif"></noscript>',
         '<script type="application/json">{"page": "/", "query": {}, "ids": [1, 2]}</script>',
         '<script type="application/ld+json">{"broken": </script>',
+        "<noscript>Ihr Browser unterstützt keine Skripte. Ohne sie lässt sich diese Seite leider "
+        "nicht anzeigen.</noscript>",
+        data({"messages": {"page": {"description": ARTICLE}}, "className": ARTICLE}),
+        data({"text": ".a { color: red } .b { margin: 0 auto } " * 20}),
         f"<template><p>{ARTICLE}</template>",
         f"<script>show({ARTICLE!r})</script>",
     ],
@@ -51,6 +62,36 @@ def test_a_shell_still_has_no_text(shell):
     with pytest.raises(ClassificoogleError) as caught:
         read_page(shell)
     assert caught.value.code == "no_text"
+
+
+def test_junk_is_judged_by_what_a_page_shows():
+    missing = "<title>404 Not Found</title><h1>Not Found</h1>" + data({"text": ARTICLE * 30})
+    assert junk_code(read_page(missing)) == "error_page"
+    excuse = "Something went wrong, please try again later. This page could not be found."
+    assert junk_code(read_page("<title>Robots</title>" + data({"text": excuse}))) is None
+
+
+def test_a_stand_in_does_not_keep_a_refresh_from_being_followed():
+    refresh = '<noscript><meta http-equiv=refresh content="0;url=/plain"></noscript>'
+    assert directions(read_page(refresh + data({"text": ARTICLE * 5}))).refresh == "/plain"
+
+
+@pytest.mark.parametrize(
+    "menu",
+    [
+        "<?xml version='1.0'?><p><script src=a />menu",
+        "<table><tr><td><a href=/>menu",
+        "<p><b>menu<template>",
+        "<p>menu<!-- never closed",
+    ],
+)
+def test_a_frame_does_not_reach_into_the_next(menu):
+    frameset = read_html("<title>Shop<meta name=description content=Kits><frameset><frame src=a>")
+    joined = read_page(
+        join_frames(frameset, [read_html(menu), read_html("<p>robots<title>B</title>")])
+    )
+    assert (joined.title, joined.description, joined.body) == ("Shop", "Kits", "menu robots")
+    assert joined.zones[-1] == zones.BODY
 
 
 def test_unspaced_scripts_stand_in_too():

@@ -8,7 +8,7 @@ import numpy as np
 
 from classificoogle.features.blocks.characters import VALUES
 from classificoogle.features.blocks.content import find_headline, mark_content
-from classificoogle.features.blocks.definitions import BLOCK_MASK, BLOCKS, LETTERS, PAIRS, STEMS
+from classificoogle.features.blocks.definitions import BLOCK_MASK, BLOCKS, LETTERS, PAIRS, WORDS
 from classificoogle.features.blocks.structure import Structure
 from classificoogle.features.blocks.tokens import Features, Tokens
 from classificoogle.features.blocks.words import Words
@@ -23,7 +23,7 @@ _SALT = 0x27D4EB21  # 1 modulo 32
 
 # A stream is one form of one block. Each has its zones, its form and its block's number here.
 _ROWS = [(each.zones, form, number) for number, each in enumerate(BLOCKS) for form in each.forms]
-_STREAMS: Numbers = np.array(_ROWS, np.int32).data
+_STREAMS: Numbers = np.array(sorted(_ROWS, key=lambda row: row[1]), np.int32).data
 # Odd and unknown, so that no page can be written to crowd the table. It changes no result.
 _SCATTER = secrets.randbits(32) | 1
 
@@ -32,26 +32,27 @@ _threads = threading.local()
 
 def extract(page: Structure) -> "Extractor":
     """This thread's extractor, which holds the page's features until it is given the next."""
-    extractor: Extractor | None = getattr(_threads, "extractor", None)
-    if extractor is None:
-        extractor = _threads.extractor = Extractor()
+    # It is put back only once it is done: one that was interrupted would be left dirty.
+    extractor: Extractor = vars(_threads).pop("extractor", None) or Extractor()
     extractor.read(page.text, page.zones)
+    _threads.extractor = extractor
     return extractor
 
 
 class Extractor:
     def __init__(self) -> None:
         self._words = Words()
-        self._forms, self._salts = zeros("i", len(_STREAMS)), zeros("I", len(_STREAMS))
-        self._letters, self._owners = zeros("I", _MOST_LETTERS + 1), zeros("i", _MOST_LETTERS + 1)
+        self._letters, self._places = zeros("I", _MOST_LETTERS + 1), zeros("i", _MOST_LETTERS + 1)
         self._line_zones, self._word_zones = zeros("i", 1), zeros("i", 1)
         self._allocate(4096)
 
     def _allocate(self, size: int) -> None:
-        """Make room for so many occurrences."""
-        self._keys, self._sources = zeros("I", size), zeros("i", size)
-        self._occurrences = zeros("i", size)
-        self._slots = zeros("i", 6 * size)
+        """Make room for so many occurrences of features."""
+        self._keys = zeros("I", size)
+        # For each word and once more: where its occurrences begin.
+        self._firsts = zeros("i", size)
+        # A hash table of 1 + the number of each feature. It is empty between pages.
+        self._slots, self._taken = zeros("I", 8 * size), zeros("I", size)
         # The first `size` of these are the different features. The last two are for their reader.
         self.keys, self.counts = zeros("I", size), zeros("i", size)
         self.columns, self.values = zeros("i", size), zeros("f", size)
@@ -69,28 +70,36 @@ class Extractor:
             self._line_zones[line] = zones[line]
         mark_content(self._line_zones, lines, words)
         for line in range(lines):
+            where = self._line_zones[line]
             for word in range(words.firsts[line], words.firsts[line + 1]):
-                self._word_zones[word] = self._line_zones[line]
+                self._word_zones[word] = where
         self._read_opening(lines)
-        self._found = 0
-        self._add_word_features()
-        self._add_letter_runs()
-        self._count()
+        self._add_word_features(self._keys, words.hashes, words.stems)
+        self._add_letter_runs(self._keys, self._letters)
+        self._count(self._keys, self._slots, self.keys, self.counts)
 
     def features(self) -> Features:
         return Features(_copied(self.keys, self.size), _copied(self.counts, self.size))
 
     def tokens(self) -> Tokens:
         words, count = self._words, self._words.count
+        features, starts = self.features(), _copied(words.starts, count)
+        order = features.keys.argsort()
+        occurrences = order[
+            features.keys.searchsorted(_copied(self._keys, self._found), sorter=order)
+        ]
+        sources = np.arange(count).repeat(np.diff(_copied(self._firsts, count + 1)))
+        # A run of letters belongs to the word that its third character is in, or follows.
+        owners = starts.searchsorted(_copied(self._places, self._spelled)[2:], "right") - 1
         return Tokens(
             words.text,
-            _copied(words.starts, count),
+            starts,
             _copied(words.ends, count),
             _copied(words.hashes, count),
             _copied(self._word_zones, count),
-            self.features(),
-            _copied(self._occurrences, self._found),
-            _copied(self._sources, self._found),
+            features,
+            occurrences,
+            np.append(sources, owners.clip(0)),
         )
 
     def _read_opening(self, lines: int) -> None:
@@ -110,88 +119,76 @@ class Extractor:
                 room -= size
                 if not room:
                     break
-        self._letters[self._spelled] = VALUES[ord(words.text[end])] & _ALL_BITS
+        self._letters[self._spelled] = VALUES[words.codes[end]] & _ALL_BITS
 
     def _spell(self, line: int) -> int:
         """Take in a line's characters, with the mark before it, and return where they end."""
-        words, text = self._words, self._words.text
+        words, spelled = self._words, self._spelled
         start = words.marks[line]
-        end = min(words.marks[line + 1], start + _MOST_LETTERS - self._spelled)
-        following = words.firsts[line]
+        end = min(words.marks[line + 1], start + _MOST_LETTERS - spelled)
         for at in range(start, end):
-            while following < words.count and words.starts[following] <= at:
-                following += 1
-            self._letters[self._spelled] = VALUES[ord(text[at])] & _ALL_BITS
-            self._owners[self._spelled] = max(following - 1, 0)
-            self._spelled += 1
+            self._letters[spelled], self._places[spelled] = VALUES[words.codes[at]] & _ALL_BITS, at
+            spelled += 1
+        self._spelled = spelled
         return end
 
-    def _add_word_features(self) -> None:
-        words, forms, salts = self._words, self._forms, self._salts
-        keys, sources, found = self._keys, self._sources, self._found
-        zones = streams = 0
-        for word in range(words.count):
+    def _add_word_features(self, keys: Numbers, hashes: Numbers, stems: Numbers) -> None:
+        count = self._words.count
+        found = zones = 0
+        # The salts of the streams for the present zones, and where those of each form end.
+        salts = [0] * 32
+        of_words = of_stems = of_pairs = 0
+        for word in range(count):
             if self._word_zones[word] != zones:
                 zones = self._word_zones[word]
-                streams = self._choose_streams(zones)
-            whole, stem = words.hashes[word], words.stems[word]
-            pair = stem * _MIXER + (words.stems[word + 1] if word + 1 < words.count else 0)
-            for stream in range(streams):
-                form = forms[stream]
-                hashed = stem if form == STEMS else pair if form == PAIRS else whole
-                keys[found] = ((hashed & ~BLOCK_MASK) + salts[stream]) & _ALL_BITS
-                sources[found] = word
-                found += 1
+                of_words = of_stems = of_pairs = 0
+                for stream in range(len(_STREAMS)):
+                    if _STREAMS[stream, 0] & zones:
+                        salts[of_pairs] = (_STREAMS[stream, 2] * _SALT) & _ALL_BITS
+                        of_words += _STREAMS[stream, 1] == WORDS
+                        of_stems += _STREAMS[stream, 1] != PAIRS
+                        of_pairs += 1
+            self._firsts[word] = found
+            whole, stem = hashes[word] & ~BLOCK_MASK, stems[word] & ~BLOCK_MASK
+            pair = (
+                stems[word] * _MIXER + (stems[word + 1] if word + 1 < count else 0)
+            ) & ~BLOCK_MASK
+            for stream in range(of_pairs):
+                hashed = whole if stream < of_words else stem if stream < of_stems else pair
+                keys[found + stream] = (hashed + salts[stream]) & _ALL_BITS
+            found += of_pairs
+        self._firsts[count] = self._found = found
+
+    def _add_letter_runs(self, keys: Numbers, letters: Numbers) -> None:
+        """Every run of four spelled characters. All that parts words counts as a space."""
+        found, mixer, other, salt = self._found, _MIXER, _OTHER_MIXER, LETTERS * _SALT
+        for at in range(max(self._spelled - 2, 0)):
+            first = letters[at] * mixer + letters[at + 1]
+            hashed = first * other + letters[at + 2] * mixer + letters[at + 3]
+            keys[found] = ((hashed & ~BLOCK_MASK) + salt) & _ALL_BITS
+            found += 1
         self._found = found
 
-    def _choose_streams(self, zones: int) -> int:
-        """Note the streams that a word in these zones goes into, and return how many."""
-        chosen = 0
-        for stream in range(len(_STREAMS)):
-            if _STREAMS[stream, 0] & zones:
-                self._forms[chosen] = _STREAMS[stream, 1]
-                self._salts[chosen] = (_STREAMS[stream, 2] * _SALT) & _ALL_BITS
-                chosen += 1
-        return chosen
-
-    def _add_letter_runs(self) -> None:
-        """Every run of four spelled characters. All that parts words counts as a space."""
-        letters = self._letters
-        for at in range(self._spelled - 2):
-            first = letters[at] * _MIXER + letters[at + 1]
-            hashed = first * _OTHER_MIXER + letters[at + 2] * _MIXER + letters[at + 3]
-            self._keys[self._found] = ((hashed & ~BLOCK_MASK) + LETTERS * _SALT) & _ALL_BITS
-            # It belongs to the word that its third character is in, or follows.
-            self._sources[self._found] = self._owners[at + 2]
-            self._found += 1
-
-    def _count(self) -> None:
-        """Count the occurrences of each key in a hash table, whose slots hold 1 + its number."""
-        slots, keys, counts = self._slots, self.keys, self.counts
-        found, given, occurrences, scatter = self._found, self._keys, self._occurrences, _SCATTER
+    def _count(self, given: Numbers, slots: Numbers, keys: Numbers, counts: Numbers) -> None:
         bits = 4
-        while 1 << bits < 3 * found:
+        while 1 << bits < 4 * self._found:
             bits += 1
-        for slot in range(1 << bits):
-            slots[slot] = 0
-        for number in range(found):
-            counts[number] = 0
-        size = 0
-        for occurrence in range(found):
+        size, scatter, last, taken = 0, _SCATTER, (1 << bits) - 1, self._taken
+        for occurrence in range(self._found):
             key = given[occurrence]
             slot = ((key * scatter) & _ALL_BITS) >> (32 - bits)
-            # An empty slot stands for this key as a new one. So there is no branch on that, which
-            # the processor could not foresee.
-            keys[size] = key
-            while True:
-                number = slots[slot] - 1
-                number += (number < 0) * (size + 1)
-                if keys[number] == key:
-                    break
-                slot = (slot + 1) & ((1 << bits) - 1)
-            slots[slot], occurrences[occurrence] = number + 1, number
-            counts[number] += 1
-            size += number == size
+            number = slots[slot]
+            while number and keys[number - 1] != key:
+                slot = (slot + 1) & last
+                number = slots[slot]
+            if number:
+                counts[number - 1] += 1
+            else:
+                keys[size], counts[size], taken[size] = key, 1, slot
+                size += 1
+                slots[slot] = size
+        for number in range(size):
+            slots[taken[number]] = 0
         self.size = size
 
 

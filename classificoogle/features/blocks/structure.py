@@ -40,7 +40,8 @@ def structure_of(document: Document) -> Structure:
 def _url_lines(url: str) -> str:
     """The host, the path with its query, and words for the URL's shape."""
     host, path, query = _URL.match(url[:_MAX_FIELD]).groups()  # type: ignore[union-attr]
-    path = unquote(path)
+    if "%" in url:
+        path, query = unquote(path), unquote(query)
     steps = path.rstrip("/")
     last = steps.rpartition("/")[2]
     shape = (
@@ -50,5 +51,8 @@ def _url_lines(url: str) -> str:
         + " slash" * (path != steps or not path)
         + " digits" * bool(_DIGIT.search(last))
     )
-    lines = [" ".join(line.replace("\xad", "").split()) for line in (host, path + unquote(query))]
-    return composed(APART.join([*lines, shape, ""]))
+    return composed(f"{_line(host)}{APART}{_line(path + query)}{APART}{shape}{APART}")
+
+
+def _line(text: str) -> str:
+    return text if text.isprintable() else " ".join(text.replace("\xad", "").split())

@@ -24,8 +24,8 @@ class Tokens(NamedTuple):
     zones: NDArray[np.int32]
     features: Features
     # Shape (n_occurrences,): which of the features occurs, and the word that it comes from.
-    occurrences: NDArray[np.int32]
-    sources: NDArray[np.int32]
+    occurrences: NDArray[np.intp]
+    sources: NDArray[np.intp]
 
     def span(self, start: int, end: int, next_start: int) -> str:
         """The word from `start` to `end` as it is shown, and what follows up to `next_start`."""

@@ -15,16 +15,10 @@ cdef class FeatureTable:
     cdef int _shift
 
     @cython.locals(
-        at=Py_ssize_t, block=Py_ssize_t, slot=cython.uint, group=cython.uint, bit=cython.uint,
-        squares=double[32], value=double,
+        at=size_t, block=size_t, column=size_t, count=size_t, key=cython.uint, slot=cython.uint,
+        group=cython.uint, bit=cython.uint, squares=double[64], value=double, familiarity=double,
     )
-    cpdef weigh(
-        self, unsigned int[::1] keys, int[::1] counts, Py_ssize_t size, int[::1] columns,
+    cpdef double weigh(
+        self, unsigned int[::1] keys, int[::1] counts, size_t size, int[::1] columns,
         float[::1] values,
-    )
-
-
-@cython.locals(at=Py_ssize_t, share=double, value=double)
-cpdef double familiarity(
-    unsigned int[::1] keys, Py_ssize_t size, int[::1] columns, float[::1] values
-) except? -1
+    ) except? -1

@@ -33,34 +33,32 @@ class FeatureTable:
 
     def weigh(
         self, keys: Numbers, counts: Numbers, size: int, columns: Numbers, values: Numbers
-    ) -> None:
-        """Fill in the columns and values of a `Vector` for the first `size` features."""
-        groups, known, rarities = self._groups, self._keys, self._rarities
-        # In loops of their own, so that the processor waits for many reads at once.
+    ) -> float:
+        """Fill in the columns and values of a `Vector` for the first `size` features.
+
+        Returns the share of the page's wording that the vocabulary has, rare words counting most.
+        """
+        groups, known, rarities, logs = self._groups, self._keys, self._rarities, _LOGS
+        shift, repeats, block_mask, bits_set = self._shift, self._repeats, BLOCK_MASK, _BITS_SET
+        # In a loop of its own, so that the processor waits for many reads at once.
         for at in range(size):
-            slot = keys[at] >> self._shift
+            slot = keys[at] >> shift
             group, bit = groups[slot >> 3], slot & 7
-            columns[at] = ((group >> 8) + _BITS_SET[group & ((1 << bit) - 1)]) * (group >> bit & 1)
+            columns[at] = ((group >> 8) + bits_set[group & ((1 << bit) - 1)]) * (group >> bit & 1)
+        # By block: the summed squares of the unknown features' values, then of the known ones'.
+        squares = [0.0] * 64
         for at in range(size):
-            columns[at] *= known[columns[at]] == keys[at]
-        squares = [0.0] * 32
-        for at in range(size):
-            values[at] = rarities[columns[at]]
-            if self._repeats:
+            key, column = keys[at], columns[at]
+            column *= known[column] == key
+            value = rarities[column]
+            if repeats:
                 count = counts[at]
-                values[at] *= _LOGS[count] if count < len(_LOGS) else 1 + math.log(count)
-            value = values[at]
-            squares[keys[at] & BLOCK_MASK] += value * value
+                value *= logs[count] if count < len(logs) else 1 + math.log(count)
+            columns[at], values[at] = column, value
+            squares[(key & block_mask) + 32 * (column != 0)] += value * value
+        familiarity = squares[TEXT + 32] / (squares[TEXT] + squares[TEXT + 32] or 1.0)
         for block in range(32):
-            squares[block] = 1 / math.sqrt(squares[block]) if squares[block] else 0.0
+            squares[block] = 1 / math.sqrt(squares[block] + squares[block + 32] or 1.0)
         for at in range(size):
-            values[at] *= squares[keys[at] & BLOCK_MASK]
-
-
-def familiarity(keys: Numbers, size: int, columns: Numbers, values: Numbers) -> float:
-    """The share of a page's wording that the model knows, rare words counting most."""
-    share = 0.0
-    for at in range(size):
-        value = values[at]
-        share += value * value * ((keys[at] & BLOCK_MASK == TEXT) & (columns[at] != 0))
-    return share
+            values[at] *= squares[keys[at] & block_mask]
+        return familiarity

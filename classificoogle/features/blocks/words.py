@@ -5,13 +5,16 @@ with all digits alike, which needs no rules for a language. Scripts that are wri
 spaces give a word of a few characters at every position.
 """
 
+import sys
+
 from classificoogle.features.blocks.characters import GAP, SPACED, UNMET, VALUES, WIDTHS, meet
 from classificoogle.reading import document
-from classificoogle.runtime.memory import zeros
+from classificoogle.runtime.memory import Numbers, zeros
 
 STEM_LENGTH = 5
 
 APART, JOINED = ord(document.APART), ord(document.JOINED)
+_UTF_32 = "utf-32-le" if sys.byteorder == "little" else "utf-32-be"
 _BASE = 0x9E3779B97F4A7C15
 _ALL_BITS, _LOW_BITS = 2**64 - 1, 2**32 - 1
 
@@ -35,37 +38,43 @@ class Words:
         if size > len(self.hashes):
             self._allocate(2 * size)
         self.text = text
-        self.count = self._lines = at = 0
-        widths, values = WIDTHS, VALUES
+        self.codes = memoryview(text.encode(_UTF_32, "surrogatepass")).cast("I")
+        self.count = self._lines = 0
+        self._cut(self.codes, WIDTHS, VALUES)
+
+    def _cut(self, codes: Numbers, widths: Numbers, values: Numbers) -> None:
+        at, size, base = 0, len(codes), _BASE
         while at < size:
-            code = ord(text[at])
+            code = codes[at]
             width = widths[code] or _width_of(code)
             if width == GAP:
-                if (code == APART) | (code == JOINED):
+                if code < ord(" ") and (code == APART) | (code == JOINED):
                     self._add_line(at, self.count)
                 at += 1
                 continue
             start = at
-            longest = size if width == SPACED else width
-            stem_length = STEM_LENGTH if width == SPACED else width // 2
-            hashed = stem = length = 0
-            power = _BASE
+            # A word is hashed in two steps, as its stem is its first letters.
+            stop = at + (STEM_LENGTH if width == SPACED else width // 2)
+            hashed, stem, power, has_stem = 0, 0, base, False
             while True:
-                hashed = (hashed + values[code] * power) & _ALL_BITS
-                power = (power * _BASE) & _ALL_BITS
-                length += 1
-                stem = hashed if length <= stem_length else stem
-                at += 1
-                code = ord(text[at])
-                if length == longest:
-                    break
-                if widths[code] != width:
-                    if (widths[code] == GAP) & (code != JOINED) or not self._goes_on(at, width):
+                while widths[code] == width and at < stop:
+                    hashed = (hashed + values[code] * power) & _ALL_BITS
+                    power = (power * base) & _ALL_BITS
+                    at += 1
+                    code = codes[at]
+                if at == stop:
+                    if has_stem:
                         break
-                    at += code == JOINED
-                    code = ord(text[at])
+                    stem, has_stem = hashed, True
+                    stop = size if width == SPACED else at + width // 2
+                elif (widths[code] == GAP and code != JOINED) or not self._goes_on(at, width):
+                    break
+                elif code == JOINED:
+                    at, stop = at + 1, stop + 1
+                    code = codes[at]
             word = self.count
-            self.hashes[word], self.stems[word] = hashed >> 32, stem & _LOW_BITS
+            self.hashes[word] = hashed >> 32
+            self.stems[word] = (stem if has_stem else hashed) & _LOW_BITS
             self.starts[word], self.ends[word] = start, at
             self.count = word + 1
             # Without spaces, the next word starts at the next character.
@@ -76,10 +85,10 @@ class Words:
 
     def _goes_on(self, at: int, width: int) -> bool:
         """Whether a word goes on with a character that is new here, or across an inline tag."""
-        code = ord(self.text[at])
+        code = self.codes[at]
         if code != JOINED:
             return _width_of(code) == width
-        goes_on = _width_of(ord(self.text[at + 1])) == width
+        goes_on = _width_of(self.codes[at + 1]) == width
         if goes_on and width == SPACED:
             self._add_line(at, self.count + 1)
         return goes_on

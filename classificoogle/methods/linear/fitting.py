@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classificoogle.domain.progress import Progress
-from classificoogle.features.blocks.definitions import BLOCKS, VIEWS
+from classificoogle.features.blocks.definitions import BLOCKS, TEXT, VIEWS
 from classificoogle.features.blocks.vocabulary import Vocabulary, count_features
-from classificoogle.features.blocks.weighing import familiarity
 from classificoogle.methods.contract import Guess
 from classificoogle.methods.file import Parts
 from classificoogle.methods.info import ModelInfo
@@ -157,10 +156,10 @@ class _Problem:
             seen = weights.any(axis=1) & self._sure
             learned = set(pages.labels[pages.folds != fold].tolist())
             for row in np.flatnonzero(pages.folds[tested] == fold).tolist():
-                reading = pages.reading(tested[row])
-                columns, values, blocks = self.vocabulary.vector(*reading)
+                columns, values, blocks = self.vocabulary.vector(*pages.reading(tested[row]))
                 held.scores[:, row] = views[:, blocks] * values @ weights[columns] + intercepts
-                keys, known = reading.features.keys, columns * seen[columns]
-                held.familiarities[row] = familiarity(keys.data, len(keys), known.data, values.data)
+                # As `FeatureTable.weigh` would give it, had it only this fold's features.
+                familiar = values[(blocks == TEXT) & seen[columns] & (columns > 0)]
+                held.familiarities[row] = familiar.dot(familiar)
                 held.answerable[row] = pages.labels[tested[row]] in learned
         return held

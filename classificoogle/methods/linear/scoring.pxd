@@ -1,7 +1,7 @@
 cimport cython
 
 from classificoogle.features.blocks.extraction cimport Extractor
-from classificoogle.features.blocks.weighing cimport FeatureTable, familiarity
+from classificoogle.features.blocks.weighing cimport FeatureTable
 
 
 @cython.final
@@ -11,7 +11,8 @@ cdef class Scorer:
     cdef list _intercepts
 
     @cython.locals(
-        at=Py_ssize_t, category=Py_ssize_t, first=Py_ssize_t, second=Py_ssize_t, third=Py_ssize_t,
-        fourth=Py_ssize_t, column=Py_ssize_t, value=double, a=double, b=double, c=double, d=double,
+        at=size_t, size=size_t, category=size_t, categories=size_t, first=size_t, second=size_t,
+        third=size_t, fourth=size_t, column=size_t,
+        value=double, a=double, b=double, c=double, d=double,
     )
     cpdef tuple score(self, Extractor page)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classificoogle.features.blocks.extraction import Extractor
-from classificoogle.features.blocks.weighing import FeatureTable, familiarity
+from classificoogle.features.blocks.weighing import FeatureTable
 from classificoogle.runtime.memory import Numbers
 
 
@@ -20,7 +20,7 @@ class Scorer:
     def score(self, page: Extractor) -> tuple[list[float], float]:
         """The scores by category, and the familiarity of the page's wording."""
         columns, values, size = page.columns, page.values, page.size
-        self._table.weigh(page.keys, page.counts, size, columns, values)
+        familiarity = self._table.weigh(page.keys, page.counts, size, columns, values)
         weights, categories = self._weights, len(self._intercepts)
         scores = []
         # Four sums at a time stay in the processor's registers.
@@ -37,4 +37,4 @@ class Scorer:
             scores += [a, b, c, d]
         for category in range(categories):
             scores[category] += self._intercepts[category]
-        return scores[:categories], familiarity(page.keys, size, columns, values)
+        return scores[:categories], familiarity

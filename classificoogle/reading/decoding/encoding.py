@@ -7,7 +7,13 @@ from classificoogle.reading.decoding.guessing import guess_charset
 from classificoogle.reading.decoding.mhtml import main_document
 from classificoogle.reading.decoding.pdf import can_read_pdf, pdf_to_html
 from classificoogle.reading.decoding.responses import split_response
-from classificoogle.reading.decoding.sniffing import PDF, is_pdf, not_html, other_kind
+from classificoogle.reading.decoding.sniffing import (
+    PDF,
+    is_pdf,
+    is_plain_html,
+    not_html,
+    other_kind,
+)
 from classificoogle.reading.limits import check_size
 
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
@@ -28,6 +34,8 @@ def to_utf8(page: bytes | str, content_type: str | None = None) -> bytes:
     A `str` is decoded already, whatever charset it names.
     """
     check_size(len(page))
+    if isinstance(page, bytes) and is_plain_html(page):
+        return page
     saved_type: str | None
     if isinstance(page, str):
         body, _, is_mhtml = split_response(encode(page).removeprefix(codecs.BOM_UTF8))
@@ -38,6 +46,8 @@ def to_utf8(page: bytes | str, content_type: str | None = None) -> bytes:
             raise not_html(kind)
     else:
         body, saved_type, is_mhtml = split_response(page)
+        if page.startswith(codecs.BOM_UTF8) and (unmarked := split_response(page[3:]))[2]:
+            body, saved_type, is_mhtml = unmarked
         if is_mhtml:
             body, saved_type, _ = main_document(body)
         body = _transcode(body, saved_type or content_type)

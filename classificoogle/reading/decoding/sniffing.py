@@ -26,6 +26,7 @@ _BINARY = bytes([*range(0x09), 0x0B, *range(0x0E, 0x1B), *range(0x1C, 0x20)])
 _COMMON_TAG = re.compile(
     rb"<(?:!doctype html|html|head|body|title|meta|div|p|h[1-6]|a)[\s>]", re.IGNORECASE
 )
+_OPENS_AS_HTML = re.compile(rb"\s{0,100}" + _COMMON_TAG.pattern, re.IGNORECASE)
 _SVG_START = re.compile(
     rb"(?:\s|<\?.*?\?>|<!--.*?-->|<!doctype svg[^>]*>)*+<svg[\s>]", re.IGNORECASE | re.DOTALL
 )
@@ -62,6 +63,16 @@ def address_refusal(content: bytes | str) -> ClassificoogleError | None:
 
 def is_pdf(head: bytes) -> bool:
     return _PDF_START.match(head, 0, _WINDOW) is not None
+
+
+def is_xhtml(html: bytes) -> bool:
+    start = html[:512]
+    return b"DTD XHTML" in start or b"1999/xhtml" in start or b"<?xml" in start
+
+
+def is_plain_html(body: bytes) -> bool:
+    """Whether it opens with a common tag and reads the same in every encoding."""
+    return _OPENS_AS_HTML.match(body) is not None and body.isascii() and b"\x1b" not in body
 
 
 def other_kind(body: bytes) -> str | None:

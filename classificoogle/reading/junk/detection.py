@@ -44,6 +44,7 @@ _SERVER_DEFAULT = re.compile(
 
 def junk_code(page: Document) -> str | None:
     """`parked_domain`, `bot_wall` or `error_page`; None for a page with content of its own."""
+    page = page.as_shown
     title = _fold(page.title[:300])
     if _SERVER_DEFAULT.fullmatch(title):
         return "parked_domain"

@@ -119,11 +119,13 @@ class Markup:
 
     def finish(self, tags: list[str]) -> None:
         document = self._document
-        document.description = printable(document.description or self._open_graph_description)
+        if description := document.description or self._open_graph_description:
+            document.description = printable(description)
         schema = " ".join(filter(None, self._schema))
         images, targets, classes = self._images.text, self._targets.text, self._classes.text
-        for line in (schema, images.line(), targets.line(), classes.line(), " ".join(tags)):
-            document.markup.append(composed(line[:_MAX_LINE]))
+        # Names of classes and tags are code, in which nothing is composed.
+        lines = composed(schema), composed(images.line()), composed(targets.line())
+        document.markup += [line[:_MAX_LINE] for line in (*lines, classes.line(), " ".join(tags))]
         document.markup_zones += _LIST_ZONES
 
     def _add_meta(self) -> None:

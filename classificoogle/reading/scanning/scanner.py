@@ -2,6 +2,7 @@
 
 import sys
 
+from classificoogle.reading.decoding.sniffing import is_xhtml
 from classificoogle.reading.document import Document, printable
 from classificoogle.reading.scanning import bytesearch
 from classificoogle.reading.scanning.elements import OpenElements, Tag
@@ -111,8 +112,7 @@ class Scanner:
         self._endless: list[Tag] = []
         for name in ("html", "head", "body"):
             self._meet(self._common[name])
-        start = html[:512]
-        self._is_xhtml = b"DTD XHTML" in start or b"1999/xhtml" in start or b"<?xml" in start
+        self._is_xhtml = is_xhtml(html)
         self._has_title = self._in_frameset = False
         self._body_start = len(html)
         return self._document

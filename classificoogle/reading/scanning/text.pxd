@@ -22,8 +22,11 @@ cdef class Text:
     cdef int add_space(self) except -1
     @cython.locals(byte=cython.uchar)
     cdef int add(self, bytes html, Py_ssize_t at, Py_ssize_t end, int references) except -1
-    @cython.locals(byte=cython.uchar, last=cython.uchar, size=Py_ssize_t)
-    cdef Py_ssize_t _add_plain(self, bytes html, Py_ssize_t at, Py_ssize_t end) except -1
+    @cython.locals(byte=cython.uchar, last=cython.uchar, size=size_t)
+    cdef inline Py_ssize_t _add_plain(
+        self, bytes html, Py_ssize_t at, Py_ssize_t end, unsigned char[::1] data,
+        const unsigned char[::1] copied,
+    ) except -1
     @cython.locals(first=cython.uchar, code=long, length=Py_ssize_t, place=Py_ssize_t)
     cdef Py_ssize_t _add_wide(self, bytes html, Py_ssize_t at, Py_ssize_t end) except -1
     @cython.locals(base=long, code=long, digit=long, first=Py_ssize_t, at=Py_ssize_t)

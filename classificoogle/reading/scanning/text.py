@@ -4,6 +4,7 @@ from html.entities import html5
 
 from classificoogle.reading import document
 from classificoogle.reading.scanning.kinds import IN_ATTRIBUTE, NO_REFERENCES
+from classificoogle.runtime.memory import Numbers
 
 SPACE, AMPERSAND, HASH, SEMICOLON, EQUALS = b" &#;="
 APART, JOINED = ord(document.APART), ord(document.JOINED)
@@ -77,7 +78,7 @@ class Text:
                 while at < end and _COPIED[html[at]] == SPACE:
                     at += 1
             elif _COPIED[byte]:
-                at = self._add_plain(html, at, end)
+                at = self._add_plain(html, at, end, self._data, _COPIED)
             elif byte != AMPERSAND:
                 at = self._add_wide(html, at, end)
             elif references == NO_REFERENCES or at + 2 >= end:
@@ -88,17 +89,13 @@ class Text:
             else:
                 at = self._add_named(html, at, end, references == IN_ATTRIBUTE)
 
-    def _add_plain(self, html: bytes, at: int, end: int) -> int:
+    def _add_plain(self, html: bytes, at: int, end: int, data: Numbers, copied: Numbers) -> int:
         """Copy bytes up to one that needs a closer look. The first is no space."""
-        data, size, copied = self._data, self.size, _COPIED
-        last = 0
-        while at < end:
-            byte = copied[html[at]]
-            if not byte:
-                break
+        size, last = self.size, 0
+        while at < end and (byte := copied[html[at]]):
             # A second space is written too, and then written over.
             data[size] = byte
-            size += (byte != SPACE) | (last != SPACE)
+            size += (byte ^ ord(" ") | last ^ ord(" ")) != 0
             last = byte
             at += 1
         self.size = size
@@ -187,7 +184,7 @@ class Text:
         self.size += 1
 
     def _reserve(self, more: int) -> None:
-        if self.size + more > len(self._store):
+        if self.size + more > len(self._data):
             self._store = self._store + bytes(self.size + more)
             self._data = memoryview(self._store)
 

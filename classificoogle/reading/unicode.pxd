@@ -1,0 +1,6 @@
+cimport cython
+
+
+cpdef str composed(str text)
+@cython.locals(code=cython.uint)
+cdef bint _may_compose(str text) except -1
