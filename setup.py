@@ -18,9 +18,9 @@ from setuptools.errors import BaseError, CCompilerError
 
 PACKAGE = Path("classificoogle")
 OUTER = ("indexer", "mappings", "service")
-# A module is compiled if a .pxd file gives its types. That of `bytesearch` is all inline.
+# A module is compiled if a .pxd file gives its types. That of `intrinsics` is all inline.
 HOT_PATH = [
-    path.with_suffix(".py") for path in sorted(PACKAGE.rglob("*.pxd")) if path.stem != "bytesearch"
+    path.with_suffix(".py") for path in sorted(PACKAGE.rglob("*.pxd")) if path.stem != "intrinsics"
 ]
 # Cython's own support code, which would otherwise be compiled into every module.
 SHARED = "classificoogle._cython"

@@ -58,7 +58,7 @@ def _build(folder: Path) -> None:
     subprocess.run(command, cwd=folder, env={**os.environ, **flags}, check=True)
     # The extensions are optional, so the build succeeds without them.
     for types in folder.glob("classificoogle/**/*.pxd"):
-        if types.stem != "bytesearch" and not any(types.parent.glob(f"{types.stem}.*.so")):
+        if types.stem != "intrinsics" and not any(types.parent.glob(f"{types.stem}.*.so")):
             sys.exit(f"clang did not compile {types.stem}.py.")
 
 

@@ -47,7 +47,7 @@ def uncompiled(tmp_path_factory):
 
 def test_every_typed_module_is_compiled_where_there_is_a_compiler():
     need_compiler()
-    typed = [path for path in (ROOT / "classificoogle").rglob("*.pxd") if path.stem != "bytesearch"]
+    typed = [path for path in (ROOT / "classificoogle").rglob("*.pxd") if path.stem != "intrinsics"]
     assert typed
     for path in typed:
         spec = find_spec(".".join(path.relative_to(ROOT).with_suffix("").parts))

@@ -119,7 +119,7 @@ def test_the_wheel_holds_every_file_under_one_name(source, wheel):
     assert packed - compiled == {f"classificoogle/{name}" for name in names}
     typed = {name.removesuffix(".pxd") for name in packed if name.endswith(".pxd")}
     differing = typed ^ {name.partition(".")[0] for name in compiled}
-    assert {name.rpartition("/")[2] for name in differing} == {"bytesearch", "_cython"}
+    assert {name.rpartition("/")[2] for name in differing} == {"intrinsics", "_cython"}
 
 
 def test_the_semantic_extra_resolves_beside_transformers(wheel):

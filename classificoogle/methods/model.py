@@ -4,10 +4,11 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from copy import copy
+from dataclasses import dataclass
 from functools import partial
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import some_of
@@ -47,7 +48,8 @@ class Options:
         self.strictness = DEFAULT_STRICTNESS if strictness is None else float(strictness)
 
 
-class Prediction(NamedTuple):
+@dataclass(slots=True)
+class Prediction:
     scores: list[float]  # in the order of `info.categories`
     uncertain: bool
     evidence: list[Evidence] | None = None
@@ -157,7 +159,7 @@ class Model(ABC):
         return [self._predict(document, options) for document in documents]
 
     def _result(self, prediction: Prediction, url: str | None, top: int | None) -> Result:
-        values, uncertain, evidence = prediction
+        values, uncertain, evidence = prediction.scores, prediction.uncertain, prediction.evidence
         order = sorted(range(len(values)), key=values.__getitem__, reverse=True)[:top]
         categories = self.info.categories
         ranked = [Score(categories[index], values[index]) for index in order]
@@ -202,15 +204,13 @@ def _size(entry: Page | ClassificoogleError) -> int:
 
 def _check_page(html: object, url: object, text: object) -> None:
     if (html is None) == (text is None):
-        raise ClassificoogleError(
-            "bad_request", "Give either html or text. A url is only context and is not fetched."
-        )
-    if html is not None and not isinstance(html, (bytes, str)):
-        raise ClassificoogleError(
-            "bad_request", f"html must be bytes or str, not {type(html).__name__}."
-        )
-    for name, value in (("text", text), ("url", url)):
-        if value is not None and not isinstance(value, str):
-            raise ClassificoogleError(
-                "bad_request", f"{name} must be str, not {type(value).__name__}."
-            )
+        problem = "Give either html or text. A url is only context and is not fetched."
+    elif html is not None and not isinstance(html, (bytes, str)):
+        problem = f"html must be bytes or str, not {type(html).__name__}."
+    elif text is not None and not isinstance(text, str):
+        problem = f"text must be str, not {type(text).__name__}."
+    elif url is not None and not isinstance(url, str):
+        problem = f"url must be str, not {type(url).__name__}."
+    else:
+        return
+    raise ClassificoogleError("bad_request", problem)

@@ -14,7 +14,6 @@ from pathlib import Path
 # Letters and numbers; decimal digits; marks and currency signs; and all that parts words.
 LETTER, DIGIT, MARK, OTHER = "ldm-"
 
-_PLAIN_LETTER = re.compile("[A-Za-z0-9]")
 # Combining marks are among these. No writing stacks so many.
 _PILE = re.compile(r"([^\w\0-\u02ff]{32})")
 
@@ -25,9 +24,10 @@ def kind_of(code: int) -> str:
 
 
 def has_words(text: str) -> bool:
-    if _PLAIN_LETTER.search(text):
-        return True
-    return any(kind_of(ord(character)) in (LETTER, DIGIT) for character in set(text))
+    for character in text:
+        if "a" <= character <= "z" or "A" <= character <= "Z" or "0" <= character <= "9":
+            return True
+    return not {LETTER, DIGIT}.isdisjoint(map(kind_of, map(ord, set(text))))
 
 
 def composed(text: str) -> str:
@@ -39,10 +39,15 @@ def composed(text: str) -> str:
 
 
 def _may_compose(text: str) -> bool:
-    """False for Latin text with the usual punctuation and emoji, far sooner than Python can say."""
+    """False for Latin text with the usual signs and emoji, far sooner than Python can say."""
     for character in text:
         code = ord(character)
-        if code >= 0x300 and not (0x2002 <= code < 0x20D0 or 0x1F000 <= code < 0x1FB00):
+        if code >= 0x300 and not (
+            0x2002 <= code < 0x20D0
+            or 0x2400 <= code < 0x2A00
+            or 0x1F000 <= code < 0x1FB00
+            or code in (0x2122, 0x2190, 0x2192, 0xFE0F, 0xFEFF)
+        ):
             return True
     return False
 

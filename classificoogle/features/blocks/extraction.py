@@ -177,16 +177,18 @@ class Extractor:
         for occurrence in range(self._found):
             key = given[occurrence]
             slot = ((key * scatter) & _ALL_BITS) >> (32 - bits)
-            number = slots[slot]
-            while number and keys[number - 1] != key:
-                slot = (slot + 1) & last
+            # An empty slot stands for this key as a new feature. So there is no branch on whether
+            # it is new, which the processor could not foresee.
+            keys[size], counts[size] = key, 0
+            while True:
                 number = slots[slot]
-            if number:
-                counts[number - 1] += 1
-            else:
-                keys[size], counts[size], taken[size] = key, 1, slot
-                size += 1
-                slots[slot] = size
+                number += (number == 0) * (size + 1)
+                if keys[number - 1] == key:
+                    break
+                slot = (slot + 1) & last
+            slots[slot], taken[size] = number, slot
+            counts[number - 1] += 1
+            size += number > size
         for number in range(size):
             slots[taken[number]] = 0
         self.size = size

@@ -13,7 +13,7 @@ MAX_CHARACTERS = 100_000
 _MAX_FIELD = 1_000
 _URL_ZONES = zone.HOST, zone.PATH, zone.SHAPE
 _URL = re.compile(r"\s*(?:[a-zA-Z][\w+.-]*://|//)?(?:[^/?#@]*@)?([^/?#]*)([^?#]*)([^#]*)")
-_DIGIT = re.compile("[0-9]")
+_BIT_LENGTHS = [str(number.bit_length()) for number in range(_MAX_FIELD + 1)]
 
 
 class Structure(NamedTuple):
@@ -42,15 +42,27 @@ def _url_lines(url: str) -> str:
     host, path, query = _URL.match(url[:_MAX_FIELD]).groups()  # type: ignore[union-attr]
     if "%" in url:
         path, query = unquote(path), unquote(query)
-    steps = path.rstrip("/")
-    last = steps.rpartition("/")[2]
-    shape = (
-        f"depth{min(steps.count('/'), 6)} dashes{last.count('-').bit_length()}"
-        + " query" * bool(query)
-        + " tilde" * ("~" in path)
-        + " slash" * (path != steps or not path)
-        + " digits" * bool(_DIGIT.search(last))
-    )
+    # Of the path without its closing slashes: how many it has, and what its last step holds.
+    end = len(path)
+    while end and path[end - 1] == "/":
+        end -= 1
+    depth = dashes = 0
+    has_digits = False
+    for at in range(end):
+        character = path[at]
+        if character == "/":
+            depth, dashes, has_digits = depth + 1, 0, False
+        dashes += character == "-"
+        has_digits = has_digits or "0" <= character <= "9"
+    shape = f"depth{min(depth, 6)} dashes{_BIT_LENGTHS[dashes]}"
+    if query:
+        shape += " query"
+    if "~" in path:
+        shape += " tilde"
+    if end < len(path) or not path:
+        shape += " slash"
+    if has_digits:
+        shape += " digits"
     return composed(f"{_line(host)}{APART}{_line(path + query)}{APART}{shape}{APART}")
 
 

@@ -1,6 +1,8 @@
 cimport cython
 from libc cimport math
 
+from classificoogle.runtime cimport intrinsics
+
 cdef unsigned int BLOCK_MASK, TEXT
 cdef double[::1] _LOGS
 cdef const unsigned char[::1] _BITS_SET
@@ -8,7 +10,7 @@ cdef const unsigned char[::1] _BITS_SET
 
 @cython.final
 cdef class FeatureTable:
-    cdef unsigned int[::1] _groups
+    cdef const unsigned int[:] _groups
     cdef const unsigned int[:] _keys
     cdef const float[:] _rarities
     cdef bint _repeats

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classificoogle.features.blocks.definitions import BLOCK_MASK, TEXT
-from classificoogle.runtime.memory import Numbers
+from classificoogle.runtime import intrinsics
+from classificoogle.runtime.memory import Numbers, zeros
 
 _LOGS: Numbers = np.array([1 + math.log(max(count, 1)) for count in range(256)]).data
 _BITS_SET = bytes(byte.bit_count() for byte in range(256))
@@ -26,7 +27,8 @@ class FeatureTable:
         bits = np.packbits(taken, bitorder="little")
         sizes = np.bitwise_count(bits)
         firsts = 1 + np.cumsum(sizes, dtype=np.uint32) - sizes
-        self._groups: Numbers = (firsts << 8 | bits).data
+        self._groups = zeros("I", len(bits), is_dense=True)
+        np.asarray(self._groups)[:] = firsts << 8 | bits
         self._keys: Numbers = keys.data
         self._rarities: Numbers = rarities.data
         self._repeats, self._shift = repeats, shift
@@ -40,11 +42,14 @@ class FeatureTable:
         """
         groups, known, rarities, logs = self._groups, self._keys, self._rarities, _LOGS
         shift, repeats, block_mask, bits_set = self._shift, self._repeats, BLOCK_MASK, _BITS_SET
-        # In a loop of its own, so that the processor waits for many reads at once.
+        # The tables are too large for the processor's cache, so each read is announced early.
+        for at in range(size):
+            intrinsics.prefetch(groups, keys[at] >> shift >> 3)
         for at in range(size):
             slot = keys[at] >> shift
             group, bit = groups[slot >> 3], slot & 7
             columns[at] = ((group >> 8) + bits_set[group & ((1 << bit) - 1)]) * (group >> bit & 1)
+            intrinsics.prefetch(known, columns[at])
         # By block: the summed squares of the unknown features' values, then of the known ones'.
         squares = [0.0] * 64
         for at in range(size):

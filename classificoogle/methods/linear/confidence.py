@@ -1,7 +1,7 @@
 """From a page's raw scores to probabilities, and to whether the answer can be relied on."""
 
+import math
 from dataclasses import asdict, dataclass
-from math import exp
 from typing import Any, NamedTuple, Self
 
 # `Thresholds` has its floors for this many even steps of strictness above 0.
@@ -22,17 +22,31 @@ class Calibration:
     damping: float = 0.0
 
     def chances(self, scores: list[float]) -> tuple[list[float], int, float]:
-        """The probabilities, the best category, and the factor from scores to log odds.
+        """The probabilities, the best category, and the factor from scores to log odds."""
+        return _chances(scores, self.sharpness, self.offsets, self.gain, self.damping)
 
-        For a few categories, lists are quicker than numpy.
-        """
-        sharpness = self.sharpness
-        logits = [sharpness * s + offset for s, offset in zip(scores, self.offsets, strict=True)]
-        top = max(logits)
-        factor = self.gain * (1 + top - sum(logits) / len(logits)) ** -self.damping
-        odds = [exp((logit - top) * factor) for logit in logits]
-        total = sum(odds)
-        return [each / total for each in odds], logits.index(top), factor * sharpness
+
+def _chances(
+    scores: list[float], sharpness: float, offsets: list[float], gain: float, damping: float
+) -> tuple[list[float], int, float]:
+    size, best, top, total = len(scores), 0, 0.0, 0.0
+    for at in range(size):
+        score, offset = scores[at], offsets[at]
+        logit = sharpness * score + offset
+        total += logit
+        if at == 0 or logit > top:
+            best, top = at, logit
+    factor = gain * math.pow(1 + top - total / size, -damping)
+    chances, total = [], 0.0
+    for at in range(size):
+        score, offset = scores[at], offsets[at]
+        odds = math.exp((sharpness * score + offset - top) * factor)
+        chances.append(odds)
+        total += odds
+    for at in range(size):
+        odds = chances[at]
+        chances[at] = odds / total
+    return chances, best, factor * sharpness
 
 
 class Signals(NamedTuple):
@@ -54,7 +68,7 @@ class Signals(NamedTuple):
         shares: list[float],
         familiarity: float,
     ) -> Self:
-        second, first = sorted(chances)[-2:]
+        first, second = chances[best], sorted(chances)[len(chances) - 2]
         # A category's score is at most 1 less its share of the training pages.
         return cls(first - second, scores[best] / (1 - shares[best]), familiarity)
 

@@ -15,6 +15,7 @@ from classificoogle.methods.linear.evidence import list_evidence, word_shares
 from classificoogle.methods.linear.scoring import Scorer
 from classificoogle.methods.model import Model, Options, Prediction
 from classificoogle.reading.document import Document
+from classificoogle.runtime.memory import zeros
 
 
 class LinearModel(Model):
@@ -28,7 +29,8 @@ class LinearModel(Model):
         self._extract = rules_of(state["features"], BLOCK_RULES)
         keys, weights = arrays["keys"], arrays["weights"]
         # A feature's key, rarity and weights lie side by side, so one read from memory gets all.
-        rows = np.zeros((len(weights), 2 + weights.shape[1]), np.float32)
+        memory = zeros("f", len(weights) * (2 + weights.shape[1]), is_dense=True)
+        rows = np.asarray(memory).reshape(len(weights), -1)
         known, rarities = rows.view(np.uint32)[: len(keys), 0], rows[: len(keys), 1]
         self._weights = rows[:, 2:]  # shape (n_columns, n_categories)
         known[:], rarities[:], self._weights[:] = keys, arrays["rarities"], weights

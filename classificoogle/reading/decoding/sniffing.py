@@ -67,12 +67,14 @@ def is_pdf(head: bytes) -> bool:
 
 def is_xhtml(html: bytes) -> bool:
     start = html[:512]
-    return b"DTD XHTML" in start or b"1999/xhtml" in start or b"<?xml" in start
+    return (
+        start.find(b"DTD XHTML") >= 0 or start.find(b"1999/xhtml") >= 0 or start.find(b"<?xml") >= 0
+    )
 
 
 def is_plain_html(body: bytes) -> bool:
     """Whether it opens with a common tag and reads the same in every encoding."""
-    return _OPENS_AS_HTML.match(body) is not None and body.isascii() and b"\x1b" not in body
+    return _OPENS_AS_HTML.match(body) is not None and body.isascii() and 0x1B not in body
 
 
 def other_kind(body: bytes) -> str | None:

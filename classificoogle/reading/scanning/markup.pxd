@@ -4,11 +4,12 @@ from libc.stdint cimport uint64_t
 from classificoogle.reading.scanning.elements cimport Tag
 from classificoogle.reading.scanning.text cimport Text
 from classificoogle.reading.scanning.tokenizer cimport Tokenizer
+from classificoogle.reading.unicode cimport composed
 
 cdef int ALT, CLASS, CONTENT, HREF, HTTP_EQUIV, ITEMPROP, ITEMTYPE, NAME, PROPERTY, REL, SRC
 cdef int IN_ATTRIBUTE, DESCRIBING
-cdef Py_ssize_t _MAX_LINE, _MOST_PROBES
-cdef uint64_t _ALL_BITS, _FNV_PRIME, _SLOTS
+cdef Py_ssize_t _MAX_LINE, _MAX_FIELD, _MAX_FIELDS, _MOST_PROBES
+cdef uint64_t _ALL_BITS, _SCATTER, _SLOTS
 cdef dict _META_ZONES
 
 

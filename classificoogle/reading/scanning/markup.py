@@ -39,7 +39,7 @@ _LIST_ZONES = [zone.SCHEMA, zone.IMAGE, zone.TARGET, zone.CLASS, zone.TAG]
 _JSON_TYPE = re.compile(rb'"@type"\s{0,9}:[\s\[]{0,40}"([^"]{1,80})"')
 
 _ALL_BITS = 2**64 - 1
-_FNV_PRIME = 0x100000001B3
+_SCATTER = 0x9E3779B97F4A7C15
 _SLOTS = 2**13
 _MOST_PROBES = 8
 
@@ -66,9 +66,10 @@ class Values:
         end = min(tokens.value_end(attribute), start + 3 * _MAX_LINE)
         hashed = 1
         for at in range(start, end):
-            hashed = ((hashed ^ html[at]) * _FNV_PRIME) & _ALL_BITS
+            hashed = (hashed * 257 + html[at]) & _ALL_BITS
+        hashed = (hashed * _SCATTER) & _ALL_BITS
         for probe in range(_MOST_PROBES):
-            slot = ((hashed >> 32) + probe) & (_SLOTS - 1)
+            slot = ((hashed >> 48) + probe) & (_SLOTS - 1)
             if self._pages[slot] != self._page:
                 self._pages[slot], self._hashes[slot] = self._page, hashed
                 break
@@ -121,11 +122,12 @@ class Markup:
         document = self._document
         if description := document.description or self._open_graph_description:
             document.description = printable(description)
-        schema = " ".join(filter(None, self._schema))
+        schema = " ".join(filter(None, self._schema)) if self._schema else ""
         images, targets, classes = self._images.text, self._targets.text, self._classes.text
         # Names of classes and tags are code, in which nothing is composed.
-        lines = composed(schema), composed(images.line()), composed(targets.line())
-        document.markup += [line[:_MAX_LINE] for line in (*lines, classes.line(), " ".join(tags))]
+        lines = [composed(schema), composed(images.line()), composed(targets.line())]
+        lines += classes.line(), " ".join(tags)
+        document.markup += [line[:_MAX_LINE] for line in lines]
         document.markup_zones += _LIST_ZONES
 
     def _add_meta(self) -> None:

@@ -1,16 +1,17 @@
 cimport cython
 from libc.stdint cimport uint64_t
 
-from classificoogle.reading.scanning cimport bytesearch
+from classificoogle.runtime cimport intrinsics
 from classificoogle.reading.scanning.elements cimport OpenElements, Tag
 from classificoogle.reading.scanning.markup cimport Markup
 from classificoogle.reading.scanning.text cimport Text
 from classificoogle.reading.scanning.tokenizer cimport Tokenizer
+from classificoogle.reading.unicode cimport composed
 
 cdef int BLOCK_EDGE, IGNORED, INERT, SHOWN, IN_TEXT, NO_REFERENCES
 cdef int CDATA, END, END_TAG, ROLE, SHADOW_ROOT, START_TAG, TEXT, TYPE
 cdef long CLOSES_ITSELF, HIDDEN, IN_HEAD, RAW, TABLE_PART, UNSTACKED
-cdef Py_ssize_t _TAG_SLOTS, _MOST_OTHER_TAGS, _LONGEST_TAG_NAME
+cdef Py_ssize_t _TAG_SLOTS, _LARGEST_REUSED, _MOST_OTHER_TAGS, _LONGEST_TAG_NAME
 cdef list _idle
 
 

@@ -4,7 +4,6 @@ import sys
 
 from classificoogle.reading.decoding.sniffing import is_xhtml
 from classificoogle.reading.document import Document, printable
-from classificoogle.reading.scanning import bytesearch
 from classificoogle.reading.scanning.elements import OpenElements, Tag
 from classificoogle.reading.scanning.kinds import (
     BLOCK_EDGE,
@@ -36,6 +35,7 @@ from classificoogle.reading.scanning.tags import (
 from classificoogle.reading.scanning.text import Text
 from classificoogle.reading.scanning.tokenizer import Tokenizer, name_hash
 from classificoogle.reading.unicode import composed
+from classificoogle.runtime import intrinsics
 from classificoogle.runtime.memory import zeros
 
 _COMMON_TAGS = {*FLAGS, "label", "math", "optgroup", "option", "path", "picture"}
@@ -204,7 +204,7 @@ class Scanner:
             if tokens.closes_itself and tag.flags & CLOSES_ITSELF:
                 return tokens.at
             if tag.name == "title":
-                return bytesearch.find_byte(tokens.html, ord("<"), tokens.at)
+                return intrinsics.find_byte(tokens.html, ord("<"), tokens.at)
         tokens.unclosed_at = tokens.start
         return size
 

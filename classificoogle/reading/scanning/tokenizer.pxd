@@ -1,7 +1,7 @@
 cimport cython
 from libc.stdint cimport uint64_t
 
-from classificoogle.reading.scanning cimport bytesearch
+from classificoogle.runtime cimport intrinsics
 
 cdef int END, TEXT, START_TAG, END_TAG, COMMENT, CDATA
 cdef uint64_t _ALL_BITS, _ATTRIBUTE_SLOTS

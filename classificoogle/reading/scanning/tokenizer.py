@@ -4,7 +4,6 @@ Names are known by their hashes. Attributes are only located, and only those tha
 No stretch of the page is searched twice, so the time is linear.
 """
 
-from classificoogle.reading.scanning import bytesearch
 from classificoogle.reading.scanning.kinds import (
     ATTRIBUTES,
     CDATA,
@@ -14,6 +13,7 @@ from classificoogle.reading.scanning.kinds import (
     START_TAG,
     TEXT,
 )
+from classificoogle.runtime import intrinsics
 from classificoogle.runtime.memory import zeros
 
 _ALL_BITS = 2**64 - 1
@@ -71,7 +71,7 @@ class Tokenizer:
         if at >= size:
             return END
         if html[at] != ord("<") or at + 1 == size:
-            self.at = bytesearch.find_byte(html, ord("<"), at + 1)
+            self.at = intrinsics.find_byte(html, ord("<"), at + 1)
             return TEXT
         second = html[at + 1]
         if _is_letter(second):
@@ -87,9 +87,9 @@ class Tokenizer:
                 self.at = (size if end < 0 else end) + 3
                 return CDATA
         elif second != ord("?"):
-            self.at = bytesearch.find_byte(html, ord("<"), at + 1)
+            self.at = intrinsics.find_byte(html, ord("<"), at + 1)
             return TEXT
-        return self._skip_to(bytesearch.find_byte(html, ord(">"), at + 2))
+        return self._skip_to(intrinsics.find_byte(html, ord(">"), at + 2))
 
     def has(self, attribute: int) -> bool:
         return self.attributes >> attribute & 1 == 1
@@ -108,9 +108,9 @@ class Tokenizer:
     def raw_text_end(self, name: bytes) -> int:
         """Where the end tag of an element such as `style` begins, or else the page's length."""
         html, size = self.html, len(self.html)
-        at = bytesearch.find_byte(html, ord("<"), self.at)
+        at = intrinsics.find_byte(html, ord("<"), self.at)
         while at < size and not self._is_end_tag(at, name):
-            at = bytesearch.find_byte(html, ord("<"), at + 1)
+            at = intrinsics.find_byte(html, ord("<"), at + 1)
         return at
 
     def script_end(self) -> int:
@@ -118,7 +118,7 @@ class Tokenizer:
         html, size = self.html, len(self.html)
         escaped_until = 0
         is_within_another = False
-        at = bytesearch.find_byte(html, ord("<"), self.at)
+        at = intrinsics.find_byte(html, ord("<"), self.at)
         while at < size:
             is_escaped = at < escaped_until
             if self._is_end_tag(at, b"script"):
@@ -129,7 +129,7 @@ class Tokenizer:
                 is_within_another = is_within_another or self._is_name_at(at + 1, b"script")
             elif self._stands_at(at + 1, b"!--"):
                 escaped_until, is_within_another = self._dashes_from(at + 2), False
-            at = bytesearch.find_byte(html, ord("<"), at + 1)
+            at = intrinsics.find_byte(html, ord("<"), at + 1)
         return at
 
     def _tag(self, at: int, kind: int) -> int:
@@ -161,7 +161,7 @@ class Tokenizer:
         if at < size and html[at] == ord("="):
             start = at = self._past_white(at + 1)
             if at < size and (html[at] == ord('"') or html[at] == ord("'")):
-                start, end = at + 1, bytesearch.find_byte(html, html[at], at + 1)
+                start, end = at + 1, intrinsics.find_byte(html, html[at], at + 1)
                 at = end + 1
             else:
                 while at < size and not _ENDS[html[at]] & _ENDS_VALUE:
@@ -184,13 +184,13 @@ class Tokenizer:
 
     def _comment(self, start: int, has_text: bool) -> int:
         html, size = self.html, len(self.html)
-        end = first = bytesearch.find_byte(html, ord(">"), start)
+        end = first = intrinsics.find_byte(html, ord(">"), start)
         while end < size and self._comments_close:
             if html[end - 1] == ord("-") and html[end - 2] == ord("-"):
                 return self._skip_to(end)
             if end >= start + 3 and self._stands_at(end - 3, b"--!"):
                 return self._skip_to(end)
-            end = bytesearch.find_byte(html, ord(">"), end + 1)
+            end = intrinsics.find_byte(html, ord(">"), end + 1)
         # It would hide the whole page. Early browsers ended such a comment at any ">".
         if has_text and self._comments_close:
             return self._skip_to(size)
