@@ -2,7 +2,7 @@ FROM python:3.11-slim AS build
 
 RUN apt-get update && apt-get install --yes --no-install-recommends gcc libc6-dev
 
-# For the semantic method: --build-arg EXTRAS=semantic
+# For PDF files and the semantic method: --build-arg EXTRAS=pdf,semantic
 ARG EXTRAS=""
 COPY . /source
 # The environment that pip builds in takes the first of these in older pips, and the second in newer.

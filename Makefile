@@ -58,5 +58,5 @@ $(BIN)/python:
 
 .venv/installed-for-tests: pyproject.toml setup.py constraints.txt | $(BIN)/python
 	$(INSTALL) cython setuptools
-	$(INSTALL) --editable ".[semantic,test]"
+	$(INSTALL) --editable ".[pdf,semantic,test]"
 	touch $@ .venv/installed

@@ -20,7 +20,7 @@ from classificoogle.workflows.context import Context
 # Threads start only when needed. Those not waiting are always there for pages that come whole.
 THREADS = 160
 MOST_WAITING = 128
-# More would only share the same core, and each may need the parser's whole allowance of memory.
+# More would only share the same core, and a large page takes many times its size in memory.
 MOST_READING = 2
 
 

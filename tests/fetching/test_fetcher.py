@@ -47,10 +47,14 @@ def frameset(*sources):
     return f"<title>Outer</title><FRAMESET>{frames}<NOFRAMES>Get a browser</NOFRAMES></FRAMESET>"
 
 
+def fetched_as(url, html):
+    return Fetched(url, html, 200, read_page(html, None, url))
+
+
 def test_a_page_comes_with_its_final_url_and_we_say_who_asks(sites, monkeypatch):
     monkeypatch.setenv("CLASSIFICOOGLE_CONTACT", "mailto:crawl@site.test")
     site = sites.add({"/": HOME})
-    assert fetch(f"  {site.url()}#top ") == Fetched(site.url(), HOME, 200)
+    assert fetch(f"  {site.url()}#top ") == fetched_as(site.url(), HOME)
     agent = site.requests[0].headers["user-agent"]
     assert agent.startswith("Classificoogle/")
     assert "+mailto:crawl@site.test" in agent
@@ -169,7 +173,7 @@ class TestRedirects:
     )
     def test_a_refresh_is_followed(self, sites, reply):
         site = sites.add({"/": reply, "/new/": HOME})
-        assert fetch(site.url()) == Fetched(site.url("/new/"), HOME, 200)
+        assert fetch(site.url()) == fetched_as(site.url("/new/"), HOME)
 
     @pytest.mark.parametrize(
         "html",
@@ -416,7 +420,7 @@ class TestProxy:
 
 
 def test_junk_is_rejected_by_its_code():
-    reject_junk(Fetched("http://shop.test/", HOME, 200))
+    reject_junk(fetched_as("http://shop.test/", HOME))
     with pytest.raises(ClassificoogleError) as raised:
-        reject_junk(Fetched("http://shop.test/", page("404 Not Found"), 200))
+        reject_junk(fetched_as("http://shop.test/", page("404 Not Found")))
     assert raised.value.code == "error_page"

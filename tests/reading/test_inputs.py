@@ -11,7 +11,7 @@ from classificoogle.reading.junk.detection import junk_code
 from classificoogle.reading.reader import read_html, read_page
 from tests.support.corpora import ROOT
 
-MENU = "<nav><a href=/>Home</a> <a href=/linux>Linux</a></nav>"
+MENU = "<nav><a href=/>Home</a> <a href=/blog>Blog</a></nav>"
 ARTICLE = "The robot arm has six servo motors, a gripper, and sensors that guide it as it welds."
 LINKED_DATA = {"@type": "Article", "url": "https://a.example/x", "articleBody": ARTICLE}
 NEXT_DATA = {"props": {"id": "a1", "post": {"html": f"<p>{ARTICLE}</p>"}}, "buildId": "x9"}
@@ -29,7 +29,7 @@ def data(value):
 
 @pytest.mark.parametrize("holder", HOLDERS)
 def test_an_article_is_found_where_only_a_menu_shows(holder):
-    assert read_page(MENU + HOLDERS[holder]).body == f"Home Linux {ARTICLE}"
+    assert read_page(MENU + HOLDERS[holder]).body == f"Home Blog {ARTICLE}"
     assert read_page(HOLDERS[holder]).body == ARTICLE
     for method in ("linear", "centroid"):
         model = load_model(ROOT / f"tests/released/1.0.0/{method}.model")
@@ -39,7 +39,7 @@ def test_an_article_is_found_where_only_a_menu_shows(holder):
 @pytest.mark.parametrize("holder", ["noscript", "JSON-LD", "Next.js"])
 def test_nothing_stands_in_for_content_that_is_there(holder):
     own = "Bread needs flour, water, salt and yeast. " * 6
-    assert read_page(f"{MENU}<p>{own}{HOLDERS[holder]}").body == f"Home Linux {own}".strip()
+    assert read_page(f"{MENU}<p>{own}{HOLDERS[holder]}").body == f"Home Blog {own}".strip()
 
 
 @pytest.mark.parametrize(

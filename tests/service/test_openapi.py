@@ -58,6 +58,7 @@ def test_real_answers_match_the_description(service, schema):
             "body": {"version": job["version"]},
         },
         "GET /jobs/{job}": {"path_parameters": {"job": job["id"]}},
+        "POST /jobs/{job}/cancel": {"path_parameters": {"job": job["id"]}},
         "GET /corpora/{name}": {"path_parameters": {"name": "topics"}},
         "GET /corpora/{name}/page": {"path_parameters": {"name": "topics"}, "query": {"id": page}},
         "GET /corpora/{name}/review": {"path_parameters": {"name": "topics"}},
