@@ -103,5 +103,7 @@ def _strings(data: object) -> Iterator[str]:
 
 def _is_prose(text: str) -> bool:
     is_unspaced = len(text) >= _FEWEST_UNSPACED and len(encode(text)) > 2 * len(text)
-    is_code = text.startswith(("{", "[{")) or 200 * text.count("{") > len(text)
+    is_code = text.startswith(("{", "[{", "http://", "https://")) or 200 * text.count("{") > len(
+        text
+    )
     return (is_unspaced or text.count(" ") + 1 >= _FEWEST_WORDS) and not is_code

@@ -1,5 +1,7 @@
 """Rare pages, each at a corner of the reader."""
 
+import json
+
 import pytest
 
 from classificoogle.reading.reader import read_html
@@ -34,7 +36,8 @@ def test_a_pile_of_marks_is_ordered_only_in_parts():
 )
 def test_sizes_of_images_and_addresses_in_json_are_not_prose(code):
     prose = "a sentence that is long enough to stand in for the content of a page"
-    assert read_html(f'<script type=application/json>["{code}", "{prose}"]</script>').body == prose
+    data = {"srcset": code, "text": [code if "://" in code else "", prose]}
+    assert read_html(f"<script type=application/json>{json.dumps(data)}</script>").body == prose
 
 
 def test_wide_spaces_are_folded_and_soft_hyphens_dropped():

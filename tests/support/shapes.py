@@ -83,7 +83,9 @@ SHAPES = {
     "nested noscripts": _shape("<p>word", ["<noscript>"], "</noscript>"),
     "many json scripts": _shape([f'{_JSON}"a b c d e %d"</script>'], "word"),
     "deep json": _shape("<p>word", _JSON, ["["], ["]"], "</script>"),
-    "wide json": _shape(_JSON, "[", ["[],"], f'"{_SENTENCE}"]</script>', begins=_SENTENCE),
+    "wide json": _shape(
+        _JSON, '{"text":[', ["[],"], f'"{_SENTENCE}"]}}</script>', begins=_SENTENCE
+    ),
     "json that is nearly code": _shape(
         "<p>word", _JSON, "[", [f'"{"1" * 380} a b c d }}",'], "0]</script>"
     ),

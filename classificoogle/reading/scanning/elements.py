@@ -98,6 +98,7 @@ class OpenElements:
             return INLINE_EDGE
         if flags & UNSTACKED or not self._make_room(tag):
             return IGNORED
+        visibility = self.top.visibility  # Making room may have closed what hid the text.
         if tag is self._template:
             visibility = visibility if is_shadow_root else INERT
         elif flags & HIDDEN and (self._ruby.open_at or tag.name not in ("rt", "rp")):
