@@ -46,7 +46,7 @@ class OverlapModel(Model):
     def _predict(self, document, options):
         own = words(document)
         known = self.parts.state["words"]
-        return Prediction([len(own & set(each)) / len(own) for each in known], False)
+        return Prediction([len(own & set(each)) / len(own) for each in known], None)
 
 
 class Overlap(Method):

@@ -1,7 +1,7 @@
 """What fitting and evaluation learn from, wherever its pages are kept."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from typing import Self
 
@@ -14,6 +14,9 @@ TermVector = Mapping[str, Mapping[str, int]]
 
 class Dataset(ABC):
     """Labelled pages, test pages and those set aside included."""
+
+    # What must be said with any figure that is measured on them.
+    caveats: Sequence[str] = ()
 
     def __init__(self, name: str, pages: Iterable[Page], weights: Mapping[str, int]) -> None:
         self.name = name

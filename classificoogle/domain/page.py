@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from html import escape
 
-from classificoogle.domain.labels import Labels
+from classificoogle.domain.labels import RANDOM, Labels
 
 DUPLICATES = ("duplicate", "near_duplicate")
 # Pages that are set aside for these reasons have no words, so restoring them is of no use.
@@ -27,6 +27,9 @@ class Page:
     origin: str = ""
     # A user has let it back into training.
     restored: bool = False
+    # Of a correction: when it was made, and one of `CHOSEN_AS`.
+    corrected_at: str = ""
+    chosen_as: str | None = None
     # The rest is what `reading.cleaning` found.
     key: str = ""
     title: str = ""
@@ -54,7 +57,15 @@ class Page:
 
     @property
     def usable(self) -> bool:
-        return self.set_aside is None or (self.restored and self.set_aside not in UNREADABLE)
+        """A person who corrects a page has seen that it is no junk."""
+        if self.set_aside is None or self.set_aside in UNREADABLE:
+            return self.set_aside is None
+        return self.restored or (bool(self.labels.correction) and self.set_aside not in DUPLICATES)
+
+    @property
+    def is_representative(self) -> bool:
+        """Whether it has its label for another reason than being hard, or wrongly classified."""
+        return self.labels.category is not None or self.chosen_as == RANDOM
 
     @property
     def trains(self) -> bool:

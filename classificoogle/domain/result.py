@@ -30,7 +30,7 @@ class ModelVersion:
 
 @dataclass(slots=True, repr=False)
 class Result:
-    """`category` is always the best guess; `uncertain` says not to rely on it."""
+    """`category` is always the best guess. `uncertain_because` says why not to rely on it."""
 
     category: str
     confidence: float
@@ -40,17 +40,28 @@ class Result:
     id: str | None
     url: str | None
     model: ModelVersion
+    uncertain_because: str | None = None
 
     def __repr__(self) -> str:
+        why = f", uncertain_because={self.uncertain_because!r}" if self.uncertain_because else ""
         return (
             f"Result(category={self.category!r}, confidence={self.confidence:.3f}, "
-            f"uncertain={self.uncertain})"
+            f"uncertain={self.uncertain}{why})"
         )
+
+    def score_of(self, category: str) -> float | None:
+        """None unless it is among the `scores`."""
+        return next((each.score for each in self.scores if each.category == category), None)
 
     def summary(self) -> dict[str, Any]:
         """What is stored beside a page in an index."""
-        answer = {"category": self.category, "confidence": self.confidence}
-        return answer | {"uncertain": self.uncertain, "model": str(self.model)}
+        return {
+            "category": self.category,
+            "confidence": self.confidence,
+            "uncertain": self.uncertain,
+            "uncertain_because": self.uncertain_because,
+            "model": str(self.model),
+        }
 
     def to_dict(self) -> dict[str, Any]:
         """The result as the REST API and `classify --json` give it."""
@@ -58,6 +69,7 @@ class Result:
             "category": self.category,
             "confidence": self.confidence,
             "uncertain": self.uncertain,
+            "uncertain_because": self.uncertain_because,
             "scores": [{"category": s.category, "score": s.score} for s in self.scores],
         }
         if self.evidence is not None:

@@ -3,13 +3,15 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from importlib.util import find_spec
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 from classificoogle.domain.dataset import Dataset
 from classificoogle.domain.progress import Progress
 from classificoogle.methods.file import Parts
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import Model
+
+_SHOWN_CHOICES = ("index", "similarity", "encoder")
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +25,13 @@ class Recipe:
     encoder: str | None = None
     # A description, or "", by category name.
     descriptions: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, info: ModelInfo) -> Self:
+        """As far as a model tells: it does not keep its categories' descriptions."""
+        chosen = {key: info.settings[key] for key in _SHOWN_CHOICES if key in info.settings}
+        names = [name for name in info.categories if info.pages.get(name, 0) < 2]
+        return cls(info.method, **chosen, descriptions=dict.fromkeys(names, ""))
 
 
 class Guess(NamedTuple):

@@ -52,6 +52,8 @@ def unpack(content: bytes, source: str, build: Callable[[ModelInfo, Parts], T]) 
     payload = _checked_payload(content, source)
     try:
         with zipfile.ZipFile(io.BytesIO(payload)) as archive:
+            if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
+                raise ValueError("a compressed member")  # It could expand without bound.
             description = json.loads(archive.read("model.json"))
             arrays = {
                 name.removesuffix(".npy"): np.lib.format.read_array(
@@ -61,7 +63,7 @@ def unpack(content: bytes, source: str, build: Callable[[ModelInfo, Parts], T]) 
                 if name.endswith(".npy")
             }
         return build(ModelInfo.from_dict(description["info"]), Parts(description["state"], arrays))
-    except (zipfile.BadZipFile, KeyError, TypeError, ValueError) as error:
+    except (zipfile.BadZipFile, LookupError, MemoryError, TypeError, ValueError) as error:
         raise ClassificoogleError(
             "bad_model", f"{source} does not hold a whole model ({error!r}). Export it again."
         ) from error

@@ -1,16 +1,13 @@
 """The record of how a model was made."""
 
 from dataclasses import asdict, dataclass, field, fields
-from functools import lru_cache
+from functools import cached_property
 from typing import Any, Self
 
 from classificoogle.domain.result import ModelVersion
 
-# Every result asks for it.
-_reference = lru_cache(maxsize=256)(ModelVersion)
 
-
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ModelInfo:
     method: str
     # In the order of the model's scores.
@@ -27,13 +24,18 @@ class ModelInfo:
     release: str | None = None
     # Training pages by category.
     pages: dict[str, int] = field(default_factory=dict)
+    sites: int | None = None
+    # The kinds of junk that are categories here, and so are not flagged.
+    learned_junk: list[str] = field(default_factory=list)
     top_terms: dict[str, list[str]] = field(default_factory=dict)
-    # `metrics.Metrics.to_dict()` of the training pages, each scored by a fold that left it out.
+    # `metrics.Metrics.to_dict()` of training pages, each scored by a fold that left it out.
     evaluation: dict[str, Any] | None = None
+    # What must be said beside those figures.
+    warnings: list[str] = field(default_factory=list)
 
-    @property
+    @cached_property
     def reference(self) -> ModelVersion:
-        return _reference(self.name, self.version)
+        return ModelVersion(self.name, self.version)
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

@@ -13,12 +13,14 @@ from typing import Any
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import some_of
 from classificoogle.domain.page import Page, content_size
-from classificoogle.domain.result import Evidence, Result, Score
+from classificoogle.domain.result import Evidence, Result
 from classificoogle.methods.file import Parts, pack
 from classificoogle.methods.info import ModelInfo
+from classificoogle.methods.ranking import rank, result_of
 from classificoogle.reading.containers import as_pages
 from classificoogle.reading.decoding.sniffing import address_refusal
 from classificoogle.reading.document import Document
+from classificoogle.reading.junk.detection import junk_code
 from classificoogle.reading.reader import read_page
 from classificoogle.runtime.display import show_progress
 from classificoogle.runtime.files import atomic_write
@@ -48,10 +50,13 @@ class Options:
         self.strictness = DEFAULT_STRICTNESS if strictness is None else float(strictness)
 
 
+_USUAL = Options()
+
+
 @dataclass(slots=True)
 class Prediction:
     scores: list[float]  # in the order of `info.categories`
-    uncertain: bool
+    uncertain_because: str | None
     evidence: list[Evidence] | None = None
 
 
@@ -59,7 +64,7 @@ class Model(ABC):
     """A trained classifier. It is immutable, and safe to share between threads.
 
     `classify`, `classify_many`, `save`, `categories` and `notes` are its public interface.
-    The product itself calls `classify_page`, `classify_pages` and `classify_document`.
+    The other methods are for the product itself.
     """
 
     def __init__(self, info: ModelInfo, parts: Parts) -> None:
@@ -72,8 +77,8 @@ class Model(ABC):
 
     @property
     def notes(self) -> list[str]:
-        """What training left out or did differently, and why."""
-        return list(self.info.notes)
+        """What training left out or did differently, and its warnings about the model."""
+        return [*self.info.notes, *self.info.warnings]
 
     def classify(
         self,
@@ -96,7 +101,8 @@ class Model(ABC):
         _check_page(html, url, text)
         if html and (refusal := address_refusal(html)):
             raise refusal
-        options = Options(top, explain, strictness)
+        is_usual = top is None and strictness is None and not explain
+        options = _USUAL if is_usual else Options(top, explain, strictness)
         return self.classify_document(read_page(html, text, url), options)
 
     def classify_many(
@@ -135,21 +141,33 @@ class Model(ABC):
         return self.classify_document(read_page(page.html, page.text, page.url), options)
 
     def classify_document(self, document: Document, options: Options) -> Result:
-        return self._result(self._predict(document, options), document.url, options.top)
+        return self._result(self._predict(document, options), document, options.top)
 
     def classify_pages(
         self, entries: Sequence[Page | ClassificoogleError], options: Options
     ) -> list[Result | ClassificoogleError]:
         """Like `classify_page`, with errors in place. An entry that is one stays as it is."""
-        read = list(map(_read, entries))
+        return self.classify_documents(list(map(read_or_error, entries)), options)
+
+    def classify_documents(
+        self, read: Sequence[Document | ClassificoogleError], options: Options
+    ) -> list[Result | ClassificoogleError]:
         documents = [entry for entry in read if isinstance(entry, Document)]
         predictions = iter(self._predict_batch(documents, options))
         return [
-            self._result(next(predictions), entry.url, options.top)
+            self._result(next(predictions), entry, options.top)
             if isinstance(entry, Document)
             else entry
             for entry in read
         ]
+
+    def check_category(self, category: str) -> None:
+        if category not in self.info.categories:
+            raise ClassificoogleError(
+                "bad_request",
+                f"{self.info.reference} has no category {category[:200]!r}, only "
+                f"{some_of(self.info.categories, 30)}.",
+            )
 
     @abstractmethod
     def _predict(self, document: Document, options: Options) -> Prediction: ...
@@ -158,22 +176,12 @@ class Model(ABC):
         """A method that gains from batches replaces this."""
         return [self._predict(document, options) for document in documents]
 
-    def _result(self, prediction: Prediction, url: str | None, top: int | None) -> Result:
-        values, uncertain, evidence = prediction.scores, prediction.uncertain, prediction.evidence
-        order = sorted(range(len(values)), key=values.__getitem__, reverse=True)[:top]
-        categories = self.info.categories
-        ranked = [Score(categories[index], values[index]) for index in order]
-        best = ranked[0]
-        return Result(
-            best.category,
-            best.score,
-            bool(uncertain),
-            ranked,
-            evidence,
-            None,
-            url,
-            self.info.reference,
-        )
+    def _result(self, prediction: Prediction, document: Document, top: int | None) -> Result:
+        info, reason, junk = self.info, prediction.uncertain_because, junk_code(document)
+        if junk and junk not in info.learned_junk:
+            reason = junk
+        ranked = rank(info.categories, prediction.scores, top)
+        return result_of(ranked, reason, prediction.evidence, document.url, info.reference)
 
     def __repr__(self) -> str:
         info = self.info
@@ -191,7 +199,7 @@ class Model(ABC):
         return type(self), (self.info, self.parts)
 
 
-def _read(entry: Page | ClassificoogleError) -> Document | ClassificoogleError:
+def read_or_error(entry: Page | ClassificoogleError) -> Document | ClassificoogleError:
     try:
         return read_page(entry.html, entry.text, entry.url) if isinstance(entry, Page) else entry
     except ClassificoogleError as error:

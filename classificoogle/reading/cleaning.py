@@ -2,15 +2,14 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import MAX_CATEGORY_LENGTH, Labels, category_name
-from classificoogle.domain.page import DUPLICATES, Page, Skip, label_conflict
+from classificoogle.domain.page import Page, Skip, label_conflict
 from classificoogle.domain.urls import MAX_URL_LENGTH, has_scheme, normalise_url, site_of
 from classificoogle.reading.decoding.encoding import decode, encode
 from classificoogle.reading.document import Document
-from classificoogle.reading.fingerprint import find_repeats, fingerprint
+from classificoogle.reading.fingerprint import fingerprint, wording
 from classificoogle.reading.junk.detection import junk_code
 from classificoogle.reading.reader import read_page, with_text
 
@@ -48,10 +47,11 @@ def clean(page: Page, read: Document | None = None) -> tuple[Page, Document | No
         labels=Labels(category, site, page.labels.split, correction),
         origin=page.origin,
         restored=page.restored,
+        chosen_as=page.chosen_as,
         key=page_key(page_id),
         title=text.title[:_TITLE_CHARACTERS] if text else "",
         digest=digest,
-        fingerprint=fingerprint(f"{text.title} {text.body or text.description}") if text else None,
+        fingerprint=fingerprint(wording(text)) if text else None,
         set_aside=set_aside,
     )
     return cleaned, text
@@ -77,21 +77,6 @@ class FirstRecords:
                 return label_conflict(origin, category, page) or repeated
         self._first[page.key] = page.origin, page.labels.category
         return None
-
-
-def find_duplicates(pages: Iterable[Page]) -> Iterator[tuple[Page, str, Page]]:
-    """Each training page that repeats another, the reason to set it aside, and its original.
-
-    The page with the lowest key is the original, whatever the order in which they came.
-    """
-    training = [
-        page
-        for page in sorted(pages, key=lambda page: page.key)
-        if page.label and not page.is_test and page.set_aside in (None, *DUPLICATES)
-    ]
-    repeats = find_repeats([p.fingerprint or "" for p in training], [p.label for p in training])
-    for position, (original, exact) in repeats.items():
-        yield training[position], "duplicate" if exact else "near_duplicate", training[original]
 
 
 def _read(page: Page, read: Document | None) -> tuple[bytes, Document | None, str | None]:

@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from classificoogle.reading.document import Document
+
 # A near duplicate shares this much of its runs of three words with the original (Jaccard).
 NEAR = 0.9
 # In a shorter text, one changed word is a real difference.
@@ -22,6 +24,16 @@ _MIXERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9],
 class Repeat(NamedTuple):
     original: int
     exact: bool
+
+
+def wording(page: Document) -> str:
+    """The text by which two pages are the same."""
+    return f"{page.title} {page.body or page.description}"
+
+
+def text_hash(mark: str) -> int:
+    """64 bits of a fingerprint, which only pages with the same words share."""
+    return int(mark[:16], 16)
 
 
 def fingerprint(text: str) -> str:

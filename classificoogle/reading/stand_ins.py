@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 import orjson
 
 from classificoogle.reading import zones as zone
 from classificoogle.reading.decoding.encoding import encode
-from classificoogle.reading.document import LINE, Document
+from classificoogle.reading.document import Document
 from classificoogle.reading.scanning.scanner import scan
 
 # In characters outside menus and links. A page with this many has content of its own.
@@ -39,34 +38,25 @@ _NOT_PROSE = zone.MENU | zone.LINK
 
 def with_stand_in(document: Document) -> Document:
     """The document with its longest stand-in added, if its own content is missing."""
-    own = _prose_length(document, _OWN_CONTENT)
+    own, _ = document.measure_outside(_NOT_PROSE, _OWN_CONTENT)
     if own >= _OWN_CONTENT:
         return document
     source = document.source
-    fallbacks = (source[span] for span in document.noscript_spans)
-    sources = [b"<p>".join(html for html in fallbacks if not _is_notice(html))]
+    fallbacks = (scan(source[span]) for span in document.noscript_spans)
+    sources = [b"<p>".join(each.source for each in fallbacks if not _is_notice(each.text))]
     sources += (_prose_in_json(source[span]) for span in document.json_spans)
-    found = [scan(html) for html in sources if html]
-    best = max(found, key=_prose_length, default=None)
+    best = max(map(scan, filter(None, sources)), key=_prose_length, default=None)
     if best is None or _prose_length(best) < max(_SHORTEST, 2 * own):
         return document
-    text, zones = document.text + best.text[1:], document.zones + best.zones
-    return replace(document, text=text, zones=zones, without_stand_in=document)
+    return document.with_stand_in(best)
 
 
-def _prose_length(document: Document, enough: int | None = None) -> int:
-    length = 0
-    for line, where in zip(LINE.finditer(document.text), document.zones, strict=False):
-        if not where & _NOT_PROSE:
-            length += len(line[0])
-            if enough and length >= enough:
-                break
-    return length
+def _prose_length(document: Document) -> int:
+    return document.measure_outside(_NOT_PROSE)[0]
 
 
-def _is_notice(html: bytes) -> bool:
+def _is_notice(text: str) -> bool:
     """Such as "You need to enable JavaScript to run this app"."""
-    text = scan(html).text
     return len(text) < _LONGEST_NOTICE and (len(text) == 1 or _NOTICE.search(text) is not None)
 
 
@@ -103,7 +93,6 @@ def _strings(data: object) -> Iterator[str]:
 
 def _is_prose(text: str) -> bool:
     is_unspaced = len(text) >= _FEWEST_UNSPACED and len(encode(text)) > 2 * len(text)
-    is_code = text.startswith(("{", "[{", "http://", "https://")) or 200 * text.count("{") > len(
-        text
-    )
+    has_many_braces = 200 * text.count("{") > len(text)
+    is_code = has_many_braces or text.startswith(("{", "[{", "http://", "https://"))
     return (is_unspaced or text.count(" ") + 1 >= _FEWEST_WORDS) and not is_code

@@ -1,6 +1,10 @@
-"""Two things that C does far better. Compiled modules take them from intrinsics.pxd."""
+"""What C does far better. Compiled modules take them from intrinsics.pxd."""
+
+import sys
 
 from classificoogle.runtime.memory import Numbers
+
+_UTF_32 = "utf-32-le" if sys.byteorder == "little" else "utf-32-be"
 
 
 def prefetch(numbers: Numbers, index: int) -> None:
@@ -11,3 +15,13 @@ def find_byte(data: bytes, byte: int, start: int) -> int:
     """The first place of `byte` from `start` on, or else the length of `data`."""
     found = data.find(byte, start)
     return len(data) if found < 0 else found
+
+
+def eight_bytes(data: bytes, start: int) -> int:
+    """As one number, in the machine's byte order. 0 unless all eight are there."""
+    return int.from_bytes(data[start : start + 8], sys.byteorder) * (0 <= start <= len(data) - 8)
+
+
+def copy_codes(text: str, codes: Numbers) -> None:
+    """Put the text's code points at the start of `codes`, which must be long enough."""
+    codes[: len(text)] = memoryview(text.encode(_UTF_32, "surrogatepass")).cast("I")

@@ -150,7 +150,7 @@ def test_only_unseen_words_are_uncertain_at_any_strictness(model, text, strictne
 
 
 def test_close_calls_follow_strictness(model):
-    texts = ["robot " * 20 + "kernel " * count for count in range(40)]
+    texts = ["robot motors wheels " * 20 + "kernel shells mounts " * count for count in range(40)]
     lax, usual, strict = (
         {text for text in texts if model.classify(text=text, strictness=strictness).uncertain}
         for strictness in (0, 0.5, 1)
@@ -159,9 +159,10 @@ def test_close_calls_follow_strictness(model):
 
 
 def test_mostly_unseen_words_follow_strictness(model):
-    text = "robot " + "zebra " * 15
-    assert model.classify(text=text).uncertain
-    assert not model.classify(text=text, strictness=0.1).uncertain
+    text = "robot motors wheels " + "zebra " * 40
+    assert model.classify(text=text).uncertain_because == "unknown_words"
+    assert model.classify(text=text, strictness=0.1).uncertain_because == "off_topic"
+    assert not model.classify(text=text, strictness=0).uncertain
 
 
 @pytest.mark.parametrize("slot_bits", [1, 5])

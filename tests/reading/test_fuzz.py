@@ -11,7 +11,7 @@ import pytest
 
 from classificoogle.reading.scanning import scanner
 from tests.support.corpora import ROOT
-from tests.support.invariants import checked_outcomes
+from tests.support.invariants import checked_outcomes, contents
 from tests.support.soup import bad_pages
 
 UNCOMPILED = """
@@ -36,7 +36,7 @@ def test_the_invariants_hold_and_most_bad_pages_are_read(outcomes):
 def test_a_scanner_keeps_nothing_of_the_page_before():
     reused = scanner.Scanner()
     for page in bad_pages(seed=2, count=2000):
-        assert reused.scan(page) == scanner.Scanner().scan(page), page
+        assert contents(reused.scan(page)) == contents(scanner.Scanner().scan(page)), page
 
 
 def test_a_result_does_not_depend_on_the_pages_before(outcomes):

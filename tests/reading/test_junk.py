@@ -1,11 +1,16 @@
+import string
+
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from classificoogle import load_model
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.reading.junk.cues import Cues
 from classificoogle.reading.junk.detection import junk_code
+from classificoogle.reading.junk.patterns import KINDS
 from classificoogle.reading.reader import read_page
-from tests.support.corpora import STARTER, records
+from tests.support.corpora import ROOT, STARTER, records
 
 MENU = "<nav>" + "".join(f"<a href=/{n}>Department number {n}</a> " for n in range(150)) + "</nav>"
 FOOTER = "<footer>© Example Tools Ltd. All rights reserved. Registered in England.</footer>"
@@ -79,7 +84,56 @@ ERRORS = [
     page("ページが見つかりません", "<p>トップへ戻る"),
     "Not found",
 ]
+EXPLANATION = (
+    "<h2>Why did this happen?</h2><p>Something in your browser's behaviour caught our attention. "
+    "You may be clicking far faster than most of our human visitors do. Your network may be shared "
+    "with a program that sends automated requests. An extension of yours may be stopping "
+    "JavaScript from running. If you use a VPN or a proxy, please switch it off and reload. "
+    "We limit such traffic so that the shop stays quick for all of our customers. This is no "
+    "reflection on the person at the keyboard. If you manage this network, you can scan it for "
+    "machines that have been taken over. If you think that we have blocked you in error, write "
+    "to the help desk and quote the number below. The desk is open on working days from nine to "
+    "five. Please make sure that your browser keeps cookies before you try once more. We are "
+    "sorry that your request could not be served at once, and thank you for your patience."
+)
+WALLS += [page("Access denied", EXPLANATION), page("Are you a robot?", EXPLANATION)]
+BANNER = (
+    "<div><h2>We value your privacy</h2><p>We and our 412 partners use cookies to personalise "
+    "content and to measure our audience. You can change your choices at any time in the privacy "
+    "settings.</p><button>Accept all</button> <button>Reject all</button></div>"
+)
+CONSENT = [
+    page("Before you continue", BANNER),
+    page("The Daily Example", MENU + BANNER + FOOTER),
+    page("Cookies", "<p>This website uses cookies. Please accept cookies to continue."),
+    page("Laden", "<p>Wir verwenden Cookies für Werbung.</p><button>Alle akzeptieren</button>"),
+]
+LOGINS = [
+    page("Log in", f"{MENU}<h1>Log in to continue</h1><form>Name <input> Password <input></form>"),
+    page("Forum", f"{MENU}<p>You must be logged in to view this page.{FOOTER}"),
+    page("Login required", "<p>Enter your name and password."),
+    page("Members only", f"<p>This content is only available to members.{PROSE}"),
+]
+SHELLS = [
+    page("Shop", "<div id=root>Loading...</div>"),
+    page("Shop", f"{MENU}<main><p>Loading</p></main>{FOOTER}"),
+    page("Dashboard", "<p>Loading your dashboard…</p><p>Please wait."),
+    page("App", "<p>You need to enable JavaScript to run this app."),
+]
 HONEST = [
+    page(
+        "Rye bread",
+        f"{BANNER}<p>Mix the flour with the starter and leave it overnight. Shape the"
+        " loaf in the morning, and bake it for an hour.",
+    ),
+    page("Cookie walls", "<p>A banner that says “we use cookies” is not consent under the law."),
+    page("Drawing jobs", "<p>Listings for draughtsmen [requires JavaScript]."),
+    page("Oat cookies", "<p>These cookies keep for a week."),
+    page("Rye bread", f"{PROSE}<p>Loading comments..."),
+    page("Loading dock levellers", "<p>For loading bays."),
+    page("Log in", "<form>Name <input> Password <input> Forgot your password?</form>"),
+    page("Tyres", "<p>Winter tyres, 16 inch. Log in to see prices."),
+    page("Are you a robot?", f"<p>Captchas have annoyed the web for years.{PROSE * 3}"),
     page("Ada's page", "<p>Under construction."),
     page("shop.test", "<p>Fresh bread every morning."),
     page("Coming soon", "<p>Our new album is out in May, with a tour of twelve cities to follow."),
@@ -107,12 +161,20 @@ HONEST = [
         f"<p>The page you requested could not be found.{PROSE * 6}",
     ),
 ]
+JUNK = {
+    "parked_domain": PARKED,
+    "bot_wall": WALLS,
+    "login_wall": LOGINS,
+    "error_page": ERRORS,
+    "consent_wall": CONSENT,
+    "loading_shell": SHELLS,
+}
 
 
 @pytest.mark.parametrize(
     ("code", "pages"),
-    [("parked_domain", PARKED), ("bot_wall", WALLS), ("error_page", ERRORS), (None, HONEST)],
-    ids=["parked", "walls", "errors", "short pages and articles"],
+    [*JUNK.items(), (None, HONEST)],
+    ids=[*JUNK, "short pages and articles"],
 )
 def test_each_kind_gets_its_code(code, pages):
     assert [(html[:90], code_of(html)) for html in pages if code_of(html) != code] == []
@@ -122,9 +184,29 @@ def test_plain_text_is_judged_too():
     assert junk_code(read_page(None, "This domain is for sale.")) == "parked_domain"
 
 
-@given(st.sampled_from(PARKED[:-2] + WALLS + ERRORS))
+@given(st.sampled_from(PARKED[:-2] + WALLS + LOGINS + ERRORS + CONSENT + SHELLS))
 def test_a_page_with_much_to_say_is_never_junk(html):
-    assert code_of(html + PROSE * 6) is None
+    assert code_of(html + PROSE * 7) is None
+
+
+@pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
+@settings(max_examples=30)
+@given(data=st.data())
+def test_whatever_a_pattern_finds_has_a_cue(kind, data):
+    """Only pages with a cue have the patterns tried."""
+    pattern = data.draw(st.sampled_from([kind.sentence, getattr(kind, "heading", kind.sentence)]))
+    letters = sorted(set(pattern.pattern + string.ascii_lowercase + string.digits + " .,-"))
+    text = data.draw(st.from_regex(pattern, fullmatch=True, alphabet=letters))
+    assert Cues([kind.cues]).groups_in(f"{text} ".encode()), text
+
+
+@pytest.mark.parametrize("method", ["linear", "centroid"])
+@pytest.mark.parametrize("strictness", [0, 0.5])
+def test_supplied_junk_gets_a_result_that_says_what_it_is(method, strictness):
+    model = load_model(ROOT / f"tests/released/1.0.0/{method}.model")
+    for code, pages in JUNK.items():
+        results = model.classify_many(pages, strictness=strictness)
+        assert {(each.uncertain, each.uncertain_because) for each in results} == {(True, code)}
 
 
 def test_no_starter_page_is_junk():

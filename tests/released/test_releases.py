@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from classificoogle import load_model
+from classificoogle.methods.linear.evidence import is_function_word
 from tests.released.record import METHODS, answer, command_line, starter_inputs
 from tests.support.service import running_service
 
@@ -46,6 +47,8 @@ def test_every_starter_page_gets_the_answer_that_it_got(release, method):
             name
         )
         for word, old in zip(now["evidence"], before["evidence"], strict=True):
+            if method in ("linear", "semantic") and is_function_word(old[0]):
+                continue  # A word such as "the" is no evidence.
             assert word == [*old[:2], pytest.approx(old[2], abs=1e-4)], name
 
 

@@ -12,6 +12,10 @@ from classificoogle.reading.zones import BODY
 from tests.support.corpora import ROOT
 
 _REFUSALS = ("no_text", "not_html", "url_as_page")
+_READ = (
+    "text zones title description markup markup_zones canonical base refreshes frames source "
+    "body_span noscript_spans json_spans"
+).split()
 
 
 @cache
@@ -23,6 +27,10 @@ def checked_outcomes(data):
     """All that comes of `data` as HTML, and as text with a URL. Asserts the invariants."""
     text = data.decode(errors="surrogateescape")
     return [_outcome(data, None, None), _outcome(None, text, text[-100:])]
+
+
+def contents(document):
+    return {name: getattr(document, name) for name in _READ}
 
 
 def _outcome(html, text, url):
@@ -37,7 +45,7 @@ def _outcome(html, text, url):
     for result in results:
         assert all(math.isfinite(score.score) for score in result.scores)
         assert all(math.isfinite(item.weight) and item.term for item in result.evidence)
-    return document, document.zone_texts(), junk_code(document), results
+    return contents(document), document.zone_texts(), junk_code(document), results
 
 
 def _check_document(document):

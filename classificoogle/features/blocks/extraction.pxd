@@ -6,7 +6,7 @@ from classificoogle.features.blocks.words cimport Words
 
 cdef int PAIRS, WORDS, CONTENT, OPENING, TITLE
 cdef Py_ssize_t _OPENING_WORDS, _MOST_LETTERS
-cdef uint32_t BLOCK_MASK, LETTERS, _ALL_BITS, _MIXER, _OTHER_MIXER, _SALT, _SCATTER
+cdef uint32_t BLOCK_MASK, LETTERS, _ALL_BITS, _LAST_BASE, _MIXER, _OTHER_MIXER, _SALT, _SCATTER
 cdef int[:, ::1] _STREAMS
 cdef unsigned long long[::1] VALUES
 
@@ -15,8 +15,9 @@ cdef unsigned long long[::1] VALUES
 cdef class Extractor:
     cdef Words _words
     cdef Py_ssize_t size, _found, _spelled
-    cdef unsigned int[::1] keys, _keys, _letters, _slots, _taken
-    cdef int[::1] counts, columns, _firsts, _places, _line_zones, _word_zones
+    cdef unsigned int[::1] keys, _keys, _letters, _slots
+    cdef uint32_t _base
+    cdef int[::1] counts, columns, spare, _firsts, _places, _line_zones, _word_zones
     cdef float[::1] values
 
     cdef int _allocate(self, Py_ssize_t size) except -1
@@ -37,10 +38,13 @@ cdef class Extractor:
     @cython.locals(at=size_t, found=size_t, first=uint32_t, hashed=uint32_t, salt=uint32_t)
     cdef int _add_letter_runs(self, unsigned int[::1] keys, unsigned int[::1] letters) except -1
     @cython.locals(
-        bits=int, slot=size_t, size=size_t, last=size_t, occurrence=size_t, number=size_t,
-        key=uint32_t,
+        bits=int, shift=int, found=size_t, slot=size_t, last=size_t, step=size_t, occurrence=size_t,
+        key=uint32_t, base=uint32_t,
     )
-    cdef int _count(
-        self, unsigned int[::1] given, unsigned int[::1] slots, unsigned int[::1] keys,
-        int[::1] counts,
+    cdef int _find_repeats(
+        self, unsigned int[::1] given, unsigned int[::1] slots, int[::1] times
+    ) except -1
+    @cython.locals(size=size_t, occurrence=size_t)
+    cdef int _gather(
+        self, unsigned int[::1] given, int[::1] times, unsigned int[::1] keys, int[::1] counts
     ) except -1

@@ -17,7 +17,7 @@ from classificoogle.runtime.memory import Numbers, zeros
 
 _OPENING_WORDS = 60
 _MOST_LETTERS = 320
-_ALL_BITS = 2**32 - 1
+_ALL_BITS, _LAST_BASE = 2**32 - 1, 2**31
 _MIXER, _OTHER_MIXER = 0x9E3779B1, 0x85EBCA6B
 _SALT = 0x27D4EB21  # 1 modulo 32
 
@@ -32,10 +32,11 @@ _threads = threading.local()
 
 def extract(page: Structure) -> "Extractor":
     """This thread's extractor, which holds the page's features until it is given the next."""
-    # It is put back only once it is done: one that was interrupted would be left dirty.
-    extractor: Extractor = vars(_threads).pop("extractor", None) or Extractor()
+    try:
+        extractor: Extractor = _threads.extractor
+    except AttributeError:
+        extractor = _threads.extractor = Extractor()
     extractor.read(page.text, page.zones)
-    _threads.extractor = extractor
     return extractor
 
 
@@ -51,11 +52,10 @@ class Extractor:
         self._keys = zeros("I", size)
         # For each word and once more: where its occurrences begin.
         self._firsts = zeros("i", size)
-        # A hash table of 1 + the number of each feature. It is empty between pages.
-        self._slots, self._taken = zeros("I", 8 * size), zeros("I", size)
-        # The first `size` of these are the different features. The last two are for their reader.
+        self._slots, self._base = zeros("I", 8 * size), 1
+        # The first `size` of these are the different features. The rest is for their reader.
         self.keys, self.counts = zeros("I", size), zeros("i", size)
-        self.columns, self.values = zeros("i", size), zeros("f", size)
+        self.columns, self.values, self.spare = zeros("i", size), zeros("f", size), zeros("i", size)
 
     def read(self, text: str, zones: list[int]) -> None:
         words, lines = self._words, len(zones)
@@ -64,7 +64,8 @@ class Extractor:
             self._line_zones = zeros("i", 2 * lines)
         if words.count > len(self._word_zones):
             self._word_zones = zeros("i", 2 * words.count)
-        if (most := words.count * len(_STREAMS) + _MOST_LETTERS) > len(self._keys):
+        most = words.count * len(_STREAMS) + _MOST_LETTERS
+        if most > len(self._keys) or self._base > _LAST_BASE:
             self._allocate(2 * most)
         for line in range(lines):
             self._line_zones[line] = zones[line]
@@ -76,7 +77,8 @@ class Extractor:
         self._read_opening(lines)
         self._add_word_features(self._keys, words.hashes, words.stems)
         self._add_letter_runs(self._keys, self._letters)
-        self._count(self._keys, self._slots, self.keys, self.counts)
+        self._find_repeats(self._keys, self._slots, self.columns)
+        self._gather(self._keys, self.columns, self.keys, self.counts)
 
     def features(self) -> Features:
         return Features(_copied(self.keys, self.size), _copied(self.counts, self.size))
@@ -169,28 +171,33 @@ class Extractor:
             found += 1
         self._found = found
 
-    def _count(self, given: Numbers, slots: Numbers, keys: Numbers, counts: Numbers) -> None:
-        bits = 4
-        while 1 << bits < 4 * self._found:
+    def _find_repeats(self, given: Numbers, slots: Numbers, times: Numbers) -> None:
+        """At the first occurrence of each feature, how often it occurs; 0 at the others."""
+        found, bits = self._found, 4
+        while 1 << bits < 4 * found:
             bits += 1
-        size, scatter, last, taken = 0, _SCATTER, (1 << bits) - 1, self._taken
-        for occurrence in range(self._found):
+        scatter, shift, last = _SCATTER, 32 - bits, (1 << bits) - 1
+        # A slot holds `base` plus an occurrence. Less than that is left from an earlier page.
+        base, self._base = self._base, self._base + found
+        # Nearly every feature is alone in its slot, so the second loop seldom branches.
+        for step in range(found):
+            occurrence = found - 1 - step
+            slots[((given[occurrence] * scatter) & _ALL_BITS) >> shift] = base + occurrence
+            times[occurrence] = 0
+        for occurrence in range(found):
             key = given[occurrence]
-            slot = ((key * scatter) & _ALL_BITS) >> (32 - bits)
-            # An empty slot stands for this key as a new feature. So there is no branch on whether
-            # it is new, which the processor could not foresee.
-            keys[size], counts[size] = key, 0
-            while True:
-                number = slots[slot]
-                number += (number == 0) * (size + 1)
-                if keys[number - 1] == key:
-                    break
+            slot = ((key * scatter) & _ALL_BITS) >> shift
+            while given[slots[slot] - base] != key:
                 slot = (slot + 1) & last
-            slots[slot], taken[size] = number, slot
-            counts[number - 1] += 1
-            size += number > size
-        for number in range(size):
-            slots[taken[number]] = 0
+                if slots[slot] < base:
+                    slots[slot] = base + occurrence
+            times[slots[slot] - base] += 1
+
+    def _gather(self, given: Numbers, times: Numbers, keys: Numbers, counts: Numbers) -> None:
+        size = 0
+        for occurrence in range(self._found):
+            keys[size], counts[size] = given[occurrence], times[occurrence]
+            size += times[occurrence] != 0
         self.size = size
 
 

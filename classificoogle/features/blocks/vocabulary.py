@@ -49,8 +49,7 @@ class Vocabulary:
     @classmethod
     def of(cls, keys: Keys, counts: Counts, pages: int, weighting: Weighting) -> Self:
         """From what `count_features` returns."""
-        idf = 1 + np.log((pages + 1) / (np.append(1, counts) + 1))
-        rarities = (idf**weighting.rarity).astype(np.float32)
+        rarities = (inverse_frequencies(counts, pages) ** weighting.rarity).astype(np.float32)
         return cls(np.append(np.uint32(0), keys), rarities, weighting.repeats)
 
     def blocks(self, of_meaning: NDArray[np.intp]) -> NDArray[np.intp]:
@@ -69,6 +68,12 @@ class Vocabulary:
             np.append(values, meaning.values),
             np.append(blocks, meaning.blocks),
         )
+
+
+def inverse_frequencies(counts: Counts, pages: int) -> NDArray[np.float64]:
+    """By column. An unknown feature counts as being in one page."""
+    idf: NDArray[np.float64] = 1 + np.log((pages + 1) / (np.append(1, counts) + 1))
+    return idf
 
 
 def count_features(pages: Iterable[Features], most: int) -> tuple[Keys, Counts]:

@@ -11,6 +11,14 @@ from classificoogle.runtime.memory import Numbers, zeros
 
 _LOGS: Numbers = np.array([1 + math.log(max(count, 1)) for count in range(256)]).data
 _BITS_SET = bytes(byte.bit_count() for byte in range(256))
+# The tables are too large for the processor's cache, so each read is announced this early.
+_AHEAD = 32
+
+
+def damped(count: int) -> float:
+    """What a feature weighs that occurs so often."""
+    weight: float = _LOGS[count] if count < len(_LOGS) else 1 + math.log(count)
+    return weight
 
 
 class FeatureTable:
@@ -40,30 +48,33 @@ class FeatureTable:
 
         Returns the share of the page's wording that the vocabulary has, rare words counting most.
         """
-        groups, known, rarities, logs = self._groups, self._keys, self._rarities, _LOGS
-        shift, repeats, block_mask, bits_set = self._shift, self._repeats, BLOCK_MASK, _BITS_SET
-        # The tables are too large for the processor's cache, so each read is announced early.
+        self._find_columns(keys, size, columns)
+        known, rarities, repeats, block_mask = self._keys, self._rarities, self._repeats, BLOCK_MASK
+        squares, familiar, text = [0.0] * 32, 0.0, TEXT
         for at in range(size):
-            intrinsics.prefetch(groups, keys[at] >> shift >> 3)
-        for at in range(size):
-            slot = keys[at] >> shift
-            group, bit = groups[slot >> 3], slot & 7
-            columns[at] = ((group >> 8) + bits_set[group & ((1 << bit) - 1)]) * (group >> bit & 1)
-            intrinsics.prefetch(known, columns[at])
-        # By block: the summed squares of the unknown features' values, then of the known ones'.
-        squares = [0.0] * 64
-        for at in range(size):
+            if at + _AHEAD < size:
+                intrinsics.prefetch(known, columns[at + _AHEAD])
             key, column = keys[at], columns[at]
             column *= known[column] == key
             value = rarities[column]
             if repeats:
-                count = counts[at]
-                value *= logs[count] if count < len(logs) else 1 + math.log(count)
+                value *= damped(counts[at])
             columns[at], values[at] = column, value
-            squares[(key & block_mask) + 32 * (column != 0)] += value * value
-        familiarity = squares[TEXT + 32] / (squares[TEXT] + squares[TEXT + 32] or 1.0)
+            squares[key & block_mask] += value * value
+            familiar += value * value * ((key & block_mask == text) & (column != 0))
+        familiarity = familiar / (squares[text] or 1.0)
         for block in range(32):
-            squares[block] = 1 / math.sqrt(squares[block] + squares[block + 32] or 1.0)
+            squares[block] = 1 / math.sqrt(squares[block]) if squares[block] else 0.0
         for at in range(size):
             values[at] *= squares[keys[at] & block_mask]
         return familiarity
+
+    def _find_columns(self, keys: Numbers, size: int, columns: Numbers) -> None:
+        """The column whose key has the same slot, or 0."""
+        groups, shift, bits_set = self._groups, self._shift, _BITS_SET
+        for at in range(size):
+            if at + _AHEAD < size:
+                intrinsics.prefetch(groups, keys[at + _AHEAD] >> shift >> 3)
+            slot = keys[at] >> shift
+            group, bit = groups[slot >> 3], slot & 7
+            columns[at] = ((group >> 8) + bits_set[group & ((1 << bit) - 1)]) * (group >> bit & 1)

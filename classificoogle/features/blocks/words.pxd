@@ -1,6 +1,8 @@
 cimport cython
 from libc.stdint cimport uint64_t
 
+from classificoogle.runtime cimport intrinsics
+
 cdef unsigned int GAP, SPACED, UNMET, APART, JOINED
 cdef Py_ssize_t STEM_LENGTH
 cdef uint64_t _BASE, _ALL_BITS, _LOW_BITS
@@ -11,19 +13,19 @@ cdef unsigned long long[::1] VALUES
 @cython.final
 cdef class Words:
     cdef str text
-    cdef const unsigned int[::1] codes
     cdef Py_ssize_t count, _lines
-    cdef unsigned int[::1] hashes, stems
+    cdef unsigned int[::1] codes, hashes, stems
     cdef int[::1] starts, ends, marks, firsts
 
     cdef int _allocate(self, Py_ssize_t size) except -1
     cdef int cut(self, str text) except -1
     @cython.locals(
-        at=size_t, size=size_t, start=size_t, stop=size_t, word=size_t, code=cython.uint,
-        width=cython.uchar, hashed=uint64_t, stem=uint64_t, power=uint64_t, has_stem=bint,
+        at=size_t, size=size_t, start=size_t, length=size_t, stem_length=size_t,
+        longest=size_t, word=size_t, code=cython.uint,
+        width=cython.uchar, hashed=uint64_t, stem=uint64_t, power=uint64_t, has_ended=bint,
     )
     cdef int _cut(
-        self, const unsigned int[::1] codes, unsigned char[::1] widths,
+        self, unsigned int[::1] codes, unsigned char[::1] widths,
         unsigned long long[::1] values,
     ) except -1
     cdef Py_ssize_t size_of(self, Py_ssize_t line) except -1

@@ -5,16 +5,14 @@ with all digits alike, which needs no rules for a language. Scripts that are wri
 spaces give a word of a few characters at every position.
 """
 
-import sys
-
 from classificoogle.features.blocks.characters import GAP, SPACED, UNMET, VALUES, WIDTHS, meet
 from classificoogle.reading import document
+from classificoogle.runtime import intrinsics
 from classificoogle.runtime.memory import Numbers, zeros
 
 STEM_LENGTH = 5
 
 APART, JOINED = ord(document.APART), ord(document.JOINED)
-_UTF_32 = "utf-32-le" if sys.byteorder == "little" else "utf-32-be"
 _BASE = 0x9E3779B97F4A7C15
 _ALL_BITS, _LOW_BITS = 2**64 - 1, 2**32 - 1
 
@@ -26,6 +24,7 @@ class Words:
         self._allocate(1024)
 
     def _allocate(self, size: int) -> None:
+        self.codes = zeros("I", size)
         # By word: its hash, its stem's, and its span in the text.
         self.hashes, self.stems = zeros("I", size), zeros("I", size)
         self.starts, self.ends = zeros("i", size), zeros("i", size)
@@ -38,12 +37,12 @@ class Words:
         if size > len(self.hashes):
             self._allocate(2 * size)
         self.text = text
-        self.codes = memoryview(text.encode(_UTF_32, "surrogatepass")).cast("I")
+        intrinsics.copy_codes(text, self.codes)
         self.count = self._lines = 0
         self._cut(self.codes, WIDTHS, VALUES)
 
     def _cut(self, codes: Numbers, widths: Numbers, values: Numbers) -> None:
-        at, size, base = 0, len(codes), _BASE
+        at, size, base = 0, len(self.text), _BASE
         while at < size:
             code = codes[at]
             width = widths[code] or _width_of(code)
@@ -52,33 +51,27 @@ class Words:
                     self._add_line(at, self.count)
                 at += 1
                 continue
-            start = at
-            # A word is hashed in two steps, as its stem is its first letters.
-            stop = at + (STEM_LENGTH if width == SPACED else width // 2)
-            hashed, stem, power, has_stem = 0, 0, base, False
+            start, length, hashed, stem, power = at, 0, 0, 0, base
+            stem_length = STEM_LENGTH if width == SPACED else width // 2
+            longest = size if width == SPACED else width
             while True:
-                while widths[code] == width and at < stop:
+                while widths[code] == width and length < longest:
                     hashed = (hashed + values[code] * power) & _ALL_BITS
                     power = (power * base) & _ALL_BITS
-                    at += 1
+                    stem = hashed if length < stem_length else stem
+                    at, length = at + 1, length + 1
                     code = codes[at]
-                if at == stop:
-                    if has_stem:
-                        break
-                    stem, has_stem = hashed, True
-                    stop = size if width == SPACED else at + width // 2
-                elif (widths[code] == GAP and code != JOINED) or not self._goes_on(at, width):
+                has_ended = length == longest or (widths[code] == GAP and code != JOINED)
+                if has_ended or not self._goes_on(at, width):
                     break
-                elif code == JOINED:
-                    at, stop = at + 1, stop + 1
-                    code = codes[at]
+                at += code == JOINED
+                code = codes[at]
             word = self.count
-            self.hashes[word] = hashed >> 32
-            self.stems[word] = (stem if has_stem else hashed) & _LOW_BITS
+            self.hashes[word], self.stems[word] = hashed >> 32, stem & _LOW_BITS
             self.starts[word], self.ends[word] = start, at
             self.count = word + 1
             # Without spaces, the next word starts at the next character.
-            at = at if width == SPACED else start + 1
+            at = at + (code == ord(" ")) if width == SPACED else start + 1
 
     def size_of(self, line: int) -> int:
         return self.firsts[line + 1] - self.firsts[line]

@@ -13,7 +13,10 @@ class WordTable:
     """A cache of a fixed size by the words' hashes. Only one thread may use it at a time."""
 
     def __init__(self, terms: list[str], common: str) -> None:
-        """A word of no term gets the number `len(terms)`. The `common` words are entered now."""
+        """Any other term gets the number `len(terms)`, and a stop word the next.
+
+        The `common` words are entered now.
+        """
         self._numbers = {term.encode(): number for number, term in enumerate(terms)}
         self._mask = (1 << _SLOT_BITS) - 1
         # A hash and a number for each slot, side by side.
@@ -23,7 +26,8 @@ class WordTable:
             self.number_at(cursor)
 
     def number_of(self, word: str) -> int:
-        return self._numbers.get(term_of(word.encode()) or b"", len(self._numbers))
+        term, other = term_of(word.encode()), len(self._numbers)
+        return self._numbers.get(term, other) if term else other + 1
 
     def number_at(self, cursor: Cursor) -> int:
         hashed, slot = cursor.hash, 0

@@ -1,7 +1,7 @@
 """From a dataset to a centroid model, and each page's answer from the other folds."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,7 @@ from classificoogle.methods.centroid.centroids import (
     cluster_centroids,
 )
 from classificoogle.methods.centroid.model import CentroidModel
+from classificoogle.methods.centroid.scoring import allow_for_unknown
 from classificoogle.methods.centroid.tfidf import (
     TermMatrix,
     document_frequencies,
@@ -29,6 +30,7 @@ from classificoogle.methods.contract import Fit, Guess, Recipe
 from classificoogle.methods.file import Parts
 from classificoogle.methods.folds import assign_folds
 from classificoogle.methods.info import ModelInfo
+from classificoogle.methods.typicality import Typicality, fit_typicality
 
 TOP_TERMS = 10
 _ROWS_AT_ONCE = 4096
@@ -39,18 +41,26 @@ _WORD_SAMPLE = 10_000
 def fit_centroids(
     dataset: Dataset, recipe: Recipe, by_clustering: bool, progress: Progress, to_keep: bool
 ) -> Fit:
-    """A model that is not `to_keep` has no held-out guesses, and is slower on its first pages."""
+    """A model that is not `to_keep` may lack held-out guesses, and is slower on its first pages."""
     find = cluster_centroids if by_clustering else category_centroids
     matrix = term_matrix(dataset, recipe.index, progress)
-    held_out = held_out_guesses(matrix, recipe.similarity, find) if to_keep else {}
+    # Means are quick to find, and tell as well as clusters what is on topic.
+    held_out = _cross_validate(matrix, recipe.similarity, category_centroids)
+    typicality = fit_typicality(
+        [page.likeness for page in held_out.values()], [page.size for page in held_out.values()]
+    )
+    if by_clustering:
+        held_out = _cross_validate(matrix, recipe.similarity, find) if to_keep else {}
     texts = dataset.only(dataset.pages[:_WORD_SAMPLE] if to_keep else []).texts()
     centroids = find(matrix.vectors, matrix.labels, matrix.categories)
-    return Fit(_model(matrix, centroids, recipe, dataset.weights, texts), held_out)
+    model = _model(matrix, centroids, typicality, recipe, dataset.weights, texts)
+    return Fit(model, {key: page.guess for key, page in held_out.items()})
 
 
 def _model(
     matrix: TermMatrix,
     centroids: Centroids,
+    typicality: Typicality,
     recipe: Recipe,
     weights: Mapping[str, int],
     texts: Iterable[str],
@@ -78,6 +88,7 @@ def _model(
         "index": recipe.index,
         "weights": weights,
         "terms": matrix.terms,
+        "typicality": typicality.to_dict(),
         "words": b" ".join(common_words(texts)).decode(),
     }
     arrays: dict[str, NDArray[Any]] = {
@@ -87,15 +98,22 @@ def _model(
     return CentroidModel(info, Parts(state, arrays))
 
 
-def held_out_guesses(
+class _HeldOut(NamedTuple):
+    guess: Guess
+    # What `Typicality` judges.
+    likeness: float
+    size: float
+
+
+def _cross_validate(
     matrix: TermMatrix,
     similarity: str,
     find_centroids: Callable[[csr_array, Sequence[str], list[str]], Centroids],
-) -> dict[str, Guess]:
-    """Each page's category by the centroids, and the idf, of the other folds."""
+) -> dict[str, _HeldOut]:
+    """Each page by the centroids, and the idf, of the other folds."""
     categories = matrix.categories
     folds = assign_folds(matrix.labels, matrix.sites)
-    guesses = {}
+    held_out: dict[str, _HeldOut] = {}
     for fold in range(folds.max() + 1):
         train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
         if not len(train):
@@ -105,12 +123,31 @@ def held_out_guesses(
         labels = [matrix.labels[row] for row in train]
         vectors = unit_vectors(counts, idf)
         scoring = _for_scoring(find_centroids(vectors, labels, categories), similarity)
+        del counts, vectors  # Or two folds would be in memory at once.
         for rows in np.split(test, range(_ROWS_AT_ONCE, len(test), _ROWS_AT_ONCE)):
-            scores = unit_vectors(matrix.counts[rows], idf).astype(np.float32) @ scoring
-            for row, best, score in zip(rows, scores.argmax(1), scores.max(1), strict=True):
-                guesses[matrix.keys[row]] = Guess(categories[best], float(score))
-        del counts, vectors, scoring  # Or two folds would be in memory at once.
-    return guesses
+            pages = _score_rows(matrix, rows, idf, scoring)
+            held_out.update(zip((matrix.keys[row] for row in rows), pages, strict=True))
+    return held_out
+
+
+def _score_rows(
+    matrix: TermMatrix,
+    rows: NDArray[np.intp],
+    idf: NDArray[np.float64],
+    scoring: NDArray[np.float32],
+) -> Iterator[_HeldOut]:
+    categories, counts = matrix.categories, matrix.counts[rows]
+    vectors = unit_vectors(counts, idf).astype(np.float32)
+    scores = vectors @ scoring
+    best, tops = scores.argmax(1), scores.max(1)
+    owners = np.arange(len(rows)).repeat(np.diff(vectors.indptr))
+    strongest = np.zeros(len(rows))
+    np.maximum.at(strongest, owners, vectors.data * scoring[vectors.indices, best[owners]])
+    sizes = np.bincount(owners, vectors.data > 0, len(rows))
+    known = counts @ (idf > 0).astype(np.int64)
+    facts = (best, tops, (tops - strongest).clip(0), sizes, known, matrix.words[rows])
+    for category, top, *rest in zip(*(each.tolist() for each in facts), strict=True):
+        yield _HeldOut(Guess(categories[category], top), *allow_for_unknown(*rest))
 
 
 def _for_scoring(centroids: Centroids, similarity: str) -> NDArray[np.float32]:

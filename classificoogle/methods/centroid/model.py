@@ -6,14 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classificoogle.domain.result import Evidence
+from classificoogle.domain.uncertainty import CLOSE_CALL, UNKNOWN_WORDS
 from classificoogle.features.terms.places import Places
 from classificoogle.features.terms.variants import FIELDS, field_and_count
 from classificoogle.features.terms.word_table import WordTable
 from classificoogle.features.versions import TERM_RULES, rules_of
-from classificoogle.methods.centroid.scoring import Scorer
+from classificoogle.methods.centroid.scoring import Scored, Scorer
 from classificoogle.methods.file import Parts
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import Model, Options, Prediction
+from classificoogle.methods.typicality import stored_typicality
 from classificoogle.reading.document import Document
 
 # At strictness 1, a page is uncertain if the runner-up is within this share of the best score,
@@ -24,8 +26,9 @@ _WHERE = {"text": "text", "title": "title", "a": "link", "b": "bold", "strong": 
 
 
 class CentroidModel(Model):
-    """Its state has `features`, `index`, `weights`, `words` and `terms`: for each column, a field
-    and a term. Its arrays are `idf`, shape (n_terms,), and `centres`, (n_terms, n_categories).
+    """Its state has `features`, `index`, `weights`, `words`, `typicality` and `terms`: for each
+    column, a field and a term. Its arrays are `idf`, shape (n_terms,), and `centres`, shape
+    (n_terms, n_categories).
     """
 
     def __init__(self, info: ModelInfo, parts: Parts) -> None:
@@ -41,29 +44,36 @@ class CentroidModel(Model):
         terms = list(dict.fromkeys(term for _, term in state["terms"]))
         self._table = WordTable(terms, state["words"])
         numbers = {term: number for number, term in enumerate(terms)}
-        self._columns = np.full((len(fields), len(terms) + 1), len(self._idf), np.int32)
+        self._columns = np.full((len(fields), len(terms) + 2), len(self._idf), np.int32)
+        self._columns[:, -1] += 1
         for column, (field, term) in enumerate(state["terms"]):
             self._columns[fields.index(field), numbers[term]] = column
         uses = (field_and_count(state["index"], weight) for weight in self._places.weights)
         self._uses = [(fields.index(field), count) for field, count in uses]
         tables = np.array(self._uses, np.int32), self._columns, self._idf, self._centroids
         self._scorer = Scorer(self._places, self._table, *tables)
+        self._typicality = stored_typicality(state)
 
     def _predict(self, document: Document, options: Options) -> Prediction:
         text, zones = self._read(document)
-        scores, length, known, unknown = self._scorer.score(text, zones)
-        *_, second, best = 0.0, *sorted(scores)
-        close_call = second >= best * (1 - _CLOSE_CALL * options.strictness)
-        least = _FEW_KNOWN * options.strictness
-        uncertain = close_call or known * (1 - least) < unknown * least
+        scored = self._scorer.score(text, zones)
+        scores, reason = scored.scores, self._reason(scored, options.strictness)
         if not options.explain:
-            return Prediction(scores, uncertain)
-        words = self._places.words(text, zones)
-        return Prediction(scores, uncertain, self._evidence(words, scores.index(best), length))
+            return Prediction(scores, reason)
+        words, best = self._places.words(text, zones), scores.index(max(scores))
+        return Prediction(scores, reason, self._evidence(words, best, scored.length))
+
+    def _reason(self, scored: Scored, strictness: float) -> str | None:
+        *_, second, best = 0.0, *sorted(scored.scores)
+        if not best or scored.familiarity < _FEW_KNOWN * strictness:
+            return UNKNOWN_WORDS
+        is_close = second >= best * (1 - _CLOSE_CALL * strictness)
+        unlike = self._typicality.reason(scored.likeness, scored.size, strictness)
+        return unlike or (CLOSE_CALL if is_close else None)
 
     def _evidence(self, words: list[list[str]], category: int, length: float) -> list[Evidence]:
         """Every word that adds to the category's score, heaviest first. They sum to that score."""
-        worth = np.append(self._idf * self._centroids[:, category] / length, 0)
+        worth = np.append(self._idf * self._centroids[:, category] / length, [0, 0])
         shares: dict[tuple[str, str], float] = defaultdict(float)
         for tag, in_place, (field, count) in zip(
             self._places.names, words, self._uses, strict=True

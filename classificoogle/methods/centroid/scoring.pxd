@@ -21,6 +21,7 @@ cdef class Scorer:
     cdef int _count(self, Cursor cursor) except -1
     @cython.locals(
         at=Py_ssize_t, category=Py_ssize_t, column=Py_ssize_t, unknown=Py_ssize_t,
-        known=cython.longlong, squares=double, value=double, length=double, score=double,
+        known=cython.longlong, terms=Py_ssize_t, squares=double, value=double, length=double,
+        score=double, strongest=double, best=double, rest=double,
     )
-    cdef tuple _multiply(self)
+    cdef _multiply(self)

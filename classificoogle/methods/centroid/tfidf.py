@@ -31,6 +31,7 @@ class TermMatrix:
     # A field and a term for each column, sorted.
     terms: list[tuple[str, str]]
     counts: csr_array  # shape (n_pages, n_terms)
+    words: NDArray[np.int64]  # shape (n_pages,): the sum of all counts, rare terms' too
     vectors: csr_array  # the counts times `idf`, each row of unit length or empty
     idf: NDArray[np.float64]  # shape (n_terms,)
     min_df: int
@@ -66,7 +67,7 @@ def _weighed(pages: list[Page], vectors: Iterable[TermVector]) -> TermMatrix:
     df = document_frequencies(counts)
     min_df = _choose_min_df(counts, df, labels)
     kept = sorted(np.flatnonzero(df >= min_df).tolist(), key=terms.__getitem__)
-    counts = counts[:, kept]
+    words, counts = counts.sum(axis=1), counts[:, kept]
     counts.sort_indices()
     idf = inverse_frequencies(df[kept], len(pages), min_df)
     note = (
@@ -79,6 +80,7 @@ def _weighed(pages: list[Page], vectors: Iterable[TermVector]) -> TermMatrix:
         sites=[page.site for page in pages],
         terms=[terms[column] for column in kept],
         counts=counts,
+        words=words,
         vectors=unit_vectors(counts, idf),
         idf=idf,
         min_df=min_df,

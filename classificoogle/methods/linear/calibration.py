@@ -7,13 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, special
 
-from classificoogle.methods.linear.confidence import (
-    STEPS,
-    Calibration,
-    Signals,
-    Thresholds,
-    least_margin,
-)
+from classificoogle.methods.linear.confidence import Calibration, Signals, Thresholds, least_margin
+from classificoogle.methods.typicality import STRICTNESSES, times_the_default
 
 Array = NDArray[np.floating[Any]]
 
@@ -31,7 +26,7 @@ _USUAL_LEAD = np.log1p(2.5)
 
 # At the default strictness, as many held-out pages are flagged as were wrong, within these shares.
 _FEWEST_FLAGGED, _MOST_FLAGGED = 0.05, 0.24
-_WEAKEST, _STRANGEST = 0.04, 0.01
+_WEAKEST, _STRANGEST = 0.02, 0.01
 # However alike the pages are, at the default no floor is above this part of the median. That of
 # strength rises with the error, as weak answers are then more often wrong.
 _HIGHEST_STRENGTH, _HIGHEST_FAMILIARITY = 0.4, 0.3
@@ -138,28 +133,30 @@ def _log_loss(logits: Array, labels: NDArray[np.intp]) -> tuple[float, Array]:
     return -(1 - smoothing) * logs[rows, labels].sum() - smoothing * logs.sum() / categories, slopes
 
 
-def fit_thresholds(signals: list[Signals], error: float) -> Thresholds:
-    """`error` is the share of these pages that got the wrong category."""
+def fit_thresholds(signals: list[Signals], error: float, typical: NDArray[np.bool_]) -> Thresholds:
+    """`error` is the share of these pages that got the wrong category.
+
+    `typical`, shape (n_steps, n_pages), is false where a page is flagged already as off topic.
+    """
     if not signals:
-        return Thresholds(
-            [_UNTESTED_FLOOR * (step + 1) / STEPS for step in range(STEPS)], [0.0] * STEPS
-        )
+        floors = [_UNTESTED_FLOOR * strictness for strictness in STRICTNESSES]
+        return Thresholds(floors, [0.0] * len(floors), floors)
     margins, strengths, familiarities = np.array(signals).T
     usual = np.clip(error, _FEWEST_FLAGGED, _MOST_FLAGGED)
-    thresholds = Thresholds([], [])
+    thresholds = Thresholds([], [], [])
     strength = -1.0
-    for step in range(1, STEPS + 1):
-        strictness = step / STEPS
-        times = (2 * strictness) ** 1.5
+    for strictness, passes in zip(STRICTNESSES, typical, strict=True):
+        times = times_the_default(strictness)
         reach = (2 * strictness) ** 0.5
         familiarity = min(
             np.quantile(familiarities, _STRANGEST * times),
             reach * _HIGHEST_FAMILIARITY * np.median(familiarities),
         )
-        flagged = (margins < least_margin(strictness)) | (familiarities < familiarity)
+        flagged = ~passes | (margins < least_margin(strictness)) | (familiarities < familiarity)
+        weakest = np.quantile(strengths, _WEAKEST * times)
         floor = max(
             np.quantile(np.where(flagged, -1, strengths), usual * times),
-            np.quantile(strengths, _WEAKEST * times),
+            weakest,
             times * _LOWEST_STRENGTH * np.median(strengths),
         )
         highest = reach * (_HIGHEST_STRENGTH + usual) * np.median(strengths)
@@ -167,4 +164,5 @@ def fit_thresholds(signals: list[Signals], error: float) -> Thresholds:
         strength = max(strength, min(floor, highest))
         thresholds.strengths.append(float(strength))
         thresholds.familiarities.append(float(familiarity))
+        thresholds.on_topic.append(float(min(weakest, strength)))
     return thresholds

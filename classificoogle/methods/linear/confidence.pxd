@@ -1,10 +1,38 @@
 cimport cython
 from libc cimport math
 
+from classificoogle.features.blocks.extraction cimport Extractor
+from classificoogle.methods.linear.centroids cimport Centroids
+from classificoogle.methods.typicality cimport Typicality, step_of
+
 
 @cython.locals(
     at=Py_ssize_t, best=Py_ssize_t, chances=list, score=double, offset=double, logit=double,
     top=double, total=double, factor=double, odds=double,
 )
 cdef tuple _chances(list scores, double sharpness, list offsets, double gain, double damping)
+@cython.locals(at=Py_ssize_t, first=double, second=double, chance=double)
+cpdef double margin_of(list chances, Py_ssize_t best) except? -1
+cpdef double strength_of(double score, double share, double cap) except? -1
 cpdef double least_margin(double strictness)
+
+
+@cython.final
+cdef class Thresholds:
+    cdef readonly list strengths, familiarities, on_topic
+
+    @cython.locals(known=double, on_topic=double, strong=double)
+    cpdef reason(self, double margin, double strength, double familiarity, double strictness)
+
+
+@cython.final
+cdef class Confidence:
+    cdef list _views, _shares
+    cdef double _share_cap
+    cdef Typicality _typicality
+    cdef Centroids _centroids
+
+    @cython.locals(thresholds=Thresholds)
+    cpdef tuple assess(
+        self, Extractor page, Py_ssize_t view, list scores, double familiarity, double strictness
+    )

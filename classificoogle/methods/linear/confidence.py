@@ -4,8 +4,10 @@ import math
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple, Self
 
-# `Thresholds` has its floors for this many even steps of strictness above 0.
-STEPS = 20
+from classificoogle.domain.uncertainty import CLOSE_CALL, OFF_TOPIC, UNKNOWN_WORDS
+from classificoogle.features.blocks.extraction import Extractor
+from classificoogle.methods.linear.centroids import Centroids
+from classificoogle.methods.typicality import step_of, stored_typicality
 
 
 @dataclass(frozen=True)
@@ -59,40 +61,56 @@ class Signals(NamedTuple):
     # The share of the page's wording that the model knows.
     familiarity: float
 
-    @classmethod
-    def of(
-        cls,
-        scores: list[float],
-        chances: list[float],
-        best: int,
-        shares: list[float],
-        familiarity: float,
-    ) -> Self:
-        first, second = chances[best], sorted(chances)[len(chances) - 2]
-        # A category's score is at most 1 less its share of the training pages.
-        return cls(first - second, scores[best] / (1 - shares[best]), familiarity)
+
+def margin_of(chances: list[float], best: int) -> float:
+    first, second = chances[best], 0.0
+    for at in range(len(chances)):
+        chance = chances[at]
+        if at != best and chance > second:
+            second = chance
+    return first - second
+
+
+def strength_of(score: float, share: float, cap: float) -> float:
+    """A category's score is at most 1 less its `share` of the training pages.
+
+    That leaves a large category too small a range to judge by, so a share counts up to `cap`.
+    """
+    counted = min(share, cap)
+    return (score + share - counted) / (1 - counted)
 
 
 def least_margin(strictness: float) -> float:
-    return 0.8 * strictness**2
+    return 0.8 * strictness * strictness
 
 
-@dataclass(frozen=True)
 class Thresholds:
-    """The least strength and familiarity that pass, at each step of strictness."""
+    """The least that passes, at each step of strictness."""
 
-    strengths: list[float]
-    familiarities: list[float]
+    def __init__(
+        self, strengths: list[float], familiarities: list[float], on_topic: list[float]
+    ) -> None:
+        """Below `strengths` no category is well ahead, and below `on_topic` none fits at all."""
+        self.strengths, self.familiarities, self.on_topic = strengths, familiarities, on_topic
 
-    def are_missed(self, signals: Signals, strictness: float) -> bool:
-        if not signals.familiarity:
-            return True
-        step = max(round(strictness * STEPS), 1) - 1
-        return strictness > 0 and (
-            signals.margin < least_margin(strictness)
-            or signals.strength < self.strengths[step]
-            or signals.familiarity < self.familiarities[step]
+    def reason(
+        self, margin: float, strength: float, familiarity: float, strictness: float
+    ) -> str | None:
+        if not familiarity:
+            return UNKNOWN_WORDS
+        if not strictness:
+            return None
+        step = step_of(strictness)
+        known, on_topic, strong = (
+            self.familiarities[step],
+            self.on_topic[step],
+            self.strengths[step],
         )
+        if familiarity < known:
+            return UNKNOWN_WORDS
+        if strength < on_topic:
+            return OFF_TOPIC
+        return CLOSE_CALL if margin < least_margin(strictness) or strength < strong else None
 
 
 class View(NamedTuple):
@@ -102,8 +120,41 @@ class View(NamedTuple):
     thresholds: Thresholds
 
     def to_dict(self) -> dict[str, Any]:
-        return {"calibration": asdict(self.calibration), "doubt": asdict(self.thresholds)}
+        least = self.thresholds
+        return {
+            "calibration": asdict(self.calibration),
+            "doubt": {"strengths": least.strengths, "familiarities": least.familiarities},
+            "on_topic": least.on_topic,
+        }
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> Self:
-        return cls(Calibration(**fields["calibration"]), Thresholds(**fields["doubt"]))
+        # Release 1.0.0 has one threshold of strength.
+        on_topic = fields.get("on_topic", fields["doubt"]["strengths"])
+        thresholds = Thresholds(**fields["doubt"], on_topic=on_topic)
+        return cls(Calibration(**fields["calibration"]), thresholds)
+
+
+class Confidence:
+    """All that a model's state says on how far to rely on an answer."""
+
+    def __init__(self, state: dict[str, Any], centroids: Centroids) -> None:
+        self._views = [View.from_dict(view) for view in state["views"]]
+        self._shares = state["shares"]
+        self._share_cap = state.get("share_cap", 1.0)  # Release 1.0.0 has none.
+        self._typicality, self._centroids = stored_typicality(state), centroids
+
+    def assess(
+        self, page: Extractor, view: int, scores: list[float], familiarity: float, strictness: float
+    ) -> tuple[list[float], int, float, str | None]:
+        """What `Calibration.chances` gives, and why not to rely on it. `page` has been weighed."""
+        fit, thresholds = self._views[view]
+        chances, best, factor = _chances(scores, fit.sharpness, fit.offsets, fit.gain, fit.damping)
+        strength = strength_of(scores[best], self._shares[best], self._share_cap)
+        reason = thresholds.reason(margin_of(chances, best), strength, familiarity, strictness)
+        if reason != UNKNOWN_WORDS:
+            likeness, size = self._centroids.likeness(
+                page.keys, page.counts, page.columns, page.size, best, page.spare
+            )
+            reason = self._typicality.reason(likeness, size, strictness) or reason
+        return chances, best, factor, reason

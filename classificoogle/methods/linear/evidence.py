@@ -1,12 +1,16 @@
 """Tracing a category's score back to the words on the page."""
 
 import string
+from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
 from classificoogle.domain.result import Evidence
+from classificoogle.features.blocks.definitions import LETTERS
 from classificoogle.features.blocks.tokens import Tokens
+from classificoogle.features.blocks.vocabulary import Vocabulary
 from classificoogle.reading import zones as zone
 
 # A word's place is the first of these that it stands in. Tag names and the like have none.
@@ -24,6 +28,8 @@ _PLACES = (
 )
 _PLACE_ZONES = np.array([*([zones] for zones, _ in _PLACES), [-1]])
 _LONGEST_TERM = 64
+# No more words are listed than this, and none that weighs under this part of the heaviest.
+_MOST_LISTED, _LEAST_PART = 12, 0.1
 _PUNCTUATION = string.punctuation + string.whitespace + "’“”"
 _FUNCTION_WORDS = frozenset(
     "a about an and are as at be but by can for from had has have he i if in into is it its no not "
@@ -32,16 +38,30 @@ _FUNCTION_WORDS = frozenset(
 )
 
 
-def word_shares(tokens: Tokens, shares: NDArray[np.float32]) -> NDArray[np.float64]:
-    """What each word adds, given what each of the page's features adds."""
-    each = (shares / tokens.features.counts)[tokens.occurrences]
-    return np.bincount(tokens.sources, each, len(tokens.zones)).astype(np.float64)
+def word_shares(
+    tokens: Tokens,
+    vocabulary: Vocabulary,
+    weights: NDArray[np.float32],
+    by_meaning: NDArray[np.float64] | float = 0.0,
+) -> NDArray[np.float64]:
+    """What each word adds, by a category's weights and by its meaning. An unknown one gets 0."""
+    columns, values, blocks = vocabulary.vector(tokens.features)
+    each = (values * weights[columns] / tokens.features.counts)[tokens.occurrences]
+    # Any word has some run of letters in common with a known one.
+    is_word = ((columns > 0) & (blocks != LETTERS))[tokens.occurrences]
+    known = np.bincount(tokens.sources, is_word, len(tokens.zones)) > 0
+    shares = np.bincount(tokens.sources, each, len(tokens.zones)) + by_meaning
+    return np.where(known | (by_meaning != 0), shares, 0.0)
 
 
-def list_evidence(
-    tokens: Tokens, shares: NDArray[np.float64], most: int | None = None
-) -> list[Evidence]:
-    """The words that speak for the category, heaviest first, each once for a place."""
+def list_evidence(tokens: Tokens, shares: NDArray[np.float64]) -> list[Evidence]:
+    """The few words that carry a category's score, heaviest first."""
+    few = list(islice(supporting_words(tokens, shares), _MOST_LISTED))
+    return [item for item in few if item.weight >= _LEAST_PART * few[0].weight]
+
+
+def supporting_words(tokens: Tokens, shares: NDArray[np.float64]) -> Iterator[Evidence]:
+    """All that speak for the category, heaviest first, each once for a place."""
     places = (tokens.zones & _PLACE_ZONES != 0).argmax(axis=0)
     _, firsts, groups = np.unique(
         tokens.hashes + (places << 32), return_index=True, return_inverse=True
@@ -51,12 +71,10 @@ def list_evidence(
     shown = np.flatnonzero(
         (totals > 0) & (places < len(_PLACES)) & (ends - starts <= _LONGEST_TERM)
     )
-    shown = shown[np.argsort(-totals[shown], kind="stable")[:most]]
-    rows = zip(*(each[shown].tolist() for each in (starts, ends, places, totals)), strict=True)
-    return [
-        Evidence(tokens.span(start, end, end), _PLACES[place][1], total)
-        for start, end, place, total in rows
-    ]
+    for at in shown[np.argsort(-totals[shown], kind="stable")].tolist():
+        term = tokens.span(starts[at], ends[at], ends[at])
+        if not is_function_word(term):
+            yield Evidence(term, _PLACES[places[at]][1], float(totals[at]))
 
 
 def is_function_word(text: str) -> bool:

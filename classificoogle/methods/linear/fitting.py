@@ -7,16 +7,18 @@ from numpy.typing import NDArray
 
 from classificoogle.domain.progress import Progress
 from classificoogle.features.blocks.definitions import BLOCKS, TEXT, VIEWS
-from classificoogle.features.blocks.vocabulary import Vocabulary, count_features
+from classificoogle.features.blocks.vocabulary import Vector, Vocabulary, count_features
 from classificoogle.methods.contract import Guess
 from classificoogle.methods.file import Parts
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.linear import ridge
 from classificoogle.methods.linear.calibration import calibrate, fit_thresholds
-from classificoogle.methods.linear.confidence import Signals, View
+from classificoogle.methods.linear.confidence import Signals, View, margin_of, strength_of
 from classificoogle.methods.linear.top_terms import find_top_terms
 from classificoogle.methods.linear.training_set import ALWAYS, TrainingSet
 from classificoogle.methods.linear.tuning import Hyperparameters, tune
+from classificoogle.methods.linear.wording import Wording
+from classificoogle.methods.typicality import STRICTNESSES, Typicality, fit_typicality
 
 _MOST_FEATURES, _FEWEST_FEATURES = 400_000, 100_000
 _MOST_WEIGHTS = 20_000_000
@@ -35,6 +37,8 @@ class _HeldOut(NamedTuple):
     pages: NDArray[np.intp]
     scores: ridge.Floats  # shape (n_views, n_pages, n_categories)
     familiarities: NDArray[np.float64]
+    # What `Centroids.likeness` gives, shape (n_pages, 2).
+    likenesses: NDArray[np.float64]
     # False for a page whose category the other folds lack.
     answerable: NDArray[np.bool_]
 
@@ -48,8 +52,11 @@ def fit_weights(pages: TrainingSet, method: str, progress: Progress) -> Fitted:
     vocabulary = problem.vocabulary
 
     shares = ridge.category_shares(pages.labels, len(pages.categories))
-    views = [_fit_view(held, view, pages.labels[held.pages], shares) for view in range(len(VIEWS))]
-    if held.answerable.sum() < _FEWEST_TO_CALIBRATE:
+    sound = np.flatnonzero(held.answerable)
+    sound = sound[:: 1 + len(sound) // _MOST_CALIBRATED]
+    typicality = fit_typicality(*held.likenesses[sound].T)
+    views = _fit_views(held, sound, pages.labels[held.pages[sound]], shares, typicality)
+    if len(sound) < _FEWEST_TO_CALIBRATE:
         pages.notes.append("With so few pages to test on, confidence is not calibrated. Add pages.")
     guesses = {}
     for row, index in enumerate(held.pages.tolist()):
@@ -62,12 +69,15 @@ def fit_weights(pages: TrainingSet, method: str, progress: Progress) -> Fitted:
         "repeats": vocabulary.repeats,
         "views": [view.to_dict() for view in views],
         "shares": shares.tolist(),
+        "share_cap": 1 / len(shares),
+        "typicality": typicality.to_dict(),
     }
     arrays: dict[str, NDArray[Any]] = {
         "keys": vocabulary.keys,
         "rarities": vocabulary.rarities,
         "weights": weights.astype(np.float16),
         "intercepts": intercepts,
+        **problem.wording.arrays(),
     }
     top_terms = find_top_terms(pages, vocabulary, weights, choice.bare)
     settings = _settings(choice, problem.blocks[1:])
@@ -75,19 +85,31 @@ def fit_weights(pages: TrainingSet, method: str, progress: Progress) -> Fitted:
     return Fitted(info, Parts(state, arrays), guesses)
 
 
-def _fit_view(held: _HeldOut, view: int, labels: NDArray[np.intp], shares: ridge.Floats) -> View:
-    sound = np.flatnonzero(held.answerable)
-    sound = sound[:: 1 + len(sound) // _MOST_CALIBRATED]
-    scores, labels = held.scores[view, sound], labels[sound]
-    calibration = calibrate(scores, labels, shares)
-    signals, wrong, listed = [], 0, shares.tolist()
-    for row, label, known in zip(
-        map(np.ndarray.tolist, scores), labels, held.familiarities[sound], strict=True
-    ):
-        chances, best, _ = calibration.chances(row)
-        signals.append(Signals.of(row, chances, best, listed, known))
-        wrong += best != label
-    return View(calibration, fit_thresholds(signals, wrong / max(len(signals), 1)))
+def _fit_views(
+    held: _HeldOut,
+    rows: NDArray[np.intp],
+    labels: NDArray[np.intp],
+    shares: ridge.Floats,
+    typicality: Typicality,
+) -> list[View]:
+    """From those `rows` of the held-out pages, whose labels are given."""
+    likenesses, known = held.likenesses[rows].tolist(), held.familiarities[rows].tolist()
+    typical = [
+        [not typicality.reason(likeness, size, each) for likeness, size in likenesses]
+        for each in STRICTNESSES
+    ]
+    views = []
+    for scores in held.scores[:, rows]:
+        calibration = calibrate(scores, labels, shares)
+        signals, wrong = [], 0
+        for row, label, familiarity in zip(scores, labels, known, strict=True):
+            chances, best, _ = calibration.chances(row.tolist())
+            strength = strength_of(row[best], shares[best], 1 / len(shares))
+            signals.append(Signals(margin_of(chances, best), strength, familiarity))
+            wrong += best != label
+        thresholds = fit_thresholds(signals, wrong / max(len(signals), 1), np.array(typical, bool))
+        views.append(View(calibration, thresholds))
+    return views
 
 
 def _settings(choice: Hyperparameters, blocks: NDArray[np.intp]) -> dict[str, Any]:
@@ -116,18 +138,24 @@ class _Problem:
         self._sure = np.ones(len(self.blocks), dtype=bool)
         self._sure[1 : len(keys) + 1] = counts > counts.min(initial=total)
         self._roots = np.sqrt(choice.scales).astype(np.float32)[self.blocks]
+        self.wording = Wording(self.vocabulary, counts, total, len(pages.categories))
         self._batches: list[tuple[int, ridge.Batch]] = []
         done = 0
         for fold in np.unique(pages.folds).tolist():
             members = np.flatnonzero(pages.folds == fold)
             for part in np.array_split(members, 1 + len(members) // ridge.BATCH_PAGES):
                 progress("Weighing words", done, total)
-                readings = (pages.reading(index, choice.bare) for index in part)
-                vectors = (self.vocabulary.vector(*reading) for reading in readings)
+                vectors = (self._learn(index, fold, choice.bare) for index in part)
                 rows = ridge.stack(vectors, len(self.blocks))
                 rows.data *= self._roots[rows.indices]
                 self._batches.append((fold, ridge.Batch.of(rows, pages.labels[part])))
                 done += len(part)
+
+    def _learn(self, index: int, fold: int, bare: bool) -> Vector:
+        reading = self._pages.reading(index, bare)
+        vector = self.vocabulary.vector(*reading)
+        self.wording.add(reading.features, vector, self._pages.labels[index], fold)
+        return vector
 
     def solve(self, without: int | None = None) -> tuple[ridge.Floats, ridge.Floats]:
         """The weights for unscaled vectors and the intercepts, learned from all folds but one."""
@@ -147,6 +175,7 @@ class _Problem:
             tested,
             np.zeros((len(VIEWS), len(tested), len(pages.categories)), dtype=np.float32),
             np.zeros(len(tested)),
+            np.zeros((len(tested), 2)),
             np.zeros(len(tested), dtype=bool),
         )
         views = np.array(VIEWS, dtype=np.float32)
@@ -154,12 +183,16 @@ class _Problem:
             progress("Testing on held-out pages", done, len(folds))
             weights, intercepts = self.solve(without=fold)
             seen = weights.any(axis=1) & self._sure
+            likeness = self.wording.likeness(without=fold)
             learned = set(pages.labels[pages.folds != fold].tolist())
             for row in np.flatnonzero(pages.folds[tested] == fold).tolist():
-                columns, values, blocks = self.vocabulary.vector(*pages.reading(tested[row]))
+                reading = pages.reading(tested[row])
+                columns, values, blocks = self.vocabulary.vector(*reading)
                 held.scores[:, row] = views[:, blocks] * values @ weights[columns] + intercepts
                 # As `FeatureTable.weigh` would give it, had it only this fold's features.
                 familiar = values[(blocks == TEXT) & seen[columns] & (columns > 0)]
                 held.familiarities[row] = familiar.dot(familiar)
+                best = held.scores[pages.entries[tested[row]].view, row].argmax()
+                held.likenesses[row] = likeness(reading.features, columns, int(best))
                 held.answerable[row] = pages.labels[tested[row]] in learned
         return held

@@ -44,16 +44,17 @@ def stack(vectors: Iterable[Vector], width: int) -> sparse.csr_array:
     return sparse.csr_array(data, shape=(len(columns), width))
 
 
-def gram(rows: sparse.csr_array) -> Floats:
-    """The dot products of all rows. Common columns are multiplied as a dense matrix."""
+def gram(rows: sparse.csr_array, others: sparse.csr_array | None = None) -> Floats:
+    """The dot products of `others`, or else of the rows themselves, with each row.
+
+    Common columns are multiplied as a dense matrix.
+    """
     counts = np.bincount(rows.indices, minlength=rows.shape[1])
-    common = counts > max(rows.shape[0] // 30, 1)
-    dense, rare = (
-        rows[:, np.flatnonzero(common)].toarray(),
-        rows[:, np.flatnonzero(~common & (counts > 0))],
-    )
-    products: Floats = (rare @ rare.T).toarray()
-    products += dense @ dense.T
+    is_common = counts > max(rows.shape[0] // 30, 1)
+    common, rare = np.flatnonzero(is_common), np.flatnonzero(~is_common & (counts > 0))
+    dense, thin = rows[:, common].toarray(), rows[:, rare]
+    products: Floats = ((thin if others is None else others[:, rare]) @ thin.T).toarray()
+    products += (dense if others is None else others[:, common].toarray()) @ dense.T
     return products
 
 

@@ -1,12 +1,13 @@
 """The words that do most for each category on its own pages."""
 
 from collections import Counter
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
 from classificoogle.features.blocks.vocabulary import Vocabulary
-from classificoogle.methods.linear.evidence import is_function_word, list_evidence, word_shares
+from classificoogle.methods.linear.evidence import supporting_words, word_shares
 from classificoogle.methods.linear.training_set import TrainingSet
 
 _TERMS = 10
@@ -23,10 +24,9 @@ def find_top_terms(
         totals: Counter[str] = Counter()
         for index in np.flatnonzero(pages.labels[: pages.pages] == label)[:most]:
             tokens = pages.tokens(index, bare)
-            columns, values, _ = vocabulary.vector(tokens.features)
-            shares = word_shares(tokens, values * weights[columns, label])
-            for item in list_evidence(tokens, shares, _WORDS_OF_A_PAGE):
-                if item.where not in ("markup", "url") and not is_function_word(item.term):
+            shares = word_shares(tokens, vocabulary, weights[:, label])
+            for item in islice(supporting_words(tokens, shares), _WORDS_OF_A_PAGE):
+                if item.where not in ("markup", "url"):
                     totals[item.term.lower()] += item.weight  # type: ignore[assignment]
         top_terms[category] = [term for term, _ in totals.most_common(_TERMS)]
     return top_terms

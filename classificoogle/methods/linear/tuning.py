@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import optimize
+from scipy import optimize, sparse
 
 from classificoogle.domain.progress import Progress
 from classificoogle.features.blocks.definitions import BLOCKS, MEANING
@@ -48,6 +48,14 @@ PROFILES = (
 )
 
 
+class Products(NamedTuple):
+    """The dot products of pages with the learned ones."""
+
+    learned: ridge.Floats  # shape (n_pages, n_pages)
+    # Of the pages that are tested otherwise than they are learned.
+    changed: ridge.Floats  # shape (n_changed, n_pages)
+
+
 class CrossValidation:
     """Cross-validation of one choice. Pages are learned as `learned` and tested as `tested`."""
 
@@ -62,36 +70,29 @@ class CrossValidation:
         meaning_blocks: NDArray[np.intp],
     ) -> None:
         self.choice = choice
-        self.trust = trust
+        self._trust = trust
         keys, counts = count_features((page.features for page in learned), _MOST_FEATURES)
         vocabulary = Vocabulary.of(keys, counts, len(learned), choice.weighting)
-        self.blocks = vocabulary.blocks(meaning_blocks)
-        self.rows = ridge.stack((vocabulary.vector(*page) for page in learned), len(self.blocks))
-        self.labels = np.unique(labels, return_inverse=True)[1]
-        self.shares = ridge.category_shares(self.labels, int(self.labels.max()) + 1)
-        self.folds = []
+        self._blocks = vocabulary.blocks(meaning_blocks)
+        self._changed = [at for at, page in enumerate(tested) if page is not learned[at]]
+        pages = (*learned, *(tested[at] for at in self._changed))
+        self._rows = ridge.stack((vocabulary.vector(*page) for page in pages), len(self._blocks))
+        self._labels = np.unique(labels, return_inverse=True)[1]
+        self._shares = ridge.category_shares(self._labels, int(self._labels.max()) + 1)
+        self._folds = []
         for fold in np.unique(folds[folds != ALWAYS]):
             inside = np.flatnonzero(folds != fold)
             # A page whose category the other folds lack says nothing about the scales.
             outside = np.flatnonzero((folds == fold) & np.isin(labels, labels[inside]))
             if len(outside):
-                vectors = (vocabulary.vector(*tested[index]) for index in outside)
-                self.folds.append((inside, outside, ridge.stack(vectors, len(self.blocks))))
-        self.loss = self.held_out_loss(self.products(), choice.scales)[0]
-
-    def products(self) -> ridge.Floats:
-        """The dot products of the learned pages, at the choice's own scales."""
-        rows = self.rows.copy()
-        rows.data *= np.sqrt(self.choice.scales).astype(np.float32)[self.blocks][rows.indices]
-        return ridge.gram(rows)
+                self._folds.append((inside, outside))
+        rows = self._rows.copy()
+        rows.data *= np.sqrt(choice.scales).astype(np.float32)[self._blocks][rows.indices]
+        self.loss = self._held_out_loss(self._products(rows))[0]
 
     def search(self, progress: Progress) -> Scales:
         """The most probable scales, given the held-out loss and a prior around the usual ones."""
-        columns = self.rows.tocsc()
-        grams = {
-            block: ridge.gram(columns[:, self.blocks == block].tocsr())
-            for block in np.unique(self.blocks).tolist()
-        }
+        by_block = self.products_by_block()
         spread = np.c_[
             np.eye(len(BLOCKS)) * _OWN_DEVIATION, np.full(len(BLOCKS), _COMMON_DEVIATION)
         ]
@@ -102,10 +103,7 @@ class CrossValidation:
                 raise StopIteration
             progress(STAGE, len(tried), _STEPS)
             scales = self.choice.scales * np.exp(np.clip(spread @ point, -7, 4))
-            products = np.zeros((len(self.labels),) * 2, dtype=np.float32)
-            for block, part in grams.items():
-                products += np.float32(scales[block]) * part
-            loss, gradient = self.held_out_loss(products, scales)
+            loss, gradient = self.loss_at(scales, by_block)
             tried.append((loss + float(point @ point) / 2, scales))
             return tried[-1][0], gradient @ spread + point
 
@@ -115,44 +113,63 @@ class CrossValidation:
             )
         return min(tried, key=lambda each: each[0])[1]
 
-    def held_out_loss(self, products: ridge.Floats, scales: Scales) -> tuple[float, Scales]:
-        """The loss after calibration, and its gradient by the logarithms of the scales."""
-        if not self.folds:
-            return 0.0, np.zeros(len(BLOCKS))
-        by_column = scales.astype(np.float32)[self.blocks, None]
-        scores, solved = [], []
-        for inside, _, tested in self.folds:
-            labels = self.labels[inside]
-            factor = ridge.factorise(products.take(inside, axis=0).take(inside, axis=1))
-            duals = np.zeros((len(self.labels), len(self.shares)), dtype=np.float32)
-            duals[inside] = ridge.solve(
-                factor, ridge.indicators(labels, ridge.category_shares(labels, len(self.shares)))
-            )
-            weights = by_column * (self.rows.T @ duals)
-            scores.append(tested @ weights + duals.sum(axis=0))
-            solved.append((factor, duals))
-        outsides = [outside for _, outside, _ in self.folds]
-        fitted = fit_softmax(
-            np.concatenate(scores), self.labels[np.concatenate(outsides)], self.shares
-        )
+    def products_by_block(self) -> dict[int, Products]:
+        columns = self._rows.tocsc()
+        return {
+            block: self._products(columns[:, self._blocks == block].tocsr())
+            for block in np.unique(self._blocks).tolist()
+        }
 
-        gradient = np.zeros(len(self.blocks))
-        slopes = np.split(
-            fitted.gradient.astype(np.float32), np.cumsum([len(each) for each in outsides])
+    def loss_at(self, scales: Scales, by_block: dict[int, Products]) -> tuple[float, Scales]:
+        """The held-out loss, and its gradient by the logarithms of the scales."""
+        sums = Products(*map(np.zeros_like, next(iter(by_block.values()))))
+        for block, products in by_block.items():
+            for total, part in zip(sums, products, strict=True):
+                total += np.float32(scales[block]) * part
+        loss, slopes = self._held_out_loss(sums)
+        gradient = np.zeros(len(BLOCKS))
+        for block, products in by_block.items():
+            gradient[block] = scales[block] * sum(map(np.vdot, slopes, products))
+        return loss, gradient
+
+    def _products(self, rows: sparse.csr_array) -> Products:
+        learned, changed = rows[: len(self._labels)], rows[len(self._labels) :]
+        if not self._changed:
+            return Products(ridge.gram(learned), np.zeros((0, len(self._labels)), np.float32))
+        return Products(ridge.gram(learned), ridge.gram(learned, changed))
+
+    def _held_out_loss(self, products: Products) -> tuple[float, Products]:
+        """The loss after calibration, and its gradient by the products."""
+        by_learned, by_tested = np.zeros_like(products.learned), np.zeros_like(products.learned)
+        if not self._folds:
+            return 0.0, Products(by_learned, by_tested[self._changed])
+        tested = products.learned.copy()
+        tested[self._changed] = products.changed
+        scores, solved = [], []
+        for inside, outside in self._folds:
+            labels = self._labels[inside]
+            factor = ridge.factorise(products.learned.take(inside, axis=0).take(inside, axis=1))
+            duals = np.zeros((len(self._labels), len(self._shares)), dtype=np.float32)
+            shares = ridge.category_shares(labels, len(self._shares))
+            duals[inside] = ridge.solve(factor, ridge.indicators(labels, shares))
+            scores.append(tested[outside] @ duals + duals.sum(axis=0))
+            solved.append((factor, duals))
+        outsides = [outside for _, outside in self._folds]
+        fitted = fit_softmax(
+            np.concatenate(scores), self._labels[np.concatenate(outsides)], self._shares
         )
-        for (inside, _, tested), (factor, duals), slope in zip(
-            self.folds, solved, slopes, strict=False
+        gradient = (self._trust * fitted.gradient).astype(np.float32)
+        slopes = np.split(gradient, np.cumsum([len(each) for each in outsides]))
+        for (inside, outside), (factor, duals), slope in zip(
+            self._folds, solved, slopes, strict=False
         ):
-            # A scale moves the scores directly, and through the duals that it changes.
-            direct = tested.T @ slope
-            adjoint = np.zeros_like(duals)
-            adjoint[inside] = ridge.solve(
-                factor, (self.rows @ (by_column * direct))[inside] + slope.sum(axis=0)
-            )
-            gradient += np.einsum("ij,ij->i", direct - self.rows.T @ adjoint, self.rows.T @ duals)
-        return self.trust * fitted.loss, self.trust * scales * np.bincount(
-            self.blocks, gradient, len(BLOCKS)
-        )
+            # A product moves the scores directly, and through the duals that it changes.
+            by_tested[outside] = slope @ duals.T
+            adjoint = ridge.solve(factor, (tested[outside].T @ slope)[inside] + slope.sum(axis=0))
+            by_learned[inside] -= adjoint @ duals.T
+        by_changed = by_tested[self._changed]
+        by_tested[self._changed] = 0
+        return self._trust * fitted.loss, Products(by_learned + by_tested, by_changed)
 
 
 def tune(pages: TrainingSet, progress: Progress) -> Hyperparameters:

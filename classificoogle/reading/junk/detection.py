@@ -1,4 +1,4 @@
-"""Telling parked domains, bot walls and error pages from pages that are merely short.
+"""Telling parked domains, walls, error pages and empty shells from pages that are merely short.
 
 A notice gives itself away by its heading, its sentences or its vendor's markup, and says little
 else. An article may quote all of those, so the fewer signs a page shows, the less prose it may
@@ -6,22 +6,38 @@ have beside them. Link text is not prose: an error page often keeps its site's m
 """
 
 import re
+from typing import NamedTuple
 
-from classificoogle.reading.document import Document
-from classificoogle.reading.junk.patterns import KINDS, JunkPatterns
+from classificoogle.reading.document import JOINED, Document, lines_of
+from classificoogle.reading.junk.patterns import (
+    KINDS,
+    LONGEST_HEADING,
+    LONGEST_PROSE,
+    PROSE_BESIDE_OVERLAY,
+    PROSE_WITH_HEADING,
+    PROSE_WITH_SENTENCE,
+    PROSE_WITH_TWO_SIGNS,
+    PROSE_WITH_VAGUE_HEADING,
+    Notice,
+    Overlay,
+    fold,
+)
+from classificoogle.reading.junk.screening import cued_kinds, may_be_junk
+from classificoogle.reading.zones import H2, HEADLINE, LINK, MENU
 
 DESCRIPTIONS = {
     "parked_domain": "a parked domain or a server's placeholder",
     "bot_wall": "a check that keeps programs out",
+    "login_wall": "a demand to log in",
     "error_page": "an error page",
+    "consent_wall": "a cookie notice and nothing else",
+    "loading_shell": "a shell that scripts would fill in",
 }
 
-_LONGEST_NOTICE = 20_000  # Characters, menus included
-# The most characters of prose that a notice may have, by the signs that it shows.
-_PROSE_WITH_TWO_SIGNS = 1_500
-_PROSE_WITH_HEADING = 500
-_PROSE_WITH_SENTENCE = 300
-_PROSE_WITH_VAGUE_HEADING = 40
+_FEWEST_EXPLAINING, _SHORTEST_SENTENCE = 3, 20
+
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n")
+_ADDRESSING = re.compile(r"\b(?:your?|we|our|us|please)\b")
 
 _SEPARATOR = re.compile(r"\s[-–—·»/]\s|\s?\|\s?|\s?::\s?")
 _HOST_NAME = re.compile(r"(?:[\w-]+\.)+\w{2,}")
@@ -42,49 +58,94 @@ _SERVER_DEFAULT = re.compile(
 )
 
 
+class _Outline(NamedTuple):
+    """What a notice is known by, in lower case."""
+
+    headings: list[str]
+    body: str
+    # In characters, outside links.
+    prose: int
+    # The title is a host name, as on parked domains and on some plain, honest sites.
+    is_untitled: bool
+    html: bytes
+
+
 def junk_code(page: Document) -> str | None:
-    """`parked_domain`, `bot_wall` or `error_page`; None for a page with content of its own."""
+    """One of `DESCRIPTIONS`, or None for a page with content of its own."""
+    if not may_be_junk(page):
+        return None
     page = page.as_shown
-    title = _fold(page.title[:300])
+    title = fold(page.title[:LONGEST_HEADING])
     if _SERVER_DEFAULT.fullmatch(title):
         return "parked_domain"
-    if len(page.text) > 2 * _LONGEST_NOTICE or len(page.body) > _LONGEST_NOTICE:
+    prose, _ = page.measure_outside(LINK, LONGEST_PROSE + 1)
+    if prose > LONGEST_PROSE:
         return None
-    zones = page.zone_texts()
-    prose = len(page.body) - len(zones["links"])
-    if prose > _PROSE_WITH_TWO_SIGNS or _OWN_PURPOSE.search(title):
-        return None
-    body = _fold(page.body)
-    headings = [
-        part.strip(" .!…")
-        for heading in (title, _fold(zones["h1"][:300]), _fold(zones["h2"][:300]))
-        for part in _SEPARATOR.split(heading)
-    ]
-    if len(body) < 100:
-        headings.append(body.strip(" .!…"))
-    # Parking services title a page with its host name. Some plain, honest sites do too.
-    untitled = _HOST_NAME.fullmatch(title) is not None
-    for code, signs in KINDS.items():
-        if prose <= _most_prose(signs, headings, body, page.source, untitled):
+    outline, has_own_purpose = _outline(page, title, prose), _OWN_PURPOSE.search(title)
+    cued = cued_kinds(f"{title} {outline.body} ")
+    for number, (code, kind) in enumerate(KINDS.items()):
+        is_cued = bool(cued >> number & 1)
+        if isinstance(kind, Overlay):
+            if is_cued and _stands_alone(kind, page, outline):
+                return code
+        elif (code == "login_wall" or not has_own_purpose) and _is_notice(kind, outline, is_cued):
             return code
     return None
 
 
-def _most_prose(
-    signs: JunkPatterns, headings: list[str], body: str, html: bytes, untitled: bool
-) -> int:
-    """How much prose a page with these signs may have and still be junk; -1 without any."""
-    heading = any(map(signs.heading.fullmatch, headings))
-    vague = any(map(signs.vague_heading.fullmatch, headings))
-    sentences = _said(signs.sentence, body) if any(cue in body for cue in signs.cues) else 0
-    markup = any(mark.encode() in html and mark.lower() not in body for mark in signs.markup)
-    if sum((heading or vague or untitled, sentences > 0, markup)) >= 2:
-        return _PROSE_WITH_TWO_SIGNS
+def _outline(page: Document, title: str, prose: int) -> _Outline:
+    body = fold(page.body)
+    headings = [
+        part.strip(" .!…")
+        for heading in (title, fold(page.text_in(HEADLINE)), fold(page.text_in(H2)))
+        for part in _SEPARATOR.split(heading[:LONGEST_HEADING])
+        if part
+    ]
+    if len(body) < 100:
+        headings.append(body.strip(" .!…"))
+    return _Outline(headings, body, prose, _HOST_NAME.fullmatch(title) is not None, page.source)
+
+
+def _is_notice(notice: Notice, outline: _Outline, is_cued: bool) -> bool:
+    headings, body, prose, is_untitled, html = outline
+    heading = is_cued and any(map(notice.heading.fullmatch, headings))
+    vague = any(map(notice.vague_heading.fullmatch, headings))
+    is_headed = heading or vague or is_untitled
+    is_marked = any(mark.encode() in html and mark.lower() not in body for mark in notice.markup)
+    if not (is_headed or is_marked) and prose > PROSE_WITH_HEADING:
+        return False
+    sentences = _said(notice.sentence, body) if is_cued else 0
+    if (heading or vague) and _explains(notice, body):
+        return prose <= LONGEST_PROSE
+    if is_headed + is_marked + (sentences > 0) >= 2:
+        return prose <= PROSE_WITH_TWO_SIGNS
     if heading or sentences > 1:
-        return _PROSE_WITH_HEADING
-    if sentences or markup:
-        return _PROSE_WITH_SENTENCE
-    return _PROSE_WITH_VAGUE_HEADING if vague else -1
+        return prose <= PROSE_WITH_HEADING
+    if sentences or is_marked:
+        return prose <= PROSE_WITH_SENTENCE
+    return vague and prose <= PROSE_WITH_VAGUE_HEADING
+
+
+def _explains(notice: Notice, body: str) -> bool:
+    """Whether most of the page tells its visitor why it is shown, as an article would not."""
+    sentences = [each for each in _SENTENCE_END.split(body) if len(each) > _SHORTEST_SENTENCE]
+    told = [
+        each
+        for each in sentences
+        if notice.subject and notice.subject.search(each) and _ADDRESSING.search(each)
+    ]
+    return len(told) >= max(_FEWEST_EXPLAINING, len(sentences) / 2)
+
+
+def _stands_alone(overlay: Overlay, page: Document, outline: _Outline) -> bool:
+    """Whether the page shows it, and next to nothing else outside its menus and links."""
+    lines = zip(lines_of(page.text), page.zones, strict=True)
+    prose = fold("".join(line for line, where in lines if not where & (LINK | MENU)))
+    sentences = _SENTENCE_END.split(prose.replace(JOINED, ""))
+    rest = sum(len(each) for each in sentences if not overlay.subject.search(each))
+    if rest > PROSE_BESIDE_OVERLAY or len(page.description) > PROSE_BESIDE_OVERLAY:
+        return False
+    return any(_said(overlay.sentence, text) for text in (outline.body, *sentences))
 
 
 def _said(sentence: re.Pattern[str], body: str) -> int:
@@ -93,7 +154,3 @@ def _said(sentence: re.Pattern[str], body: str) -> int:
         not _REPORTING.search(body, max(0, found.start() - 20), found.start())
         for found in sentence.finditer(body)
     )
-
-
-def _fold(text: str) -> str:
-    return text.lower().replace("’", "'")

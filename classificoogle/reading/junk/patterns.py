@@ -1,17 +1,44 @@
-"""What parked domains, bot walls and error pages say. Patterns are in lower case."""
+"""What each kind of junk says. Patterns are in lower case."""
 
 import re
 from dataclasses import dataclass
 
+LONGEST_NOTICE, LONGEST_HEADING = 20_000, 300  # Characters, menus included
+# The most characters of prose that a notice may have, by the signs that it shows.
+LONGEST_PROSE = 2_000
+PROSE_WITH_TWO_SIGNS = 1_500
+PROSE_WITH_HEADING = 500
+PROSE_WITH_SENTENCE = 300
+PROSE_WITH_VAGUE_HEADING = 40
+PROSE_BESIDE_OVERLAY = 80
+
 
 @dataclass(frozen=True, slots=True)
-class JunkPatterns:
+class Notice:
+    """A page that is sent in the place of the one that was asked for."""
+
     heading: re.Pattern[str]  # A whole title or heading, or a whole part of one
     vague_heading: re.Pattern[str]  # The same, but a film or a song could be called that
     sentence: re.Pattern[str]
-    # Every sentence holds one of these. Looking for them first spares most pages the pattern.
-    cues: tuple[str, ...]
-    markup: tuple[str, ...]
+    # Every `heading` and `sentence` holds one of these, as `Cues` compares them.
+    cues: list[str]
+    markup: tuple[str, ...] = ()
+    # What its explanations speak of.
+    subject: re.Pattern[str] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Overlay:
+    """What many pages show beside their content. It is junk only where it stands alone."""
+
+    sentence: re.Pattern[str]
+    cues: list[str]
+    subject: re.Pattern[str]
+
+
+def fold(text: str) -> str:
+    """As the patterns expect it."""
+    return text.lower().replace("’", "'")
 
 
 def _any(*patterns: str) -> re.Pattern[str]:
@@ -32,7 +59,7 @@ _STATUS = (
     r"|service (?:temporarily )?unavailable|gateway time-?out|(?:page |file )?not found)"
 )
 
-_PARKED_DOMAIN = JunkPatterns(
+_PARKED_DOMAIN = Notice(
     heading=_any(
         rf"(?:{_DOMAIN}|this (?:web ?)?site) (?:{_FOR_SALE}|{_PARKED}|has expired)",
         r"domain(?: name)? (?:is )?(?:for sale|parked|expired)|parked domain|buy this domain",
@@ -55,16 +82,20 @@ _PARKED_DOMAIN = JunkPatterns(
         r"домен прода[её]тся|域名(?:正在|可以)?出售",
     ),
     cues=(
-        *("domain", "sale", "purchase", "parked", "suspended"),
-        *("dominio", "domínio", "domein", "домен", "域名"),
-    ),
+        "for sale|for purchase|s parked|n parked|y parked|e parked|parked domain|n expired"
+        "|e expired|s expired|is domain|domain owner|suspended|default web|zum verkauf|in kaufen"
+        "|se domain|à vendre|en vente|en venta|la venta|à venda|in vendita|ze domeinnaam|домен"
+        "|域名正在|域名可以|域名出售"
+        # The titles of servers' own pages.
+        "|default page|to nginx|iis windows|test page"
+    ).split("|"),
     markup=(
         *("sedoparking.com", "parkingcrew.net", "data-adblockkey", "parking-lander"),
         "adsense/domains/caf.js",
     ),
 )
 
-_BOT_WALL = JunkPatterns(
+_BOT_WALL = Notice(
     heading=_any(
         r"are you (?:a )?(?:robot|human)\??|robot or human\??",
         r"robot check|(?:human|bot) verification",
@@ -92,8 +123,18 @@ _BOT_WALL = JunkPatterns(
         r"что вы не робот",
     ),
     cues=(
-        *("checking", "enable j", "human", "bot", "security", "traffic", "verified", "incapsula"),
-        *("cloudflare", "rejected", "reference #", "mensch", "humain", "робот"),
+        "you robot|you human| a robot| a human|re human|robot or|robot check|human verification"
+        "|bot verification|ng your b|ion is secure|pardon our|ddos guard|been denied|been blocked"
+        "|ot a bot|re a bot|vercel security|enable j|w the security|security check"
+        "|unusual traffic|ce to protect|g verified|incapsula|e ray id|was rejected"
+        "|ave permission|n mensch|n roboter|s humain|un robot|робот"
+        # Vague headings that come with a vendor's markup.
+        "|just a moment|one moment|please wait|one more step|attention required|access denied"
+        "|verification required"
+    ).split("|"),
+    subject=_any(
+        r"browser|javascript|cookie|captcha|network|vpn|proxy|ip address|traffic|automat|request"
+        r"|security|\bbots?\b|robot|human|verif|block|extension|plug-?in|suspicious"
     ),
     markup=(
         *("_cf_chl_opt", "cf-browser-verification", "px-captcha", "captcha-delivery.com"),
@@ -101,9 +142,9 @@ _BOT_WALL = JunkPatterns(
     ),
 )
 
-_ERROR_PAGE = JunkPatterns(
+_ERROR_PAGE = Notice(
     heading=_any(
-        rf"{_SORRY}(?:http )?(?:error |status )?[45]\d\d\W*(?:error\W*)?{_STATUS}\)?",
+        rf"{_SORRY}(?:http )?(?:error |status )?[45]\d\d\W+(?:error\W+)?{_STATUS}\)?",
         rf"{_SORRY}(?:error\W+)?(?:(?:the|this|that) )?(?:web ?)?(?:page|file|site|object) "
         rf"(?:not found|{_MISSING})(?: \(?404\)?)?",
         r"(?:http )?(?:error|erreur|fehler|ошибка) [45]\d\d|[45]\d\d error",
@@ -135,11 +176,83 @@ _ERROR_PAGE = JunkPatterns(
         r"la página que buscas? no existe",
     ),
     cues=(
-        *("found", "exist", "moved", "available", "find th", "permission", "error", "unable"),
-        *("try again", "gefunden", "introuvable"),
-    ),
-    markup=(),
+        "not found| t found|t be found|not exist|n t exist|longer exist|been moved|been removed"
+        "|longer available|bad request|unauthorized|forbidden|000 gone|rror gone|server error"
+        "|bad gateway|unavailable|gateway time|error 000|erreur 000|fehler 000|ошибка|000 error"
+        "|database error|error establishing|gefunden|introuvable|non trouv|encontrada|non trovata"
+        "|gevonden|страница|ページが|页面不|页面未|t find th|m to find|g was found|ave permission"
+        "|internal error|ily unable|critical error|d error occurred|error has|try again|le to comp"
+        "|le to proc|n existe|no existe"
+    ).split("|"),
 )
 
-# In this order: a bot wall may also say "Forbidden".
-KINDS = {"parked_domain": _PARKED_DOMAIN, "bot_wall": _BOT_WALL, "error_page": _ERROR_PAGE}
+_LOG_IN = r"(?:log|sign)[ -]?(?:in|up)"
+_WALLED = r"(?:this(?: full)?|the full) (?:page|content|article|story|post|profile|site|area)"
+_TO_GO_ON = rf"to (?:continue|(?:view|see|read|access) {_WALLED})"
+
+_LOGIN_WALL = Notice(
+    heading=_any(
+        r"(?:login|log in|sign[ -]in|authentication|registration) required",
+        rf"(?:please )?(?:{_LOG_IN}|subscribe) {_TO_GO_ON}(?: reading)?",
+        r"anmeldung erforderlich|connexion requise",
+    ),
+    vague_heading=_any(r"members only|restricted (?:area|access|content)|subscribers only"),
+    sentence=_any(
+        rf"(?:{_LOG_IN}|subscribe)(?: or \w+(?: \w+){{0,3}})? {_TO_GO_ON}",
+        rf"(?:must|need to|have to) be (?:logged|signed)[ -]in {_TO_GO_ON}",
+        rf"{_WALLED} is (?:only (?:available|visible) to|for) (?:members|subscribers|registered)",
+        r"melden sie sich an, um fortzufahren|connectez-vous pour continuer",
+        r"inicia sesión para continuar",
+    ),
+    cues=(
+        "in required|ion required|to continue|to view this|to see this|to read this|to access this"
+        "|to view the full|to see the full|to read the full|to access the full"
+        "|erforderlich|n requise|o members|for members|subscribers|o registered|r registered"
+        "|fortzufahren|r continuer|a continuar"
+    ).split("|"),
+)
+
+_CONSENT_WALL = Overlay(
+    sentence=_any(
+        r"(?:we(?: and our (?:\w+ ){0,2}partners)? use|this (?:web ?)?site uses) cookies",
+        r"(?:accept|allow|enable|agree to)(?: all| our| the use of)? cookies",
+        r"we (?:value|respect|care about) your privacy|access information on a device",
+        r"wir (?:verwenden|nutzen) cookies|(?:seite|website) (?:verwendet|nutzt) cookies",
+        r"utilis(?:ons|e) des cookies|(?:utilizamos|usamos) cookies|gebruiken cookies",
+        r"utilizziamo i cookie",
+    ),
+    cues=" cookies|i cookie|your privacy|on a device".split("|"),
+    subject=_any(
+        r"cookie|consent|priva|partner|personali|advert|\bads?\b|accept|reject|decline|agree|allow"
+        r"|\bdata\b|settings|preferences|choice|options|track|measure|analy|experience|services"
+        r"|continu|polic|terms|necessary|essential|legitimate|vendor|purpose|device|manage",
+        r"daten|akzept|zustimm|ablehn|einstell|einwillig|werb|données|publicit|refuser|param"
+        r"|datos|acept|rechaz|accett|rifiut|akkoord",
+    ),
+)
+
+_LOADING = (
+    r"loading(?: \w+){0,3} ?(?:\.\.|…)|\bloading\W*$|loading,? please wait|wird geladen"
+    r"|chargement(?: en cours)? ?(?:\.\.|…)|cargando ?(?:\.\.|…)"
+    r"|(?:enable|activate|turn on) javascript|work without javascript"
+    r"|this \w+ (?:requires|needs) javascript"
+    r"|javascript (?:is (?:required|disabled)|must be enabled)"
+)
+_LOADING_SHELL = Overlay(
+    sentence=_any(_LOADING),
+    cues=(
+        "loading |loading…|wird geladen|chargement|cargando|e javascript|on javascript|t javascript"
+        "|s javascript|javascript is|javascript must"
+    ).split("|"),
+    subject=_any(_LOADING, r"please wait|one moment|browser|javascript"),
+)
+
+# In this order: a bot wall may also say "Forbidden", and ask for JavaScript and cookies.
+KINDS: dict[str, Notice | Overlay] = {
+    "parked_domain": _PARKED_DOMAIN,
+    "bot_wall": _BOT_WALL,
+    "login_wall": _LOGIN_WALL,
+    "error_page": _ERROR_PAGE,
+    "consent_wall": _CONSENT_WALL,
+    "loading_shell": _LOADING_SHELL,
+}

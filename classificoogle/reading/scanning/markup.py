@@ -23,6 +23,7 @@ from classificoogle.reading.scanning.tags import DESCRIBING
 from classificoogle.reading.scanning.text import Text
 from classificoogle.reading.scanning.tokenizer import Tokenizer
 from classificoogle.reading.unicode import composed
+from classificoogle.runtime import intrinsics
 from classificoogle.runtime.memory import zeros
 
 # In characters. What lies beyond says little more about a page's category.
@@ -57,16 +58,19 @@ class Values:
     def clear(self) -> None:
         self.text.clear()
         self._page += 1
+        self._room = _MAX_LINE + 1
 
     def add(self, tokens: Tokenizer, attribute: int) -> None:
-        # A line is cut by characters, which take up to three bytes in most scripts.
-        if not tokens.has(attribute) or self.text.size > 3 * _MAX_LINE:
+        if not tokens.has(attribute) or self.text.size > self._room:
             return
         html, start = tokens.html, tokens.value_start(attribute)
         end = min(tokens.value_end(attribute), start + 3 * _MAX_LINE)
-        hashed = 1
-        for at in range(start, end):
-            hashed = (hashed * 257 + html[at]) & _ALL_BITS
+        hashed, at = 1, start
+        while at + 8 <= end:
+            hashed = ((hashed ^ intrinsics.eight_bytes(html, at)) * _SCATTER) & _ALL_BITS
+            hashed, at = hashed ^ hashed >> 29, at + 8
+        while at < end:
+            hashed, at = (hashed * 257 + html[at]) & _ALL_BITS, at + 1
         hashed = (hashed * _SCATTER) & _ALL_BITS
         for probe in range(_MOST_PROBES):
             slot = ((hashed >> 48) + probe) & (_SLOTS - 1)
@@ -77,6 +81,9 @@ class Values:
                 return
         self.text.add(html, start, end, IN_ATTRIBUTE)
         self.text.add_space()
+        # A line is cut by characters, which take up to three bytes in most scripts.
+        if self.text.size > self._room == _MAX_LINE + 1 and len(self.text.line()) < _MAX_LINE:
+            self._room = 3 * _MAX_LINE
 
 
 class Markup:

@@ -2,6 +2,7 @@ cimport cython
 from libc.stdint cimport uint64_t
 
 from classificoogle.runtime cimport intrinsics
+from classificoogle.reading.document cimport Document, printable
 from classificoogle.reading.scanning.elements cimport OpenElements, Tag
 from classificoogle.reading.scanning.markup cimport Markup
 from classificoogle.reading.scanning.text cimport Text
@@ -24,13 +25,13 @@ cdef class Scanner:
     cdef dict _common, _others
     cdef unsigned long long[::1] _hashes
     cdef list _tags, _zones, _met, _endless
-    cdef object _document
-    cdef bint _is_xhtml, _has_title, _in_frameset
+    cdef Document _document
+    cdef bint _has_title, _in_frameset
     cdef Py_ssize_t _body_start
 
     @cython.locals(kind=int, tag=Tag)
-    cpdef scan(self, bytes html)
-    cdef _reset(self, bytes html)
+    cpdef Document scan(self, bytes html)
+    cdef Document _reset(self, bytes html)
     cdef void _add_text(self, Py_ssize_t start, Py_ssize_t end, int references) except *
     @cython.locals(role=long)
     cdef void _start_tag(self, Tag tag) except *

@@ -102,7 +102,7 @@ class Scanner:
 
     def _reset(self, html: bytes) -> Document:
         self._zones: list[int] = []
-        self._document = Document("", self._zones, source=html)
+        self._document = Document("", self._zones, html)
         self._tokens.reset(html)
         self._markup.reset(self._document)
         self._body.clear()
@@ -112,7 +112,6 @@ class Scanner:
         self._endless: list[Tag] = []
         for name in ("html", "head", "body"):
             self._meet(self._common[name])
-        self._is_xhtml = is_xhtml(html)
         self._has_title = self._in_frameset = False
         self._body_start = len(html)
         return self._document
@@ -133,13 +132,15 @@ class Scanner:
         is_foreign, visibility = elements.top.is_foreign, elements.top.visibility
         role = ROLE_ZONES.get(tokens.raw_value(ROLE), 0) if tokens.has(ROLE) else 0
         edge = elements.start(tag, role, tokens.closes_itself, tokens.has(SHADOW_ROOT))
+        # The tag may have ended what hid it, as a block ends a ruby reading.
+        visibility = min(visibility, elements.top.visibility)
         if visibility != INERT:
             self._note_element(tag, edge)
         if edge != IGNORED and visibility == SHOWN:
             self._body.end_line(edge == BLOCK_EDGE)
         if is_foreign:
             return
-        if tokens.closes_itself and flags & CLOSES_ITSELF and self._is_xhtml:
+        if tokens.closes_itself and flags & CLOSES_ITSELF and is_xhtml(tokens.html):
             self._end_tag(tag)
         # A frameset's own text is what it offers to browsers without frames.
         elif flags & RAW and not (self._in_frameset and tag.name == "noframes"):

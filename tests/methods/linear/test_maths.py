@@ -11,6 +11,7 @@ from classificoogle.methods.linear.calibration import calibrate, fit_thresholds
 from classificoogle.methods.linear.confidence import Signals
 from classificoogle.methods.linear.training_set import TrainingSet
 from classificoogle.methods.linear.tuning import PROFILES, CrossValidation
+from classificoogle.methods.typicality import STEPS
 from tests.support.datasets import Given
 from tests.support.examples import COMMON, topic_examples
 
@@ -30,17 +31,20 @@ def test_the_gradient_by_the_scales_is_that_of_the_loss():
     pages = TrainingSet(
         Given(topic_examples(10, {name: f"{name} {COMMON}" for name in ("xa", "yo")})), silent
     )
-    readings = [pages.reading(index) for index in range(pages.pages)]
+    tested = [pages.reading(index) for index in range(pages.pages)]
+    # Some pages are learned otherwise than they are tested, as without their site's template.
+    learned = [tested[index - 1] if index % 5 == 2 else each for index, each in enumerate(tested)]
 
     def trial(scales):
         choice = PROFILES[0]._replace(scales=scales)
         return CrossValidation(
-            choice, readings, readings, pages.labels, pages.folds, 0.5, pages.meaning_blocks
+            choice, learned, tested, pages.labels, pages.folds, 0.5, pages.meaning_blocks
         )
 
     scales = PROFILES[0].scales
     here = trial(scales)
-    gradient = here.held_out_loss(here.products(), scales)[1]
+    loss, gradient = here.loss_at(scales, here.products_by_block())
+    assert loss == pytest.approx(here.loss, rel=1e-3)
     step = 0.05 * np.random.default_rng(0).normal(size=len(BLOCKS))
     change = trial(scales * np.exp(step)).loss - trial(scales / np.exp(step)).loss
     assert change == pytest.approx(2 * gradient @ step, rel=0.05)
@@ -80,9 +84,9 @@ def test_a_category_without_held_out_pages_is_not_ruled_out():
 def test_by_default_about_as_many_pages_are_uncertain_as_are_wrong(error, expected):
     strengths = np.interp(np.arange(1000), [0, 300, 450], [0.26, 0.4, 1])
     signals = [Signals(0.9, strength, 0.9) for strength in strengths]
-    thresholds = fit_thresholds(signals, error)
+    thresholds = fit_thresholds(signals, error, np.ones((STEPS, 1000), bool))
     flagged = [
-        np.mean([thresholds.are_missed(s, level) for s in signals]) for level in (0, 0.2, 0.5, 1)
+        np.mean([bool(thresholds.reason(*s, level)) for s in signals]) for level in (0, 0.2, 0.5, 1)
     ]
     assert flagged[2] == pytest.approx(expected, abs=0.005)
     assert 0 == flagged[0] < flagged[1] < flagged[2] < flagged[3]

@@ -1,0 +1,5 @@
+cdef object _new
+
+
+cpdef list rank(list categories, list values, top)
+cpdef result_of(list ranked, reason, evidence, url, model)

@@ -1,0 +1,23 @@
+cimport cython
+from libc.stdint cimport uint64_t
+
+cdef int _SIEVE_BITS
+cdef uint64_t _ONE, _ALL_BITS, _SCATTER
+cdef const unsigned char[::1] _FOLDED
+
+
+@cython.final
+cdef class Cues:
+    cdef dict _phrases
+    cdef unsigned long long[::1] _sieve
+
+    @cython.locals(
+        found=long, window=uint64_t, hashed=uint64_t, at=Py_ssize_t, byte=cython.uchar,
+        last=cython.uchar, is_new=cython.uint,
+    )
+    cpdef long groups_in(self, bytes text) except -1
+
+
+@cython.locals(at=Py_ssize_t, byte=cython.uchar)
+cdef bint _goes_on_with(bytes text, Py_ssize_t last, bytes rest) except -1
+cdef uint64_t _hash(uint64_t window) noexcept

@@ -1,0 +1,37 @@
+"""A quick look that spares most pages the patterns of junk, which soon says what it is."""
+
+from classificoogle.reading.document import Document
+from classificoogle.reading.junk.cues import Cues
+from classificoogle.reading.junk.patterns import (
+    KINDS,
+    LONGEST_HEADING,
+    LONGEST_NOTICE,
+    PROSE_WITH_HEADING,
+    PROSE_WITH_SENTENCE,
+    PROSE_WITH_VAGUE_HEADING,
+    Notice,
+    fold,
+)
+from classificoogle.reading.zones import LINK
+
+_CUES = Cues([kind.cues for kind in KINDS.values()])
+_MARKS = Cues([kind.markup for kind in KINDS.values() if isinstance(kind, Notice)])
+
+
+def may_be_junk(page: Document) -> bool:
+    page = page.without_stand_in or page
+    if len(page.text) > LONGEST_NOTICE:
+        return False
+    prose, end = page.measure_outside(LINK, PROSE_WITH_HEADING + 1)
+    if prose <= PROSE_WITH_VAGUE_HEADING:
+        return True
+    if cued_kinds(f"{page.title[:LONGEST_HEADING]} {page.text[:end]}"):
+        return True
+    # Vendors' pages run scripts.
+    is_bare = (prose <= PROSE_WITH_SENTENCE or " " not in page.title) and b"<script" in page.source
+    return is_bare and _MARKS.groups_in(page.source) != 0
+
+
+def cued_kinds(text: str) -> int:
+    """A bit for each of `KINDS` whose patterns may match in the text."""
+    return _CUES.groups_in((text if text.isascii() else fold(text)).encode())
