@@ -1,9 +1,10 @@
-"""Accuracy, calibration and doubt: python -m benchmarks.accuracy [CORPUS...] [--method M]
+"""Accuracy and uncertainty: python -m benchmarks.accuracy [CORPUS...] [--method M]
 
 Each corpus is loaded into the engine, and each method is fitted as `train` does with no options. It
 is scored on every test page. A page that fails counts as wrong, and as uncertain. Intervals are
 Wilson's, at 95%. ECE is the expected calibration error in ten equal bins. `uncertain` is at the
-default strictness. Training time is processor time, and leaves out the engine.
+default strictness, also for the test pages of other corpora, which are off topic. Training time is
+processor time, and leaves out the engine.
 
 Most of the time goes to the encoder: `--method linear` alone takes a few minutes.
 """
@@ -32,7 +33,12 @@ from tests.support.corpora import records, shared_path
 from tests.support.datasets import fit_pages
 
 CORPORA = ("webkb4", "wcxb", "news", "odp-computers")
-METHODS = ("linear", "semantic")
+OFF_TOPIC = {
+    "webkb4": ("news", "wcxb"),
+    "news": ("webkb4", "unrelated"),
+    "odp-computers": ("unrelated",),
+}
+METHODS = ("centroid", "linear", "semantic")
 COLUMNS = (
     *("Corpus", "Method", "Given", "Pages", "Accuracy", "Interval", "Macro-F1", "ECE"),
     *("Uncertain", "Accuracy of the rest", "Training"),
@@ -91,15 +97,15 @@ def rows(loaded: Corpus, method: str) -> Iterator[list[str]]:
     model = fit(loaded, Recipe(method))
     seconds = process_time() - start
     yield ["page", *figures(model, test), f"{seconds:.0f} s"]
-    if "url" in test[0]:
+    if "url" in test[0] and method == "linear":
         yield ["no URL", *figures(model, test, "no URL"), ""]
-    if corpus == "wcxb":
+    if corpus == "wcxb" and method == "linear":
         yield ["no URL, none in the page", *figures(model, test, "no URL, none in the page"), ""]
     if corpus != "odp-computers" and method == "linear":
         yield ["plain text", *figures(model, test, "plain text"), ""]
-    if corpus == "odp-computers":
-        pages, *_, uncertain, _ = figures(model, records("unrelated"))
-        yield ["unrelated pages", pages, "", "", "", "", uncertain, "", ""]
+    for other in OFF_TOPIC.get(corpus, ()):
+        pages, *_, uncertain, _ = figures(model, records(other, "test"))
+        yield [f"pages of {other}", pages, "", "", "", "", uncertain, "", ""]
     if corpus == "odp-computers" and method == "semantic":
         names = dict.fromkeys(loaded.summary().categories, "")
         model = fit_pages([], Recipe(method, descriptions=names)).model
@@ -109,9 +115,9 @@ def rows(loaded: Corpus, method: str) -> Iterator[list[str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", nargs="*", default=CORPORA, metavar="CORPUS")
-    parser.add_argument("--method", choices=METHODS)
+    parser.add_argument("--method", choices=METHODS, action="append")
     options = parser.parse_args()
-    methods = [options.method] if options.method else set(METHODS) & set(installed_methods())
+    methods = options.method or set(METHODS) & set(installed_methods())
     print("|", " | ".join(COLUMNS), "|\n" + "|---" * len(COLUMNS) + "|")
     with scratch_engine() as engine:
         corpora = [load(engine, name) for name in options.corpora]

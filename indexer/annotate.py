@@ -1,26 +1,34 @@
 """Classifying every document of the user's own index, and writing the results back."""
 
 import asyncio
+import hashlib
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
+from cachetools import LRUCache
+
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.page import Page, Skip, Skips
+from classificoogle.domain.page import Skip, Skips
 from classificoogle.domain.progress import Progress, counting, silent
 from classificoogle.engine.connection.bulk import BulkWriter, Outcome
 from classificoogle.engine.connection.client import Json
+from classificoogle.engine.external.changes import Marks, written_after
 from classificoogle.engine.external.fields import Fields, values_at
-from classificoogle.engine.external.index import Address, ExternalDocument, ExternalIndex, narrowed
+from classificoogle.engine.external.index import Address, ExternalDocument, ExternalIndex
 from classificoogle.engine.external.results import ResultField
 from classificoogle.methods.model import Model, Options
+from classificoogle.methods.training_pages import TrainingPages
+from classificoogle.reading.decoding.encoding import encode
+from classificoogle.reading.reader import read_page
 from classificoogle.runtime.parallel import batched, ordered_map
 
 # A document that is edited under us this many times in a row is left for the next run.
 _TRIES = 4
+_REMEMBERED = 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,15 +53,24 @@ class AnnotateSummary:
     # Of the documents that have one of the model's categories already, those where it agrees.
     labelled: int = 0
     agreed: int = 0
+    # The same, for those among them that the model was trained on.
+    trained_on: int = 0
+    agreed_on_trained: int = 0
     already_done: int = 0
     deleted: int = 0
     skipped: Skips = field(default_factory=lambda: Skips(examples_per_reason=5))
     # Documents that have a result which could not be stored. They count as skipped too.
     unwritten: int = 0
+    # Following an index looks at a recent document more than once.
+    _failed: LRUCache[Address, bool] = field(
+        default_factory=lambda: LRUCache(_REMEMBERED), repr=False
+    )
 
     def add(self, answer: "Annotation") -> None:
         if answer.error:
-            self.skipped.add(Skip(str(answer.at), answer.error.code, answer.error.message))
+            if answer.at not in self._failed:
+                self.skipped.add(Skip(str(answer.at), answer.error.code, answer.error.message))
+            self._failed[answer.at] = True
         elif answer.result is None:
             self.already_done += 1
         else:
@@ -61,6 +78,8 @@ class AnnotateSummary:
             self.uncertain += answer.result["uncertain"]
             self.labelled += answer.agrees is not None
             self.agreed += answer.agrees is True
+            self.trained_on += answer.was_learned
+            self.agreed_on_trained += answer.was_learned and answer.agrees is True
 
 
 class Annotation(NamedTuple):
@@ -70,18 +89,32 @@ class Annotation(NamedTuple):
     result: Json | None = None
     error: ClassificoogleError | None = None
     agrees: bool | None = None
+    was_learned: bool = False
+    digest: str = ""
 
 
-def write_results(index: ExternalIndex, plan: Plan, progress: Progress = silent) -> AnnotateSummary:
-    """Write the model's result into each document that lacks it."""
+def write_results(
+    index: ExternalIndex,
+    plan: Plan,
+    progress: Progress = silent,
+    summary: AnnotateSummary | None = None,
+) -> AnnotateSummary:
+    """Write the model's result into each document that lacks it, or was edited since."""
     plan.target.check(index, plan.fields.paths)
     index.refresh()
-    run = _Run(index, plan)
+    _check_plan(index, plan)
     plan.target.add_mapping(index)
-    with index.needing("index"):
-        asyncio.run(run.write(progress))
+    run = _Run(index, plan, summary or AnnotateSummary())
+    run.write(run.all_documents(progress))
     index.refresh()
     return run.summary
+
+
+def write_changes(index: ExternalIndex, plan: Plan, marks: Marks, summary: AnnotateSummary) -> None:
+    """Like `write_results`, for the documents that were written after these marks."""
+    run, done = _Run(index, replace(plan, force=False), summary), summary.already_done
+    run.write(written_after(index, marks, plan.query, run.paths, plan.part))
+    summary.already_done = done  # Our own writes come back, and are no news.
 
 
 def rehearse(
@@ -91,36 +124,37 @@ def rehearse(
     progress: Progress = silent,
 ) -> AnnotateSummary:
     """Like `write_results`, but `show` gets the answers, and the index stays as it is."""
-    run = _Run(index, plan)
-    for answer in run.answers(progress):
-        time.sleep(run.pause())
+    _check_plan(index, plan)
+    run = _Run(index, plan, AnnotateSummary())
+    for answer in run.classify(run.all_documents(progress)):
+        time.sleep(run.pause() if answer.result else 0)
         run.summary.add(answer)
         if answer.result or answer.error:
             show(answer)
     return run.summary
 
 
+def _check_plan(index: ExternalIndex, plan: Plan) -> None:
+    index.check_query(plan.query)
+    if index.count(plan.query):
+        plan.fields.check(index, plan.query)
+
+
 class _Run:
-    def __init__(self, index: ExternalIndex, plan: Plan) -> None:
-        index.check_query(plan.query)
-        if index.count(plan.query):
-            plan.fields.check(index, plan.query)
-        self.summary = AnnotateSummary()
+    def __init__(self, index: ExternalIndex, plan: Plan, summary: AnnotateSummary) -> None:
+        self.summary = summary
+        self.paths = [*plan.fields.paths, plan.target.root]
         self._index = index
         self._plan = plan
-        self._paths = [*plan.fields.paths, plan.target.root]
         self._edited: list[Address] = []
         self._next_turn = 0.0
 
-    def answers(self, progress: Progress) -> Iterable[Annotation]:
-        index, plan, query = self._index, self._plan, self._plan.query
-        if not plan.force:
-            done = plan.target.done_by(str(plan.model.info.reference))
-            self.summary.already_done = index.count(narrowed(query, done), plan.part)
-            query = narrowed(query, {"bool": {"must_not": done}})
-        total = index.count(query, plan.part)
-        documents = index.scan(query, self._paths, plan.part)
-        yield from counting(self._classify(documents), progress, f"Classifying {index.name}", total)
+    def all_documents(self, progress: Progress) -> Iterable[ExternalDocument]:
+        """Those that have a result too, as only their content tells whether it is current."""
+        index, plan = self._index, self._plan
+        documents = index.scan(plan.query, self.paths, plan.part)
+        total = index.count(plan.query, plan.part)
+        return counting(documents, progress, f"Classifying {index.name}", total)
 
     def pause(self) -> float:
         """Seconds to wait before the next document. Time lost earns no burst later."""
@@ -130,19 +164,23 @@ class _Run:
         self._next_turn = max(self._next_turn, now - 0.1) + 1 / self._plan.rate
         return max(self._next_turn - now, 0)
 
-    async def write(self, progress: Progress) -> None:
-        async with BulkWriter(self._index.engine) as writer:
-            await self._send(writer, self.answers(progress))
-            for _ in range(_TRIES - 1):
-                edited, self._edited = self._edited, []
-                await self._send(writer, self._classify(self._read_again(edited)))
+    def write(self, documents: Iterable[ExternalDocument]) -> None:
+        async def write() -> None:
+            async with BulkWriter(self._index.engine) as writer:
+                await self._send(writer, self.classify(documents))
+                for _ in range(_TRIES - 1):
+                    edited, self._edited = self._edited, []
+                    await self._send(writer, self.classify(self._read_again(edited)))
+
+        with self._index.needing("index"):
+            asyncio.run(write())
         error = ClassificoogleError("edit_conflict", "It was edited again and again meanwhile.")
         for at in self._edited:
             self._unwritten(at, error)
 
-    def _classify(self, documents: Iterable[ExternalDocument]) -> Iterable[Annotation]:
+    def classify(self, documents: Iterable[ExternalDocument]) -> Iterable[Annotation]:
         def size(document: ExternalDocument) -> int:
-            values = (value for path in self._paths for value in values_at(document.source, path))
+            values = (value for path in self.paths for value in values_at(document.source, path))
             return sum(len(value) for value in values if isinstance(value, str))
 
         classify = partial(_answer, self._plan)
@@ -150,17 +188,18 @@ class _Run:
 
     def _read_again(self, addresses: list[Address]) -> Iterable[ExternalDocument]:
         for batch in batched(addresses, 100):
-            found = self._index.read_again(batch, self._paths)
+            found = self._index.read_again(batch, self.paths)
             self.summary.deleted += len(batch) - len(found)
             yield from found
 
     async def _send(self, writer: BulkWriter, answers: Iterable[Annotation]) -> None:
         for answer in answers:
-            await asyncio.sleep(self.pause())
+            await asyncio.sleep(self.pause() if answer.result else 0)
             if answer.result is None:
                 self.summary.add(answer)
             else:
-                action = self._plan.target.update(answer.at, answer.result)
+                stored = answer.result | {"digest": answer.digest}
+                action = self._plan.target.update(answer.at, stored)
                 await writer.add(action, partial(self._written, answer))
         await writer.flush()
 
@@ -178,15 +217,20 @@ class _Run:
 
 
 def _answer(plan: Plan, document: ExternalDocument) -> Annotation:
-    (at, source), model = document, str(plan.model.info.reference)
+    (at, source), model = document, plan.model
     try:
-        # The query has left these out already, unless the index cannot search the field.
-        if plan.target.model_of(source) == model and not plan.force:
-            return Annotation(at)
         html, text = plan.fields.content(source)
         url = plan.fields.url_of(source)
-        found = plan.model.classify_page(Page(html, text, url), Options(1, False, plan.strictness))
+        content = encode(f"{url}\n{html or ''}\n{text or ''}")
+        digest = hashlib.blake2b(content, digest_size=8).hexdigest()
+        if plan.target.is_current(document, str(model.info.reference), digest) and not plan.force:
+            return Annotation(at)
+        page = read_page(html, text, url)
     except ClassificoogleError as error:
         return Annotation(at, error=error)
-    given = [c for c in plan.fields.categories_of(source) if c in plan.model.info.categories]
-    return Annotation(at, found.summary(), agrees=found.category in given if given else None)
+    found = model.classify_document(page, Options(1, False, plan.strictness))
+    given = [c for c in plan.fields.categories_of(source) if c in model.info.categories]
+    learned = TrainingPages.in_model(model)
+    was_learned = bool(given and learned and learned.include(page))
+    agrees = found.category in given if given else None
+    return Annotation(at, found.summary(), None, agrees, was_learned, digest)

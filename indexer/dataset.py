@@ -7,13 +7,15 @@ from dataclasses import replace
 
 from classificoogle.domain.dataset import Dataset, TermVector
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.page import Page, Skip, Skips, content_size
+from classificoogle.domain.page import DUPLICATES, Page, Skip, Skips, content_size
 from classificoogle.domain.progress import Progress, counting, silent
 from classificoogle.domain.weights import DEFAULT_WEIGHTS
 from classificoogle.features.terms.analyser import terms
 from classificoogle.features.terms.variants import variant_fields, weighted_words
-from classificoogle.reading.cleaning import FirstRecords, clean, find_duplicates
+from classificoogle.reading.cleaning import FirstRecords, clean
 from classificoogle.reading.document import Document
+from classificoogle.reading.duplicates import with_duplicates_marked
+from classificoogle.reading.junk.detection import DESCRIPTIONS
 from classificoogle.reading.reader import read_page
 from classificoogle.runtime.parallel import ordered_map
 
@@ -34,10 +36,18 @@ class MemoryDataset(Dataset):
                 self.skipped.add(refusal)
             else:
                 pages[page.key], self._contents[page.key] = entry
-        for page, reason, _ in find_duplicates(pages.values()):
-            pages[page.key] = replace(page, set_aside=reason)
-        super().__init__(name, (page for page in pages.values() if page.label), DEFAULT_WEIGHTS)
-        self.unlabelled = len(pages) - len(self.pages)
+        labelled = with_duplicates_marked([page for page in pages.values() if page.label])
+        super().__init__(name, labelled, DEFAULT_WEIGHTS)
+        # By reason, all that will not be learned. What is no page of its own counts as skipped.
+        self.left_out = Counter(unlabelled=len(pages) - len(labelled))
+        for page in self.pages:
+            reason = "test" if page.is_test else "" if page.usable else page.set_aside or ""
+            if reason in ("test", *DUPLICATES):
+                self.left_out[reason] += 1
+            elif reason:
+                what = DESCRIPTIONS.get(reason, "a page without text")
+                self.skipped.add(Skip(page.origin, reason, f"It is {what}."))
+        self.left_out = self.skipped.counts + self.left_out
 
     def read(self) -> Iterator[Page]:
         for page in self.pages:

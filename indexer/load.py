@@ -44,6 +44,8 @@ class LoadSummary:
     added: int = 0
     updated: int = 0
     skipped: Skips = field(default_factory=Skips)
+    # In the whole corpus: pages set aside for one with the same text and another label.
+    conflicts: Skips = field(default_factory=Skips)
 
 
 class _Ready(NamedTuple):
@@ -144,14 +146,15 @@ def load_pages(
         return loader.summary
 
     summary = asyncio.run(load())
-    finish_load(corpus, progress)
+    finish_load(corpus, summary.conflicts, progress)
     return summary
 
 
-def finish_load(corpus: Corpus, progress: Progress = silent) -> None:
+def finish_load(corpus: Corpus, conflicts: Skips, progress: Progress = silent) -> None:
     """Set duplicates aside, classify the new pages, and make all of it searchable."""
     progress("Looking for duplicates")
-    mark_duplicates(corpus)
+    for conflict in mark_duplicates(corpus):
+        conflicts.add(conflict)
     update_disagreements(corpus)
     update_predictions(corpus, progress)
     for variant in corpus.variants:

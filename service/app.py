@@ -6,7 +6,7 @@ from classificoogle.service import search
 from classificoogle.service.http.bodies import MAX_BODY_BYTES
 from classificoogle.service.http.middleware import Middleware
 from classificoogle.service.http.problems import answer_error
-from classificoogle.service.routes import classify, corpora, health, models
+from classificoogle.service.routes import classify, corpora, health, models, versions
 from classificoogle.service.routes.operations import operation_of
 from classificoogle.service.serving.state import Service
 from classificoogle.service.web import pages
@@ -23,7 +23,7 @@ def create_app(state: Service) -> Flask:
     )
     app.url_map.merge_slashes = False  # A problem document, not a redirect in HTML.
     app.extensions["classificoogle"] = state
-    for routes in (classify, models, corpora, search, health, pages):
+    for routes in (classify, models, versions, corpora, search, health, pages):
         app.register_blueprint(routes.blueprint)
     app.register_error_handler(Exception, answer_error)
 

@@ -50,14 +50,14 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: 
 
 
 @contextmanager
-def working(quiet: bool = False) -> Iterator[Context]:
+def working(quiet: bool = False, may_start_engine: bool = True) -> Iterator[Context]:
     """The context of a command's workflow. Even a `quiet` one shows an engine starting."""
 
     def connect() -> "Engine":
         from classificoogle.engine.connection import client
 
         with show_progress(tell=None) as starting:
-            return client.connect(starting)
+            return client.connect(starting, may_start_engine)
 
     with show_progress(not quiet, say) as progress:
-        yield Context(progress, connect if quiet else None)
+        yield Context(progress, connect if quiet or not may_start_engine else None)

@@ -1,6 +1,6 @@
 """What several commands say when they are done."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from classificoogle.cli.console import counted, say
 from classificoogle.domain.page import Skips, by_reason
@@ -8,6 +8,8 @@ from classificoogle.domain.page import Skips, by_reason
 if TYPE_CHECKING:
     from classificoogle.engine.corpus.store import CorpusSummary
     from classificoogle.methods.info import ModelInfo
+
+_RECALLS_SHOWN = 12
 
 
 def reasons(skipped: Skips) -> str:
@@ -28,8 +30,24 @@ def say_model(info: "ModelInfo") -> None:
     say(f"Trained {info.method} on {pages} in {len(info.categories):,} categories.")
     if info.evaluation:
         say(f"Accuracy on held-out folds of those pages: {info.evaluation['accuracy']:.3f}.")
+        say_recalls(info.evaluation["categories"])
     for note in info.notes:
         say(f"Note: {note}")
+    for warning in info.warnings:
+        say(f"Warning: {warning}")
+
+
+def say_recalls(categories: dict[str, Any]) -> None:
+    lowest = sorted(categories.items(), key=lambda each: each[1]["accuracy"])[:_RECALLS_SHOWN]
+    listed = (f"{name} {each['accuracy']:.2f} (of {each['pages']:,})" for name, each in lowest)
+    end = ", ..." if len(categories) > len(lowest) else "."
+    say(f"Recall by category, lowest first: {', '.join(listed)}{end}")
+
+
+def say_conflicts(conflicts: Skips) -> None:
+    if conflicts.counts:
+        say(f"The same text has different labels on {counted(conflicts.counts.total(), 'page')}:")
+        say_examples(conflicts)
 
 
 def say_corpus(summary: "CorpusSummary") -> None:

@@ -28,6 +28,9 @@ class Job:
     total: int | None = None
     # Set once the new version serves.
     version: str | None = None
+    # Set once it is stored. If it is clearly worse, and so does not serve: why.
+    stored_version: str | None = None
+    held_back: str | None = None
     # What the workflow returned, as JSON: its keys may be unfit for field names.
     result: str | None = None
     error: dict[str, str] | None = None
@@ -41,6 +44,10 @@ class Job:
         known["process"] = ProcessMark(**source["process"])
         job = cls(**known)
         return job if job.state != "running" or job._is_alive() else job.lost()
+
+    @property
+    def is_training(self) -> bool:
+        return bool(self.recipe)
 
     def lost(self) -> Self:
         error = ClassificoogleError("job_lost", "The job's process ended early. Start it again.")
@@ -70,7 +77,7 @@ class JobStore:
         return job
 
     def put(self, job: Job, seconds: float = 30) -> None:
-        kind = "job" if job.name else "workflow"  # The first are the trainings.
+        kind = "job" if job.is_training else "workflow"
         stamps = {"kind": kind, "updated": clock.now(), "process": job.process._asdict()}
         client = self._engine.client.options(request_timeout=seconds)
         client.index(index=self._index, id=job.id, document=asdict(job) | stamps, refresh=True)
@@ -84,7 +91,7 @@ class JobStore:
         return job
 
     def training(self, job_id: str) -> Job:
-        if not (job := self.get(job_id)).name:
+        if not (job := self.get(job_id)).is_training:
             raise ClassificoogleError("job_not_found", f"The job {job_id} is no training.")
         return job
 

@@ -7,19 +7,31 @@ One index holds three kinds of document: the `chunk`s of a model file, then its 
 import base64
 import json
 from dataclasses import asdict
+from typing import NamedTuple
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import split_reference
 from classificoogle.domain.result import ModelVersion
 from classificoogle.engine.connection.client import Engine, Json, check_format
+from classificoogle.engine.connection.failures import EngineError
 from classificoogle.methods.contract import Recipe
 from classificoogle.methods.file import pack
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import Model
 from classificoogle.methods.registry import model_from_bytes
+from classificoogle.runtime import clock
 
 _CHUNK_BYTES = 2**21
 _MOST_NAMES = 10_000
+_LONGEST_HISTORY = 500
+
+
+class Activation(NamedTuple):
+    version: str
+    # Neither is known of one by release 1.0.0.
+    at: str | None
+    # train, import, activate or rollback
+    cause: str | None
 
 
 class ModelStore:
@@ -42,15 +54,49 @@ class ModelStore:
             chunk = base64.b64encode(content[start : start + _CHUNK_BYTES]).decode()
             self._put(f"{reference}#{number}", "chunk", reference, content=chunk)
         # As strings, since category names are not fit to be field names.
-        about = {"info": json.dumps(model.info.to_dict()), "recipe": json.dumps(asdict(recipe))}
+        about: Json = {
+            "info": json.dumps(model.info.to_dict()),
+            "recipe": json.dumps(asdict(recipe)),
+        }
         self._put(str(reference), "version", reference, chunks=len(starts), **about)
 
-    def activate(self, reference: str) -> ModelVersion:
-        """Point a model's name at the version in `NAME@VERSION`."""
+    def activate(self, reference: str, cause: str = "activate") -> ModelVersion:
+        """Point a model's name at the version in `NAME@VERSION`, and note that in its history."""
         found = self._version(reference)
         version = ModelVersion(found["name"], found["version"])
-        self._put(version.name, "name", version)
-        return version
+        while True:
+            pointer = self._engine.get(self._index, version.name)
+            history = _history(pointer)
+            if pointer and pointer["_source"]["version"] == version.version:
+                return version
+            history.append(Activation(version.version, clock.now(), cause))
+            unchanged: Json = {"op_type": "create"}
+            if pointer:
+                unchanged = {f"if{key}": pointer[key] for key in ("_seq_no", "_primary_term")}
+            try:
+                kept = json.dumps(history[-_LONGEST_HISTORY:])
+                self._put(version.name, "name", version, unchanged, history=kept)
+            except EngineError as error:
+                if error.status != 409:
+                    raise
+            else:
+                return version
+
+    def history(self, name: str) -> list[Activation]:
+        """Oldest first."""
+        return _history(self._engine.get(self._index, name))
+
+    def previous(self, name: str) -> str | None:
+        """The version that a rollback leads to. One that was rolled back from is passed over."""
+        line: list[str] = []
+        for version, _, _ in self.history(name):
+            line = [*(line[: line.index(version)] if version in line else line), version]
+        stored = {found["version"] for found in self._find("version", ["version"], name)}
+        return next((version for version in reversed(line[:-1]) if version in stored), None)
+
+    def names(self) -> list[str]:
+        """Also those with no active version."""
+        return sorted({found["name"] for found in self._find("version", ["name"])})
 
     def load(self, reference: str) -> Model:
         """The model `NAME@VERSION`, or the active version of `NAME`."""
@@ -77,12 +123,17 @@ class ModelStore:
         infos = map(_info, self._find("version", ["info"], name))
         return sorted(infos, key=lambda info: info.created or "", reverse=True)
 
+    def known_versions(self, name: str) -> list[ModelInfo]:
+        """Like `versions`, but raises `model_not_found` if there is none."""
+        if not (versions := self.versions(name)):
+            raise self._not_found(name)
+        return versions
+
     def delete(self, reference: str) -> None:
         """Delete a model with all its versions, or one version that is not the active one."""
         name, version = split_reference(reference) or ("", None)
         if version is None:
-            if not self.versions(name):
-                raise self._not_found(reference)
+            self.known_versions(name or reference)
             self._remove(name, [{"term": {"kind": "name"}}])
             self._remove(name, [])
             return
@@ -106,10 +157,12 @@ class ModelStore:
         source: Json = found["_source"]
         return source
 
-    def _put(self, key: str, kind: str, version: ModelVersion, **fields: object) -> None:
+    def _put(
+        self, key: str, kind: str, version: ModelVersion, only: Json | None = None, **fields: object
+    ) -> None:
         document = {"kind": kind, "name": version.name, "version": version.version, **fields}
         self._engine.client.index(
-            index=self._index, id=key, document=document, refresh=kind != "chunk"
+            index=self._index, id=key, document=document, refresh=kind != "chunk", **(only or {})
         )
 
     def _find(self, kind: str, fields: list[str], name: str | None = None) -> list[Json]:
@@ -134,12 +187,20 @@ class ModelStore:
 
     def _not_found(self, reference: str) -> ClassificoogleError:
         known = [str(info.reference) for info in self.versions(reference.partition("@")[0][:200])]
-        choices = ", ".join((known or sorted(self.active()))[:20]) or "none yet"
+        choices = ", ".join((known or self.names())[:20]) or "none yet"
         return ClassificoogleError(
             "model_not_found",
             f"There is no model {reference[:200]!r} (models: {choices}). "
             "`classificoogle list models` shows their versions, and `train` makes one.",
         )
+
+
+def _history(pointer: Json | None) -> list[Activation]:
+    if pointer is None:
+        return []
+    if "history" not in pointer["_source"]:
+        return [Activation(pointer["_source"]["version"], None, None)]
+    return [Activation(*entry) for entry in json.loads(pointer["_source"]["history"])]
 
 
 def _info(version: Json) -> ModelInfo:

@@ -1,15 +1,12 @@
 """Training throwaway models on one side of a split, and trying them on the other."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 from classificoogle.domain.dataset import Dataset
 from classificoogle.domain.errors import ClassificoogleError, StoreError
-from classificoogle.domain.page import UNREADABLE, Page
 from classificoogle.domain.progress import Progress, counting, silent
-from classificoogle.domain.result import Result
 from classificoogle.evaluation.findings import Findings
-from classificoogle.evaluation.grading import Assessment, GradedPage, name_of
+from classificoogle.evaluation.grading import Assessment, GradedPage, graded, name_of
 from classificoogle.evaluation.split import choose_split
 from classificoogle.methods.categories import learnable
 from classificoogle.methods.contract import Recipe
@@ -35,7 +32,7 @@ def try_recipes(
     others, notes = learnable(dataset.pages, recipes[0])
     marked = [page for page in dataset.pages if page.is_test]
     split = choose_split(others + marked, seed, by_site=not paper)
-    split.notes.extend(notes)
+    split.notes.extend([*notes, *dataset.caveats])
 
     training = dataset.only(split.train)
     models: dict[str, Model] = {}
@@ -71,16 +68,7 @@ def _answers(
         results = [model.classify_pages(batch, options) for model in models]
         for page, *its_results in zip(batch, *results, strict=True):
             del waiting[page.key]
-            yield [_graded(page, result) for result in its_results]
+            yield [graded(page, result) for result in its_results]
     for page in waiting.values():
         deleted = GradedPage(page.id or "", None, None, page.label, error="page_not_found")
         yield [deleted] * len(models)
-
-
-def _graded(page: Page, result: Result | ClassificoogleError) -> GradedPage:
-    answer = partial(GradedPage, page.id or "", page.url, page.title, page.label)
-    if page.set_aside in UNREADABLE:  # Its content may not have been kept.
-        return answer(error=page.set_aside)
-    if isinstance(result, ClassificoogleError):
-        return answer(error=result.code)
-    return answer(result.category, result.confidence, result.uncertain)

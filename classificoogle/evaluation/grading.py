@@ -3,9 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from statistics import fmean
 from typing import Any, NamedTuple, Self
 
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.labels import category_name
+from classificoogle.domain.page import UNREADABLE, Page
+from classificoogle.domain.result import Result
 from classificoogle.evaluation.metrics import (
     Bin,
     Cut,
@@ -38,6 +43,16 @@ class GradedPage(NamedTuple):
         return self.guess == self.label
 
 
+def graded(page: Page, result: Result | ClassificoogleError) -> GradedPage:
+    identity = page.id or page.url or page.origin
+    answer = partial(GradedPage, identity, page.url, page.title, category_name(page.label))
+    if page.set_aside in UNREADABLE:  # Its content may not have been kept.
+        return answer(error=page.set_aside)
+    if isinstance(result, ClassificoogleError):
+        return answer(error=result.code)
+    return answer(result.category, result.confidence, result.uncertain)
+
+
 def name_of(recipe: Recipe) -> str:
     if "index" not in methods()[recipe.method].options:
         return recipe.method
@@ -64,7 +79,7 @@ class Assessment:
     @classmethod
     def of(cls, recipe: Recipe, info: ModelInfo, answers: Sequence[GradedPage]) -> Self:
         given = [answer for answer in answers if answer.guess is not None]
-        graded = [(answer.confidence, answer.correct) for answer in given]
+        judged = [(answer.confidence, answer.correct) for answer in given]
         certain = [answer.correct for answer in given if not answer.uncertain]
         wrong = [answer for answer in given if not answer.correct]
         return cls(
@@ -73,8 +88,8 @@ class Assessment:
             metrics=Metrics.of([a.label for a in answers], [a.guess for a in answers]),
             uncertain=(len(given) - len(certain)) / len(answers),
             certain_accuracy=fmean(certain) if certain else None,
-            reliability=reliability(graded) if methods()[recipe.method].gives_probabilities else [],
-            coverage=coverage(graded, len(answers)),
+            reliability=reliability(judged) if methods()[recipe.method].gives_probabilities else [],
+            coverage=coverage(judged, len(answers)),
             mistakes=sorted(wrong, key=lambda a: (-a.confidence, a.id))[:_MISTAKES_KEPT],
             failures=dict(Counter(a.error for a in answers if a.error).most_common()),
         )
@@ -93,6 +108,13 @@ class Assessment:
             "method": self.recipe.method,
             "index": self.recipe.index if "index" in options else None,
             "similarity": self.recipe.similarity if "similarity" in options else None,
+            **self.measurements(),
+            "top_terms": self.info.top_terms,
+            "settings": self.info.settings,
+        }
+
+    def measurements(self) -> dict[str, Any]:
+        return {
             **self.metrics.to_dict(),
             "calibration_error": self.calibration_error,
             "uncertain": self.uncertain,
@@ -104,6 +126,4 @@ class Assessment:
                 {name: value for name, value in answer._asdict().items() if name != "error"}
                 for answer in self.mistakes
             ],
-            "top_terms": self.info.top_terms,
-            "settings": self.info.settings,
         }

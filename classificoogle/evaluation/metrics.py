@@ -7,7 +7,7 @@ from math import sqrt
 from statistics import NormalDist, fmean
 from typing import Any, NamedTuple, Self
 
-_Z = NormalDist().inv_cdf(0.975)
+Z = NormalDist().inv_cdf(0.975)
 
 BINS = 10
 _COVERAGE_STEPS = 20
@@ -17,8 +17,8 @@ def wilson_interval(correct: int, pages: int) -> tuple[float, float]:
     """The 95% interval of an accuracy. Unlike the normal one, Wilson's is sound near 0 and 1."""
     if not pages:
         return 0.0, 1.0
-    centre = (correct + _Z**2 / 2) / (pages + _Z**2)
-    margin = _Z * sqrt(correct * (pages - correct) / pages + _Z**2 / 4) / (pages + _Z**2)
+    centre = (correct + Z**2 / 2) / (pages + Z**2)
+    margin = Z * sqrt(correct * (pages - correct) / pages + Z**2 / 4) / (pages + Z**2)
     return (centre - margin if correct else 0.0), (centre + margin if correct < pages else 1.0)
 
 

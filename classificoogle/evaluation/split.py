@@ -11,6 +11,7 @@ from classificoogle.domain.labels import some_of
 from classificoogle.domain.page import Page
 
 MOST_TEST_PAGES = 100  # Of one category, as in the paper.
+_FEWEST_REPRESENTATIVE = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,11 +54,19 @@ def choose_split(labelled: Sequence[Page], seed: int = 0, by_site: bool = True) 
     """The given split if any page is marked `test`, else a fifth of each category.
 
     A given test page is tested even when it is set aside. A drawn one is always usable, so that no
-    copy of a training page is tested.
+    copy of a training page is tested, and was not picked in review.
     """
     if any(page.is_test for page in labelled):
         return _given(labelled)
-    pages = [page for page in labelled if page.usable]
+    usable = [page for page in labelled if page.usable]
+    pages = [page for page in usable if page.is_representative]
+    notes = []
+    if len(pages) < min(len(usable), _FEWEST_REPRESENTATIVE):
+        pages = usable
+        notes.append(
+            "Test pages may be ones that were picked for review or sent as feedback. Those are "
+            "often hard, so these figures compare methods and may understate accuracy."
+        )
     sizes = Counter(page.label for page in pages)
     quota = Counter({name: min(MOST_TEST_PAGES, round(size / 5)) for name, size in sizes.items()})
     if not quota.total():
@@ -66,7 +75,6 @@ def choose_split(labelled: Sequence[Page], seed: int = 0, by_site: bool = True) 
             "No category has a page to spare for testing. "
             "Load two or more categories, and at least three labelled pages for one.",
         )
-    notes = []
     if untested := [name for name in sizes if not quota[name]]:
         notes.append(f"Not tested, for having fewer than three pages: {some_of(untested)}.")
     if by_site and not _any_site(pages):
@@ -89,9 +97,9 @@ def choose_split(labelled: Sequence[Page], seed: int = 0, by_site: bool = True) 
         if quota[page.label] and (page.site in held or page.label not in apart):
             quota[page.label] -= 1
             drawn.add(page.key)
-    train = [page for page in pages if page.key not in drawn and page.site not in held]
+    train = [page for page in usable if page.key not in drawn and page.site not in held]
     test = [page for page in pages if page.key in drawn]
-    if unused := len(pages) - len(train) - len(test):
+    if unused := len(usable) - len(train) - len(test):
         notes.append(f"Pages of test sites beyond their category's share, not used: {unused:,}.")
     return Split(train, test, "by_site" if held else "random", seed, notes)
 

@@ -1,18 +1,28 @@
 """Classifying the documents of the user's own index."""
 
+import logging
+import time
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import replace
+from typing import NamedTuple, NoReturn
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.engine.connection.failures import EngineError
+from classificoogle.engine.external.changes import Changes, read_marks
 from classificoogle.engine.external.index import ExternalIndex, connect_to_source
+from classificoogle.engine.models import ModelStore
 from classificoogle.indexer.annotate import (
     AnnotateSummary,
     Annotation,
     Plan,
     rehearse,
+    write_changes,
     write_results,
 )
+from classificoogle.methods.model import Model
 from classificoogle.workflows.context import Context
+
+_POLL_SECONDS = 2
 
 
 class AnnotateReport(NamedTuple):
@@ -37,6 +47,49 @@ def annotate(
     except ClassificoogleError as refusal:
         return AnnotateReport(summary, _failure(summary), refusal)
     return AnnotateReport(summary, _failure(summary))
+
+
+def follow(
+    context: Context, index: str, plan: Plan, summary: AnnotateSummary, name: str | None = None
+) -> NoReturn:
+    """Annotate, and then go on with each document that is added or edited, until interrupted.
+
+    The model changes with the active version of `name`. An engine that is down is waited for.
+    """
+    engine = connect_to_source(may_start=False)
+    source = ExternalIndex(engine, index)
+    changes = Changes(source)
+    write_results(source, plan, context.progress, summary)
+    trouble = None
+    while True:
+        context.progress(f"Following {index}", summary.categories.total())
+        time.sleep(_POLL_SECONDS)
+        try:
+            current = ExternalIndex(engine, index)
+            if current.mappings != source.mappings:
+                plan.target.check(current, plan.fields.paths)
+                plan.target.add_mapping(current)
+            marks = read_marks(current)
+            if newer := name and _newer_model(context, name, plan.model):
+                write_changes(
+                    current, replace(plan, model=newer), dict.fromkeys(marks, -1), summary
+                )
+                plan = replace(plan, model=newer)
+            with changes.unread(marks) as unread:
+                if unread:
+                    write_changes(current, plan, unread, summary)
+            source, trouble = current, None
+        except EngineError as error:
+            if not error.may_pass:
+                raise
+            if error.code != trouble:
+                logging.getLogger(__name__).warning("Waiting for the engine. %s", error.message)
+            trouble = error.code
+
+
+def _newer_model(context: Context, name: str, model: Model) -> Model | None:
+    version = ModelStore(context.engine).active().get(name, model.info.version)
+    return None if version == model.info.version else context.model(f"{name}@{version}")
 
 
 def _failure(summary: AnnotateSummary) -> ClassificoogleError | None:

@@ -2,10 +2,12 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.labels import category_name
 from classificoogle.domain.page import Page, Skip
 from classificoogle.domain.result import Result
 from classificoogle.methods.model import Model, Options
@@ -17,6 +19,31 @@ if TYPE_CHECKING:
 Answer = dict[str, Any]
 
 
+class Keep(NamedTuple):
+    """A filter: pages whose score for the category is at least `least`, or else is their best."""
+
+    category: str
+    least: float | None = None
+
+    @classmethod
+    def parse(cls, text: str, model: Model) -> Self:
+        """From `CATEGORY` or `CATEGORY:MIN`. A category's name may hold a colon."""
+        whole, (name, _, number) = category_name(text), text.rpartition(":")
+        keep = cls(whole)
+        if name and whole not in model.info.categories:
+            with suppress(ValueError):
+                keep = cls(category_name(name), float(number))
+        model.check_category(keep.category)
+        if not 0 <= (keep.least or 0) <= 1:
+            raise ClassificoogleError("bad_request", f"A score is from 0 to 1, not {number}.")
+        return keep
+
+    def passes(self, result: Result) -> bool:
+        if self.least is None:
+            return result.category == self.category
+        return (result.score_of(self.category) or 0) >= self.least
+
+
 @dataclass(frozen=True, slots=True)
 class Classifier:
     """A model with the user's options. It travels to worker processes."""
@@ -25,6 +52,8 @@ class Classifier:
     top: int | None = None
     explain: bool = False
     strictness: float | None = None
+    # With this, an answer says whether its page is `kept`.
+    keep: Keep | None = None
 
     def classify(self, page: "Page | Fetched | ClassificoogleError") -> Result:
         """Takes a page, or the outcome of a fetch, which has no category if it is junk."""
@@ -42,30 +71,32 @@ class Classifier:
     def answers(self, entries: list[Page | Skip]) -> list[Answer]:
         """For part of a list, which the failure of a page must not end."""
         pages = [_error_of(entry) if isinstance(entry, Skip) else entry for entry in entries]
-        return list(map(_answer, self.model.classify_pages(pages, self._options())))
+        return list(map(self._answer, self.model.classify_pages(pages, self._options())))
 
     def fetched_answer(self, outcome: "Fetched | ClassificoogleError") -> Answer:
         try:
-            return _answer(self.classify(outcome))
+            return self._answer(self.classify(outcome))
         except ClassificoogleError as error:
-            return _answer(error) | {"url": getattr(outcome, "url", None)}
+            return self._answer(error) | {"url": getattr(outcome, "url", None)}
 
     def _options(self) -> Options:
-        return Options(self.top, self.explain, self.strictness)
+        return Options(None if self.keep else self.top, self.explain, self.strictness)
+
+    def _answer(self, outcome: Result | ClassificoogleError) -> Answer:
+        if isinstance(outcome, ClassificoogleError):
+            return {"id": None, "error": outcome.to_dict()}
+        if self.keep is None:
+            return outcome.to_dict()
+        shown = replace(outcome, scores=outcome.scores[: self.top])
+        return shown.to_dict() | {"kept": self.keep.passes(outcome)}
 
     @property
     def signature(self) -> str:
         """The same for two classifiers only if they give the same answers."""
-        facts = [self.model.info.to_dict(), self.top, self.explain, self.strictness]
+        facts = [self.model.info.to_dict(), self.top, self.explain, self.strictness, self.keep]
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
 
 
 def _error_of(skip: Skip) -> ClassificoogleError:
     where = f"{skip.origin}: " if skip.id and skip.id != skip.origin else ""
     return ClassificoogleError(skip.code, where + skip.message)
-
-
-def _answer(outcome: Result | ClassificoogleError) -> Answer:
-    if isinstance(outcome, ClassificoogleError):
-        return {"id": None, "error": outcome.to_dict()}
-    return outcome.to_dict()

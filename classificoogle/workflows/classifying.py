@@ -12,13 +12,13 @@ from classificoogle.domain.page import Page, Skip, content_size
 from classificoogle.domain.progress import Progress
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.outputs.journal import Journal
-from classificoogle.indexer.outputs.table import labelled_table
+from classificoogle.indexer.outputs.table import filtered_record, labelled_table
 from classificoogle.indexer.sources import Columns
 from classificoogle.indexer.sources.readers import read_inputs
 from classificoogle.indexer.sources.records import Record
 from classificoogle.runtime.files import check_writable
 from classificoogle.runtime.parallel import core_count, map_batches
-from classificoogle.workflows.classifier import Answer, Classifier
+from classificoogle.workflows.classifier import Answer, Classifier, Keep
 from classificoogle.workflows.context import Context
 
 if TYPE_CHECKING:
@@ -33,6 +33,7 @@ _PAGES_BETWEEN_REPORTS = 100
 class ClassifySummary:
     classified: int = 0
     uncertain: int = 0
+    kept: int = 0
     failures: Counter[str] = field(default_factory=Counter)
     # The first message for each code.
     examples: dict[str, str] = field(default_factory=dict)
@@ -49,6 +50,7 @@ class ClassifySummary:
         else:
             self.classified += 1
             self.uncertain += answer["uncertain"]
+            self.kept += answer.get("kept", False)
 
 
 def classify_list(
@@ -63,30 +65,36 @@ def classify_list(
     explain: bool = False,
     strictness: float | None = None,
     workers: int | None = None,
+    keep: str | None = None,
 ) -> ClassifySummary:
     """Answer each page or link of the inputs, to a function or into a table.
 
     A table has the scores only if `top` is given, and goes on where an interrupted run stopped.
+    With `keep`, which `Keep.parse` reads, only the records that pass come out, and they are whole.
     """
     file = output if isinstance(output, Path) else None
     if file:
         check_writable(file)
     records = read_inputs(inputs, columns)
-    classifier = Classifier(context.model(model), top or (1 if file else None), explain, strictness)
+    opened = context.model(model)
+    chosen = None if keep is None else Keep.parse(keep, opened)
+    classifier = Classifier(opened, top or (1 if file else None), explain, strictness, chosen)
     extras = [key for key, wanted in (("scores", top), ("evidence", explain)) if wanted]
     summary = ClassifySummary()
     with ExitStack() as stack:
         # The journal is entered first, so that it goes only once the output is in place.
         beside = file and file.with_name(f"{file.name}.journal")
         journal = stack.enter_context(Journal(beside, classifier.signature))
-        table = file and stack.enter_context(labelled_table(file, extras))
+        table = file and stack.enter_context(labelled_table(file, extras, is_filter=bool(chosen)))
 
         def emit(record: Record, answer: Answer) -> None:
             summary.add(answer)
+            if chosen and not answer.pop("kept", False):
+                return
             if table:
-                table.add(record, answer)
+                table.add(record.whole() if chosen else record, answer)
             elif callable(output):
-                output(answer)
+                output(filtered_record(record.whole(), answer) if chosen else answer)
 
         _classify_records(records, classifier, emit, journal, crawling, workers, context.progress)
         if not summary.total:
@@ -119,18 +127,17 @@ def _classify_records(
         for count, record in enumerate(records, start=1):
             entry = record.entry
             if isinstance(entry, Page) and not entry.has_content:
-                journal.add(_without_content(record), link=entry.url)
+                journal.add(_waiting(record, classifier), link=entry.url)
             else:
                 under_way.append(
-                    journal.add(_without_content(record)) if journal.is_open else record
+                    journal.add(_waiting(record, classifier)) if journal.is_open else record
                 )
                 yield entry
             if count % _PAGES_BETWEEN_REPORTS == 0:
                 progress("Reading links" if journal.is_open else "Classifying pages", count)
 
-    if (
-        workers or core_count()
-    ) == 1:  # Each answer comes at once, for a caller that waits for it on a pipe.
+    if (workers or core_count()) == 1:
+        # Each answer comes at once, for a caller that waits for it on a pipe.
         answers: Iterator[Answer] = (classifier.answers([page])[0] for page in pages())
     else:
         answers = map_batches(classifier.answers, pages(), workers=workers, size=content_size)
@@ -179,9 +186,10 @@ async def _fetch_links(
                 progress("Fetching pages", done, total)
 
 
-def _without_content(record: Record) -> Record:
-    entry = record.entry
-    return record._replace(entry=Page(id=_identity(entry), origin=entry.origin))
+def _waiting(record: Record, classifier: Classifier) -> Record:
+    """Without the content that will not be written."""
+    named = Page(id=_identity(record.entry), origin=record.entry.origin)
+    return record._replace(entry=named, html=record.html if classifier.keep else None)
 
 
 def _identity(entry: Page | Skip) -> str:

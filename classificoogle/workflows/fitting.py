@@ -13,14 +13,16 @@ from typing import TYPE_CHECKING, NamedTuple
 from classificoogle.domain.dataset import Dataset
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import MAX_NAME_LENGTH, check_name
-from classificoogle.domain.page import DUPLICATES, Page, Skip, Skips, by_reason
-from classificoogle.evaluation.metrics import Metrics
+from classificoogle.domain.page import Page, Skip, Skips, by_reason
+from classificoogle.evaluation.estimate import estimate, recall_warnings
 from classificoogle.indexer.dataset import MemoryDataset
 from classificoogle.methods.categories import learnable
 from classificoogle.methods.contract import Fit, Recipe
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import Model
 from classificoogle.methods.registry import Choices, methods
+from classificoogle.methods.training_pages import TrainingPages
+from classificoogle.reading.duplicates import conflicts_among, find_duplicates
 from classificoogle.reading.junk.detection import DESCRIPTIONS
 from classificoogle.runtime import clock
 from classificoogle.runtime.files import check_writable
@@ -56,16 +58,7 @@ def fit_records(
 ) -> tuple[Model, Skips]:
     """Clean pages as a corpus would, and learn from them. The notes count what is left out."""
     dataset = MemoryDataset(check_name(name, "model"), records, context.progress)
-    for page in dataset.pages:
-        if page.set_aside not in (None, *DUPLICATES) and not page.usable and not page.is_test:
-            what = DESCRIPTIONS.get(page.set_aside or "", "a page without text")
-            dataset.skipped.add(Skip(page.origin, page.set_aside or "", f"It is {what}."))
-    left_out = dataset.skipped.counts + Counter(unlabelled=dataset.unlabelled)
-    left_out.update("test" for page in dataset.pages if page.is_test)
-    left_out.update(
-        p.set_aside or "" for p in dataset.pages if p.set_aside in DUPLICATES and not p.usable
-    )
-    notes = [f"Pages left out: {by_reason(left_out)}."] if left_out else []
+    notes = [f"Pages left out: {by_reason(dataset.left_out)}."] if dataset.left_out else []
     try:
         model, _ = fit_dataset(context, dataset, choices.recipe(), name)
     except ClassificoogleError as error:
@@ -83,8 +76,8 @@ def fit_dataset(context: Context, dataset: Dataset, recipe: Recipe, name: str) -
     model, guesses = fit = methods()[recipe.method].fit(
         dataset.only(pages), recipe, context.progress
     )
-    scored = [page for page in pages if page.key in guesses]
-    truth, guessed = [p.label for p in scored], [guesses[p.key].category for p in scored]
+    sizes = Counter(page.label for page in pages)
+    metrics, basis = estimate(pages, guesses)
     model.info = replace(
         model.info,
         name=name,
@@ -92,8 +85,28 @@ def fit_dataset(context: Context, dataset: Dataset, recipe: Recipe, name: str) -
         version=f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}",
         created=clock.now(),
         release=version("classificoogle"),
-        pages=dict(sorted(Counter(page.label for page in pages).items())),
-        notes=[*notes, *model.info.notes],
-        evaluation=Metrics.of(truth, guessed).to_dict() if len(set(truth)) > 1 else None,
+        pages=dict(sorted(sizes.items())),
+        sites=len({page.site for page in pages}),
+        learned_junk=_learned_junk(pages, sizes),
+        notes=[*notes, *_conflicts(dataset), *model.info.notes],
+        evaluation=metrics.to_dict() if metrics else None,
+        warnings=[*dataset.caveats, *filter(None, [basis]), *recall_warnings(metrics, sizes)],
     )
+    model.parts.arrays.update(TrainingPages.of(pages, guesses, model.info.categories).as_arrays())
     return fit
+
+
+def _learned_junk(pages: list[Page], sizes: Counter[str]) -> list[str]:
+    """The kinds that make up half of a category, such as one for parked domains."""
+    counts = Counter((page.set_aside or "", page.label) for page in pages)
+    kinds = {kind for (kind, label), count in counts.items() if 2 * count >= sizes[label]}
+    return sorted(kinds.intersection(DESCRIPTIONS))
+
+
+def _conflicts(dataset: Dataset) -> list[str]:
+    conflicts = conflicts_among(find_duplicates(dataset.pages))
+    return [
+        f"Pages left out for a conflict of labels: {len(conflicts):,}. The first is "
+        f"{first.origin}. {first.message}"
+        for first in conflicts[:1]
+    ]

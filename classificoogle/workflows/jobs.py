@@ -145,7 +145,7 @@ def _as_json(result: object) -> str:
             return list(value)
         if isinstance(value, tuple):
             return value._asdict()  # type: ignore[attr-defined]
-        return {each.name: getattr(value, each.name) for each in fields(value)}
+        return {each.name: getattr(value, each.name) for each in fields(value) if each.repr}
 
     options = orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_SERIALIZE_NUMPY
     return orjson.dumps(result, plain, options).decode()

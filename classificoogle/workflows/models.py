@@ -3,45 +3,100 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from operator import call
 from pathlib import Path
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.names import check_name
 from classificoogle.domain.result import ModelVersion
 from classificoogle.engine.corpus.predictions import update_predictions
 from classificoogle.engine.corpus.store import Corpus, list_corpora
-from classificoogle.engine.models import ModelStore
+from classificoogle.engine.jobs import Job
+from classificoogle.engine.models import Activation, ModelStore
+from classificoogle.methods.contract import Recipe
 from classificoogle.methods.info import ModelInfo
+from classificoogle.methods.model import Model
 from classificoogle.runtime.files import check_writable
 from classificoogle.workflows.context import Context
+from classificoogle.workflows.jobs import JobContext, run_job
+
+# Runs the work that may follow a switch, now or later.
+Schedule = Callable[[Callable[[], None]], None]
 
 
 def list_models(context: Context, name: str | None = None) -> list[tuple[ModelInfo, bool]]:
     """Every version, by name and then newest first, and whether it is the active one."""
     store = ModelStore(context.engine)
+    active = store.active()
     return [
-        (info, info.version == active)
-        for each, active in sorted(store.active().items())
-        if name in (None, each)
+        (info, info.version == active.get(each))
+        for each in ([name] if name else store.names())
         for info in store.versions(each)
     ]
 
 
 def activate(
-    context: Context, reference: str, schedule: Callable[[Callable[[], None]], None] = call
+    context: Context, reference: str, schedule: Schedule = call, cause: str = "activate"
 ) -> ModelVersion:
-    """Switch a name to one of its versions. `schedule` gets the work that may follow later."""
+    """Switch a name to one of its versions."""
     store = ModelStore(context.engine)
-    store.load(reference)  # A version that cannot be opened must not become the active one.
-    active = store.activate(reference)
+    model = store.load(reference)  # A version that cannot be opened must not become the active one.
+    is_first = model.info.name not in store.active()
+    active = store.activate(reference, cause)
 
     def classify_corpora() -> None:
         with already_serving(active, "activate it"):
+            if is_first and model.info.corpus in list_corpora(context.engine):
+                adopt_model(context.corpus(model.info.corpus or ""), active.name)
             for corpus in corpora_served_by(context, active.name):
                 update_predictions(corpus, context.progress)
 
     schedule(classify_corpora)
     return active
+
+
+def roll_back(context: Context, name: str, schedule: Schedule = call) -> ModelVersion:
+    """Switch to the version that served before the active one."""
+    store = ModelStore(context.engine)
+    active = store.info(check_name(name, "model")).reference
+    if (previous := store.previous(name)) is None:
+        raise ClassificoogleError(
+            "no_previous_version",
+            f"No stored version is known to have served before {active}. Activate one by name.",
+        )
+    return activate(context, f"{name}@{previous}", schedule, "rollback")
+
+
+def list_activations(context: Context, name: str) -> list[Activation]:
+    """Newest first."""
+    store = ModelStore(context.engine)
+    store.known_versions(check_name(name, "model"))
+    return store.history(name)[::-1]
+
+
+def import_model(
+    context: Context, model: Model, name: str | None = None, schedule: Schedule = call
+) -> ModelVersion:
+    """Store a model under its own name or another, with its version, and make it the active one."""
+    name = check_name(name or model.info.name, "model")
+    model.info = replace(model.info, name=name, version=check_name(model.info.version, "version"))
+    run_job(context, partial(_store, model=model), Job("import", name=name))
+    return activate(context, str(model.info.reference), schedule, "import")
+
+
+def _store(context: JobContext, model: Model) -> None:
+    store, info = ModelStore(context.engine), model.info
+    known = next((each for each in store.versions(info.name) if each.version == info.version), None)
+    if known and known != info:
+        raise ClassificoogleError(
+            "version_exists",
+            f"{info.reference} is stored already, and is another model. Choose another name.",
+        )
+    context.commit()
+    # Also over a stored copy, which may be damaged.
+    store.save(model, store.recipe(str(info.reference)) if known else Recipe.of(info))
 
 
 def export_model(context: Context, reference: str, file: Path) -> ModelVersion:
@@ -53,6 +108,24 @@ def export_model(context: Context, reference: str, file: Path) -> ModelVersion:
 
 def delete_model(context: Context, reference: str) -> None:
     ModelStore(context.engine).delete(reference)
+
+
+def prune_model(context: Context, name: str, keep: int) -> list[ModelVersion]:
+    """Delete all but the `keep` newest versions and the active one. Returns those deleted."""
+    store = ModelStore(context.engine)
+    versions, active = store.known_versions(check_name(name, "model")), store.active().get(name)
+    old = [info.reference for info in versions[keep:] if info.version != active]
+    for version in old:
+        store.delete(str(version))
+    return old
+
+
+def adopt_model(corpus: Corpus, name: str) -> None:
+    """Have a model that was trained on the corpus classify it, unless another one does."""
+    if corpus.model != name and (
+        name == corpus.name or corpus.model not in ModelStore(corpus.engine).active()
+    ):
+        corpus.configure(model=name)
 
 
 def corpora_served_by(context: Context, name: str) -> list[Corpus]:

@@ -7,12 +7,14 @@ from classificoogle.reading.reader import read_page
 from classificoogle.workflows.context import Context
 
 
-def give_feedback(context: Context, corpus: str, page: Page, category: str | None) -> Page:
+def give_feedback(
+    context: Context, corpus: str, page: Page, category: str | None, chosen_as: str | None = None
+) -> Page:
     """Correct the stored page with this id or URL, or else store this one. None takes it back."""
     target = context.corpus(corpus)
     if known_as := page.id or page.url:
         try:
-            return correct(target, known_as, category)
+            return correct(target, known_as, category, chosen_as)
         except ClassificoogleError as error:
             if error.code != "page_not_found" or category is None:
                 raise

@@ -17,12 +17,16 @@ from classificoogle.indexer.sources import read_pages
 from classificoogle.methods.registry import Choices
 from classificoogle.runtime.files import atomic_write
 from classificoogle.workflows.context import Context
-from classificoogle.workflows.training import train
+from classificoogle.workflows.training import plan_training, train
 
 T = TypeVar("T")
 
 CORPUS = "starter"
 MODELS = {"starter": "linear", "starter-centroid": "centroid"}
+_CAVEAT = (
+    "The starter pages are model-written and model-labelled, and far easier than real ones. A "
+    "figure measured on them says nothing about accuracy on the web."
+)
 
 
 def set_up_starter(context: Context, wait: int = 0) -> None:
@@ -30,12 +34,13 @@ def set_up_starter(context: Context, wait: int = 0) -> None:
 
     def set_up() -> None:
         corpus = Corpus.create(context.engine, CORPUS)
+        corpus.configure(caveats=[_CAVEAT])
         missing = [name for name in MODELS if name not in ModelStore(context.engine).active()]
         if missing or not corpus.summary().pages:
             folder = Path(str(files("classificoogle") / "starter/pages"))
             load_pages(corpus, read_pages(folder), context.progress)
         for name in missing:
-            train(context, CORPUS, Choices(MODELS[name]), name)
+            train(context, plan_training(context, CORPUS, Choices(MODELS[name]), name))
 
     _when_up(set_up, wait)
 

@@ -3,55 +3,95 @@
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
+from typing import Literal, NamedTuple
 
+from classificoogle.domain.dataset import Dataset
+from classificoogle.domain.errors import ClassificoogleError, StoreError
 from classificoogle.domain.labels import some_of
 from classificoogle.domain.names import check_name
+from classificoogle.engine.corpus.cleaning import mark_duplicates
 from classificoogle.engine.corpus.dataset import CorpusDataset
 from classificoogle.engine.corpus.predictions import predict_pages
 from classificoogle.engine.corpus.store import Corpus, list_corpora
 from classificoogle.engine.jobs import Job
 from classificoogle.engine.models import ModelStore
+from classificoogle.evaluation.comparison import Comparison, compare_trainings
+from classificoogle.evaluation.scorecard import score_models
 from classificoogle.indexer.dataset import MemoryDataset
 from classificoogle.methods.contract import Fit, Recipe
 from classificoogle.methods.info import ModelInfo
+from classificoogle.methods.model import Model
 from classificoogle.methods.registry import Choices
 from classificoogle.runtime.files import check_writable
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.fitting import fit_dataset
 from classificoogle.workflows.jobs import JobContext, run_job, start_job
-from classificoogle.workflows.models import already_serving, corpora_served_by
+from classificoogle.workflows.models import adopt_model, already_serving, corpora_served_by
+
+# Whether a new version becomes the active one.
+Activate = bool | Literal["unless_worse"]
 
 
-def train(
-    context: Context,
-    corpus: str,
-    choices: Choices,
-    name: str | None = None,
-    output: Path | None = None,
-) -> ModelInfo:
-    """Train a new version of a model in this process, and make it the active one."""
-    if output:
-        check_writable(output)
-    job = _job(context, corpus, choices, name)
-    return run_job(context, partial(_train, output=output), job)
+class Training(NamedTuple):
+    """What to train: a name, and the corpus and recipe of its next version."""
+
+    name: str
+    corpus: str
+    recipe: Recipe
 
 
-def start_training(context: Context, corpus: str, choices: Choices, name: str | None = None) -> Job:
-    """Like `train`, in a process of its own that outlives the caller."""
-    return start_job(context, partial(_train), _job(context, corpus, choices, name))
+class Trained(NamedTuple):
+    info: ModelInfo
+    is_active: bool
+    # With the version that was active, in words.
+    comparisons: list[str]
+    # Set if it is not active for being clearly worse.
+    held_back: str | None
 
 
-def _job(context: Context, corpus: str, choices: Choices, name: str | None) -> Job:
+def plan_training(
+    context: Context, corpus: str, choices: Choices, name: str | None = None
+) -> Training:
     check_name(corpus, "corpus")
     name = check_name(name or corpus, "model")
     if not choices.descriptions:
         context.corpus(corpus)
     store = ModelStore(context.engine)
-    recipe = choices.recipe(store.recipe(name) if name in store.active() else None)
-    return Job(corpus=corpus, name=name, recipe=asdict(recipe))
+    before = store.recipe(name) if name in store.active() else None
+    return Training(name, corpus, choices.recipe(before))
 
 
-def _train(context: JobContext, output: Path | None = None) -> ModelInfo:
+def plan_retraining(context: Context, name: str) -> Training:
+    """As the active version was made, from its own corpus."""
+    store = ModelStore(context.engine)
+    info, recipe = store.info(check_name(name, "model")), store.recipe(name)
+    if info.corpus is None:
+        raise ClassificoogleError(
+            "corpus_not_found",
+            f"{info.reference} was not trained on a corpus. Load its pages, and train it by name.",
+        )
+    return Training(name, context.corpus(info.corpus).name, recipe)
+
+
+def train(
+    context: Context, training: Training, activate: Activate = True, output: Path | None = None
+) -> Trained:
+    """Train and store a new version in this process."""
+    if output:
+        check_writable(output)
+    return run_job(context, partial(_train, activate=activate, output=output), _job(training))
+
+
+def start_training(context: Context, training: Training, activate: Activate = True) -> Job:
+    """Like `train`, in a process of its own that outlives the caller."""
+    return start_job(context, partial(_train, activate=activate), _job(training))
+
+
+def _job(training: Training) -> Job:
+    return Job(corpus=training.corpus, name=training.name, recipe=asdict(training.recipe))
+
+
+def _train(context: JobContext, activate: Activate, output: Path | None = None) -> Trained:
     job, store = context.job, ModelStore(context.engine)
     recipe = Recipe(**job.recipe)
     # Categories can be learned from their names. Their corpus is made once that has succeeded.
@@ -59,30 +99,66 @@ def _train(context: JobContext, output: Path | None = None) -> ModelInfo:
     dataset = MemoryDataset(job.corpus, []) if is_new else CorpusDataset(context.corpus(job.corpus))
     model, _ = fit = fit_dataset(context, dataset, recipe, job.name)
     model.info = replace(model.info, corpus=job.corpus)
-    before = store.info(job.name).categories if job.name in store.active() else []
-    if lost := set(before).difference(model.info.categories):
-        note = f"The version before had categories that this one lacks: {some_of(lost)}."
-        model.info.notes.append(note)
+    comparisons, worse = _compare_with_active(context, model, dataset)
+    held_back = worse if activate == "unless_worse" else None
     context.progress("Storing the model")
     context.store.check_lock(job)
     context.commit()
     store.save(model, recipe)
-    context.job = replace(job, version=store.activate(str(model.info.reference)).version)
-    with already_serving(model.info.reference, "train"):
-        corpus = (Corpus.create if is_new else Corpus.open)(context.engine, job.corpus)
-        _classify_corpora(context, corpus, fit)
+    context.job = job = replace(job, stored_version=model.info.version, held_back=held_back)
+    if is_active := bool(activate and not held_back):
+        active = store.activate(str(model.info.reference), "train")
+        context.job = replace(job, version=active.version)
+        with already_serving(active, "train"):
+            corpus = (Corpus.create if is_new else Corpus.open)(context.engine, job.corpus)
+            _classify_corpora(context, corpus, fit)
+    elif is_new:
+        Corpus.create(context.engine, job.corpus)
     if output:
         model.save(output)
-    return model.info
+    return Trained(model.info, is_active, comparisons, held_back)
+
+
+def _compare_with_active(
+    context: Context, model: Model, dataset: Dataset
+) -> tuple[list[str], str | None]:
+    """The comparisons, and why the model is clearly worse, if it is. Its info gets the warnings."""
+    store, info = ModelStore(context.engine), model.info
+    if info.name not in store.active():
+        return [], None
+    before = store.info(info.name)
+    if lost := set(before.categories).difference(info.categories):
+        info.notes.append(
+            f"The version before had categories that this one lacks: {some_of(lost)}."
+        )
+    if before.method != info.method:
+        info.warnings.append(
+            f"The method changes from {before.method} to {info.method}. To keep a model's method, "
+            "name it, or use retrain."
+        )
+    try:
+        active = store.load(info.name)
+    except StoreError:
+        raise
+    except ClassificoogleError as error:
+        info.warnings.append(f"It could not be compared with {before.reference}. {error.message}")
+        return [], None
+    comparisons = list(compare_trainings(active, model))
+    if marked := [page for page in dataset.pages if page.is_test]:
+        card = score_models([active, model], dataset.only(marked).read(), context.progress)
+        if card.difference and 2 * card.trained_on < card.difference.pages:
+            comparisons.append(Comparison("the corpus's {} test pages", card.difference))
+    losses = [str(each) for each in comparisons if each.difference.is_clear_loss]
+    worse = f"It is clearly worse than {before.reference}. {losses[0]}" if losses else None
+    info.warnings.extend(filter(None, [worse]))
+    return list(map(str, comparisons)), worse
 
 
 def _classify_corpora(context: Context, corpus: Corpus, fit: Fit) -> None:
     """Classify ahead of time the corpora that the new model serves, perhaps with its own."""
-    name = fit.model.info.name
-    if corpus.model != name and (
-        name == corpus.name or corpus.model not in ModelStore(context.engine).active()
-    ):
-        corpus.configure(model=name)
-    for served in corpora_served_by(context, name):
+    adopt_model(corpus, fit.model.info.name)
+    if corpus.summary().corrected:
+        mark_duplicates(corpus)
+    for served in corpora_served_by(context, fit.model.info.name):
         held_out = fit.held_out if served.name == corpus.name else None
         predict_pages(served, fit.model, context.progress, held_out)

@@ -67,7 +67,7 @@ def crawl_corpus(
         links.note(outcomes.all(), corpus.outlines(["id"]))
     summary.relabelled = asyncio.run(_relabel(corpus, _wanted_labels(links, summary))).updated
     outcomes.relabel(links.relabelled())
-    finish_load(corpus, progress)
+    finish_load(corpus, summary.conflicts, progress)
     for outcome, count, url in links.outcome_counts():
         summary.outcomes[outcome] = count, "" if outcome == STORED else outcomes.message(url)
     return summary

@@ -49,7 +49,8 @@ def write_corpus(corpus: Corpus, path: Path, progress: Progress = silent) -> int
 
 def _record(page: Page) -> dict[str, Any]:
     about = {"format": FORMAT, "id": page.id, "url": page.url, **page.labels._asdict()}
-    record = about | {"html": page.html, "text": page.text, "restored": page.restored or None}
+    decided = {"chosen_as": page.chosen_as, "restored": page.restored or None}
+    record = about | {"html": page.html, "text": page.text} | decided
     return {name: value for name, value in record.items() if value is not None}
 
 

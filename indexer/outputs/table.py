@@ -3,7 +3,7 @@
 import pickle
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -15,6 +15,8 @@ from classificoogle.indexer.sources.records import Record
 from classificoogle.runtime.files import atomic_write
 
 RESULT_COLUMNS = ("category", "confidence", "uncertain", "final_url", "error")
+# After any extras, so that the other columns keep the places that they were released with.
+_REASON = "uncertain_because"
 
 # A name, and how many columns of that name come before it.
 Heading = tuple[str, int]
@@ -23,9 +25,10 @@ Heading = tuple[str, int]
 class LabelledTable:
     """Rows wait in a file until the last is known, since a later one may bring a new column."""
 
-    def __init__(self, spool: IO[bytes], extras: Sequence[str]) -> None:
+    def __init__(self, spool: IO[bytes], extras: Sequence[str], is_filter: bool = False) -> None:
         self._spool = spool
-        self._extras = extras
+        self._extras = [*extras, _REASON]
+        self.is_filter = is_filter
         self._places: dict[Heading, int] = {}
         self._names: Sequence[str] = ()
         self._current: list[int] = []
@@ -47,10 +50,13 @@ class LabelledTable:
         self._count += 1
 
     def header(self) -> list[str]:
-        """Ours keep their names, for programs to rely on. A column of the user's gives way."""
+        """Ours keep their names, for programs to rely on. A column of the user's gives way.
+
+        A filter leaves records as they were, so there ours give way.
+        """
         ours = [*RESULT_COLUMNS, *self._extras]
-        reserved = set(map(plain_name, ours))
         typed = {name for name, _ in self._places}
+        reserved = set() if self.is_filter else set(map(plain_name, ours))
         names: list[str] = []
         for number, (name, repeat) in enumerate(self._places, start=1):
             heading = name or f"column_{number}"
@@ -61,7 +67,7 @@ class LabelledTable:
             while heading != name and (heading in typed or heading in names):
                 heading += "_"
             names.append(heading)
-        return names + ours
+        return names + ([_giving_way(name, names) for name in ours] if self.is_filter else ours)
 
     def rows(self) -> Iterator[list[Any]]:
         self._spool.seek(0)
@@ -78,13 +84,31 @@ class LabelledTable:
         return places
 
 
+def filtered_record(record: Record, answer: dict[str, Any]) -> dict[str, Any]:
+    """A record that a filter keeps, as one object with its result."""
+    fields: dict[str, Any] = {}
+    for number, (name, cell) in enumerate(zip(record.names, record.cells, strict=False), start=1):
+        fields[name if name and name not in fields else f"column_{number}"] = cell
+    ours = {key: value for key, value in answer.items() if key not in {"id", "url"} & {*fields}}
+    return fields | {_giving_way(key, fields): value for key, value in ours.items()}
+
+
+def _giving_way(name: str, taken: Collection[str]) -> str:
+    plain = set(map(plain_name, taken))
+    while plain_name(name) in plain:
+        name = f"predicted_{name}"
+    return name
+
+
 @contextmanager
-def labelled_table(path: Path, extras: Sequence[str] = ()) -> Iterator[LabelledTable]:
+def labelled_table(
+    path: Path, extras: Sequence[str] = (), is_filter: bool = False
+) -> Iterator[LabelledTable]:
     """Write `path` when the block ends without an error. `extras` are more keys of a result."""
     # Beside the output, because the temporary folder may be kept in memory.
     try:
         with tempfile.TemporaryFile(dir=path.absolute().parent) as spool:
-            table = LabelledTable(spool, extras)
+            table = LabelledTable(spool, extras, is_filter)
             yield table
             with atomic_write(path) as stream:
                 WRITERS[path.suffix.lower()](stream, table)

@@ -11,12 +11,13 @@ from typing import Any, BinaryIO, Protocol
 
 import orjson
 
+from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import cell_text
 from classificoogle.indexer.sources.tables.rows import FORMULA_SIGNS, Hyperlink
 
 # Excel's limits.
 SHEET_ROWS = 1_048_576
-_SHEET_LINKS = 65_530
+_SHEET_LINKS, _CELL_CHARACTERS = 65_530, 32_767
 _EXACT_INTEGERS = 10**15
 
 _NUMBER = re.compile(r"[+-]?[\d.,]+(?:[eE][+-]?\d+)?%?|[+-]")
@@ -25,6 +26,8 @@ _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 class Table(Protocol):
     is_ascii: bool
+    # Its records must come out whole.
+    is_filter: bool
 
     def header(self) -> list[str]: ...
 
@@ -48,7 +51,7 @@ def write_workbook(stream: BinaryIO, table: Table) -> None:
     from openpyxl import Workbook
 
     book = Workbook(write_only=True)
-    rows = table.rows()
+    rows = map(_fitting, table.rows()) if table.is_filter else table.rows()
     batch = list(islice(rows, 1))
     while batch or not book.worksheets:
         number = len(book.worksheets) + 1
@@ -56,6 +59,16 @@ def write_workbook(stream: BinaryIO, table: Table) -> None:
         _fill(sheet, table.header(), chain(batch, islice(rows, SHEET_ROWS - 2)))
         batch = list(islice(rows, 1))
     book.save(stream)
+
+
+def _fitting(row: list[Any]) -> list[Any]:
+    if any(len(_as_text(cell)) > _CELL_CHARACTERS for cell in row):
+        raise ClassificoogleError(
+            "cannot_write",
+            f"A workbook's cell holds {_CELL_CHARACTERS:,} characters, and a record has more. "
+            "Write .jsonl or .csv.",
+        )
+    return row
 
 
 def _fill(sheet: Any, header: list[str], rows: Iterator[list[Any]]) -> None:
@@ -97,14 +110,14 @@ def _keeps_its_type(value: Any) -> bool:
 def write_json_lines(stream: BinaryIO, table: Table) -> None:
     header = table.header()
     for row in table.rows():
-        stream.write(_json(dict(zip(header, row, strict=True))) + b"\n")
+        stream.write(to_json(dict(zip(header, row, strict=True))) + b"\n")
 
 
 def _as_text(value: Any) -> str:
-    return _json(value).decode() if isinstance(value, list | dict) else cell_text(value)
+    return to_json(value).decode() if isinstance(value, list | dict) else cell_text(value)
 
 
-def _json(value: Any) -> bytes:
+def to_json(value: Any) -> bytes:
     try:
         return orjson.dumps(value, default=str)
     except TypeError:  # An integer beyond 64 bits, or very deep nesting.

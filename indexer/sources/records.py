@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import (
+    CHOSEN_AS,
     MAX_CATEGORY_LENGTH,
     Labels,
     category_name,
@@ -15,6 +16,7 @@ from classificoogle.domain.labels import (
 )
 from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.columns import plain_name
+from classificoogle.reading.decoding.encoding import decode
 
 _SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 # Marks that belong to a letter, as in Hindi or Thai, and that `\w` leaves out.
@@ -41,6 +43,22 @@ class Record(NamedTuple):
     # The user's own columns, to be written out again beside a result.
     names: Sequence[str] = ()
     cells: Sequence[Any] = ()
+    # The name and value of one more, the page's HTML, which only a filter writes out.
+    html: tuple[str, Any] | None = None
+
+    def whole(self) -> "Record":
+        if self.html is None:
+            return self
+        name, value = self.html
+        content = decode(value) if isinstance(value, bytes) else value
+        return Record(self.entry, [*self.names, name], [*self.cells, content])
+
+
+def record_of(entry: Page | Skip, name: str, cell: str | None) -> Record:
+    """For a source that has no columns, but one thing that tells its pages apart."""
+    return Record(
+        entry, (name,), (cell,), ("html", entry.html) if isinstance(entry, Page) else None
+    )
 
 
 def looks_like_url(text: str) -> bool:
@@ -60,7 +78,9 @@ def to_page(fields: Mapping[str, Any], origin: str, use: Use) -> Page | Skip:
             return Page(html, text, url, identity, origin=origin)
         site, category = _label(fields, "site"), _category(fields, "category")
         labels = Labels(category, site, _split(fields), _category(fields, "correction"))
-        return Page(html, text, url, identity, labels, origin, fields.get("restored") is True)
+        restored = fields.get("restored") is True
+        chosen_as = fields.get("chosen_as") if fields.get("chosen_as") in CHOSEN_AS else None
+        return Page(html, text, url, identity, labels, origin, restored, chosen_as=chosen_as)
     except ClassificoogleError as error:
         return Skip(origin, error.code, error.message, identity or url)
 

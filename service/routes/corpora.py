@@ -66,8 +66,11 @@ def get_page(name: str, query: schemas.PageQuery) -> Json:
 def get_review_queue(name: str, query: schemas.ReviewQuery) -> Json:
     """List the pages most worth a person's look."""
     queue = _QUEUES[query.queue](service().corpus(name), query.offset, query.size)
-    fields = schemas.Suggestion.model_fields
-    pages = [{field: getattr(hit, field) for field in fields} for hit in queue.hits]
+    fields = [field for field in schemas.Suggestion.model_fields if field != "chosen_as"]
+    pages = [
+        {field: getattr(hit, field) for field in fields} | {"chosen_as": chosen_as}
+        for hit, chosen_as in zip(queue.hits, queue.chosen_as, strict=True)
+    ]
     return {"total": queue.total, "pages": pages}
 
 
@@ -91,7 +94,8 @@ def give_feedback(body: schemas.Feedback) -> Json:
     state = service()
     corpus = state.corpus(body.corpus)
     page = Page(body.html, body.text, body.url, None if body.id is None else str(body.id))
-    return _label(corpus, workflow.give_feedback(state.context, corpus.name, page, body.category))
+    stored = workflow.give_feedback(state.context, corpus.name, page, body.category, body.chosen_as)
+    return _label(corpus, stored)
 
 
 def _label(corpus: Corpus, page: Page) -> Json:
@@ -102,4 +106,5 @@ def _label(corpus: Corpus, page: Page) -> Json:
         "category": page.labels.category,
         "correction": page.labels.correction,
         "label": page.labels.label,
+        "chosen_as": page.chosen_as,
     }

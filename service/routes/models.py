@@ -1,13 +1,9 @@
 """The routes for models and for the jobs that train them."""
 
-import threading
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict
 
 from flask import Blueprint, Response
 
-from classificoogle.domain.names import check_name
 from classificoogle.engine.connection.failures import EngineError
 from classificoogle.engine.jobs import Job, JobStore
 from classificoogle.engine.models import ModelStore
@@ -15,16 +11,16 @@ from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.registry import Choices, installed_methods, methods
 from classificoogle.service.routes.operations import Json, Operation, json_response
 from classificoogle.service.schemas import models as schemas
-from classificoogle.service.schemas.common import ModelVersion
 from classificoogle.service.serving.registry import Registry
 from classificoogle.service.serving.state import service
 from classificoogle.workflows import models as workflow
 from classificoogle.workflows.jobs import cancel_job
-from classificoogle.workflows.training import start_training
-
-# Enough for the search results of a small corpus to show the switch when its answer arrives.
-_PREDICTION_WAIT_SECONDS = 5
-
+from classificoogle.workflows.training import (
+    Activate,
+    plan_retraining,
+    plan_training,
+    start_training,
+)
 
 blueprint = Blueprint("models", __name__)
 
@@ -60,7 +56,8 @@ def get_model(model: str) -> Json:
     else:
         info = registry.get(model).info
     active = any(each["active"] and each["version"] == info.version for each in versions)
-    return info.to_dict() | _summary(registry, info, active) | {"versions": versions}
+    about = info.to_dict() | _summary(registry, info, active)
+    return about | {"versions": versions} | _history(registry, info.name)
 
 
 @Operation(
@@ -76,41 +73,39 @@ def get_model(model: str) -> Json:
 def train_model(body: schemas.TrainRequest) -> Response:
     """Start training a new version of a model.
 
-    It serves as soon as it is stored. Until then, and if the training fails, the old one does.
+    By default it serves as soon as it is stored. Until then, and if the training fails, the
+    old one does.
     """
     choices = Choices(body.method, None if body.index is None else str(body.index))
-    job = start_training(service().context, body.corpus, choices, body.name)
-    response = json_response(_job(job), 202)
-    response.headers["Location"] = f"/jobs/{job.id}"
-    return response
+    context = service().context
+    training = plan_training(context, body.corpus, choices, body.name)
+    return _started(start_training(context, training, body.activate))
 
 
 @Operation(
     blueprint,
     "POST",
-    "/models/<name>/activate",
-    body=schemas.Activation,
-    answer=ModelVersion,
+    "/models/<name>/retrain",
+    body=schemas.RetrainRequest,
+    answer=schemas.Job,
+    status=202,
     changes=True,
     waits=True,
 )
-def activate_model(name: str, body: schemas.Activation) -> Json:
-    """Switch a model to one of its versions, for every process that serves it."""
-    state = service()
+def retrain_model(name: str, body: schemas.RetrainRequest) -> Response:
+    """Start training a model again, as its active version was made and from its own corpus.
 
-    def in_turn(classify_corpora: Callable[[], None]) -> None:
-        # One after the other, so that the pages end with the answers of the last switch.
-        with state.registry.cache.lock("predicting", seconds=-1):
-            classify_corpora()
+    A version that is clearly worse is stored but does not serve, and the job says why.
+    """
+    context = service().context
+    activate: Activate = body.force or "unless_worse"
+    return _started(start_training(context, plan_retraining(context, name), activate))
 
-    def schedule(classify_corpora: Callable[[], None]) -> None:
-        state.registry.refresh()
-        predicting = threading.Thread(target=in_turn, args=(classify_corpora,), daemon=True)
-        predicting.start()
-        predicting.join(_PREDICTION_WAIT_SECONDS)
 
-    reference = f"{check_name(name, 'model')}@{body.version}"
-    return asdict(workflow.activate(state.context, reference, schedule))
+def _started(job: Job) -> Response:
+    response = json_response(_job(job), 202)
+    response.headers["Location"] = f"/jobs/{job.id}"
+    return response
 
 
 @Operation(blueprint, "GET", "/jobs", answer=schemas.Jobs, waits=True)
@@ -158,6 +153,15 @@ def _versions(registry: Registry, name: str | None = None) -> list[Json]:
         _summary(registry, info, active.get(info.name) == info.version)
         for info in sorted(newest_first, key=lambda info: info.name)
     ]
+
+
+def _history(registry: Registry, name: str) -> Json:
+    if registry.engine_is_up and name not in registry.selection.pinned:
+        with suppress(EngineError):
+            store = ModelStore(registry.engine)
+            history = [each._asdict() for each in reversed(store.history(name))]
+            return {"history": history, "previous": store.previous(name)}
+    return {"history": [], "previous": None}
 
 
 def _summary(registry: Registry, info: ModelInfo, active: bool) -> Json:

@@ -106,6 +106,8 @@ class Result(Schema):
     """A probability; for centroid and kmeans a cosine."""
     uncertain: bool
     """True says not to rely on `category`."""
+    uncertain_because: str | None
+    """`close_call`, `off_topic`, `unknown_words`, `too_little_text`, or the code of junk."""
     scores: list[Score]
     evidence: list[Evidence] = []
     id: str | int | None

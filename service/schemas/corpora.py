@@ -9,6 +9,8 @@ from classificoogle.service.schemas.common import Category, Name, PageId, PageTe
 
 MAX_QUEUE_SIZE = 100
 
+ChosenAs = Literal["random", "uncertain", "suspect", "feedback"]
+
 
 class Corpus(Schema):
     name: str
@@ -43,6 +45,8 @@ class PageLabel(Schema):
     correction: str | None
     label: str | None
     """The correction, else the category."""
+    chosen_as: ChosenAs | None
+    """How the page came to be corrected."""
 
 
 class StoredPage(PageLabel, PageText):
@@ -57,7 +61,7 @@ class StoredPage(PageLabel, PageText):
 
 class ReviewQuery(Schema):
     queue: Literal["uncertain", "suspect"] = "uncertain"
-    """Unlabelled pages, least certain first; or pages whose label is likely to be wrong."""
+    """Unlabelled pages, least certain first and some at random; or likely wrong labels."""
     offset: int = Field(0, ge=0, le=MAX_RESULTS - MAX_QUEUE_SIZE)
     size: int = Field(20, ge=0, le=MAX_QUEUE_SIZE)
 
@@ -71,8 +75,11 @@ class Suggestion(Schema):
     """What the model suggests."""
     confidence: float | None
     uncertain: bool
+    uncertain_because: str | None
     label: str | None
     """What the page has now."""
+    chosen_as: ChosenAs
+    """Why it is in the queue. Send it back with the feedback."""
 
 
 class Queue(Schema):
@@ -91,3 +98,5 @@ class Feedback(Schema):
     """The right category. Null withdraws a correction."""
     html: str | None = None
     text: str | None = None
+    chosen_as: ChosenAs | None = None
+    """As the review queue gave it. Of reviewed pages, only `random` ones measure accuracy."""

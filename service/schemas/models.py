@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field
 
 from classificoogle.methods.registry import methods
 from classificoogle.service.schemas.common import Fault, ModelVersion, Name, Schema
@@ -14,7 +14,7 @@ class ModelSummary(ModelVersion):
     created: str | None
     categories: list[str]
     accuracy: float | None
-    """On training pages, each scored by a fold that left it out."""
+    """On training pages that were not picked in review, each scored by a fold that left it out."""
     active: bool
     """This service answers to the bare name with this version."""
     pinned: bool
@@ -41,6 +41,13 @@ class Models(Schema):
     """Every method that this release knows."""
 
 
+class Activated(Schema):
+    version: str
+    at: str | None
+    cause: str | None
+    """train, import, activate or rollback."""
+
+
 class ModelDetail(ModelSummary):
     settings: dict[str, Any]
     notes: list[str]
@@ -49,7 +56,13 @@ class ModelDetail(ModelSummary):
     """Training pages by category."""
     top_terms: dict[str, list[str]]
     evaluation: dict[str, Any] | None
+    warnings: list[str]
+    """What must be said beside the evaluation."""
     versions: list[ModelSummary]
+    history: list[Activated]
+    """Of the name, newest first."""
+    previous: str | None
+    """The version that a rollback would lead to."""
 
 
 class TrainRequest(Schema):
@@ -62,6 +75,22 @@ class TrainRequest(Schema):
     """Alone it implies centroid."""
     name: Name | None = None
     """By default the corpus's."""
+    activate: bool | Literal["unless_worse"] = True
+    """Whether the new version is to serve."""
+
+
+class RetrainRequest(Schema):
+    force: bool = False
+    """Let the new version serve even if it is clearly worse."""
+
+
+class Pruning(Schema):
+    keep: int = Field(ge=0)
+    """So many of the newest versions stay, and the active one."""
+
+
+class Deleted(Schema):
+    deleted: list[ModelVersion]
 
 
 class Activation(Schema):
@@ -82,6 +111,10 @@ class Job(Schema):
     """The steps of this stage, where they are known."""
     version: str | None
     """Set once the new version serves."""
+    stored_version: str | None
+    """Set once it is stored, whether it serves or not."""
+    held_back: str | None
+    """If it does not serve for being clearly worse: why, in words."""
     error: Fault | None
     created: str
     updated: str

@@ -54,6 +54,7 @@ def _result(hit: Hit) -> SearchResult:
         category=hit.category,
         confidence=hit.confidence,
         uncertain=hit.uncertain,
+        uncertain_because=hit.uncertain_because,
         basis=_basis(hit),
         model=ModelVersion(name=name, version=version) if _basis(hit) == "page" else None,
         id=hit.id,

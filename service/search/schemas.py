@@ -43,6 +43,7 @@ class SearchResult(Schema):
     confidence: float | None = None
     """A probability; for centroid and kmeans a cosine; 1 for a correction."""
     uncertain: bool = False
+    uncertain_because: str | None = None
     basis: Basis | None = None
     """What `category` rests on: the page, its title and snippet alone, or a user's word."""
     error: Fault | None = None
@@ -80,6 +81,7 @@ def verdict(result: Result, basis: Basis) -> dict[str, object]:
         "category": result.category,
         "confidence": result.confidence,
         "uncertain": result.uncertain,
+        "uncertain_because": result.uncertain_because,
         "basis": basis,
         "model": ModelVersion(name=result.model.name, version=result.model.version),
     }

@@ -32,6 +32,8 @@ class Service:
     metrics: ServiceMetrics
     # Held while a page is parsed.
     reading: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(MOST_READING))
+    # Held while models are tested on many pages.
+    testing: threading.Lock = field(default_factory=threading.Lock)
     _waiting: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(MOST_WAITING))
 
     @property

@@ -1,9 +1,14 @@
 import json
+import subprocess
+from dataclasses import replace
 
 import pytest
 
 from classificoogle.engine.corpus.store import Corpus, list_corpora
 from classificoogle.engine.external.index import ExternalIndex
+from classificoogle.workflows.context import Context
+from classificoogle.workflows.models import import_model
+from tests.support.cli import COMMAND
 from tests.support.corpora import STARTER
 from tests.support.engine_proxy import EngineProxy
 from tests.support.indices import (
@@ -11,11 +16,13 @@ from tests.support.indices import (
     make_index,
     sources,
     topic_documents,
+    topic_model,
     topic_model_file,
     topic_of,
     versions,
 )
 from tests.support.pages import topic_html
+from tests.support.service import wait_for
 
 
 @pytest.fixture(scope="module")
@@ -49,8 +56,41 @@ def test_from_an_index_to_a_model_and_back_into_the_index(engine, cli):
     said = cli("annotate", "shop", index, *fields).stderr
     assert "30 annotated" in said
     assert "agrees with 18 of 18" in said
+    assert "18 are its own training pages" in said
     assert_annotated(engine, index, documents)
     assert sources(engine, index)["29"]["classificoogle"]["model"] == version
+
+
+def test_following_takes_in_new_documents_edits_indices_and_versions(engine, cli, model):
+    cli("import", "model", model)
+    first = make_index(engine, "shop-1", topic_documents(6), number_of_shards=3)
+
+    def result(index, key):
+        assert following.poll() is None, following.stderr.read()
+        return engine.get(index, key)["_source"].get("classificoogle", {})
+
+    command = [*COMMAND, "annotate", "topics", f"{engine.prefix}-shop-*", "--follow"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as following:
+        try:
+            wait_for(lambda: result(first, "5"))
+            engine.client.update(index=first, id="0", doc={"html": topic_html("Sailing", 0)})
+            engine.client.index(index=first, id="new", document={"text": "flour dough oven"})
+            engine.client.index(index=first, id="empty", document={"views": 1})
+            strict = {"dynamic": "strict", "properties": {"html": {"type": "text"}}}
+            second = make_index(engine, "shop-2", {"a": {"html": topic_html("Robots", 9)}}, strict)
+            wait_for(lambda: result(first, "0")["category"] == "Sailing")
+            wait_for(lambda: result(first, "new") and result(second, "a"))
+
+            newer = topic_model()
+            newer.info = replace(newer.info, version="2")
+            import_model(Context(), newer)
+            wait_for(lambda: {result(first, key)["model"] for key in "012345"} == {"topics@2"})
+        finally:
+            following.terminate()
+        said = following.communicate()[1]
+    assert following.returncode == 0, said
+    assert "1 skipped (1 no_text)" in said
+    assert versions(engine, first)["1"] == 3
 
 
 def test_an_alias_loads_documents_that_share_an_id(engine, cli):

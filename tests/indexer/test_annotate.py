@@ -3,6 +3,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from dataclasses import replace
+from unittest.mock import ANY
 
 import pytest
 
@@ -54,6 +55,8 @@ def test_one_searchable_field_is_written_whatever_the_mapping(engine, plan, dyna
         "category": "Robots",
         "confidence": expected.confidence,
         "uncertain": expected.uncertain,
+        "uncertain_because": expected.uncertain_because,
+        "digest": ANY,
         "model": "topics@1",
     }
     baking = {"term": {"classificoogle.category": "Baking"}}
@@ -77,6 +80,39 @@ def test_only_what_this_version_has_not_done_is_written(engine, plan, searchable
     newer.info = replace(newer.info, version="2")
     run(engine, index, plan, model=newer)
     assert {s["classificoogle"]["model"] for s in sources(engine, index).values()} == {"topics@2"}
+
+
+def test_a_document_is_classified_again_only_if_what_is_read_was_edited(engine, plan):
+    index = make_index(engine, "shop", DOCUMENTS)
+    run(engine, index, plan)
+    engine.client.update(index=index, id="0", doc={"html": topic_html("Sailing", 0)})
+    engine.client.update(index=index, id="1", doc={"views": 99})
+    tally = run(engine, index, plan)
+    assert (tally.already_done, tally.categories) == (8, {"Sailing": 1})
+    assert sources(engine, index)["0"]["classificoogle"]["category"] == "Sailing"
+
+
+@pytest.mark.parametrize("may_map", [True, False])
+def test_results_of_the_first_release_are_taken_over(engine, plan, proxy, may_map):
+    old = {"category": "Robots", "confidence": 0.9, "uncertain": False, "model": "topics@1"}
+    kinds = dict(zip(old, ("keyword", "float", "boolean", "keyword"), strict=True))
+    field = {"classificoogle": {"properties": {key: {"type": kinds[key]} for key in old}}}
+    documents = DOCUMENTS | {"0": DOCUMENTS["0"] | {"classificoogle": old}}
+    index = make_index(
+        engine, "shop", documents, {"dynamic": "strict", "properties": MAPPED | field}
+    )
+
+    def without_manage(request):
+        if request.method == "PUT" and "/_mapping" in request.path:
+            return Reply.error(403, "security_exception", "no permissions for [that]")
+        return proxy.forward(request)
+
+    proxy.answer = proxy.forward if may_map else without_manage
+    tally = run(Engine(Cluster(proxy.url)), index, plan, target=ResultField("classificoogle"))
+    assert (tally.already_done, tally.unwritten) == (0 if may_map else 1, 0)
+    assert {"digest" in doc["classificoogle"] for doc in sources(engine, index).values()} == {
+        may_map
+    }
 
 
 def test_an_edit_between_read_and_write_survives_and_is_classified(engine, plan, proxy):

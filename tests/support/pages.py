@@ -8,7 +8,7 @@ from classificoogle.engine.corpus.store import Corpus
 from classificoogle.indexer.load import load_pages
 from classificoogle.methods.registry import Choices
 from classificoogle.workflows.context import Context
-from classificoogle.workflows.training import train
+from classificoogle.workflows.training import plan_training, train
 
 TOPICS = {
     "Robots": "robot servo gripper sensor actuator lidar chassis motor encoder joint".split(),
@@ -49,6 +49,5 @@ def loaded(engine, pages, variants=(), name="pages"):
 def trained(corpus, method, name, **choices):
     """The model that `train` stores."""
     context = Context(connect=lambda: corpus.engine)
-    return context.model(
-        str(train(context, corpus.name, Choices(method, **choices), name).reference)
-    )
+    training = plan_training(context, corpus.name, Choices(method, **choices), name)
+    return context.model(str(train(context, training).info.reference))

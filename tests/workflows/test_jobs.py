@@ -22,13 +22,14 @@ from classificoogle.workflows.jobs import cancel_job, run_job, start_job
 from classificoogle.workflows.loading import load
 from classificoogle.workflows.models import list_models
 from classificoogle.workflows.sources import Files
-from classificoogle.workflows.training import train
+from classificoogle.workflows.training import Training, train
 from tests.support.corpora import STARTER
 from tests.support.pages import loaded, topic_html, topic_pages
 from tests.support.service import wait_for
 from tests.support.sites import Sites
 
 CENTROID = Choices("centroid")
+TRAINING = Training("pages", "pages", CENTROID.recipe())
 
 
 def ended(engine, job):
@@ -46,7 +47,9 @@ def test_a_whole_task_runs_as_jobs_that_record_their_results(engine, tmp_path):
     run = partial(result_of, engine)
     report = run(load, name="c", source=Files([STARTER]), variants=["1"])
     assert (report["pages"]["added"], report["error"]) == (report["corpus"]["pages"], None)
-    assert run(train, corpus="c", choices=CENTROID)["pages"]["Linux"] == 12
+    assert (
+        run(train, training=TRAINING._replace(name="c", corpus="c"))["info"]["pages"]["Linux"] == 12
+    )
     assert run(evaluate, corpus="c", choices=CENTROID)["split"]["test_pages"] == 20
     assert run(export_corpus, name="c", file=tmp_path / "c.jsonl") == report["corpus"]["pages"]
     fitted = run(fit_source, source=Files([STARTER]), choices=CENTROID, output=tmp_path / "m")
@@ -90,9 +93,9 @@ def test_a_training_cancelled_at_its_last_moment_stores_nothing_and_frees_its_na
             store.cancel(store.recent_trainings()[0].id)
 
     with pytest.raises(ClassificoogleError) as caught:
-        train(Context(cancel_late), "pages", CENTROID)
+        train(Context(cancel_late), TRAINING)
     assert (caught.value.code, ModelStore(engine).active()) == ("cancelled", {})
-    assert train(Context(), "pages", CENTROID).version == ModelStore(engine).active()["pages"]
+    assert train(Context(), TRAINING).info.version == ModelStore(engine).active()["pages"]
 
 
 @pytest.mark.parametrize(("stage", "stores"), [("Storing the model", 0), ("Classifying the", 1)])
@@ -106,7 +109,7 @@ def test_a_job_around_a_training_is_cancelled_only_if_that_stores_nothing(engine
             time.sleep(2.5)  # Until its heartbeat has seen that.
 
     with suppress(ClassificoogleError):
-        run_job(Context(cancel), partial(train, corpus="pages", choices=CENTROID), job)
+        run_job(Context(cancel), partial(train, training=TRAINING), job)
     assert len(ModelStore(engine).active()) == stores
     assert store.get(job.id).state == ("done" if stores else "failed")
 
@@ -130,7 +133,7 @@ def test_a_report_of_failure_fails_its_job_and_is_kept(engine, tmp_path):
 
 def test_cancelling_an_ended_job_changes_nothing(engine):
     loaded(engine, topic_pages())
-    train(Context(), "pages", CENTROID)
+    train(Context(), TRAINING)
     [job] = JobStore(engine).recent_trainings()
     cancel_job(Context(), job.id)
     assert JobStore(engine).get(job.id).state == "done"

@@ -12,11 +12,12 @@ from classificoogle.engine.corpus.search import search
 from classificoogle.engine.corpus.store import Corpus, delete_corpus
 from classificoogle.engine.jobs import Job, JobStore
 from classificoogle.engine.models import ModelStore
+from classificoogle.methods.contract import Recipe
 from classificoogle.methods.registry import Choices
 from classificoogle.runtime.processes import ProcessMark
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.models import activate
-from classificoogle.workflows.training import start_training
+from classificoogle.workflows.training import Training, start_training
 from tests.support.datasets import file_bytes
 from tests.support.pages import loaded, topic_pages, trained
 
@@ -111,14 +112,14 @@ def test_a_failed_training_leaves_the_last_model_serving(engine):
 
 def test_a_name_has_one_training_at_a_time_and_a_killed_one_frees_it(engine):
     corpus, jobs = loaded(engine, topic_pages()), JobStore(engine)
-    job = start_training(Context(), "pages", Choices("centroid"), "m")
+    job = start_training(Context(), Training("m", "pages", Recipe("centroid")))
     assert code_of(trained, corpus, "centroid", "m") == "training_in_progress"
     (process,) = (p for p in psutil.Process().children() if job.id in p.cmdline())
     process.kill()
     wait_for(lambda: jobs.get(job.id).state == "failed")
     assert jobs.get(job.id).error["code"] == "job_lost"
 
-    job = start_training(Context(), "pages", Choices("centroid"), "m")
+    job = start_training(Context(), Training("m", "pages", Recipe("centroid")))
     wait_for(lambda: jobs.get(job.id).state != "running")
     assert ModelStore(engine).active() == {"m": jobs.get(job.id).version}
 
@@ -127,7 +128,10 @@ def test_a_training_process_imports_nothing_from_the_working_folder(engine, tmp_
     loaded(engine, topic_pages())
     (tmp_path / "secrets.py").write_text("PASSWORD = 'mine'")
     monkeypatch.chdir(tmp_path)
-    job, jobs = start_training(Context(), "pages", Choices("centroid"), "m"), JobStore(engine)
+    job, jobs = (
+        start_training(Context(), Training("m", "pages", Recipe("centroid"))),
+        JobStore(engine),
+    )
     wait_for(lambda: jobs.get(job.id).state != "running")
     assert jobs.get(job.id).state == "done"
 

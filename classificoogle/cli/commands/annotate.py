@@ -1,6 +1,8 @@
 import json
 import re
+import signal
 import sys
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import click
@@ -10,10 +12,12 @@ from classificoogle.cli.options.common import strictness_option, workers_option
 from classificoogle.cli.options.sources import field_options, query_option
 from classificoogle.cli.summaries import reasons, say_examples
 from classificoogle.domain.page import by_reason
+from classificoogle.workflows.context import Context, is_model_file
 
 if TYPE_CHECKING:
     from classificoogle.engine.external.fields import Fields
-    from classificoogle.indexer.annotate import AnnotateSummary, Annotation
+    from classificoogle.indexer.annotate import AnnotateSummary, Annotation, Plan
+    from classificoogle.methods.model import Model
 
 _CATEGORIES_SHOWN = 10
 
@@ -51,6 +55,11 @@ def _parse_slice(
 @click.option("--dry-run", is_flag=True, help="Change nothing; print each result as JSON.")
 @click.option("--rate", type=click.IntRange(1), metavar="N", help="At most N documents a second.")
 @click.option("--force", is_flag=True, help="Also redo the documents done by this model version.")
+@click.option(
+    "--follow",
+    is_flag=True,
+    help="Go on until stopped: classify each document that arrives or is edited.",
+)
 @strictness_option
 @workers_option
 @query_option
@@ -63,6 +72,7 @@ def annotate_command(
     dry_run: bool,
     rate: int | None,
     force: bool,
+    follow: bool,
     strictness: float | None,
     workers: int | None,
     query: str | None,
@@ -73,24 +83,45 @@ def annotate_command(
     MODEL is a name, NAME@VERSION or a model file. INDEX is an index, an alias, a data stream or a
     pattern, on the cluster in CLASSIFICOOGLE_SOURCE_ES_URL or else on Classificoogle's own.
 
-    Documents done by this model version are skipped, so running it again finishes an interrupted
-    run. The exit status is 1 if a result could not be written, or no document could be classified.
+    Documents done by this model version and not edited since are skipped, so running it again
+    finishes an interrupted run. The exit status is 1 if a result could not be written, or no
+    document could be classified.
     """
     from classificoogle.engine.external.index import parse_query
     from classificoogle.engine.external.results import ResultField
     from classificoogle.indexer.annotate import Plan
     from classificoogle.workflows.annotating import annotate
 
+    if follow and dry_run:
+        raise click.UsageError("Give --follow or --dry-run, not both.")
     target, wanted = ResultField(result_field), parse_query(query)
     with working(quiet=dry_run and sys.stdout.isatty()) as context:
         opened = context.model(model)
         plan = Plan(opened, fields, target, wanted, part, force, strictness, rate, workers)
-        summary, error, refusal = annotate(context, index, plan, _print_answer if dry_run else None)
+        if follow:
+            summary, error, refusal = _follow(context, index, plan, model), None, None
+        else:
+            show = _print_answer if dry_run else None
+            summary, error, refusal = annotate(context, index, plan, show)
     _say_summary(summary, "would be annotated" if dry_run else "annotated")
+    _say_agreement(summary, opened)
     if refusal:
         say(f"Without --dry-run this is refused ({refusal.code}): {refusal.message}")
     if error:
         raise error
+
+
+def _follow(context: Context, index: str, plan: "Plan", model: str) -> "AnnotateSummary":
+    from classificoogle.indexer.annotate import AnnotateSummary
+    from classificoogle.workflows.annotating import follow
+
+    summary = AnnotateSummary()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        follow(
+            context, index, plan, summary, None if "@" in model or is_model_file(model) else model
+        )
+    return summary
 
 
 def _print_answer(answer: "Annotation") -> None:
@@ -109,5 +140,18 @@ def _say_summary(summary: "AnnotateSummary", verb: str) -> None:
         more = ", ..." if len(summary.categories) > _CATEGORIES_SHOWN else "."
         commonest = dict(summary.categories.most_common(_CATEGORIES_SHOWN))
         say(f"Categories: {by_reason(commonest)}{more}")
-    if summary.labelled:
-        say(f"The model agrees with {summary.agreed:,} of {summary.labelled:,} known categories.")
+
+
+def _say_agreement(summary: "AnnotateSummary", model: "Model") -> None:
+    from classificoogle.methods.training_pages import TrainingPages
+
+    if not summary.labelled:
+        return
+    say(f"The model agrees with {summary.agreed:,} of {summary.labelled:,} known categories.")
+    if not TrainingPages.in_model(model):
+        say("Its own training pages may be among them, so that is no estimate of accuracy.")
+    elif summary.trained_on:
+        say(f"{summary.trained_on:,} are its own training pages, which say nothing about accuracy.")
+        if others := summary.labelled - summary.trained_on:
+            agreed = summary.agreed - summary.agreed_on_trained
+            say(f"Of the other {others:,}, it agrees with {agreed:,}.")

@@ -39,6 +39,12 @@ _WORDS_SHOWN = 10
 )
 @click.option("--top", type=click.IntRange(1), metavar="N", help="Give the N best scores.")
 @click.option("--explain", is_flag=True, help="Give the words that counted most.")
+@click.option(
+    "--keep",
+    metavar="CATEGORY[:MIN]",
+    help="Filter: write only the records of this category, or whose score for it is at least MIN. "
+    "They come out whole, as JSON Lines unless --output is given. `test --precision` finds MIN.",
+)
 @strictness_option
 @workers_option
 @column_options
@@ -50,6 +56,7 @@ def classify_command(
     output: Path | None,
     top: int | None,
     explain: bool,
+    keep: str | None,
     strictness: float | None,
     workers: int | None,
     columns: "Columns",
@@ -68,17 +75,21 @@ def classify_command(
 
     from classificoogle.workflows.classifying import classify_list
 
-    show = _print_json if as_json else partial(_print_readable, with_scores=top is not None)
+    readable = partial(_print_readable, with_scores=top is not None)
+    show = _print_record if keep is not None else _print_json if as_json else readable
     with working(quiet=not output and sys.stdout.isatty()) as context:
         options: dict[str, Any] = {"top": top, "strictness": strictness, "workers": workers}
+        options |= {"explain": explain, "keep": keep}
         summary = classify_list(
-            context, model, inputs, output or show, columns, crawling, explain=explain, **options
+            context, model, inputs, output or show, columns, crawling, **options
         )
-    if output or summary.total > 1 or (as_json and summary.failures):
+    if output or keep or summary.total > 1 or (as_json and summary.failures):
         share = f"{summary.classified:,} of {summary.total:,}"
         say(f"Classified {share} ({summary.uncertain:,} uncertain).")
         for code, count in summary.failures.most_common():
             say(f"  {count:,} {code}. First: {_CONTROL.sub(' ', summary.examples[code])}")
+    if keep is not None:
+        say(f"Kept {summary.kept:,}.")
     if output:
         say(f"Wrote {output}.")
     sys.exit(0 if summary.classified else 1)
@@ -101,6 +112,12 @@ def _print_json(answer: "Answer") -> None:
     _write(orjson.dumps(answer, option=orjson.OPT_APPEND_NEWLINE))
 
 
+def _print_record(record: "Answer") -> None:
+    from classificoogle.indexer.outputs.writers import to_json
+
+    _write(to_json(record) + b"\n")
+
+
 def _print_readable(answer: "Answer", with_scores: bool) -> None:
     text = "".join(_CONTROL.sub(" ", line) + "\n" for line in _lines(answer, with_scores))
     _write(text.encode(sys.stdout.encoding or "utf-8", "replace"))
@@ -109,7 +126,7 @@ def _print_readable(answer: "Answer", with_scores: bool) -> None:
 def _lines(answer: "Answer", with_scores: bool) -> list[str]:
     if error := answer.get("error"):
         return [f"{answer['id']}: error ({error['code']}): {with_flags(error['message'])}"]
-    doubt = ", uncertain" if answer["uncertain"] else ""
+    doubt = f", uncertain: {answer['uncertain_because']}" if answer["uncertain"] else ""
     lines = [f"{answer['id']}: {answer['category']} ({answer['confidence']:.2f}{doubt})"]
     if answer["url"] and "://" in answer["url"] and answer["url"] != answer["id"]:
         lines[0] += f"  {answer['url']}"

@@ -6,7 +6,7 @@ import click
 from classificoogle.cli.console import say, working
 from classificoogle.cli.options.common import variants_option
 from classificoogle.cli.options.sources import NO_SOURCE, source_options
-from classificoogle.cli.summaries import reasons, say_corpus, say_examples
+from classificoogle.cli.summaries import reasons, say_conflicts, say_corpus, say_examples
 
 if TYPE_CHECKING:
     from classificoogle.workflows.sources import Files, Index
@@ -39,6 +39,7 @@ def load_command(
     say(f"{pages.added:,} added, {pages.updated:,} updated, {reasons(pages.skipped)}.")
     say_examples(pages.skipped, "; `load --skipped FILE` lists them all.")
     say_corpus(summary)
+    say_conflicts(pages.conflicts)
     by_default_field = isinstance(source, Index) and source.fields.category is None
     if by_default_field and not summary.categories:
         say("No document has the field 'category'. To train, name theirs with --category-field.")

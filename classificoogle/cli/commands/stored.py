@@ -85,39 +85,52 @@ def export_command(kind: str, name: str, file: Path) -> None:
     say(f"Wrote {written} to {file}.")
 
 
+@click.command("import")
+@click.argument("kind", type=click.Choice(["model"]))
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option("--name", metavar="MODEL", help="The name to serve it under.  [default: its own]")
+def import_command(kind: str, file: Path, name: str | None) -> None:
+    """Store a model file in the engine, and make it the active version of its name.
+
+    It keeps the file's version, so results tell which file gave them.
+    """
+    from classificoogle.methods.registry import load_model
+    from classificoogle.workflows.models import import_model
+
+    model = load_model(file)
+    with working() as context:
+        active = import_model(context, model, name)
+    say(f"{active.name} now serves version {active.version}.")
+    click.echo(active)
+
+
 @click.command("delete")
 @click.argument("kind", type=click.Choice(["corpus", "model"]))
 @click.argument("name")
 @click.option("--yes", is_flag=True, help="Do not ask first.")
-def delete_command(kind: str, name: str, yes: bool) -> None:
+@click.option(
+    "--keep",
+    type=click.IntRange(0),
+    metavar="N",
+    help="Of a model, keep the N newest versions and the active one.",
+)
+def delete_command(kind: str, name: str, yes: bool, keep: int | None) -> None:
     """Delete a corpus with its corrections, or a model.
 
     A model's NAME deletes all its versions, and NAME@VERSION one that is not active. Deleting a
     corpus leaves the models that were trained on it.
     """
     from classificoogle.workflows.corpora import delete_corpus
-    from classificoogle.workflows.models import delete_model
+    from classificoogle.workflows.models import delete_model, prune_model
 
+    if keep is not None and (kind != "model" or "@" in name):
+        raise click.UsageError("--keep applies to a model's NAME.")
+    what = f"the {kind} {name}" if keep is None else f"the older versions of {name}"
     if not yes:
-        click.confirm(
-            f"Delete the {kind} {name} for good (--yes skips this)?", abort=True, err=True
-        )
+        click.confirm(f"Delete {what} for good (--yes skips this)?", abort=True, err=True)
     with working() as context:
-        (delete_corpus if kind == "corpus" else delete_model)(context, name)
-    say(f"Deleted the {kind} {name}.")
-
-
-@click.command("activate")
-@click.argument("reference", metavar="NAME@VERSION")
-def activate_command(reference: str) -> None:
-    """Make a version the one that its name serves.
-
-    Running services switch to it with no restart. `list models` shows the versions.
-    """
-    from classificoogle.workflows.models import activate
-
-    if "@" not in reference:
-        raise click.UsageError("Name a version too, as NAME@VERSION. `list models` shows them.")
-    with working() as context:
-        active = activate(context, reference)
-    say(f"{active.name} now serves version {active.version}.")
+        if keep is None:
+            (delete_corpus if kind == "corpus" else delete_model)(context, name)
+        else:
+            what = f"{counted(len(prune_model(context, name, keep)), 'version')} of {name}"
+    say(f"Deleted {what}.")

@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ from classificoogle.cli.summaries import say_model
 
 if TYPE_CHECKING:
     from classificoogle.methods.registry import Choices
+    from classificoogle.workflows.training import Trained
 
 
 @click.command("train")
@@ -21,18 +23,52 @@ if TYPE_CHECKING:
     metavar="FILE",
     help="Also write the model to this file.",
 )
-def train_command(corpus: str, choices: "Choices", name: str | None, output: Path | None) -> None:
+@click.option("--no-activate", is_flag=True, help="Store the version, and leave the active one be.")
+def train_command(
+    corpus: str, choices: "Choices", name: str | None, output: Path | None, no_activate: bool
+) -> None:
     """Train a model on a corpus, and make it the active version of its name.
 
     It learns from every usable labelled page that is not marked as a test page. With --categories,
     the corpus may be new or have no labelled pages. Training a model again with the same method
     keeps its similarity, encoder and descriptions unless others are given.
+
+    It warns if the new version is worse than the active one. `retrain` holds such a version back.
     """
-    from classificoogle.workflows.training import train
+    from classificoogle.workflows.training import plan_training, train
 
     with working() as context:
-        info = train(context, corpus, choices, name, output)
+        training = plan_training(context, corpus, choices, name)
+        trained = train(context, training, not no_activate, output)
+    _say_trained(trained, output)
+
+
+@click.command("retrain")
+@click.argument("name", metavar="MODEL")
+@click.option("--force", is_flag=True, help="Activate the new version even if it is worse.")
+def retrain_command(name: str, force: bool) -> None:
+    """Train a model again as its active version was made, from its own corpus.
+
+    A version that is clearly worse is stored but not activated, and the exit status is then 1.
+    """
+    from classificoogle.workflows.training import plan_retraining, train
+
+    with working() as context:
+        trained = train(context, plan_retraining(context, name), force or "unless_worse")
+    _say_trained(trained)
+    sys.exit(0 if trained.is_active else 1)
+
+
+def _say_trained(trained: "Trained", output: Path | None = None) -> None:
+    info = trained.info
     say_model(info)
+    for comparison in trained.comparisons:
+        if not any(comparison in warning for warning in info.warnings):
+            say(f"Against the version before: {comparison}")
     if output:
         say(f"Wrote {output}.")
+    if not trained.is_active:
+        state = "held back: it is stored" if trained.held_back else "stored"
+        say(f"The version is {state}, but not active. To serve it:")
+        say(f"  classificoogle activate {info.reference}")
     click.echo(info.reference)

@@ -81,10 +81,9 @@ class Engine:
     def ensure_index(self, kind: str, corpus: str | None = None, meta: Json | None = None) -> str:
         """Create our index of that kind from `mappings/<kind>.json`, unless it exists."""
         name = self.index_name(kind, corpus)
-        definition = index_definition(kind)
-        if (found := self.index_meta(name)) is not None:
-            check_format(name, found, kind)
+        if self.open_index(name, kind) is not None:
             return name
+        definition = index_definition(kind)
         definition["mappings"]["_meta"].update(meta or {})
         definition["settings"].update(_layout(sharded=corpus is not None))
         try:
@@ -96,8 +95,27 @@ class Engine:
 
     def index_meta(self, index: str) -> Json | None:
         """The `_meta` of an index's mapping, or None if there is no such index."""
+        mapping = self._mapping(index)
+        return None if mapping is None else mapping.get("_meta", {})
+
+    def open_index(self, index: str, kind: str) -> Json | None:
+        """Like `index_meta`, for one of ours. It gets the fields that an earlier release lacked."""
+        if (mapping := self._mapping(index)) is None:
+            return None
+        meta: Json = mapping.get("_meta", {})
+        check_format(index, meta, kind)
+        wanted = index_definition(kind)["mappings"]["properties"]
+        if missing := _missing_fields(wanted, mapping.get("properties", {})):
+            try:
+                self.client.indices.put_mapping(index=index, properties=missing)
+            except EngineError as error:
+                if error.code not in ("engine_read_only", "engine_forbidden"):  # Reading goes on.
+                    raise
+        return meta
+
+    def _mapping(self, index: str) -> Json | None:
         reply = self.client.indices.get_mapping(index=index, ignore_unavailable=True)
-        return next((found["mappings"].get("_meta", {}) for found in reply.body.values()), None)
+        return next((found["mappings"] for found in reply.body.values()), None)
 
     def refresh(self, index: str) -> None:
         """Make all acknowledged writes visible to searches."""
@@ -133,6 +151,7 @@ class Engine:
         fields: Sequence[str] | bool = True,
         *,
         size: int = 200,
+        preference: str | None = None,
         **body: Any,
     ) -> Iterator[Json]:
         """Every hit of a query, with those `fields` in `_source`, or else an error."""
@@ -141,6 +160,7 @@ class Engine:
             index=index,
             body={**body, "size": size, "track_total_hits": True},
             scroll=_SCROLL_LIFETIME,
+            preference=preference,
             allow_partial_search_results=False,
         )
         left, scroll_id = reply["hits"]["total"]["value"], reply.get("_scroll_id")
@@ -173,8 +193,14 @@ class Engine:
         return {**options, "node_class": opensearch_node} if self.is_opensearch else options
 
 
-def connect(progress: Progress = silent) -> Engine:
+def connect(progress: Progress = silent, may_start: bool = True) -> Engine:
     """The cluster that the settings name, or else the local engine, started if need be."""
+    if not (may_start or Cluster.from_settings() or LocalEngine().process()):
+        raise ClassificoogleError(
+            "no_engine",
+            "There is no such file, and no engine runs that could have a corpus of that name. "
+            "`classificoogle engine start` starts the local one.",
+        )
     return Engine(Cluster.from_settings() or Cluster(LocalEngine().start(progress)))
 
 
@@ -206,6 +232,18 @@ def check_format(index: str, meta: Json, kind: str) -> None:
             f"The index {index} has format {meta['format']}, which this release does not know. "
             "Upgrade Classificoogle.",
         )
+
+
+def _missing_fields(wanted: Json, known: Json) -> Json:
+    missing = {}
+    for name, field in wanted.items():
+        if name not in known:
+            missing[name] = field
+        elif inner := _missing_fields(
+            field.get("properties", {}), known[name].get("properties", {})
+        ):
+            missing[name] = {"properties": inner}
+    return missing
 
 
 def _layout(sharded: bool) -> Json:

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import LABEL_FIELDS, Labels
-from classificoogle.domain.page import DUPLICATES, UNREADABLE
+from classificoogle.domain.page import DUPLICATES, UNREADABLE, Skip
 from classificoogle.engine.connection.bulk import Action, write_all
 from classificoogle.engine.connection.client import Json
-from classificoogle.engine.corpus.queries import SET_ASIDE
+from classificoogle.engine.corpus.queries import LABELLED, SET_ASIDE
 from classificoogle.engine.corpus.store import Corpus
-from classificoogle.reading.cleaning import find_duplicates
+from classificoogle.reading.duplicates import conflicts_among, find_duplicates
 
 
 class Aside(NamedTuple):
@@ -22,17 +22,25 @@ class Aside(NamedTuple):
     duplicate_of: str | None
 
 
-def mark_duplicates(corpus: Corpus) -> None:
-    """Set aside each training page that repeats another, and release those that no longer do."""
-    pages = list(corpus.outlines(("id", "fingerprint", "set_aside")))
+# What `find_duplicates` goes by, beside the labels.
+DUPLICATE_FIELDS = ("id", "fingerprint", "set_aside", "restored", "corrected_at")
+
+
+def mark_duplicates(corpus: Corpus) -> list[Skip]:
+    """Set aside each training page that repeats another, and release those that no longer do.
+
+    Returns the conflicts of labels among them.
+    """
+    duplicates = list(find_duplicates(corpus.outlines(DUPLICATE_FIELDS, LABELLED)))
     marks = {"terms": {"set_aside": DUPLICATES}}
     marked = dict(corpus.engine.scan_values(corpus.index, ("set_aside", "duplicate_of"), marks))
     wanted: dict[str, Json] = {key: {"set_aside": None, "duplicate_of": None} for key in marked}
-    for page, reason, original in find_duplicates(pages):
+    for page, reason, original in duplicates:
         wanted[page.key] = {"set_aside": reason, "duplicate_of": original.id}
     update_pages(
         corpus, (change for change in wanted.items() if change[1] != marked.get(change[0]))
     )
+    return conflicts_among(duplicates)
 
 
 def set_aside_pages(corpus: Corpus, reason: str | None = None) -> Iterator[Aside]:

@@ -8,9 +8,11 @@ from classificoogle.domain.page import Page
 from classificoogle.domain.progress import Progress, counting
 from classificoogle.engine.connection.client import all_answered
 from classificoogle.engine.connection.failures import unavailable
+from classificoogle.engine.corpus.cleaning import DUPLICATE_FIELDS
 from classificoogle.engine.corpus.queries import LABELLED
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.corpus.variants import repair, variant_index
+from classificoogle.reading.duplicates import with_duplicates_marked
 from classificoogle.runtime.parallel import batched
 
 
@@ -18,8 +20,10 @@ class CorpusDataset(Dataset):
     """The labels are those of the moment when it is made."""
 
     def __init__(self, corpus: Corpus) -> None:
-        pages = corpus.outlines(("id", "set_aside", "restored"), LABELLED)
-        super().__init__(corpus.name, pages, corpus.weights)
+        pages = list(corpus.outlines((*DUPLICATE_FIELDS, "chosen_as"), LABELLED))
+        # Corrections since the last load may have changed which copy of a page counts.
+        super().__init__(corpus.name, with_duplicates_marked(pages), corpus.weights)
+        self.caveats = corpus.caveats
         self._corpus = corpus
 
     def read(self) -> Iterator[Page]:

@@ -13,7 +13,7 @@ from classificoogle.runtime import clock
 # What `stored_page` needs for a whole page.
 PAGE_FIELDS = (
     *("id", "url", "title", "content", "content_kind", "set_aside", "restored", "digest"),
-    *Labels._fields,
+    *("corrected_at", "chosen_as", *Labels._fields),
 )
 # The engine refuses to make a snippet from more than a million characters.
 _SEARCHED_CHARACTERS = 900_000
@@ -32,6 +32,8 @@ def stored_page(key: str, fields: Json) -> Page:
         fields.get("id"),
         Labels.of(fields),
         restored=bool(fields.get("restored")),
+        corrected_at=fields.get("corrected_at") or "",
+        chosen_as=fields.get("chosen_as"),
         key=key,
         title=fields.get("title") or "",
         digest=fields.get("digest", ""),
@@ -53,6 +55,7 @@ def document_fields(page: Page, text: Document | None, weights: Mapping[str, int
     optional = {
         "category": page.labels.category,
         "correction": page.labels.correction,
+        "chosen_as": page.chosen_as,
         "restored": page.restored,
     }
     return {

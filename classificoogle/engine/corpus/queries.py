@@ -4,11 +4,20 @@ from collections import Counter
 from collections.abc import Sequence
 
 from classificoogle.domain.labels import LABEL_FIELDS
+from classificoogle.domain.page import DUPLICATES, UNREADABLE
 from classificoogle.engine.connection.client import Json
 
 MAX_CATEGORIES = 10_000
+# The pages that are not `Page.usable`.
+_VOUCHED_FOR = {
+    "filter": {"exists": {"field": "correction"}},
+    "must_not": {"terms": {"set_aside": [*DUPLICATES, *UNREADABLE]}},
+}
 SET_ASIDE: Json = {
-    "bool": {"filter": {"exists": {"field": "set_aside"}}, "must_not": {"term": {"restored": True}}}
+    "bool": {
+        "filter": {"exists": {"field": "set_aside"}},
+        "must_not": [{"term": {"restored": True}}, {"bool": _VOUCHED_FOR}],
+    }
 }
 LABELLED: Json = {"bool": {"should": [{"exists": {"field": field}} for field in LABEL_FIELDS]}}
 

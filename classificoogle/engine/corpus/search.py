@@ -37,6 +37,7 @@ class Hit(NamedTuple):
     category: str | None
     confidence: float | None
     uncertain: bool
+    uncertain_because: str | None
     # The correction, else the category that the page was loaded with.
     label: str | None
     corrected: bool
@@ -58,6 +59,7 @@ class Hit(NamedTuple):
             answer.get("category") or page.get("category"),
             answer.get("confidence"),
             answer.get("uncertain", False),
+            answer.get("uncertain_because"),
             Labels.of(page).label,
             bool(correction),
             predicted.get("model"),

@@ -10,7 +10,7 @@ from classificoogle.domain.names import VARIANTS, check_name
 from classificoogle.domain.page import Page
 from classificoogle.domain.urls import normalise_url
 from classificoogle.domain.weights import DEFAULT_WEIGHTS, check_weights
-from classificoogle.engine.connection.client import Engine, Json, check_format
+from classificoogle.engine.connection.client import Engine, Json
 from classificoogle.engine.corpus.documents import PAGE_FIELDS, page_of_hit, stored_page
 from classificoogle.engine.corpus.queries import (
     SET_ASIDE,
@@ -42,10 +42,8 @@ class Corpus:
     @classmethod
     def open(cls, engine: Engine, name: str) -> Self:
         index = engine.index_name("pages", check_name(name, "corpus"))
-        meta = engine.index_meta(index)
-        if meta is None:
+        if (meta := engine.open_index(index, "pages")) is None:
             raise corpus_not_found(engine, name)
-        check_format(index, meta, "pages")
         return cls(engine, name, meta)
 
     @classmethod
@@ -70,8 +68,13 @@ class Corpus:
         name: str | None = self._meta["model"]
         return name
 
+    @property
+    def caveats(self) -> list[str]:
+        """What must be said with any figure that is measured on these pages."""
+        return list(self._meta.get("caveats", []))
+
     def configure(self, **changes: Any) -> None:
-        """Store new `weights`, `variants` or `model`."""
+        """Store new `weights`, `variants`, `model` or `caveats`."""
         self._meta = {**(self.engine.index_meta(self.index) or self._meta), **changes}
         self.engine.client.indices.put_mapping(index=self.index, meta=self._meta)
 
@@ -111,6 +114,12 @@ class Corpus:
     def scan(self, query: Json | None = None) -> Iterator[Page]:
         self.engine.refresh(self.index)
         return map(page_of_hit, self.engine.scan(self.index, query, PAGE_FIELDS, size=100))
+
+    def pages_with(self, digest: str) -> list[Page]:
+        """Some of the pages with just this content."""
+        query = {"term": {"digest": digest}}
+        found = self.engine.search(self.index, query=query, size=20, _source=list(PAGE_FIELDS))
+        return list(map(page_of_hit, found["hits"]["hits"]))
 
     def page(self, id_or_url: str) -> Page:
         """The page with that id, or else with that URL."""

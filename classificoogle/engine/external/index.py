@@ -69,16 +69,19 @@ class ExternalIndex:
         return [hit.get("_source", {}) for hit in reply["hits"]["hits"]]
 
     def scan(
-        self, query: Json, fields: Sequence[str], part: tuple[int, int] | None = None
+        self,
+        query: Json,
+        fields: Sequence[str],
+        part: tuple[int, int] | None = None,
+        preference: str | None = None,
     ) -> Iterator[ExternalDocument]:
         """The documents that match, or part K of N of them, counted from 1.
 
         A document's part depends only on its shard and its id, so writes do not move it.
         """
         with self.needing("read"):
-            hits = self.engine.scan(
-                self.name, query, fields, size=100, seq_no_primary_term=True, **_sliced(part)
-            )
+            how: Json = {"preference": preference, "seq_no_primary_term": True, **_sliced(part)}
+            hits = self.engine.scan(self.name, query, fields, size=100, **how)
             yield from map(_document, hits)
 
     def read_again(

@@ -1,6 +1,7 @@
 """The one field of the user's documents that `annotate` writes."""
 
 import json
+import logging
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -9,14 +10,17 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.engine.connection.bulk import Action
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.external.fields import values_at
-from classificoogle.engine.external.index import Address, ExternalIndex
+from classificoogle.engine.external.index import Address, ExternalDocument, ExternalIndex
 
-_PROPERTIES = {
+_FIRST_PROPERTIES = {
     "category": {"type": "keyword"},
     "confidence": {"type": "float"},
     "uncertain": {"type": "boolean"},
     "model": {"type": "keyword"},
 }
+# Release 1.0.0 wrote none of these. The digest is of what was read, and tells of an edit.
+_LATER_PROPERTIES = {"uncertain_because": {"type": "keyword"}, "digest": {"type": "keyword"}}
+_PROPERTIES = _FIRST_PROPERTIES | _LATER_PROPERTIES
 _PATH = re.compile(r"(?!_)[\w@-]+(\.[\w@-]+)*")
 
 
@@ -31,6 +35,8 @@ class ResultField:
         self._keys = path.split(".")
         # What must be read of a document to know that writing is safe.
         self.root = self._keys[0]
+        # The indices that lack the later properties, which we may not add.
+        self.outdated: set[str] = set()
 
     def check(self, index: ExternalIndex, read: Sequence[str]) -> None:
         """Refuse if writing the field would lose anything, or change a field that is `read`."""
@@ -44,18 +50,30 @@ class ResultField:
     def add_mapping(self, index: ExternalIndex) -> None:
         """Map the field: a strict index would refuse it, and another guess or not index it."""
         for name, mapping in index.mappings.items():
-            if properties := self._unmapped(name, mapping):
-                for key in reversed(self._keys):
-                    properties = {key: {"properties": properties}}
-                request = f"PUT /{name}/_mapping {json.dumps({'properties': properties})}"
+            if name in self.outdated or not (missing := self._unmapped(name, mapping)):
+                continue
+            properties = missing
+            for key in reversed(self._keys):
+                properties = {key: {"properties": properties}}
+            request = f"PUT /{name}/_mapping {json.dumps({'properties': properties})}"
+            try:
                 with index.needing("manage", f" Or have this run once: {request}"):
                     index.engine.client.indices.put_mapping(index=name, properties=properties)
+            except ClassificoogleError as error:
+                if error.code != "engine_forbidden" or missing.keys() & _FIRST_PROPERTIES:
+                    raise
+                self.outdated.add(name)
+                lack = "Results lack uncertain_because, and edited documents are not noticed."
+                logging.getLogger(__name__).warning("%s %s", lack, error.message)
 
-    def done_by(self, model: str) -> Json:
-        return {"term": {f"{self.path}.model": model}}
+    def is_current(self, document: ExternalDocument, model: str, digest: str) -> bool:
+        """Whether it has that model's result for its present content."""
+        found = self._stored(document.source)
+        is_unedited = found.get("digest") == digest or document.address.index in self.outdated
+        return found.get("model") == model and is_unedited
 
-    def model_of(self, source: Json) -> str | None:
-        """The model whose result a document has. Raises if something else stands in its place."""
+    def _stored(self, source: Json) -> Json:
+        """The result that a document has. Raises if something else stands in its place."""
         holder: Any = source
         for key in self._keys:
             # An update merges objects, and replaces anything else that it finds on its way.
@@ -63,16 +81,19 @@ class ResultField:
                 raise self._in_use("lies inside a value of this document that is not an object")
             holder = holder.get(key) if holder else None
         if holder in (None, {}, []) and not any(values_at(source, self.path)):
-            return None
-        if not (isinstance(holder, dict) and holder.keys() == _PROPERTIES.keys()):
+            return {}
+        keys = holder.keys() if isinstance(holder, dict) else set()
+        if not _FIRST_PROPERTIES.keys() <= keys <= _PROPERTIES.keys():
             raise self._in_use("holds something else in this document")
-        return str(holder["model"])
+        return dict(holder)
 
     def update(self, at: Address, result: Json) -> Action:
         """A write of the result that fails with 409 if the document changed since it was read.
 
         No ingest pipeline runs on it: the engine spares partial updates in a bulk request.
         """
+        if at.index in self.outdated:
+            result = {name: result[name] for name in _FIRST_PROPERTIES}
         for key in reversed(self._keys):
             result = {key: result}
         revision = {"if_seq_no": at.seq_no, "if_primary_term": at.primary_term}

@@ -141,7 +141,8 @@ def _record(value: dict[str, Any], origin: str, columns: Columns, use: Use) -> R
         if key == field or field in columns.chosen or not isinstance(value[key], list | dict)
     }
     names = [key for key in value if key != keys.get("html")]
-    return Record(to_page(fields, origin, use), names, [value[key] for key in names])
+    html = (keys["html"], value[keys["html"]]) if "html" in keys else None
+    return Record(to_page(fields, origin, use), names, [value[key] for key in names], html)
 
 
 @lru_cache(maxsize=256)
@@ -149,7 +150,7 @@ def _keys(present: tuple[str, ...], columns: Columns) -> dict[str, str]:
     """The key that holds each field: the user's choice, its own name, or a usual other name."""
     plain = {plain_name(key): key for key in reversed(present)}
     keys: dict[str, str] = {
-        field: field for field in ("correction", "restored") if field in present
+        field: field for field in ("correction", "chosen_as", "restored") if field in present
     }
     for field, ranks in NAMES.items():
         choice = columns.chosen.get(field)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page, Skip
-from classificoogle.indexer.sources.records import Record, Use
+from classificoogle.indexer.sources.records import Record, Use, record_of
 from classificoogle.indexer.sources.registry import Format, Match, ReadOptions, wrong_kind
 from classificoogle.indexer.sources.streams import Source
 from classificoogle.indexer.sources.text import MAX_RECORD_CHARACTERS, opening
@@ -64,7 +64,7 @@ def read_single_page(source: Source, category: str | None = None) -> Page | Skip
 def file_record(entry: Page | Skip, use: Use) -> Record:
     # A result is known by its file. A stored page is not: it stays the same page when it is moved.
     named = replace(entry, id=entry.origin) if use is Use.CLASSIFY else entry
-    return Record(named, ("file",), (entry.origin,))
+    return record_of(named, "file", entry.origin)
 
 
 def _url_in(name: str) -> str | None:

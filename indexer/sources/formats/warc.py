@@ -13,7 +13,7 @@ import brotli
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.formats.page import is_markup
-from classificoogle.indexer.sources.records import Record, Use
+from classificoogle.indexer.sources.records import Record, Use, record_of
 from classificoogle.indexer.sources.registry import Format, Match, ReadOptions, wrong_kind
 from classificoogle.indexer.sources.streams import Source
 from classificoogle.reading.decoding.encoding import decode, is_packed
@@ -34,7 +34,7 @@ class Warc(Format):
         if options.use is Use.CRAWL:
             raise wrong_kind(source.name, "not a list of links", "load")
         for entry in _entries(source, options):
-            yield Record(entry, ("url",), (entry.url if isinstance(entry, Page) else entry.id,))
+            yield record_of(entry, "url", entry.url if isinstance(entry, Page) else entry.id)
 
 
 def _entries(source: Source, options: ReadOptions) -> Iterator[Page | Skip]:

@@ -4,10 +4,12 @@ import { el } from "./dom.js";
 import { confidence, reference, score } from "./format.js";
 import { highlight } from "./highlight.js";
 import { address, externalLink } from "./links.js";
-import { bar, inSteps, isolated, scrolling, uncertainTag } from "./widgets.js";
+import { bar, inSteps, isolated, reasonText, scrolling, uncertainTag } from "./widgets.js";
 
 const FIRST_SCORES = 6;
-const MARKED_TERMS = 20;
+// The paper's methods list every word. Only the few that carry the score are marked.
+const MARKED_TERMS = 12;
+const LEAST_MARKED = 0.1;
 // Laying out megabytes of text would freeze the page.
 const SHOWN_CHARACTERS = 60_000;
 
@@ -50,7 +52,7 @@ function evidenceBars({ evidence, category }) {
     );
   const more = inSteps(list, evidence, row, FIRST_SCORES);
   const lead = evidence.length
-    ? "What each word added to the best score."
+    ? "The words that added most to the best score."
     : "No word on this page speaks for a category.";
   return el(
     "section.card.stack.tight",
@@ -66,7 +68,7 @@ function evidenceBars({ evidence, category }) {
 export function markedText(page, evidence = []) {
   const heaviest = evidence[0]?.weight;
   const terms = evidence
-    .filter(({ weight }) => weight > 0)
+    .filter(({ weight }) => weight > 0 && weight >= LEAST_MARKED * heaviest)
     .slice(0, MARKED_TERMS)
     .map(({ term, where, weight }) => ({
       term,
@@ -96,14 +98,9 @@ function verdict(result, scale, source) {
       {},
       el("h2.answer", {}, isolated(result.category)),
       el("span.tag.number", {}, confidence(result.confidence, scale)),
-      result.uncertain && uncertainTag(),
+      result.uncertain && uncertainTag(result),
     ),
-    result.uncertain &&
-      el(
-        "p.small",
-        {},
-        "Only a best guess: it is a close call, or the page is unlike any category.",
-      ),
+    result.uncertain && el("p.small", {}, `Only a best guess. ${reasonText(result)}`),
     source && el("p.address", {}, externalLink(source, source)),
     el("p.quiet.small", {}, "Classified by ", el("a", { href: model }, reference(result.model))),
   );

@@ -38,13 +38,13 @@ export async function watchJob(job, list) {
       }
     }
   }
-  const serves = `A new version of ${job.name} is trained and serving.`;
-  if (job.state === "done") announce(serves);
-  fill(
-    box,
-    job.state === "done"
-      ? el("p.notice.good", {}, serves)
-      : problemNotice(job.error, `Training ${job.name} failed.`),
-  );
+  if (job.state === "done") {
+    const [style, outcome] = job.version
+      ? ["good", "trained and serving."]
+      : ["warn", `stored, but held back. ${job.held_back ?? ""}`];
+    const message = `A new version of ${job.name} is ${outcome}`;
+    announce(message);
+    fill(box, el(`p.notice.${style}`, {}, message));
+  } else fill(box, problemNotice(job.error, `Training ${job.name} failed.`));
   return { job, box };
 }

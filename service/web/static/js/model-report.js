@@ -3,14 +3,16 @@
 import { confusionMatrix, readConfusion } from "./confusion.js";
 import { el, fill } from "./dom.js";
 import { count, date, percent } from "./format.js";
+import { address } from "./links.js";
 import { chip, inSteps, isolated, scrolling, table } from "./widgets.js";
 
 const FIRST_CATEGORIES = 25;
 const TOP_TERMS = 8;
+const FIRST_ACTIVATIONS = 5;
 
 const section = (...content) => el("section.card.stack", {}, content);
 
-export function figures({ evaluation, categories, pages }) {
+export function figures({ evaluation, categories, pages, warnings }) {
   const figure = (name, value, note) =>
     el(
       "div",
@@ -36,8 +38,9 @@ export function figures({ evaluation, categories, pages }) {
       evaluation
         ? `Cross-validated on ${count(evaluation.pages)} training pages, each scored by a fold ` +
             "that had not seen it. The range is a 95% interval."
-        : "Not evaluated: there were too few labelled pages to hold some back.",
+        : "There is no estimate of accuracy.",
     ),
+    warnings.map((warning) => el("p.notice.warn", {}, warning)),
   ];
 }
 
@@ -88,6 +91,23 @@ export function categorySections(info) {
     section(el("div.row.apart", {}, el("h2", {}, "Categories"), find), listing),
     confusion && section(el("h2", {}, "Confusion matrix"), matrix),
   ];
+}
+
+const CAUSES = { train: "trained", import: "imported", activate: "switched to", rollback: "rolled back to" };
+
+export function activations({ name, history }) {
+  if (history.length < 2) return null;
+  const row = ({ version, at, cause }) =>
+    el(
+      "tr",
+      {},
+      el("td", {}, at ? date(at) : "–"),
+      el("td", {}, CAUSES[cause] ?? "–"),
+      el("td", {}, el("a", { href: address("ui/models", { model: `${name}@${version}` }) }, version)),
+    );
+  const listing = table(["Serving from", "How", "Version"], []);
+  const more = inSteps(listing.tBodies[0], history, row, FIRST_ACTIVATIONS);
+  return section(el("h2", {}, "History"), scrolling("div.scroller", "History", listing), more);
 }
 
 function settingText(value) {

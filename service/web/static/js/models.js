@@ -6,7 +6,7 @@ import { announce, byId, el, fill } from "./dom.js";
 import { date, percent, reference } from "./format.js";
 import { watchJob } from "./jobs.js";
 import { address, currentParameters } from "./links.js";
-import { categorySections, figures, provenance } from "./model-report.js";
+import { activations, categorySections, figures, provenance } from "./model-report.js";
 import { emptyState, noCorpus, problemNotice, problemState } from "./states.js";
 import { openTraining } from "./training.js";
 
@@ -53,10 +53,12 @@ function showList(chosen) {
   fill(byId("model-list"), [...names].map(item));
 }
 
-async function activate(model, button) {
+/** `path` is a route below the model's that switches it. */
+async function activate(name, path, body, button) {
   button.disabled = true;
+  let model;
   try {
-    await post(`models/${model.name}/activate`, { version: model.version });
+    model = await post(`models/${name}/${path}`, body);
   } catch (problem) {
     button.disabled = false;
     return fill(byId("state"), problemNotice(problem, "Not switched."));
@@ -70,14 +72,31 @@ async function activate(model, button) {
   announce(`${reference(model)} is serving`);
 }
 
-function switchButton(model) {
-  if (model.pinned || catalog.problem) return null;
-  const button = (selector, target, label) =>
-    el(selector, { type: "button", onclick: (event) => activate(target, event.target) }, label);
-  if (!model.active) return button("button.primary", model, "Switch to this version");
-  const versions = versionsOf(model.name);
-  const older = versions[versions.indexOf(model) + 1];
-  return older && button("button", older, "Roll back");
+async function retrain(name, button) {
+  button.disabled = true;
+  try {
+    await watch(await post(`models/${name}/retrain`, {}));
+  } catch (problem) {
+    fill(byId("state"), problemNotice(problem, "Training has not started."));
+  }
+  button.disabled = false;
+}
+
+function actions({ name, version, active, pinned, corpus }, { previous }) {
+  if (pinned || catalog.problem) return null;
+  const button = (selector, label, act) =>
+    el(selector, { type: "button", onclick: (event) => act(event.target) }, label);
+  if (!active) {
+    return button("button.primary", "Switch to this version", (target) =>
+      activate(name, "activate", { version }, target),
+    );
+  }
+  return el(
+    "div.row",
+    {},
+    catalog.corpusNamed(corpus) && button("button", "Retrain", (target) => retrain(name, target)),
+    previous && button("button", "Roll back", (target) => activate(name, "rollback", {}, target)),
+  );
 }
 
 function overview(model, info) {
@@ -91,7 +110,7 @@ function overview(model, info) {
   return el(
     "section.card.stack",
     {},
-    el("div.row.apart", {}, name, switchButton(model)),
+    el("div.row.apart", {}, name, actions(model, info)),
     figures(info),
     model.pinned &&
       el(
@@ -131,7 +150,7 @@ async function show() {
     );
     showList(chosen);
     const facts = provenance(info, models.scale(info));
-    fill(byId("model"), overview(chosen, info), categorySections(info), facts);
+    fill(byId("model"), overview(chosen, info), categorySections(info), facts, activations(info));
   } catch (problem) {
     if (signal.aborted) return;
     byId("models").hidden = true;
@@ -146,7 +165,7 @@ function choose(model) {
 
 async function watch(started) {
   const { job } = await watchJob(started, byId("jobs"));
-  if (job.state === "done") await choose(reference(job));
+  if (job.state === "done") await choose(`${job.name}@${job.stored_version}`);
 }
 
 async function start() {

@@ -4,7 +4,7 @@ import { byId, el, fill } from "./dom.js";
 import { markedText } from "./explanation.js";
 import { confidence, plural, score } from "./format.js";
 import { externalLink, storedPageAddress } from "./links.js";
-import { dot, isolated, origin } from "./widgets.js";
+import { dot, isolated, origin, reasonText } from "./widgets.js";
 
 const MAX_CHOICES = 7; // Each has a digit, and all fit a laptop's screen.
 
@@ -25,9 +25,16 @@ function choices({ suggestion, result }, known, recent, scale) {
   return [...remarks].slice(0, MAX_CHOICES);
 }
 
-function doubt({ category, confidence: value, label }, scale) {
+function doubt(suggestion, scale) {
+  const { category, confidence: value, label, uncertain, chosen_as: chosenAs } = suggestion;
   const guess = [el("strong", {}, isolated(category)), ` (${confidence(value, scale)})`];
-  if (!label) return ["It has no label. The model’s best guess is ", guess, "."];
+  if (!label) {
+    return [
+      ["It has no label. The model’s best guess is ", guess, ". "],
+      uncertain && `${reasonText(suggestion)} `,
+      chosenAs === "random" && "It was drawn at random, to measure the model’s accuracy.",
+    ];
+  }
   return [
     "It is labelled ",
     el("strong", {}, isolated(label)),

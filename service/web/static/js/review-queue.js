@@ -9,7 +9,7 @@ export class Queue {
   /** Pages that have not been decided or skipped. */
   left = 0;
   #waiting = [];
-  #skipped = 0;
+  #skipped = new Set();
 
   /** `kind` is "uncertain" or "suspect"; `model` is the summary of the corpus's model. */
   constructor(corpus, kind, model) {
@@ -17,17 +17,18 @@ export class Queue {
   }
 
   get skipped() {
-    return this.#skipped;
+    return this.#skipped.size;
   }
 
   /** The page to decide, with its text and scores; null at the end. */
   async current() {
-    if (!this.#waiting.length) {
-      // Decided pages have left the service's queue; skipped ones still stand at its head.
-      const parameters = { queue: this.kind, offset: this.#skipped, size: BATCH };
+    // Decided pages have left the service's queue; skipped ones still stand near its head.
+    for (let offset = 0; !this.#waiting.length; offset += BATCH) {
+      const parameters = { queue: this.kind, offset, size: BATCH };
       const { total, pages } = await get(`corpora/${this.corpus}/review`, parameters);
-      this.#waiting = pages;
-      this.left = total - this.#skipped;
+      this.#waiting = pages.filter(({ id }) => !this.#skipped.has(id));
+      this.left = total - this.skipped;
+      if (offset + BATCH >= total) break;
     }
     const [first, second] = this.#waiting;
     if (!first) return null;
@@ -39,7 +40,7 @@ export class Queue {
   /** Save the current page's category. Resolves to what `undo` takes. */
   async decide(category) {
     const [suggestion] = this.#waiting;
-    await correct(this.corpus, suggestion.id, category);
+    await correct(this.corpus, suggestion.id, category, suggestion.chosen_as);
     this.#waiting.shift();
     this.left -= 1;
     return { suggestion, category, queue: this };
@@ -52,8 +53,7 @@ export class Queue {
   }
 
   skip() {
-    this.#waiting.shift();
-    this.#skipped += 1;
+    this.#skipped.add(this.#waiting.shift().id);
     this.left -= 1;
   }
 

@@ -1,9 +1,9 @@
 // The review page.
 
-import { get, post } from "./api.js";
+import { post, Problem } from "./api.js";
 import { loadCatalog } from "./catalog.js";
 import { announce, byId, el, fill, fillSelect, isTyping } from "./dom.js";
-import { plural, reference } from "./format.js";
+import { plural } from "./format.js";
 import { watchJob } from "./jobs.js";
 import { address, currentParameters } from "./links.js";
 import { showCase } from "./review-case.js";
@@ -120,17 +120,22 @@ async function retrain() {
   const { corpus, model } = queue;
   byId("retrain").disabled = true;
   try {
-    const { settings } = await get(`models/${reference(model)}`);
-    const index = catalog.models.usesIndex(model.method) ? settings.index : null;
-    const started = await post("models", { corpus, name: model.name, method: model.method, index });
+    if (model.corpus !== corpus) {
+      throw new Problem(
+        "bad_request",
+        `${model.name} is not trained on ${corpus}, so it would not learn these answers. ` +
+          `Train a model of ${corpus} on the Models page.`,
+      );
+    }
+    const started = await post(`models/${model.name}/retrain`, {});
     const counted = decisions.length;
     fill(byId("jobs"));
     const { job, box } = await watchJob(started, byId("jobs"));
     if (job.state === "done") {
-      box.firstChild.append(
-        " ",
-        el("a", { href: address("ui/models", { model: reference(job) }) }, "See how it does"),
-      );
+      const href = address("ui/models", { model: `${job.name}@${job.stored_version}` });
+      box.firstChild.append(" ", el("a", { href }, "See how it does"));
+    }
+    if (job.version) {
       decisions = decisions.slice(counted);
       await open();
     }

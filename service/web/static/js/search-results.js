@@ -16,7 +16,7 @@ export function verdict(result, { corpus, model, models, waiting }) {
   return [
     category && chip(category),
     result.model && confidenceText(result.confidence, models.scale(result.model)),
-    result.uncertain && uncertainTag(),
+    result.uncertain && uncertainTag(result),
     !category &&
       (waiting && !error ? el("span.tag.waiting", {}, "classifying…") : tag("no category")),
     basis === "correction" && el("span.tag.good", {}, "corrected"),

@@ -18,7 +18,8 @@ export async function explainStored(corpus, id, model) {
 }
 
 /** Give a page its right category, or with null withdraw that. */
-export const correct = (corpus, id, category) => post("feedback", { corpus, id, category });
+export const correct = (corpus, id, category, chosenAs = "feedback") =>
+  post("feedback", { corpus, id, category, chosen_as: chosenAs });
 
 /** The categories to suggest: the corpus's, and those that only its model knows. */
 export function knownCategories(corpus, model) {

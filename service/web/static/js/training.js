@@ -14,7 +14,7 @@ function showHints(models) {
   byId("method-hint").textContent = models.details.get(method.value).summary;
   index.parentElement.hidden = !models.usesIndex(method.value);
   byId("name-hint").textContent = models.find(name.value)
-    ? `Takes over from the present ${name.value} when it is ready. You can roll back.`
+    ? `Takes over from the present ${name.value} when it is ready, unless it is clearly worse.`
     : "A new model, beside any others.";
 }
 
@@ -44,6 +44,7 @@ export function openTraining(catalog, wanted, onStarted) {
   byId("training-form").onsubmit = async (event) => {
     event.preventDefault();
     const request = { corpus: corpus.value, method: method.value, name: name.value };
+    request.activate = "unless_worse";
     if (models.usesIndex(method.value)) request.index = index.value;
     byId("start-training").disabled = true;
     try {

@@ -1,0 +1,93 @@
+import json
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from classificoogle.cli.console import print_table, say, working
+from classificoogle.cli.options.common import strictness_option
+from classificoogle.cli.options.sources import column_options
+from classificoogle.domain.labels import category_name
+from classificoogle.domain.names import is_name
+
+if TYPE_CHECKING:
+    from classificoogle.evaluation.precision import Target
+    from classificoogle.evaluation.scorecard import Scorecard
+    from classificoogle.indexer.sources import Columns
+
+
+def _parse_target(ctx: click.Context, param: click.Parameter, value: str | None) -> "Target | None":
+    from classificoogle.evaluation.precision import Target
+
+    if value is None:
+        return None
+    category, _, number = value.rpartition("=")
+    try:
+        if category and 0 < float(number) <= 1:
+            return Target(category_name(category), float(number))
+    except ValueError:
+        pass
+    raise click.BadParameter("write it as CATEGORY=P with P above 0 and at most 1, as in Shop=0.95")
+
+
+@click.command("test")
+@click.argument("models", metavar="MODEL [MODEL]", nargs=-1, required=True)
+@click.option(
+    "--on",
+    "sources",
+    metavar="SOURCE",
+    multiple=True,
+    required=True,
+    help="Labelled pages: a corpus's name, or anything that `load` reads. May be repeated.",
+)
+@click.option(
+    "--precision",
+    "target",
+    metavar="CATEGORY=P",
+    callback=_parse_target,
+    help="Find the least score at which this category has that precision, for `classify --keep`.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object, not tables.")
+@strictness_option
+@column_options
+def test_command(
+    models: tuple[str, ...],
+    sources: tuple[str, ...],
+    target: "Target | None",
+    as_json: bool,
+    strictness: float | None,
+    columns: "Columns",
+) -> None:
+    """Score a model on labelled pages, or compare two.
+
+    MODEL is a name, NAME@VERSION or a model file. If some pages are marked `test`, those are used.
+    Otherwise all are, but for those that a model was trained on. A page that fails counts as wrong.
+    """
+    from classificoogle.workflows.context import is_model_file
+    from classificoogle.workflows.sources import Files
+    from classificoogle.workflows.testing import try_models
+
+    if len(models) > 2:
+        raise click.UsageError("Name one model, or two to compare.")
+    first, *others = sources
+    is_corpus = is_name(first) and not others and not os.path.lexists(first)
+    source = first if is_corpus else Files(list(map(Path, sources)), columns)
+    with working(may_start_engine=not all(map(is_model_file, models))) as context:
+        card = try_models(context, list(map(context.model, models)), source, target, strictness)
+    if as_json:
+        click.echo(json.dumps(card.to_dict()))
+    else:
+        _print(card)
+    for note in card.notes:
+        say(f"Note: {note}")
+
+
+def _print(card: "Scorecard") -> None:
+    from classificoogle.evaluation.report.scorecard import scorecard_tables, verdicts
+
+    for table in scorecard_tables(card):
+        print_table(table.header, [*table.rows, *table.footer], table.title)
+        click.echo()
+    for verdict in verdicts(card):
+        click.echo(verdict)

@@ -1,0 +1,54 @@
+"""The commands that switch a model between its versions."""
+
+import json
+
+import click
+
+from classificoogle.cli.console import print_table, say, working
+
+
+@click.command("activate")
+@click.argument("reference", metavar="NAME@VERSION")
+def activate_command(reference: str) -> None:
+    """Make a version the one that its name serves.
+
+    Running services switch to it with no restart. `list models` shows the versions.
+    """
+    from classificoogle.workflows.models import activate
+
+    if "@" not in reference:
+        raise click.UsageError("Name a version too, as NAME@VERSION. `list models` shows them.")
+    with working() as context:
+        active = activate(context, reference)
+    say(f"{active.name} now serves version {active.version}.")
+
+
+@click.command("rollback")
+@click.argument("name", metavar="MODEL")
+def rollback_command(name: str) -> None:
+    """Go back to the version that served before the active one.
+
+    Versions that never served, or that were rolled back from, are passed over.
+    """
+    from classificoogle.workflows.models import roll_back
+
+    with working() as context:
+        active = roll_back(context, name)
+    say(f"{active.name} now serves version {active.version}.")
+
+
+@click.command("history")
+@click.argument("name", metavar="MODEL")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def history_command(name: str, as_json: bool) -> None:
+    """List when each version of a model became the active one, newest first."""
+    from classificoogle.workflows.models import list_activations
+
+    with working() as context:
+        activations = list_activations(context, name)
+    if as_json:
+        click.echo(json.dumps({"history": [each._asdict() for each in activations]}))
+    elif activations:
+        print_table(("version", "active from", "by"), activations)
+    else:
+        say(f"No version of {name} has been active.")

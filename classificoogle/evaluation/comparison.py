@@ -1,0 +1,109 @@
+"""Two models on the same pages, and whether a new version is clearly worse than the one before."""
+
+from collections.abc import Iterator, Sequence
+from math import hypot, sqrt
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from classificoogle.evaluation.metrics import Z
+from classificoogle.methods.info import ModelInfo
+from classificoogle.methods.model import Model
+from classificoogle.methods.training_pages import NO_GUESS, TrainingPages
+
+# A version is clearly worse if its whole interval lies this far below the other's accuracy.
+TOLERANCE = 0.02
+# With fewer of its pages in the new version, the old one is compared by its estimate alone.
+_FEWEST_SHARED = 0.5
+
+
+class Difference(NamedTuple):
+    """The second model's accuracy less the first's."""
+
+    pages: int
+    first: float
+    second: float
+    # At 95%.
+    interval: tuple[float, float]
+
+    @classmethod
+    def paired(cls, first: Sequence[bool], second: Sequence[bool]) -> Self:
+        """From whether each was right on each page. The interval is Agresti and Min's."""
+        pages = len(first)
+        gained = sum(now and not before for before, now in zip(first, second, strict=True)) + 0.5
+        lost = sum(before and not now for before, now in zip(first, second, strict=True)) + 0.5
+        centre = (gained - lost) / (pages + 2)
+        margin = Z * sqrt(gained + lost - (gained - lost) * centre) / (pages + 2)
+        interval = max(centre - margin, -1.0), min(centre + margin, 1.0)
+        return cls(pages, sum(first) / pages, sum(second) / pages, interval)
+
+    @classmethod
+    def unpaired(cls, first: dict[str, Any], second: dict[str, Any]) -> Self:
+        """From two evaluations on different pages. The interval is Newcombe's."""
+        before, now = first["accuracy"], second["accuracy"]
+        below = hypot(now - second["interval"][0], first["interval"][1] - before)
+        above = hypot(second["interval"][1] - now, before - first["interval"][0])
+        return cls(second["pages"], before, now, (now - before - below, now - before + above))
+
+    @property
+    def is_clear_loss(self) -> bool:
+        return self.interval[1] < -TOLERANCE
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"accuracy": self.second - self.first, "interval": list(self.interval)}
+
+    def __str__(self) -> str:
+        low, high = self.interval
+        return f"{self.second - self.first:+.3f} (95% interval {low:+.3f} to {high:+.3f})"
+
+
+class Comparison(NamedTuple):
+    # Completes "Accuracy on ...".
+    basis: str
+    difference: Difference
+
+    def __str__(self) -> str:
+        pages, before, now, _ = self.difference
+        basis = self.basis.format(f"{pages:,}")
+        return f"Accuracy on {basis} goes from {before:.3f} to {now:.3f}: {self.difference}."
+
+
+def compare_trainings(old: Model, new: Model) -> Iterator[Comparison]:
+    """By what each found in cross-validation, so that neither is judged on a page that it saw."""
+    before, now = TrainingPages.in_model(old), TrainingPages.in_model(new)
+    shared = 0
+    if before and now:
+        _, here, there = np.intersect1d(before.texts, now.texts, return_indices=True)
+        guessed = (before.guesses[here] != NO_GUESS) & (now.guesses[there] != NO_GUESS)
+        if shared := int(guessed.sum()):
+            before = TrainingPages(*(each[here[guessed]] for each in before))
+            now = TrainingPages(*(each[there[guessed]] for each in now))
+            yield from _on_shared_pages(before, now, old.info, new.info)
+    first, second = old.info.evaluation, new.info.evaluation
+    is_unpaired = first and shared < _FEWEST_SHARED * first["pages"]
+    if first and second and is_unpaired and _have_like_folds(old.info, new.info):
+        yield Comparison("each version's own held-out pages", Difference.unpaired(first, second))
+
+
+def _on_shared_pages(
+    before: TrainingPages, now: TrainingPages, old: ModelInfo, new: ModelInfo
+) -> Iterator[Comparison]:
+    was_right = before.guesses == before.labels
+    if _have_like_folds(old, new):
+        # Each by its own labels: if those are spoilt, both versions would look bad by the new ones.
+        difference = Difference.paired(was_right.tolist(), (now.guesses == now.labels).tolist())
+        yield Comparison("the {} held-out pages that both versions have", difference)
+    # Categories that have swapped their pages are learned as well as ever. A person's corrections,
+    # and categories that come or go, are meant.
+    was, are = np.array(old.categories)[before.labels], np.array(new.categories)[now.labels]
+    counted = np.isin(was, new.categories) & np.isin(are, old.categories) & ~now.corrected
+    if (was != are)[counted].any():
+        difference = Difference.paired(was_right[counted].tolist(), (was == are)[counted].tolist())
+        yield Comparison(
+            "the earlier labels of {} pages, which their source has changed,", difference
+        )
+
+
+def _have_like_folds(old: ModelInfo, new: ModelInfo) -> bool:
+    """The folds within one site are far easier than those across several."""
+    return old.sites != 1 or new.sites == 1

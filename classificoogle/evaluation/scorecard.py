@@ -1,0 +1,192 @@
+"""Finished models tried on labelled pages."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.labels import category_name, some_of
+from classificoogle.domain.page import Page, Skip, by_reason, content_size
+from classificoogle.domain.progress import Progress, counting
+from classificoogle.evaluation.comparison import Difference
+from classificoogle.evaluation.grading import Assessment, GradedPage, graded
+from classificoogle.evaluation.precision import Cutoff, Target, find_cutoff
+from classificoogle.methods.contract import Recipe
+from classificoogle.methods.model import Model, Options, read_or_error
+from classificoogle.methods.training_pages import TrainingPages
+from classificoogle.reading.document import Document
+from classificoogle.runtime.parallel import map_batches
+
+MOST_CHANGES_LISTED = 1000
+
+
+class _Row(NamedTuple):
+    # By model: its answer, and its score for the target's category.
+    answers: list[GradedPage]
+    scores: list[float | None]
+    is_test: bool
+    was_learned: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Scorecard:
+    # These two have an entry for each model; the second only with a target.
+    assessments: list[Assessment]
+    cutoffs: list[Cutoff]
+    target: Target | None
+    # Of two models.
+    difference: Difference | None
+    changes: list[tuple[GradedPage, GradedPage]]
+    # Of the pages that were scored, those that a model was trained on.
+    trained_on: int
+    notes: list[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        cutoffs = [cutoff.to_dict() for cutoff in self.cutoffs] or [{}] * len(self.assessments)
+        return {
+            "pages": self.assessments[0].metrics.pages,
+            "trained_on": self.trained_on,
+            "models": [
+                {"model": str(each.info.reference), "method": each.info.method}
+                | each.measurements()
+                | cutoff
+                for each, cutoff in zip(self.assessments, cutoffs, strict=True)
+            ],
+            **cutoffs[-1],
+            "difference": self.difference and self.difference.to_dict(),
+            "changed": len(self.changes),
+            "changes": [
+                {"id": a.id, "url": a.url, "label": a.label, "first": a.guess, "second": b.guess}
+                for a, b in self.changes[:MOST_CHANGES_LISTED]
+            ],
+            "notes": self.notes,
+        }
+
+
+def score_models(
+    models: Sequence[Model],
+    records: Iterable[Page | Skip],
+    progress: Progress,
+    target: Target | None = None,
+    strictness: float | None = None,
+    workers: int | None = None,
+) -> Scorecard:
+    """On the pages marked `test`, if any are; else on those that no model was trained on."""
+    if target:
+        target.check()
+        for model in models:
+            model.check_category(target.category)
+    left_out: Counter[str] = Counter()
+    grade = partial(_grade, models, target, Options(None if target else 1, False, strictness))
+    pages = _labelled(records, left_out)
+    in_order = map_batches(grade, pages, workers=workers, size=content_size)
+    everything = list(counting(in_order, progress, "Testing"))
+    rows, reason = [row for row in everything if row.is_test], "not marked test"
+    if not rows:
+        rows, reason = (
+            [row for row in everything if not row.was_learned] or everything,
+            "trained on",
+        )
+    left_out[reason] += len(everything) - len(rows)
+    notes = [f"Pages left out: {by_reason(+left_out)}."] if +left_out else []
+    if not rows:
+        problem = "There is no labelled page to test on. A page needs its content and a category."
+        raise ClassificoogleError("no_pages", " ".join([problem, *notes]))
+
+    answers = list(zip(*(row.answers for row in rows), strict=True))
+    cutoffs = _cutoffs(rows, target) if target else []
+    trained_on = sum(row.was_learned for row in rows)
+    notes += _caveats(models, answers[0], trained_on)
+    if target:
+        notes += _caveats_on_precision(target, cutoffs[-1], len(rows))
+    pairs = list(zip(*answers, strict=True)) if len(models) == 2 else []
+    return Scorecard(
+        [
+            Assessment.of(Recipe(m.info.method), m.info, a)
+            for m, a in zip(models, answers, strict=True)
+        ],
+        cutoffs,
+        target,
+        Difference.paired(*([page.correct for page in each] for each in answers))
+        if pairs
+        else None,
+        [(first, second) for first, second in pairs if first.guess != second.guess],
+        trained_on,
+        notes,
+    )
+
+
+def _labelled(records: Iterable[Page | Skip], left_out: Counter[str]) -> Iterable[Page]:
+    has_test_pages = False
+    for record in records:
+        if isinstance(record, Skip):
+            left_out[record.code] += 1
+        elif not category_name(record.label):
+            left_out["unlabelled"] += 1
+        elif has_test_pages and not record.is_test:
+            left_out["not marked test"] += 1
+        else:
+            has_test_pages = record.is_test
+            yield record
+
+
+def _grade(
+    models: Sequence[Model], target: Target | None, options: Options, pages: list[Page]
+) -> list[_Row]:
+    documents = list(map(read_or_error, pages))
+    learned = list(filter(None, map(TrainingPages.in_model, models)))
+    by_model = [model.classify_documents(documents, options) for model in models]
+    return [
+        _Row(
+            [graded(page, result) for result in results],
+            [
+                result.score_of(target.category)
+                if target and not isinstance(result, ClassificoogleError)
+                else None
+                for result in results
+            ],
+            page.is_test,
+            isinstance(document, Document) and any(each.include(document) for each in learned),
+        )
+        for page, document, *results in zip(pages, documents, *by_model, strict=True)
+    ]
+
+
+def _cutoffs(rows: list[_Row], target: Target) -> list[Cutoff]:
+    belongs = [row.answers[0].label == target.category for row in rows]
+    if not any(belongs):
+        raise ClassificoogleError(
+            "no_pages", f"No page that was tested is labelled {target.category!r}. Add some."
+        )
+    return [
+        find_cutoff(list(zip(scores, belongs, strict=True)), target.precision)
+        for scores in zip(*(row.scores for row in rows), strict=True)
+    ]
+
+
+def _caveats(models: Sequence[Model], pages: Sequence[GradedPage], trained_on: int) -> list[str]:
+    notes = []
+    if trained_on == len(pages):
+        notes.append("These are all training pages, so the figures are no estimate of accuracy.")
+    elif trained_on:
+        notes.append(f"Test pages that have the text of a training page: {trained_on:,}.")
+    for model in models:
+        name = model.info.reference
+        if not TrainingPages.in_model(model):
+            notes.append(f"{name} has no record of its training pages, so some may be among these.")
+        if unknown := {page.label for page in pages}.difference(model.info.categories):
+            notes.append(
+                f"{name} lacks these categories, so they count as wrong: {some_of(unknown)}."
+            )
+    return notes
+
+
+def _caveats_on_precision(target: Target, cutoff: Cutoff, pages: int) -> list[str]:
+    if cutoff.threshold is None:
+        return []
+    return [
+        f"{cutoff.positives / pages:.1%} of these pages are {target.category!r}. Where it is "
+        "rarer, the same threshold gives a lower precision: test on a random sample of your pages."
+    ]

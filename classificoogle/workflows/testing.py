@@ -1,0 +1,55 @@
+"""Scoring stored models or model files on labelled pages."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.page import Page
+from classificoogle.engine.corpus.dataset import CorpusDataset
+from classificoogle.evaluation.precision import Target
+from classificoogle.evaluation.scorecard import Scorecard, score_models
+from classificoogle.methods.model import Model
+from classificoogle.workflows.context import Context
+from classificoogle.workflows.sources import Files, read_source
+
+
+def try_models(
+    context: Context,
+    models: Sequence[Model],
+    source: Files | list[Page] | str,
+    target: Target | None = None,
+    strictness: float | None = None,
+    workers: int | None = None,
+) -> Scorecard:
+    """A `source` that is a string names a corpus. Any other starts no engine."""
+    if len(models) not in (1, 2):
+        raise ClassificoogleError("bad_request", "Name one model, or two to compare.")
+    score = partial(
+        score_models,
+        progress=context.progress,
+        target=target,
+        strictness=strictness,
+        workers=workers,
+    )
+    if isinstance(source, Files):
+        return score(models, read_source(source, context.progress, may_start_engine=False))
+    if isinstance(source, list):
+        return score(models, source)
+    dataset = CorpusDataset(context.corpus(source))
+    pages, notes = _pages_to_test(dataset)
+    card = score(models, pages)
+    return replace(card, notes=[*notes, *card.notes, *dataset.caveats])
+
+
+def _pages_to_test(dataset: CorpusDataset) -> tuple[Iterator[Page], list[str]]:
+    if marked := [page for page in dataset.pages if page.is_test]:
+        return dataset.only(marked).read(), []
+    usable = [page for page in dataset.pages if page.usable]
+    fair = [page for page in usable if page.is_representative]
+    notes = []
+    if usable and not fair:
+        notes = ["All these pages were picked for review or sent as feedback, and may be hard."]
+    elif picked := len(usable) - len(fair):
+        notes = [f"Left out, as they were picked for review or sent as feedback: {picked:,}."]
+    return dataset.only(fair or usable).read(), notes

@@ -1,0 +1,118 @@
+"""The routes that test a model's versions, and change which of them serve or stay."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import asdict
+
+from flask import Blueprint
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.labels import Labels, category_name
+from classificoogle.domain.names import check_name
+from classificoogle.domain.page import Page
+from classificoogle.evaluation.precision import Target
+from classificoogle.methods.registry import model_from_bytes
+from classificoogle.service.http.bodies import raw_body
+from classificoogle.service.routes.operations import Json, Operation
+from classificoogle.service.schemas import models as schemas
+from classificoogle.service.schemas import testing
+from classificoogle.service.schemas.common import ModelVersion
+from classificoogle.service.serving.state import service
+from classificoogle.workflows import models as workflow
+from classificoogle.workflows.testing import try_models
+
+# Enough for the search results of a small corpus to show the switch when its answer arrives.
+_PREDICTION_WAIT_SECONDS = 5
+_MODEL_FILE = {"application/octet-stream": {"type": "string", "format": "binary"}}
+
+blueprint = Blueprint("versions", __name__)
+
+
+@Operation(blueprint, "POST", "/test", body=testing.Trial, answer=testing.Scorecard, waits=True)
+def score_models(body: testing.Trial) -> Json:
+    """Score a model on labelled pages, or compare two.
+
+    The answer comes when all pages are classified.
+    """
+    if (body.corpus is None) == (body.pages is None):
+        raise ClassificoogleError("bad_request", "Give either corpus or pages.")
+    state, wanted = service(), body.precision
+    pages = [_page(number, page) for number, page in enumerate(body.pages or [])]
+    target = Target(category_name(wanted.category), wanted.precision) if wanted else None
+    models = list(map(state.registry.get, body.models))
+    with state.testing:
+        card = try_models(state.context, models, body.corpus or pages, target, body.strictness, 1)
+    return card.to_dict()
+
+
+@Operation(
+    blueprint,
+    "POST",
+    "/models/<name>/activate",
+    body=schemas.Activation,
+    answer=ModelVersion,
+    changes=True,
+    waits=True,
+)
+def activate_model(name: str, body: schemas.Activation) -> Json:
+    """Switch a model to one of its versions, for every process that serves it."""
+    reference = f"{check_name(name, 'model')}@{body.version}"
+    return asdict(workflow.activate(service().context, reference, _after_switch))
+
+
+@Operation(
+    blueprint, "POST", "/models/<name>/rollback", answer=ModelVersion, changes=True, waits=True
+)
+def roll_back_model(name: str) -> Json:
+    """Switch a model to the version that served before the active one."""
+    return asdict(workflow.roll_back(service().context, name, _after_switch))
+
+
+@Operation(
+    blueprint,
+    "POST",
+    "/models/<name>/import",
+    other_bodies=_MODEL_FILE,
+    answer=ModelVersion,
+    changes=True,
+    waits=True,
+)
+def import_model(name: str) -> Json:
+    """Store the model file in the body under this name, and let it serve. It keeps its version."""
+    model = model_from_bytes(raw_body(), "The body")
+    return asdict(workflow.import_model(service().context, model, name, _after_switch))
+
+
+@Operation(
+    blueprint,
+    "POST",
+    "/models/<name>/prune",
+    body=schemas.Pruning,
+    answer=schemas.Deleted,
+    changes=True,
+    waits=True,
+)
+def prune_model(name: str, body: schemas.Pruning) -> Json:
+    """Delete a model's older versions."""
+    return {"deleted": list(map(asdict, workflow.prune_model(service().context, name, body.keep)))}
+
+
+def _after_switch(classify_corpora: Callable[[], None]) -> None:
+    registry = service().registry
+
+    def in_turn() -> None:
+        # One after the other, so that the pages end with the answers of the last switch.
+        with registry.cache.lock("predicting", seconds=-1):
+            classify_corpora()
+
+    registry.refresh()
+    predicting = threading.Thread(target=in_turn, daemon=True)
+    predicting.start()
+    predicting.join(_PREDICTION_WAIT_SECONDS)
+
+
+def _page(number: int, given: testing.LabelledPage) -> Page:
+    if (given.html is None) == (given.text is None):
+        raise ClassificoogleError("bad_request", f"pages.{number}: Give either html or text.")
+    identity = None if given.id is None else str(given.id)
+    return Page(given.html, given.text, given.url, identity, Labels(given.category), str(number))

@@ -1,0 +1,70 @@
+"""The types of POST /test."""
+
+from typing import Any
+
+from pydantic import Field
+
+from classificoogle.service.schemas.common import (
+    MAX_BATCH_PAGES,
+    Category,
+    Name,
+    Reference,
+    Schema,
+)
+
+
+class LabelledPage(Schema):
+    """Give `html` or `text`. Nothing is fetched."""
+
+    category: Category
+    html: str | None = None
+    text: str | None = None
+    url: str | None = None
+    id: str | int | None = None
+
+
+class WantedPrecision(Schema):
+    category: Category
+    precision: float = Field(gt=0, le=1)
+
+
+class Trial(Schema):
+    """Give `corpus` or `pages`."""
+
+    models: list[Reference] = Field(min_length=1, max_length=2)
+    corpus: Name | None = None
+    """Its pages marked `test`, or else those that neither model was trained on."""
+    pages: list[LabelledPage] | None = Field(default=None, max_length=MAX_BATCH_PAGES)
+    precision: WantedPrecision | None = None
+    strictness: float | None = Field(default=None, ge=0, le=1)
+
+
+class Difference(Schema):
+    accuracy: float
+    """The second model's less the first's."""
+    interval: list[float]
+
+
+class ChangedAnswer(Schema):
+    id: str
+    url: str | None
+    label: str
+    first: str | None
+    second: str | None
+
+
+class Scorecard(Schema):
+    pages: int
+    trained_on: int
+    """Of those, how many a model was trained on."""
+    models: list[dict[str, Any]]
+    """Each one's accuracy, interval, categories, confusion and calibration."""
+    threshold: float | None = None
+    """With `precision`: the last model's. Null if the precision is unreachable."""
+    precision: float | None = None
+    recall: float | None = None
+    difference: Difference | None
+    changed: int
+    changes: list[ChangedAnswer]
+    """The first thousand."""
+    notes: list[str]
