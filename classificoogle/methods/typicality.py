@@ -16,10 +16,12 @@ from classificoogle.domain.uncertainty import OFF_TOPIC, TOO_LITTLE_TEXT
 STEPS = 20
 STRICTNESSES = [(step + 1) / STEPS for step in range(STEPS)]
 
-# At the default strictness, so many held-out pages are flagged. However alike they are, the
-# threshold is at most this part of their median, and at most this.
-_FLAGGED = 0.07
-_HIGHEST_PART, _HIGHEST = 0.8, 0.2
+# At the default strictness this share of the held-out pages, divided by the number of folds, is
+# flagged: a twentieth with five. With fewer, a fold's centroids lack much that the model's have,
+# and every likeness is lower there than it will be.
+_FLAGGED = 0.25
+# However alike those pages are, the threshold is at most this part of their median, and this.
+_HIGHEST_PART, _HIGHEST = 0.85, 0.2
 # A flagged page is short, and not off topic, if it has under this part of the usual words.
 _SHORT = 0.2
 
@@ -49,21 +51,26 @@ class Typicality:
         return {"usual_size": self._usual_size, "thresholds": self._thresholds}
 
 
-def fit_typicality(likenesses: Sequence[float], sizes: Sequence[float]) -> Typicality:
+def fit_typicality(likenesses: Sequence[float], sizes: Sequence[float], folds: int) -> Typicality:
     """From held-out pages. Without any, every page passes."""
     if not len(sizes):
-        return Typicality(1.0, [0.0] * STEPS)
+        return _lenient()
     usual = max(float(np.median(sizes)), 1.0)
     values = [_for_size(each, size, usual) for each, size in zip(likenesses, sizes, strict=True)]
     highest = min(_HIGHEST_PART * float(np.median(values)), _HIGHEST)
-    quantiles = np.quantile(values, [_FLAGGED * times_the_default(each) for each in STRICTNESSES])
+    shares = [_FLAGGED / folds * times_the_default(each) for each in STRICTNESSES]
+    quantiles = np.quantile(values, shares)
     reaches = np.sqrt(2 * np.array(STRICTNESSES))
     return Typicality(usual, np.minimum(quantiles, highest * reaches).tolist())
 
 
 def stored_typicality(state: dict[str, Any]) -> Typicality:
     """A model of release 1.0.0 has none, and every page passes."""
-    return Typicality(**state["typicality"]) if "typicality" in state else fit_typicality([], [])
+    return Typicality(**state["typicality"]) if "typicality" in state else _lenient()
+
+
+def _lenient() -> Typicality:
+    return Typicality(1.0, [0.0] * STEPS)
 
 
 def _for_size(likeness: float, size: float, usual: float) -> float:

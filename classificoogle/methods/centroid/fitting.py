@@ -44,13 +44,13 @@ def fit_centroids(
     """A model that is not `to_keep` may lack held-out guesses, and is slower on its first pages."""
     find = cluster_centroids if by_clustering else category_centroids
     matrix = term_matrix(dataset, recipe.index, progress)
+    folds = assign_folds(matrix.labels, matrix.sites)
     # Means are quick to find, and tell as well as clusters what is on topic.
-    held_out = _cross_validate(matrix, recipe.similarity, category_centroids)
-    typicality = fit_typicality(
-        [page.likeness for page in held_out.values()], [page.size for page in held_out.values()]
-    )
+    held_out = _cross_validate(matrix, folds, recipe.similarity, category_centroids)
+    likenesses, sizes = [p.likeness for p in held_out.values()], [p.size for p in held_out.values()]
+    typicality = fit_typicality(likenesses, sizes, int(folds.max()) + 1)
     if by_clustering:
-        held_out = _cross_validate(matrix, recipe.similarity, find) if to_keep else {}
+        held_out = _cross_validate(matrix, folds, recipe.similarity, find) if to_keep else {}
     texts = dataset.only(dataset.pages[:_WORD_SAMPLE] if to_keep else []).texts()
     centroids = find(matrix.vectors, matrix.labels, matrix.categories)
     model = _model(matrix, centroids, typicality, recipe, dataset.weights, texts)
@@ -107,12 +107,12 @@ class _HeldOut(NamedTuple):
 
 def _cross_validate(
     matrix: TermMatrix,
+    folds: NDArray[np.intp],
     similarity: str,
     find_centroids: Callable[[csr_array, Sequence[str], list[str]], Centroids],
 ) -> dict[str, _HeldOut]:
     """Each page by the centroids, and the idf, of the other folds."""
     categories = matrix.categories
-    folds = assign_folds(matrix.labels, matrix.sites)
     held_out: dict[str, _HeldOut] = {}
     for fold in range(folds.max() + 1):
         train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)

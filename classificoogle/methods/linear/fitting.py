@@ -54,7 +54,8 @@ def fit_weights(pages: TrainingSet, method: str, progress: Progress) -> Fitted:
     shares = ridge.category_shares(pages.labels, len(pages.categories))
     sound = np.flatnonzero(held.answerable)
     sound = sound[:: 1 + len(sound) // _MOST_CALIBRATED]
-    typicality = fit_typicality(*held.likenesses[sound].T)
+    likenesses, sizes = held.likenesses[sound].T
+    typicality = fit_typicality(likenesses, sizes, int(pages.folds.max()) + 1)
     views = _fit_views(held, sound, pages.labels[held.pages[sound]], shares, typicality)
     if len(sound) < _FEWEST_TO_CALIBRATE:
         pages.notes.append("With so few pages to test on, confidence is not calibrated. Add pages.")
