@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import asdict
 
-from flask import Blueprint
+from flask import Blueprint, request
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import Labels, category_name
@@ -79,6 +79,10 @@ def roll_back_model(name: str) -> Json:
 )
 def import_model(name: str) -> Json:
     """Store the model file in the body under this name, and let it serve. It keeps its version."""
+    if request.mimetype not in ("", *_MODEL_FILE):  # Another site's form cannot send these.
+        raise ClassificoogleError(
+            "unsupported_media_type", "Send the file as application/octet-stream."
+        )
     model = model_from_bytes(raw_body(), "The body")
     return asdict(workflow.import_model(service().context, model, name, _after_switch))
 
