@@ -18,7 +18,7 @@ from classificoogle.engine.connection.bulk import BulkWriter, Outcome
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.external.changes import Marks, written_after
 from classificoogle.engine.external.fields import Fields, values_at
-from classificoogle.engine.external.index import Address, ExternalDocument, ExternalIndex
+from classificoogle.engine.external.index import Address, ExternalDocument, ExternalIndex, narrowed
 from classificoogle.engine.external.results import ResultField
 from classificoogle.methods.model import Model, Options
 from classificoogle.methods.training_pages import TrainingPages
@@ -44,6 +44,8 @@ class Plan:
     # Documents a second.
     rate: int | None = None
     workers: int | None = None
+    # Documents with this model's result are not read, so their edits go unnoticed.
+    new_only: bool = False
 
 
 @dataclass(slots=True)
@@ -91,6 +93,8 @@ class Annotation(NamedTuple):
     agrees: bool | None = None
     was_learned: bool = False
     digest: str = ""
+    # With an error: it was edited since this model classified it, so its result must go.
+    is_stale: bool = False
 
 
 def write_results(
@@ -127,7 +131,7 @@ def rehearse(
     _check_plan(index, plan)
     run = _Run(index, plan, AnnotateSummary())
     for answer in run.classify(run.all_documents(progress)):
-        time.sleep(run.pause() if answer.result else 0)
+        time.sleep(run.pause())
         run.summary.add(answer)
         if answer.result or answer.error:
             show(answer)
@@ -151,9 +155,12 @@ class _Run:
 
     def all_documents(self, progress: Progress) -> Iterable[ExternalDocument]:
         """Those that have a result too, as only their content tells whether it is current."""
-        index, plan = self._index, self._plan
-        documents = index.scan(plan.query, self.paths, plan.part)
-        total = index.count(plan.query, plan.part)
+        index, plan, query = self._index, self._plan, self._plan.query
+        if plan.new_only and not plan.force:
+            done = plan.target.done_by(str(plan.model.info.reference))
+            self.summary.already_done += index.count(narrowed(query, done), plan.part)
+            query = narrowed(query, {"bool": {"must_not": done}})
+        documents, total = index.scan(query, self.paths, plan.part), index.count(query, plan.part)
         return counting(documents, progress, f"Classifying {index.name}", total)
 
     def pause(self) -> float:
@@ -194,11 +201,11 @@ class _Run:
 
     async def _send(self, writer: BulkWriter, answers: Iterable[Annotation]) -> None:
         for answer in answers:
-            await asyncio.sleep(self.pause() if answer.result else 0)
-            if answer.result is None:
+            await asyncio.sleep(self.pause())
+            if answer.result is None and not answer.is_stale:
                 self.summary.add(answer)
             else:
-                stored = answer.result | {"digest": answer.digest}
+                stored = answer.result and answer.result | {"digest": answer.digest}
                 action = self._plan.target.update(answer.at, stored)
                 await writer.add(action, partial(self._written, answer))
         await writer.flush()
@@ -227,7 +234,8 @@ def _answer(plan: Plan, document: ExternalDocument) -> Annotation:
             return Annotation(at)
         page = read_page(html, text, url)
     except ClassificoogleError as error:
-        return Annotation(at, error=error)
+        is_stale = plan.target.was_done_by(document, str(model.info.reference))
+        return Annotation(at, error=error, is_stale=is_stale)
     found = model.classify_document(page, Options(1, False, plan.strictness))
     given = [c for c in plan.fields.categories_of(source) if c in model.info.categories]
     learned = TrainingPages.in_model(model)

@@ -5,8 +5,9 @@ from math import hypot, sqrt
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from classificoogle.evaluation.metrics import Z
+from classificoogle.evaluation.metrics import Metrics, Z
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import Model
 from classificoogle.methods.training_pages import NO_GUESS, TrainingPages
@@ -15,6 +16,7 @@ from classificoogle.methods.training_pages import NO_GUESS, TrainingPages
 TOLERANCE = 0.02
 # With fewer of its pages in the new version, the old one is compared by its estimate alone.
 _FEWEST_SHARED = 0.5
+_HARDLY_MORE = 1.25
 
 
 class Difference(NamedTuple):
@@ -80,6 +82,11 @@ def compare_trainings(old: Model, new: Model) -> Iterator[Comparison]:
             now = TrainingPages(*(each[there[guessed]] for each in now))
             yield from _on_shared_pages(before, now, old.info, new.info)
     first, second = old.info.evaluation, new.info.evaluation
+    if not (before or second) and now and first and len(now.texts) <= _HARDLY_MORE * first["pages"]:
+        # Release 1.0.0 measured on all pages, those from review too.
+        names, guessed = np.array(new.info.categories), now.guesses != NO_GUESS
+        labels, guesses = (names[each[guessed]].tolist() for each in (now.labels, now.guesses))
+        second = Metrics.of(labels, guesses).to_dict()
     is_unpaired = first and shared < _FEWEST_SHARED * first["pages"]
     if first and second and is_unpaired and _have_like_folds(old.info, new.info):
         yield Comparison("each version's own held-out pages", Difference.unpaired(first, second))
@@ -88,20 +95,25 @@ def compare_trainings(old: Model, new: Model) -> Iterator[Comparison]:
 def _on_shared_pages(
     before: TrainingPages, now: TrainingPages, old: ModelInfo, new: ModelInfo
 ) -> Iterator[Comparison]:
-    was_right = before.guesses == before.labels
+    was_right, is_right = before.guesses == before.labels, now.guesses == now.labels
+    was, are = np.array(old.categories)[before.labels], np.array(new.categories)[now.labels]
+    kept = was == are
+
+    def on(basis: str, counted: NDArray[np.bool_], second: NDArray[np.bool_]) -> Comparison:
+        pair = was_right[counted].tolist(), second[counted].tolist()
+        return Comparison(basis, Difference.paired(*pair))
+
     if _have_like_folds(old, new):
         # Each by its own labels: if those are spoilt, both versions would look bad by the new ones.
-        difference = Difference.paired(was_right.tolist(), (now.guesses == now.labels).tolist())
-        yield Comparison("the {} held-out pages that both versions have", difference)
+        yield on("the {} held-out pages that both versions have", np.ones_like(kept), is_right)
+        # Where most pages have got one new label, always giving that one looks accurate.
+        if kept.any() and not kept.all():
+            yield on("the {} held-out pages whose label has stayed", kept, is_right)
     # Categories that have swapped their pages are learned as well as ever. A person's corrections,
     # and categories that come or go, are meant.
-    was, are = np.array(old.categories)[before.labels], np.array(new.categories)[now.labels]
     counted = np.isin(was, new.categories) & np.isin(are, old.categories) & ~now.corrected
-    if (was != are)[counted].any():
-        difference = Difference.paired(was_right[counted].tolist(), (was == are)[counted].tolist())
-        yield Comparison(
-            "the earlier labels of {} pages, which their source has changed,", difference
-        )
+    if not kept[counted].all():
+        yield on("the earlier labels of {} pages, which their source has changed,", counted, kept)
 
 
 def _have_like_folds(old: ModelInfo, new: ModelInfo) -> bool:

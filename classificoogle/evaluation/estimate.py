@@ -50,6 +50,8 @@ def recall_warnings(metrics: Metrics | None, sizes: Counter[str]) -> list[str]:
             f"Most pages of some categories are not found. Recall: {listed}{more}. Add pages of "
             "these, or check their labels."
         )
+    if metrics and (unmeasured := sizes.keys() - recalls.keys()):
+        warnings.append(f"No page measures the recall of {some_of(unmeasured)}.")
     largest = max(sizes.values(), default=0)
     dwarfed = {name for name, size in sizes.items() if size < min(_FEW_PAGES, largest / _DWARFED)}
     if dwarfed := dwarfed.difference(missed):

@@ -85,10 +85,10 @@ def score_models(
     everything = list(counting(in_order, progress, "Testing"))
     rows, reason = [row for row in everything if row.is_test], "not marked test"
     if not rows:
-        rows, reason = (
-            [row for row in everything if not row.was_learned] or everything,
-            "trained on",
-        )
+        rows, reason = [row for row in everything if not row.was_learned], "trained on"
+        # What cannot be read was not learned either, and makes no test by itself.
+        if all(row.answers[0].error for row in rows):
+            rows = everything
     left_out[reason] += len(everything) - len(rows)
     notes = [f"Pages left out: {by_reason(+left_out)}."] if +left_out else []
     if not rows:
@@ -168,7 +168,7 @@ def _cutoffs(rows: list[_Row], target: Target) -> list[Cutoff]:
 
 def _caveats(models: Sequence[Model], pages: Sequence[GradedPage], trained_on: int) -> list[str]:
     notes = []
-    if trained_on == len(pages):
+    if trained_on and trained_on == sum(not page.error for page in pages):
         notes.append("These are all training pages, so the figures are no estimate of accuracy.")
     elif trained_on:
         notes.append(f"Test pages that have the text of a training page: {trained_on:,}.")

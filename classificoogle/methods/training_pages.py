@@ -28,17 +28,15 @@ class TrainingPages(NamedTuple):
 
     @classmethod
     def of(cls, pages: Sequence[Page], guesses: Mapping[str, Guess], categories: list[str]) -> Self:
+        """Those that were set aside count too: a copy of a training page is no fair test either."""
         numbers = {category: number for number, category in enumerate(categories)}
-        by_text = {
-            text_hash(page.fingerprint): page
-            for page in pages
-            if page.fingerprint and page.label in numbers
-        }
+        usable_last = sorted(pages, key=lambda page: page.usable)
+        by_text = {text_hash(page.fingerprint): page for page in usable_last if page.fingerprint}
         kept = [by_text[text] for text in sorted(by_text)]
         guessed = [numbers[guesses[p.key].category] if p.key in guesses else NO_GUESS for p in kept]
         return cls(
             np.array(sorted(by_text), np.uint64),
-            np.array([numbers[page.label] for page in kept], np.int32),
+            np.array([numbers.get(page.label, NO_GUESS) for page in kept], np.int32),
             np.array(guessed, np.int32),
             np.array([bool(page.labels.correction) for page in kept], bool),
         )

@@ -22,6 +22,8 @@ STRICTNESSES = [(step + 1) / STEPS for step in range(STEPS)]
 _FLAGGED = 0.25
 # However alike those pages are, the threshold is at most this part of their median, and this.
 _HIGHEST_PART, _HIGHEST = 0.85, 0.2
+# A single word has no likeness. It never passes, unless the training texts are as short.
+_LOWEST, _FEW_TERMS = 1e-6, 2
 # A flagged page is short, and not off topic, if it has under this part of the usual words.
 _SHORT = 0.2
 
@@ -61,7 +63,8 @@ def fit_typicality(likenesses: Sequence[float], sizes: Sequence[float], folds: i
     shares = [_FLAGGED / folds * times_the_default(each) for each in STRICTNESSES]
     quantiles = np.quantile(values, shares)
     reaches = np.sqrt(2 * np.array(STRICTNESSES))
-    return Typicality(usual, np.minimum(quantiles, highest * reaches).tolist())
+    lowest = _LOWEST if usual > _FEW_TERMS else 0.0
+    return Typicality(usual, np.minimum(quantiles, highest * reaches).clip(lowest).tolist())
 
 
 def stored_typicality(state: dict[str, Any]) -> Typicality:

@@ -47,6 +47,7 @@ def clean(page: Page, read: Document | None = None) -> tuple[Page, Document | No
         labels=Labels(category, site, page.labels.split, correction),
         origin=page.origin,
         restored=page.restored,
+        corrected_at=page.corrected_at,
         chosen_as=page.chosen_as,
         key=page_key(page_id),
         title=text.title[:_TITLE_CHARACTERS] if text else "",

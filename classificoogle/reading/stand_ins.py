@@ -19,13 +19,14 @@ _FEWEST_WORDS, _FEWEST_UNSPACED = 6, 20
 _MOST_STRINGS = 2000
 _LONGEST_NOTICE = 400
 _NOTICE = re.compile(
-    r"s[ck]ript|\bJS\b|browser|navig(?:ateur|ador)|navegador|cookie|스크립트|ブラウザ|浏览器|браузер",
+    r"(?:java|(?<![a-z]))s[ck]ript|\bJS\b|browser|navig(?:ateur|ador)|navegador|cookie"
+    r"|스크립트|ブラウザ|浏览器|браузер",
     re.I,
 )
 # In JSON, content is under such a key, and never below one that holds a site's standing texts.
 _CONTENT_KEY = re.compile(
     r"(?:body|text|content|description|headline|html|markdown|rendered|excerpt|summary|abstract"
-    r"|instructions)$",
+    r"|instructions|article|paragraphs?)$",
     re.I,
 )
 _STANDING_KEY = re.compile(

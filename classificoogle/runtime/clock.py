@@ -4,8 +4,12 @@ from datetime import UTC, datetime
 
 
 def now() -> str:
-    """The current time in ISO 8601, UTC."""
-    return datetime.now(UTC).isoformat(timespec="milliseconds")
+    return written(datetime.now(UTC))
+
+
+def written(moment: datetime) -> str:
+    """In ISO 8601, UTC."""
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds")
 
 
 def seconds_since(moment: str) -> float:

@@ -92,7 +92,8 @@ def fit_dataset(context: Context, dataset: Dataset, recipe: Recipe, name: str) -
         evaluation=metrics.to_dict() if metrics else None,
         warnings=[*dataset.caveats, *filter(None, [basis]), *recall_warnings(metrics, sizes)],
     )
-    model.parts.arrays.update(TrainingPages.of(pages, guesses, model.info.categories).as_arrays())
+    given = [page for page in dataset.pages if not page.is_test]
+    model.parts.arrays.update(TrainingPages.of(given, guesses, model.info.categories).as_arrays())
     return fit
 
 

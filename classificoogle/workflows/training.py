@@ -11,7 +11,7 @@ from classificoogle.domain.labels import some_of
 from classificoogle.domain.names import check_name
 from classificoogle.engine.corpus.cleaning import mark_duplicates
 from classificoogle.engine.corpus.dataset import CorpusDataset
-from classificoogle.engine.corpus.predictions import predict_pages
+from classificoogle.engine.corpus.predictions import predict_pages, store_held_out
 from classificoogle.engine.corpus.store import Corpus, list_corpora
 from classificoogle.engine.jobs import Job
 from classificoogle.engine.models import ModelStore
@@ -106,14 +106,15 @@ def _train(context: JobContext, activate: Activate, output: Path | None = None) 
     context.commit()
     store.save(model, recipe)
     context.job = job = replace(job, stored_version=model.info.version, held_back=held_back)
+    open_corpus = Corpus.create if is_new else Corpus.open
     if is_active := bool(activate and not held_back):
         active = store.activate(str(model.info.reference), "train")
         context.job = replace(job, version=active.version)
         with already_serving(active, "train"):
-            corpus = (Corpus.create if is_new else Corpus.open)(context.engine, job.corpus)
-            _classify_corpora(context, corpus, fit)
-    elif is_new:
-        Corpus.create(context.engine, job.corpus)
+            _classify_corpora(context, open_corpus(context.engine, job.corpus), fit)
+    elif (corpus := open_corpus(context.engine, job.corpus)).model in (None, job.name):
+        # Its doubts about labels are of most use when it was held back for them.
+        store_held_out(corpus, fit.held_out)
     if output:
         model.save(output)
     return Trained(model.info, is_active, comparisons, held_back)
@@ -148,6 +149,11 @@ def _compare_with_active(
         card = score_models([active, model], dataset.only(marked).read(), context.progress)
         if card.difference and 2 * card.trained_on < card.difference.pages:
             comparisons.append(Comparison("the corpus's {} test pages", card.difference))
+    if not comparisons:
+        info.warnings.append(
+            f"It could not be compared with {before.reference}: the two have no held-out pages of "
+            "a like kind. Test both on labelled pages."
+        )
     losses = [str(each) for each in comparisons if each.difference.is_clear_loss]
     worse = f"It is clearly worse than {before.reference}. {losses[0]}" if losses else None
     info.warnings.extend(filter(None, [worse]))

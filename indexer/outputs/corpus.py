@@ -49,8 +49,9 @@ def write_corpus(corpus: Corpus, path: Path, progress: Progress = silent) -> int
 
 def _record(page: Page) -> dict[str, Any]:
     about = {"format": FORMAT, "id": page.id, "url": page.url, **page.labels._asdict()}
-    decided = {"chosen_as": page.chosen_as, "restored": page.restored or None}
-    record = about | {"html": page.html, "text": page.text} | decided
+    corrected = {"corrected_at": page.corrected_at or None, "chosen_as": page.chosen_as}
+    record = about | corrected | {"html": page.html, "text": page.text}
+    record["restored"] = page.restored or None
     return {name: value for name, value in record.items() if value is not None}
 
 

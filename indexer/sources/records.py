@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
@@ -17,6 +20,7 @@ from classificoogle.domain.labels import (
 from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.columns import plain_name
 from classificoogle.reading.decoding.encoding import decode
+from classificoogle.runtime import clock
 
 _SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 # Marks that belong to a letter, as in Hindi or Thai, and that `\w` leaves out.
@@ -78,11 +82,18 @@ def to_page(fields: Mapping[str, Any], origin: str, use: Use) -> Page | Skip:
             return Page(html, text, url, identity, origin=origin)
         site, category = _label(fields, "site"), _category(fields, "category")
         labels = Labels(category, site, _split(fields), _category(fields, "correction"))
-        restored = fields.get("restored") is True
-        chosen_as = fields.get("chosen_as") if fields.get("chosen_as") in CHOSEN_AS else None
-        return Page(html, text, url, identity, labels, origin, restored, chosen_as=chosen_as)
+        page = Page(html, text, url, identity, labels, origin, fields.get("restored") is True)
+        return _with_history(page, fields) if labels.correction else page
     except ClassificoogleError as error:
         return Skip(origin, error.code, error.message, identity or url)
+
+
+def _with_history(page: Page, fields: Mapping[str, Any]) -> Page:
+    """When and how an exported page was corrected."""
+    chosen_as, when = fields.get("chosen_as"), ""
+    with suppress(TypeError, ValueError, OverflowError):
+        when = clock.written(datetime.fromisoformat(fields.get("corrected_at", "")))
+    return replace(page, corrected_at=when, chosen_as=chosen_as if chosen_as in CHOSEN_AS else None)
 
 
 def _content(fields: Mapping[str, Any]) -> tuple[str | None, str | None]:

@@ -91,6 +91,7 @@ def test_a_file_that_is_no_page_is_refused_and_unknown_words_are_uncertain(page,
     field.fill("zebras graze")
     button(page, "Classify").click()
     expect(page.get_by_text("uncertain", exact=True)).to_be_visible()
+    expect(page.get_by_text("The model knows too few of the page’s words")).to_be_visible()
 
 
 def test_the_other_pages_say_what_is_missing(page, service):

@@ -1,8 +1,11 @@
 import itertools
+import random
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
 
+from classificoogle.engine.models import ModelStore
 from tests.support.browser import button, fits_a_phone, heading, results
 from tests.support.relay import Relay
 from tests.support.service import running_service
@@ -41,6 +44,26 @@ def test_from_nothing_to_a_first_model(page, engine):
         matrix = page.get_by_role("region", name="Confusion matrix")
         expect(matrix.get_by_role("row").last.get_by_role("cell")).to_have_text(["", "", "6"])
         assert service.get("/models/topics").json()["settings"]["index"] == "simple"
+
+
+def test_a_worse_version_is_held_back_and_a_rollback_returns_to_what_served(page, engine):
+    pages = topic_pages(12)
+    stock(engine, "topics", pages, "centroid")
+    first, rng = ModelStore(engine).active(), random.Random(0)
+    scrambled = [replace(each, labels=rng.choice(pages).labels) for each in pages]
+    stock(engine, "topics", scrambled)
+    with running_service() as service:
+        page.goto(f"{service.url}/ui/models")
+        button(page, "Retrain").click()
+        expect(page.locator("#jobs")).to_contain_text("held back. It is clearly worse")
+        expect(page.locator("#model")).to_contain_text("It is clearly worse")
+        assert ModelStore(engine).active() == first
+        button(page, "Switch to this version").click()
+        button(page, "Roll back").click()
+        history = page.get_by_role("region", name="History").get_by_role("row")
+        expect(history.nth(1)).to_contain_text("rolled back to")
+        assert ModelStore(engine).active() == first
+        assert fits_a_phone(page)
 
 
 def test_hundreds_of_categories_stay_usable(page, engine):

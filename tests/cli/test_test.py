@@ -75,6 +75,14 @@ def test_training_pages_are_left_out_or_else_named(run, tmp_path):
     assert "no estimate" in found["notes"][0]
 
 
+def test_what_training_set_aside_makes_no_test(run, tmp_path):
+    rejects = [{"html": html, "category": "Robots"} for html in ("<h1>404 Not Found</h1>", "<p>")]
+    source = write_jsonl(tmp_path / "own.jsonl", rows(range(4)) + rejects)
+    run("fit", source, "--method", "centroid", "--output", tmp_path / "own.model")
+    found = card(run, tmp_path / "own.model", "--on", source)
+    assert (found["pages"], "no estimate" in found["notes"][0]) == (14, True)
+
+
 def test_marked_pages_are_the_test_and_one_that_fails_is_wrong(run, tmp_path):
     empty = {"html": "<p>", "category": "Robots", "split": "test"}
     pages = [*rows(range(30, 40)), *rows([50], split="test"), empty, *rows([60])]

@@ -87,8 +87,14 @@ def test_a_document_is_classified_again_only_if_what_is_read_was_edited(engine, 
     run(engine, index, plan)
     engine.client.update(index=index, id="0", doc={"html": topic_html("Sailing", 0)})
     engine.client.update(index=index, id="1", doc={"views": 99})
+    engine.client.update(index=index, id="2", doc={"html": ""})
+    assert run(engine, index, plan, new_only=True).already_done == 9
     tally = run(engine, index, plan)
-    assert (tally.already_done, tally.categories) == (8, {"Sailing": 1})
+    assert (tally.already_done, tally.categories) == (7, {"Sailing": 1})
+    assert (tally.skipped.counts, sources(engine, index)["2"]["classificoogle"]) == (
+        {"no_text": 1},
+        None,
+    )
     assert sources(engine, index)["0"]["classificoogle"]["category"] == "Sailing"
 
 

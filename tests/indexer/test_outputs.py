@@ -26,7 +26,8 @@ def test_every_column_has_a_name_of_its_own(tmp_path):
 
     row = json.loads(write(tmp_path / "out.jsonl", names, range(6)).read_text())
 
-    assert list(row) == ["a", "a_2_", "column_3", "input_Error_", *names[4:], *RESULT_COLUMNS]
+    ours = [*RESULT_COLUMNS, "uncertain_because"]
+    assert list(row) == ["a", "a_2_", "column_3", "input_Error_", *names[4:], *ours]
     assert list(row.values())[:6] == list(range(6))
 
 

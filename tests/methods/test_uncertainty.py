@@ -53,6 +53,17 @@ def test_one_known_word_is_not_enough(model, word):
     assert model.classify(text=word).uncertain_because == "too_little_text"
 
 
+@pytest.mark.parametrize("method", ["linear", "centroid", "kmeans"])
+def test_nor_is_it_for_a_model_of_a_few_unlike_pages(method):
+    texts = {
+        "Baking": ["Sift the flour over a wide bowl", "Knead that dough until smooth and elastic"],
+        "Robots": ["Servo motors turn every joint quickly", "A lidar maps rooms within seconds"],
+    }
+    pages = [Page(text=text, labels=Labels(name)) for name in texts for text in texts[name]]
+    model, _ = fit_records(Context(), pages, Choices(method), "m")
+    assert model.classify(text="flour").uncertain
+
+
 def test_a_short_page_on_a_known_subject_is_certain(model):
     result = model.classify(ROBOT)
     assert (result.category, result.uncertain, result.uncertain_because) == (

@@ -120,7 +120,34 @@ SHELLS = [
     page("Dashboard", "<p>Loading your dashboard…</p><p>Please wait."),
     page("App", "<p>You need to enable JavaScript to run this app."),
 ]
+DESCRIBED = f'<meta name="description" content="{"The best tools for every workshop. " * 4}">'
+COPYRIGHT = (
+    "<div>Copyright 2024 Example Tools Ltd, 1 High Street, Exampleton. VAT number 12345.</div>"
+)
+CONSENT += [page("Tools", BANNER + COPYRIGHT, DESCRIBED)]
+SHELLS += [page("Tools", f"{MENU}<div>Loading...</div>", DESCRIBED), page("Loading...")]
+LOGINS += [page("Sign in", f"<p>You need to sign in or sign up before continuing.{FOOTER}")]
+ERRORS += [
+    page(
+        "Page not found - Linux Tips", "<p>Sorry, the page you are looking for could not be found."
+    ),
+    page("Example Tools: Page not found", f"{MENU}<p>Try the search above, or go home.{FOOTER}"),
+    page("Example Tools", f"{MENU}<h1>We can't find what you're looking for</h1>{FOOTER}"),
+    page("429 Too Many Requests", "<p>Slow down a little, and come back in a minute or two."),
+    page("shop.test | 522: Connection timed out", f"{PROSE * 2}<p>Cloudflare Ray ID: 8a"),
+]
+HEADLINES = "".join(
+    f"<li><a href=/{n}>Kernel release {n} brings new drivers</a>" for n in range(30)
+)
+IN_DATA = f'<script type="application/json">{{"body": "{PROSE}"}}</script>'
 HONEST = [
+    page("News", HEADLINES + BANNER),
+    page("News", f"{HEADLINES}<p>Loading..."),
+    page("Bakery", "<p>Fresh bread, buns and cakes every morning from six.<p>We use cookies."),
+    page("Operators", f"<div id=__next>Loading...</div>{IN_DATA}"),
+    page("Forum", f"<h1>Error establishing a database connection</h1>{PROSE * 3}"),
+    page("jane.test", f"{PROSE * 3}<p hidden>Please try again later."),
+    page("Example Tools", "<p>We make chisels.<p hidden>Please try again later."),
     page(
         "Rye bread",
         f"{BANNER}<p>Mix the flour with the starter and leave it overnight. Shape the"
@@ -194,7 +221,8 @@ def test_a_page_with_much_to_say_is_never_junk(html):
 @given(data=st.data())
 def test_whatever_a_pattern_finds_has_a_cue(kind, data):
     """Only pages with a cue have the patterns tried."""
-    pattern = data.draw(st.sampled_from([kind.sentence, getattr(kind, "heading", kind.sentence)]))
+    patterns = (getattr(kind, name, None) for name in ("sentence", "heading", "vague_sentence"))
+    pattern = data.draw(st.sampled_from(list(filter(None, patterns))))
     letters = sorted(set(pattern.pattern + string.ascii_lowercase + string.digits + " .,-"))
     text = data.draw(st.from_regex(pattern, fullmatch=True, alphabet=letters))
     assert Cues([kind.cues]).groups_in(f"{text} ".encode()), text

@@ -49,6 +49,7 @@ def test_real_answers_match_the_description(service, schema):
     job = service.finished(service.post("/models", json={"corpus": "topics", "index": "1"}))
     page = service.get("/corpora/topics/review").json()["pages"][0]["id"]
     options = {"explain": True, "include_text": True}
+    wanted = {"precision": {"category": "Linux", "precision": 0.9}}
     cases = {
         "POST /classify": {"body": {"html": ROBOT, **options}},
         "POST /classify/batch": {"body": {"pages": [{"html": ROBOT}, {"html": ""}], **options}},
@@ -57,6 +58,9 @@ def test_real_answers_match_the_description(service, schema):
             "path_parameters": {"name": "topics"},
             "body": {"version": job["version"]},
         },
+        "POST /test": {"body": {"models": ["topics", "topics"], "corpus": "topics", **wanted}},
+        "POST /models/{name}/rollback": {"path_parameters": {"name": "topics"}},
+        "POST /models/{name}/prune": {"path_parameters": {"name": "topics"}, "body": {"keep": 5}},
         "GET /jobs/{job}": {"path_parameters": {"job": job["id"]}},
         "POST /jobs/{job}/cancel": {"path_parameters": {"job": job["id"]}},
         "GET /corpora/{name}": {"path_parameters": {"name": "topics"}},
@@ -67,7 +71,10 @@ def test_real_answers_match_the_description(service, schema):
     }
     for found in schema.get_all_operations():
         operation = found.ok()
-        if operation.label != "POST /models":
+        if (
+            not operation.path.endswith(("/retrain", "/import"))
+            and operation.label != "POST /models"
+        ):
             parts = cases.pop(operation.label, {})
             case = operation.Case(
                 **parts, media_type="application/json" if "body" in parts else None
@@ -90,7 +97,8 @@ def fuzz(operation, mode, examples):
     @given(operation.as_strategy(generation_mode=mode), st.booleans())
     def run(case, aim_at_real_corpus):
         # Made-up names alone would end at a 404.
-        if aim_at_real_corpus and "name" in (case.path_parameters or {}):
+        may_aim = not operation.path.endswith("/retrain")  # Each would start a training.
+        if aim_at_real_corpus and may_aim and "name" in (case.path_parameters or {}):
             case.path_parameters["name"] = "topics"
         case.call_and_validate(checks=CHECKS, timeout=120)
 

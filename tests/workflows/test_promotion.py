@@ -8,11 +8,12 @@ import pytest
 
 from classificoogle import ClassificoogleError, load_model
 from classificoogle.domain.labels import Labels
-from classificoogle.engine.corpus.review import correct
+from classificoogle.engine.corpus.review import correct, suspect_labels
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.models import ModelStore
 from classificoogle.indexer.load import load_pages
 from classificoogle.workflows.context import Context
+from classificoogle.workflows.corpora import delete_corpus
 from classificoogle.workflows.models import activate, import_model, prune_model, roll_back
 from classificoogle.workflows.training import plan_retraining, train
 from tests.support.corpora import ROOT, write_jsonl
@@ -47,6 +48,7 @@ def test_scrambled_labels_are_held_back_unless_forced(engine, cli):
     held = cli("retrain", "m", check=False)
     assert (held.returncode, active(engine)) == (1, first)
     assert "clearly worse" in held.stderr
+    assert suspect_labels(corpus).total > 10
     assert ModelStore(engine).load(held.stdout.strip()).info.version != first
     assert {hit["_source"]["predicted"]["model"] for hit in engine.scan(corpus.index)} == {
         f"m@{first}"
@@ -66,8 +68,9 @@ def rotated(page):
         (relabelled(lambda page: page.label.upper()), False),
         (relabelled(lambda page: page.label.replace("Sailing", "Baking")), False),
         (topic_pages(20), False),
+        (relabelled(lambda page: page.label if page.id[-2:] in "-1 -2" else "unknown"), True),
     ],
-    ids=["swapped", "renamed", "merged", "more pages"],
+    ids=["swapped", "renamed", "merged", "more pages", "mostly one label"],
 )
 def test_only_a_change_for_the_worse_is_held_back(engine, pages, is_held):
     corpus = loaded(engine, PAGES)
@@ -91,6 +94,20 @@ def test_a_version_with_no_record_of_its_pages_is_compared_by_its_estimate(engin
     import_model(Context(), model)
     load_pages(corpus, scrambled())
     assert "each version's own" in retrain().held_back
+
+
+def test_a_corpus_of_corrections_is_compared_with_a_version_of_the_first_release(engine):
+    def as_corrections(pages):
+        return [replace(page, labels=Labels(correction=page.label)) for page in pages]
+
+    model = trained(loaded(engine, PAGES), "centroid", "m")
+    del model.parts.arrays["training_texts"]
+    import_model(Context(), model)
+    delete_corpus(Context(), "pages")
+    loaded(engine, as_corrections(scrambled()))
+    assert "each version's own" in retrain().held_back
+    loaded(engine, as_corrections(topic_pages(30)))
+    assert any("could not be compared" in warning for warning in retrain().info.warnings)
 
 
 def test_test_pages_judge_both_versions(engine):

@@ -43,11 +43,13 @@ def test_of_two_copies_the_corrected_one_is_learned(engine, corrected):
 
 
 @pytest.mark.parametrize("order", [["twin", "Robots-0"], ["Robots-0", "twin"]])
-def test_of_two_corrected_copies_the_later_wins(engine, order):
+def test_of_two_corrected_copies_the_later_wins_also_after_an_export(engine, order, tmp_path):
     corpus = loaded(engine, [*PAGES, TWIN])
     correct(corpus, order[0], "Sailing")
     correct(corpus, order[1], "Baking")
-    assert learned(corpus).pages == MOVED
+    export_corpus(Context(), "pages", tmp_path / "pages.jsonl")
+    copy = loaded(engine, read_pages(tmp_path / "pages.jsonl"), name="copy")
+    assert learned(corpus).pages == learned(copy).pages == MOVED
 
 
 def test_feedback_as_html_alone_corrects_the_stored_page(engine):
@@ -125,6 +127,15 @@ def test_accuracy_is_estimated_from_pages_that_were_not_picked_for_being_hard(
     assert Counter(page.chosen_as for page in CorpusDataset(copy).pages) == chosen | Counter(
         {None: 9}
     )
+
+
+def test_once_every_page_is_reviewed_all_count(engine):
+    few = topic_pages(2)
+    corpus = loaded(engine, [p if p in few else replace(p, labels=Labels()) for p in PAGES])
+    learned(corpus)
+    for hit in uncertain_pages(corpus).hits:
+        answer(corpus, hit)
+    assert learned(corpus).evaluation["pages"] == 18
 
 
 def test_a_drawn_split_trains_on_hard_pages_and_does_not_test_them():

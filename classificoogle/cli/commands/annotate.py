@@ -56,6 +56,11 @@ def _parse_slice(
 @click.option("--rate", type=click.IntRange(1), metavar="N", help="At most N documents a second.")
 @click.option("--force", is_flag=True, help="Also redo the documents done by this model version.")
 @click.option(
+    "--new-only",
+    is_flag=True,
+    help="Do not read the documents done by this model version. Quicker, but misses their edits.",
+)
+@click.option(
     "--follow",
     is_flag=True,
     help="Go on until stopped: classify each document that arrives or is edited.",
@@ -72,6 +77,7 @@ def annotate_command(
     dry_run: bool,
     rate: int | None,
     force: bool,
+    new_only: bool,
     follow: bool,
     strictness: float | None,
     workers: int | None,
@@ -97,7 +103,9 @@ def annotate_command(
     target, wanted = ResultField(result_field), parse_query(query)
     with working(quiet=dry_run and sys.stdout.isatty()) as context:
         opened = context.model(model)
-        plan = Plan(opened, fields, target, wanted, part, force, strictness, rate, workers)
+        plan = Plan(
+            opened, fields, target, wanted, part, force, strictness, rate, workers, new_only
+        )
         if follow:
             summary, error, refusal = _follow(context, index, plan, model), None, None
         else:

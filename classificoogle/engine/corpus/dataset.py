@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from classificoogle.domain.dataset import Dataset, TermVector
+from classificoogle.domain.labels import RANDOM
 from classificoogle.domain.page import Page
 from classificoogle.domain.progress import Progress, counting
 from classificoogle.engine.connection.client import all_answered
 from classificoogle.engine.connection.failures import unavailable
 from classificoogle.engine.corpus.cleaning import DUPLICATE_FIELDS
 from classificoogle.engine.corpus.queries import LABELLED
+from classificoogle.engine.corpus.review import has_pages_to_review
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.corpus.variants import repair, variant_index
 from classificoogle.reading.duplicates import with_duplicates_marked
@@ -21,6 +23,11 @@ class CorpusDataset(Dataset):
 
     def __init__(self, corpus: Corpus) -> None:
         pages = list(corpus.outlines((*DUPLICATE_FIELDS, "chosen_as"), LABELLED))
+        if not has_pages_to_review(corpus):
+            # With every page answered, it no longer matters which came first.
+            pages = [
+                replace(p, chosen_as=RANDOM) if p.chosen_as == "uncertain" else p for p in pages
+            ]
         # Corrections since the last load may have changed which copy of a page counts.
         super().__init__(corpus.name, with_duplicates_marked(pages), corpus.weights)
         self.caveats = corpus.caveats

@@ -55,6 +55,7 @@ def document_fields(page: Page, text: Document | None, weights: Mapping[str, int
     optional = {
         "category": page.labels.category,
         "correction": page.labels.correction,
+        "corrected_at": page.corrected_at,
         "chosen_as": page.chosen_as,
         "restored": page.restored,
     }

@@ -9,6 +9,7 @@ from classificoogle.domain.progress import Progress, silent
 from classificoogle.domain.result import Result
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.corpus.cleaning import update_pages
+from classificoogle.engine.corpus.queries import LABELLED
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.models import ModelStore
 from classificoogle.methods.contract import Guess
@@ -39,13 +40,22 @@ def predict_pages(
             progress("Classifying the corpus's pages", count, total)
             fields = {"predicted": predicted}
             if held_out is not None:
-                guess = held_out.get(key)
-                fields["held_out"] = (
-                    guess._asdict() | {"disagrees": guess.category != label} if guess else None
-                )
+                fields["held_out"] = _held_out(held_out.get(key), label)
             yield key, fields
 
     update_pages(corpus, changes())
+
+
+def store_held_out(corpus: Corpus, held_out: Mapping[str, Guess]) -> None:
+    """For a training whose model does not classify the pages."""
+    pages = list(corpus.outlines((), LABELLED))
+    update_pages(
+        corpus, ((p.key, {"held_out": _held_out(held_out.get(p.key), p.label)}) for p in pages)
+    )
+
+
+def _held_out(guess: Guess | None, label: str) -> Json | None:
+    return guess._asdict() | {"disagrees": guess.category != label} if guess else None
 
 
 def update_predictions(corpus: Corpus, progress: Progress = silent) -> None:

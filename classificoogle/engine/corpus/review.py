@@ -72,6 +72,10 @@ def _turns(answered: int, drawn: int, doubted: int) -> Iterator[str]:
         yield RANDOM if is_drawn else "uncertain"
 
 
+def has_pages_to_review(corpus: Corpus) -> bool:
+    return _count(corpus, {"bool": {"must_not": [LABELLED, SET_ASIDE]}}) > 0
+
+
 def suspect_labels(corpus: Corpus, offset: int = 0, size: int = 20) -> Queue:
     """Pages that a fold which had not seen them put in another category, the surest first."""
     query = {

@@ -4,6 +4,7 @@ import json
 import logging
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from classificoogle.domain.errors import ClassificoogleError
@@ -66,6 +67,14 @@ class ResultField:
                 lack = "Results lack uncertain_because, and edited documents are not noticed."
                 logging.getLogger(__name__).warning("%s %s", lack, error.message)
 
+    def done_by(self, model: str) -> Json:
+        return {"term": {f"{self.path}.model": model}}
+
+    def was_done_by(self, document: ExternalDocument, model: str) -> bool:
+        with suppress(ClassificoogleError):
+            return self._stored(document.source).get("model") == model
+        return False
+
     def is_current(self, document: ExternalDocument, model: str, digest: str) -> bool:
         """Whether it has that model's result for its present content."""
         found = self._stored(document.source)
@@ -87,12 +96,12 @@ class ResultField:
             raise self._in_use("holds something else in this document")
         return dict(holder)
 
-    def update(self, at: Address, result: Json) -> Action:
-        """A write of the result that fails with 409 if the document changed since it was read.
+    def update(self, at: Address, result: Json | None) -> Action:
+        """A write of the result, or of null, that fails with 409 if the document has changed.
 
         No ingest pipeline runs on it: the engine spares partial updates in a bulk request.
         """
-        if at.index in self.outdated:
+        if result and at.index in self.outdated:
             result = {name: result[name] for name in _FIRST_PROPERTIES}
         for key in reversed(self._keys):
             result = {key: result}

@@ -36,6 +36,9 @@ DESCRIPTIONS = {
 
 _FEWEST_EXPLAINING, _SHORTEST_SENTENCE = 3, 20
 
+# A longer link is a headline, such as index pages are made of.
+_LONGEST_LABEL = 25
+_COPYRIGHT = re.compile("©|copyright|rights reserved", re.I)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n")
 _ADDRESSING = re.compile(r"\b(?:your?|we|our|us|please)\b")
 
@@ -72,58 +75,72 @@ class _Outline(NamedTuple):
 
 def junk_code(page: Document) -> str | None:
     """One of `DESCRIPTIONS`, or None for a page with content of its own."""
-    if not may_be_junk(page):
+    shown = page.as_shown
+    if not may_be_junk(shown):
         return None
-    page = page.as_shown
-    title = fold(page.title[:LONGEST_HEADING])
+    title = fold(shown.title[:LONGEST_HEADING])
     if _SERVER_DEFAULT.fullmatch(title):
         return "parked_domain"
-    prose, _ = page.measure_outside(LINK, LONGEST_PROSE + 1)
+    prose, _ = shown.measure_outside(LINK, LONGEST_PROSE + 1)
     if prose > LONGEST_PROSE:
         return None
-    outline, has_own_purpose = _outline(page, title, prose), _OWN_PURPOSE.search(title)
+    outline = _outline(shown, title, prose)
     cued = cued_kinds(f"{title} {outline.body} ")
     for number, (code, kind) in enumerate(KINDS.items()):
         is_cued = bool(cued >> number & 1)
-        if isinstance(kind, Overlay):
-            if is_cued and _stands_alone(kind, page, outline):
+        if isinstance(kind, Notice):
+            if _is_notice(kind, outline, is_cued) and not _has_own_purpose(kind, title):
                 return code
-        elif (code == "login_wall" or not has_own_purpose) and _is_notice(kind, outline, is_cued):
+        # Where text stands in for the content, the page has been read.
+        elif is_cued and shown is page and _stands_alone(kind, page, title):
             return code
     return None
 
 
 def _outline(page: Document, title: str, prose: int) -> _Outline:
     body = fold(page.body)
-    headings = [
-        part.strip(" .!…")
-        for heading in (title, fold(page.text_in(HEADLINE)), fold(page.text_in(H2)))
-        for part in _SEPARATOR.split(heading[:LONGEST_HEADING])
-        if part
-    ]
+    lines = title, fold(page.text_in(HEADLINE)), fold(page.text_in(H2))
+    headings = [part for line in lines for part in _parts(line[:LONGEST_HEADING])]
     if len(body) < 100:
         headings.append(body.strip(" .!…"))
     return _Outline(headings, body, prose, _HOST_NAME.fullmatch(title) is not None, page.source)
 
 
+def _parts(heading: str) -> list[str]:
+    """A site's name may stand before a colon, while an article's subtitle follows one."""
+    parts = _SEPARATOR.split(heading)
+    return [part.strip(" .!…") for part in (*parts, heading.partition(": ")[2]) if part]
+
+
+def _has_own_purpose(notice: Notice, title: str) -> bool:
+    """Unless the word that suggests so is only in the name of the site."""
+    return bool(_OWN_PURPOSE.search(title)) and not (
+        notice is KINDS["login_wall"] or any(map(notice.heading.fullmatch, _parts(title)))
+    )
+
+
 def _is_notice(notice: Notice, outline: _Outline, is_cued: bool) -> bool:
     headings, body, prose, is_untitled, html = outline
-    heading = is_cued and any(map(notice.heading.fullmatch, headings))
-    vague = any(map(notice.vague_heading.fullmatch, headings))
-    is_headed = heading or vague or is_untitled
+    firm = list(filter(notice.heading.fullmatch, headings)) if is_cued else []
+    is_announced = bool(firm) or any(map(notice.vague_heading.fullmatch, headings))
+    is_headed = is_announced or is_untitled
     is_marked = any(mark.encode() in html and mark.lower() not in body for mark in notice.markup)
     if not (is_headed or is_marked) and prose > PROSE_WITH_HEADING:
         return False
+    for heading in firm:  # It is one sign, and not a sentence too.
+        body = body.replace(heading, "", 1)
     sentences = _said(notice.sentence, body) if is_cued else 0
-    if (heading or vague) and _explains(notice, body):
+    if is_announced and notice.vague_sentence:
+        sentences += _said(notice.vague_sentence, body)
+    if is_announced and _explains(notice, body):
         return prose <= LONGEST_PROSE
     if is_headed + is_marked + (sentences > 0) >= 2:
         return prose <= PROSE_WITH_TWO_SIGNS
-    if heading or sentences > 1:
+    if firm or sentences > 1:
         return prose <= PROSE_WITH_HEADING
     if sentences or is_marked:
         return prose <= PROSE_WITH_SENTENCE
-    return vague and prose <= PROSE_WITH_VAGUE_HEADING
+    return is_announced and prose <= PROSE_WITH_VAGUE_HEADING
 
 
 def _explains(notice: Notice, body: str) -> bool:
@@ -137,15 +154,19 @@ def _explains(notice: Notice, body: str) -> bool:
     return len(told) >= max(_FEWEST_EXPLAINING, len(sentences) / 2)
 
 
-def _stands_alone(overlay: Overlay, page: Document, outline: _Outline) -> bool:
-    """Whether the page shows it, and next to nothing else outside its menus and links."""
+def _stands_alone(overlay: Overlay, page: Document, title: str) -> bool:
+    """Whether the page shows it, and next to nothing else but what every page of a site has."""
     lines = zip(lines_of(page.text), page.zones, strict=True)
-    prose = fold("".join(line for line, where in lines if not where & (LINK | MENU)))
-    sentences = _SENTENCE_END.split(prose.replace(JOINED, ""))
+    content = fold("".join(line for line, where in lines if _is_content(line, where)))
+    sentences = _SENTENCE_END.split(content.replace(JOINED, ""))
     rest = sum(len(each) for each in sentences if not overlay.subject.search(each))
-    if rest > PROSE_BESIDE_OVERLAY or len(page.description) > PROSE_BESIDE_OVERLAY:
-        return False
-    return any(_said(overlay.sentence, text) for text in (outline.body, *sentences))
+    said = title, fold(page.body), *sentences
+    return rest <= PROSE_BESIDE_OVERLAY and any(_said(overlay.sentence, text) for text in said)
+
+
+def _is_content(line: str, where: int) -> bool:
+    is_label = bool(where & LINK) and len(line) <= _LONGEST_LABEL
+    return not (where & MENU or is_label or _COPYRIGHT.search(line))
 
 
 def _said(sentence: re.Pattern[str], body: str) -> int:

@@ -10,7 +10,7 @@ PROSE_WITH_TWO_SIGNS = 1_500
 PROSE_WITH_HEADING = 500
 PROSE_WITH_SENTENCE = 300
 PROSE_WITH_VAGUE_HEADING = 40
-PROSE_BESIDE_OVERLAY = 80
+PROSE_BESIDE_OVERLAY = 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +23,8 @@ class Notice:
     # Every `heading` and `sentence` holds one of these, as `Cues` compares them.
     cues: list[str]
     markup: tuple[str, ...] = ()
+    # Any form may hold such a sentence, so it counts only under a heading. It too has a cue.
+    vague_sentence: re.Pattern[str] | None = None
     # What its explanations speak of.
     subject: re.Pattern[str] | None = None
 
@@ -56,7 +58,8 @@ _MISSING = (
 )
 _STATUS = (
     r"(?:bad request|unauthorized|forbidden|gone|internal server error|server error|bad gateway"
-    r"|service (?:temporarily )?unavailable|gateway time-?out|(?:page |file )?not found)"
+    r"|service (?:temporarily )?unavailable|gateway time-?out|(?:page |file )?not found"
+    r"|too many requests|connection timed out|web server is down|origin is unreachable)"
 )
 
 _PARKED_DOMAIN = Notice(
@@ -169,11 +172,15 @@ _ERROR_PAGE = Notice(
         r"nothing was found at this location|you don't have permission to access",
         r"the server encountered an internal error|server is temporarily unable to service",
         r"error establishing a database connection|unavailable for scheduled maintenance",
-        r"there has been a critical error on this website|an unexpected error (?:has )?occurred",
-        r"please try again later|unable to (?:complete|process) your request",
+        r"there has been a critical error on this website|cloudflare ray id",
+        r"we (?:can't|cannot|couldn't|could not) (?:seem to )?find what you(?:'re| are| were) look",
         r"angeforderte seite (?:konnte|wurde) (?:leider )?nicht gefunden",
         r"la page (?:demandée|que vous (?:re)?cherchez) (?:est introuvable|n'existe p)",
         r"la página que buscas? no existe",
+    ),
+    vague_sentence=_any(
+        r"please try again later|unable to (?:complete|process) your request",
+        r"an unexpected error (?:has )?occurred",
     ),
     cues=(
         "not found| t found|t be found|not exist|n t exist|longer exist|been moved|been removed"
@@ -182,13 +189,14 @@ _ERROR_PAGE = Notice(
         "|database error|error establishing|gefunden|introuvable|non trouv|encontrada|non trovata"
         "|gevonden|страница|ページが|页面不|页面未|t find th|m to find|g was found|ave permission"
         "|internal error|ily unable|critical error|d error occurred|error has|try again|le to comp"
-        "|le to proc|n existe|no existe"
+        "|le to proc|n existe|no existe|many requests|timed out|server is down|unreachable"
+        "|e ray id|find what you"
     ).split("|"),
 )
 
 _LOG_IN = r"(?:log|sign)[ -]?(?:in|up)"
 _WALLED = r"(?:this(?: full)?|the full) (?:page|content|article|story|post|profile|site|area)"
-_TO_GO_ON = rf"to (?:continue|(?:view|see|read|access) {_WALLED})"
+_TO_GO_ON = rf"(?:before continuing|to (?:continue|(?:view|see|read|access) {_WALLED}))"
 
 _LOGIN_WALL = Notice(
     heading=_any(
@@ -208,7 +216,7 @@ _LOGIN_WALL = Notice(
         "in required|ion required|to continue|to view this|to see this|to read this|to access this"
         "|to view the full|to see the full|to read the full|to access the full"
         "|erforderlich|n requise|o members|for members|subscribers|o registered|r registered"
-        "|fortzufahren|r continuer|a continuar"
+        "|fortzufahren|r continuer|a continuar|before continuing"
     ).split("|"),
 )
 

@@ -19,7 +19,6 @@ _MARKS = Cues([kind.markup for kind in KINDS.values() if isinstance(kind, Notice
 
 
 def may_be_junk(page: Document) -> bool:
-    page = page.without_stand_in or page
     if len(page.text) > LONGEST_NOTICE:
         return False
     prose, end = page.measure_outside(LINK, PROSE_WITH_HEADING + 1)

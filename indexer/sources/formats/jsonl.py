@@ -25,6 +25,7 @@ from classificoogle.indexer.sources.text import (
 
 # Of an exported corpus.
 FORMAT = 1
+_EXPORTED = ("correction", "corrected_at", "chosen_as", "restored")
 
 _OPENING = re.compile(r'(?:\[\s*)?\{\s*["}]')
 _OBJECT_LINE = re.compile(r'^\{\s*"', re.M)
@@ -149,9 +150,7 @@ def _record(value: dict[str, Any], origin: str, columns: Columns, use: Use) -> R
 def _keys(present: tuple[str, ...], columns: Columns) -> dict[str, str]:
     """The key that holds each field: the user's choice, its own name, or a usual other name."""
     plain = {plain_name(key): key for key in reversed(present)}
-    keys: dict[str, str] = {
-        field: field for field in ("correction", "chosen_as", "restored") if field in present
-    }
+    keys: dict[str, str] = {field: field for field in _EXPORTED if field in present}
     for field, ranks in NAMES.items():
         choice = columns.chosen.get(field)
         if field == "url" and keys.keys() & {"html", "text"}:

@@ -47,7 +47,7 @@ export const reasonText = ({ uncertain_because: code }) => (REASONS[code] ?? UNR
 
 export function uncertainTag({ uncertain_because: code }) {
   const [words, title] = REASONS[code] ?? UNRECORDED;
-  return el("span.tag.warn", { title }, `uncertain: ${words}`);
+  return [el("span.tag.warn", { title }, "uncertain"), el("span.quiet.small", { title }, words)];
 }
 
 export const confidenceText = (value, scale) =>
