@@ -3,11 +3,30 @@ from libc.stdint cimport uint64_t
 from libc.string cimport memchr, memcpy
 
 
+# Most searches end within a few bytes, sooner than a call of memchr would begin.
+cdef extern from *:
+    """
+    #if defined(__SSE2__) && defined(__GNUC__)
+    #include <emmintrin.h>
+    static inline int find_in_16(const char *at, unsigned char byte) {
+        __m128i same = _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i *)at), _mm_set1_epi8(byte));
+        return __builtin_ffs(_mm_movemask_epi8(same)) - 1;
+    }
+    #else
+    #define find_in_16(at, byte) (-1)
+    #endif
+    """
+    int find_in_16(const char *at, unsigned char byte) nogil
+
+
 cdef inline Py_ssize_t find_byte(bytes data, unsigned char byte, Py_ssize_t start) noexcept:
     cdef Py_ssize_t size = len(data)
     cdef const char *first = data
     if start < 0 or start >= size:
         return size
+    cdef int near = find_in_16(first + start, byte) if size - start >= 16 else -1
+    if near >= 0:
+        return start + near
     cdef const char *found = <const char *>memchr(first + start, byte, size - start)
     return found - first if found else size
 

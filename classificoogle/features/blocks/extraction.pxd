@@ -5,7 +5,7 @@ from classificoogle.features.blocks.content cimport find_headline, mark_content
 from classificoogle.features.blocks.words cimport Words
 
 cdef int PAIRS, WORDS, CONTENT, OPENING, TITLE
-cdef Py_ssize_t _OPENING_WORDS, _MOST_LETTERS
+cdef Py_ssize_t _OPENING_WORDS, _MOST_LETTERS, _PLAN_SIZE
 cdef uint32_t BLOCK_MASK, LETTERS, _ALL_BITS, _LAST_BASE, _MIXER, _OTHER_MIXER, _SALT, _SCATTER
 cdef int[:, ::1] _STREAMS
 cdef unsigned long long[::1] VALUES
@@ -15,7 +15,7 @@ cdef unsigned long long[::1] VALUES
 cdef class Extractor:
     cdef Words _words
     cdef Py_ssize_t size, _found, _spelled
-    cdef unsigned int[::1] keys, _keys, _letters, _slots
+    cdef unsigned int[::1] keys, _keys, _letters, _plans, _slots
     cdef uint32_t _base
     cdef int[::1] counts, columns, spare, _firsts, _places, _line_zones, _word_zones
     cdef float[::1] values
@@ -29,12 +29,14 @@ cdef class Extractor:
     cdef Py_ssize_t _spell(self, Py_ssize_t line) except -1
     @cython.locals(
         word=size_t, count=size_t, found=size_t, stream=size_t, of_words=size_t, of_stems=size_t,
-        of_pairs=size_t, zones=int, salts=uint32_t[32],
+        of_pairs=size_t, plan=size_t, zones=int,
         whole=uint32_t, stem=uint32_t, pair=uint32_t, hashed=uint32_t,
     )
     cdef int _add_word_features(
         self, unsigned int[::1] keys, unsigned int[::1] hashes, unsigned int[::1] stems
     ) except -1
+    @cython.locals(plan=size_t, stream=size_t, of_words=size_t, of_stems=size_t, of_pairs=size_t)
+    cdef Py_ssize_t _plan_for(self, uint32_t zones) except -1
     @cython.locals(at=size_t, found=size_t, first=uint32_t, hashed=uint32_t, salt=uint32_t)
     cdef int _add_letter_runs(self, unsigned int[::1] keys, unsigned int[::1] letters) except -1
     @cython.locals(

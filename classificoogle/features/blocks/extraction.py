@@ -24,6 +24,7 @@ _SALT = 0x27D4EB21  # 1 modulo 32
 # A stream is one form of one block. Each has its zones, its form and its block's number here.
 _ROWS = [(each.zones, form, number) for number, each in enumerate(BLOCKS) for form in each.forms]
 _STREAMS: Numbers = np.array(sorted(_ROWS, key=lambda row: row[1]), np.int32).data
+_PLAN_SIZE = 4 + len(_ROWS)
 # Odd and unknown, so that no page can be written to crowd the table. It changes no result.
 _SCATTER = secrets.randbits(32) | 1
 
@@ -45,7 +46,9 @@ class Extractor:
         self._words = Words()
         self._letters, self._places = zeros("I", _MOST_LETTERS + 1), zeros("i", _MOST_LETTERS + 1)
         self._line_zones, self._word_zones = zeros("i", 1), zeros("i", 1)
-        self._allocate(4096)
+        self._plans = zeros("I", 256 * _PLAN_SIZE)
+        # Only what is used of it costs memory, while growing would touch all of that anew.
+        self._allocate(2**18)
 
     def _allocate(self, size: int) -> None:
         """Make room for so many occurrences of features."""
@@ -66,7 +69,7 @@ class Extractor:
             self._word_zones = zeros("i", 2 * words.count)
         most = words.count * len(_STREAMS) + _MOST_LETTERS
         if most > len(self._keys) or self._base > _LAST_BASE:
-            self._allocate(2 * most)
+            self._allocate(max(2 * most, len(self._keys)))
         for line in range(lines):
             self._line_zones[line] = zones[line]
         mark_content(self._line_zones, lines, words)
@@ -135,31 +138,43 @@ class Extractor:
         return end
 
     def _add_word_features(self, keys: Numbers, hashes: Numbers, stems: Numbers) -> None:
-        count = self._words.count
-        found = zones = 0
-        # The salts of the streams for the present zones, and where those of each form end.
-        salts = [0] * 32
-        of_words = of_stems = of_pairs = 0
+        count, firsts, word_zones, plans = (
+            self._words.count,
+            self._firsts,
+            self._word_zones,
+            self._plans,
+        )
+        found = zones = plan = of_words = of_stems = of_pairs = 0
         for word in range(count):
-            if self._word_zones[word] != zones:
-                zones = self._word_zones[word]
-                of_words = of_stems = of_pairs = 0
-                for stream in range(len(_STREAMS)):
-                    if _STREAMS[stream, 0] & zones:
-                        salts[of_pairs] = (_STREAMS[stream, 2] * _SALT) & _ALL_BITS
-                        of_words += _STREAMS[stream, 1] == WORDS
-                        of_stems += _STREAMS[stream, 1] != PAIRS
-                        of_pairs += 1
-            self._firsts[word] = found
+            if word_zones[word] != zones:
+                zones = word_zones[word]
+                plan = self._plan_for(zones)
+                of_words, of_stems, of_pairs = plans[plan + 1], plans[plan + 2], plans[plan + 3]
+            firsts[word] = found
             whole, stem = hashes[word] & ~BLOCK_MASK, stems[word] & ~BLOCK_MASK
             pair = (
                 stems[word] * _MIXER + (stems[word + 1] if word + 1 < count else 0)
             ) & ~BLOCK_MASK
             for stream in range(of_pairs):
                 hashed = whole if stream < of_words else stem if stream < of_stems else pair
-                keys[found + stream] = (hashed + salts[stream]) & _ALL_BITS
+                keys[found + stream] = (hashed + plans[plan + 4 + stream]) & _ALL_BITS
             found += of_pairs
-        self._firsts[count] = self._found = found
+        firsts[count] = self._found = found
+
+    def _plan_for(self, zones: int) -> int:
+        """Where a plan begins: the zones, where the salts of each form end, and the salts."""
+        plans, plan = self._plans, (((zones * _MIXER) & _ALL_BITS) >> 24) * _PLAN_SIZE
+        if plans[plan] != zones:
+            of_words = of_stems = of_pairs = 0
+            for stream in range(len(_STREAMS)):
+                if _STREAMS[stream, 0] & zones:
+                    plans[plan + 4 + of_pairs] = (_STREAMS[stream, 2] * _SALT) & _ALL_BITS
+                    of_words += _STREAMS[stream, 1] == WORDS
+                    of_stems += _STREAMS[stream, 1] != PAIRS
+                    of_pairs += 1
+            plans[plan + 1], plans[plan + 2], plans[plan + 3] = of_words, of_stems, of_pairs
+            plans[plan] = zones
+        return plan
 
     def _add_letter_runs(self, keys: Numbers, letters: Numbers) -> None:
         """Every run of four spelled characters. All that parts words counts as a space."""

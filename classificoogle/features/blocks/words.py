@@ -21,7 +21,7 @@ class Words:
     """The words of the text that was last cut. A word belongs to the line in which it starts."""
 
     def __init__(self) -> None:
-        self._allocate(1024)
+        self._allocate(2**17)
 
     def _allocate(self, size: int) -> None:
         self.codes = zeros("I", size)

@@ -80,7 +80,7 @@ class Tokenizer:
             if _is_letter(html[at + 2]):
                 return self._tag(at + 2, END_TAG)
         elif second == ord("!"):
-            if self._stands_at(at + 2, b"--"):
+            if at + 3 < size and html[at + 2] == html[at + 3] == ord("-"):
                 return self._comment(at + 4, has_text)
             if in_foreign and html[at + 2 : at + 9] == b"[CDATA[":
                 end = html.find(b"]]>", at)
@@ -89,7 +89,13 @@ class Tokenizer:
         elif second != ord("?"):
             self.at = intrinsics.find_byte(html, ord("<"), at + 1)
             return TEXT
-        return self._skip_to(intrinsics.find_byte(html, ord(">"), at + 2))
+        end = intrinsics.find_byte(html, ord(">"), at + 2)
+        # A run of such stray markup, as some archives and editors leave it, is one token.
+        while end + 3 < size and html[end + 1] == ord("<") and html[end + 2] == ord("!"):
+            if not _is_letter(html[end + 3]):
+                break
+            self.start, end = end + 1, intrinsics.find_byte(html, ord(">"), end + 3)
+        return self._skip_to(end)
 
     def has(self, attribute: int) -> bool:
         return self.attributes >> attribute & 1 == 1
