@@ -43,6 +43,8 @@ cdef class Tokenizer:
     cdef inline Py_ssize_t _slot_of(self, uint64_t hashed) except -1
     @cython.locals(end=Py_ssize_t, first=Py_ssize_t)
     cdef int _comment(self, Py_ssize_t start, bint has_text) except -1
+    @cython.locals(end=Py_ssize_t)
+    cdef inline int _stray_markup(self, Py_ssize_t start) except -1
     cdef int _skip_to(self, Py_ssize_t last) except -1
     @cython.locals(found=Py_ssize_t)
     cdef Py_ssize_t _dashes_from(self, Py_ssize_t at) except -1

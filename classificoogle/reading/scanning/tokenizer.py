@@ -89,13 +89,7 @@ class Tokenizer:
         elif second != ord("?"):
             self.at = intrinsics.find_byte(html, ord("<"), at + 1)
             return TEXT
-        end = intrinsics.find_byte(html, ord(">"), at + 2)
-        # A run of such stray markup, as some archives and editors leave it, is one token.
-        while end + 3 < size and html[end + 1] == ord("<") and html[end + 2] == ord("!"):
-            if not _is_letter(html[end + 3]):
-                break
-            self.start, end = end + 1, intrinsics.find_byte(html, ord(">"), end + 3)
-        return self._skip_to(end)
+        return self._stray_markup(at + 2)
 
     def has(self, attribute: int) -> bool:
         return self.attributes >> attribute & 1 == 1
@@ -202,6 +196,16 @@ class Tokenizer:
             return self._skip_to(size)
         self._comments_close = False
         return self._skip_to(first)
+
+    def _stray_markup(self, start: int) -> int:
+        """It counts as a comment. A run such as "<!a><!b>", as some archives have, is one."""
+        html, size = self.html, len(self.html)
+        end = intrinsics.find_byte(html, ord(">"), start)
+        while end + 3 < size and html[end + 1] == ord("<") and html[end + 2] == ord("!"):
+            if not _is_letter(html[end + 3]):
+                break
+            self.start, end = end + 1, intrinsics.find_byte(html, ord(">"), end + 3)
+        return self._skip_to(end)
 
     def _skip_to(self, last: int) -> int:
         if last >= len(self.html):
