@@ -1,5 +1,6 @@
 """Tune the scales, fit the weights, and calibrate on what each fold held out."""
 
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,11 +15,13 @@ from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.linear import ridge
 from classificoogle.methods.linear.calibration import calibrate, fit_thresholds
 from classificoogle.methods.linear.confidence import Signals, View, margin_of, strength_of
+from classificoogle.methods.linear.threads import THREADS, map_in_threads
 from classificoogle.methods.linear.top_terms import find_top_terms
 from classificoogle.methods.linear.training_set import ALWAYS, TrainingSet
 from classificoogle.methods.linear.tuning import Hyperparameters, tune
 from classificoogle.methods.linear.wording import Wording
 from classificoogle.methods.typicality import STRICTNESSES, Typicality, fit_typicality
+from classificoogle.runtime.parallel import batched
 
 _MOST_FEATURES, _FEWEST_FEATURES = 400_000, 100_000
 _MOST_WEIGHTS = 20_000_000
@@ -180,9 +183,13 @@ class _Problem:
             np.zeros(len(tested), dtype=bool),
         )
         views = np.array(VIEWS, dtype=np.float32)
+        # Lazily, since each fold's weights are as large as the model's.
+        solutions = chain.from_iterable(
+            map_in_threads(self.solve, some) for some in batched(folds, THREADS)
+        )
         for done, fold in enumerate(folds):
             progress("Testing on held-out pages", done, len(folds))
-            weights, intercepts = self.solve(without=fold)
+            weights, intercepts = next(solutions)
             seen = weights.any(axis=1) & self._sure
             likeness = self.wording.likeness(without=fold)
             learned = set(pages.labels[pages.folds != fold].tolist())

@@ -4,7 +4,9 @@ Ridge regression has a closed form, so the held-out loss has an exact gradient b
 """
 
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +18,7 @@ from classificoogle.features.blocks.definitions import BLOCKS, MEANING
 from classificoogle.features.blocks.vocabulary import Vocabulary, Weighting, count_features
 from classificoogle.methods.linear import ridge
 from classificoogle.methods.linear.calibration import fit_softmax
+from classificoogle.methods.linear.threads import map_in_threads
 from classificoogle.methods.linear.training_set import ALWAYS, Reading, TrainingSet
 
 Scales = NDArray[np.float64]
@@ -56,6 +59,18 @@ class Products(NamedTuple):
     changed: ridge.Floats  # shape (n_changed, n_pages)
 
 
+class Fold(NamedTuple):
+    inside: NDArray[np.intp]
+    outside: NDArray[np.intp]
+
+
+class _Solution(NamedTuple):
+    fold: Fold
+    factor: ridge.Floats
+    duals: ridge.Floats  # shape (n_pages, n_categories)
+    scores: ridge.Floats  # of the pages outside
+
+
 class CrossValidation:
     """Cross-validation of one choice. Pages are learned as `learned` and tested as `tested`."""
 
@@ -85,13 +100,15 @@ class CrossValidation:
             # A page whose category the other folds lack says nothing about the scales.
             outside = np.flatnonzero((folds == fold) & np.isin(labels, labels[inside]))
             if len(outside):
-                self._folds.append((inside, outside))
+                self._folds.append(Fold(inside, outside))
         rows = self._rows.copy()
         rows.data *= np.sqrt(choice.scales).astype(np.float32)[self._blocks][rows.indices]
-        self.loss = self._held_out_loss(self._products(rows))[0]
+        self.loss = self._held_out_loss(self._products(rows))[0] if self._folds else 0.0
 
     def search(self, progress: Progress) -> Scales:
         """The most probable scales, given the held-out loss and a prior around the usual ones."""
+        if not self._folds:
+            return self.choice.scales
         by_block = self.products_by_block()
         spread = np.c_[
             np.eye(len(BLOCKS)) * _OWN_DEVIATION, np.full(len(BLOCKS), _COMMON_DEVIATION)
@@ -114,11 +131,11 @@ class CrossValidation:
         return min(tried, key=lambda each: each[0])[1]
 
     def products_by_block(self) -> dict[int, Products]:
-        columns = self._rows.tocsc()
-        return {
-            block: self._products(columns[:, self._blocks == block].tocsr())
-            for block in np.unique(self._blocks).tolist()
-        }
+        columns, blocks = self._rows.tocsc(), np.unique(self._blocks).tolist()
+        products = map_in_threads(
+            lambda block: self._products(columns[:, self._blocks == block].tocsr()), blocks
+        )
+        return dict(zip(blocks, products, strict=True))
 
     def loss_at(self, scales: Scales, by_block: dict[int, Products]) -> tuple[float, Scales]:
         """The held-out loss, and its gradient by the logarithms of the scales."""
@@ -126,7 +143,8 @@ class CrossValidation:
         for block, products in by_block.items():
             for total, part in zip(sums, products, strict=True):
                 total += np.float32(scales[block]) * part
-        loss, slopes = self._held_out_loss(sums)
+        loss, find_slopes = self._held_out_loss(sums)
+        slopes = find_slopes()
         gradient = np.zeros(len(BLOCKS))
         for block, products in by_block.items():
             gradient[block] = scales[block] * sum(map(np.vdot, slopes, products))
@@ -138,38 +156,42 @@ class CrossValidation:
             return Products(ridge.gram(learned), np.zeros((0, len(self._labels)), np.float32))
         return Products(ridge.gram(learned), ridge.gram(learned, changed))
 
-    def _held_out_loss(self, products: Products) -> tuple[float, Products]:
-        """The loss after calibration, and its gradient by the products."""
-        by_learned, by_tested = np.zeros_like(products.learned), np.zeros_like(products.learned)
-        if not self._folds:
-            return 0.0, Products(by_learned, by_tested[self._changed])
-        tested = products.learned.copy()
+    def _held_out_loss(self, products: Products) -> tuple[float, Callable[[], Products]]:
+        """The loss after calibration, and a function for its gradient by the products."""
+        tested = products.learned.copy() if self._changed else products.learned
         tested[self._changed] = products.changed
-        scores, solved = [], []
-        for inside, outside in self._folds:
-            labels = self._labels[inside]
-            factor = ridge.factorise(products.learned.take(inside, axis=0).take(inside, axis=1))
+
+        def solve(fold: Fold) -> _Solution:
+            labels = self._labels[fold.inside]
+            system = products.learned.take(fold.inside, axis=0).take(fold.inside, axis=1)
+            factor = ridge.factorise(system)
             duals = np.zeros((len(self._labels), len(self._shares)), dtype=np.float32)
             shares = ridge.category_shares(labels, len(self._shares))
-            duals[inside] = ridge.solve(factor, ridge.indicators(labels, shares))
-            scores.append(tested[outside] @ duals + duals.sum(axis=0))
-            solved.append((factor, duals))
-        outsides = [outside for _, outside in self._folds]
-        fitted = fit_softmax(
-            np.concatenate(scores), self._labels[np.concatenate(outsides)], self._shares
-        )
-        gradient = (self._trust * fitted.gradient).astype(np.float32)
-        slopes = np.split(gradient, np.cumsum([len(each) for each in outsides]))
-        for (inside, outside), (factor, duals), slope in zip(
-            self._folds, solved, slopes, strict=False
-        ):
-            # A product moves the scores directly, and through the duals that it changes.
-            by_tested[outside] = slope @ duals.T
-            adjoint = ridge.solve(factor, (tested[outside].T @ slope)[inside] + slope.sum(axis=0))
-            by_learned[inside] -= adjoint @ duals.T
-        by_changed = by_tested[self._changed]
-        by_tested[self._changed] = 0
-        return self._trust * fitted.loss, Products(by_learned + by_tested, by_changed)
+            duals[fold.inside] = ridge.solve(factor, ridge.indicators(labels, shares))
+            return _Solution(fold, factor, duals, tested[fold.outside] @ duals + duals.sum(axis=0))
+
+        solutions = map_in_threads(solve, self._folds)
+        labels = self._labels[np.concatenate([fold.outside for fold in self._folds])]
+        fitted = fit_softmax(np.concatenate([s.scores for s in solutions]), labels, self._shares)
+        by_score = (self._trust * fitted.gradient).astype(np.float32)
+        return self._trust * fitted.loss, partial(self._gradient, tested, solutions, by_score)
+
+    def _gradient(
+        self, tested: ridge.Floats, solutions: list[_Solution], by_score: ridge.Floats
+    ) -> Products:
+        """A product moves the scores directly, and through the duals that it changes."""
+        slopes = np.split(by_score, np.cumsum([len(each.scores) for each in solutions]))
+        direct, adjoints = [], []
+        for ((inside, outside), factor, duals, _), slope in zip(solutions, slopes, strict=False):
+            direct.append(np.zeros_like(duals))
+            adjoints.append(np.zeros_like(duals))
+            direct[-1][outside] = slope
+            pull = (tested[outside].T @ slope)[inside] + slope.sum(axis=0)
+            adjoints[-1][inside] = ridge.solve(factor, pull)
+        by_row, all_duals = np.hstack(direct), np.hstack([each.duals for each in solutions]).T
+        by_changed = by_row[self._changed] @ all_duals
+        by_row[self._changed] = 0
+        return Products((by_row - np.hstack(adjoints)) @ all_duals, by_changed)
 
 
 def tune(pages: TrainingSet, progress: Progress) -> Hyperparameters:
@@ -191,7 +213,7 @@ def tune(pages: TrainingSet, progress: Progress) -> Hyperparameters:
         labels, folds = pages.labels[sample], pages.folds[sample]
         return CrossValidation(choice, learned, whole, labels, folds, trust, pages.meaning_blocks)
 
-    best = _better(validate(topics), validate(kinds))
+    best = _better(*map_in_threads(validate, [topics, kinds]))
     if any(map(pages.has_template, sample)):
         best = _better(best, validate(best.choice._replace(bare=False)))
     return best.choice._replace(scales=best.search(progress))
