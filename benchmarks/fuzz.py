@@ -100,15 +100,15 @@ def fuzz() -> None:
 
     with atheris.instrument_imports(include=["classificoogle"]):
         from classificoogle.reading.scanning import scanner
-        from tests.support.invariants import checked_outcomes, released_models
+        from tests.support.invariants import checked_outcomes, contents, released_models
 
         released_models()
     print(f"Fuzzing {scanner.__file__}", file=sys.stderr)
-    witness = scanner.scan(_WITNESS)
+    witness = contents(scanner.scan(_WITNESS))
 
     def one_input(data: bytes) -> None:
         checked_outcomes(data)
-        assert scanner.scan(_WITNESS) == witness
+        assert contents(scanner.scan(_WITNESS)) == witness
 
     atheris.Setup(sys.argv, one_input)
     atheris.Fuzz()

@@ -53,14 +53,16 @@ class Typicality:
         return {"usual_size": self._usual_size, "thresholds": self._thresholds}
 
 
-def fit_typicality(likenesses: Sequence[float], sizes: Sequence[float], folds: int) -> Typicality:
-    """From held-out pages. Without any, every page passes."""
+def fit_typicality(
+    likenesses: Sequence[float], sizes: Sequence[float], folds: int, least: float = 0.0
+) -> Typicality:
+    """From held-out pages, of which the `least` share is flagged. Without any, all pages pass."""
     if not len(sizes):
         return _lenient()
     usual = max(float(np.median(sizes)), 1.0)
     values = [_for_size(each, size, usual) for each, size in zip(likenesses, sizes, strict=True)]
     highest = min(_HIGHEST_PART * float(np.median(values)), _HIGHEST)
-    shares = [_FLAGGED / folds * times_the_default(each) for each in STRICTNESSES]
+    shares = [max(_FLAGGED / folds, least) * times_the_default(each) for each in STRICTNESSES]
     quantiles = np.quantile(values, shares)
     reaches = np.sqrt(2 * np.array(STRICTNESSES))
     lowest = _LOWEST if usual > _FEW_TERMS else 0.0

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.accuracy import answer, fit, load
+from benchmarks.accuracy import OFF_TOPIC, answer, fit, load
 from classificoogle.evaluation.metrics import calibration_error, reliability
 from classificoogle.methods.contract import Recipe
 from tests.support.corpora import records
@@ -30,7 +30,8 @@ def test_linear_holds_its_floors(engine, corpus):
         assert calibration_error(reliability((r.confidence, right) for r, right in judged)) <= 0.05
     if corpus == "wcxb":
         assert accuracy(model, pages, "no URL, none in the page")[0] >= 0.85
-    if corpus == "odp-computers":
-        assert sum(result.uncertain for result, _ in judged) <= 0.25 * len(pages)
-        unrelated = [answer(model, page).uncertain for page in records("unrelated")]
-        assert sum(unrelated) >= 0.8 * len(unrelated)
+    most = 0.25 if corpus == "odp-computers" else 0.15
+    assert sum(result.uncertain for result, _ in judged) <= most * len(pages)
+    for other in OFF_TOPIC.get(corpus, ()):
+        results = [answer(model, page) for page in records(other, "test")]
+        assert sum(not result or result.uncertain for result in results) >= 0.8 * len(results)

@@ -34,6 +34,7 @@ from classificoogle.methods.typicality import Typicality, fit_typicality
 
 TOP_TERMS = 10
 _ROWS_AT_ONCE = 4096
+_MOST_ATYPICAL = 0.15
 # A model brings the words of this many pages along, so that few need stemming later.
 _WORD_SAMPLE = 10_000
 
@@ -48,7 +49,11 @@ def fit_centroids(
     # Means are quick to find, and tell as well as clusters what is on topic.
     held_out = _cross_validate(matrix, folds, recipe.similarity, category_centroids)
     likenesses, sizes = [p.likeness for p in held_out.values()], [p.size for p in held_out.values()]
-    typicality = fit_typicality(likenesses, sizes, int(folds.max()) + 1)
+    labels = dict(zip(matrix.keys, matrix.labels, strict=True))
+    errors = sum(page.guess.category != labels[key] for key, page in held_out.items())
+    # These methods have no other rule for a weak score, so this one grows with their errors.
+    least = min(errors / len(labels) / 2, _MOST_ATYPICAL)
+    typicality = fit_typicality(likenesses, sizes, int(folds.max()) + 1, least)
     if by_clustering:
         held_out = _cross_validate(matrix, folds, recipe.similarity, find) if to_keep else {}
     texts = dataset.only(dataset.pages[:_WORD_SAMPLE] if to_keep else []).texts()
