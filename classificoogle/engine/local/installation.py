@@ -1,6 +1,7 @@
 """Installing OpenSearch and its JDK from conda-forge into a folder."""
 
 import asyncio
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -51,3 +52,5 @@ async def _install(folder: str, packages: list[str]) -> None:
 
 if __name__ == "__main__":
     asyncio.run(_install(sys.argv[1], sys.argv[2:]))
+    # rattler's own threads outlive its work, and can crash the interpreter as it shuts down.
+    os._exit(0)
