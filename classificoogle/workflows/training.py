@@ -38,6 +38,8 @@ class Training(NamedTuple):
     name: str
     corpus: str
     recipe: Recipe
+    # A file that gets the model too.
+    output: Path | None = None
 
 
 class Trained(NamedTuple):
@@ -50,15 +52,21 @@ class Trained(NamedTuple):
 
 
 def plan_training(
-    context: Context, corpus: str, choices: Choices, name: str | None = None
+    context: Context,
+    corpus: str,
+    choices: Choices,
+    name: str | None = None,
+    output: Path | None = None,
 ) -> Training:
+    if output:
+        check_writable(output)
     check_name(corpus, "corpus")
     name = check_name(name or corpus, "model")
     if not choices.descriptions:
         context.corpus(corpus)
     store = ModelStore(context.engine)
     before = store.recipe(name) if name in store.active() else None
-    return Training(name, corpus, choices.recipe(before))
+    return Training(name, corpus, choices.recipe(before), output)
 
 
 def plan_retraining(context: Context, name: str) -> Training:
@@ -73,18 +81,16 @@ def plan_retraining(context: Context, name: str) -> Training:
     return Training(name, context.corpus(info.corpus).name, recipe)
 
 
-def train(
-    context: Context, training: Training, activate: Activate = True, output: Path | None = None
-) -> Trained:
+def train(context: Context, training: Training, activate: Activate = True) -> Trained:
     """Train and store a new version in this process."""
-    if output:
-        check_writable(output)
-    return run_job(context, partial(_train, activate=activate, output=output), _job(training))
+    work = partial(_train, activate=activate, output=training.output)
+    return run_job(context, work, _job(training))
 
 
 def start_training(context: Context, training: Training, activate: Activate = True) -> Job:
     """Like `train`, in a process of its own that outlives the caller."""
-    return start_job(context, partial(_train, activate=activate), _job(training))
+    work = partial(_train, activate=activate, output=training.output)
+    return start_job(context, work, _job(training))
 
 
 def _job(training: Training) -> Job:

@@ -38,8 +38,8 @@ def train_command(
     from classificoogle.workflows.training import plan_training, train
 
     with working() as context:
-        training = plan_training(context, corpus, choices, name)
-        trained = train(context, training, not no_activate, output)
+        training = plan_training(context, corpus, choices, name, output)
+        trained = train(context, training, not no_activate)
     _say_trained(trained, output)
 
 
