@@ -117,6 +117,7 @@ def write_results(
 def write_changes(index: ExternalIndex, plan: Plan, marks: Marks, summary: AnnotateSummary) -> None:
     """Like `write_results`, for the documents that were written after these marks."""
     run, done = _Run(index, replace(plan, force=False), summary), summary.already_done
+    run.paces_reading = False  # Or documents that come round again would hold up new ones.
     run.write(written_after(index, marks, plan.query, run.paths, plan.part))
     summary.already_done = done  # Our own writes come back, and are no news.
 
@@ -152,6 +153,7 @@ class _Run:
         self._plan = plan
         self._edited: list[Address] = []
         self._next_turn = 0.0
+        self.paces_reading = True
 
     def all_documents(self, progress: Progress) -> Iterable[ExternalDocument]:
         """Those that have a result too, as only their content tells whether it is current."""
@@ -201,7 +203,7 @@ class _Run:
 
     async def _send(self, writer: BulkWriter, answers: Iterable[Annotation]) -> None:
         for answer in answers:
-            await asyncio.sleep(self.pause())
+            await asyncio.sleep(self.pause() if answer.result or self.paces_reading else 0)
             if answer.result is None and not answer.is_stale:
                 self.summary.add(answer)
             else:

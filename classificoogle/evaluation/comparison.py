@@ -82,7 +82,8 @@ def compare_trainings(old: Model, new: Model) -> Iterator[Comparison]:
             now = TrainingPages(*(each[there[guessed]] for each in now))
             yield from _on_shared_pages(before, now, old.info, new.info)
     first, second = old.info.evaluation, new.info.evaluation
-    if not (before or second) and now and first and len(now.texts) <= _HARDLY_MORE * first["pages"]:
+    has_grown = first and sum(new.info.pages.values()) > _HARDLY_MORE * first["pages"]
+    if now and first and not (before or second or has_grown):
         # Release 1.0.0 measured on all pages, those from review too.
         names, guessed = np.array(new.info.categories), now.guesses != NO_GUESS
         labels, guesses = (names[each[guessed]].tolist() for each in (now.labels, now.guesses))
@@ -106,8 +107,9 @@ def _on_shared_pages(
     if _have_like_folds(old, new):
         # Each by its own labels: if those are spoilt, both versions would look bad by the new ones.
         yield on("the {} held-out pages that both versions have", np.ones_like(kept), is_right)
-        # Where most pages have got one new label, always giving that one looks accurate.
-        if kept.any() and not kept.all():
+        # Where most pages have got one new label, always giving that one looks accurate. Where
+        # few have, they are mostly the old version's misses, and the rest would flatter it.
+        if 0 < kept.mean() < 0.5:
             yield on("the {} held-out pages whose label has stayed", kept, is_right)
     # Categories that have swapped their pages are learned as well as ever. A person's corrections,
     # and categories that come or go, are meant.

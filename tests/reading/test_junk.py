@@ -142,6 +142,7 @@ HEADLINES = "".join(
 IN_DATA = f'<script type="application/json">{{"body": "{PROSE}"}}</script>'
 HONEST = [
     page("News", HEADLINES + BANNER),
+    page("Basics", f"<p>We use cookies.<p>Copyright lasts for decades. {PROSE.replace('<p>', '')}"),
     page("News", f"{HEADLINES}<p>Loading..."),
     page("Bakery", "<p>Fresh bread, buns and cakes every morning from six.<p>We use cookies."),
     page("Operators", f"<div id=__next>Loading...</div>{IN_DATA}"),

@@ -87,6 +87,16 @@ def test_labels_that_are_scrambled_by_corrections_are_held_back(engine):
     assert "held-out pages that both versions have" in retrain().held_back
 
 
+def test_correcting_just_the_misses_is_not_held_against_the_new_version(engine):
+    wrong = {page.id: page.label for page in PAGES[::6]}
+    corpus = loaded(engine, relabelled(lambda p: rotated(p) if p.id in wrong else p.label))
+    trained(corpus, "centroid", "m")
+    for key, label in wrong.items():
+        correct(corpus, key, label)
+    done = retrain()
+    assert (done.is_active, len(done.comparisons)) == (True, 1)
+
+
 def test_a_version_with_no_record_of_its_pages_is_compared_by_its_estimate(engine):
     corpus = loaded(engine, PAGES)
     model = trained(corpus, "centroid", "m")

@@ -20,6 +20,8 @@ _controller = cache(ThreadpoolController)
 def map_in_threads(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     if core_count() < THREADS or len(items) < 2:
         return list(map(function, items))
-    limit = _controller().limit(limits=core_count() // THREADS, user_api="blas")
+    blas = _controller().select(user_api="blas")
+    allowed = [library["num_threads"] for library in blas.info()]  # The user may have set fewer.
+    limit = blas.limit(limits=min([core_count() // THREADS, *allowed]))
     with limit, ThreadPoolExecutor(THREADS) as pool:
         return list(pool.map(function, items))

@@ -38,6 +38,7 @@ _FEWEST_EXPLAINING, _SHORTEST_SENTENCE = 3, 20
 
 # A longer link is a headline, such as index pages are made of.
 _LONGEST_LABEL = 25
+_LONGEST_COPYRIGHT = 150
 _COPYRIGHT = re.compile("©|copyright|rights reserved", re.I)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n")
 _ADDRESSING = re.compile(r"\b(?:your?|we|our|us|please)\b")
@@ -166,7 +167,8 @@ def _stands_alone(overlay: Overlay, page: Document, title: str) -> bool:
 
 def _is_content(line: str, where: int) -> bool:
     is_label = bool(where & LINK) and len(line) <= _LONGEST_LABEL
-    return not (where & MENU or is_label or _COPYRIGHT.search(line))
+    is_copyright = len(line) <= _LONGEST_COPYRIGHT and _COPYRIGHT.search(line)
+    return not (where & MENU or is_label or is_copyright)
 
 
 def _said(sentence: re.Pattern[str], body: str) -> int:
