@@ -13,6 +13,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.fetching.fetcher import Fetched, Fetcher, reject_junk
 from classificoogle.reading.limits import MAX_PAGE_BYTES
 from classificoogle.reading.reader import read_page
+from tests.support.invariants import contents
 from tests.support.sites import PDF, Reply, Sites, lookup_in, page, redirect, stall
 
 HOME = page("Home", "Welcome to the robot workshop")
@@ -47,8 +48,16 @@ def frameset(*sources):
     return f"<title>Outer</title><FRAMESET>{frames}<NOFRAMES>Get a browser</NOFRAMES></FRAMESET>"
 
 
+class SameContents:
+    def __init__(self, document):
+        self.contents = contents(document) | {"url": document.url}
+
+    def __eq__(self, other):
+        return self.contents == SameContents(other).contents
+
+
 def fetched_as(url, html):
-    return Fetched(url, html, 200, read_page(html, None, url))
+    return Fetched(url, html, 200, SameContents(read_page(html, None, url)))
 
 
 def test_a_page_comes_with_its_final_url_and_we_say_who_asks(sites, monkeypatch):
