@@ -429,7 +429,10 @@ class TestProxy:
 
 
 def test_junk_is_rejected_by_its_code():
-    reject_junk(fetched_as("http://shop.test/", HOME))
+    def fetched(html):
+        return Fetched("http://shop.test/", html, 200, read_page(html))
+
+    reject_junk(fetched(HOME))
     with pytest.raises(ClassificoogleError) as raised:
-        reject_junk(fetched_as("http://shop.test/", page("404 Not Found")))
+        reject_junk(fetched(page("404 Not Found")))
     assert raised.value.code == "error_page"
