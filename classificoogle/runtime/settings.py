@@ -48,3 +48,12 @@ def home() -> Path:
         # The engine refuses to run as root, and its user cannot reach root's home folder.
         return Path("/var/lib/classificoogle")
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "classificoogle"
+
+
+def cache() -> Path:
+    """The folder for what only saves time, and may be deleted."""
+    if chosen := setting("CACHE"):
+        return Path(chosen).expanduser().resolve()
+    if setting("HOME"):
+        return home() / "cache"
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "classificoogle"

@@ -1,13 +1,17 @@
 import json
+import pickle
 import sys
 
 import pytest
 
 from classificoogle import ClassificoogleError, load_model
 from classificoogle.methods.contract import Recipe
+from classificoogle.methods.file import Parts
 from classificoogle.methods.semantic.download import fetch_encoder
 from classificoogle.methods.semantic.encoder import Encoder, EncoderFiles
+from classificoogle.methods.semantic.model import SemanticModel
 from tests.support.datasets import fit_pages
+from tests.support.encoders import code_of, embedded_texts, write_files
 from tests.support.examples import example, topic_examples
 
 # Neither shares a telling word with a category's name or pages.
@@ -54,7 +58,7 @@ def test_it_trains_from_names_alone(files):
 
 def test_a_language_that_the_encoder_lacks_is_pointed_out(files):
     model = fit(Кухня="рецепты", Спорт="футбол").model
-    assert "option `encoder`" in " ".join(model.info.notes)
+    assert "`multilingual` with the option `encoder`" in " ".join(model.info.notes)
     assert model.classify(text="Кухня: рецепты блинов на молоке с яйцами и мукой").uncertain
 
 
@@ -96,15 +100,62 @@ def test_an_encoder_comes_from_a_folder(files, tmp_path, first, pooling):
     (tmp_path / "1_Pooling").mkdir()
     (tmp_path / "1_Pooling/config.json").write_text(json.dumps({"pooling_mode_cls_token": first}))
     found = fetch_encoder(str(tmp_path))
-    assert (found.name, found.pooling) == (tmp_path.name, pooling)
+    assert (found.name, found.conventions.pooling) == (str(tmp_path), pooling)
     result = fit(encoder=str(tmp_path), Cooking="", Sailing="").model.classify(YACHT, explain=True)
     assert result.category == "Sailing"
 
 
-def code_of(function, *arguments, **options):
-    with pytest.raises(ClassificoogleError) as raised:
-        function(*arguments, **options)
-    return raised.value.code
+def test_evidence_stays_with_its_word_after_a_prefix(files, tmp_path):
+    prompts = {"prompts": {"classification": "Say what this text is about: "}}
+    contents = {"model.onnx": files.network, "tokenizer.json": files.tokenizer}
+    write_files(tmp_path, contents | {"config_sentence_transformers.json": prompts})
+    model = fit(encoder=str(tmp_path), Cooking="", Sailing="").model
+    model.save(tmp_path / "model")
+    loaded = load_model(tmp_path / "model")
+    assert loaded.has_own_conventions
+    text = "Yesterday morning somebody quietly mentioned another yacht near several houses."
+    assert loaded.classify(text=text, explain=True).evidence[0].term == "yacht"
+
+
+def test_a_model_that_states_only_its_pooling_is_read_as_the_default(model):
+    state = model.parts.state | {"encoder": {"name": "any", "pooling": "mean"}}
+    earlier = SemanticModel(model.info, Parts(state, model.parts.arrays))
+    page = YACHT + " The cook baked bread." * 40
+    assert earlier.classify(page, explain=True) == model.classify(page, explain=True)
+    assert not model.has_own_conventions
+
+
+def test_retraining_embeds_only_what_is_new(files, tmp_path, monkeypatch):
+    monkeypatch.setenv("CLASSIFICOOGLE_CACHE", str(tmp_path))
+    first = fit(topic_examples(3)).model
+    embedded = embedded_texts(monkeypatch)
+    again = fit(topic_examples(3)).model
+    assert embedded == []
+    fit([*topic_examples(3), example("Cooking", 99, text=CAKE)])
+    assert embedded == [CAKE]
+    assert again.classify(YACHT).scores == first.classify(YACHT).scores
+
+
+def test_only_a_model_with_a_cache_keeps_embeddings(model, tmp_path, monkeypatch):
+    monkeypatch.setenv("CLASSIFICOOGLE_CACHE", str(tmp_path))
+    cached = model.with_cache()
+    expected = model.classify(YACHT)
+    assert list(tmp_path.iterdir()) == []
+    assert cached.classify(YACHT) == expected
+    embedded = embedded_texts(monkeypatch)
+    assert pickle.loads(pickle.dumps(cached)).classify(YACHT) == expected
+    assert embedded == []
+
+
+def test_the_multilingual_encoder_carries_names_across_languages(files):
+    model = fit(encoder="multilingual", Кухня="рецепты", Спорт="футбол").model
+    assert Recipe.of(model.info).encoder == "multilingual"
+    assert "encoder" not in " ".join(model.info.notes)
+    for text in (CAKE, "把鸡蛋和糖搅拌均匀，然后烤蛋糕。", "สูตรอาหารและวิธีทำขนมเค้กในครัว"):
+        assert model.classify(text=text).category == "Кухня"
+    assert not model.classify(text="Кухня: рецепты блинов на молоке с яйцами и мукой").uncertain
+    text = "Вчера утром, как обычно, наши соседи долго обсуждали хоккей возле старого дома."
+    assert model.classify(text=text, explain=True).evidence[0].term == "хоккей"
 
 
 def test_a_folder_without_an_encoder_is_refused(tmp_path):
@@ -121,4 +172,4 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     monkeypatch.setitem(sys.modules, "huggingface_hub", None)
     assert code_of(fetch_encoder, None) == "extra_missing"
-    assert code_of(Encoder, EncoderFiles("any", b"", b"", "mean")) == "extra_missing"
+    assert code_of(Encoder, EncoderFiles("any", b"", b"")) == "extra_missing"

@@ -26,7 +26,7 @@ settings = json.loads(tokenizer.read_text()) | {
     "padding": {"strategy": {"Fixed": 200}, "direction": "Right", "pad_to_multiple_of": None,
                 "pad_id": 0, "pad_type_id": 0, "pad_token": "[UNK]"},
 }
-encoder = Encoder(EncoderFiles("tiny", network.read_bytes(), json.dumps(settings).encode(), "mean"))
+encoder = Encoder(EncoderFiles("tiny", network.read_bytes(), json.dumps(settings).encode()))
 texts = ["", "Linux robot", "Robôt, 机器人 [SEP]", "linux " * 126 + "robot " * 200]
 vectors = [encoder.token_vectors(text).tolist() for text in texts]
 print(json.dumps([tokenizers.__version__, list(map(encoder.count_tokens, texts)), vectors]))

@@ -4,7 +4,6 @@ import marshal
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -26,7 +25,7 @@ from classificoogle.features.versions import BLOCK_RULES
 from classificoogle.methods.folds import assign_folds
 from classificoogle.methods.linear import templates
 from classificoogle.reading.reader import read_page
-from classificoogle.runtime.parallel import batched, core_count
+from classificoogle.runtime.parallel import batched
 
 Embedding = NDArray[np.float32]
 
@@ -88,20 +87,21 @@ class TrainingSet:
     def meaning_blocks(self) -> NDArray[np.intp]:
         return self._landmarks.blocks if self._landmarks else np.zeros(0, np.intp)
 
-    def embed(self, encode: Callable[[str], Embedding], progress: Progress) -> Landmarks:
-        """From now on, readings have a meaning. `encode` runs on all cores."""
+    def embed(
+        self, encode: Callable[[list[str]], list[Embedding]], progress: Progress
+    ) -> Landmarks:
+        """From now on, readings have a meaning. `encode` is given the texts in batches."""
 
-        def both(index: int) -> tuple[Embedding, Embedding]:
+        def both(index: int) -> tuple[str, str]:
             text = excerpt_text(self.tokens(index))
             bare = excerpt_text(self.tokens(index, bare=True)) if self.has_template(index) else text
-            embedding = encode(text)
-            return embedding, embedding if bare == text else encode(bare)
+            return text, bare
 
         total = len(self.entries)
-        with ThreadPoolExecutor(core_count()) as pool:
-            for indices in batched(range(total), _EMBEDDED_AT_ONCE):
-                progress("Embedding pages", indices[0], total)
-                self._embeddings += pool.map(both, indices)
+        for indices in batched(range(total), _EMBEDDED_AT_ONCE):
+            progress("Embedding pages", indices[0], total)
+            embeddings = encode([text for index in indices for text in both(index)])
+            self._embeddings += zip(embeddings[::2], embeddings[1::2], strict=True)
         self._landmarks = Landmarks.of([bare for _, bare in self._embeddings])
         return self._landmarks
 

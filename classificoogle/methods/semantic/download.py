@@ -1,18 +1,26 @@
-"""Getting a sentence encoder's files from a folder or from the Hugging Face hub."""
+"""Getting a sentence encoder by its name."""
 
-import json
-from collections.abc import Callable
+import os
 from pathlib import Path
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.progress import Progress, silent
-from classificoogle.methods.semantic.encoder import EncoderFiles, extra_missing
+from classificoogle.methods.semantic.conventions import read_conventions
+from classificoogle.methods.semantic.conversion import WEIGHTS, converted_network
+from classificoogle.methods.semantic.encoder import Conventions, EncoderFiles
+from classificoogle.methods.semantic.repository import Folder, HubModel, Repository
 
 # all-MiniLM-L6-v2 with 8-bit weights: 23 MB, Apache-2.0, for English.
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
+MULTILINGUAL = "multilingual"
 # Pinned, so that a training gives the same model next year.
-_DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
-
+_PINNED = {
+    DEFAULT_ENCODER: (DEFAULT_ENCODER, "751bff37182d3f1213fa05d7196b954e230abad9"),
+    MULTILINGUAL: (
+        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    ),
+}
 # The first of these is taken: a quantised network is a quarter of the size.
 _NETWORKS = (
     "onnx/model_quantized.onnx",
@@ -21,65 +29,37 @@ _NETWORKS = (
     "onnx/model.onnx",
     "model.onnx",
 )
-_Reader = Callable[[str], bytes | None]
 
 
 def fetch_encoder(name: str | None, progress: Progress = silent) -> EncoderFiles:
-    """`name` is a folder, else a hub model; None is the default. Downloads are cached.
+    """`name` is `multilingual`, else a folder, else a hub model; None is the default.
 
+    The result's name finds the same encoder again, from any working directory.
     Raises `encoder_not_found`, `bad_encoder` or `extra_missing`.
     """
     progress("Getting the encoder")
     name = name or DEFAULT_ENCODER
-    folder = Path(name).expanduser()
-    read = _folder_reader(folder) if folder.is_dir() else _hub_reader(name)
-    tokenizer = read("tokenizer.json")
-    network = next(filter(None, map(read, _NETWORKS)), None) if tokenizer else None
-    if not (tokenizer and network):
-        raise ClassificoogleError(
-            "encoder_not_found",
-            f"Cannot get the encoder {name!r}. Name a folder, or a hub model that this machine can "
-            "reach, with tokenizer.json and onnx/model.onnx or model.onnx in it.",
-        )
-    shown = folder.resolve().name if folder.is_dir() else name
-    pooling = None if name == DEFAULT_ENCODER else read("1_Pooling/config.json")
-    return EncoderFiles(shown, network, tokenizer, _pooling(name, pooling))
+    folder = os.path.expanduser(name)  # noqa: PTH111 (pathlib raises for an unknown user)
+    repository: Repository
+    if name != MULTILINGUAL and os.path.isdir(folder):  # noqa: PTH112 (and for a long name)
+        name = str(Path(folder).resolve())
+        repository = Folder(name)
+    else:
+        repository = HubModel(*_PINNED.get(name, (name, None)))
+    if not (tokenizer := repository.read("tokenizer.json")):
+        raise _not_found(name)
+    conventions = Conventions() if name == DEFAULT_ENCODER else read_conventions(repository)
+    # Not every mirror has its ONNX files, and the name must mean the same network everywhere.
+    published = () if name == MULTILINGUAL else _NETWORKS
+    network = next(filter(None, map(repository.read, published)), None)
+    if not (network := network or converted_network(repository, progress)):
+        raise _not_found(name)
+    return EncoderFiles(name, network, tokenizer, conventions)
 
 
-def _pooling(name: str, config: bytes | None) -> str:
-    """As sentence-transformers records it."""
-    try:
-        fields = json.loads(config or "{}")
-        first = fields.get("pooling_mode_cls_token") or fields.get("pooling_mode") == "cls"
-    except (ValueError, AttributeError) as error:
-        raise ClassificoogleError(
-            "bad_encoder", f"1_Pooling/config.json of {name} is not a JSON object. Copy it again."
-        ) from error
-    return "first" if first else "mean"
-
-
-def _folder_reader(folder: Path) -> _Reader:
-    def read(path: str) -> bytes | None:
-        try:
-            return (folder / path).read_bytes()
-        except OSError:
-            return None
-
-    return read
-
-
-def _hub_reader(name: str) -> _Reader:
-    try:
-        from huggingface_hub import hf_hub_download
-    except ImportError as error:
-        raise extra_missing(error) from error
-    revision = _DEFAULT_REVISION if name == DEFAULT_ENCODER else None
-
-    def read(path: str) -> bytes | None:
-        try:
-            return Path(hf_hub_download(name, path, revision=revision)).read_bytes()
-        # The hub's client raises those of its HTTP library too, which differs between releases.
-        except Exception:
-            return None
-
-    return read
+def _not_found(name: str) -> ClassificoogleError:
+    return ClassificoogleError(
+        "encoder_not_found",
+        f"Cannot get the encoder {name!r}. Name `{MULTILINGUAL}`, or a folder or hub model that "
+        f"has tokenizer.json and one of {WEIGHTS}, onnx/model.onnx and model.onnx.",
+    )

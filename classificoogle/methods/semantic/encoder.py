@@ -1,6 +1,9 @@
 """A sentence encoder on ONNX Runtime, made from the bytes that a model file holds."""
 
+import hashlib
 import os
+import platform
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,17 +11,21 @@ from numpy.typing import NDArray
 
 from classificoogle.domain.errors import ClassificoogleError
 
-# The length that most small encoders were trained on. Time grows faster than the length.
-MAX_TOKENS = 128
-# In tokens for each byte of UTF-8. A language that an encoder knows takes about 0.2.
-_FOREIGN = 0.31
+
+class Conventions(NamedTuple):
+    """The defaults hold for an encoder, or a stored model, that does not say."""
+
+    pooling: str = "mean"  # over the tokens, or "first"
+    prefix: str = ""
+    max_tokens: int = 128
+    lower_case: bool = False
 
 
 class EncoderFiles(NamedTuple):
     name: str
     network: bytes  # ONNX
     tokenizer: bytes  # tokenizer.json
-    pooling: str  # "mean" over the tokens, or "first"
+    conventions: Conventions = Conventions()
 
 
 def extra_missing(error: ImportError) -> ClassificoogleError:
@@ -39,14 +46,16 @@ class Encoder:
             import tokenizers
         except ImportError as error:
             raise extra_missing(error) from error
-        self._pooling = files.pooling
+        self._files, self._conventions = files, files.conventions
+        self._runtime = onnxruntime.__version__, tokenizers.__version__, platform.machine()
         options = onnxruntime.SessionOptions()
         # Callers run a process or a thread on each core. Without a pool, it also survives a fork.
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
         try:
             kind = _Tokenizer0 if tokenizers.__version__.startswith("0.") else _Tokenizer1
-            self._tokenizer = kind(tokenizers.Tokenizer.from_str(files.tokenizer.decode()))
+            tokenizer = tokenizers.Tokenizer.from_str(files.tokenizer.decode())
+            self._tokenizer = kind(tokenizer, files.conventions.max_tokens)
             self._session = onnxruntime.InferenceSession(
                 files.network, options, ["CPUExecutionProvider"]
             )
@@ -60,6 +69,12 @@ class Encoder:
                 "Choose one with a tokenizer.json and a network in a single ONNX file.",
             ) from error
 
+    def fingerprint(self) -> bytes:
+        """A hash of all that an embedding depends on, but for its text."""
+        usage = repr((self._conventions, self._runtime)).encode()
+        parts = self._files.network, self._files.tokenizer, usage
+        return b"".join(hashlib.sha256(part).digest() for part in parts)
+
     def embed(self, text: str) -> NDArray[np.float32]:
         """Shape (n_dimensions,), of unit length."""
         embedding: NDArray[np.float32] = self.token_vectors(text).sum(axis=0)
@@ -67,35 +82,44 @@ class Encoder:
 
     def token_vectors(self, text: str) -> NDArray[np.float32]:
         """Shape (n_tokens, n_dimensions): each token's part of the embedding."""
-        ids = np.array([self._tokenizer.input_ids(text) or [0]], dtype=np.int64)
+        ids = np.array([self._tokenizer.input_ids(self._prepared(text)) or [0]], dtype=np.int64)
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
         output = self._session.run(None, {name: given[name] for name in self._inputs})[0][0]
         vectors = np.atleast_2d(output).astype(np.float32)
-        if self._pooling == "first":
+        if self._conventions.pooling == "first":
             vectors = vectors[:1]
         parts: NDArray[np.float32] = vectors / (np.linalg.norm(vectors.sum(axis=0)) or 1)
         return parts
 
-    def is_foreign(self, text: str) -> bool:
-        """Whether the tokenizer has to spell the text out, as in a language that it lacks."""
-        return self.count_tokens(text) > _FOREIGN * len(text.encode()) + 2
-
     def count_tokens(self, text: str) -> int:
-        return self._tokenizer.count(text)
+        return self._tokenizer.count(text.lower() if self._conventions.lower_case else text)
+
+    def token_ends(self, pieces: list[str]) -> NDArray[np.intp]:
+        """The number of tokens up to the end of the prefix, and of each piece of a text.
+
+        Alone, a piece may be cut otherwise than after its neighbour, so all before it is counted.
+        """
+        starts = (" ".join(start.split()) for start in accumulate(pieces, initial=""))
+        counts = [self._tokenizer.count(self._prepared(start).rstrip()) for start in starts]
+        return np.maximum.accumulate(np.array(counts, np.intp))
+
+    def _prepared(self, text: str) -> str:
+        text = self._conventions.prefix + text
+        return text.lower() if self._conventions.lower_case else text
 
 
 class _Tokenizer1:
     """With tokenizers 1.x."""
 
-    def __init__(self, tokenizer: Any) -> None:
+    def __init__(self, tokenizer: Any, max_tokens: int) -> None:
         from tokenizers import Truncation  # type: ignore[attr-defined, unused-ignore]
 
         tokenizer.padding = tokenizer.truncation = None
         self._encode = tokenizer.compile().encode
-        self._truncation = Truncation(MAX_TOKENS)
+        self._truncation = Truncation(max_tokens)
 
     def input_ids(self, text: str) -> list[int]:
-        """At most MAX_TOKENS, with those that mark the text's ends."""
+        """At most `max_tokens`, with those that mark the text's ends."""
         return list(self._encode(text, truncation=self._truncation).ids)
 
     def count(self, text: str) -> int:
@@ -108,14 +132,14 @@ class _Tokenizer0:
     There, truncation is a setting of the tokenizer and not of a call, and threads share it.
     """
 
-    def __init__(self, tokenizer: Any) -> None:
+    def __init__(self, tokenizer: Any, max_tokens: int) -> None:
         tokenizer.no_padding()
         tokenizer.no_truncation()
-        self._tokenizer = tokenizer
+        self._tokenizer, self._max_tokens = tokenizer, max_tokens
 
     def input_ids(self, text: str) -> list[int]:
         encoding = self._tokenizer.encode(text, add_special_tokens=False)
-        encoding.truncate(MAX_TOKENS - self._tokenizer.num_special_tokens_to_add(False))
+        encoding.truncate(self._max_tokens - self._tokenizer.num_special_tokens_to_add(False))
         return list(self._tokenizer.post_process(encoding).ids)
 
     def count(self, text: str) -> int:

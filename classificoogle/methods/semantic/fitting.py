@@ -12,8 +12,10 @@ from classificoogle.methods.contract import Fit, Recipe
 from classificoogle.methods.file import Parts
 from classificoogle.methods.linear.fitting import fit_weights
 from classificoogle.methods.linear.training_set import TrainingSet
-from classificoogle.methods.semantic.download import fetch_encoder
+from classificoogle.methods.semantic.download import MULTILINGUAL, fetch_encoder
+from classificoogle.methods.semantic.embeddings import KeptEmbeddings
 from classificoogle.methods.semantic.encoder import Encoder
+from classificoogle.methods.semantic.language import TokenRate
 from classificoogle.methods.semantic.model import SemanticModel
 
 # Every category gets the same phrases, so the model learns to look past their own wording.
@@ -34,12 +36,12 @@ _NAME_BREAKS = re.compile(r"[_/>]+|(?<=[a-z]{2})(?=[A-Z][a-z])")
 
 def fit_semantic(dataset: Dataset, recipe: Recipe, progress: Progress) -> Fit:
     files = fetch_encoder(recipe.encoder, progress)
-    encoder = Encoder(files)
+    encoder, rate = Encoder(files), TokenRate.of(files.tokenizer)
     pages = TrainingSet(dataset, progress, recipe.descriptions, _stand_ins)
-    _check_language(pages, recipe, encoder, files.name)
-    landmarks = pages.embed(encoder.embed, progress)
+    _check_language(pages, recipe, encoder, rate, files.name)
+    landmarks = pages.embed(KeptEmbeddings(encoder).embed, progress)
     info, (state, arrays), held_out = fit_weights(pages, recipe.method, progress)
-    state["encoder"] = {"name": files.name, "pooling": files.pooling}
+    state["encoder"] = {"name": files.name, "token_rate": list(rate), **files.conventions._asdict()}
     state["mostly_names"] = 2 * pages.pages < len(pages.labels)
     state["usual"] = landmarks.usual
     arrays["landmarks"] = landmarks.landmarks.astype(np.float16)
@@ -49,12 +51,15 @@ def fit_semantic(dataset: Dataset, recipe: Recipe, progress: Progress) -> Fit:
     return Fit(SemanticModel(info, Parts(state, arrays)), held_out)
 
 
-def _check_language(pages: TrainingSet, recipe: Recipe, encoder: Encoder, name: str) -> None:
+def _check_language(
+    pages: TrainingSet, recipe: Recipe, encoder: Encoder, rate: TokenRate, name: str
+) -> None:
     texts = [excerpt_text(pages.tokens(i)) for i in range(0, pages.pages, 1 + pages.pages // 50)]
-    if encoder.is_foreign(" ".join(texts or map(" ".join, recipe.descriptions.items()))):
+    if rate.is_foreign(" ".join(texts or map(" ".join, recipe.descriptions.items())), encoder):
+        other = "one that does" if name == MULTILINGUAL else f"`{MULTILINGUAL}`"
         pages.notes.append(
-            f"The encoder {name} seems not to know this language. Name a multilingual one with "
-            "the option `encoder`."
+            f"The encoder {name} seems not to know this language. Name {other} with the option "
+            "`encoder`."
         )
 
 
