@@ -12,6 +12,7 @@ from typing import NamedTuple
 from cachetools import LRUCache
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.labels import agrees
 from classificoogle.domain.page import Skip, Skips
 from classificoogle.domain.progress import Progress, counting, silent
 from classificoogle.engine.connection.bulk import BulkWriter, Outcome
@@ -50,6 +51,7 @@ class Plan:
 
 @dataclass(slots=True)
 class AnnotateSummary:
+    annotated: int = 0
     categories: Counter[str] = field(default_factory=Counter)
     uncertain: int = 0
     # Of the documents that have one of the model's categories already, those where it agrees.
@@ -76,7 +78,8 @@ class AnnotateSummary:
         elif answer.result is None:
             self.already_done += 1
         else:
-            self.categories[answer.result["category"]] += 1
+            self.annotated += 1
+            self.categories.update(answer.result["categories"])
             self.uncertain += answer.result["uncertain"]
             self.labelled += answer.agrees is not None
             self.agreed += answer.agrees is True
@@ -239,8 +242,8 @@ def _answer(plan: Plan, document: ExternalDocument) -> Annotation:
         is_stale = plan.target.was_done_by(document, str(model.info.reference))
         return Annotation(at, error=error, is_stale=is_stale)
     found = model.classify_document(page, Options(1, False, plan.strictness))
-    given = [c for c in plan.fields.categories_of(source) if c in model.info.categories]
+    given = tuple(name for name in plan.fields.categories_of(source) if name in model.taxonomy)
     learned = TrainingPages.in_model(model)
     was_learned = bool(given and learned and learned.include(page))
-    agrees = found.category in given if given else None
-    return Annotation(at, found.summary(), None, agrees, was_learned, digest)
+    is_right = agrees(found.category, given) if given else None
+    return Annotation(at, found.summary(), None, is_right, was_learned, digest)

@@ -38,8 +38,9 @@ class MemoryDataset(Dataset):
                 pages[page.key], self._contents[page.key] = entry
         labelled = with_duplicates_marked([page for page in pages.values() if page.label])
         super().__init__(name, labelled, DEFAULT_WEIGHTS)
+        self._unlabelled = [page for page in pages.values() if not page.label]
         # By reason, all that will not be learned. What is no page of its own counts as skipped.
-        self.left_out = Counter(unlabelled=len(pages) - len(labelled))
+        self.left_out = Counter(unlabelled=len(self._unlabelled))
         for page in self.pages:
             reason = "test" if page.is_test else "" if page.usable else page.set_aside or ""
             if reason in ("test", *DUPLICATES):
@@ -48,6 +49,9 @@ class MemoryDataset(Dataset):
                 what = DESCRIPTIONS.get(reason, "a page without text")
                 self.skipped.add(Skip(page.origin, reason, f"It is {what}."))
         self.left_out = self.skipped.counts + self.left_out
+
+    def _other_pages(self) -> list[Page]:
+        return self._unlabelled
 
     def read(self) -> Iterator[Page]:
         for page in self.pages:

@@ -10,6 +10,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import LABEL_FIELDS, Labels
 from classificoogle.domain.page import Page, Skip, Skips, content_size
 from classificoogle.domain.progress import Progress, counting, silent
+from classificoogle.domain.relabelling import Relabeller
 from classificoogle.engine.connection.bulk import Action, BulkWriter, Outcome
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.corpus.cleaning import mark_duplicates
@@ -43,6 +44,8 @@ OnStored = Callable[[Stored], None]
 class LoadSummary:
     added: int = 0
     updated: int = 0
+    # Records whose category the corpus has given another name.
+    relabelled: int = 0
     skipped: Skips = field(default_factory=Skips)
     # In the whole corpus: pages set aside for one with the same text and another label.
     conflicts: Skips = field(default_factory=Skips)
@@ -86,6 +89,7 @@ class Loader:
         if isinstance(ready, Skip):
             self._skip(ready, on_stored)
             return
+        self._corpus.make_room_for(ready.page.labels)
         # The reply tells the labels that the page now has, which its variants must show.
         body = {"doc": ready.fields, "doc_as_upsert": True, "_source": LABEL_FIELDS}
         meta = {"retry_on_conflict": 5}
@@ -137,15 +141,18 @@ def load_pages(
 ) -> LoadSummary:
     """Load a stream of pages to the end, and then `finish_load`."""
 
+    relabeller = Relabeller(corpus.relabellings)
+
     async def load() -> LoadSummary:
         async with Loader(corpus, on_skip) as loader:
             workers = max(1, core_count() // 2)  # The engine has as much to do.
-            read = ordered_map(loader.read, pages, workers=workers, size=content_size)
+            read = ordered_map(loader.read, relabeller(pages), workers=workers, size=content_size)
             for page in counting(read, progress, "Loading pages"):
                 await loader.add_read(page)
         return loader.summary
 
     summary = asyncio.run(load())
+    summary.relabelled = relabeller.changed
     finish_load(corpus, summary.conflicts, progress)
     return summary
 

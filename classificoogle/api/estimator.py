@@ -41,6 +41,10 @@ class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any) -> Self:  # noqa: N803
         labels = as_list(y, "labels")
+        if any(np.ndim(label) or isinstance(label, set) for label in labels):
+            raise ClassificoogleError(
+                "bad_request", "PageClassifier takes one label a page. `fit` takes several."
+            )
         options = self.get_params()
         self.model_ = fit(X, labels, **options)
         described = [] if self.categories is None else list(self.categories)

@@ -8,7 +8,15 @@ from dataclasses import replace
 from typing import Any
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.labels import category_name, cell_text, some_of
+from classificoogle.domain.labels import (
+    Label,
+    categories_in,
+    category_name,
+    cell_text,
+    is_indicator_row,
+    label_of,
+    some_of,
+)
 from classificoogle.domain.page import Page, Skip
 from classificoogle.methods.model import Model
 from classificoogle.methods.registry import Choices
@@ -39,7 +47,8 @@ def fit(
     `pages` is a list or a column of HTML or plain text, or a table with the column `html` or `text`
     and perhaps `url` and `site`. `urls` are context and are never fetched. They, or `sites`, also
     keep each site in one fold. `encoder` and `categories`, which are names or descriptions by name,
-    are for the method `semantic`. `progress` shows by default in a terminal or a notebook.
+    are for the method `semantic`. A label is a category, a list of several, or None for a page to
+    learn from only if that helps. `progress` shows by default in a terminal or a notebook.
 
     Rows that cannot be used are left out with a warning, and counted in the model's `notes`.
     Raises `ClassificoogleError`, such as `too_few_categories`.
@@ -47,13 +56,17 @@ def fit(
     named = os.fspath(encoder) if encoder else None
     choices = Choices(method, encoder=named, descriptions=_descriptions(categories))
     rows = as_pages(pages, urls, sites)
-    names = label_names(as_list(labels, "labels", len(rows)))
+    names = list(map(_label, as_list(labels, "labels", len(rows))))
     with show_progress(progress) as report:
         model, skipped = fit_records(Context(report), _records(rows, names), choices, name)
     if lost := [skip for skip in skipped.examples if skip.code != "repeated"]:
         message = f"{model.notes[0]} The first is {lost[0].origin}: {lost[0].message}"
         warnings.warn(message, stacklevel=2)
-    if unlearned := set(filter(None, names)).difference(model.categories):
+    elif (missing := names.count(None)) and "unlabelled_pages" not in model.info.settings:
+        message = f"Pages without a label were left out: {missing:,}. The first is row"
+        warnings.warn(f"{message} {names.index(None)}.", stacklevel=2)
+    given = {category for label in names for category in categories_in(label)}
+    if unlearned := given.difference(model.categories):
         message = f"These categories have too few usable pages to be learned: {some_of(unlearned)}."
         warnings.warn(message, stacklevel=2)
     return model
@@ -62,10 +75,10 @@ def fit(
 def label_names(labels: Iterable[Any]) -> list[str | None]:
     """The category that each label stands for, or None for a missing or empty one."""
     names = []
-    for number, label in enumerate(labels):
+    for label in labels:
         if isinstance(label, Iterable) and not isinstance(label, str | bytes):
             raise ClassificoogleError(
-                "bad_request", f"A page has one label, and row {number} has {label!r:.60}."
+                "bad_request", f"A category is a name or a number, not {label!r:.60}."
             )
         value = label.item() if hasattr(label, "item") else label  # numpy's scalars
         text = value.decode(errors="replace") if isinstance(value, bytes) else cell_text(value)
@@ -73,14 +86,24 @@ def label_names(labels: Iterable[Any]) -> list[str | None]:
     return names
 
 
+def _label(value: Any) -> Label | None:
+    if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
+        return label_names([value])[0]
+    names = label_names(as_list(list(value), "categories"))
+    if is_indicator_row(list(value)):
+        raise ClassificoogleError(
+            "bad_request",
+            f"A label names the categories that apply, not marks each: {value!r:.60}.",
+        )
+    return label_of(name or "" for name in names)
+
+
 def _records(
-    rows: list[Page | ClassificoogleError], names: list[str | None]
+    rows: list[Page | ClassificoogleError], names: list[Label | None]
 ) -> Iterator[Page | Skip]:
     for number, (row, category) in enumerate(zip(rows, names, strict=True)):
         if isinstance(row, ClassificoogleError):
             yield Skip(f"row {number}", row.code, row.message)
-        elif category is None:
-            yield Skip(row.origin, "unlabelled", "It has no label.")
         else:
             yield replace(row, id=_identity(row), labels=row.labels._replace(category=category))
 

@@ -26,6 +26,7 @@ COMMANDS = {
     **dict.fromkeys(("list", "export", "import", "delete"), "stored"),
     **dict.fromkeys(("activate", "rollback", "history"), "versions"),
     **dict.fromkeys(("configure", "aside", "restore"), "corpus"),
+    "relabel": "relabel",
     **dict.fromkeys(("kibana", "setup"), "deploy"),
 }
 

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from classificoogle.cli.console import counted, say
+from classificoogle.domain.labels import list_note
 from classificoogle.domain.page import Skips, by_reason
 
 if TYPE_CHECKING:
@@ -29,15 +30,28 @@ def say_model(info: "ModelInfo") -> None:
     pages = counted(sum(info.pages.values()), "page")
     say(f"Trained {info.method} on {pages} in {len(info.categories):,} categories.")
     if info.evaluation:
-        say(f"Accuracy on held-out folds of those pages: {info.evaluation['accuracy']:.3f}.")
-        say_recalls(info.evaluation["categories"])
+        _say_evaluation(info.evaluation, info.multi_label)
     for note in info.notes:
         say(f"Note: {note}")
     for warning in info.warnings:
         say(f"Warning: {warning}")
 
 
-def say_recalls(categories: dict[str, Any]) -> None:
+def _say_evaluation(found: dict[str, Any], multi_label: bool) -> None:
+    if multi_label:
+        say(
+            f"On held-out folds of those pages: micro-F1 {found['micro_f1']:.3f}, macro-F1 "
+            f"{found['macro_f1']:.3f}. The best guess is right for {found['accuracy']:.3f}."
+        )
+    else:
+        say(f"Accuracy on held-out folds of those pages: {found['accuracy']:.3f}.")
+    for level, folded in enumerate(found["levels"], 1):
+        measure, key = ("Micro-F1", "micro_f1") if multi_label else ("Accuracy", "accuracy")
+        say(f"{measure} on level {level}: {folded[key]:.3f}.")
+    _say_recalls(found["categories"])
+
+
+def _say_recalls(categories: dict[str, Any]) -> None:
     lowest = sorted(categories.items(), key=lambda each: each[1]["accuracy"])[:_RECALLS_SHOWN]
     listed = (f"{name} {each['accuracy']:.2f} (of {each['pages']:,})" for name, each in lowest)
     end = ", ..." if len(categories) > len(lowest) else "."
@@ -50,12 +64,23 @@ def say_conflicts(conflicts: Skips) -> None:
         say_examples(conflicts)
 
 
+def say_relabelled(count: int, corpus: str) -> None:
+    if count:
+        say(
+            f"{counted(count, 'record')} got another category, as listed by "
+            f"`classificoogle relabel {corpus}`."
+        )
+
+
 def say_corpus(summary: "CorpusSummary") -> None:
     unlabelled = f" ({summary.unlabelled:,} unlabelled)" if summary.unlabelled else ""
     say(
         f"The corpus {summary.name} has {counted(summary.pages, 'page')}{unlabelled} "
         f"and {counted(len(summary.categories), 'category', 'categories')}."
+        + (" Some pages have several." if summary.multi_label else "")
     )
+    if note := list_note(summary.categories):
+        say(f"Note: {note}")
     if summary.pages and len(summary.categories) < 2:
         only = "".join(f", not only {name!r}" for name in summary.categories)
         say(

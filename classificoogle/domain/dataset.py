@@ -23,12 +23,24 @@ class Dataset(ABC):
         # Without their content, and in one order whatever order they came in.
         self.pages = sorted(pages, key=lambda page: page.key)
         self.weights = weights
+        self._all = self.pages
 
     def only(self, pages: Iterable[Page]) -> Self:
         """The same dataset, with just these of its pages."""
         subset = copy(self)
-        Dataset.__init__(subset, self.name, pages, self.weights)
+        subset.pages = sorted(pages, key=lambda page: page.key)
         return subset
+
+    def unlabelled(self) -> list[Page]:
+        """The usable pages without a label, by key. None has a labelled or a test page's text."""
+        pages = sorted(self._other_pages(), key=lambda page: page.key)
+        taken = {page.fingerprint for page in (*self._all, *(p for p in pages if p.is_test))}
+        by_text = {p.fingerprint: p for p in pages if p.trains and p.fingerprint not in taken}
+        return list(by_text.values())
+
+    def _other_pages(self) -> Iterable[Page]:
+        """Those without a label. `only` takes them too."""
+        return ()
 
     @abstractmethod
     def read(self) -> Iterator[Page]:

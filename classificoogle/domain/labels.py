@@ -2,8 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple, Self
+
+from classificoogle.domain.levels import is_within, most_specific
+
+# A page's one category, or its several in alphabetical order.
+Label = str | tuple[str, ...]
 
 MAX_CATEGORY_LENGTH = 500
 # A page's label is the first of these that it has.
@@ -18,19 +23,75 @@ _UNSEEN = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 
 class Labels(NamedTuple):
     # As the page's source gave it.
-    category: str | None = None
+    category: Label | None = None
     site: str | None = None
     split: str | None = None
     # As a person set it afterwards.
-    correction: str | None = None
+    correction: Label | None = None
 
     @classmethod
     def of(cls, fields: Mapping[str, Any]) -> Self:
-        return cls(*map(fields.get, cls._fields))
+        category, site, split, correction = map(fields.get, cls._fields)
+        return cls(stored_label(category), site, split, stored_label(correction))
 
     @property
-    def label(self) -> str | None:
+    def label(self) -> Label | None:
         return next(filter(None, (getattr(self, name) for name in LABEL_FIELDS)), None)
+
+    @property
+    def has_several(self) -> bool:
+        return isinstance(self.category, tuple) or isinstance(self.correction, tuple)
+
+
+def label_of(categories: Iterable[str]) -> Label | None:
+    """An empty name is no category, and a parent beside its child adds nothing."""
+    names = sorted(most_specific(filter(None, categories)))
+    return tuple(names) if len(names) > 1 else names[0] if names else None
+
+
+def stored_label(value: str | Iterable[str] | None) -> Label | None:
+    """From JSON, where several categories are a list."""
+    return value if value is None or isinstance(value, str) else label_of(value)
+
+
+def categories_in(label: Label | None) -> tuple[str, ...]:
+    return label if isinstance(label, tuple) else (label,) if label else ()
+
+
+def label_text(label: Label | None) -> str:
+    """For a cell or a line."""
+    return "; ".join(categories_in(label))
+
+
+def agrees(category: str, label: Label | None) -> bool:
+    """An answer may be more exact than the label."""
+    return any(is_within(category, name) for name in categories_in(label))
+
+
+def is_indicator_row(values: list[Any]) -> bool:
+    """Whether a list says for each category if it applies, and so names none."""
+    return all(value in (0, 1) for value in values) and len(set(values)) < len(values)
+
+
+def list_note(names: Collection[str]) -> str | None:
+    """If some of these category names look like lists: what to do about it."""
+    for separator in ";|,":
+        lists = [name for name in names if _is_list(name, separator, names)]
+        if lists:
+            return (
+                f"These look like lists, and each counts as one category: {some_of(lists, 3)}. To "
+                f"give a page several, read its source with the option `category_separator` "
+                f"{separator!r}."
+            )
+    return None
+
+
+def _is_list(name: str, separator: str, names: Collection[str]) -> bool:
+    if separator not in name:
+        return False
+    # Many a single name has a comma.
+    parts = (part.strip() for part in name.split(separator))
+    return separator != "," or name.startswith("[") or any(part in names for part in parts)
 
 
 def cell_text(value: object) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from html import escape
 
-from classificoogle.domain.labels import RANDOM, Labels
+from classificoogle.domain.labels import RANDOM, Label, Labels, categories_in
 
 DUPLICATES = ("duplicate", "near_duplicate")
 # Pages that are set aside for these reasons have no words, so restoring them is of no use.
@@ -30,6 +30,8 @@ class Page:
     # Of a correction: when it was made, and one of `CHOSEN_AS`.
     corrected_at: str = ""
     chosen_as: str | None = None
+    # Of an exported page: the last relabelling that its corpus had had.
+    relabelled_at: str = ""
     # The rest is what `reading.cleaning` found.
     key: str = ""
     title: str = ""
@@ -38,9 +40,13 @@ class Page:
     set_aside: str | None = None
 
     @property
-    def label(self) -> str:
+    def label(self) -> Label:
         """Empty for an unlabelled page."""
         return self.labels.label or ""
+
+    @property
+    def categories(self) -> tuple[str, ...]:
+        return categories_in(self.labels.label)
 
     @property
     def site(self) -> str:
@@ -96,12 +102,15 @@ class Skips:
             self.examples.append(skip)
 
 
-def label_conflict(first_origin: str, kept: str | None, later: Page) -> Skip | None:
+def label_conflict(first_origin: str, kept: Label | None, later: Page) -> Skip | None:
     """A report, if a later record of a page puts it in another category than the first did."""
     other = later.labels.category
     if None in (kept, other) or kept == other:
         return None
-    message = f"The same page as {first_origin}, so it stays in {kept!r} and not in {other!r}."
+    message = (
+        f"The same page as {first_origin}, so it stays in {kept!r} and not in {other!r}. "
+        "The option `multi_label` gives it both."
+    )
     return Skip(later.origin, "label_conflict", message, later.id)
 
 

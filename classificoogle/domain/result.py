@@ -1,7 +1,9 @@
 """What a model says about a page."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
+
+from classificoogle.domain.levels import with_ancestors
 
 
 @dataclass(slots=True)
@@ -12,7 +14,7 @@ class Score:
 
 @dataclass(slots=True)
 class Evidence:
-    """A word, where on the page it stood, and what it added to the best category's score."""
+    """A word, where on the page it stood, and what it added to a category's score."""
 
     term: str
     where: str
@@ -41,17 +43,18 @@ class Result:
     url: str | None
     model: ModelVersion
     uncertain_because: str | None = None
+    # All that apply, best first.
+    categories: list[str] = field(default_factory=list)
+    # The deepest level of `category` that can be relied on.
+    reliable_category: str | None = None
 
     def __repr__(self) -> str:
         why = f", uncertain_because={self.uncertain_because!r}" if self.uncertain_because else ""
+        every = f", categories={self.categories!r}" if self.categories[1:] else ""
         return (
             f"Result(category={self.category!r}, confidence={self.confidence:.3f}, "
-            f"uncertain={self.uncertain}{why})"
+            f"uncertain={self.uncertain}{why}{every})"
         )
-
-    def score_of(self, category: str) -> float | None:
-        """None unless it is among the `scores`."""
-        return next((each.score for each in self.scores if each.category == category), None)
 
     def summary(self) -> dict[str, Any]:
         """What is stored beside a page in an index."""
@@ -60,6 +63,9 @@ class Result:
             "confidence": self.confidence,
             "uncertain": self.uncertain,
             "uncertain_because": self.uncertain_because,
+            "categories": self.categories,
+            "reliable_category": self.reliable_category,
+            "levels": with_ancestors(self.categories),
             "model": str(self.model),
         }
 
@@ -70,6 +76,8 @@ class Result:
             "confidence": self.confidence,
             "uncertain": self.uncertain,
             "uncertain_because": self.uncertain_because,
+            "categories": self.categories,
+            "reliable_category": self.reliable_category,
             "scores": [{"category": s.category, "score": s.score} for s in self.scores],
         }
         if self.evidence is not None:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from classificoogle.domain.labels import agrees
 from classificoogle.evaluation.metrics import Metrics, Z
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import Model
@@ -85,9 +86,8 @@ def compare_trainings(old: Model, new: Model) -> Iterator[Comparison]:
     has_grown = first and sum(new.info.pages.values()) > _HARDLY_MORE * first["pages"]
     if now and first and not (before or second or has_grown):
         # Release 1.0.0 measured on all pages, those from review too.
-        names, guessed = np.array(new.info.categories), now.guesses != NO_GUESS
-        labels, guesses = (names[each[guessed]].tolist() for each in (now.labels, now.guesses))
-        second = Metrics.of(labels, guesses).to_dict()
+        now, names = TrainingPages(*(each[now.guesses != NO_GUESS] for each in now)), new.categories
+        second = Metrics.of(now.names(names), [names[at] for at in now.guesses]).to_dict()
     is_unpaired = first and shared < _FEWEST_SHARED * first["pages"]
     if first and second and is_unpaired and _have_like_folds(old.info, new.info):
         yield Comparison("each version's own held-out pages", Difference.unpaired(first, second))
@@ -96,9 +96,9 @@ def compare_trainings(old: Model, new: Model) -> Iterator[Comparison]:
 def _on_shared_pages(
     before: TrainingPages, now: TrainingPages, old: ModelInfo, new: ModelInfo
 ) -> Iterator[Comparison]:
-    was_right, is_right = before.guesses == before.labels, now.guesses == now.labels
-    was, are = np.array(old.categories)[before.labels], np.array(new.categories)[now.labels]
-    kept = was == are
+    was, are = before.names(old.categories), now.names(new.categories)
+    was_right, is_right = _are_right(before, was, old), _are_right(now, are, new)
+    kept = np.array([not set(a).isdisjoint(b) for a, b in zip(was, are, strict=True)])
 
     def on(basis: str, counted: NDArray[np.bool_], second: NDArray[np.bool_]) -> Comparison:
         pair = was_right[counted].tolist(), second[counted].tolist()
@@ -113,9 +113,17 @@ def _on_shared_pages(
             yield on("the {} held-out pages whose label has stayed", kept, is_right)
     # Categories that have swapped their pages are learned as well as ever. A person's corrections,
     # and categories that come or go, are meant.
-    counted = np.isin(was, new.categories) & np.isin(are, old.categories) & ~now.corrected
+    common = {*old.categories} & {*new.categories}
+    counted = np.array([common.issuperset(a + b) for a, b in zip(was, are, strict=True)])
+    counted &= ~now.corrected
     if not kept[counted].all():
         yield on("the earlier labels of {} pages, which their source has changed,", counted, kept)
+
+
+def _are_right(
+    pages: TrainingPages, labels: list[tuple[str, ...]], info: ModelInfo
+) -> NDArray[np.bool_]:
+    return np.array(list(map(agrees, (info.categories[at] for at in pages.guesses), labels)))
 
 
 def _have_like_folds(old: ModelInfo, new: ModelInfo) -> bool:

@@ -33,7 +33,8 @@ def estimate(pages: Sequence[Page], guesses: Mapping[str, Guess]) -> tuple[Metri
     truth = [page.label for page in scored]
     if len(set(truth)) < 2:
         return None, note
-    return Metrics.of(truth, [guesses[page.key].category for page in scored]), note
+    answers = (guesses[page.key] for page in scored)
+    return Metrics.of(truth, [(guess.category, *guess.others) for guess in answers]), note
 
 
 def recall_warnings(metrics: Metrics | None, sizes: Counter[str]) -> list[str]:

@@ -41,6 +41,7 @@ def try_recipes(
     for recipe in sorted(recipes, key=lambda recipe: recipe.index):
         try:
             method = methods()[recipe.method]
+            method.check_labels(training.pages)
             models[name_of(recipe)] = method.fit_for_testing(training, recipe, progress)
         except StoreError:
             raise

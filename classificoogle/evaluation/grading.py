@@ -8,7 +8,8 @@ from statistics import fmean
 from typing import Any, NamedTuple, Self
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.labels import category_name
+from classificoogle.domain.labels import Label, agrees, categories_in, category_name, label_of
+from classificoogle.domain.levels import is_within
 from classificoogle.domain.page import UNREADABLE, Page
 from classificoogle.domain.result import Result
 from classificoogle.evaluation.metrics import (
@@ -18,6 +19,7 @@ from classificoogle.evaluation.metrics import (
     calibration_error,
     coverage,
     reliability,
+    wilson_interval,
 )
 from classificoogle.methods.contract import Recipe
 from classificoogle.methods.info import ModelInfo
@@ -32,25 +34,64 @@ class GradedPage(NamedTuple):
     id: str
     url: str | None
     title: str | None
-    label: str
+    label: Label
     guess: str | None = None
     confidence: float = 0.0
     uncertain: bool = False
     error: str | None = None
+    # All that it was given, best first.
+    categories: tuple[str, ...] = ()
+    reliable_category: str | None = None
 
     @property
     def correct(self) -> bool:
-        return self.guess == self.label
+        return self.guess is not None and agrees(self.guess, self.label)
 
 
 def graded(page: Page, result: Result | ClassificoogleError) -> GradedPage:
     identity = page.id or page.url or page.origin
-    answer = partial(GradedPage, identity, page.url, page.title, category_name(page.label))
+    answer = partial(GradedPage, identity, page.url, page.title, label_to_test(page))
     if page.set_aside in UNREADABLE:  # Its content may not have been kept.
         return answer(error=page.set_aside)
     if isinstance(result, ClassificoogleError):
         return answer(error=result.code)
-    return answer(result.category, result.confidence, result.uncertain)
+    return answer(
+        result.category,
+        result.confidence,
+        result.uncertain,
+        None,
+        tuple(result.categories),
+        result.reliable_category,
+    )
+
+
+def label_to_test(page: Page) -> Label:
+    return label_of(map(category_name, page.categories)) or ""
+
+
+class Reliance(NamedTuple):
+    """How `reliable_category` did."""
+
+    # The shares of all pages that got one, and that got the best guess itself.
+    given: float
+    in_full: float
+    # The share of those given that are right, on their level.
+    accuracy: float | None
+    interval: tuple[float, float]
+
+    @classmethod
+    def of(cls, answers: Sequence[GradedPage]) -> Self:
+        given = [(a.reliable_category, a.label) for a in answers if a.reliable_category]
+        right = sum(
+            agrees(branch, label) or any(is_within(name, branch) for name in categories_in(label))
+            for branch, label in given
+        )
+        in_full = sum(a.reliable_category == a.guess for a in answers if a.guess)
+        accuracy, interval = (
+            right / len(given) if given else None,
+            wilson_interval(right, len(given)),
+        )
+        return cls(len(given) / len(answers), in_full / len(answers), accuracy, interval)
 
 
 def name_of(recipe: Recipe) -> str:
@@ -68,6 +109,7 @@ class Assessment:
     # The share of test pages called uncertain, and the accuracy of the other answers.
     uncertain: float
     certain_accuracy: float | None
+    reliance: Reliance
     # Empty for a method whose confidence is not a probability.
     reliability: list[Bin]
     coverage: list[Cut]
@@ -85,9 +127,10 @@ class Assessment:
         return cls(
             recipe=recipe,
             info=info,
-            metrics=Metrics.of([a.label for a in answers], [a.guess for a in answers]),
+            metrics=Metrics.of([a.label for a in answers], [a.categories for a in answers]),
             uncertain=(len(given) - len(certain)) / len(answers),
             certain_accuracy=fmean(certain) if certain else None,
+            reliance=Reliance.of(answers),
             reliability=reliability(judged) if methods()[recipe.method].gives_probabilities else [],
             coverage=coverage(judged, len(answers)),
             mistakes=sorted(wrong, key=lambda a: (-a.confidence, a.id))[:_MISTAKES_KEPT],
@@ -119,6 +162,7 @@ class Assessment:
             "calibration_error": self.calibration_error,
             "uncertain": self.uncertain,
             "certain_accuracy": self.certain_accuracy,
+            "reliable_category": self.reliance._asdict(),
             "failures": self.failures,
             "reliability": [entry._asdict() for entry in self.reliability],
             "coverage": [cut._asdict() for cut in self.coverage],

@@ -1,5 +1,6 @@
 """How well guesses match labels, and whether their confidence can be believed."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
@@ -7,13 +8,18 @@ from math import sqrt
 from statistics import NormalDist, fmean
 from typing import Any, NamedTuple, Self
 
+from classificoogle.domain.labels import Label, categories_in
+from classificoogle.domain.levels import at_level, depth_of, is_within
+
+Names = tuple[str, ...]
+
 Z = NormalDist().inv_cdf(0.975)
 
 BINS = 10
 _COVERAGE_STEPS = 20
 
 
-def wilson_interval(correct: int, pages: int) -> tuple[float, float]:
+def wilson_interval(correct: float, pages: float) -> tuple[float, float]:
     """The 95% interval of an accuracy. Unlike the normal one, Wilson's is sound near 0 and 1."""
     if not pages:
         return 0.0, 1.0
@@ -47,48 +53,103 @@ class CategoryMetrics:
 @dataclass(frozen=True, slots=True)
 class Metrics:
     pages: int
+    # Pages whose best guess is their category, or one of them.
     correct: int
     # Pages that got no answer. They count as wrong.
     failed: int
     accuracy: float
     interval: tuple[float, float]
+    # Over all pairs of a page and a category. With one category a page it is near the accuracy.
+    micro_f1: float
+    micro_f1_interval: tuple[float, float]
     macro_f1: float
+    # Whether some page has or got several categories.
+    multi_label: bool
     # The categories that have pages here, by name.
     categories: dict[str, CategoryMetrics]
     # Label, then guess, then pages, the commonest guess first. Empty cells are left out.
     confusion: dict[str, dict[str, int]]
+    # The same with all categories folded to level 1, level 2 and so on, but for the deepest.
+    levels: list["Metrics"]
 
     @classmethod
-    def of(cls, truth: Sequence[str], guesses: Sequence[str | None]) -> Self:
-        """Compare labels with guesses. A guess of None is a page that failed."""
-        cells = Counter(zip(truth, guesses, strict=True))
-        pages, guessed = Counter(truth), Counter(guesses)
+    def of(cls, truth: Sequence[Label], guesses: Sequence[Label | None]) -> "Metrics":
+        """Compare labels with guesses, whose categories come best first. None is a failure."""
+        labels, answers = list(map(categories_in, truth)), list(map(categories_in, guesses))
+        levels = [
+            cls._compare(_folded(labels, level), _folded(answers, level), [])
+            for level in range(1, depth_of({name for label in labels for name in label}))
+        ]
+        return cls._compare(labels, answers, levels)
+
+    @classmethod
+    def _compare(cls, labels: list[Names], answers: list[Names], levels: list["Metrics"]) -> Self:
+        pairs = [
+            (label, _as_labelled(answer, label))
+            for label, answer in zip(labels, answers, strict=True)
+        ]
+        pages = Counter(name for label, _ in pairs for name in label)
+        guessed = Counter(name for _, answer in pairs for name in answer)
+        found = Counter(name for label, answer in pairs for name in answer if name in label)
         categories = {
-            name: CategoryMetrics.of(pages[name], cells[name, name], guessed[name])
+            name: CategoryMetrics.of(pages[name], found[name], guessed[name])
             for name in sorted(pages)
         }
-        confusion: dict[str, dict[str, int]] = {name: {} for name in categories}
-        for (label, guess), count in sorted(cells.items(), key=lambda c: (-c[1], c[0][1] or "")):
-            if guess is not None:
-                confusion[label][guess] = count
-        correct = sum(category.correct for category in categories.values())
+        correct = sum(answer[0] in label for label, answer in pairs if answer)
+        micro_f1, micro_f1_interval = _micro_f1(pairs)
         return cls(
-            pages=len(truth),
+            pages=len(pairs),
             correct=correct,
-            failed=guessed[None],
-            accuracy=correct / len(truth) if truth else 0.0,
-            interval=wilson_interval(correct, len(truth)),
-            macro_f1=fmean(category.f1 for category in categories.values()) if truth else 0.0,
+            failed=sum(not answer for answer in answers),
+            accuracy=correct / len(pairs) if pairs else 0.0,
+            interval=wilson_interval(correct, len(pairs)),
+            micro_f1=micro_f1,
+            micro_f1_interval=micro_f1_interval,
+            macro_f1=fmean(category.f1 for category in categories.values()) if pairs else 0.0,
+            multi_label=any(names[1:] for names in (*labels, *answers)),
             categories=categories,
-            confusion=confusion,
+            confusion={name: {} for name in categories} | _confusion(pairs),
+            levels=levels,
         )
 
     def to_dict(self) -> dict[str, Any]:
         """In JSON's own types, so that it reads back from a model file unchanged."""
-        fields = asdict(self)
-        for scope in (fields, *fields["categories"].values()):
-            scope["interval"] = list(scope["interval"])
+        fields: dict[str, Any] = json.loads(json.dumps(asdict(self)))
         return fields
+
+
+def _folded(pages: list[Names], level: int) -> list[Names]:
+    return [tuple(dict.fromkeys(at_level(name, level) for name in names)) for names in pages]
+
+
+def _as_labelled(answer: Names, label: Names) -> Names:
+    """An answer that is more exact than the label is judged on the label's level."""
+    names = (next((own for own in label if is_within(name, own)), name) for name in answer)
+    return tuple(dict.fromkeys(names))
+
+
+def _micro_f1(pairs: list[tuple[Names, Names]]) -> tuple[float, tuple[float, float]]:
+    """With its 95% interval: Wilson's, for as many pages as give the delta method's variance."""
+    sizes = [(2 * len({*label} & {*answer}), len(label) + len(answer)) for label, answer in pairs]
+    total = sum(size for _, size in sizes) or 1
+    f1 = sum(shared for shared, _ in sizes) / total
+    variance = sum((shared - f1 * size) ** 2 for shared, size in sizes) / total**2
+    pages = min(f1 * (1 - f1) / variance, total / 2) if variance else len(pairs)
+    return f1, wilson_interval(f1 * pages, pages)
+
+
+def _confusion(pairs: list[tuple[Names, Names]]) -> dict[str, dict[str, int]]:
+    """A category that was missed counts under the best wrong guess, or else under the best."""
+    cells = Counter(
+        (name, name if name in answer else min(answer, key=label.__contains__))
+        for label, answer in pairs
+        if answer
+        for name in label
+    )
+    confusion: dict[str, dict[str, int]] = {}
+    for (name, guess), count in sorted(cells.items(), key=lambda cell: (-cell[1], cell[0][1])):
+        confusion.setdefault(name, {})[guess] = count
+    return confusion
 
 
 class Bin(NamedTuple):

@@ -7,11 +7,12 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.labels import category_name, some_of
+from classificoogle.domain.labels import categories_in, some_of
+from classificoogle.domain.levels import is_within
 from classificoogle.domain.page import Page, Skip, by_reason, content_size
 from classificoogle.domain.progress import Progress, counting
 from classificoogle.evaluation.comparison import Difference
-from classificoogle.evaluation.grading import Assessment, GradedPage, graded
+from classificoogle.evaluation.grading import Assessment, GradedPage, graded, label_to_test
 from classificoogle.evaluation.precision import Cutoff, Target, find_cutoff
 from classificoogle.methods.contract import Recipe
 from classificoogle.methods.model import Model, Options, read_or_error
@@ -59,6 +60,7 @@ class Scorecard:
             "changed": len(self.changes),
             "changes": [
                 {"id": a.id, "url": a.url, "label": a.label, "first": a.guess, "second": b.guess}
+                | {"first_categories": a.categories, "second_categories": b.categories}
                 for a, b in self.changes[:MOST_CHANGES_LISTED]
             ],
             "notes": self.notes,
@@ -112,10 +114,14 @@ def score_models(
         Difference.paired(*([page.correct for page in each] for each in answers))
         if pairs
         else None,
-        [(first, second) for first, second in pairs if first.guess != second.guess],
+        [(first, second) for first, second in pairs if _differ(first, second)],
         trained_on,
         notes,
     )
+
+
+def _differ(first: GradedPage, second: GradedPage) -> bool:
+    return first.guess != second.guess or {*first.categories} != {*second.categories}
 
 
 def _labelled(records: Iterable[Page | Skip], left_out: Counter[str]) -> Iterable[Page]:
@@ -123,7 +129,7 @@ def _labelled(records: Iterable[Page | Skip], left_out: Counter[str]) -> Iterabl
     for record in records:
         if isinstance(record, Skip):
             left_out[record.code] += 1
-        elif not category_name(record.label):
+        elif not label_to_test(record):
             left_out["unlabelled"] += 1
         elif has_test_pages and not record.is_test:
             left_out["not marked test"] += 1
@@ -142,10 +148,10 @@ def _grade(
         _Row(
             [graded(page, result) for result in results],
             [
-                result.score_of(target.category)
+                model.score_of(result, target.category)
                 if target and not isinstance(result, ClassificoogleError)
                 else None
-                for result in results
+                for model, result in zip(models, results, strict=True)
             ],
             page.is_test,
             isinstance(document, Document) and any(each.include(document) for each in learned),
@@ -155,7 +161,10 @@ def _grade(
 
 
 def _cutoffs(rows: list[_Row], target: Target) -> list[Cutoff]:
-    belongs = [row.answers[0].label == target.category for row in rows]
+    belongs = [
+        any(is_within(name, target.category) for name in categories_in(row.answers[0].label))
+        for row in rows
+    ]
     if not any(belongs):
         raise ClassificoogleError(
             "no_pages", f"No page that was tested is labelled {target.category!r}. Add some."
@@ -167,7 +176,7 @@ def _cutoffs(rows: list[_Row], target: Target) -> list[Cutoff]:
 
 
 def _caveats(models: Sequence[Model], pages: Sequence[GradedPage], trained_on: int) -> list[str]:
-    notes = []
+    notes, labels = [], {name for page in pages for name in categories_in(page.label)}
     if trained_on and trained_on == sum(not page.error for page in pages):
         notes.append("These are all training pages, so the figures are no estimate of accuracy.")
     elif trained_on:
@@ -176,7 +185,7 @@ def _caveats(models: Sequence[Model], pages: Sequence[GradedPage], trained_on: i
         name = model.info.reference
         if not TrainingPages.in_model(model):
             notes.append(f"{name} has no record of its training pages, so some may be among these.")
-        if unknown := {page.label for page in pages}.difference(model.info.categories):
+        if unknown := {label for label in labels if label not in model.taxonomy}:
             notes.append(
                 f"{name} lacks these categories, so they count as wrong: {some_of(unknown)}."
             )

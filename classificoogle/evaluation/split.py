@@ -8,7 +8,9 @@ from typing import Any, Literal
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import some_of
+from classificoogle.domain.levels import with_ancestors
 from classificoogle.domain.page import Page
+from classificoogle.methods.categories import category_sizes, strata
 
 MOST_TEST_PAGES = 100  # Of one category, as in the paper.
 _FEWEST_REPRESENTATIVE = 100
@@ -67,7 +69,8 @@ def choose_split(labelled: Sequence[Page], seed: int = 0, by_site: bool = True) 
             "Test pages may be ones that were picked for review or sent as feedback. Those are "
             "often hard, so these figures compare methods and may understate accuracy."
         )
-    sizes = Counter(page.label for page in pages)
+    stratum = dict(zip((page.key for page in pages), strata(pages), strict=True))
+    sizes = Counter(stratum.values())
     quota = Counter({name: min(MOST_TEST_PAGES, round(size / 5)) for name, size in sizes.items()})
     if not quota.total():
         raise ClassificoogleError(
@@ -85,7 +88,7 @@ def choose_split(labelled: Sequence[Page], seed: int = 0, by_site: bool = True) 
         )
 
     held = _sites_to_hold_out(pages, sizes, quota, seed) if by_site else set()
-    apart = {page.label for page in pages if page.site in held}
+    apart = {stratum[page.key] for page in pages if page.site in held}
     if by_site and (mixed := [name for name in +quota if name not in apart]):
         notes.append(
             f"Too few sites to keep each on one side for {some_of(mixed)}: test pages were "
@@ -94,8 +97,9 @@ def choose_split(labelled: Sequence[Page], seed: int = 0, by_site: bool = True) 
 
     drawn = set()
     for page in sorted(pages, key=lambda page: _rank(seed, page.key)):
-        if quota[page.label] and (page.site in held or page.label not in apart):
-            quota[page.label] -= 1
+        name = stratum[page.key]
+        if quota[name] and (page.site in held or name not in apart):
+            quota[name] -= 1
             drawn.add(page.key)
     train = [page for page in usable if page.key not in drawn and page.site not in held]
     test = [page for page in pages if page.key in drawn]
@@ -108,17 +112,17 @@ def _given(labelled: Sequence[Page]) -> Split:
     train = [page for page in labelled if page.trains]
     test = [page for page in labelled if page.is_test]
     notes = []
-    if unknown := {page.label for page in test} - {page.label for page in train}:
+    if unknown := category_sizes(test).keys() - with_ancestors(category_sizes(train)):
         notes.append(f"No training pages, so always wrong unless described: {some_of(unknown)}.")
     return Split(train, test, "given", None, notes)
 
 
 def _sites_to_hold_out(
-    pages: Iterable[Page], sizes: Counter[str], quota: Counter[str], seed: int
+    pages: Sequence[Page], sizes: Counter[str], quota: Counter[str], seed: int
 ) -> set[str]:
     sites: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for page in pages:
-        sites[page.site][page.label] += 1
+    for page, name in zip(pages, strata(pages), strict=True):
+        sites[page.site][name] += 1
     held: set[str] = set()
     taken: Counter[str] = Counter()
 

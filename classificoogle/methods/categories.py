@@ -1,10 +1,11 @@
 """Which categories have enough pages to be learned."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.labels import some_of
+from classificoogle.domain.labels import list_note, some_of
+from classificoogle.domain.levels import at_level, tiers_of
 from classificoogle.domain.page import Page
 from classificoogle.methods.contract import Recipe
 
@@ -12,8 +13,8 @@ from classificoogle.methods.contract import Recipe
 def learnable(pages: Sequence[Page], recipe: Recipe) -> tuple[list[Page], list[str]]:
     """The training pages of those categories, and notes on labels that need a look."""
     labelled = [page for page in pages if page.trains]
-    counts = Counter(page.label for page in labelled)
-    single = {name for name, count in counts.items() if count == 1}.difference(recipe.descriptions)
+    counts = category_sizes(labelled)
+    single = _too_small(labelled, counts, recipe)
     categories = sorted({*counts, *recipe.descriptions} - single)
     names = some_of(single)
     advice = f"only one usable page: {names}. Add at least one more page to each; ten work well."
@@ -31,4 +32,35 @@ def learnable(pages: Sequence[Page], recipe: Recipe) -> tuple[list[Page], list[s
     spellings = Counter(name.strip().casefold() for name in categories)
     if alike := [name for name in categories if spellings[name.strip().casefold()] > 1]:
         notes.append(f"These count as different categories: {some_of(alike)}.")
+    notes += filter(None, [list_note(counts), _unplaced_note(counts, recipe)])
     return [page for page in labelled if page.label not in single], notes
+
+
+def category_sizes(pages: Iterable[Page]) -> Counter[str]:
+    return Counter(category for page in pages for category in page.categories)
+
+
+def strata(pages: Sequence[Page]) -> list[str]:
+    """The rarest category of each page, by which it is dealt into folds and splits."""
+    sizes = category_sizes(pages)
+    return [min(page.categories, key=sizes.__getitem__) for page in pages]
+
+
+def _too_small(pages: Sequence[Page], counts: Counter[str], recipe: Recipe) -> set[str]:
+    """One page will do for a category that is described, has relatives, or is one of several."""
+    if any(page.categories[1:] for page in pages):
+        return set()
+    branches = Counter(at_level(name, 1) for name in {*counts, *recipe.descriptions})
+    alone = {name for name in counts if counts[name] == 1 == branches[at_level(name, 1)]}
+    return alone.difference(recipe.descriptions)
+
+
+def _unplaced_note(counts: Counter[str], recipe: Recipe) -> str | None:
+    """Of labels that name a described category without the levels above it."""
+    paths = {tiers_of(path)[-1]: path for path in recipe.descriptions}
+    if names := sorted(counts.keys() & paths.keys() - recipe.descriptions.keys()):
+        return (
+            f"These labels lack their levels, and so are categories of their own: {some_of(names)}."
+            f" `relabel` moves one, as {names[0]!r} to {paths[names[0]]!r}."
+        )
+    return None

@@ -1,11 +1,14 @@
 """What a method is, what it is asked for, and what it returns."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from typing import ClassVar, NamedTuple, Self
 
 from classificoogle.domain.dataset import Dataset
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.page import Page
 from classificoogle.domain.progress import Progress
 from classificoogle.methods.file import Parts
 from classificoogle.methods.info import ModelInfo
@@ -37,6 +40,8 @@ class Recipe:
 class Guess(NamedTuple):
     category: str
     confidence: float
+    # Further categories that apply.
+    others: tuple[str, ...] = ()
 
 
 class Fit(NamedTuple):
@@ -57,6 +62,8 @@ class Method(ABC):
     options: ClassVar[tuple[str, ...]] = ()
     # Otherwise its scores are similarities.
     gives_probabilities: ClassVar[bool] = True
+    # Whether it can give a page several categories.
+    multi_label: ClassVar[bool] = False
     # What it needs beyond the default installation.
     packages: ClassVar[tuple[str, ...]] = ()
 
@@ -67,6 +74,16 @@ class Method(ABC):
     @abstractmethod
     def fit(self, dataset: Dataset, recipe: Recipe, progress: Progress) -> Fit:
         """Learn from all pages of the dataset."""
+
+    def check_labels(self, pages: Iterable[Page]) -> None:
+        several = [] if self.multi_label else [page for page in pages if page.categories[1:]]
+        if several:
+            raise ClassificoogleError(
+                "one_label_only",
+                f"The method {self.name} takes one category a page, and {len(several):,} of these "
+                f"pages have several, such as {several[0].origin or several[0].id}. "
+                "Use linear or semantic.",
+            )
 
     def fit_for_testing(self, dataset: Dataset, recipe: Recipe, progress: Progress) -> Model:
         """A model with the same answers, perhaps without what only a stored one needs."""

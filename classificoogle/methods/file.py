@@ -2,6 +2,7 @@
 
 Format 1 is `MAGIC`, the format number (4 bytes, big-endian), the SHA-256 of all that follows, and
 a zip archive of `model.json` (`info` and `state`) and one `.npy` file for each array.
+Format 2 is the same, for a model that release 1.0.0 would misread. Its state has `format`.
 """
 
 import hashlib
@@ -19,7 +20,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.methods.info import ModelInfo
 
 MAGIC = b"CLASSIFICOOGLE MODEL\n"
-FORMAT = 1
+FORMAT = 2
 
 T = TypeVar("T")
 
@@ -44,7 +45,7 @@ def pack(info: ModelInfo, parts: Parts) -> bytes:
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, allow_pickle=False)
     payload = buffer.getbuffer()
-    return _HEADER.pack(MAGIC, FORMAT, hashlib.sha256(payload).digest()) + payload
+    return _HEADER.pack(MAGIC, state.get("format", 1), hashlib.sha256(payload).digest()) + payload
 
 
 def unpack(content: bytes, source: str, build: Callable[[ModelInfo, Parts], T]) -> T:
@@ -73,7 +74,7 @@ def _checked_payload(content: bytes, source: str) -> memoryview:
     if len(content) < _HEADER.size or not content.startswith(MAGIC):
         raise ClassificoogleError("bad_model", f"{source} is not a Classificoogle model file.")
     _, version, checksum = _HEADER.unpack_from(content)
-    if version != FORMAT:
+    if not 1 <= version <= FORMAT:
         raise too_new(source, f"model format {version}")
     payload = memoryview(content)[_HEADER.size :]
     if hashlib.sha256(payload).digest() != checksum:

@@ -16,6 +16,8 @@ class ModelInfo:
     settings: dict[str, Any] = field(default_factory=dict)
     # What training had to do differently for this corpus.
     notes: list[str] = field(default_factory=list)
+    # Whether each category has a probability of its own, so that a page may get several.
+    multi_label: bool = False
     name: str = "unsaved"
     version: str = "0"
     corpus: str | None = None

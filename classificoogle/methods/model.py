@@ -11,12 +11,15 @@ from pathlib import Path
 from typing import Any
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.labels import some_of
+from classificoogle.domain.labels import category_name, some_of
+from classificoogle.domain.levels import distinct_branches
 from classificoogle.domain.page import Page, content_size
 from classificoogle.domain.result import Evidence, Result
+from classificoogle.domain.uncertainty import CLOSE_CALL
 from classificoogle.methods.file import Parts, pack
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.ranking import rank, result_of
+from classificoogle.methods.taxonomy import Taxonomy, chance_of_any, least_for_branch
 from classificoogle.reading.containers import as_pages
 from classificoogle.reading.decoding.sniffing import address_refusal
 from classificoogle.reading.document import Document
@@ -33,10 +36,14 @@ _PAGES_BETWEEN_REPORTS = 64
 class Options:
     """How to answer: with how many scores, with evidence or not, and how strictly."""
 
-    __slots__ = ("explain", "strictness", "top")
+    __slots__ = ("evidence_for", "explain", "strictness", "top")
 
     def __init__(
-        self, top: int | None = None, explain: bool = False, strictness: float | None = None
+        self,
+        top: int | None = None,
+        explain: bool = False,
+        strictness: float | None = None,
+        evidence_for: str | None = None,
     ) -> None:
         if top is not None and not (isinstance(top, Integral) and top >= 1):
             raise ClassificoogleError(
@@ -46,7 +53,12 @@ class Options:
             raise ClassificoogleError(
                 "bad_request", f"strictness must be between 0 and 1, not {strictness!r}."
             )
-        self.top, self.explain = top, explain
+        if not isinstance(evidence_for, str | None):
+            raise ClassificoogleError(
+                "bad_request", f"evidence_for must be a category's name, not {evidence_for!r:.60}."
+            )
+        self.top, self.explain = top, explain or evidence_for is not None
+        self.evidence_for = evidence_for
         self.strictness = DEFAULT_STRICTNESS if strictness is None else float(strictness)
 
 
@@ -58,6 +70,8 @@ class Prediction:
     scores: list[float]  # in the order of `info.categories`
     uncertain_because: str | None
     evidence: list[Evidence] | None = None
+    # Where a page may have several: the places of the categories that apply, best first.
+    chosen: list[int] | None = None
 
 
 class Model(ABC):
@@ -70,6 +84,7 @@ class Model(ABC):
     def __init__(self, info: ModelInfo, parts: Parts) -> None:
         self.info = info
         self.parts = parts
+        self.taxonomy = Taxonomy(info.categories)
 
     @property
     def categories(self) -> list[str]:
@@ -89,20 +104,22 @@ class Model(ABC):
         top: int | None = None,
         explain: bool = False,
         strictness: float | None = None,
+        evidence_for: str | None = None,
     ) -> Result:
         """Classify a page, given as `html` or as plain `text`.
 
         `url` is only context and is never fetched. `top` keeps that many of the best scores.
-        `explain` adds the evidence. `strictness`, from 0 to 1 and 0.5 by default, sets how readily
-        the answer is called uncertain.
+        `explain` adds the evidence for the best category, and `evidence_for` that for another.
+        `strictness`, from 0 to 1 and 0.5 by default, sets how readily the answer is called
+        uncertain.
 
         Raises `ClassificoogleError`, such as `no_text`, `not_html`, `too_large` or `url_as_page`.
         """
         _check_page(html, url, text)
         if html and (refusal := address_refusal(html)):
             raise refusal
-        is_usual = top is None and strictness is None and not explain
-        options = _USUAL if is_usual else Options(top, explain, strictness)
+        is_usual = top is None and strictness is None and not explain and evidence_for is None
+        options = _USUAL if is_usual else Options(top, explain, strictness, evidence_for)
         return self.classify_document(read_page(html, text, url), options)
 
     def classify_many(
@@ -113,6 +130,7 @@ class Model(ABC):
         top: int | None = None,
         explain: bool = False,
         strictness: float | None = None,
+        evidence_for: str | None = None,
         workers: int | None = None,
         progress: bool | None = None,
     ) -> list[Result | ClassificoogleError]:
@@ -122,7 +140,9 @@ class Model(ABC):
         `text` and perhaps `url`. A long list goes to `workers` processes, by default one a core.
         `progress` shows by default in a terminal or a notebook.
         """
-        options, entries = Options(top, explain, strictness), as_pages(pages, urls)
+        options, entries = Options(top, explain, strictness, evidence_for), as_pages(pages, urls)
+        if evidence_for is not None:
+            self.check_category(evidence_for)
         results: list[Result | ClassificoogleError] = []
         with show_progress(progress) as report:
             classify = partial(self.classify_pages, options=options)
@@ -141,7 +161,7 @@ class Model(ABC):
         return self.classify_document(read_page(page.html, page.text, page.url), options)
 
     def classify_document(self, document: Document, options: Options) -> Result:
-        return self._result(self._predict(document, options), document, options.top)
+        return self._result(self._predict(document, options), document, options)
 
     def classify_pages(
         self, entries: Sequence[Page | ClassificoogleError], options: Options
@@ -155,19 +175,30 @@ class Model(ABC):
         documents = [entry for entry in read if isinstance(entry, Document)]
         predictions = iter(self._predict_batch(documents, options))
         return [
-            self._result(next(predictions), entry, options.top)
+            self._result(next(predictions), entry, options)
             if isinstance(entry, Document)
             else entry
             for entry in read
         ]
 
-    def check_category(self, category: str) -> None:
-        if category not in self.info.categories:
+    def with_cache(self) -> "Model":
+        """The same model, which may keep on disk what is slow to work out for a page."""
+        return self
+
+    def check_category(self, category: str) -> str:
+        """The name, if it is that of a category or of a branch."""
+        if (name := category_name(category)) not in self.taxonomy:
             raise ClassificoogleError(
                 "bad_request",
                 f"{self.info.reference} has no category {category[:200]!r}, only "
                 f"{some_of(self.info.categories, 30)}.",
             )
+        return name
+
+    def score_of(self, result: Result, branch: str) -> float:
+        """For a category together with those below it, from a result that has all scores."""
+        names = set(self.taxonomy.names_in(branch))
+        return self._together([each.score for each in result.scores if each.category in names])
 
     @abstractmethod
     def _predict(self, document: Document, options: Options) -> Prediction: ...
@@ -176,12 +207,36 @@ class Model(ABC):
         """A method that gains from batches replaces this."""
         return [self._predict(document, options) for document in documents]
 
-    def _result(self, prediction: Prediction, document: Document, top: int | None) -> Result:
+    def _traced(self, scores: list[float], options: Options) -> int:
+        """The place of the category to give evidence for. Of a branch, that is its best."""
+        places: Sequence[int] = range(len(scores))
+        if options.evidence_for is not None:
+            places = self.taxonomy.members(self.check_category(options.evidence_for))
+        return max(places, key=scores.__getitem__)
+
+    def _together(self, scores: list[float]) -> float:
+        """The score of a branch, from those of its categories."""
+        return chance_of_any(scores, are_exclusive=not self.info.multi_label)
+
+    def _can_rely_on(self, places: list[int], scores: list[float], strictness: float) -> bool:
+        """On the branch with these categories, when the best of them is a close call."""
+        return self._together([scores[place] for place in places]) >= least_for_branch(strictness)
+
+    def _result(self, prediction: Prediction, document: Document, options: Options) -> Result:
         info, reason, junk = self.info, prediction.uncertain_because, junk_code(document)
         if junk and junk not in info.learned_junk:
             reason = junk
-        ranked = rank(info.categories, prediction.scores, top)
-        return result_of(ranked, reason, prediction.evidence, document.url, info.reference)
+        ranked = rank(info.categories, prediction.scores, options.top)
+        result = result_of(ranked, reason, prediction.evidence, document.url, info.reference)
+        if prediction.chosen:
+            result.categories = distinct_branches(info.categories[at] for at in prediction.chosen)
+        if reason == CLOSE_CALL and self.taxonomy.depth > 1:
+            for branch in self.taxonomy.branches_around(result.category):
+                places = self.taxonomy.members(branch)
+                if self._can_rely_on(places, prediction.scores, options.strictness):
+                    result.reliable_category = branch
+                    break
+        return result
 
     def __repr__(self) -> str:
         info = self.info

@@ -26,4 +26,6 @@ def result_of(
     result.category, result.confidence, result.scores = best.category, best.score, ranked
     result.uncertain, result.uncertain_because = reason is not None, reason
     result.evidence, result.id, result.url, result.model = evidence, None, url, model
+    result.categories = [best.category]
+    result.reliable_category = None if reason else best.category
     return result

@@ -17,10 +17,11 @@ _PREFIX = "training_"
 
 
 class TrainingPages(NamedTuple):
-    """Each array has shape (n_pages,). Categories are places in the model's list."""
+    """Each array has a row for each page. Categories are places in the model's list."""
 
     # Sorted hashes, from which no text can be read back.
     texts: NDArray[np.uint64]
+    # Shape (n_pages, most_labels). A page with fewer repeats its last.
     labels: NDArray[np.int32]
     # By a fold that left the page out.
     guesses: NDArray[np.int32]
@@ -34,9 +35,11 @@ class TrainingPages(NamedTuple):
         by_text = {text_hash(page.fingerprint): page for page in usable_last if page.fingerprint}
         kept = [by_text[text] for text in sorted(by_text)]
         guessed = [numbers[guesses[p.key].category] if p.key in guesses else NO_GUESS for p in kept]
+        labels = [[numbers.get(name, NO_GUESS) for name in page.categories] for page in kept]
+        most = max(map(len, labels), default=1)
         return cls(
             np.array(sorted(by_text), np.uint64),
-            np.array([numbers.get(page.label, NO_GUESS) for page in kept], np.int32),
+            np.array([each + each[-1:] * (most - len(each)) for each in labels], np.int32),
             np.array(guessed, np.int32),
             np.array([bool(page.labels.correction) for page in kept], bool),
         )
@@ -47,7 +50,15 @@ class TrainingPages(NamedTuple):
         arrays = model.parts.arrays
         if f"{_PREFIX}texts" not in arrays:
             return None
-        return cls(*(arrays[_PREFIX + name] for name in cls._fields))
+        texts, labels, guesses, corrected = (arrays[_PREFIX + name] for name in cls._fields)
+        return cls(texts, labels[:, None] if labels.ndim == 1 else labels, guesses, corrected)
+
+    def names(self, categories: list[str]) -> list[tuple[str, ...]]:
+        """Each page's label, without the categories that the model lacks."""
+        return [
+            tuple(categories[at] for at in dict.fromkeys(row) if at != NO_GUESS)
+            for row in self.labels.tolist()
+        ]
 
     def as_arrays(self) -> dict[str, NDArray[Any]]:
         return {_PREFIX + name: array for name, array in self._asdict().items()}

@@ -4,7 +4,14 @@ import hashlib
 import re
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.labels import MAX_CATEGORY_LENGTH, Labels, category_name
+from classificoogle.domain.labels import (
+    MAX_CATEGORY_LENGTH,
+    Label,
+    Labels,
+    categories_in,
+    category_name,
+    label_of,
+)
 from classificoogle.domain.page import Page, Skip, label_conflict
 from classificoogle.domain.urls import MAX_URL_LENGTH, has_scheme, normalise_url, site_of
 from classificoogle.reading.decoding.encoding import decode, encode
@@ -37,8 +44,8 @@ def clean(page: Page, read: Document | None = None) -> tuple[Page, Document | No
     digest = hashlib.blake2b(content, digest_size=16).hexdigest()
     page_id = _checked(page.id, "id", MAX_URL_LENGTH) or url or digest
     site = _checked(page.labels.site, "site", MAX_URL_LENGTH) or (site_of(url) if url else None)
-    category = _category(page.labels.category, "category")
-    correction = _category(page.labels.correction, "correction")
+    category = _label(page.labels.category, "category")
+    correction = _label(page.labels.correction, "correction")
     cleaned = Page(
         html=None if page.html is None else content.decode(),
         text=content.decode() if page.html is None else None,
@@ -64,11 +71,27 @@ def check_category(category: str) -> str:
     raise ClassificoogleError("bad_record", "The category is empty.")
 
 
+def check_label(label: Label) -> Label:
+    if checked := _label(label, "category"):
+        return checked
+    raise ClassificoogleError("bad_record", "The category is empty.")
+
+
+def identity_of(page: Page) -> str | bytes:
+    """What two records of one page, or of one link, have in common before they are cleaned."""
+    try:
+        url = _context_url(page.url) if page.has_content else normalise_url(page.url or "")
+    except ClassificoogleError:
+        url = page.url
+    content = page.html if isinstance(page.html, bytes) else encode(page.html or page.text or "")
+    return (page.id if page.has_content else None) or url or hashlib.blake2b(content).digest()[:16]
+
+
 class FirstRecords:
     """Of several records of one page, the first with a category wins, or else the first."""
 
     def __init__(self) -> None:
-        self._first: dict[str, tuple[str, str | None]] = {}
+        self._first: dict[str, tuple[str, Label | None]] = {}
 
     def refusal(self, page: Page) -> Skip | None:
         if page.key in self._first:
@@ -103,6 +126,10 @@ def _context_url(url: str | None) -> str | None:
         return normalise_url(url)
     except ClassificoogleError:
         return _checked(url, "URL", MAX_URL_LENGTH)
+
+
+def _label(label: Label | None, what: str) -> Label | None:
+    return label_of(_category(name, what) or "" for name in categories_in(label))
 
 
 def _category(value: str | None, what: str) -> str | None:

@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import zlib
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -51,14 +51,14 @@ def fingerprint(text: str) -> str:
     return exact + base64.b64encode((least >> np.uint64(24)).astype(np.uint8).tobytes()).decode()
 
 
-def find_repeats(fingerprints: Sequence[str], labels: Sequence[str]) -> dict[int, Repeat]:
+def find_repeats(fingerprints: Sequence[str], labels: Sequence[Hashable]) -> dict[int, Repeat]:
     """For each page that repeats an earlier one, that earlier one.
 
     Near duplicates must share a label: pages that are alike and labelled apart teach the most.
     """
     repeats: dict[int, Repeat] = {}
     first: dict[str, int] = {}
-    by_label: dict[str, list[int]] = {}
+    by_label: dict[Hashable, list[int]] = {}
     for page, (mark, label) in enumerate(zip(fingerprints, labels, strict=True)):
         original = first.setdefault(mark[:_EXACT_CHARACTERS], page)
         if original != page:

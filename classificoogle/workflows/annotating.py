@@ -62,7 +62,7 @@ def follow(
     write_results(source, plan, context.progress, summary)
     trouble = None
     while True:
-        context.progress(f"Following {index}", summary.categories.total())
+        context.progress(f"Following {index}", summary.annotated)
         time.sleep(_POLL_SECONDS)
         try:
             current = ExternalIndex(engine, index)

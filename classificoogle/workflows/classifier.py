@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import category_name
+from classificoogle.domain.levels import is_within
 from classificoogle.domain.page import Page, Skip
 from classificoogle.domain.result import Result
 from classificoogle.methods.model import Model, Options
@@ -20,7 +21,7 @@ Answer = dict[str, Any]
 
 
 class Keep(NamedTuple):
-    """A filter: pages whose score for the category is at least `least`, or else is their best."""
+    """A filter: pages that get the category or one below it, or else score at least `least`."""
 
     category: str
     least: float | None = None
@@ -30,7 +31,7 @@ class Keep(NamedTuple):
         """From `CATEGORY` or `CATEGORY:MIN`. A category's name may hold a colon."""
         whole, (name, _, number) = category_name(text), text.rpartition(":")
         keep = cls(whole)
-        if name and whole not in model.info.categories:
+        if name and whole not in model.taxonomy:
             with suppress(ValueError):
                 keep = cls(category_name(name), float(number))
         model.check_category(keep.category)
@@ -38,10 +39,10 @@ class Keep(NamedTuple):
             raise ClassificoogleError("bad_request", f"A score is from 0 to 1, not {number}.")
         return keep
 
-    def passes(self, result: Result) -> bool:
+    def passes(self, result: Result, model: Model) -> bool:
         if self.least is None:
-            return result.category == self.category
-        return (result.score_of(self.category) or 0) >= self.least
+            return any(is_within(category, self.category) for category in result.categories)
+        return model.score_of(result, self.category) >= self.least
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +55,7 @@ class Classifier:
     strictness: float | None = None
     # With this, an answer says whether its page is `kept`.
     keep: Keep | None = None
+    evidence_for: str | None = None
 
     def classify(self, page: "Page | Fetched | ClassificoogleError") -> Result:
         """Takes a page, or the outcome of a fetch, which has no category if it is junk."""
@@ -80,7 +82,9 @@ class Classifier:
             return self._answer(error) | {"url": getattr(outcome, "url", None)}
 
     def _options(self) -> Options:
-        return Options(None if self.keep else self.top, self.explain, self.strictness)
+        return Options(
+            None if self.keep else self.top, self.explain, self.strictness, self.evidence_for
+        )
 
     def _answer(self, outcome: Result | ClassificoogleError) -> Answer:
         if isinstance(outcome, ClassificoogleError):
@@ -88,12 +92,13 @@ class Classifier:
         if self.keep is None:
             return outcome.to_dict()
         shown = replace(outcome, scores=outcome.scores[: self.top])
-        return shown.to_dict() | {"kept": self.keep.passes(outcome)}
+        return shown.to_dict() | {"kept": self.keep.passes(outcome, self.model)}
 
     @property
     def signature(self) -> str:
         """The same for two classifiers only if they give the same answers."""
-        facts = [self.model.info.to_dict(), self.top, self.explain, self.strictness, self.keep]
+        options = [self.top, self.explain, self.strictness, self.keep, self.evidence_for]
+        facts = [self.model.info.to_dict(), *options]
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
 
 

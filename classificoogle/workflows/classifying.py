@@ -12,7 +12,7 @@ from classificoogle.domain.page import Page, Skip, content_size
 from classificoogle.domain.progress import Progress
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.outputs.journal import Journal
-from classificoogle.indexer.outputs.table import filtered_record, labelled_table
+from classificoogle.indexer.outputs.table import Layout, filtered_record, labelled_table
 from classificoogle.indexer.sources import Columns
 from classificoogle.indexer.sources.readers import read_inputs
 from classificoogle.indexer.sources.records import Record
@@ -66,11 +66,14 @@ def classify_list(
     strictness: float | None = None,
     workers: int | None = None,
     keep: str | None = None,
+    evidence_for: str | None = None,
+    other: str | None = None,
 ) -> ClassifySummary:
     """Answer each page or link of the inputs, to a function or into a table.
 
     A table has the scores only if `top` is given, and goes on where an interrupted run stopped.
     With `keep`, which `Keep.parse` reads, only the records that pass come out, and they are whole.
+    A table shows `other` where no category can be relied on.
     """
     file = output if isinstance(output, Path) else None
     if file:
@@ -78,14 +81,17 @@ def classify_list(
     records = read_inputs(inputs, columns)
     opened = context.model(model)
     chosen = None if keep is None else Keep.parse(keep, opened)
-    classifier = Classifier(opened, top or (1 if file else None), explain, strictness, chosen)
-    extras = [key for key, wanted in (("scores", top), ("evidence", explain)) if wanted]
+    traced = None if evidence_for is None else opened.check_category(evidence_for)
+    shown = top or (1 if file else None)
+    classifier = Classifier(opened, shown, explain, strictness, chosen, traced)
+    extras = [key for key, wanted in (("scores", top), ("evidence", explain or traced)) if wanted]
+    layout = Layout(extras, opened.taxonomy.depth, other, is_filter=bool(chosen))
     summary = ClassifySummary()
     with ExitStack() as stack:
         # The journal is entered first, so that it goes only once the output is in place.
         beside = file and file.with_name(f"{file.name}.journal")
         journal = stack.enter_context(Journal(beside, classifier.signature))
-        table = file and stack.enter_context(labelled_table(file, extras, is_filter=bool(chosen)))
+        table = file and stack.enter_context(labelled_table(file, layout))
 
         def emit(record: Record, answer: Answer) -> None:
             summary.add(answer)

@@ -35,6 +35,8 @@ class CrawlReport(NamedTuple):
     corpus: CorpusSummary
     # Why the crawl counts as failed, though it ran to its end.
     error: ClassificoogleError | None
+    # Links whose category the corpus has given another name.
+    renamed: int
 
 
 def crawl(
@@ -63,9 +65,11 @@ def crawl(
                 "no_pages", "There is no link to crawl. A list needs a URL in each row."
             )
         target = create_corpus(context.engine, corpus, variants)
+        renamed = links.rename(target.relabellings)
         summary = crawl_corpus(target, links, options, retry, context.progress)
     nothing = ClassificoogleError("no_pages", "No link gave a usable page. The reasons are above.")
-    return CrawlReport(summary, target.summary(), None if STORED in summary.outcomes else nothing)
+    error = None if STORED in summary.outcomes else nothing
+    return CrawlReport(summary, target.summary(), error, renamed)
 
 
 def failed_links(context: Context, corpus: str) -> Iterator[LinkOutcome]:

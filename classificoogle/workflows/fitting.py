@@ -16,7 +16,7 @@ from classificoogle.domain.names import MAX_NAME_LENGTH, check_name
 from classificoogle.domain.page import Page, Skip, Skips, by_reason
 from classificoogle.evaluation.estimate import estimate, recall_warnings
 from classificoogle.indexer.dataset import MemoryDataset
-from classificoogle.methods.categories import learnable
+from classificoogle.methods.categories import category_sizes, learnable
 from classificoogle.methods.contract import Fit, Recipe
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import Model
@@ -58,25 +58,30 @@ def fit_records(
 ) -> tuple[Model, Skips]:
     """Clean pages as a corpus would, and learn from them. The notes count what is left out."""
     dataset = MemoryDataset(check_name(name, "model"), records, context.progress)
-    notes = [f"Pages left out: {by_reason(dataset.left_out)}."] if dataset.left_out else []
     try:
         model, _ = fit_dataset(context, dataset, choices.recipe(), name)
     except ClassificoogleError as error:
         if error.code not in ("too_few_categories", "too_few_pages"):
             raise
         first = [f"The first is {s.origin}: {s.message}" for s in dataset.skipped.examples[:1]]
+        notes = _left_out(dataset.left_out)
         raise ClassificoogleError(error.code, " ".join([*notes, *first, error.message])) from None
-    model.info.notes[:0] = notes
+    used = Counter(unlabelled=model.info.settings.get("unlabelled_pages", 0))
+    model.info.notes[:0] = _left_out(dataset.left_out - used)
     return model, dataset.skipped
+
+
+def _left_out(counts: Counter[str]) -> list[str]:
+    return [f"Pages left out: {by_reason(counts)}."] if counts else []
 
 
 def fit_dataset(context: Context, dataset: Dataset, recipe: Recipe, name: str) -> Fit:
     """Learn from every usable page that is not a test page, and record how that went."""
     pages, notes = learnable(dataset.pages, recipe)
-    model, guesses = fit = methods()[recipe.method].fit(
-        dataset.only(pages), recipe, context.progress
-    )
-    sizes = Counter(page.label for page in pages)
+    method = methods()[recipe.method]
+    method.check_labels(pages)
+    model, guesses = fit = method.fit(dataset.only(pages), recipe, context.progress)
+    sizes = category_sizes(pages)
     metrics, basis = estimate(pages, guesses)
     model.info = replace(
         model.info,
@@ -99,7 +104,7 @@ def fit_dataset(context: Context, dataset: Dataset, recipe: Recipe, name: str) -
 
 def _learned_junk(pages: list[Page], sizes: Counter[str]) -> list[str]:
     """The kinds that make up half of a category, such as one for parked domains."""
-    counts = Counter((page.set_aside or "", page.label) for page in pages)
+    counts = Counter((page.set_aside or "", name) for page in pages for name in page.categories)
     kinds = {kind for (kind, label), count in counts.items() if 2 * count >= sizes[label]}
     return sorted(kinds.intersection(DESCRIPTIONS))
 

@@ -1,6 +1,7 @@
 """Taking a person's word on a page's category."""
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.labels import Label
 from classificoogle.domain.page import Page
 from classificoogle.engine.corpus.review import add_corrected, correct
 from classificoogle.reading.reader import read_page
@@ -8,7 +9,7 @@ from classificoogle.workflows.context import Context
 
 
 def give_feedback(
-    context: Context, corpus: str, page: Page, category: str | None, chosen_as: str | None = None
+    context: Context, corpus: str, page: Page, category: Label | None, chosen_as: str | None = None
 ) -> Page:
     """Correct the stored page with this id or URL, or else store this one. None takes it back."""
     target = context.corpus(corpus)

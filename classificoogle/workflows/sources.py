@@ -11,6 +11,7 @@ from classificoogle.engine.external.fields import Fields
 from classificoogle.engine.external.index import ExternalIndex, connect_to_source, parse_query
 from classificoogle.indexer.sources import Columns, read_pages
 from classificoogle.indexer.sources.index import read_index
+from classificoogle.indexer.sources.repeats import with_labels_added_up
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +39,14 @@ def read_source(
     if isinstance(source, Index):
         query, engine = parse_query(source.query), connect_to_source(progress, may_start_engine)
         yield from read_index(ExternalIndex(engine, source.name), query, source.fields)
-        return
+    else:
+        records = _read_files(source, on_failure)
+        yield from with_labels_added_up(records) if source.columns.multi_label else records
+
+
+def _read_files(
+    source: Files, on_failure: Callable[[ClassificoogleError], None] | None
+) -> Iterator[Page | Skip]:
     for path in source.paths:
         try:
             yield from read_pages(path, source.columns, source.labels)

@@ -9,6 +9,7 @@ from classificoogle.domain.dataset import Dataset
 from classificoogle.domain.errors import ClassificoogleError, StoreError
 from classificoogle.domain.labels import some_of
 from classificoogle.domain.names import check_name
+from classificoogle.domain.relabelling import renamed
 from classificoogle.engine.corpus.cleaning import mark_duplicates
 from classificoogle.engine.corpus.dataset import CorpusDataset
 from classificoogle.engine.corpus.predictions import predict_pages, store_held_out
@@ -65,20 +66,35 @@ def plan_training(
     if not choices.descriptions:
         context.corpus(corpus)
     store = ModelStore(context.engine)
-    before = store.recipe(name) if name in store.active() else None
+    before = _active_recipe(context, name) if name in store.active() else None
     return Training(name, corpus, choices.recipe(before), output)
 
 
 def plan_retraining(context: Context, name: str) -> Training:
     """As the active version was made, from its own corpus."""
     store = ModelStore(context.engine)
-    info, recipe = store.info(check_name(name, "model")), store.recipe(name)
+    info = store.info(check_name(name, "model"))
     if info.corpus is None:
         raise ClassificoogleError(
             "corpus_not_found",
             f"{info.reference} was not trained on a corpus. Load its pages, and train it by name.",
         )
-    return Training(name, context.corpus(info.corpus).name, recipe)
+    return Training(name, context.corpus(info.corpus).name, _active_recipe(context, name))
+
+
+def _active_recipe(context: Context, name: str) -> Recipe:
+    """With its categories' descriptions under the names that its corpus has given them since."""
+    store = ModelStore(context.engine)
+    info, recipe = store.info(name), store.recipe(name)
+    if not recipe.descriptions or info.corpus not in list_corpora(context.engine):
+        return recipe
+    relabellings = context.corpus(info.corpus or "").relabellings
+    since = [each for each in relabellings if each.at > (info.created or "")]
+    descriptions: dict[str, str] = {}
+    for category, text in recipe.descriptions.items():
+        new = renamed(category, since)
+        descriptions[new] = f"{descriptions.get(new, '')} {text}".strip()
+    return replace(recipe, descriptions=descriptions)
 
 
 def train(context: Context, training: Training, activate: Activate = True) -> Trained:

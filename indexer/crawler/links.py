@@ -5,19 +5,21 @@ disk as it grows and leaves no file behind, even after a kill.
 """
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple, Self
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.labels import Labels
+from classificoogle.domain.labels import Label, Labels, categories_in, label_of
 from classificoogle.domain.page import Page, Skip, label_conflict
+from classificoogle.domain.relabelling import Relabelling, relabelled
 from classificoogle.domain.urls import MAX_URL_LENGTH, normalise_url
 from classificoogle.engine.corpus.outcomes import STORED, LinkOutcome
 from classificoogle.fetching.failures import PASSING_STATUSES, UNSETTLED
-from classificoogle.reading.cleaning import check_category
+from classificoogle.reading.cleaning import check_label
 from classificoogle.reading.decoding.encoding import encode
 
+_BETWEEN_CATEGORIES = "\x1f"  # No name holds it.
 _SCHEMA = """
     PRAGMA journal_mode = OFF;
     CREATE TABLE links (
@@ -64,7 +66,7 @@ class Links:
         except ClassificoogleError as error:
             return Skip(page.origin, error.code, error.message)
         insert = "INSERT OR IGNORE INTO links VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)"
-        row = (link.url, _storable(page.url) or "", link.id, link.origin, *link.labels[:3])
+        row = (link.url, _storable(page.url) or "", link.id, link.origin, *_row(link.labels))
         if self._db.execute(insert, row).rowcount:
             return None
         find = "SELECT position FROM links WHERE url = ? OR id = ?"
@@ -72,14 +74,24 @@ class Links:
         first = self.get(position)
         if first.labels.category is None and link.labels.category:
             update = "UPDATE links SET category = ?, origin = ? WHERE position = ?"
-            self._db.execute(update, (link.labels.category, link.origin, position))
+            self._db.execute(update, (_packed(link.labels.category), link.origin, position))
         elif conflict := label_conflict(first.origin, first.labels.category, link):
             return conflict
         return Skip(link.origin, "repeated", f"The same link as {first.origin}.")
 
     def get(self, position: int) -> Page:
         row = self._db.execute("SELECT * FROM links WHERE position = ?", (position,)).fetchone()
-        return Page(url=row[1], id=row[3], origin=row[4], labels=Labels(*row[5:]))
+        return Page(url=row[1], id=row[3], origin=row[4], labels=_labels(*row[5:]))
+
+    def rename(self, relabellings: Sequence[Relabelling]) -> int:
+        """Apply a corpus's relabellings, and return how many links they change."""
+        if not relabellings:
+            return 0
+        self._db.create_function(
+            "renamed", 1, lambda packed: _packed(relabelled(_unpacked(packed), relabellings))
+        )
+        update = "UPDATE links SET category = renamed(category) WHERE category != renamed(category)"
+        return self._db.execute(update).rowcount
 
     def count(self) -> int:
         count: int = self._db.execute("SELECT count(*) FROM links").fetchone()[0]
@@ -89,9 +101,9 @@ class Links:
         """Take in what the engine holds now."""
         self._db.executemany(
             "REPLACE INTO outcomes VALUES (?, ?, ?, ?, ?)",
-            ((it.url, it.category, it.outcome, it.status, it.page_id) for it in outcomes),
+            ((it.url, _packed(it.category), it.outcome, it.status, it.page_id) for it in outcomes),
         )
-        rows = ((page.id, *page.labels[:3]) for page in pages)
+        rows = ((page.id, *_row(page.labels)) for page in pages)
         self._db.executemany("REPLACE INTO pages VALUES (?, ?, ?, ?)", rows)
 
     def unfinished(self, retry: bool) -> Iterator[tuple[int, str]]:
@@ -118,14 +130,15 @@ class Links:
             " JOIN pages ON pages.id = page_id ORDER BY pages.id, position"
         )
         for page, group in groupby(rows, key=lambda row: row[:4]):
-            yield page[0], Labels(*page[1:]), [self.get(row[4]) for row in group]
+            yield page[0], _labels(*page[1:]), [self.get(row[4]) for row in group]
 
-    def relabelled(self) -> Iterator[tuple[str, str]]:
+    def relabelled(self) -> Iterator[tuple[str, Label | None]]:
         """The URL and category of each link whose outcome was recorded under another category."""
-        return self._db.execute(
+        rows = self._db.execute(
             "SELECT url, links.category FROM links JOIN outcomes USING (url)"
             " WHERE links.category IS NOT NULL AND links.category IS NOT outcomes.category"
         )
+        return ((url, _unpacked(category)) for url, category in rows)
 
     def outcome_counts(self) -> list[OutcomeCount]:
         """The links by outcome, the most frequent first."""
@@ -144,10 +157,26 @@ def _link_of(page: Page) -> Page:
         url = normalise_url(typed)
     except ClassificoogleError:
         url = typed.strip()[:MAX_URL_LENGTH]  # It gets its `bad_url` like any other outcome.
-    category = _storable(page.labels.category)
+    category = label_of(_storable(name) or "" for name in categories_in(page.labels.category))
     site, split = _storable(page.labels.site), page.labels.split
-    labels = Labels(category and check_category(category), site, split)
+    labels = Labels(category and check_label(category), site, split)
     return Page(url=url, id=_storable(page.id), origin=_storable(page.origin) or "", labels=labels)
+
+
+def _row(labels: Labels) -> tuple[str | None, ...]:
+    return _packed(labels.category), labels.site, labels.split
+
+
+def _labels(category: str | None, site: str | None, split: str | None) -> Labels:
+    return Labels(_unpacked(category), site, split)
+
+
+def _packed(label: Label | None) -> str | None:
+    return _BETWEEN_CATEGORIES.join(categories_in(label)) or None
+
+
+def _unpacked(packed: str | None) -> Label | None:
+    return label_of((packed or "").split(_BETWEEN_CATEGORIES))
 
 
 def _storable(text: str | None) -> str | None:

@@ -40,15 +40,18 @@ def check_corpus_file(path: Path) -> None:
 def write_corpus(corpus: Corpus, path: Path, progress: Progress = silent) -> int:
     """Write every page, compressed if the name ends in .gz, .xz or .bz2, and return how many."""
     count = 0
+    # So that loading the file into this corpus does not apply its relabellings twice.
+    last = {"relabelled_at": corpus.relabellings[-1].at} if corpus.relabellings else {}
     with atomic_write(path) as file, _compressed(file, path.suffix) as stream:
         for count, page in enumerate(corpus.scan(), start=1):
-            stream.write(orjson.dumps(_record(page), option=orjson.OPT_APPEND_NEWLINE))
+            stream.write(orjson.dumps(_record(page) | last, option=orjson.OPT_APPEND_NEWLINE))
             progress("Exporting pages", count)
     return count
 
 
 def _record(page: Page) -> dict[str, Any]:
-    about = {"format": FORMAT, "id": page.id, "url": page.url, **page.labels._asdict()}
+    version = FORMAT if page.labels.has_several else 1
+    about = {"format": version, "id": page.id, "url": page.url, **page.labels._asdict()}
     corrected = {"corrected_at": page.corrected_at or None, "chosen_as": page.chosen_as}
     record = about | corrected | {"html": page.html, "text": page.text}
     record["restored"] = page.restored or None

@@ -6,10 +6,11 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.indexer.outputs.writers import WRITERS
+from classificoogle.domain.levels import tiers_of
+from classificoogle.indexer.outputs.writers import WRITERS, Names
 from classificoogle.indexer.sources.columns import plain_name
 from classificoogle.indexer.sources.records import Record
 from classificoogle.runtime.files import atomic_write
@@ -18,17 +19,41 @@ RESULT_COLUMNS = ("category", "confidence", "uncertain", "final_url", "error")
 # After any extras, so that the other columns keep the places that they were released with.
 _REASON = "uncertain_because"
 
+# These came later still. A column of the user's keeps its name beside them, as it did before.
+_ADDED = ("categories", "reliable_category")
 # A name, and how many columns of that name come before it.
 Heading = tuple[str, int]
+
+
+class Layout(NamedTuple):
+    # More keys of a result.
+    extras: Sequence[str] = ()
+    # The model's levels. With several, each has a column.
+    depth: int = 1
+    # What stands where a page has no reliable category.
+    other: str | None = None
+    # Its records come out whole, and under their own names.
+    is_filter: bool = False
+
+    @property
+    def tiers(self) -> list[str]:
+        return [f"tier_{level + 1}" for level in range(self.depth)] if self.depth > 1 else []
+
+    def added_cells(self, answer: dict[str, Any]) -> list[Any]:
+        if "error" in answer:
+            return [None] * (len(_ADDED) + len(self.tiers))
+        tiers = [*tiers_of(answer["category"]), *[None] * self.depth][: len(self.tiers)]
+        return [Names(answer["categories"]), answer["reliable_category"] or self.other, *tiers]
 
 
 class LabelledTable:
     """Rows wait in a file until the last is known, since a later one may bring a new column."""
 
-    def __init__(self, spool: IO[bytes], extras: Sequence[str], is_filter: bool = False) -> None:
+    def __init__(self, spool: IO[bytes], layout: Layout) -> None:
         self._spool = spool
-        self._extras = [*extras, _REASON]
-        self.is_filter = is_filter
+        self._layout = layout
+        self._extras = [*layout.extras, _REASON]
+        self.is_filter = layout.is_filter
         self._places: dict[Heading, int] = {}
         self._names: Sequence[str] = ()
         self._current: list[int] = []
@@ -42,6 +67,7 @@ class LabelledTable:
             *(answer.get(key) for key in ("category", "confidence", "uncertain", "url")),
             answer.get("error", {}).get("code"),
             *(answer.get(key) for key in self._extras),
+            *self._layout.added_cells(answer),
         ]
         cells = dict(zip(self._current, record.cells, strict=False))
         values = (*record.names, *record.cells, *results)
@@ -67,7 +93,8 @@ class LabelledTable:
             while heading != name and (heading in typed or heading in names):
                 heading += "_"
             names.append(heading)
-        return names + ([_giving_way(name, names) for name in ours] if self.is_filter else ours)
+        ours = [_giving_way(name, names) for name in ours] if self.is_filter else ours
+        return names + ours + [_giving_way(name, names) for name in (*_ADDED, *self._layout.tiers)]
 
     def rows(self) -> Iterator[list[Any]]:
         self._spool.seek(0)
@@ -101,14 +128,12 @@ def _giving_way(name: str, taken: Collection[str]) -> str:
 
 
 @contextmanager
-def labelled_table(
-    path: Path, extras: Sequence[str] = (), is_filter: bool = False
-) -> Iterator[LabelledTable]:
-    """Write `path` when the block ends without an error. `extras` are more keys of a result."""
+def labelled_table(path: Path, layout: Layout) -> Iterator[LabelledTable]:
+    """Write `path` when the block ends without an error."""
     # Beside the output, because the temporary folder may be kept in memory.
     try:
         with tempfile.TemporaryFile(dir=path.absolute().parent) as spool:
-            table = LabelledTable(spool, extras, is_filter)
+            table = LabelledTable(spool, layout)
             yield table
             with atomic_write(path) as stream:
                 WRITERS[path.suffix.lower()](stream, table)

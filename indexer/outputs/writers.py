@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, Protocol
 import orjson
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.labels import cell_text
+from classificoogle.domain.labels import cell_text, label_text
 from classificoogle.indexer.sources.tables.rows import FORMULA_SIGNS, Hyperlink
 
 # Excel's limits.
@@ -22,6 +22,10 @@ _EXACT_INTEGERS = 10**15
 
 _NUMBER = re.compile(r"[+-]?[\d.,]+(?:[eE][+-]?\d+)?%?|[+-]")
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+class Names(list[str]):
+    """Categories, which a cell lists as people do."""
 
 
 class Table(Protocol):
@@ -114,6 +118,8 @@ def write_json_lines(stream: BinaryIO, table: Table) -> None:
 
 
 def _as_text(value: Any) -> str:
+    if isinstance(value, Names):
+        return label_text(tuple(value))
     return to_json(value).decode() if isinstance(value, list | dict) else cell_text(value)
 
 

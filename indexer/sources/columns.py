@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count, takewhile
 
 # For each field, its names from the surest to the least sure, in lower case and letters only.
 NAMES: dict[str, tuple[tuple[str, ...], ...]] = {
@@ -14,9 +16,12 @@ NAMES: dict[str, tuple[tuple[str, ...], ...]] = {
         ("website", "websites", "webpage", "homepage", "domain", "domains", "domainname"),
     ),
     "category": (
-        ("category", "categories"),
-        ("label", "labels", "class", "categoryname", "classname"),
+        ("category",),
+        ("label", "class", "categoryname", "classname"),
+        ("categories",),
+        ("labels",),
         ("topic",),
+        ("topics",),
     ),
     "id": (("id",),),
     "site": (("site",),),
@@ -26,6 +31,7 @@ NAMES: dict[str, tuple[tuple[str, ...], ...]] = {
 CONTENT_NAMES = ("content", "body")
 # The fields whose column the user can name.
 CHOOSABLE = ("html", "text", "url", "category", "id")
+_TIER = re.compile(r"(?:iab|category)?(?:tier|level)(\d)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +45,14 @@ class Columns:
     id: str | None = None
     sheet: str | None = None
     encoding: str | None = None
+    # In the place of `category`: a column for each level, from the top down.
+    tiers: tuple[str, ...] = ()
+    # What parts several categories in one cell.
+    category_separator: str | None = None
+    # Whether the categories of several records of one page add up.
+    multi_label: bool = False
+    # Whether a folder's subfolders are levels of its category.
+    nested_folders: bool = False
 
     @property
     def chosen(self) -> dict[str, str]:
@@ -49,3 +63,11 @@ class Columns:
 def plain_name(name: str) -> str:
     """A column's name without what differs between people: "Page URL " gives "pageurl"."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name[:200]).casefold())
+
+
+def find_tiers(names: Sequence[str]) -> list[int]:
+    """The places of the columns "Tier 1", "Tier 2" and so on, if there are two or more."""
+    matches = (_TIER.fullmatch(plain_name(name)) for name in names)
+    places = {int(match[1]): at for at, match in enumerate(matches) if match}
+    tiers = [places[level] for level in takewhile(places.__contains__, count(1))]
+    return tiers if tiers[1:] else []

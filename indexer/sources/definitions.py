@@ -11,7 +11,8 @@ import yaml
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import MAX_CATEGORY_LENGTH, category_name, cell_text
-from classificoogle.indexer.sources.columns import Columns, plain_name
+from classificoogle.domain.levels import path_of
+from classificoogle.indexer.sources.columns import Columns, find_tiers, plain_name
 from classificoogle.indexer.sources.formats.delimited import TABLE_SUFFIXES, delimited_rows
 from classificoogle.indexer.sources.formats.unsupported import Unsupported
 from classificoogle.indexer.sources.formats.workbook import Workbook, first_sheet
@@ -96,6 +97,8 @@ def _table(table: Iterable[list[str]]) -> Pairs:
     rows = [row for row in table if "".join(row).strip() and not row[0].startswith(("# ", "```"))]
     for index, row in enumerate(rows[:30]):
         headings = [plain_name(cell) for cell in row]
+        if tiers := find_tiers(row):
+            return _taxonomy(rows[index + 1 :], tiers, headings)
         names = [at for at, heading in enumerate(headings) if heading in _NAME_HEADINGS]
         values = [at for at, heading in enumerate(headings) if heading in _VALUE_HEADINGS]
         widest = max(sum(map(bool, other)) for other in rows)
@@ -109,6 +112,17 @@ def _table(table: Iterable[list[str]]) -> Pairs:
             ]
     filled = [[cell for cell in row if cell.strip()] for row in rows]
     return [(row[0], row[1:]) for row in filled]
+
+
+def _taxonomy(rows: list[list[str]], tiers: list[int], headings: list[str]) -> Pairs:
+    """A table with a column for each level, as the IAB's is. Its ids and the like are not read."""
+    values = [at for at, heading in enumerate(headings) if heading in _VALUE_HEADINGS]
+    padded = (row + [""] * len(headings) for row in rows)
+    return [
+        (path, [row[at] for at in values])
+        for row in padded
+        if (path := path_of(category_name(row[at]) for at in tiers))
+    ]
 
 
 def _typed(lines: Iterable[str]) -> Iterator[tuple[str, str]]:

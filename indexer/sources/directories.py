@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.labels import MAX_CATEGORY_LENGTH
+from classificoogle.domain.labels import MAX_CATEGORY_LENGTH, Label, label_of
 from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.registry import Directory, Naming
 from classificoogle.indexer.sources.streams import DamagedSourceError
@@ -129,8 +129,8 @@ def sample_per_category(links: Iterable[Page | Skip], n: int, seed: int) -> Iter
 
     A URL's draw depends on the seed and itself alone, so a larger `n` keeps the smaller sample.
     """
-    heaps: dict[str | None, list[tuple[int, int, Page]]] = {}
-    kept: set[tuple[str | None, int]] = set()
+    heaps: dict[Label | None, list[tuple[int, int, Page]]] = {}
+    kept: set[tuple[Label | None, int]] = set()
     for position, link in enumerate(links):
         if isinstance(link, Skip):
             yield link
@@ -163,8 +163,8 @@ def narrowed(links: Iterable[Page | Skip], chooser: Chooser, name: str) -> Itera
     for link in links:
         if isinstance(link, Skip):
             yield link
-        elif category := chooser.category(link.labels.category or ""):
-            yield replace(link, labels=link.labels._replace(category=category))
+        elif label := label_of(chooser.category(path) or "" for path in link.categories or [""]):
+            yield replace(link, labels=link.labels._replace(category=label))
     yield from chooser.unmatched(name)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import category_name
+from classificoogle.domain.levels import path_of
 from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.formats.page import (
     PAGE_SUFFIXES,
@@ -24,13 +25,14 @@ _SYSTEM_NAMES = ("__MACOSX", "Thumbs.db", "desktop.ini")
 _OTHER_SUFFIXES = (".md", ".markdown", ".svg", ".xml", ".rss", ".js", ".css", ".json", ".vue")
 
 
-def read_folder(root: Path) -> Iterator[Page | Skip]:
+def read_folder(root: Path, nested: bool = False) -> Iterator[Page | Skip]:
+    """If they are `nested`, the folders further down are levels of the category."""
     for found in _walk(root):
         if isinstance(found, Skip):
             yield found
             continue
-        parts = found.relative_to(root).parts
-        category = (category_name(printable(parts[0])) or None) if len(parts) > 1 else None
+        folders = found.relative_to(root).parent.parts[: None if nested else 1]
+        category = path_of(category_name(printable(name)) for name in folders) or None
         try:
             yield _read_file(found, category)
         except ClassificoogleError as error:

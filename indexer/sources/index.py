@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.labels import Labels
+from classificoogle.domain.labels import Labels, label_of
 from classificoogle.domain.page import Page, Skip
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.external.fields import Fields
@@ -39,9 +39,5 @@ def _page(document: ExternalDocument, page_id: str, fields: Fields) -> Page | Sk
         html, text = fields.content(source)
     except ClassificoogleError as error:
         return Skip(origin, error.code, error.message, page_id)
-    category, *others = fields.categories_of(source) or [""]
-    if others:
-        message = f"A page has one category, and this has {category!r:.60} and {others[0]!r:.60}."
-        return Skip(origin, "bad_record", message, page_id)
     url = fields.url_of(source)
-    return Page(html, text, url, page_id, Labels(category or None), origin)
+    return Page(html, text, url, page_id, Labels(label_of(fields.categories_of(source))), origin)

@@ -15,6 +15,7 @@ from classificoogle.indexer.sources.formats.curlie import is_curlie_folder, read
 from classificoogle.indexer.sources.formats.page import file_record
 from classificoogle.indexer.sources.records import Record, Use, looks_like_url
 from classificoogle.indexer.sources.registry import Format, ReadOptions, format_of, wrong_kind
+from classificoogle.indexer.sources.repeats import with_labels_added_up
 from classificoogle.indexer.sources.streams import (
     STDIN,
     DamagedSourceError,
@@ -58,8 +59,11 @@ def read_links(
     categories: Mapping[str, Sequence[str]] | None = None,
 ) -> Iterator[Page | Skip]:
     """The links of a list or a directory dump. `categories` gives each name its directory paths."""
-    path = Path(path)
-    chooser = None if categories is None else Chooser(categories)
+    links = _links(Path(path), columns, None if categories is None else Chooser(categories))
+    return with_labels_added_up(links) if columns.multi_label else links
+
+
+def _links(path: Path, columns: Columns, chooser: Chooser | None) -> Iterator[Page | Skip]:
     if _is_folder(path):
         if not is_curlie_folder(path):
             raise wrong_kind(printable(path), "a folder, but not Curlie's", "load")
@@ -87,7 +91,8 @@ def _read(path: Path, options: ReadOptions) -> Iterator[Record]:
     if _is_folder(path):
         if is_curlie_folder(path):
             raise wrong_kind(printable(path), "a directory of links", "crawl")
-        yield from (file_record(entry, options.use) for entry in read_folder(path))
+        entries = read_folder(path, options.columns.nested_folders)
+        yield from (file_record(entry, options.use) for entry in entries)
         return
     with open_source(path) as source:
         yield from _until_damage(format_of(source), source, options)

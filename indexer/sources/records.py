@@ -11,9 +11,7 @@ from typing import Any, NamedTuple
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import (
     CHOSEN_AS,
-    MAX_CATEGORY_LENGTH,
     Labels,
-    category_name,
     cell_text,
     visible,
 )
@@ -69,20 +67,26 @@ def looks_like_url(text: str) -> bool:
     return len(text) < 20_000 and _URL.fullmatch(visible(text)) is not None
 
 
-def to_page(fields: Mapping[str, Any], origin: str, use: Use) -> Page | Skip:
+def to_page(
+    fields: Mapping[str, Any], origin: str, use: Use, separator: str | None = None
+) -> Page | Skip:
     """`fields` has the keys of a JSON Lines record, and values of any type."""
     identity = url = None
     try:
-        identity = _label(fields, "id")
-        url = _label(fields, "url")
+        identity = _single(fields, "id")
+        url = _single(fields, "url")
         html, text = (None, None) if use is Use.CRAWL else _content(fields)
         if html is None and text is None:
             _check_link(url, use)
         if use is Use.CLASSIFY:
             return Page(html, text, url, identity, origin=origin)
-        site, category = _label(fields, "site"), _category(fields, "category")
-        labels = Labels(category, site, _split(fields), _category(fields, "correction"))
+        category, correction = (
+            read_label(fields.get(name), name, separator) for name in ("category", "correction")
+        )
+        labels = Labels(category, _single(fields, "site"), _split(fields), correction)
         page = Page(html, text, url, identity, labels, origin, fields.get("restored") is True)
+        if relabelled_at := _single(fields, "relabelled_at"):
+            page = replace(page, relabelled_at=relabelled_at)
         return _with_history(page, fields) if labels.correction else page
     except ClassificoogleError as error:
         return Skip(origin, error.code, error.message, identity or url)
@@ -116,7 +120,7 @@ def _check_link(url: str | None, use: Use) -> None:
         raise ClassificoogleError("bad_url", f"{url[:200]!r} is not a web address.")
 
 
-def _label(fields: Mapping[str, Any], name: str) -> str | None:
+def _single(fields: Mapping[str, Any], name: str) -> str | None:
     value = fields.get(name)
     if isinstance(value, list) and len(value) <= 1:
         value = value[0] if value else None
@@ -125,15 +129,8 @@ def _label(fields: Mapping[str, Any], name: str) -> str | None:
     return visible(cell_text(value)) or None
 
 
-def _category(fields: Mapping[str, Any], name: str) -> str | None:
-    category = category_name(_label(fields, name) or "")
-    if len(category) > MAX_CATEGORY_LENGTH:
-        raise _bad(f"The {name} {category[:40]!r}... is over {MAX_CATEGORY_LENGTH} characters.")
-    return category or None
-
-
 def _split(fields: Mapping[str, Any]) -> str | None:
-    split = _label(fields, "split")
+    split = _single(fields, "split")
     if split and plain_name(split) not in _SPLITS:
         raise _bad(f"split must be train, test or empty, not {split[:40]!r}.")
     return _SPLITS[plain_name(split)] if split else None

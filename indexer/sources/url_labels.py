@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page, Skip, label_conflict
 from classificoogle.domain.urls import normalise_url
 
@@ -40,8 +39,8 @@ class UrlLabels:
         for page in pages:
             if isinstance(page, Page) and (link := self._links.get(_key(page.url or ""))):
                 used = True
-                listed = (new or old for new, old in zip(link.labels, page.labels, strict=True))
-                yield replace(page, labels=Labels(*listed))
+                listed = {name: value for name, value in link.labels._asdict().items() if value}
+                yield replace(page, labels=page.labels._replace(**listed))
             else:
                 yield page
         if not used:

@@ -108,7 +108,13 @@ def _page(options: PageOptions, html: bytes | str | None, text: str | None) -> P
 def _result(
     state: Service, model: Model, options: PageOptions, page: Page | Fetched | ClassificoogleError
 ) -> Json:
-    classifier = Classifier(model, options.top, bool(options.explain), options.strictness)
+    classifier = Classifier(
+        model,
+        options.top,
+        bool(options.explain),
+        options.strictness,
+        evidence_for=options.evidence_for,
+    )
     with state.reading:
         result = classifier.classify(page).to_dict()
         if options.include_text and not isinstance(page, ClassificoogleError):

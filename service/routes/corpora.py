@@ -5,6 +5,7 @@ from contextlib import suppress
 from flask import Blueprint
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.labels import stored_label
 from classificoogle.domain.page import Page
 from classificoogle.engine.corpus import review
 from classificoogle.engine.corpus.store import Corpus
@@ -14,6 +15,7 @@ from classificoogle.service.schemas import corpora as schemas
 from classificoogle.service.serving.state import service
 from classificoogle.workflows import review as workflow
 from classificoogle.workflows.corpora import list_corpora
+from classificoogle.workflows.relabelling import relabel
 
 blueprint = Blueprint("corpora", __name__)
 
@@ -94,8 +96,27 @@ def give_feedback(body: schemas.Feedback) -> Json:
     state = service()
     corpus = state.corpus(body.corpus)
     page = Page(body.html, body.text, body.url, None if body.id is None else str(body.id))
-    stored = workflow.give_feedback(state.context, corpus.name, page, body.category, body.chosen_as)
+    label = stored_label(body.category)
+    stored = workflow.give_feedback(state.context, corpus.name, page, label, body.chosen_as)
     return _label(corpus, stored)
+
+
+@Operation(
+    blueprint,
+    "POST",
+    "/corpora/<name>/relabel",
+    body=schemas.Relabelling,
+    answer=schemas.Relabelled,
+    changes=True,
+    waits=True,
+)
+def relabel_corpus(name: str, body: schemas.Relabelling) -> Json:
+    """Rename a category, move it to another level, or merge it into another.
+
+    The choice outlives a reload of the pages' source. Models keep their names until retrained.
+    """
+    done = relabel(service().context, name, body.old, body.new)
+    return done._asdict() | {"corpus": done.corpus._asdict()}
 
 
 def _label(corpus: Corpus, page: Page) -> Json:

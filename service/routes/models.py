@@ -76,7 +76,8 @@ def train_model(body: schemas.TrainRequest) -> Response:
     By default it serves as soon as it is stored. Until then, and if the training fails, the
     old one does.
     """
-    choices = Choices(body.method, None if body.index is None else str(body.index))
+    index = None if body.index is None else str(body.index)
+    choices = Choices(body.method, index, encoder=body.encoder)
     context = service().context
     training = plan_training(context, body.corpus, choices, body.name)
     return _started(start_training(context, training, body.activate))
@@ -172,6 +173,7 @@ def _summary(registry: Registry, info: ModelInfo, active: bool) -> Json:
         "corpus": info.corpus,
         "created": info.created,
         "categories": info.categories,
+        "multi_label": info.multi_label,
         "accuracy": info.evaluation["accuracy"] if info.evaluation else None,
         "active": active,
         "pinned": info.name in registry.selection.pinned,

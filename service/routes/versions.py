@@ -7,7 +7,7 @@ from dataclasses import asdict
 from flask import Blueprint, request
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.labels import Labels, category_name
+from classificoogle.domain.labels import Labels, category_name, stored_label
 from classificoogle.domain.names import check_name
 from classificoogle.domain.page import Page
 from classificoogle.evaluation.precision import Target
@@ -119,4 +119,11 @@ def _page(number: int, given: testing.LabelledPage) -> Page:
     if (given.html is None) == (given.text is None):
         raise ClassificoogleError("bad_request", f"pages.{number}: Give either html or text.")
     identity = None if given.id is None else str(given.id)
-    return Page(given.html, given.text, given.url, identity, Labels(given.category), str(number))
+    return Page(
+        given.html,
+        given.text,
+        given.url,
+        identity,
+        Labels(stored_label(given.category)),
+        str(number),
+    )

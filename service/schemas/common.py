@@ -14,6 +14,7 @@ Reference = Annotated[
     str, Field(pattern=f"^{NAME_PATTERN}(@{NAME_PATTERN})?$", max_length=2 * MAX_NAME_LENGTH + 1)
 ]
 Category = Annotated[str, Field(min_length=1, max_length=MAX_CATEGORY_LENGTH)]
+Label = Category | Annotated[list[Category], Field(min_length=1, max_length=1000)]
 PageId = Annotated[str, Field(min_length=1, max_length=8192)]
 
 
@@ -46,6 +47,8 @@ class Options(Schema):
     """Keep this many of the best scores."""
     explain: bool | None = False
     """Add `evidence`."""
+    evidence_for: Category | None = None
+    """Add `evidence`, for this category and not for the best."""
     strictness: float | None = Field(default=None, ge=0, le=1)
     """How readily an answer is called uncertain; 0.5 by default."""
     include_text: bool | None = False
@@ -108,6 +111,10 @@ class Result(Schema):
     """True says not to rely on `category`."""
     uncertain_because: str | None
     """`close_call`, `off_topic`, `unknown_words`, `too_little_text`, or the code of junk."""
+    categories: list[str]
+    """All that apply, best first."""
+    reliable_category: str | None
+    """The deepest level of `category` that can be relied on."""
     scores: list[Score]
     evidence: list[Evidence] = []
     id: str | int | None

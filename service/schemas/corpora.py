@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from classificoogle.engine.corpus.search import MAX_RESULTS
-from classificoogle.service.schemas.common import Category, Name, PageId, PageText, Schema
+from classificoogle.service.schemas.common import Category, Label, Name, PageId, PageText, Schema
 
 MAX_QUEUE_SIZE = 100
 
@@ -23,6 +23,8 @@ class Corpus(Schema):
     """Pages kept out of training, by reason."""
     model: str | None
     """The model that classifies these pages ahead of time."""
+    multi_label: bool
+    """Some page has several categories."""
 
 
 class Corpora(Schema):
@@ -40,10 +42,10 @@ class PageLabel(Schema):
     corpus: str
     id: str
     url: str | None
-    category: str | None
-    """As its source gave it."""
-    correction: str | None
-    label: str | None
+    category: str | list[str] | None
+    """As its source gave it. Several categories are a list."""
+    correction: str | list[str] | None
+    label: str | list[str] | None
     """The correction, else the category."""
     chosen_as: ChosenAs | None
     """How the page came to be corrected."""
@@ -76,7 +78,9 @@ class Suggestion(Schema):
     confidence: float | None
     uncertain: bool
     uncertain_because: str | None
-    label: str | None
+    categories: list[str]
+    reliable_category: str | None
+    label: str | list[str] | None
     """What the page has now."""
     chosen_as: ChosenAs
     """Why it is in the queue. Send it back with the feedback."""
@@ -94,9 +98,22 @@ class Feedback(Schema):
     """By default that of the default model, else the only one."""
     id: PageId | int | None = None
     url: PageId | None = None
-    category: Category | None
-    """The right category. Null withdraws a correction."""
+    category: Label | None
+    """The right category, or a list of all that apply. Null withdraws a correction."""
     html: str | None = None
     text: str | None = None
     chosen_as: ChosenAs | None = None
     """As the review queue gave it. Of reviewed pages, only `random` ones measure accuracy."""
+
+
+class Relabelling(Schema):
+    old: Category
+    """The categories below it go with it."""
+    new: Category
+
+
+class Relabelled(Schema):
+    pages: int
+    merged: bool
+    """Two categories have become one."""
+    corpus: Corpus

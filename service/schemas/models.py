@@ -13,6 +13,8 @@ class ModelSummary(ModelVersion):
     corpus: str | None
     created: str | None
     categories: list[str]
+    multi_label: bool
+    """Each category has a probability of its own, and a page may get several."""
     accuracy: float | None
     """On training pages that were not picked in review, each scored by a fold that left it out."""
     active: bool
@@ -28,6 +30,8 @@ class Method(Schema):
     """The choices that apply to it, such as `index`."""
     gives_probabilities: bool
     """Otherwise its scores are similarities."""
+    multi_label: bool
+    """It can learn from pages with several categories."""
 
 
 class Models(Schema):
@@ -66,13 +70,15 @@ class ModelDetail(ModelSummary):
 
 
 class TrainRequest(Schema):
-    # Refused rather than ignored: an encoder or an output would be a path on the server.
+    # Refused rather than ignored: an output, or another encoder, would be a path on the server.
     model_config = ConfigDict(extra="forbid")
 
     corpus: Name
     method: Literal[*methods()] | None = None  # type: ignore[valid-type]
     index: Literal["simple", "1", "2", "3", "4", "5", 1, 2, 3, 4, 5] | None = None
     """Alone it implies centroid."""
+    encoder: Literal["multilingual"] | None = None
+    """Alone it implies semantic."""
     name: Name | None = None
     """By default the corpus's."""
     activate: bool | Literal["unless_worse"] = True

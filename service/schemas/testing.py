@@ -7,6 +7,7 @@ from pydantic import Field
 from classificoogle.service.schemas.common import (
     MAX_BATCH_PAGES,
     Category,
+    Label,
     Name,
     Reference,
     Schema,
@@ -16,7 +17,7 @@ from classificoogle.service.schemas.common import (
 class LabelledPage(Schema):
     """Give `html` or `text`. Nothing is fetched."""
 
-    category: Category
+    category: Label
     html: str | None = None
     text: str | None = None
     url: str | None = None
@@ -48,9 +49,11 @@ class Difference(Schema):
 class ChangedAnswer(Schema):
     id: str
     url: str | None
-    label: str
+    label: str | list[str]
     first: str | None
     second: str | None
+    first_categories: list[str]
+    second_categories: list[str]
 
 
 class Scorecard(Schema):

@@ -36,6 +36,7 @@ def search_corpus(state: Service, query: SearchQuery) -> SearchAnswer:
             for result in stored
         ],
         categories=commonest_first(found.categories),
+        branches=commonest_first(found.branches),
         total=found.total,
         page=query.page,
         more=end < min(found.total, MAX_RESULTS),
@@ -55,10 +56,12 @@ def _result(hit: Hit) -> SearchResult:
         confidence=hit.confidence,
         uncertain=hit.uncertain,
         uncertain_because=hit.uncertain_because,
+        categories=hit.categories,
+        reliable_category=hit.reliable_category,
         basis=_basis(hit),
         model=ModelVersion(name=name, version=version) if _basis(hit) == "page" else None,
         id=hit.id,
-        label=hit.label,
+        label=list(hit.label) if isinstance(hit.label, tuple) else hit.label,
     )
 
 

@@ -8,6 +8,7 @@ import orjson
 from flask import Blueprint, Response, current_app, request
 from flask.blueprints import BlueprintSetupState
 
+from classificoogle.domain.levels import ancestors_of, with_ancestors
 from classificoogle.methods.model import Model
 from classificoogle.service.routes.operations import Operation
 from classificoogle.service.search.corpus import search_corpus
@@ -93,9 +94,12 @@ def _model(state: Service, reference: str | None) -> Model | None:
 def _complete(answer: SearchAnswer, updates: Updates, category: str | None) -> None:
     for position, result in updates:
         answer.results[position] = result
-    answer.categories = commonest_first(Counter(r.category for r in answer.results if r.category))
+    given = Counter(name for result in answer.results for name in result.categories)
+    within = Counter(name for r in answer.results for name in with_ancestors(r.categories))
+    answer.categories = commonest_first(given)
+    answer.branches = commonest_first({b: within[b] for name in given for b in ancestors_of(name)})
     if category:
-        answer.results = [result for result in answer.results if result.category == category]
+        answer.results = [r for r in answer.results if category in with_ancestors(r.categories)]
 
 
 def _lines(answer: SearchAnswer, updates: Updates) -> Iterator[bytes]:

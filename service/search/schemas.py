@@ -29,7 +29,7 @@ class SearchQuery(Schema):
     model: Reference | None = None
     """Classifies web results, and pages of the corpus that no model has classified yet."""
     category: Category | None = None
-    """Keep only this category: of all matches in a corpus, of this page's ten on the web."""
+    """Keep this category and those below it: of all matches in a corpus, of ten on the web."""
     page: int = Field(1, ge=1, le=MAX_RESULTS // PAGE_SIZE)
 
 
@@ -44,6 +44,8 @@ class SearchResult(Schema):
     """A probability; for centroid and kmeans a cosine; 1 for a correction."""
     uncertain: bool = False
     uncertain_because: str | None = None
+    categories: list[str] = Field(default_factory=list)
+    reliable_category: str | None = None
     basis: Basis | None = None
     """What `category` rests on: the page, its title and snippet alone, or a user's word."""
     error: Fault | None = None
@@ -51,7 +53,7 @@ class SearchResult(Schema):
     model: ModelVersion | None = None
     id: str | None = None
     """In a corpus: the page's id."""
-    label: str | None = None
+    label: str | list[str] | None = None
     """In a corpus: the correction, else the category that the page was loaded with."""
 
 
@@ -64,6 +66,8 @@ class SearchAnswer(Schema):
     results: list[SearchResult]
     categories: list[CategoryCount]
     """Commonest first, whatever the filter: of all matches in a corpus, of this page on the web."""
+    branches: list[CategoryCount] = Field(default_factory=list)
+    """The same for each category that has others below it, with their pages."""
     total: int | None
     """Matches that pass the filter. Web providers do not say."""
     page: int
@@ -82,6 +86,8 @@ def verdict(result: Result, basis: Basis) -> dict[str, object]:
         "confidence": result.confidence,
         "uncertain": result.uncertain,
         "uncertain_because": result.uncertain_because,
+        "categories": result.categories,
+        "reliable_category": result.reliable_category,
         "basis": basis,
         "model": ModelVersion(name=result.model.name, version=result.model.version),
     }

@@ -140,7 +140,7 @@ def _print_answer(answer: "Annotation") -> None:
 def _say_summary(summary: "AnnotateSummary", verb: str) -> None:
     deleted = f", {summary.deleted:,} deleted meanwhile" if summary.deleted else ""
     say(
-        f"{summary.categories.total():,} {verb} ({summary.uncertain:,} uncertain), "
+        f"{summary.annotated:,} {verb} ({summary.uncertain:,} uncertain), "
         f"{summary.already_done:,} already done{deleted}, {reasons(summary.skipped)}."
     )
     say_examples(summary.skipped)

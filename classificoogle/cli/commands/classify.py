@@ -40,10 +40,19 @@ _WORDS_SHOWN = 10
 @click.option("--top", type=click.IntRange(1), metavar="N", help="Give the N best scores.")
 @click.option("--explain", is_flag=True, help="Give the words that counted most.")
 @click.option(
+    "--evidence-for", metavar="CATEGORY", help="Give the words that speak for this category."
+)
+@click.option(
+    "--other",
+    metavar="NAME",
+    help="What --output shows as reliable_category where none can be relied on, such as Other.",
+)
+@click.option(
     "--keep",
     metavar="CATEGORY[:MIN]",
-    help="Filter: write only the records of this category, or whose score for it is at least MIN. "
-    "They come out whole, as JSON Lines unless --output is given. `test --precision` finds MIN.",
+    help="Filter: write only the records of this category or one below it, or whose score for it "
+    "is at least MIN. They come out whole, as JSON Lines unless --output is given. "
+    "`test --precision` finds MIN.",
 )
 @strictness_option
 @workers_option
@@ -56,6 +65,8 @@ def classify_command(
     output: Path | None,
     top: int | None,
     explain: bool,
+    evidence_for: str | None,
+    other: str | None,
     keep: str | None,
     strictness: float | None,
     workers: int | None,
@@ -72,6 +83,8 @@ def classify_command(
     """
     if output:
         _check_output(output, inputs, as_json)
+    elif other is not None:
+        raise click.UsageError("--other applies to the file that --output writes.")
 
     from classificoogle.workflows.classifying import classify_list
 
@@ -79,7 +92,7 @@ def classify_command(
     show = _print_record if keep is not None else _print_json if as_json else readable
     with working(quiet=not output and sys.stdout.isatty()) as context:
         options: dict[str, Any] = {"top": top, "strictness": strictness, "workers": workers}
-        options |= {"explain": explain, "keep": keep}
+        options |= {"explain": explain, "keep": keep, "evidence_for": evidence_for, "other": other}
         summary = classify_list(
             context, model, inputs, output or show, columns, crawling, **options
         )
@@ -128,6 +141,10 @@ def _lines(answer: "Answer", with_scores: bool) -> list[str]:
         return [f"{answer['id']}: error ({error['code']}): {with_flags(error['message'])}"]
     doubt = f", uncertain: {answer['uncertain_because']}" if answer["uncertain"] else ""
     lines = [f"{answer['id']}: {answer['category']} ({answer['confidence']:.2f}{doubt})"]
+    if others := answer["categories"][1:]:
+        lines[0] += f", and {'; '.join(others)}"
+    if answer["uncertain"] and answer["reliable_category"]:
+        lines[0] += f", reliably {answer['reliable_category']}"
     if answer["url"] and "://" in answer["url"] and answer["url"] != answer["id"]:
         lines[0] += f"  {answer['url']}"
     if with_scores:

@@ -7,6 +7,7 @@ import click
 
 from classificoogle.cli.console import counted, print_table, say, working
 from classificoogle.cli.options.common import variants_option
+from classificoogle.domain.labels import label_text
 
 
 def _parse_weights(
@@ -68,7 +69,8 @@ def aside_command(corpus: str, reason: str | None, as_json: bool) -> None:
         for page in pages:
             click.echo(json.dumps(page._asdict()))
     elif pages:
-        print_table([column.replace("_", " ") for column in Aside._fields], pages)
+        rows = (page._replace(category=label_text(page.category)) for page in pages)
+        print_table([column.replace("_", " ") for column in Aside._fields], rows)
     say(f"{counted(len(pages), 'page')} set aside.")
 
 

@@ -8,8 +8,9 @@ import click
 from classificoogle.cli.console import say, with_flags, working
 from classificoogle.cli.options.common import variants_option
 from classificoogle.cli.options.fetching import crawl_options
-from classificoogle.cli.options.sources import column_options
-from classificoogle.cli.summaries import say_corpus, say_examples
+from classificoogle.cli.options.sources import labelled_column_options
+from classificoogle.cli.summaries import say_corpus, say_examples, say_relabelled
+from classificoogle.domain.labels import label_text, stored_label
 from classificoogle.domain.page import Skips, by_reason
 from classificoogle.fetching.options import CrawlOptions
 
@@ -40,7 +41,7 @@ if TYPE_CHECKING:
 @click.option("--failures", is_flag=True, help="Print the links that gave no usable page, as TSV.")
 @variants_option
 @crawl_options
-@column_options
+@labelled_column_options
 def crawl_command(
     corpus: str,
     links: Path | None,
@@ -80,7 +81,13 @@ def crawl_command(
         table = csv.writer(sys.stdout, delimiter="\t", lineterminator="\n")
         table.writerow(("url", "category", "error", "message"))
         table.writerows(
-            (it.url, it.category, it.outcome, with_flags(it.message or "")) for it in failed
+            (
+                it.url,
+                label_text(stored_label(it.category)),
+                it.outcome,
+                with_flags(it.message or ""),
+            )
+            for it in failed
         )
     if report and report.error:
         raise report.error
@@ -93,7 +100,7 @@ def _say_skipped(skipped: Skips) -> None:
 
 
 def _say_crawled(report: "CrawlReport") -> None:
-    summary, corpus, _ = report
+    summary, corpus, _, renamed = report
     say(
         f"{summary.links:,} links: {summary.fetched:,} tried now, "
         f"{summary.links - summary.fetched:,} finished before."
@@ -104,6 +111,7 @@ def _say_crawled(report: "CrawlReport") -> None:
     _say_skipped(summary.conflicts)
     if summary.relabelled:
         say(f"Pages whose label was set to the list's: {summary.relabelled:,}.")
+    say_relabelled(renamed, corpus.name)
     say_corpus(corpus)
     if set(summary.outcomes) != {"stored"}:
         say(f"`classificoogle crawl {corpus.name} --failures` lists the links with no usable page.")

@@ -75,7 +75,8 @@ def _print(findings: "Findings") -> None:
     elif len(assessments) > 1:
         shown = [tables.comparison_table(assessments), tables.methods_table(assessments)]
     else:
-        shown = [tables.categories_table(assessments[0]), tables.methods_table(assessments)]
+        shown = [*tables.category_tables(assessments[0].metrics), tables.methods_table(assessments)]
+    shown += [] if findings.paper else tables.level_tables(assessments)
     click.echo(f"{findings.corpus}: {findings.split.describe()}")
     for table in shown:
         click.echo()

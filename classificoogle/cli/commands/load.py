@@ -6,7 +6,13 @@ import click
 from classificoogle.cli.console import say, working
 from classificoogle.cli.options.common import variants_option
 from classificoogle.cli.options.sources import NO_SOURCE, source_options
-from classificoogle.cli.summaries import reasons, say_conflicts, say_corpus, say_examples
+from classificoogle.cli.summaries import (
+    reasons,
+    say_conflicts,
+    say_corpus,
+    say_examples,
+    say_relabelled,
+)
 
 if TYPE_CHECKING:
     from classificoogle.workflows.sources import Files, Index
@@ -38,6 +44,7 @@ def load_command(
         pages, summary, error = load(context, corpus, source, variants, skipped)
     say(f"{pages.added:,} added, {pages.updated:,} updated, {reasons(pages.skipped)}.")
     say_examples(pages.skipped, "; `load --skipped FILE` lists them all.")
+    say_relabelled(pages.relabelled, corpus)
     say_corpus(summary)
     say_conflicts(pages.conflicts)
     by_default_field = isinstance(source, Index) and source.fields.category is None

@@ -7,7 +7,7 @@ import click
 
 from classificoogle.cli.console import print_table, say, working
 from classificoogle.cli.options.common import strictness_option
-from classificoogle.cli.options.sources import column_options
+from classificoogle.cli.options.sources import labelled_column_options
 from classificoogle.domain.labels import category_name
 from classificoogle.domain.names import is_name
 
@@ -50,7 +50,7 @@ def _parse_target(ctx: click.Context, param: click.Parameter, value: str | None)
 )
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object, not tables.")
 @strictness_option
-@column_options
+@labelled_column_options
 def test_command(
     models: tuple[str, ...],
     sources: tuple[str, ...],

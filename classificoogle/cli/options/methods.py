@@ -58,11 +58,12 @@ def method_options(default: str) -> Callable[[Command], Command]:
         encoder=click.option(
             "--encoder",
             metavar="NAME|FOLDER",
-            help="For semantic: a Hugging Face model, or its folder.",
+            help="For semantic: multilingual, or a Hugging Face model, or its folder.",
         ),
         categories=click.option(
             "--categories",
             type=click.Path(exists=True, dir_okay=False, path_type=Path),
-            help="For semantic: a file of category names, perhaps described, to learn from.",
+            help="For semantic: a file of category names, perhaps described or in tiers, to learn "
+            "from.",
         ),
     )

@@ -28,10 +28,15 @@ _FIELDS = {
 }
 
 
-def _columns(**chosen: Any) -> object:
+def _columns(tier_column: tuple[str, ...] = (), **chosen: Any) -> object:
     from classificoogle.indexer.sources import Columns
 
-    return Columns(**{name.removesuffix("_column"): value for name, value in chosen.items()})
+    if tier_column and chosen["category_column"] is not None:
+        raise click.UsageError("Give --category-column or --tier-column, not both.")
+    if chosen.get("category_separator") == "":
+        raise click.UsageError("--category-separator needs a character, such as ';'.")
+    named = {name.removesuffix("_column"): value for name, value in chosen.items()}
+    return Columns(**named, tiers=tier_column)
 
 
 def _fields(**chosen: Any) -> object:
@@ -40,10 +45,8 @@ def _fields(**chosen: Any) -> object:
     return Fields(**{name.removesuffix("_field"): value for name, value in chosen.items()})
 
 
-column_options = bundle(
-    "columns",
-    _columns,
-    **{
+_COLUMN_OPTIONS = dict(
+    {
         f"{role}_column": click.option(f"--{role}-column", metavar="COLUMN", help=text)
         for role, text in _COLUMNS.items()
     },
@@ -56,6 +59,34 @@ column_options = bundle(
         help="The encoding of a CSV or JSON Lines file, such as cp1250, if the guess is wrong.",
     ),
 )
+_LABEL_OPTIONS = {
+    "tier_column": click.option(
+        "--tier-column",
+        metavar="COLUMN",
+        multiple=True,
+        help="A column for one level of the category. Repeat it, from the top level down.  "
+        "[default: Tier 1, Tier 2...]",
+    ),
+    "category_separator": click.option(
+        "--category-separator",
+        metavar="TEXT",
+        help="What parts several categories in one cell, such as ';'.",
+    ),
+    "multi_label": click.option(
+        "--multi-label",
+        is_flag=True,
+        help="A page that is in several rows or folders gets the categories of all.",
+    ),
+    "nested_folders": click.option(
+        "--nested-folders",
+        is_flag=True,
+        help="Subfolders are levels: Sports/Hockey holds the category 'Sports > Hockey'.",
+    ),
+}
+
+column_options = bundle("columns", _columns, **_COLUMN_OPTIONS)
+# For the commands that read labels too.
+labelled_column_options = bundle("columns", _columns, **_COLUMN_OPTIONS, **_LABEL_OPTIONS)
 field_options = bundle(
     "fields",
     _fields,
@@ -82,7 +113,7 @@ def _source(sources: Sequence[Path], from_index: str | None, **how: Any) -> obje
     given = [name for name, value in click.get_current_context().params.items() if value]
     for name in given:
         for_index = name == "query" or name.endswith("_field")
-        for_files = name in ("labels", "sheet", "encoding") or name.endswith("_column")
+        for_files = name in ("labels", *_COLUMN_OPTIONS, *_LABEL_OPTIONS)
         if for_files if has_index else for_index:
             kind = "a SOURCE, not to --from-index" if has_index else "--from-index, not to a SOURCE"
             raise click.UsageError(f"--{name.replace('_', '-')} applies to {kind}.")
@@ -105,7 +136,7 @@ source_options = bundle(
         type=click.Path(exists=True, path_type=Path),
         help="A list of URLs and categories, for the pages of a WARC file.",
     ),
-    columns=column_options,
+    columns=labelled_column_options,
     from_index=click.option(
         "--from-index",
         metavar="INDEX",

@@ -184,9 +184,13 @@ class Engine:
     def scan_values(
         self, index: str, fields: Sequence[str], query: Json | None = None
     ) -> Iterator[tuple[str, Json]]:
-        """Each hit's key and keyword `fields`. Doc values spare the engine parsing whole pages."""
+        """Each hit's key and keyword `fields`: a value, or a tuple of several.
+
+        Doc values spare the engine parsing whole pages.
+        """
         for hit in self.scan(index, query, False, size=2000, docvalue_fields=list(fields)):
-            yield hit["_id"], {name: values[0] for name, values in hit.get("fields", {}).items()}
+            found = hit.get("fields", {}).items()
+            yield hit["_id"], {name: tuple(each) if each[1:] else each[0] for name, each in found}
 
     def _options(self, opensearch_node: type) -> Json:
         options = {**self.cluster.client_options(), "request_timeout": _REQUEST_SECONDS}

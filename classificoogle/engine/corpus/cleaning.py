@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.labels import LABEL_FIELDS, Labels
+from classificoogle.domain.labels import LABEL_FIELDS, Label, Labels
 from classificoogle.domain.page import DUPLICATES, UNREADABLE, Skip
 from classificoogle.engine.connection.bulk import Action, write_all
 from classificoogle.engine.connection.client import Json
@@ -17,7 +17,7 @@ class Aside(NamedTuple):
     id: str
     url: str | None
     title: str | None
-    category: str | None
+    category: Label | None
     reason: str
     duplicate_of: str | None
 

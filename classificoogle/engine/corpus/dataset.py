@@ -33,6 +33,9 @@ class CorpusDataset(Dataset):
         self.caveats = corpus.caveats
         self._corpus = corpus
 
+    def _other_pages(self) -> Iterator[Page]:
+        return self._corpus.outlines(DUPLICATE_FIELDS, {"bool": {"must_not": LABELLED}})
+
     def read(self) -> Iterator[Page]:
         labels = {page.key: page.labels for page in self.pages}
         return (replace(page, labels=labels[page.key]) for page in self._corpus.pages(labels))

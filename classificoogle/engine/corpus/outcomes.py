@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Self
 
+from classificoogle.domain.labels import Label
 from classificoogle.engine.connection.bulk import Action, BulkWriter, write_all
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.reading.cleaning import page_key
@@ -17,7 +18,7 @@ _MOST_UNWRITTEN = 5_000
 
 class LinkOutcome(NamedTuple):
     url: str
-    category: str | None = None
+    category: Label | None = None
     outcome: str = STORED  # Or the code of the failure, or of the reason to set the page aside
     status: int | None = None
     page_id: str | None = None
@@ -53,7 +54,7 @@ class Outcomes:
         hit = self.engine.get(self.index, page_key(url))
         return (hit and hit["_source"]["message"]) or ""
 
-    def relabel(self, categories: Iterable[tuple[str, str]]) -> None:
+    def relabel(self, categories: Iterable[tuple[str, Label | None]]) -> None:
         """Note the category that each URL has now."""
         changes = ((page_key(url), {"doc": {"category": name}}) for url, name in categories)
         write_all(self.engine, (Action("update", self.index, *change) for change in changes))

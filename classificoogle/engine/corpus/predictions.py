@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from functools import partial
 
-from classificoogle.domain.labels import LABEL_FIELDS, Labels
+from classificoogle.domain.labels import LABEL_FIELDS, Label, Labels, agrees
 from classificoogle.domain.page import UNREADABLE, Page, content_size
 from classificoogle.domain.progress import Progress, silent
 from classificoogle.domain.result import Result
@@ -29,7 +29,7 @@ def predict_pages(
     corpus.engine.refresh(corpus.index)
     total = corpus.engine.client.count(index=corpus.index, query=query)["count"]
     answers = map_batches(
-        partial(_predict, model),
+        partial(_predict, model.with_cache()),
         corpus.scan(query),
         workers=max(1, core_count() // 2),  # The engine, which rewrites each page, is as busy.
         size=content_size,
@@ -54,8 +54,11 @@ def store_held_out(corpus: Corpus, held_out: Mapping[str, Guess]) -> None:
     )
 
 
-def _held_out(guess: Guess | None, label: str) -> Json | None:
-    return guess._asdict() | {"disagrees": guess.category != label} if guess else None
+def _held_out(guess: Guess | None, label: Label) -> Json | None:
+    if guess is None:
+        return None
+    disagrees = not agrees(guess.category, label)
+    return {"category": guess.category, "confidence": guess.confidence, "disagrees": disagrees}
 
 
 def update_predictions(corpus: Corpus, progress: Progress = silent) -> None:
@@ -72,7 +75,7 @@ def update_disagreements(corpus: Corpus) -> None:
 
     def changes() -> Iterator[tuple[str, Json]]:
         for key, page in corpus.engine.scan_values(corpus.index, fields, query):
-            disagrees = page["held_out.category"] != Labels.of(page).label
+            disagrees = not agrees(page["held_out.category"], Labels.of(page).label)
             if disagrees != page["held_out.disagrees"]:
                 yield key, {"held_out": {"disagrees": disagrees}}
 
@@ -80,7 +83,7 @@ def update_disagreements(corpus: Corpus) -> None:
     update_pages(corpus, changes())
 
 
-def _predict(model: Model, pages: list[Page]) -> list[tuple[str, str, Json | None]]:
+def _predict(model: Model, pages: list[Page]) -> list[tuple[str, Label, Json | None]]:
     results = model.classify_pages(pages, Options(top=1))
     return [
         (page.key, page.label, result.summary() if isinstance(result, Result) else None)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from classificoogle.domain.labels import LABEL_FIELDS
+from classificoogle.domain.levels import SEPARATOR
 from classificoogle.domain.page import DUPLICATES, UNREADABLE
 from classificoogle.engine.connection.client import Json
 
@@ -22,14 +23,19 @@ SET_ASIDE: Json = {
 LABELLED: Json = {"bool": {"should": [{"exists": {"field": field}} for field in LABEL_FIELDS]}}
 
 
-def first_of(fields: Sequence[str], value: str | None = None) -> dict[str, Json]:
-    """For each field, a query for the pages where it is the first one set (and is `value`)."""
+def within(field: str, branch: str) -> Json:
+    """The pages whose field has that category, or one below it."""
+    return {
+        "bool": {"should": [{"term": {field: branch}}, {"prefix": {field: branch + SEPARATOR}}]}
+    }
+
+
+def first_of(fields: Sequence[str], branch: str | None = None) -> dict[str, Json]:
+    """For each field, a query for the pages where it is the first one set (and is in `branch`)."""
     return {
         field: {
             "bool": {
-                "filter": {"exists": {"field": field}}
-                if value is None
-                else {"term": {field: value}},
+                "filter": {"exists": {"field": field}} if branch is None else within(field, branch),
                 "must_not": [{"exists": {"field": earlier}} for earlier in fields[:position]],
             }
         }

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-from classificoogle.domain.labels import RANDOM
+from classificoogle.domain.labels import RANDOM, Label
 from classificoogle.domain.page import DUPLICATES, Page
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.connection.failures import EngineError
@@ -17,7 +17,7 @@ from classificoogle.engine.corpus.queries import LABELLED, SET_ASIDE
 from classificoogle.engine.corpus.search import Hit, find_hits
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.corpus.variants import rewrite
-from classificoogle.reading.cleaning import check_category, clean
+from classificoogle.reading.cleaning import check_label, clean
 from classificoogle.runtime import clock
 
 # Pages whose digest lies below this, an eighth of all, are reviewed in that order, which is random.
@@ -91,13 +91,15 @@ def suspect_labels(corpus: Corpus, offset: int = 0, size: int = 20) -> Queue:
 
 
 def correct(
-    corpus: Corpus, id_or_url: str, category: str | None, chosen_as: str | None = None
+    corpus: Corpus, id_or_url: str, category: Label | None, chosen_as: str | None = None
 ) -> Page:
     """Give a stored page a category that wins over its source's. None takes that back."""
-    correction = None if category is None else check_category(category)
+    correction = None if category is None else check_label(category)
     page = corpus.page(id_or_url)
     # A second answer for a page does not change how it was chosen.
-    chosen_as = correction and (page.chosen_as or chosen_as or _likely_choice(corpus, page))
+    chosen_as = (
+        (page.chosen_as or chosen_as or _likely_choice(corpus, page)) if correction else None
+    )
     page = replace(page, labels=page.labels._replace(correction=correction), chosen_as=chosen_as)
     _update(corpus, page)
     if page.set_aside in DUPLICATES:
@@ -105,10 +107,10 @@ def correct(
     return page
 
 
-def add_corrected(corpus: Corpus, page: Page, category: str) -> Page:
+def add_corrected(corpus: Corpus, page: Page, category: Label) -> Page:
     """Correct a page that comes with its content, which is stored if the corpus lacks it."""
     is_nameless = not (page.id or page.url)
-    labels = page.labels._replace(correction=check_category(category))
+    labels = page.labels._replace(correction=check_label(category))
     page, text = clean(replace(page, labels=labels, chosen_as="feedback"))
     if is_nameless and (copies := corpus.pages_with(page.digest)):
         first = min(copies, key=lambda copy: (not copy.trains, copy.key))
@@ -142,6 +144,7 @@ def _count(corpus: Corpus, query: Json) -> int:
 
 def _update(corpus: Corpus, page: Page, if_missing: Json | None = None) -> None:
     correction = page.labels.correction
+    corpus.make_room_for(page.labels)
     when = {"corrected_at": clock.now() if correction else None}
     corpus.engine.client.update(
         index=corpus.index,
@@ -167,4 +170,6 @@ def _with_held_out(hit: Json) -> Hit:
         confidence=guess["confidence"],
         uncertain=False,
         uncertain_because=None,
+        categories=[guess["category"]],
+        reliable_category=None,
     )

@@ -1,11 +1,12 @@
 """Searching a corpus, with the paper's tag weights as boosts."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple, Self
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.labels import LABEL_FIELDS, Labels
+from classificoogle.domain.labels import LABEL_FIELDS, Label, Labels, categories_in
+from classificoogle.domain.levels import ancestors_of
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.connection.failures import EngineError
 from classificoogle.engine.corpus.queries import (
@@ -23,8 +24,9 @@ SNIPPET_LENGTH = 220
 
 # Elasticsearch's words come first; OpenSearch names Lucene's exception or its limit.
 _TOO_MANY_CLAUSES = re.compile(r"too many clauses|too_many_(nested_)?clauses|maxClauseCount")
-# A hit is shown, filtered and counted under the first of these that it has.
-_SHOWN = ("correction", "predicted.category", "category")
+# A hit is shown, filtered and counted under the first of these that it has. The third is for an
+# answer that release 1.0.0 stored.
+_SHOWN = ("correction", "predicted.categories", "predicted.category", "category")
 _HIT_FIELDS = ("id", "url", "title", "description", *LABEL_FIELDS, "predicted", "held_out")
 
 
@@ -38,8 +40,10 @@ class Hit(NamedTuple):
     confidence: float | None
     uncertain: bool
     uncertain_because: str | None
+    categories: list[str]
+    reliable_category: str | None
     # The correction, else the category that the page was loaded with.
-    label: str | None
+    label: Label | None
     corrected: bool
     # The NAME@VERSION that classified the page, if one has.
     model: str | None
@@ -48,22 +52,35 @@ class Hit(NamedTuple):
     def of(cls, hit: Json) -> Self:
         page = hit["_source"]
         predicted = page.get("predicted") or {}
-        correction = page.get("correction")
-        answer = {"category": correction, "confidence": 1.0} if correction else predicted
+        labels = Labels.of(page)
+        answer = _answer(labels, predicted)
         passages = hit.get("highlight", {}).get("body") or [page.get("description") or ""]
         return cls(
             page["id"],
             page.get("url"),
             page.get("title") or "",
             _clipped(passages[0]),
-            answer.get("category") or page.get("category"),
+            answer.get("category"),
             answer.get("confidence"),
             answer.get("uncertain", False),
             answer.get("uncertain_because"),
-            Labels.of(page).label,
-            bool(correction),
+            answer.get("categories", []),
+            answer.get("reliable_category"),
+            labels.label,
+            bool(labels.correction),
             predicted.get("model"),
         )
+
+
+def _answer(labels: Labels, predicted: Json) -> Json:
+    if predicted and not labels.correction:
+        category = predicted["category"]
+        reliable = None if predicted["uncertain"] else category
+        return {"categories": [category], "reliable_category": reliable} | predicted
+    if not (names := list(categories_in(labels.label))):
+        return {}
+    answer = {"category": names[0], "categories": names, "reliable_category": names[0]}
+    return answer | {"confidence": 1.0 if labels.correction else None}
 
 
 class Found(NamedTuple):
@@ -71,6 +88,8 @@ class Found(NamedTuple):
     hits: list[Hit]
     # Matching pages by category, whatever the filter.
     categories: dict[str, int]
+    # The same for each category that has others below it, with their pages.
+    branches: dict[str, int]
 
 
 def search(
@@ -85,7 +104,7 @@ def search(
         "sort": ["_score", {"id": "asc"}],
     }
     if category is not None:
-        body["post_filter"] = {"bool": {"should": list(first_of(_SHOWN, category).values())}}
+        body["post_filter"] = _shown_in(category)
     try:
         reply = find_hits(corpus, offset, size, **body)
     except EngineError as error:
@@ -94,7 +113,22 @@ def search(
         raise
     hits = reply["hits"]
     counts = read_counts(reply["aggregations"], _SHOWN) if "aggregations" in reply else {}
-    return Found(hits["total"]["value"], [Hit.of(hit) for hit in hits["hits"]], counts)
+    branches = _count_branches(corpus, body["query"], counts)
+    return Found(hits["total"]["value"], [Hit.of(hit) for hit in hits["hits"]], counts, branches)
+
+
+def _shown_in(branch: str) -> Json:
+    return {"bool": {"should": list(first_of(_SHOWN, branch).values())}}
+
+
+def _count_branches(corpus: Corpus, query: Json, categories: Iterable[str]) -> dict[str, int]:
+    """Not the sums of their categories' counts, as a page may be in several of those."""
+    if not (branches := sorted({each for name in categories for each in ancestors_of(name)})):
+        return {}
+    aggs = {"by": {"filters": {"filters": list(map(_shown_in, branches))}}}
+    reply = corpus.engine.search(corpus.index, query=query, size=0, aggs=aggs)
+    counts = (bucket["doc_count"] for bucket in reply["aggregations"]["by"]["buckets"])
+    return dict(zip(branches, counts, strict=True))
 
 
 def find_hits(corpus: Corpus, offset: int, size: int, **body: object) -> Json:

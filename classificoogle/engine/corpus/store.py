@@ -8,6 +8,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import LABEL_FIELDS, Labels
 from classificoogle.domain.names import VARIANTS, check_name
 from classificoogle.domain.page import Page
+from classificoogle.domain.relabelling import Relabelling
 from classificoogle.domain.urls import normalise_url
 from classificoogle.domain.weights import DEFAULT_WEIGHTS, check_weights
 from classificoogle.engine.connection.client import Engine, Json
@@ -20,6 +21,10 @@ from classificoogle.engine.corpus.queries import (
 from classificoogle.reading.cleaning import page_key
 from classificoogle.runtime.parallel import batched
 
+# A corpus stays in format 1, which release 1.0.0 opens, until it has a page with several categories
+# or a relabelling.
+_WITH_TAXONOMY = 2
+
 
 class CorpusSummary(NamedTuple):
     name: str
@@ -30,6 +35,8 @@ class CorpusSummary(NamedTuple):
     corrected: int
     set_aside: dict[str, int]
     model: str | None
+    # Whether some page has several categories.
+    multi_label: bool
 
 
 class Corpus:
@@ -49,7 +56,7 @@ class Corpus:
     @classmethod
     def create(cls, engine: Engine, name: str) -> Self:
         """Open the corpus, after creating it if it is new."""
-        meta = {"weights": DEFAULT_WEIGHTS, "variants": VARIANTS, "model": None}
+        meta = {"format": 1, "weights": DEFAULT_WEIGHTS, "variants": VARIANTS, "model": None}
         engine.ensure_index("pages", check_name(name, "corpus"), meta)
         return cls.open(engine, name)
 
@@ -73,8 +80,21 @@ class Corpus:
         """What must be said with any figure that is measured on these pages."""
         return list(self._meta.get("caveats", []))
 
+    @property
+    def relabellings(self) -> list[Relabelling]:
+        """Oldest first. They apply to every page that is loaded or crawled."""
+        return list(starmap(Relabelling, self._meta.get("relabellings", [])))
+
+    def set_relabellings(self, relabellings: Sequence[Relabelling]) -> None:
+        self.configure(format=_WITH_TAXONOMY, relabellings=list(map(list, relabellings)))
+
+    def make_room_for(self, labels: Labels) -> None:
+        """Called before they are stored."""
+        if labels.has_several and self._meta["format"] < _WITH_TAXONOMY:
+            self.configure(format=_WITH_TAXONOMY)
+
     def configure(self, **changes: Any) -> None:
-        """Store new `weights`, `variants`, `model` or `caveats`."""
+        """Store new settings, such as `weights`, `variants`, `model` or `caveats`."""
         self._meta = {**(self.engine.index_meta(self.index) or self._meta), **changes}
         self.engine.client.indices.put_mapping(index=self.index, meta=self._meta)
 
@@ -90,14 +110,16 @@ class Corpus:
         )
         pages, counts = reply["hits"]["total"]["value"], reply["aggregations"]
         categories = read_counts(counts, LABEL_FIELDS)
+        labelled = sum(counts[field]["doc_count"] for field in LABEL_FIELDS)
         return CorpusSummary(
             self.name,
             pages,
             categories,
-            pages - sum(categories.values()),
+            pages - labelled,
             counts["correction"]["doc_count"],
             {bucket["key"]: bucket["doc_count"] for bucket in counts["aside"]["why"]["buckets"]},
             self.model,
+            sum(categories.values()) > labelled,
         )
 
     def outlines(self, fields: Sequence[str], query: Json | None = None) -> Iterator[Page]:

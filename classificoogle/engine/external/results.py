@@ -20,7 +20,10 @@ _FIRST_PROPERTIES = {
     "model": {"type": "keyword"},
 }
 # Release 1.0.0 wrote none of these. The digest is of what was read, and tells of an edit.
-_LATER_PROPERTIES = {"uncertain_because": {"type": "keyword"}, "digest": {"type": "keyword"}}
+_LATER_PROPERTIES = {
+    name: {"type": "keyword"}
+    for name in ("uncertain_because", "categories", "reliable_category", "levels", "digest")
+}
 _PROPERTIES = _FIRST_PROPERTIES | _LATER_PROPERTIES
 _PATH = re.compile(r"(?!_)[\w@-]+(\.[\w@-]+)*")
 
@@ -64,7 +67,9 @@ class ResultField:
                 if error.code != "engine_forbidden" or missing.keys() & _FIRST_PROPERTIES:
                     raise
                 self.outdated.add(name)
-                lack = "Results lack uncertain_because, and edited documents are not noticed."
+                lack = (
+                    f"Results have only {', '.join(_FIRST_PROPERTIES)}, and edits are not noticed."
+                )
                 logging.getLogger(__name__).warning("%s %s", lack, error.message)
 
     def done_by(self, model: str) -> Json:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from classificoogle.domain.labels import label_text
 from classificoogle.evaluation.findings import Findings
 from classificoogle.evaluation.metrics import Metrics
 from classificoogle.evaluation.report import tables
@@ -31,6 +32,7 @@ def render_report(findings: Findings) -> str:
         lstrip_blocks=True,
     )
     templates.filters |= {"figure": tables.figure, "span": tables.span, "count": "{:,}".format}
+    templates.filters["label"] = label_text
     templates.tests["web_address"] = _is_web_address
     templates.globals |= {"tables": tables, "matrix": _matrix, "confusions": _confusions}
     return templates.get_template("report.html").render(

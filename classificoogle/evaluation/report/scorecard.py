@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from classificoogle.evaluation.report.tables import Table, figure, methods_table, span
+from classificoogle.domain.labels import label_text
+from classificoogle.evaluation.report.tables import Table, figure, level_tables, methods_table, span
 from classificoogle.evaluation.scorecard import Scorecard
 
 _CHANGES_SHOWN = 20
@@ -16,6 +17,7 @@ def scorecard_tables(card: Scorecard) -> Iterator[Table]:
         ["Model", *overall.header[1:]],
         [[name, *row[1:]] for name, row in zip(names, overall.rows, strict=True)],
     )
+    yield from level_tables(card.assessments, names)
     which = [""] if len(names) == 1 else [", first", ", second"]
     rows = []
     for name, entry in card.assessments[0].metrics.categories.items():
@@ -29,7 +31,10 @@ def scorecard_tables(card: Scorecard) -> Iterator[Table]:
         yield Table(
             f"Changed answers: {len(changes):,}{more}",
             ["Page", "Label", "First", "Second"],
-            [[a.id, a.label, a.guess or "-", b.guess or "-"] for a, b in changes[:_CHANGES_SHOWN]],
+            [
+                [a.id, *(label_text(each) or "-" for each in (a.label, a.categories, b.categories))]
+                for a, b in changes[:_CHANGES_SHOWN]
+            ],
         )
 
 

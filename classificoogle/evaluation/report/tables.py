@@ -6,6 +6,7 @@ from typing import NamedTuple
 from classificoogle.domain.names import VARIANTS
 from classificoogle.evaluation.findings import PAPER_METHODS, Column, paper_columns
 from classificoogle.evaluation.grading import Assessment
+from classificoogle.evaluation.metrics import Metrics
 
 _TOTALS = {"Sum": "sum", "Stddev": "stddev", "Mean": "mean", "All pages": "accuracy"}
 
@@ -28,12 +29,20 @@ def span(interval: tuple[float, float]) -> str:
 
 
 def methods_table(assessments: Sequence[Assessment]) -> Table:
-    header = ["Method", "Accuracy", "95% interval", "Macro-F1", "Calibration error", "Uncertain"]
+    several = _is_multi_label(assessments)
+    header = [
+        *(
+            ["Micro-F1", "95% interval", "Best guess right"]
+            if several
+            else ["Accuracy", "95% interval"]
+        ),
+        *("Macro-F1", "Calibration error", "Uncertain", "Accuracy of the rest"),
+    ]
     rows = [
         [
             assessment.name,
-            figure(assessment.metrics.accuracy),
-            span(assessment.metrics.interval),
+            *_headline(assessment.metrics, several),
+            *([figure(assessment.metrics.accuracy)] if several else []),
             figure(assessment.metrics.macro_f1),
             figure(assessment.calibration_error),
             f"{assessment.uncertain:.1%}",
@@ -41,10 +50,10 @@ def methods_table(assessments: Sequence[Assessment]) -> Table:
         ]
         for assessment in assessments
     ]
-    return Table("Overall", [*header, "Accuracy of the rest"], rows)
+    return Table("Overall", ["Method", *header], rows)
 
 
-def categories_table(assessment: Assessment) -> Table:
+def categories_table(metrics: Metrics, title: str = "By category") -> Table:
     rows = [
         [
             name,
@@ -53,24 +62,62 @@ def categories_table(assessment: Assessment) -> Table:
             span(c.interval),
             *map(figure, (c.precision, c.f1)),
         ]
-        for name, c in assessment.metrics.categories.items()
+        for name, c in metrics.categories.items()
     ]
-    header = ["Category", "Test pages", "Accuracy", "95% interval", "Precision", "F1"]
-    return Table("By category", header, rows)
+    recall = "Recall" if metrics.multi_label else "Accuracy"
+    return Table(title, ["Category", "Test pages", recall, "95% interval", "Precision", "F1"], rows)
 
 
 def comparison_table(assessments: Sequence[Assessment]) -> Table:
+    several = _is_multi_label(assessments)
+    rows = []
+    for name, first in assessments[0].metrics.categories.items():
+        entries = (each.metrics.categories[name] for each in assessments)
+        rows.append(
+            [name, f"{first.pages:,}", *(figure(c.f1 if several else c.accuracy) for c in entries)]
+        )
+    title = f"{'F1' if several else 'Accuracy'} by category"
+    return Table(title, ["Category", "Test pages", *(t.name for t in assessments)], rows)
+
+
+def category_tables(metrics: Metrics) -> Iterator[Table]:
+    """Folded to each level, and then in full."""
+    for level, folded in enumerate(metrics.levels, 1):
+        yield categories_table(folded, f"By category on level {level}")
+    yield categories_table(metrics)
+
+
+def level_tables(assessments: Sequence[Assessment], names: Sequence[str] = ()) -> Iterator[Table]:
+    """None for categories without levels. The rows have these `names`, or else their methods'."""
+    if not any(
+        each.metrics.levels or each.reliance.given > each.reliance.in_full for each in assessments
+    ):
+        return
+    named = list(zip(names or [each.name for each in assessments], assessments, strict=True))
+    who, several = "Model" if names else "Method", _is_multi_label(assessments)
+    header = [who, "Level", "Micro-F1" if several else "Accuracy", "95% interval", "Macro-F1"]
     rows = [
-        [
-            name,
-            f"{entry.pages:,}",
-            *(figure(t.metrics.categories[name].accuracy) for t in assessments),
-        ]
-        for name, entry in assessments[0].metrics.categories.items()
+        [name, str(level), *_headline(folded, several), figure(folded.macro_f1)]
+        for name, each in named
+        for level, folded in enumerate([*each.metrics.levels, each.metrics], 1)
     ]
-    return Table(
-        "Accuracy by category", ["Category", "Test pages", *(t.name for t in assessments)], rows
-    )
+    yield Table("By level", header, rows)
+    rows = []
+    for name, each in named:
+        given, in_full, accuracy, interval = each.reliance
+        rows.append([name, f"{given:.1%}", f"{in_full:.1%}", figure(accuracy), span(interval)])
+    header = [who, "Given", "Given in full", "Accuracy", "95% interval"]
+    yield Table("The reliable category", header, rows)
+
+
+def _is_multi_label(assessments: Sequence[Assessment]) -> bool:
+    return any(each.metrics.multi_label for each in assessments)
+
+
+def _headline(metrics: Metrics, several: bool) -> list[str]:
+    if several:
+        return [figure(metrics.micro_f1), span(metrics.micro_f1_interval)]
+    return [figure(metrics.accuracy), span(metrics.interval)]
 
 
 def paper_tables(assessments: Sequence[Assessment]) -> Iterator[Table]:

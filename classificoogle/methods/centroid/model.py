@@ -60,8 +60,15 @@ class CentroidModel(Model):
         scores, reason = scored.scores, self._reason(scored, options.strictness)
         if not options.explain:
             return Prediction(scores, reason)
-        words, best = self._places.words(text, zones), scores.index(max(scores))
-        return Prediction(scores, reason, self._evidence(words, best, scored.length))
+        words, traced = self._places.words(text, zones), self._traced(scores, options)
+        return Prediction(scores, reason, self._evidence(words, traced, scored.length))
+
+    def _together(self, scores: list[float]) -> float:
+        return max(scores)
+
+    def _can_rely_on(self, places: list[int], scores: list[float], strictness: float) -> bool:
+        rivals = (score for place, score in enumerate(scores) if place not in places)
+        return max(rivals, default=0.0) < max(scores) * (1 - _CLOSE_CALL * strictness)
 
     def _reason(self, scored: Scored, strictness: float) -> str | None:
         *_, second, best = 0.0, *sorted(scored.scores)

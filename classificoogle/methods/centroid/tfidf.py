@@ -56,7 +56,7 @@ def term_matrix(dataset: Dataset, variant: str, progress: Progress) -> TermMatri
 
 def _weighed(pages: list[Page], vectors: Iterable[TermVector]) -> TermMatrix:
     terms, counts = _gather(vectors)
-    labels = [page.label for page in pages]
+    labels = [page.categories[0] for page in pages]
     if not counts.nnz:
         raise ClassificoogleError(
             "no_terms",

@@ -11,6 +11,7 @@ from classificoogle.methods.linear.model import LinearModel
 class Linear(Method):
     name = "linear"
     summary = "Learns from the whole structure of a page, and gives probabilities."
+    multi_label = True
 
     def fit(self, dataset: Dataset, recipe: Recipe, progress: Progress) -> Fit:
         from classificoogle.methods.linear.fitting import fit_weights

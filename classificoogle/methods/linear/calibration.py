@@ -46,15 +46,15 @@ class Softmax(NamedTuple):
     gradient: Array
 
 
-def fit_softmax(scores: Array, labels: NDArray[np.intp], shares: Array) -> Softmax:
-    """`scores` has shape (n_pages, n_categories); `shares` has each category's share of pages."""
+def fit_softmax(scores: Array, right: NDArray[np.bool_], shares: Array) -> Softmax:
+    """`scores` and `right` have shape (n_pages, n_categories); `shares` is of training pages."""
     categories = len(shares)
     sizes = np.log(shares * categories)
     means = np.r_[_LOG_SHARPNESS[0], _SHARE_POWER[0], np.zeros(categories)]
     deviations = np.r_[_LOG_SHARPNESS[1], _SHARE_POWER[1], np.full(categories, _OFFSET_DEVIATION)]
 
     def errors(point: Array) -> tuple[float, Array]:
-        return _log_loss(np.exp(point[0]) * scores + point[1] * sizes + point[2:], labels)
+        return _log_loss(np.exp(point[0]) * scores + point[1] * sizes + point[2:], right)
 
     def objective(point: Array) -> tuple[float, Array]:
         loss, slopes = errors(point)
@@ -70,14 +70,14 @@ def fit_softmax(scores: Array, labels: NDArray[np.intp], shares: Array) -> Softm
     return Softmax(sharpness, offsets, float(found.fun), sharpness * errors(found.x)[1])
 
 
-def calibrate(scores: Array, labels: NDArray[np.intp], shares: Array) -> Calibration:
+def calibrate(scores: Array, right: NDArray[np.bool_], shares: Array) -> Calibration:
     """Takes what `fit_softmax` does, but some or all categories may have no page here."""
-    tested, among_tested = np.unique(labels, return_inverse=True)
+    tested = np.flatnonzero(right.any(axis=0))
     if len(tested) in (0, len(shares)):
-        return _calibrate(scores, labels, shares)
+        return _calibrate(scores, right, shares)
     # Such a category is only ever wrong here, which must not count against it. It is lifted
     # towards the others' level on the average page.
-    found = _calibrate(scores[:, tested], among_tested, shares[tested] / shares[tested].sum())
+    found = _calibrate(scores[:, tested], right[:, tested], shares[tested] / shares[tested].sum())
     means = scores.mean(axis=0, dtype=np.float64)
     lifts = np.minimum(means[tested].mean() - means, _MOST_LIFT)
     offsets = np.mean(found.offsets) + found.sharpness * lifts
@@ -85,25 +85,25 @@ def calibrate(scores: Array, labels: NDArray[np.intp], shares: Array) -> Calibra
     return replace(found, offsets=offsets.tolist())
 
 
-def _calibrate(scores: Array, labels: NDArray[np.intp], shares: Array) -> Calibration:
+def _calibrate(scores: Array, right: NDArray[np.bool_], shares: Array) -> Calibration:
     """The softmax, then a damping that fits each page's confidence to whether it was right."""
-    sharpness, offsets, _, _ = fit_softmax(scores, labels, shares)
+    sharpness, offsets, _, _ = fit_softmax(scores, right, shares)
     logits = sharpness * scores.astype(np.float64) + offsets
     logits -= logits.mean(axis=1, keepdims=True)
     leads = np.log1p(logits.max(axis=1))
     # Around the usual lead, gain and damping can be judged apart.
     usual = float(np.median(leads)) if len(leads) else _USUAL_LEAD
-    smoothing = _smoothing(len(labels))
-    right = np.where(logits.argmax(axis=1) == labels, 1 - smoothing, smoothing)
+    doubt = smoothing_for(len(right))
+    hits = np.where(right[np.arange(len(right)), logits.argmax(axis=1)], 1 - doubt, doubt)
     means, deviations = np.array([_LOG_GAIN, _DAMPING]).T
 
     def objective(point: Array) -> tuple[float, Array]:
         damped = logits * np.exp(point[0] - point[1] * (leads - usual))[:, None]
         chances = special.softmax(damped, axis=1)
         confidences = np.minimum(chances.max(axis=1), 1 - 1e-12)
-        loss = -(right @ np.log(confidences) + (1 - right) @ np.log1p(-confidences))
+        loss = -(hits @ np.log(confidences) + (1 - hits) @ np.log1p(-confidences))
         above = damped.max(axis=1) - (chances * damped).sum(axis=1)
-        by_page = (confidences - right) / (1 - confidences) * above
+        by_page = (confidences - hits) / (1 - confidences) * above
         gradient = np.array([by_page.sum(), -by_page @ (leads - usual)])
         distances = (point - means) / deviations
         return loss + distances @ distances / 2, gradient + distances / deviations
@@ -117,20 +117,22 @@ def _calibrate(scores: Array, labels: NDArray[np.intp], shares: Array) -> Calibr
     )
 
 
-def _smoothing(pages: int) -> float:
+def smoothing_for(pages: int) -> float:
     """As in Platt's method: so many right answers in a row do not prove that the next one is."""
     return 1 / (pages + 2)
 
 
-def _log_loss(logits: Array, labels: NDArray[np.intp]) -> tuple[float, Array]:
-    """The summed loss, and its gradient by the logits."""
+def _log_loss(logits: Array, right: NDArray[np.bool_]) -> tuple[float, Array]:
+    """The summed loss, and its gradient by the logits. A page's right answers count together."""
     pages, categories = logits.shape
-    rows = np.arange(pages)
-    smoothing = _smoothing(pages)
+    doubt = smoothing_for(pages)
     logs = special.log_softmax(logits, axis=1)
-    slopes = np.exp(logs) - smoothing / categories
-    slopes[rows, labels] -= 1 - smoothing
-    return -(1 - smoothing) * logs[rows, labels].sum() - smoothing * logs.sum() / categories, slopes
+    rows, columns = right.nonzero()
+    chances = np.exp(logs[rows, columns].astype(np.float64).clip(-700))
+    totals = np.bincount(rows, chances, pages)
+    slopes = np.exp(logs) - doubt / categories
+    slopes[rows, columns] -= (1 - doubt) * chances / totals[rows]
+    return -(1 - doubt) * np.log(totals).sum() - doubt * logs.sum() / categories, slopes
 
 
 def fit_thresholds(signals: list[Signals], error: float, typical: NDArray[np.bool_]) -> Thresholds:

@@ -51,10 +51,66 @@ def _chances(
     return chances, best, factor * sharpness
 
 
+@dataclass(frozen=True)
+class Sigmoids:
+    """Where a page may have several categories, the log odds of each are on their own.
+
+    They are `slope * level + offset + rivalry * rival`. The level is the score plus its mean, and
+    the rival is the highest level of the other categories.
+    """
+
+    rivalry: float
+    means: list[float]
+    slopes: list[float]
+    offsets: list[float]
+    # The least probability at which each category is given.
+    thresholds: list[float]
+
+    def chances(self, scores: list[float]) -> tuple[list[float], int, float]:
+        """As `Calibration.chances`."""
+        return _own_chances(scores, self.means, self.slopes, self.offsets, self.rivalry)
+
+    def chosen(self, chances: list[float], best: int) -> list[int]:
+        """The best category, and then the others that apply, by their probability."""
+        return _chosen(chances, best, self.thresholds)
+
+
+def _own_chances(
+    scores: list[float],
+    means: list[float],
+    slopes: list[float],
+    offsets: list[float],
+    rivalry: float,
+) -> tuple[list[float], int, float]:
+    first = second = -1e9
+    for at in range(len(scores)):
+        score, mean = scores[at], means[at]
+        first, second = max(first, score + mean), max(second, min(first, score + mean))
+    chances, best, top = [], 0, -1.0
+    for at in range(len(scores)):
+        score, mean, slope, offset = scores[at], means[at], slopes[at], offsets[at]
+        logit = slope * (score + mean) + offset
+        logit += rivalry * (second if score + mean == first else first)
+        chance = 1 / (1 + math.exp(min(-logit, 700.0)))
+        chances.append(chance)
+        if chance > top:
+            best, top = at, chance
+    return chances, best, slopes[best]
+
+
+def _chosen(chances: list[float], best: int, thresholds: list[float]) -> list[int]:
+    others = []
+    for at in range(len(chances)):
+        chance, least = chances[at], thresholds[at]
+        if at != best and chance >= least:
+            others.append(at)
+    return [best, *sorted(others, key=chances.__getitem__, reverse=True)]
+
+
 class Signals(NamedTuple):
     """What speaks for an answer."""
 
-    # The best probability less the second.
+    # The best probability less the second or, where a page may have several, less its opposite.
     margin: float
     # The best category's raw score: near 1 for a typical page, and near 0 for an unrelated one.
     strength: float
@@ -62,8 +118,10 @@ class Signals(NamedTuple):
     familiarity: float
 
 
-def margin_of(chances: list[float], best: int) -> float:
+def margin_of(chances: list[float], best: int, multi_label: bool) -> float:
     first, second = chances[best], 0.0
+    if multi_label:
+        return max(2 * first - 1, 0.0)
     for at in range(len(chances)):
         chance = chances[at]
         if at != best and chance > second:
@@ -116,7 +174,7 @@ class Thresholds:
 class View(NamedTuple):
     """How to answer for one way of giving a page."""
 
-    calibration: Calibration
+    calibration: Calibration | Sigmoids
     thresholds: Thresholds
 
     def to_dict(self) -> dict[str, Any]:
@@ -132,14 +190,16 @@ class View(NamedTuple):
         # Release 1.0.0 has one threshold of strength.
         on_topic = fields.get("on_topic", fields["doubt"]["strengths"])
         thresholds = Thresholds(**fields["doubt"], on_topic=on_topic)
-        return cls(Calibration(**fields["calibration"]), thresholds)
+        kind = Sigmoids if "rivalry" in fields["calibration"] else Calibration
+        return cls(kind(**fields["calibration"]), thresholds)
 
 
 class Confidence:
     """All that a model's state says on how far to rely on an answer."""
 
     def __init__(self, state: dict[str, Any], centroids: Centroids) -> None:
-        self._views = [View.from_dict(view) for view in state["views"]]
+        self._views: list[Any] = [View.from_dict(view) for view in state["views"]]
+        self._multi_label = isinstance(self._views[0].calibration, Sigmoids)
         self._shares = state["shares"]
         self._share_cap = state.get("share_cap", 1.0)  # Release 1.0.0 has none.
         self._typicality, self._centroids = stored_typicality(state), centroids
@@ -149,12 +209,22 @@ class Confidence:
     ) -> tuple[list[float], int, float, str | None]:
         """What `Calibration.chances` gives, and why not to rely on it. `page` has been weighed."""
         fit, thresholds = self._views[view]
-        chances, best, factor = _chances(scores, fit.sharpness, fit.offsets, fit.gain, fit.damping)
+        if self._multi_label:
+            chances, best, factor = fit.chances(scores)
+        else:
+            chances, best, factor = _chances(
+                scores, fit.sharpness, fit.offsets, fit.gain, fit.damping
+            )
         strength = strength_of(scores[best], self._shares[best], self._share_cap)
-        reason = thresholds.reason(margin_of(chances, best), strength, familiarity, strictness)
+        margin = margin_of(chances, best, self._multi_label)
+        reason = thresholds.reason(margin, strength, familiarity, strictness)
         if reason != UNKNOWN_WORDS:
             likeness, size = self._centroids.likeness(
                 page.keys, page.counts, page.columns, page.size, best, page.spare
             )
             reason = self._typicality.reason(likeness, size, strictness) or reason
         return chances, best, factor, reason
+
+    def chosen(self, view: int, chances: list[float], best: int) -> list[int] | None:
+        """None where a page has one category."""
+        return self._views[view].calibration.chosen(chances, best) if self._multi_label else None

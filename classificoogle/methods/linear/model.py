@@ -44,16 +44,19 @@ class LinearModel(Model):
         if tokens and (meaning := self._meaning(tokens)):
             weights = self._weights[meaning.columns + len(self._vocabulary.keys)]
             scores = (scores + meaning.values.dot(weights)).tolist()
+        view = view_of(structure)
         chances, best, factor, reason = self._confidence.assess(
-            page, view_of(structure), scores, familiarity, strictness
+            page, view, scores, familiarity, strictness
         )
         if tokens and strictness and self._misreads(tokens):
             reason = UNKNOWN_WORDS
+        chosen = self._confidence.chosen(view, chances, best) if self.info.multi_label else None
         if not (tokens and options.explain):
-            return Prediction(chances, reason)
-        by_meaning = self._trace_meaning(tokens, best)
-        by_word = word_shares(tokens, self._vocabulary, self._weights[:, best], by_meaning)
-        return Prediction(chances, reason, list_evidence(tokens, by_word * factor))
+            return Prediction(chances, reason, None, chosen)
+        traced = self._traced(chances, options)
+        by_meaning = self._trace_meaning(tokens, traced)
+        by_word = word_shares(tokens, self._vocabulary, self._weights[:, traced], by_meaning)
+        return Prediction(chances, reason, list_evidence(tokens, by_word * factor), chosen)
 
     def _meaning(self, tokens: Tokens) -> Vector | None:
         return None

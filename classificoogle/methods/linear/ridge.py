@@ -1,4 +1,4 @@
-"""Ridge regression on the categories' indicators, solved over pages rather than features.
+"""Ridge regression on a target for each category, solved over pages rather than features.
 
 One factorisation serves every category, so 500 of them cost little more than two.
 """
@@ -24,12 +24,13 @@ class Batch(NamedTuple):
     """Pages whose part of the problem is solved exactly, given the rest."""
 
     rows: sparse.csr_array  # shape (n_pages, n_columns)
-    labels: NDArray[np.intp]
+    # The inverse of what each of these pages weighs.
+    penalty: float
     factor: Floats
 
     @classmethod
-    def of(cls, rows: sparse.csr_array, labels: NDArray[np.intp]) -> Self:
-        return cls(rows, labels, factorise(gram(rows)))
+    def of(cls, rows: sparse.csr_array, weight: float = 1.0) -> Self:
+        return cls(rows, 1 / weight, factorise(gram(rows), 1 / weight))
 
 
 def stack(vectors: Iterable[Vector], width: int) -> sparse.csr_array:
@@ -58,13 +59,13 @@ def gram(rows: sparse.csr_array, others: sparse.csr_array | None = None) -> Floa
     return products
 
 
-def factorise(products: Floats) -> Floats:
+def factorise(products: Floats, penalty: float = 1.0) -> Floats:
     """The Cholesky factor of the ridge system. It overwrites `products`.
 
-    The penalty is always 1, as the blocks' scales stand for it. A constant gives the intercept.
+    The penalty is usually 1, as the blocks' scales stand for it. A constant gives the intercept.
     """
     products += 1
-    products[np.diag_indices(len(products))] += 1
+    products[np.diag_indices(len(products))] += penalty
     factor: Floats = linalg.cholesky(products.T, lower=True, overwrite_a=True, check_finite=False)
     return factor
 
@@ -74,30 +75,22 @@ def solve(factor: Floats, targets: Floats) -> Floats:
     return solution
 
 
-def indicators(labels: NDArray[np.intp], shares: Floats) -> Floats:
-    """The targets, shape (n_pages, n_categories): 1 for a page's category, less the mean."""
-    targets = np.tile(-shares, (len(labels), 1))
-    targets[np.arange(len(labels)), labels] += 1
-    return targets
+def fit_ridge(batches: list[Batch], targets: list[Floats]) -> tuple[Floats, Floats]:
+    """Weights of shape (n_columns, n_categories), and intercepts, by block coordinate descent.
 
-
-def category_shares(labels: NDArray[np.intp], categories: int) -> Floats:
-    return (np.bincount(labels, minlength=categories) / len(labels)).astype(np.float32)
-
-
-def fit_ridge(batches: list[Batch], categories: int) -> tuple[Floats, Floats]:
-    """Weights of shape (n_columns, n_categories), and intercepts, by block coordinate descent."""
-    shares = category_shares(np.concatenate([batch.labels for batch in batches]), categories)
+    Each batch has its `targets`, of shape (n_pages, n_categories).
+    """
+    categories = targets[0].shape[1]
     weights = np.zeros((batches[0].rows.shape[1], categories), dtype=np.float32)
     intercepts = np.zeros(categories, dtype=np.float32)
-    duals = [np.zeros((len(batch.labels), categories), dtype=np.float32) for batch in batches]
+    duals = list(map(np.zeros_like, targets))
     work = categories * sum(batch.rows.nnz + len(weights) for batch in batches)
     passes = int(np.clip(_SPARE_WORK / work, _FEWEST_PASSES, _MOST_PASSES))
     rng = np.random.default_rng(0)
     for remaining in reversed(range(passes)):
         for place, index in enumerate(rng.permutation(len(batches))):
-            rows, labels, factor = batches[index]
-            errors = indicators(labels, shares) - rows @ weights - intercepts - duals[index]
+            rows, penalty, factor = batches[index]
+            errors = targets[index] - rows @ weights - intercepts - penalty * duals[index]
             step = solve(factor, errors)
             weights += rows.T @ step
             intercepts += step.sum(axis=0)

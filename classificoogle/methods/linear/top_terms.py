@@ -19,10 +19,10 @@ def find_top_terms(
     pages: TrainingSet, vocabulary: Vocabulary, weights: NDArray[np.float32], bare: bool
 ) -> dict[str, list[str]]:
     most = max(_PAGES_IN_ALL // len(pages.categories), _FEWEST_PAGES)
-    top_terms = {}
+    top_terms, members = {}, pages.targets.members[: pages.pages].T.tocsr()
     for label, category in enumerate(pages.categories):
         totals: Counter[str] = Counter()
-        for index in np.flatnonzero(pages.labels[: pages.pages] == label)[:most]:
+        for index in members[[label]].indices[:most]:
             tokens = pages.tokens(index, bare)
             shares = word_shares(tokens, vocabulary, weights[:, label])
             for item in islice(supporting_words(tokens, shares), _WORDS_OF_A_PAGE):

@@ -4,8 +4,10 @@ import marshal
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from copy import copy
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,15 +24,19 @@ from classificoogle.features.blocks.structure import Structure, structure_of
 from classificoogle.features.blocks.tokens import Features, Tokens
 from classificoogle.features.blocks.vocabulary import Vector
 from classificoogle.features.versions import BLOCK_RULES
+from classificoogle.methods.categories import strata
 from classificoogle.methods.folds import assign_folds
 from classificoogle.methods.linear import templates
+from classificoogle.methods.linear.targets import Targets
 from classificoogle.reading.reader import read_page
 from classificoogle.runtime.parallel import batched
 
 Embedding = NDArray[np.float32]
+Encode = Callable[[list[str]], list[Embedding]]
 
 # The fold of what stands for a category without being one of its pages. It is never held out.
 ALWAYS = -1
+UNLABELLED = -2
 _TEMPLATE_SAMPLE = 500
 _EMBEDDED_AT_ONCE = 64
 _MOST_IN_ONE_FOLD = 0.9
@@ -48,7 +54,7 @@ class _Entry(NamedTuple):
 
 
 class TrainingSet:
-    """Pages in the order of their keys, then the texts that stand in for categories."""
+    """Labelled pages by key, the texts that stand in for categories, and any unlabelled pages."""
 
     def __init__(
         self,
@@ -57,13 +63,17 @@ class TrainingSet:
         descriptions: Mapping[str, str] | None = None,
         stand_ins: Callable[[str, str], list[str]] = lambda category, description: [],
     ) -> None:
+        self.dataset = dataset
         self.notes: list[str] = []
         self.feature_version = max(BLOCK_RULES)
         self._extract = BLOCK_RULES[self.feature_version]
         pages = counting(dataset.read(), progress, "Reading pages", len(dataset.pages))
         self.entries = list(self._read(pages))
-        self.pages = len(self.entries)
-        described = {entry.page.label: "" for entry in self.entries} | dict(descriptions or {})
+        self.pages, self.unlabelled = len(self.entries), 0
+        if unread := len(dataset.pages) - self.pages:
+            self.notes.append(f"Pages left out because no text could be read in them: {unread}.")
+        described = {name: "" for entry in self.entries for name in entry.page.categories}
+        described |= descriptions or {}
         self.categories = sorted(described)
         for category in self.categories:
             for text in stand_ins(category, described[category]):
@@ -75,21 +85,49 @@ class TrainingSet:
                 "Training needs readable pages of at least two categories. Add another category.",
             )
         numbers = {category: number for number, category in enumerate(self.categories)}
-        self.labels = np.array([numbers[entry.page.label] for entry in self.entries], dtype=np.intp)
+        labelled = [entry.page for entry in self.entries]
+        # These two have nothing for unlabelled pages. Of several labels, the first has the rarest.
+        self.labels = np.array([numbers[name] for name in strata(labelled)], dtype=np.intp)
+        self.targets = Targets.of([page.categories for page in labelled], self.categories)
         self.folds = np.full(len(self.entries), ALWAYS, dtype=np.intp)
         if self.pages:
             self.folds[: self.pages] = self._deal_folds()
         self._templates = self._find_templates()
         self._embeddings: list[tuple[Embedding, Embedding]] = []
-        self._landmarks: Landmarks | None = None
+        self.landmarks: Landmarks | None = None
+        self._encode: Encode | None = None
+
+    def with_unlabelled(
+        self, pages: list[Page], is_wanted: Callable[[Features], bool], progress: Progress
+    ) -> Self:
+        """A copy with those of the dataset's unlabelled pages that are wanted."""
+        read = self.dataset.only(pages).read()
+        entries = self._read(counting(read, progress, "Reading unlabelled pages", len(pages)))
+        added = [e for e in entries if is_wanted(self._extract(_unpack(e.packed)).features())]
+        wider = copy(self)
+        wider._add(added, progress)  # noqa: SLF001
+        return wider
+
+    def _add(self, unlabelled: list[_Entry], progress: Progress) -> None:
+        self.entries, self.notes = self.entries + unlabelled, list(self.notes)
+        self.unlabelled = len(unlabelled)
+        self.folds = np.append(self.folds, np.full(len(unlabelled), UNLABELLED))
+        self._templates = self._find_templates()
+        if self._encode:
+            self.embed(self._encode, progress)
+
+    def labels_of(self, index: int) -> NDArray[np.int32]:
+        members = self.targets.members
+        labels: NDArray[np.int32] = members.indices[
+            members.indptr[index] : members.indptr[index + 1]
+        ]
+        return labels
 
     @property
     def meaning_blocks(self) -> NDArray[np.intp]:
-        return self._landmarks.blocks if self._landmarks else np.zeros(0, np.intp)
+        return self.landmarks.blocks if self.landmarks else np.zeros(0, np.intp)
 
-    def embed(
-        self, encode: Callable[[list[str]], list[Embedding]], progress: Progress
-    ) -> Landmarks:
+    def embed(self, encode: Encode, progress: Progress) -> None:
         """From now on, readings have a meaning. `encode` is given the texts in batches."""
 
         def both(index: int) -> tuple[str, str]:
@@ -97,13 +135,12 @@ class TrainingSet:
             bare = excerpt_text(self.tokens(index, bare=True)) if self.has_template(index) else text
             return text, bare
 
-        total = len(self.entries)
+        total, self._encode, self._embeddings = len(self.entries), encode, []
         for indices in batched(range(total), _EMBEDDED_AT_ONCE):
             progress("Embedding pages", indices[0], total)
             embeddings = encode([text for index in indices for text in both(index)])
             self._embeddings += zip(embeddings[::2], embeddings[1::2], strict=True)
-        self._landmarks = Landmarks.of([bare for _, bare in self._embeddings])
-        return self._landmarks
+        self.landmarks = Landmarks.of([bare for _, bare in self._embeddings])
 
     def tokens(self, index: int, bare: bool = False) -> Tokens:
         """A page as it would be classified or, if `bare`, without its site's template."""
@@ -113,7 +150,7 @@ class TrainingSet:
         return self._extract(self._structure(index, bare)).features()
 
     def reading(self, index: int, bare: bool = False) -> Reading:
-        meaning = self._landmarks.vector(self._embeddings[index][bare]) if self._landmarks else None
+        meaning = self.landmarks.vector(self._embeddings[index][bare]) if self.landmarks else None
         return Reading(self.features(index, bare), meaning)
 
     def _structure(self, index: int, bare: bool) -> Structure:
@@ -127,25 +164,18 @@ class TrainingSet:
         return self.entries[index].page.site in self._templates
 
     def _read(self, pages: Iterable[Page]) -> Iterable[_Entry]:
-        unread = 0
         for page in pages:
-            try:
+            with suppress(ClassificoogleError):
                 structure = structure_of(read_page(page.html, page.text, page.url))
-            except ClassificoogleError:
-                unread += 1
-            else:
-                yield _Entry(
-                    replace(page, html=None, text=None), view_of(structure), _pack(structure)
-                )
-        if unread:
-            self.notes.append(f"Pages left out because no text could be read in them: {unread}.")
+                outline = replace(page, html=None, text=None)
+                yield _Entry(outline, view_of(structure), _pack(structure))
 
     def _deal_folds(self) -> NDArray[np.intp]:
         pages, labels = (
             [entry.page for entry in self.entries[: self.pages]],
             self.labels[: self.pages],
         )
-        folds = assign_folds([page.label for page in pages], [page.site for page in pages])
+        folds = assign_folds([self.categories[n] for n in labels], [page.site for page in pages])
         confined = []
         for label in np.unique(labels):
             members = np.flatnonzero(labels == label)
@@ -164,8 +194,8 @@ class TrainingSet:
 
     def _find_templates(self) -> dict[str, frozenset[str]]:
         by_site = defaultdict(list)
-        for entry in self.entries[: self.pages]:
-            by_site[entry.page.site].append(entry.packed)
+        for index in np.flatnonzero(self.folds != ALWAYS).tolist():
+            by_site[self.entries[index].page.site].append(self.entries[index].packed)
         found = {}
         for site, pages in by_site.items():
             if len(pages) >= templates.FEWEST_PAGES:

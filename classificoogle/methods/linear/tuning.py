@@ -17,7 +17,9 @@ from classificoogle.domain.progress import Progress
 from classificoogle.features.blocks.definitions import BLOCKS, MEANING
 from classificoogle.features.blocks.vocabulary import Vocabulary, Weighting, count_features
 from classificoogle.methods.linear import ridge
-from classificoogle.methods.linear.calibration import fit_softmax
+from classificoogle.methods.linear.calibration import Array, fit_softmax
+from classificoogle.methods.linear.sigmoids import fit_sigmoids
+from classificoogle.methods.linear.targets import Targets
 from classificoogle.methods.linear.threads import map_in_threads
 from classificoogle.methods.linear.training_set import ALWAYS, Reading, TrainingSet
 
@@ -32,7 +34,7 @@ _OWN_DEVIATION, _COMMON_DEVIATION = 0.7, 1.0
 SAMPLE_PAGES = 2400
 _SAMPLE_CATEGORIES = 25, 60
 # In nats of held-out loss: what a choice must gain over the one before it.
-_WORTH_CHANGING = 1.0
+WORTH_CHANGING = 1.0
 _SITE_CORRELATION, _LEAST_TRUST = 0.02, 0.05
 
 
@@ -79,7 +81,7 @@ class CrossValidation:
         choice: Hyperparameters,
         learned: list[Reading],
         tested: list[Reading],
-        labels: NDArray[np.intp],
+        targets: Targets,
         folds: NDArray[np.intp],
         trust: float,
         meaning_blocks: NDArray[np.intp],
@@ -92,13 +94,12 @@ class CrossValidation:
         self._changed = [at for at, page in enumerate(tested) if page is not learned[at]]
         pages = (*learned, *(tested[at] for at in self._changed))
         self._rows = ridge.stack((vocabulary.vector(*page) for page in pages), len(self._blocks))
-        self._labels = np.unique(labels, return_inverse=True)[1]
-        self._shares = ridge.category_shares(self._labels, int(self._labels.max()) + 1)
+        self._pages, self._targets = len(learned), targets.narrowed()
         self._folds = []
         for fold in np.unique(folds[folds != ALWAYS]):
             inside = np.flatnonzero(folds != fold)
             # A page whose category the other folds lack says nothing about the scales.
-            outside = np.flatnonzero((folds == fold) & np.isin(labels, labels[inside]))
+            outside = np.flatnonzero((folds == fold) & targets.known_to(targets[inside]))
             if len(outside):
                 self._folds.append(Fold(inside, outside))
         rows = self._rows.copy()
@@ -151,9 +152,9 @@ class CrossValidation:
         return loss, gradient
 
     def _products(self, rows: sparse.csr_array) -> Products:
-        learned, changed = rows[: len(self._labels)], rows[len(self._labels) :]
+        learned, changed = rows[: self._pages], rows[self._pages :]
         if not self._changed:
-            return Products(ridge.gram(learned), np.zeros((0, len(self._labels)), np.float32))
+            return Products(ridge.gram(learned), np.zeros((0, self._pages), np.float32))
         return Products(ridge.gram(learned), ridge.gram(learned, changed))
 
     def _held_out_loss(self, products: Products) -> tuple[float, Callable[[], Products]]:
@@ -162,19 +163,19 @@ class CrossValidation:
         tested[self._changed] = products.changed
 
         def solve(fold: Fold) -> _Solution:
-            labels = self._labels[fold.inside]
+            targets = self._targets[fold.inside]
             system = products.learned.take(fold.inside, axis=0).take(fold.inside, axis=1)
             factor = ridge.factorise(system)
-            duals = np.zeros((len(self._labels), len(self._shares)), dtype=np.float32)
-            shares = ridge.category_shares(labels, len(self._shares))
-            duals[fold.inside] = ridge.solve(factor, ridge.indicators(labels, shares))
+            duals = np.zeros((self._pages, len(targets.sizes)), dtype=np.float32)
+            duals[fold.inside] = ridge.solve(factor, targets.values() - targets.means())
             return _Solution(fold, factor, duals, tested[fold.outside] @ duals + duals.sum(axis=0))
 
         solutions = map_in_threads(solve, self._folds)
-        labels = self._labels[np.concatenate([fold.outside for fold in self._folds])]
-        fitted = fit_softmax(np.concatenate([s.scores for s in solutions]), labels, self._shares)
-        by_score = (self._trust * fitted.gradient).astype(np.float32)
-        return self._trust * fitted.loss, partial(self._gradient, tested, solutions, by_score)
+        outside = self._targets[np.concatenate([fold.outside for fold in self._folds])]
+        scores = np.concatenate([each.scores for each in solutions])
+        loss, gradient = calibrated_loss(scores, outside, self._targets)
+        by_score = (self._trust * gradient).astype(np.float32)
+        return self._trust * loss, partial(self._gradient, tested, solutions, by_score)
 
     def _gradient(
         self, tested: ridge.Floats, solutions: list[_Solution], by_score: ridge.Floats
@@ -194,6 +195,13 @@ class CrossValidation:
         return Products((by_row - np.hstack(adjoints)) @ all_duals, by_changed)
 
 
+def calibrated_loss(scores: Array, tested: Targets, learned: Targets) -> tuple[float, Array]:
+    """The summed loss of held-out pages, and its gradient by their scores."""
+    if tested.multi_label:
+        return fit_sigmoids(scores, tested, learned)[1:]
+    return fit_softmax(scores, tested.right(), learned.shares)[2:]
+
+
 def tune(pages: TrainingSet, progress: Progress) -> Hyperparameters:
     sample = _draw_sample(pages)
     topics, kinds = (_tempered(profile, pages.pages / len(pages.labels)) for profile in PROFILES)
@@ -206,12 +214,12 @@ def tune(pages: TrainingSet, progress: Progress) -> Hyperparameters:
         for index, reading in zip(sample, whole, strict=True)
     ]
 
-    trust = _trust([pages.entries[index].page.site for index in sample if index < pages.pages])
+    trust = trust_in([pages.entries[index].page.site for index in sample if index < pages.pages])
 
     def validate(choice: Hyperparameters) -> CrossValidation:
         learned = bare if choice.bare else whole
-        labels, folds = pages.labels[sample], pages.folds[sample]
-        return CrossValidation(choice, learned, whole, labels, folds, trust, pages.meaning_blocks)
+        targets, folds = pages.targets[sample], pages.folds[sample]
+        return CrossValidation(choice, learned, whole, targets, folds, trust, pages.meaning_blocks)
 
     best = _better(*map_in_threads(validate, [topics, kinds]))
     if any(map(pages.has_template, sample)):
@@ -226,7 +234,7 @@ def _tempered(profile: Hyperparameters, real: float) -> Hyperparameters:
     return profile._replace(scales=profile.scales * factors)
 
 
-def _trust(sites: list[str]) -> float:
+def trust_in(sites: list[str]) -> float:
     """What a held-out page is worth, given that pages of one site fail together.
 
     This is Kish's design effect for clusters. It keeps a few sites from deciding too much.
@@ -236,7 +244,7 @@ def _trust(sites: list[str]) -> float:
 
 
 def _better(usual: CrossValidation, other: CrossValidation) -> CrossValidation:
-    return other if other.loss < usual.loss - _WORTH_CHANGING else usual
+    return other if other.loss < usual.loss - WORTH_CHANGING else usual
 
 
 def _draw_sample(pages: TrainingSet) -> list[int]:

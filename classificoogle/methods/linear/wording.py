@@ -1,7 +1,7 @@
 """Gathering the categories' centroids, fold by fold."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -32,11 +32,13 @@ class Wording:
             lambda: np.zeros((categories, len(self._columns)), np.float32)
         )
 
-    def add(self, features: Features, vector: Vector, label: int, fold: int) -> None:
+    def add(self, features: Features, vector: Vector, labels: Iterable[int], fold: int) -> None:
         own = np.flatnonzero(features.keys & BLOCK_MASK == TEXT)
         columns = vector.columns[own]
         values = self._idf[columns] * (1 + np.log(features.counts[own], dtype=np.float32))
-        self._sums[fold][label, self._terms[columns]] += values / (np.linalg.norm(values) or 1)
+        values /= np.linalg.norm(values) or 1
+        for label in labels:
+            self._sums[fold][label, self._terms[columns]] += values
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """For a model file: a row for each of the `term_columns`."""
@@ -48,7 +50,7 @@ class Wording:
         lengths = np.linalg.norm(sums, axis=1, keepdims=True)
         return np.ascontiguousarray(quantised(sums / np.where(lengths > 0, lengths, 1)).T)
 
-    def likeness(self, without: int) -> Likeness:
+    def likeness(self, without: int | None) -> Likeness:
         """A page's likeness to a category's pages in the other folds, given its columns."""
         centroids = Centroids(self._idf, self._levels(without)[self._terms])
 

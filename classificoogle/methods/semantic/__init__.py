@@ -12,6 +12,7 @@ class Semantic(Method):
     name = "semantic"
     summary = "Linear plus a sentence encoder, which is downloaded at first use. Slower."
     options = ("encoder", "descriptions")
+    multi_label = True
     packages = ("onnxruntime", "tokenizers")
 
     def fit(self, dataset: Dataset, recipe: Recipe, progress: Progress) -> Fit:

@@ -42,8 +42,8 @@ def fetch_encoder(name: str | None, progress: Progress = silent) -> EncoderFiles
     folder = os.path.expanduser(name)  # noqa: PTH111 (pathlib raises for an unknown user)
     repository: Repository
     if name != MULTILINGUAL and os.path.isdir(folder):  # noqa: PTH112 (and for a long name)
-        name = str(Path(folder).resolve())
-        repository = Folder(name)
+        repository = Folder(str(Path(folder).resolve()))
+        name = Path(folder).resolve().name  # A model shows it, and must not give away a path.
     else:
         repository = HubModel(*_PINNED.get(name, (name, None)))
     if not (tokenizer := repository.read("tokenizer.json")):

@@ -14,7 +14,7 @@ from classificoogle.methods.linear.fitting import fit_weights
 from classificoogle.methods.linear.training_set import TrainingSet
 from classificoogle.methods.semantic.download import MULTILINGUAL, fetch_encoder
 from classificoogle.methods.semantic.embeddings import KeptEmbeddings
-from classificoogle.methods.semantic.encoder import Encoder
+from classificoogle.methods.semantic.encoder import Conventions, Encoder
 from classificoogle.methods.semantic.language import TokenRate
 from classificoogle.methods.semantic.model import SemanticModel
 
@@ -39,15 +39,15 @@ def fit_semantic(dataset: Dataset, recipe: Recipe, progress: Progress) -> Fit:
     encoder, rate = Encoder(files), TokenRate.of(files.tokenizer)
     pages = TrainingSet(dataset, progress, recipe.descriptions, _stand_ins)
     _check_language(pages, recipe, encoder, rate, files.name)
-    landmarks = pages.embed(KeptEmbeddings(encoder).embed, progress)
+    pages.embed(KeptEmbeddings(encoder).embed, progress)
     info, (state, arrays), held_out = fit_weights(pages, recipe.method, progress)
     state["encoder"] = {"name": files.name, "token_rate": list(rate), **files.conventions._asdict()}
     state["mostly_names"] = 2 * pages.pages < len(pages.labels)
-    state["usual"] = landmarks.usual
-    arrays["landmarks"] = landmarks.landmarks.astype(np.float16)
     arrays["network"] = np.frombuffer(files.network, np.uint8)
     arrays["tokenizer"] = np.frombuffer(files.tokenizer, np.uint8)
     info = replace(info, settings={"encoder": files.name, **info.settings})
+    if files.conventions != Conventions(files.conventions.pooling):
+        state["format"] = 2  # Release 1.0.0 heeds only the pooling.
     return Fit(SemanticModel(info, Parts(state, arrays)), held_out)
 
 

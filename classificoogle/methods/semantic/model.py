@@ -26,15 +26,10 @@ class SemanticModel(LinearModel):
         about, arrays = parts.state["encoder"], parts.arrays
         network, tokenizer = arrays["network"].tobytes(), arrays["tokenizer"].tobytes()
         stated = {key: about[key] for key in Conventions._fields if key in about}
-        self._conventions = Conventions(**stated)
-        self._encoder = Encoder(EncoderFiles(about["name"], network, tokenizer, self._conventions))
+        conventions = Conventions(**stated)
+        self._encoder = Encoder(EncoderFiles(about["name"], network, tokenizer, conventions))
         self._rate = TokenRate(*about.get("token_rate", ()))
         self._landmarks = Landmarks(arrays["landmarks"].astype(np.float32), parts.state["usual"])
-
-    @property
-    def has_own_conventions(self) -> bool:
-        """Whether release 1.0.0, which heeds only the pooling, would embed a page otherwise."""
-        return self._conventions != Conventions(self._conventions.pooling)
 
     def with_cache(self) -> "SemanticModel":
         """The same model, which reads and adds to the embeddings that training keeps on disk."""

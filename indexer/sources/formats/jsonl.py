@@ -10,7 +10,8 @@ import orjson
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Skip
-from classificoogle.indexer.sources.columns import NAMES, Columns, plain_name
+from classificoogle.indexer.sources.columns import NAMES, Columns, find_tiers, plain_name
+from classificoogle.indexer.sources.label_cells import Tiers
 from classificoogle.indexer.sources.records import Record, Use, to_page
 from classificoogle.indexer.sources.registry import Format, Match, ReadOptions
 from classificoogle.indexer.sources.streams import Source
@@ -23,9 +24,9 @@ from classificoogle.indexer.sources.text import (
     storable,
 )
 
-# Of an exported corpus.
-FORMAT = 1
-_EXPORTED = ("correction", "corrected_at", "chosen_as", "restored")
+# Of an exported corpus. From 2 on, a category may be a list.
+FORMAT = 2
+_EXPORTED = ("correction", "corrected_at", "chosen_as", "restored", "relabelled_at")
 
 _OPENING = re.compile(r'(?:\[\s*)?\{\s*["}]')
 _OBJECT_LINE = re.compile(r'^\{\s*"', re.M)
@@ -138,12 +139,31 @@ def _record(value: dict[str, Any], origin: str, columns: Columns, use: Use) -> R
     fields = {
         field: value[key]
         for field, key in keys.items()
-        # Under another name, a list or an object is something else: "links", a database's "_id".
-        if key == field or field in columns.chosen or not isinstance(value[key], list | dict)
+        if key == field or field in columns.chosen or _may_be(field, value[key])
     }
+    if use is not Use.CLASSIFY and (tiers := _tier_keys(tuple(value), columns)):
+        fields["category"] = Tiers([value.get(key) for key in tiers])
     names = [key for key in value if key != keys.get("html")]
     html = (keys["html"], value[keys["html"]]) if "html" in keys else None
-    return Record(to_page(fields, origin, use), names, [value[key] for key in names], html)
+    page = to_page(fields, origin, use, columns.category_separator)
+    return Record(page, names, [value[key] for key in names], html)
+
+
+def _may_be(field: str, value: Any) -> bool:
+    """Under another name, a list or an object is mostly something else: "links", "_id"."""
+    if isinstance(value, list):
+        return field == "category" and not any(isinstance(each, list | dict) for each in value)
+    return not isinstance(value, dict)
+
+
+@lru_cache(maxsize=256)
+def _tier_keys(present: tuple[str, ...], columns: Columns) -> list[str]:
+    if columns.tiers:
+        plain = {plain_name(key): key for key in reversed(present)}
+        return [key if key in present else plain.get(plain_name(key), key) for key in columns.tiers]
+    if "category" in columns.chosen or "category" in _keys(present, columns):
+        return []
+    return [present[at] for at in find_tiers(present)]
 
 
 @lru_cache(maxsize=256)

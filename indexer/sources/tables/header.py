@@ -10,6 +10,7 @@ from classificoogle.indexer.sources.columns import (
     CONTENT_NAMES,
     NAMES,
     Columns,
+    find_tiers,
     plain_name,
 )
 from classificoogle.indexer.sources.records import Use, looks_like_url
@@ -38,6 +39,8 @@ class ColumnMap:
     header: Sequence[str]
     # The column of each field, from 0.
     fields: dict[str, int]
+    # In the place of the category's: a column for each level.
+    tiers: Sequence[int] = ()
 
 
 def find_columns(rows: Rows, columns: Columns, use: Use, name: str) -> ColumnMap:
@@ -45,10 +48,12 @@ def find_columns(rows: Rows, columns: Columns, use: Use, name: str) -> ColumnMap
     start, header = find_header(rows, columns)
     table = _Table(name, header, rows[start:], use)
     table.choose(columns.chosen)
+    table.tiers = [table.column(choice, "tier") for choice in columns.tiers]
     table.find_pages()
     if use is not Use.CLASSIFY:
         table.find_labels()
-    return ColumnMap(start, header, {key: at for key, at in table.fields.items() if at is not None})
+    fields = {key: at for key, at in table.fields.items() if at is not None}
+    return ColumnMap(start, header, fields, table.tiers)
 
 
 class _Table:
@@ -62,18 +67,20 @@ class _Table:
             for at in range(width)
         ]
         self.fields: dict[str, int | None] = {}
+        self.tiers: list[int] = []
 
     def choose(self, chosen: dict[str, str]) -> None:
         for field, choice in chosen.items():
-            exact = [at for at, name in enumerate(self.header) if name.strip() == choice]
-            if not choice:
-                self.fields[field] = None
-            elif named := exact or self._named([plain_name(choice)]):
-                self._take(field, named)
-            elif choice.isdecimal() and 1 <= int(choice) <= len(self.values):
-                self.fields[field] = int(choice) - 1
-            else:
-                raise self._missing(f"no column {choice!r}", field)
+            self.fields[field] = self.column(choice, field) if choice else None
+
+    def column(self, choice: str, field: str) -> int:
+        """The one that the user means by a name or a number."""
+        exact = [at for at, name in enumerate(self.header) if name.strip() == choice]
+        if named := exact or self._named([plain_name(choice)]):
+            return self._only(field, named)
+        if choice.isdecimal() and 1 <= int(choice) <= len(self.values):
+            return int(choice) - 1
+        raise self._missing(f"no column {choice!r}", field)
 
     def find_pages(self) -> None:
         self._take_by_name("id")
@@ -92,9 +99,11 @@ class _Table:
             raise self._missing("no column of pages or URLs", "url_column`, `html_column` or `text")
 
     def find_labels(self) -> None:
-        for field in ("category", "site", "split"):
+        for field in ("site", "split") if self.tiers else ("category", "site", "split"):
             self._take_by_name(field)
-        if "category" in self.fields:
+        if "category" not in self.fields:
+            self.tiers = self.tiers or find_tiers(self.header)
+        if "category" in self.fields or self.tiers:
             return
         others = [at for at in self._free() if self.values[at]]
         repeating = [at for at in others if self._repeats(at) and len(set(self.values[at])) > 1]
@@ -142,15 +151,17 @@ class _Table:
             self._take(field, self._named(names))
 
     def _take(self, field: str, candidates: list[int]) -> None:
-        if field in self.fields or not candidates:
-            return
-        if len(candidates) > 1 and field in CHOOSABLE:
+        if field not in self.fields and candidates:
+            self.fields[field] = self._only(field, candidates)
+
+    def _only(self, field: str, candidates: list[int]) -> int:
+        if len(candidates) > 1 and field in (*CHOOSABLE, "tier"):
             raise ClassificoogleError(
                 "bad_columns",
                 f"In {self.name}, {self._list(candidates)} could be the {field}. "
                 f"Say which with the option `{field}_column`, by name or number.",
             )
-        self.fields[field] = candidates[0]
+        return candidates[0]
 
     def _has(self, *fields: str) -> bool:
         return any(self.fields.get(field) is not None for field in fields)
@@ -159,7 +170,8 @@ class _Table:
         return self._has("url") or bool(self._linking())
 
     def _free(self) -> list[int]:
-        return [at for at in range(len(self.values)) if at not in self.fields.values()]
+        taken = {*self.fields.values(), *self.tiers}
+        return [at for at in range(len(self.values)) if at not in taken]
 
     def _linking(self) -> list[int]:
         return [at for at in self._free() if self._mostly(at, looks_like_url)]
@@ -211,13 +223,14 @@ def find_header(rows: Rows, columns: Columns) -> tuple[int, Sequence[str]]:
 
 def header_score(row: Sequence[str], columns: Columns) -> int:
     """How many of a row's cells name a column. A row that holds data names none."""
-    names = {plain_name(choice) for choice in columns.chosen.values() if not choice.isdecimal()}
+    choices = (*columns.chosen.values(), *columns.tiers)
+    names = {plain_name(choice) for choice in choices if not choice.isdecimal()}
     if any(holds_markup(cell) or "://" in cell for cell in row):
         return 0
     known = (names | _KNOWN) - {""}
     if any(looks_like_url(cell) and plain_name(cell) not in known for cell in row[:2]):
         return 0
-    return len({plain_name(cell) for cell in row} & known)
+    return len({plain_name(cell) for cell in row} & known) + len(find_tiers(row))
 
 
 def _named_header(rows: Rows, columns: Columns) -> tuple[int, Sequence[str]] | None:

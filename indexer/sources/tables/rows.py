@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from classificoogle.domain.labels import cell_text
 from classificoogle.domain.page import Skip
 from classificoogle.indexer.sources.columns import Columns
+from classificoogle.indexer.sources.label_cells import Tiers
 from classificoogle.indexer.sources.records import Record, Use, looks_like_url, to_page
 from classificoogle.indexer.sources.streams import DamagedSourceError
 from classificoogle.indexer.sources.tables.header import ColumnMap, find_columns
@@ -38,10 +39,11 @@ def read_table(
     """Finds the columns at once, and raises if it cannot; the records follow lazily."""
     sample, rest = _sample(row for row in rows if row.problem or not _is_blank(row.cells))
     if not sample:
-        return _records(rest, name, ColumnMap(0, (), {}), use, delimited)
+        return _records(rest, name, ColumnMap(0, (), {}), use, delimited, None)
     texts = [[_address_or_text(cell) for cell in row.cells] for row in sample]
     column_map = find_columns(texts, columns, use, name)
-    return _records(chain(sample[column_map.start :], rest), name, column_map, use, delimited)
+    data = chain(sample[column_map.start :], rest)
+    return _records(data, name, column_map, use, delimited, columns.category_separator)
 
 
 def _sample(rows: Iterator[Row]) -> tuple[list[Row], Iterator[Row]]:
@@ -64,7 +66,12 @@ def _failing(error: Exception) -> Iterator[Row]:
 
 
 def _records(
-    rows: Iterable[Row], name: str, column_map: ColumnMap, use: Use, delimited: bool
+    rows: Iterable[Row],
+    name: str,
+    column_map: ColumnMap,
+    use: Use,
+    delimited: bool,
+    separator: str | None,
 ) -> Iterator[Record]:
     header = list(column_map.header)
     names = [cell.strip() for cell in header]
@@ -81,7 +88,9 @@ def _records(
             )
         names = _widened(names, len(cells), column_map)
         entry = (
-            Skip(origin, *problem) if problem else to_page(_fields(cells, column_map), origin, use)
+            Skip(origin, *problem)
+            if problem
+            else to_page(_fields(cells, column_map), origin, use, separator)
         )
         yield Record(entry, names, cells)
 
@@ -103,14 +112,16 @@ def _widened(names: list[str], width: int, column_map: ColumnMap) -> list[str]:
     return names + [fields.get(at, "") for at in range(len(names), width)]
 
 
-def _fields(cells: Sequence[Any], column_map: ColumnMap) -> dict[str, str]:
-    fields = {}
-    for field, at in column_map.fields.items():
+def _fields(cells: Sequence[Any], column_map: ColumnMap) -> dict[str, Any]:
+    def text_at(at: int, is_url: bool = False) -> str:
         cell = cells[at] if at < len(cells) else None
-        text = _address_or_text(cell) if field == "url" else cell_text(cell)
+        text = _address_or_text(cell) if is_url else cell_text(cell)
         quoted = text.startswith("'") and text[1:].startswith(FORMULA_SIGNS)
-        fields[field] = text[1:] if quoted else text
-    return fields
+        return text[1:] if quoted else text
+
+    fields = {field: text_at(at, field == "url") for field, at in column_map.fields.items()}
+    tiers = Tiers(list(map(text_at, column_map.tiers)))
+    return {**fields, "category": tiers} if tiers.cells else fields
 
 
 def _address_or_text(cell: object) -> str:

@@ -23,8 +23,8 @@ function pasted(text) {
   return isAddress ? { url: trimmed } : { text };
 }
 
-function body({ file, ...page }) {
-  const options = { model: byId("model").value, explain: true, include_text: true };
+function body({ file, ...page }, changes = {}) {
+  const options = { model: byId("model").value, explain: true, include_text: true, ...changes };
   if (!file) return { ...page, ...options };
   // As bytes, so that the service finds the file's encoding.
   const upload = new FormData();
@@ -43,7 +43,9 @@ async function classify(input = last) {
     if (!models.find(reference(result.model))) models = await loadModels();
     signal.throwIfAborted();
     const scale = models.scale(result.model);
-    fill(answer, explanation({ result, page: result.page, scale }, input.file?.name ?? result.url));
+    const again = (changes, itsSignal) => post("classify", body(input, changes), itsSignal);
+    const found = { result, page: result.page, scale, classify: again };
+    fill(answer, explanation(found, input.file?.name ?? result.url));
     announce(`Classified as ${result.category}${result.uncertain ? ", but uncertain" : ""}`);
   } catch (problem) {
     if (signal.aborted) return;

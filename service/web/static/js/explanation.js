@@ -1,10 +1,12 @@
 // One page's result: the scores as bars, the evidence, and the text with the evidence marked.
 
-import { el } from "./dom.js";
+import { latest } from "./api.js";
+import { el, fill } from "./dom.js";
 import { confidence, reference, score } from "./format.js";
 import { highlight } from "./highlight.js";
 import { address, externalLink } from "./links.js";
-import { bar, inSteps, isolated, reasonText, scrolling, uncertainTag } from "./widgets.js";
+import { problemNotice } from "./states.js";
+import { bar, chips, inSteps, isolated, reasonText, scrolling, uncertainTag } from "./widgets.js";
 
 const FIRST_SCORES = 6;
 // The paper's methods list every word. Only the few that carry the score are marked.
@@ -13,13 +15,17 @@ const LEAST_MARKED = 0.1;
 // Laying out megabytes of text would freeze the page.
 const SHOWN_CHARACTERS = 60_000;
 
-function scoreBars({ scores }, scale) {
+function scoreBars({ scores }, scale, onChoose) {
   const list = el("ol.bars", { "aria-label": "Scores" });
   const row = ({ category, score: value }) =>
     el(
       "li",
       {},
-      isolated(category),
+      el(
+        "button.plain",
+        { type: "button", title: "Show its evidence", onclick: () => onChoose(category) },
+        isolated(category),
+      ),
       el("span.number", {}, score(value, scale)),
       bar(value, category),
     );
@@ -39,7 +45,7 @@ function scoreBars({ scores }, scale) {
   );
 }
 
-function evidenceBars({ evidence, category }) {
+function evidenceBars(evidence, category) {
   const heaviest = evidence[0]?.weight;
   const list = el("ol.bars", { "aria-label": "Evidence" });
   const row = ({ term, where, weight }) =>
@@ -52,8 +58,8 @@ function evidenceBars({ evidence, category }) {
     );
   const more = inSteps(list, evidence, row, FIRST_SCORES);
   const lead = evidence.length
-    ? "The words that added most to the best score."
-    : "No word on this page speaks for a category.";
+    ? ["The words that added most to the score of ", isolated(category), "."]
+    : ["No word on this page speaks for ", isolated(category), "."];
   return el(
     "section.card.stack.tight",
     {},
@@ -100,21 +106,36 @@ function verdict(result, scale, source) {
       el("span.tag.number", {}, confidence(result.confidence, scale)),
       result.uncertain && uncertainTag(result),
     ),
+    result.categories.length > 1 &&
+      el("p.row.small", {}, "And also ", chips(result.categories.slice(1))),
     result.uncertain && el("p.small", {}, `Only a best guess. ${reasonText(result)}`),
     source && el("p.address", {}, externalLink(source, source)),
     el("p.quiet.small", {}, "Classified by ", el("a", { href: model }, reference(result.model))),
   );
 }
 
-/** `source` is the address or file name to show, if any. */
-export function explanation({ result, page, scale }, source) {
-  const text = el(
-    "section.card.stack",
-    {},
-    el("h2", {}, "Text"),
-    markedText(page, result.evidence),
-  );
-  const bars = el("div.stack", {}, scoreBars(result, scale), evidenceBars(result));
+/**
+ * `source` is the address or file name to show, if any. `classify(options, signal)` classifies the
+ * page again, for another category's evidence.
+ */
+export function explanation({ result, page, scale, classify }, source) {
+  const [words, text] = [el("div"), el("section.card.stack")];
+  const nextSignal = latest();
+  function showEvidence(evidence, category) {
+    fill(words, evidenceBars(evidence, category));
+    fill(text, el("h2", {}, "Text"), markedText(page, evidence));
+  }
+  async function explain(category) {
+    const signal = nextSignal();
+    try {
+      const options = { model: reference(result.model), evidence_for: category };
+      showEvidence((await classify(options, signal)).evidence, category);
+    } catch (problem) {
+      if (!signal.aborted) fill(words, problemNotice(problem, "No evidence."));
+    }
+  }
+  showEvidence(result.evidence, result.category);
+  const bars = el("div.stack", {}, scoreBars(result, scale, explain), words);
   return el(
     "div.explanation.stack",
     {},

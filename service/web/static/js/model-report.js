@@ -12,7 +12,7 @@ const FIRST_ACTIVATIONS = 5;
 
 const section = (...content) => el("section.card.stack", {}, content);
 
-export function figures({ evaluation, categories, pages, warnings }) {
+export function figures({ evaluation, categories, pages, warnings, multi_label: multiLabel }) {
   const figure = (name, value, note) =>
     el(
       "div",
@@ -20,14 +20,18 @@ export function figures({ evaluation, categories, pages, warnings }) {
       el("dt", {}, name),
       el("dd", {}, el("strong", {}, value), note && el("span.quiet.small", {}, note)),
     );
-  const [low, high] = evaluation?.interval ?? [];
+  const range = (interval) => interval.map((end) => percent(end)).join(" to ");
+  const headline = (found, where) =>
+    multiLabel
+      ? figure(`Micro-F1${where}`, percent(found.micro_f1, 1), range(found.micro_f1_interval))
+      : figure(`Accuracy${where}`, percent(found.accuracy, 1), range(found.interval));
   const trained = Object.values(pages).reduce((sum, number) => sum + number, 0);
   return [
     el(
       "dl.figures",
       {},
-      evaluation &&
-        figure("Accuracy", percent(evaluation.accuracy, 1), `${percent(low)} to ${percent(high)}`),
+      evaluation && headline(evaluation, ""),
+      evaluation?.levels?.map((folded, level) => headline(folded, ` on level ${level + 1}`)),
       evaluation && figure("Macro-F1", evaluation.macro_f1.toFixed(3)),
       figure("Categories", count(categories.length)),
       figure("Training pages", count(trained)),
@@ -127,6 +131,7 @@ export function provenance(info, scale) {
   const facts = [
     ["Method", info.method],
     ["Scores", scale === "probability" ? "probabilities" : "similarities, not probabilities"],
+    ["Categories a page", info.multi_label && "one or more, each with its own probability"],
     ["Corpus", info.corpus],
     ["Trained", info.created && date(info.created)],
     ["Release", info.release],

@@ -3,6 +3,7 @@
 import { loadCatalog } from "./catalog.js";
 import { announce, byId, el, fill } from "./dom.js";
 import { explanation, markedText } from "./explanation.js";
+import { categoriesIn, labelText } from "./levels.js";
 import { address, currentParameters, externalLink } from "./links.js";
 import { problemNotice, problemState } from "./states.js";
 import { correct, explainStored, knownCategories, meantCategory } from "./stored.js";
@@ -10,7 +11,19 @@ import { chip, isolated, origin } from "./widgets.js";
 
 const { corpus: corpusName = "", id } = currentParameters();
 
+let categories = []; // The page's own, as they are now.
+
+/** A page keeps its last category, as none would withdraw the correction. */
+function removable(category) {
+  const others = categories.filter((each) => each !== category);
+  const attributes = { type: "button", "aria-label": `Remove ${category}` };
+  const remove = el("button.plain.small", { ...attributes, onclick: () => save(others) }, "×");
+  return el("span", {}, chip(category), others.length > 0 && remove);
+}
+
 function showLabel({ label, category, correction }) {
+  categories = categoriesIn(label);
+  byId("add").hidden = !label;
   const withdraw = el(
     "button.plain.small",
     { type: "button", onclick: () => save(null) },
@@ -19,12 +32,12 @@ function showLabel({ label, category, correction }) {
   fill(
     byId("label"),
     label
-      ? [correction ? "Corrected to" : "Labelled", " ", chip(label)]
+      ? [correction ? "Corrected to" : "Labelled", " ", categories.map(removable)]
       : "This page has no label.",
     correction &&
       category &&
-      category !== correction &&
-      el("span.quiet.small", {}, "was ", isolated(category)),
+      labelText(category) !== labelText(correction) &&
+      el("span.quiet.small", {}, "was ", isolated(labelText(category))),
     correction && withdraw,
   );
 }
@@ -60,7 +73,7 @@ async function start() {
   if (noCorpora) throw noCorpora;
   const corpus = corpusNamed(corpusName);
   const model = models.find(corpus?.model) ?? models.find(models.default);
-  const { page, result, problem } = await explainStored(corpusName, id, model?.name);
+  const { page, result, classify, problem } = await explainStored(corpusName, id, model?.name);
   showHeading(page);
   showLabel(page);
 
@@ -72,11 +85,14 @@ async function start() {
   byId("relabel").hidden = false;
   byId("relabel").addEventListener("submit", (event) => {
     event.preventDefault();
-    save(meantCategory(byId("category").value, known));
+    const category = meantCategory(byId("category").value, known);
+    save(event.submitter === byId("add") ? [...categories, category] : category);
   });
 
-  if (result)
-    return fill(byId("answer"), explanation({ result, page, scale: models.scale(result.model) }));
+  if (result) {
+    const scale = models.scale(result.model);
+    return fill(byId("answer"), explanation({ result, page, scale, classify }));
+  }
   const text = el("section.card.stack", {}, el("h2", {}, "Text"), markedText(page));
   fill(
     byId("answer"),

@@ -3,15 +3,17 @@
 import { byId, el, fill } from "./dom.js";
 import { markedText } from "./explanation.js";
 import { confidence, plural, score } from "./format.js";
+import { categoriesIn, labelText } from "./levels.js";
 import { externalLink, storedPageAddress } from "./links.js";
 import { dot, isolated, origin, reasonText } from "./widgets.js";
 
 const MAX_CHOICES = 7; // Each has a digit, and all fit a laptop's screen.
 
 /** The suggestion, the present label, then the rest by score: a Map of category to remark. */
-function choices({ suggestion, result }, known, recent, scale) {
-  const remarks = new Map([[suggestion.category, "suggested"]]);
-  if (suggestion.label) remarks.set(suggestion.label, "keep its label");
+function choices({ suggestion, result }, known, recent, scale, picked) {
+  const remarks = new Map(suggestion.categories.map((category) => [category, "suggested"]));
+  const keep = picked ? "its label" : "keep its label";
+  for (const category of categoriesIn(suggestion.label)) remarks.set(category, keep);
   // A model that has trained on a page's label is no judge of it, so its scores are not shown.
   const scores = (result?.scores ?? []).map(({ category, score: value }) => [
     category,
@@ -22,7 +24,9 @@ function choices({ suggestion, result }, known, recent, scale) {
   for (const [category, remark] of [...made, ...scores, ...known.map((name) => [name, ""])]) {
     if (!remarks.has(category)) remarks.set(category, remark);
   }
-  return [...remarks].slice(0, MAX_CHOICES);
+  // What has been picked stays in sight, however it was found.
+  const shown = new Set([...[...remarks.keys()].slice(0, MAX_CHOICES), ...(picked ?? [])]);
+  return [...shown].map((category) => [category, remarks.get(category) ?? "new"]);
 }
 
 function doubt(suggestion, scale) {
@@ -37,14 +41,14 @@ function doubt(suggestion, scale) {
   }
   return [
     "It is labelled ",
-    el("strong", {}, isolated(label)),
+    el("strong", {}, isolated(labelText(label))),
     ", but a model that had not seen it says ",
     guess,
     ".",
   ];
 }
 
-export function showCase(found, { queue, known, recent, scale, onChoose }) {
+export function showCase(found, { queue, scale }) {
   const { suggestion, page, result } = found;
   const evidence = result?.category === suggestion.category ? result.evidence : [];
   fill(
@@ -64,13 +68,24 @@ export function showCase(found, { queue, known, recent, scale, onChoose }) {
     markedText({ ...page, title: "" }, evidence),
   );
   fill(byId("doubt"), doubt(suggestion, scale));
+}
+
+/** `picked` is the Set of categories that are ticked, if the page may get several. */
+export function showChoices(found, { known, recent, scale, picked, onChoose }) {
+  const buttons = () => [...byId("choices").querySelectorAll("button")];
+  const focused = buttons().indexOf(document.activeElement);
   const choice = ([category, remark], index) =>
     el(
       "li",
       {},
       el(
         "button",
-        { type: "button", "aria-keyshortcuts": index + 1, onclick: () => onChoose(category) },
+        {
+          type: "button",
+          "aria-keyshortcuts": index + 1,
+          "aria-pressed": picked && String(picked.has(category)),
+          onclick: () => onChoose(category),
+        },
         el("kbd", { "aria-hidden": "true" }, index + 1),
         dot(category),
         isolated(category),
@@ -78,5 +93,9 @@ export function showCase(found, { queue, known, recent, scale, onChoose }) {
         el("span.quiet.small.number", {}, remark),
       ),
     );
-  fill(byId("choices"), choices(found, known, recent, scale).map(choice));
+  fill(byId("choices"), choices(found, known, recent, scale, picked).map(choice));
+  buttons()[focused]?.focus();
+  byId("question").textContent = picked ? "Which categories apply?" : "Which category is it?";
+  byId("save").hidden = !picked;
+  byId("save").disabled = !picked?.size;
 }

@@ -5,12 +5,13 @@ import { loadCatalog } from "./catalog.js";
 import { announce, byId, el, fill, fillSelect, isTyping } from "./dom.js";
 import { plural } from "./format.js";
 import { watchJob } from "./jobs.js";
+import { categoriesIn } from "./levels.js";
 import { address, currentParameters } from "./links.js";
-import { showCase } from "./review-case.js";
+import { showCase, showChoices } from "./review-case.js";
 import { Queue } from "./review-queue.js";
 import { emptyState, noCorpus, noModel, problemNotice, problemState } from "./states.js";
 import { knownCategories, meantCategory } from "./stored.js";
-import { chip } from "./widgets.js";
+import { chips } from "./widgets.js";
 
 const EMPTY = {
   uncertain: [
@@ -27,6 +28,8 @@ let catalog = null;
 let queue = null;
 let known = [];
 let decisions = []; // Since the last training, for Undo.
+let shown = null; // The page under review.
+let picked = null; // Its ticked categories, if it may get several.
 let working = null; // The step that is under way.
 
 function showState(state) {
@@ -42,7 +45,7 @@ function showTally() {
   fill(
     byId("decided"),
     el("strong", {}, `${plural(decisions.length, "answer")} saved`),
-    el("span.last", {}, "Last: ", title, " ", chip(last.category)),
+    el("span.last", {}, "Last: ", title, " ", chips(last.category)),
   );
 }
 
@@ -64,8 +67,9 @@ async function showCurrent() {
     if (asked !== queue) return;
     if (!found) return showState(endOfQueue());
     const hadFocus = byId("case").contains(document.activeElement);
-    const [scale, recent] = [catalog.models.scale(queue.model), decisions.at(-1)?.category];
-    showCase(found, { queue, known, recent, scale, onChoose: decide });
+    shown = found;
+    showCase(found, { queue, scale: catalog.models.scale(queue.model) });
+    startChoosing();
     fill(byId("state"));
     byId("case").hidden = false;
     if (hadFocus) byId("question").focus({ preventScroll: true });
@@ -73,6 +77,25 @@ async function showCurrent() {
   } catch (problem) {
     if (asked === queue) showState(problemState(problem, open));
   }
+}
+
+function startChoosing() {
+  const { label, categories } = shown.suggestion;
+  picked = byId("several").checked ? new Set(label ? categoriesIn(label) : categories) : null;
+  offerChoices();
+}
+
+function offerChoices() {
+  const [recent] = categoriesIn(decisions.at(-1)?.category);
+  const scale = catalog.models.scale(queue.model);
+  showChoices(shown, { known, recent, scale, picked, onChoose: choose });
+}
+
+function choose(category) {
+  if (!picked) return decide(category);
+  if (working) return;
+  if (!picked.delete(category)) picked.add(category);
+  offerChoices();
 }
 
 /** One step at a time: a key pressed early must not decide a page that nobody has seen. */
@@ -96,7 +119,7 @@ async function take(action) {
 const decide = (category) =>
   step(async () => {
     decisions.push(await queue.decide(category));
-    if (!known.includes(category)) offer([...known, category]);
+    offer([...new Set([...known, ...categoriesIn(category)])]);
   });
 
 function offer(categories) {
@@ -182,6 +205,9 @@ async function open() {
     return showState(noModel(corpus.name));
   }
   offer(knownCategories(corpus, model));
+  if (queue?.corpus !== corpus.name) {
+    byId("several").checked = corpus.multi_label || model.multi_label;
+  }
   showQueue(new Queue(corpus.name, kind, model));
   await showCurrent();
 }
@@ -193,7 +219,7 @@ function change(parameters) {
 
 function shortcutTarget({ key }) {
   if (/^[1-9]$/.test(key)) return byId("choices").querySelectorAll("button")[key - 1];
-  return byId({ s: "skip", u: "undo", "/": "category" }[key.toLowerCase()]);
+  return byId({ a: "save", s: "skip", u: "undo", "/": "category" }[key.toLowerCase()]);
 }
 
 addEventListener("keydown", (event) => {
@@ -206,7 +232,15 @@ addEventListener("keydown", (event) => {
 });
 byId("other").addEventListener("submit", (event) => {
   event.preventDefault();
-  decide(meantCategory(byId("category").value, known));
+  const category = meantCategory(byId("category").value, known);
+  picked?.delete(category); // Typing it ticks it, whatever it was.
+  choose(category);
+  if (picked) byId("category").value = "";
+});
+byId("save").addEventListener("click", () => decide([...picked]));
+byId("several").addEventListener("change", () => {
+  startChoosing();
+  byId("question").focus(); // Keys are no shortcuts while a field has the focus.
 });
 byId("skip").addEventListener("click", () => step(() => queue.skip()));
 byId("undo").addEventListener("click", undo);

@@ -3,8 +3,9 @@
 import { el } from "./dom.js";
 import { count } from "./format.js";
 import { highlight, words } from "./highlight.js";
+import { categoriesIn, isWithin, labelText, lineOf, tiersOf } from "./levels.js";
 import { address, externalLink, storedPageAddress, webAddress } from "./links.js";
-import { chip, confidenceText, dot, isolated, origin, uncertainTag } from "./widgets.js";
+import { chips, confidenceText, dot, isolated, origin, uncertainTag } from "./widgets.js";
 
 /** The line under a result that gives its category, and what that rests on. */
 export function verdict(result, { corpus, model, models, waiting }) {
@@ -14,7 +15,7 @@ export function verdict(result, { corpus, model, models, waiting }) {
     : basis === "page" && address("ui/classify", { url: result.url, model });
   const tag = (text) => el("span.tag", {}, text);
   return [
-    category && chip(category),
+    chips(result.categories),
     result.model && confidenceText(result.confidence, models.scale(result.model)),
     result.uncertain && uncertainTag(result),
     !category &&
@@ -22,7 +23,9 @@ export function verdict(result, { corpus, model, models, waiting }) {
     basis === "correction" && el("span.tag.good", {}, "corrected"),
     basis === "label" && tag("its label"),
     basis === "snippet" && tag("from title and snippet"),
-    label && label !== category && el("span.small.quiet", {}, "labelled ", isolated(label)),
+    label &&
+      labelText(categoriesIn(label).toSorted()) !== labelText(result.categories.toSorted()) &&
+      el("span.small.quiet", {}, "labelled ", isolated(labelText(label))),
     error &&
       el(
         "span.small.quiet",
@@ -56,27 +59,49 @@ export function resultItem(result, context) {
 /** The counts of results that have a category so far, as the service gives them for a corpus. */
 export function countCategories(results) {
   const counts = new Map();
-  for (const { category } of results) {
-    if (category) counts.set(category, (counts.get(category) ?? 0) + 1);
+  for (const { categories } of results) {
+    for (const name of new Set(categories.flatMap(lineOf))) {
+      counts.set(name, (counts.get(name) ?? 0) + 1);
+    }
   }
   return [...counts]
     .map(([category, number]) => ({ category, count: number }))
     .sort((a, b) => b.count - a.count || a.category.localeCompare(b.category));
 }
 
+/** A corpus's counts, where a category with others below it has their pages too. */
+export function withBranches({ categories, branches }) {
+  const counts = new Map([...categories, ...branches].map((each) => [each.category, each]));
+  return [...counts.values()].sort((a, b) => b.count - a.count);
+}
+
+/** The top level in order, with the levels on the way to `chosen`, and the one below it, open. */
+export function folded(categories, chosen, parent = undefined) {
+  return categories
+    .filter(({ category }) => lineOf(category).at(-2) === parent)
+    .flatMap((each) => [
+      { ...each, level: lineOf(each.category).length - 1 },
+      ...(chosen && isWithin(chosen, each.category)
+        ? folded(categories, chosen, each.category)
+        : []),
+    ]);
+}
+
 /** Links that filter by category. `hrefFor(category)` gives each one's address. */
 export function filterItems(categories, chosen, hrefFor) {
-  const item = (category, ...content) => {
+  const item = (category, level, ...content) => {
     const current = category === chosen && "true";
-    return el("li", {}, el("a", { href: hrefFor(category), "aria-current": current }, content));
+    const link = el("a", { href: hrefFor(category), "aria-current": current }, content);
+    return el("li", { "--level": level }, link);
   };
   const absent = chosen && !categories.some(({ category }) => category === chosen);
   const all = absent ? [{ category: chosen, count: 0 }, ...categories] : categories;
   return [
-    item(undefined, "All"),
-    all.map(({ category, count: number }) =>
-      item(category, dot(category), isolated(category), " ", el("span.number", {}, count(number))),
-    ),
+    item(undefined, 0, "All"),
+    all.map(({ category, count: number, level = 0 }) => {
+      const name = isolated(level ? tiersOf(category).at(-1) : category);
+      return item(category, level, dot(category), name, " ", el("span.number", {}, count(number)));
+    }),
   ];
 }
 

@@ -4,8 +4,17 @@ import { latest, stream } from "./api.js";
 import { loadCatalog, loadModels } from "./catalog.js";
 import { announce, byId, el, fill, fillSelect, isTyping } from "./dom.js";
 import { plural, reference } from "./format.js";
+import { isWithin } from "./levels.js";
 import { address, currentParameters } from "./links.js";
-import { countCategories, filterItems, pagerItems, resultItem, verdict } from "./search-results.js";
+import {
+  countCategories,
+  filterItems,
+  folded,
+  pagerItems,
+  resultItem,
+  verdict,
+  withBranches,
+} from "./search-results.js";
 import { emptyState, noCorpus, problemState } from "./states.js";
 
 const WEB = ":web"; // No corpus can have this name.
@@ -43,7 +52,7 @@ function showState(state) {
 
 function showFilters() {
   const { asked, answer } = shown;
-  const categories = asked.source ? countCategories(answer.results) : answer.categories;
+  const categories = asked.source ? countCategories(answer.results) : withBranches(answer);
   const finder = byId("find-category");
   finder.hidden = categories.length <= MANY_CATEGORIES;
   const wanted = finder.hidden ? "" : finder.value.trim().toLowerCase();
@@ -52,13 +61,17 @@ function showFilters() {
   // The web's counts are of this page's ten results, so its filters keep the page.
   const hrefFor = (category) => hrefWith({ category, page: asked.source && asked.page });
   const focused = byId("filters").querySelector(":focus")?.href;
-  fill(byId("filters"), filterItems(categories.filter(matches), asked.category, hrefFor));
+  const listed = wanted ? categories.filter(matches) : folded(categories, asked.category);
+  fill(byId("filters"), filterItems(listed, asked.category, hrefFor));
   [...byId("filters").querySelectorAll("a")].find(({ href }) => href === focused)?.focus();
 }
 
 function showSummary() {
   const { asked, answer, items, waiting } = shown;
-  const kept = (result) => !asked.source || !asked.category || result.category === asked.category;
+  const kept = (result) =>
+    !asked.source ||
+    !asked.category ||
+    result.categories.some((category) => isWithin(category, asked.category));
   answer.results.forEach((result, position) => (items[position].hidden = !kept(result)));
   const visible = answer.results.filter(kept).length;
   byId("results").hidden = !visible;

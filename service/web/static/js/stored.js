@@ -7,17 +7,16 @@ export async function explainStored(corpus, id, model) {
   const page = await get(`corpora/${encodeURIComponent(corpus)}/page`, { id });
   if (!model) return { page };
   const content = page.html === null ? { text: page.text } : { html: page.html };
+  const classify = (options, signal) =>
+    post("classify", { ...content, url: page.url, model, explain: true, ...options }, signal);
   try {
-    return {
-      page,
-      result: await post("classify", { ...content, url: page.url, model, explain: true }),
-    };
+    return { page, classify, result: await classify() };
   } catch (problem) {
     return { page, problem };
   }
 }
 
-/** Give a page its right category, or with null withdraw that. */
+/** Give a page its right category or categories, or with null withdraw that. */
 export const correct = (corpus, id, category, chosenAs = "feedback") =>
   post("feedback", { corpus, id, category, chosen_as: chosenAs });
 

@@ -2,6 +2,7 @@
 
 import { el } from "./dom.js";
 import { confidence } from "./format.js";
+import { categoriesIn } from "./levels.js";
 
 // Steps of the golden angle keep any number of hues apart.
 const HUE_STEP = 137.5;
@@ -21,6 +22,8 @@ export const isolated = (...text) => el("bdi", {}, text);
 export const origin = ({ url, id }) => url ?? (/^[0-9a-f]{32}$/.test(id) ? "" : id);
 
 export const chip = (category) => el("bdi.chip", { "--hue": hue(category) }, category);
+
+export const chips = (label) => categoriesIn(label).map((category) => [chip(category), " "]);
 
 export const dot = (category) => el("span.dot", { "--hue": hue(category) });
 
@@ -45,9 +48,12 @@ const UNRECORDED = ["close call or off topic", "It is a close call, or unlike an
 
 export const reasonText = ({ uncertain_because: code }) => (REASONS[code] ?? UNRECORDED)[1];
 
-export function uncertainTag({ uncertain_because: code }) {
+export function uncertainTag({ uncertain_because: code, reliable_category: reliable }) {
   const [words, title] = REASONS[code] ?? UNRECORDED;
-  return [el("span.tag.warn", { title }, "uncertain"), el("span.quiet.small", { title }, words)];
+  return [
+    el("span.tag.warn", { title }, "uncertain"),
+    el("span.quiet.small", { title }, words, reliable && [", but reliably ", isolated(reliable)]),
+  ];
 }
 
 export const confidenceText = (value, scale) =>

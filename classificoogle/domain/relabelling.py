@@ -1,0 +1,57 @@
+"""Renaming, moving and merging categories."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from classificoogle.domain.labels import Label, categories_in, label_of
+from classificoogle.domain.levels import is_within
+from classificoogle.domain.page import Page, Skip
+
+
+class Relabelling(NamedTuple):
+    """The category `old`, with all below it, becomes `new`."""
+
+    old: str
+    new: str
+    # When it was made, which also tells it from every other.
+    at: str
+
+    def apply(self, category: str) -> str:
+        # What has been moved below its old name is not moved again, so a second run is safe.
+        is_done = is_within(self.new, self.old) and is_within(category, self.new)
+        if is_done or not is_within(category, self.old):
+            return category
+        return self.new + category[len(self.old) :]
+
+
+def renamed(category: str, relabellings: Iterable[Relabelling]) -> str:
+    for relabelling in relabellings:
+        category = relabelling.apply(category)
+    return category
+
+
+def relabelled(label: Label | None, relabellings: Sequence[Relabelling]) -> Label | None:
+    return label_of(renamed(category, relabellings) for category in categories_in(label))
+
+
+class Relabeller:
+    """Applies a corpus's relabellings to pages as they come from their source."""
+
+    def __init__(self, relabellings: Sequence[Relabelling]) -> None:
+        self._all = relabellings
+        self._later = {each.at: relabellings[n:] for n, each in enumerate(relabellings, 1)}
+        self.changed = 0
+
+    def __call__(self, records: Iterable[Page | Skip]) -> Iterator[Page | Skip]:
+        for record in records:
+            yield self._apply(record) if self._all and isinstance(record, Page) else record
+
+    def _apply(self, page: Page) -> Page:
+        pending, before = self._later.get(page.relabelled_at, self._all), page.labels
+        labels = before._replace(
+            category=relabelled(before.category, pending),
+            correction=relabelled(before.correction, pending),
+        )
+        self.changed += labels != before
+        return replace(page, labels=labels)

@@ -1,0 +1,51 @@
+"""Bringing a corpus's stored pages in line with a relabelling."""
+
+from collections.abc import Iterator
+
+from classificoogle.domain.labels import LABEL_FIELDS, stored_label
+from classificoogle.domain.relabelling import Relabelling, relabelled
+from classificoogle.engine.connection.bulk import Action, write_all
+from classificoogle.engine.connection.client import Json
+from classificoogle.engine.connection.failures import EngineError
+from classificoogle.engine.corpus.queries import within
+from classificoogle.engine.corpus.store import Corpus
+
+_FIELDS = (*LABEL_FIELDS, "held_out.category")
+_TRIES = 5
+
+
+def relabel_pages(corpus: Corpus, relabelling: Relabelling) -> int:
+    """Change labels, corrections and training's guesses. Returns how many labels changed."""
+    query = {"bool": {"should": [within(field, relabelling.old) for field in _FIELDS]}}
+    changed: set[str] = set()
+
+    def actions() -> Iterator[Action]:
+        for hit in corpus.engine.scan(corpus.index, query, _FIELDS, seq_no_primary_term=True):
+            if changes := _changes(hit["_source"], relabelling):
+                changed.update([hit["_id"]] if changes.keys() & LABEL_FIELDS else [])
+                # A correction that is made meanwhile must not be overwritten.
+                unchanged = {f"if{key}": hit[key] for key in ("_seq_no", "_primary_term")}
+                yield Action("update", corpus.index, hit["_id"], {"doc": changes}, unchanged)
+
+    for tries_left in reversed(range(_TRIES)):
+        corpus.engine.refresh(corpus.index)
+        try:
+            write_all(corpus.engine, actions())
+            break
+        except EngineError as error:
+            if error.status != 409 or not tries_left:
+                raise
+    corpus.engine.refresh(corpus.index)
+    return len(changed)
+
+
+def _changes(page: Json, relabelling: Relabelling) -> Json:
+    changes: Json = {}
+    for field in LABEL_FIELDS:
+        label = stored_label(page.get(field))
+        if (new := relabelled(label, [relabelling])) != label:
+            changes[field] = new
+    guess = (page.get("held_out") or {}).get("category")
+    if guess and relabelling.apply(guess) != guess:
+        changes["held_out"] = {"category": relabelling.apply(guess)}
+    return changes

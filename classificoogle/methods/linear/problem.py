@@ -1,0 +1,135 @@
+"""The training pages as one ridge problem, solved in full or without one fold."""
+
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classificoogle.domain.progress import Progress
+from classificoogle.features.blocks.definitions import TEXT, VIEWS
+from classificoogle.features.blocks.vocabulary import Vector, Vocabulary, count_features
+from classificoogle.methods.linear import ridge
+from classificoogle.methods.linear.threads import THREADS, map_in_threads
+from classificoogle.methods.linear.training_set import UNLABELLED, TrainingSet
+from classificoogle.methods.linear.tuning import Hyperparameters
+from classificoogle.methods.linear.wording import Wording
+from classificoogle.runtime.parallel import batched
+
+_MOST_FEATURES, _FEWEST_FEATURES = 400_000, 100_000
+_MOST_WEIGHTS = 20_000_000
+# Beyond this many pages times categories, one fold is plenty to calibrate on.
+_WORTH_ALL_FOLDS = 2_000_000
+
+# The weights, shape (n_columns, n_categories), and the intercepts.
+Solution = tuple[ridge.Floats, ridge.Floats]
+
+
+class HeldOut(NamedTuple):
+    pages: NDArray[np.intp]
+    # The view in which each was given.
+    views: NDArray[np.intp]
+    scores: ridge.Floats  # shape (n_views, n_pages, n_categories)
+    familiarities: NDArray[np.float64]
+    # What `Centroids.likeness` gives, shape (n_pages, 2).
+    likenesses: NDArray[np.float64]
+    # False for a page whose category the other folds lack.
+    answerable: NDArray[np.bool_]
+
+    def as_given(self, rows: NDArray[np.intp]) -> ridge.Floats:
+        """The scores of those rows, each in its own view."""
+        return self.scores[self.views[rows], rows]
+
+
+class Problem:
+    """All pages as scaled vectors, in batches that each lie within one fold."""
+
+    def __init__(self, pages: TrainingSet, choice: Hyperparameters, progress: Progress) -> None:
+        self.pages, self.choice = pages, choice
+        total = len(pages.entries)
+        progress("Counting words")
+        most = int(np.clip(_MOST_WEIGHTS / len(pages.categories), _FEWEST_FEATURES, _MOST_FEATURES))
+        features = (pages.features(index, choice.bare) for index in range(total))
+        keys, counts = count_features(features, most)
+        self.vocabulary = Vocabulary.of(keys, counts, total, choice.weighting)
+        self.blocks = self.vocabulary.blocks(pages.meaning_blocks)
+        # False where a feature would have been too rare to keep, had one page fewer had it.
+        self._sure = np.ones(len(self.blocks), dtype=bool)
+        self._sure[1 : len(keys) + 1] = counts > counts.min(initial=total)
+        self._roots = np.sqrt(choice.scales).astype(np.float32)[self.blocks]
+        self.wording = Wording(self.vocabulary, counts, total, len(pages.categories))
+        self._batches: list[tuple[int, NDArray[np.intp], ridge.Batch]] = []
+        done = 0
+        for fold in np.unique(pages.folds).tolist():
+            members = np.flatnonzero(pages.folds == fold)
+            for part in np.array_split(members, 1 + len(members) // ridge.BATCH_PAGES):
+                progress("Weighing words", done, total)
+                rows = ridge.stack((self._learn(index, fold) for index in part), len(self.blocks))
+                rows.data *= self._roots[rows.indices]
+                self._batches.append((fold, part, ridge.Batch.of(rows, self._weight_of(fold))))
+                done += len(part)
+
+    def solve(self, without: int | None = None) -> Solution:
+        """For unscaled vectors, learned from all folds but one."""
+        labelled = [each for each in self._batches if each[0] not in (without, UNLABELLED)]
+        targets = self.pages.targets
+        means = targets[np.concatenate([part for _, part, _ in labelled])].means()
+        values = [targets[part].values() - means for _, part, _ in labelled]
+        weights, intercepts = self._fit([batch for *_, batch in labelled], values, means)
+        weights *= self._roots[:, None]
+        return weights, intercepts
+
+    def cross_validate(self, progress: Progress) -> HeldOut:
+        pages = self.pages
+        folds = np.unique(pages.folds[: pages.pages]).tolist()
+        if pages.pages * len(pages.categories) > _WORTH_ALL_FOLDS:
+            folds = folds[:1]
+            pages.notes.append("The corpus is large, so only one fold of it was held out.")
+        tested = np.flatnonzero(np.isin(pages.folds, folds))
+        held = HeldOut(
+            tested,
+            np.array([pages.entries[index].view for index in tested], np.intp),
+            np.zeros((len(VIEWS), len(tested), len(pages.categories)), dtype=np.float32),
+            np.zeros(len(tested)),
+            np.zeros((len(tested), 2)),
+            np.zeros(len(tested), dtype=bool),
+        )
+        views = np.array(VIEWS, dtype=np.float32)
+        # Lazily, since each fold's weights are as large as the model's.
+        solutions = chain.from_iterable(
+            map_in_threads(self.solve, some) for some in batched(folds, THREADS)
+        )
+        for done, fold in enumerate(folds):
+            progress("Testing on held-out pages", done, len(folds))
+            weights, intercepts = next(solutions)
+            seen = weights.any(axis=1) & self._sure
+            likeness = self.wording.likeness(without=fold)
+            rows = np.flatnonzero(pages.folds[tested] == fold)
+            learned = pages.targets[np.flatnonzero(~np.isin(pages.folds, (fold, UNLABELLED)))]
+            held.answerable[rows] = pages.targets[tested[rows]].known_to(learned)
+            for row in rows.tolist():
+                reading = pages.reading(tested[row])
+                columns, values, blocks = self.vocabulary.vector(*reading)
+                held.scores[:, row] = views[:, blocks] * values @ weights[columns] + intercepts
+                # As `FeatureTable.weigh` would give it, had it only this fold's features.
+                familiar = values[(blocks == TEXT) & seen[columns] & (columns > 0)]
+                held.familiarities[row] = familiar.dot(familiar)
+                best = held.scores[held.views[row], row].argmax()
+                held.likenesses[row] = likeness(reading.features, columns, int(best))
+        return held
+
+    def _fit(
+        self, batches: list[ridge.Batch], targets: list[ridge.Floats], means: ridge.Floats
+    ) -> Solution:
+        """For scaled vectors. The `targets` have had their `means` taken off."""
+        return ridge.fit_ridge(batches, targets)
+
+    def _weight_of(self, fold: int) -> float:
+        return 1.0
+
+    def _learn(self, index: int, fold: int) -> Vector:
+        reading = self.pages.reading(index, self.choice.bare)
+        vector = self.vocabulary.vector(*reading)
+        if fold != UNLABELLED:
+            self.wording.add(reading.features, vector, self.pages.labels_of(index), fold)
+        return vector

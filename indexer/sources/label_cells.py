@@ -1,0 +1,71 @@
+"""A record's label, from a name, a list of names, a cell with a separator, or a cell a level."""
+
+import ast
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.labels import (
+    MAX_CATEGORY_LENGTH,
+    Label,
+    category_name,
+    cell_text,
+    is_indicator_row,
+    label_of,
+)
+from classificoogle.domain.levels import path_of
+
+_LONGEST_LITERAL = 20_000
+
+
+class Tiers(NamedTuple):
+    """The cells of a record's tier columns, from the top down."""
+
+    cells: Sequence[Any]
+
+
+def read_label(value: Any, field: str, separator: str | None = None) -> Label | None:
+    """Raises `bad_record`, which names the `field`."""
+    if isinstance(value, Tiers):
+        names = _paths([_names(cell, field, separator) for cell in value.cells])
+    else:
+        names = _names(value, field, separator)
+    for name in names:
+        if len(name) > MAX_CATEGORY_LENGTH:
+            raise _bad(f"The {field} {name[:40]!r}... is over {MAX_CATEGORY_LENGTH} characters.")
+    return label_of(names)
+
+
+def _names(value: Any, field: str, separator: str | None) -> list[str]:
+    if separator and isinstance(value, str):
+        value = _split(value.strip(), separator)
+    values = value if isinstance(value, list) else [value]
+    if any(isinstance(each, list | dict) for each in values):
+        raise _bad(f"{field} must be a name or a list of names, not {value!r:.60}.")
+    if is_indicator_row(values):
+        raise _bad(f"{field} must name the categories that apply, not mark each: {value!r:.60}.")
+    return list(filter(None, (category_name(cell_text(each)) for each in values)))
+
+
+def _split(cell: str, separator: str) -> list[Any]:
+    """A list as pandas or JSON writes it needs no separator."""
+    if cell.startswith("[") and len(cell) < _LONGEST_LITERAL:
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            if isinstance(listed := ast.literal_eval(cell), list):
+                return listed
+    return cell.split(separator)
+
+
+def _paths(tiers: list[list[str]]) -> list[str]:
+    """Only the last tier that is filled may hold several names, or their parents are unclear."""
+    *above, last = [names for names in tiers if names] or [[]]
+    if not all(tiers[: len(above) + bool(last)]):
+        raise _bad("A tier is empty above one that is filled. Give every level of the category.")
+    if any(names[1:] for names in above):
+        raise _bad("Only the last tier may hold several categories. Give each branch its own row.")
+    return [path_of([*(names[0] for names in above), name]) for name in last]
+
+
+def _bad(message: str) -> ClassificoogleError:
+    return ClassificoogleError("bad_record", message)
