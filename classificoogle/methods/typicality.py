@@ -49,6 +49,14 @@ class Typicality:
             return None
         return TOO_LITTLE_TEXT if size < _SHORT * self._usual_size else OFF_TOPIC
 
+    def passes(self, pages: Sequence[Sequence[float]]) -> Any:
+        """Shape (n_steps, n_pages), for each page's likeness and size."""
+        passes = [
+            [not self.reason(likeness, size, each) for likeness, size in pages]
+            for each in STRICTNESSES
+        ]
+        return np.array(passes, bool)
+
     def to_dict(self) -> dict[str, Any]:
         return {"usual_size": self._usual_size, "thresholds": self._thresholds}
 

@@ -63,6 +63,8 @@ VIEWS = [
     [block in given for block in BLOCKS]
     for given in (_PLAIN, _PLAIN + _URL, _PLAIN + _HTML, BLOCKS)
 ]
+# For a page in another language, whose words say nothing.
+MEANING_ALONE = [index in (MEANING, NEIGHBOURS) for index in range(len(BLOCKS))]
 
 
 def view_of(page: Structure) -> int:

@@ -17,8 +17,8 @@ class Linear(Method):
         from classificoogle.methods.linear.fitting import fit_weights
         from classificoogle.methods.linear.training_set import TrainingSet
 
-        info, parts, held_out = fit_weights(TrainingSet(dataset, progress), self.name, progress)
-        return Fit(self.load(info, parts), held_out)
+        fitted = fit_weights(TrainingSet(dataset, progress), self.name, progress)
+        return Fit(self.load(fitted.info, fitted.parts), fitted.guesses)
 
     def load(self, info: ModelInfo, parts: Parts) -> LinearModel:
         return LinearModel(info, parts)

@@ -1,6 +1,6 @@
 """Tune the scales, fit the weights, and calibrate on what each fold held out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from classificoogle.domain.levels import distinct_branches
 from classificoogle.domain.progress import Progress
-from classificoogle.features.blocks.definitions import BLOCKS
+from classificoogle.features.blocks.definitions import BLOCKS, VIEWS
 from classificoogle.methods.contract import Guess
 from classificoogle.methods.file import Parts
 from classificoogle.methods.info import ModelInfo
@@ -29,15 +29,18 @@ from classificoogle.methods.linear.targets import Targets
 from classificoogle.methods.linear.top_terms import find_top_terms
 from classificoogle.methods.linear.training_set import TrainingSet
 from classificoogle.methods.linear.tuning import Hyperparameters, tune
-from classificoogle.methods.typicality import STRICTNESSES, Typicality, fit_typicality
+from classificoogle.methods.typicality import Typicality, fit_typicality
 
-_FEWEST_TO_CALIBRATE, _MOST_CALIBRATED = 20, 10_000
+_FEWEST_TO_CALIBRATE = 20
 
 
 class Fitted(NamedTuple):
     info: ModelInfo
     parts: Parts
-    held_out: dict[str, Guess]
+    guesses: dict[str, Guess]
+    # With any unlabelled pages that it learned from.
+    pages: TrainingSet
+    held: HeldOut
 
 
 def fit_weights(pages: TrainingSet, method: str, progress: Progress) -> Fitted:
@@ -70,60 +73,54 @@ def fit_weights(pages: TrainingSet, method: str, progress: Progress) -> Fitted:
         "intercepts": intercepts,
         **problem.wording.arrays(),
     }
-    if pages.landmarks:
-        state["usual"] = pages.landmarks.usual
-        arrays["landmarks"] = pages.landmarks.landmarks.astype(np.float16)
+    if pages.unlabelled:
+        weights -= weights.mean(axis=1, keepdims=True)  # What all share speaks for none.
     top_terms = find_top_terms(pages, vocabulary, weights, choice.bare)
     settings = _settings(choice, problem.blocks[1:])
     settings |= {"unlabelled_pages": pages.unlabelled} if pages.unlabelled else {}
     info = ModelInfo(
         method, pages.categories, settings, pages.notes, targets.multi_label, top_terms=top_terms
     )
-    return Fitted(info, Parts(state, arrays), dict(_guesses(pages, held, views)))
+    return Fitted(info, Parts(state, arrays), dict(_guesses(pages, held, views)), pages, held)
 
 
-def _calibrated_rows(held: HeldOut) -> NDArray[np.intp]:
-    rows = np.flatnonzero(held.answerable)
-    return rows[:: 1 + len(rows) // _MOST_CALIBRATED]
+def fit_view(
+    scores: Floats,
+    tested: Targets,
+    learned: Targets,
+    familiarities: Sequence[float],
+    typical: NDArray[np.bool_],
+) -> View:
+    """From the held-out `scores` of the `tested` pages. `typical` is `Typicality.passes`."""
+    right, means = tested.right(), learned.means()
+    calibration: Calibration | Sigmoids
+    if learned.multi_label:
+        calibration = fit_sigmoids(scores, tested, learned).sigmoids
+    else:
+        calibration = calibrate(scores, right, learned.shares)
+    signals, wrong, cap = [], 0, float(means.mean())
+    for row, is_right, familiarity in zip(scores, right, familiarities, strict=True):
+        chances, best, _ = calibration.chances(row.tolist())
+        margin = margin_of(chances, best, learned.multi_label)
+        signals.append(Signals(margin, strength_of(row[best], means[best], cap), familiarity))
+        wrong += not is_right[best]
+    return View(calibration, fit_thresholds(signals, wrong / max(len(signals), 1), typical))
 
 
 def _fit_typicality(pages: TrainingSet, held: HeldOut) -> Typicality:
-    likenesses, sizes = held.likenesses[_calibrated_rows(held)].T
+    likenesses, sizes = held.likenesses[held.calibrating()].T
     return fit_typicality(likenesses, sizes, int(pages.folds.max()) + 1)
 
 
 def _fit_views(held: HeldOut, learned: Targets, typicality: Typicality) -> list[View]:
-    rows = _calibrated_rows(held)
-    tested, means = learned[held.pages[rows]], learned.means()
-    right, cap = tested.right(), float(means.mean())
-    likenesses, known = held.likenesses[rows].tolist(), held.familiarities[rows].tolist()
-    typical = [
-        [not typicality.reason(likeness, size, each) for likeness, size in likenesses]
-        for each in STRICTNESSES
-    ]
-
-    def fit_view(scores: Floats) -> View:
-        calibration: Calibration | Sigmoids
-        if learned.multi_label:
-            calibration = fit_sigmoids(scores, tested, learned).sigmoids
-        else:
-            calibration = calibrate(scores, right, learned.shares)
-        signals, wrong = [], 0
-        for row, is_right, familiarity in zip(scores, right, known, strict=True):
-            chances, best, _ = calibration.chances(row.tolist())
-            margin = margin_of(chances, best, learned.multi_label)
-            signals.append(Signals(margin, strength_of(row[best], means[best], cap), familiarity))
-            wrong += not is_right[best]
-        error = wrong / max(len(signals), 1)
-        return View(calibration, fit_thresholds(signals, error, np.array(typical, bool)))
-
-    # Views that differ only in what these pages lack, such as a URL, are one.
-    by_view, views = held.scores[:, rows], list[View]()
+    rows = held.calibrating()
+    tested, known = learned[held.pages[rows]], held.familiarities[rows].tolist()
+    typical = typicality.passes(held.likenesses[rows].tolist())
+    by_view, views = held.scores[: len(VIEWS), rows], list[View]()
     for scores in by_view:
-        same = (
-            view for view, other in zip(views, by_view, strict=False) if (other == scores).all()
-        )
-        views.append(next(same, None) or fit_view(scores))
+        # Views that differ only in what these pages lack, such as a URL, are one.
+        same = (v for v, other in zip(views, by_view, strict=False) if (other == scores).all())
+        views.append(next(same, None) or fit_view(scores, tested, learned, known, typical))
     return views
 
 

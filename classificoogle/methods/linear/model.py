@@ -1,5 +1,8 @@
 """Classifying with a linear model. This needs numpy alone."""
 
+from functools import cached_property
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -42,8 +45,7 @@ class LinearModel(Model):
         scores, familiarity = self._scorer.score(page)
         tokens = page.tokens() if options.explain or self._reads_meaning else None
         if tokens and (meaning := self._meaning(tokens)):
-            weights = self._weights[meaning.columns + len(self._vocabulary.keys)]
-            scores = (scores + meaning.values.dot(weights)).tolist()
+            scores = self._with_meaning(scores, meaning)
         view = view_of(structure)
         chances, best, factor, reason = self._confidence.assess(
             page, view, scores, familiarity, strictness
@@ -55,8 +57,22 @@ class LinearModel(Model):
             return Prediction(chances, reason, None, chosen)
         traced = self._traced(chances, options)
         by_meaning = self._trace_meaning(tokens, traced)
-        by_word = word_shares(tokens, self._vocabulary, self._weights[:, traced], by_meaning)
+        by_word = word_shares(tokens, self._vocabulary, self._weights_of(traced), by_meaning)
         return Prediction(chances, reason, list_evidence(tokens, by_word * factor), chosen)
+
+    def _weights_of(self, category: int) -> NDArray[np.float32]:
+        weights: NDArray[np.float32] = self._weights[:, category] - self._common_weights
+        return weights
+
+    @cached_property
+    def _common_weights(self) -> NDArray[np.float32] | float:
+        """Unlabelled pages teach what is on topic at all, which is evidence for no category."""
+        return self._weights.mean(axis=1) if "unlabelled_pages" in self.info.settings else 0.0
+
+    def _with_meaning(self, scores: Any, meaning: Vector) -> list[float]:
+        weights = self._weights[meaning.columns + len(self._vocabulary.keys)]
+        total: list[float] = (scores + meaning.values.dot(weights)).tolist()
+        return total
 
     def _meaning(self, tokens: Tokens) -> Vector | None:
         return None

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classificoogle.domain.progress import Progress
-from classificoogle.features.blocks.definitions import TEXT, VIEWS
+from classificoogle.features.blocks.definitions import MEANING_ALONE, TEXT, VIEWS
 from classificoogle.features.blocks.vocabulary import Vector, Vocabulary, count_features
 from classificoogle.methods.linear import ridge
 from classificoogle.methods.linear.threads import THREADS, map_in_threads
@@ -20,6 +20,7 @@ _MOST_FEATURES, _FEWEST_FEATURES = 400_000, 100_000
 _MOST_WEIGHTS = 20_000_000
 # Beyond this many pages times categories, one fold is plenty to calibrate on.
 _WORTH_ALL_FOLDS = 2_000_000
+_MOST_CALIBRATED = 10_000
 
 # The weights, shape (n_columns, n_categories), and the intercepts.
 Solution = tuple[ridge.Floats, ridge.Floats]
@@ -29,12 +30,18 @@ class HeldOut(NamedTuple):
     pages: NDArray[np.intp]
     # The view in which each was given.
     views: NDArray[np.intp]
-    scores: ridge.Floats  # shape (n_views, n_pages, n_categories)
+    # Shape (n_views, n_pages, n_categories). Pages with a meaning have a last view of that alone.
+    scores: ridge.Floats
     familiarities: NDArray[np.float64]
     # What `Centroids.likeness` gives, shape (n_pages, 2).
     likenesses: NDArray[np.float64]
     # False for a page whose category the other folds lack.
     answerable: NDArray[np.bool_]
+
+    def calibrating(self) -> NDArray[np.intp]:
+        """The rows to calibrate on."""
+        rows = np.flatnonzero(self.answerable)
+        return rows[:: 1 + len(rows) // _MOST_CALIBRATED]
 
     def as_given(self, rows: NDArray[np.intp]) -> ridge.Floats:
         """The scores of those rows, each in its own view."""
@@ -86,15 +93,15 @@ class Problem:
             folds = folds[:1]
             pages.notes.append("The corpus is large, so only one fold of it was held out.")
         tested = np.flatnonzero(np.isin(pages.folds, folds))
+        views = np.array([*VIEWS, MEANING_ALONE] if pages.landmarks else VIEWS, dtype=np.float32)
         held = HeldOut(
             tested,
             np.array([pages.entries[index].view for index in tested], np.intp),
-            np.zeros((len(VIEWS), len(tested), len(pages.categories)), dtype=np.float32),
+            np.zeros((len(views), len(tested), len(pages.categories)), dtype=np.float32),
             np.zeros(len(tested)),
             np.zeros((len(tested), 2)),
             np.zeros(len(tested), dtype=bool),
         )
-        views = np.array(VIEWS, dtype=np.float32)
         # Lazily, since each fold's weights are as large as the model's.
         solutions = chain.from_iterable(
             map_in_threads(self.solve, some) for some in batched(folds, THREADS)

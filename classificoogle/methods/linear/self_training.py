@@ -26,6 +26,12 @@ _ROUNDS = 3
 _SHARPNESS = 3.0
 # This part of a category's mean score is taken off first, or the largest would grow each round.
 _BALANCE = 0.5
+# Pages on other subjects would be learned as the nearest category's, and then seem sure. So all of
+# a page's targets move by this much times how well the first model's best category fits it. That
+# changes no softmax, and leaves the raw score, which `uncertain` goes by, low for such pages.
+_WARINESS = 3.0
+# The fit is in full from this quantile of the best scores on.
+_GOOD_FIT = 0.75
 
 
 class SelfTraining(Problem):
@@ -34,12 +40,18 @@ class SelfTraining(Problem):
     ) -> Solution:
         unlabelled = [batch for fold, _, batch in self._batches if fold == UNLABELLED]
         ends = np.cumsum([batch.rows.shape[0] for batch in unlabelled])
-        weights, intercepts = ridge.fit_ridge(batches, targets)
+        solution, fits = ridge.fit_ridge(batches, targets), None
         for _ in range(_ROUNDS):
+            weights, intercepts = solution
             scores = np.concatenate([batch.rows @ weights for batch in unlabelled]) + intercepts
-            guesses = np.split(self._guess(scores) - means, ends[:-1])
-            weights, intercepts = ridge.fit_ridge(batches + unlabelled, targets + guesses)
-        return weights, intercepts
+            fits = _fits(scores) if fits is None else fits
+            guesses = self._guess(scores) - means
+            if self.pages.targets.multi_label:  # There is no softmax, so weak guesses fade.
+                guesses *= fits**2
+            else:
+                guesses += _WARINESS * (fits - fits.mean())
+            solution = ridge.fit_ridge(batches + unlabelled, targets + np.split(guesses, ends[:-1]))
+        return solution
 
     def _weight_of(self, fold: int) -> float:
         return _WEIGHT if fold == UNLABELLED else 1.0
@@ -49,6 +61,12 @@ class SelfTraining(Problem):
         chances: ridge.Floats = special.softmax(_SHARPNESS * logits, axis=1)
         kinship = self.pages.targets.kinship
         return chances if kinship is None else chances @ kinship
+
+
+def _fits(scores: ridge.Floats) -> ridge.Floats:
+    """From 0 to 1, shape (n_pages, 1)."""
+    best = scores.max(axis=1, keepdims=True).clip(1e-6)
+    return np.asarray(np.minimum(best / np.quantile(best, _GOOD_FIT), 1), np.float32)
 
 
 def try_self_training(
@@ -85,7 +103,6 @@ def try_self_training(
 
 
 def _on_topic(problem: Problem, typicality: Typicality) -> Callable[[Features], bool]:
-    """Pages on other subjects would be learned as the nearest category's, and then seem sure."""
     (weights, intercepts), likeness = problem.solve(), problem.wording.likeness(without=None)
 
     def is_on_topic(page: Features) -> bool:

@@ -142,6 +142,10 @@ class TrainingSet:
             self._embeddings += zip(embeddings[::2], embeddings[1::2], strict=True)
         self.landmarks = Landmarks.of([bare for _, bare in self._embeddings])
 
+    def embeddings(self, indices: Iterable[int]) -> NDArray[np.float32]:
+        """Of pages as they would be classified."""
+        return np.array([self._embeddings[index][0] for index in indices], np.float32)
+
     def tokens(self, index: int, bare: bool = False) -> Tokens:
         """A page as it would be classified or, if `bare`, without its site's template."""
         return self._extract(self._structure(index, bare)).tokens()

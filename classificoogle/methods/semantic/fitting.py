@@ -10,13 +10,16 @@ from classificoogle.domain.progress import Progress
 from classificoogle.features.blocks.excerpt import excerpt_text
 from classificoogle.methods.contract import Fit, Recipe
 from classificoogle.methods.file import Parts
-from classificoogle.methods.linear.fitting import fit_weights
+from classificoogle.methods.linear.fitting import fit_view, fit_weights
+from classificoogle.methods.linear.problem import HeldOut
 from classificoogle.methods.linear.training_set import TrainingSet
 from classificoogle.methods.semantic.download import MULTILINGUAL, fetch_encoder
 from classificoogle.methods.semantic.embeddings import KeptEmbeddings
 from classificoogle.methods.semantic.encoder import Conventions, Encoder
 from classificoogle.methods.semantic.language import TokenRate
+from classificoogle.methods.semantic.meaning_alone import MeaningAlone, likeness
 from classificoogle.methods.semantic.model import SemanticModel
+from classificoogle.methods.typicality import STRICTNESSES, Typicality, times_the_default
 
 # Every category gets the same phrases, so the model learns to look past their own wording.
 _PHRASES = (
@@ -31,6 +34,10 @@ _PHRASES = (
     "Questions and answers about {}.",
     "The latest on {}, and what it means.",
 )
+# By its wording, a page counts as in another language if it is less familiar than all but this
+# share of held-out pages, and than this part of their median. By meaning, that share is off topic.
+_UNLIKE, _FAMILIAR_PART = 0.05, 0.5
+_MOST_COMPARED = 8000
 _NAME_BREAKS = re.compile(r"[_/>]+|(?<=[a-z]{2})(?=[A-Z][a-z])")
 
 
@@ -40,7 +47,12 @@ def fit_semantic(dataset: Dataset, recipe: Recipe, progress: Progress) -> Fit:
     pages = TrainingSet(dataset, progress, recipe.descriptions, _stand_ins)
     _check_language(pages, recipe, encoder, rate, files.name)
     pages.embed(KeptEmbeddings(encoder).embed, progress)
-    info, (state, arrays), held_out = fit_weights(pages, recipe.method, progress)
+    info, (state, arrays), guesses, pages, held = fit_weights(pages, recipe.method, progress)
+    assert pages.landmarks
+    state["usual"] = pages.landmarks.usual
+    arrays["landmarks"] = pages.landmarks.landmarks.astype(np.float16)
+    if rate.is_multilingual:
+        state["meaning_alone"] = _fit_meaning_alone(pages, held).to_dict()
     state["encoder"] = {"name": files.name, "token_rate": list(rate), **files.conventions._asdict()}
     state["mostly_names"] = 2 * pages.pages < len(pages.labels)
     arrays["network"] = np.frombuffer(files.network, np.uint8)
@@ -48,7 +60,27 @@ def fit_semantic(dataset: Dataset, recipe: Recipe, progress: Progress) -> Fit:
     info = replace(info, settings={"encoder": files.name, **info.settings})
     if files.conventions != Conventions(files.conventions.pooling):
         state["format"] = 2  # Release 1.0.0 heeds only the pooling.
-    return Fit(SemanticModel(info, Parts(state, arrays)), held_out)
+    return Fit(SemanticModel(info, Parts(state, arrays)), guesses)
+
+
+def _fit_meaning_alone(pages: TrainingSet, held: HeldOut) -> MeaningAlone:
+    rows = held.calibrating()
+    tested, likenesses = held.pages[rows], np.zeros(len(rows))
+    for fold in np.unique(pages.folds[tested]):
+        others = pages.embeddings(np.flatnonzero(pages.folds != fold)[:_MOST_COMPARED])
+        own = pages.folds[tested] == fold
+        likenesses[own] = [likeness(each, others) for each in pages.embeddings(tested[own])]
+    familiarity, least = 0.0, [0.0] * len(STRICTNESSES)
+    if len(rows):
+        known = held.familiarities[rows]
+        familiarity = float(min(np.quantile(known, _UNLIKE), _FAMILIAR_PART * np.median(known)))
+        shares = [_UNLIKE * times_the_default(each) for each in STRICTNESSES]
+        least = np.quantile(likenesses, shares).tolist()
+    typicality = Typicality(1.0, least)
+    typical = typicality.passes([(each, 1.0) for each in likenesses.tolist()])
+    scores, targets = held.scores[-1, rows], pages.targets
+    view = fit_view(scores, targets[tested], targets, [1.0] * len(rows), typical)
+    return MeaningAlone(familiarity, view, typicality)
 
 
 def _check_language(

@@ -7,6 +7,7 @@ import orjson
 from classificoogle.methods.semantic.encoder import Encoder
 
 _MULTILINGUAL_VOCABULARY = 100_000
+_SHARED_RATE = 0.03, 0.4
 
 
 class TokenRate(NamedTuple):
@@ -22,7 +23,11 @@ class TokenRate(NamedTuple):
     def of(cls, tokenizer: bytes) -> Self:
         # A vocabulary that many languages share has shorter pieces for each.
         is_shared = len(orjson.loads(tokenizer)["model"]["vocab"]) > _MULTILINGUAL_VOCABULARY
-        return cls(0.03, 0.4) if is_shared else cls(0.05)
+        return cls(*_SHARED_RATE) if is_shared else cls(0.05)
+
+    @property
+    def is_multilingual(self) -> bool:
+        return self == _SHARED_RATE
 
     def is_foreign(self, text: str, encoder: Encoder) -> bool:
         size = len(text.encode())

@@ -5,17 +5,26 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from classificoogle.domain.uncertainty import TOO_LITTLE_TEXT, UNKNOWN_WORDS
 from classificoogle.features.blocks.embedding import Landmarks
 from classificoogle.features.blocks.excerpt import excerpt, excerpt_text
+from classificoogle.features.blocks.structure import structure_of
 from classificoogle.features.blocks.tokens import Tokens
 from classificoogle.features.blocks.vocabulary import Vector
 from classificoogle.methods.file import Parts
 from classificoogle.methods.info import ModelInfo
-from classificoogle.methods.linear.evidence import is_function_word
+from classificoogle.methods.linear.confidence import Sigmoids, margin_of, strength_of
+from classificoogle.methods.linear.evidence import is_function_word, list_evidence
 from classificoogle.methods.linear.model import LinearModel
+from classificoogle.methods.model import Options, Prediction
 from classificoogle.methods.semantic.embeddings import Embedding, KeptEmbeddings
 from classificoogle.methods.semantic.encoder import Conventions, Encoder, EncoderFiles
 from classificoogle.methods.semantic.language import TokenRate
+from classificoogle.methods.semantic.meaning_alone import MeaningAlone, likeness
+from classificoogle.reading.document import Document
+
+# Fewer are a word or two, which is not enough to go by.
+_FEWEST_TOKENS = 4
 
 
 class SemanticModel(LinearModel):
@@ -30,12 +39,45 @@ class SemanticModel(LinearModel):
         self._encoder = Encoder(EncoderFiles(about["name"], network, tokenizer, conventions))
         self._rate = TokenRate(*about.get("token_rate", ()))
         self._landmarks = Landmarks(arrays["landmarks"].astype(np.float32), parts.state["usual"])
+        alone = parts.state.get("meaning_alone")
+        self._alone = MeaningAlone.from_dict(alone) if alone else None
 
     def with_cache(self) -> "SemanticModel":
         """The same model, which reads and adds to the embeddings that training keeps on disk."""
         cached = object.__new__(_CachedModel)
         vars(cached).update(vars(self))  # The encoder is shared, not loaded again.
         return cached
+
+    def _predict(self, document: Document, options: Options) -> Prediction:
+        if self._alone:
+            page = self._extract(structure_of(document))
+            if self._scorer.score(page)[1] <= self._alone.familiarity:
+                return self._predict_by_meaning(page.tokens(), self._alone, options)
+        return super()._predict(document, options)
+
+    def _predict_by_meaning(
+        self, tokens: Tokens, alone: MeaningAlone, options: Options
+    ) -> Prediction:
+        state, strictness, text = self.parts.state, options.strictness, excerpt_text(tokens)
+        embedding, (calibration, thresholds) = self._embed(text), alone.view
+        scores = self._with_meaning(
+            self.parts.arrays["intercepts"], self._landmarks.vector(embedding)
+        )
+        chances, best, factor = calibration.chances(scores)
+        margin = margin_of(chances, best, self.info.multi_label)
+        strength = strength_of(scores[best], state["shares"][best], state["share_cap"])
+        nearness = likeness(embedding, self._landmarks.landmarks)
+        reason = alone.typicality.reason(nearness, 1, strictness)
+        reason = reason or thresholds.reason(margin, strength, 1, strictness)
+        if strictness and self._encoder.count_tokens(text) < _FEWEST_TOKENS:
+            reason = TOO_LITTLE_TEXT
+        if self._rate.is_foreign(text, self._encoder):
+            reason = UNKNOWN_WORDS
+        chosen = calibration.chosen(chances, best) if isinstance(calibration, Sigmoids) else None
+        if not options.explain:
+            return Prediction(chances, reason, None, chosen)
+        shares = self._trace_meaning(tokens, self._traced(chances, options))
+        return Prediction(chances, reason, list_evidence(tokens, shares * factor), chosen)
 
     def _embed(self, text: str) -> Embedding:
         return self._encoder.embed(text)
@@ -50,7 +92,7 @@ class SemanticModel(LinearModel):
     def _trace_meaning(self, tokens: Tokens, category: int) -> NDArray[np.float64]:
         """The embedding is a sum over tokens, so each word gets what its tokens add."""
         vectors = self._encoder.token_vectors(excerpt_text(tokens))
-        weights = self._weights[len(self._vocabulary.keys) :, category]
+        weights = self._weights_of(category)[len(self._vocabulary.keys) :]
         by_token = vectors @ self._landmarks.direction(vectors.sum(axis=0), weights)
         chosen, pieces = excerpt(tokens)
         ends = self._token_ends(pieces)
