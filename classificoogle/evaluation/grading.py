@@ -39,9 +39,13 @@ class GradedPage(NamedTuple):
     confidence: float = 0.0
     uncertain: bool = False
     error: str | None = None
-    # All that it was given, best first.
-    categories: tuple[str, ...] = ()
+    # Further categories that it was given.
+    others: tuple[str, ...] = ()
     reliable_category: str | None = None
+
+    @property
+    def categories(self) -> tuple[str, ...]:
+        return () if self.guess is None else (self.guess, *self.others)
 
     @property
     def correct(self) -> bool:
@@ -60,7 +64,7 @@ def graded(page: Page, result: Result | ClassificoogleError) -> GradedPage:
         result.confidence,
         result.uncertain,
         None,
-        tuple(result.categories),
+        tuple(result.categories[1:]),
         result.reliable_category,
     )
 

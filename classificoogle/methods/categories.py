@@ -28,6 +28,11 @@ def learnable(pages: Sequence[Page], recipe: Recipe) -> tuple[list[Page], list[s
             "subfolder for each; in a file, a `category` field. Or name them with the option "
             "`categories`.",
         )
+    if len({page.label for page in labelled}) == 1 and not recipe.descriptions:
+        raise ClassificoogleError(
+            "too_few_categories",
+            f"Every page has the same categories, {some_of(categories)}. Add pages that lack some.",
+        )
     notes = [f"These categories are left out, as they have {advice}"] if single else []
     spellings = Counter(name.strip().casefold() for name in categories)
     if alike := [name for name in categories if spellings[name.strip().casefold()] > 1]:

@@ -64,6 +64,6 @@ class TrainingPages(NamedTuple):
         return {_PREFIX + name: array for name, array in self._asdict().items()}
 
     def include(self, page: Document) -> bool:
-        text = np.uint64(text_hash(fingerprint(wording(page))))
+        text = np.uint64(text_hash(fingerprint(wording(page), exact_only=True)))
         place = self.texts.searchsorted(text)
         return bool(place < len(self.texts) and self.texts[place] == text)

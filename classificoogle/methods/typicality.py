@@ -37,6 +37,11 @@ def times_the_default(strictness: float) -> float:
     return math.pow(2 * strictness, 1.5)
 
 
+def reach_of(strictness: float) -> float:
+    """By how much more than the default a strictness may raise a threshold."""
+    return math.sqrt(2 * strictness)
+
+
 class Typicality:
     def __init__(self, usual_size: float, thresholds: list[float]) -> None:
         """A page's size is the number of its different terms."""
@@ -72,7 +77,7 @@ def fit_typicality(
     highest = min(_HIGHEST_PART * float(np.median(values)), _HIGHEST)
     shares = [max(_FLAGGED / folds, least) * times_the_default(each) for each in STRICTNESSES]
     quantiles = np.quantile(values, shares)
-    reaches = np.sqrt(2 * np.array(STRICTNESSES))
+    reaches = np.array(list(map(reach_of, STRICTNESSES)))
     lowest = _LOWEST if usual > _FEW_TERMS else 0.0
     return Typicality(usual, np.minimum(quantiles, highest * reaches).clip(lowest).tolist())
 

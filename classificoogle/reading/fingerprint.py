@@ -36,11 +36,11 @@ def text_hash(mark: str) -> int:
     return int(mark[:16], 16)
 
 
-def fingerprint(text: str) -> str:
+def fingerprint(text: str, exact_only: bool = False) -> str:
     """A hash of the words, followed, for a long text, by their one-permutation MinHash."""
     words = text.lower().encode(errors="replace").split()
     exact = hashlib.blake2b(b" ".join(words), digest_size=_EXACT_CHARACTERS // 2).hexdigest()
-    if len(words) < _FEWEST_WORDS:
+    if exact_only or len(words) < _FEWEST_WORDS:
         return exact
     hashes = np.fromiter(map(zlib.crc32, words), np.uint64, len(words))
     runs = hashes[:-2] * _MIXERS[0] + hashes[1:-1] * _MIXERS[1] + hashes[2:] * _MIXERS[2]

@@ -17,6 +17,7 @@ from classificoogle.domain.labels import (
 )
 from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.columns import plain_name
+from classificoogle.indexer.sources.label_cells import read_label
 from classificoogle.reading.decoding.encoding import decode
 from classificoogle.runtime import clock
 

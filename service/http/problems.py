@@ -28,6 +28,7 @@ STATUSES = {
     "model_not_found": 404,
     "not_found": 404,
     "page_not_found": 404,
+    "category_not_found": 404,
     "method_not_allowed": 405,
     "no_engine": 409,
     "no_provider": 409,

@@ -84,7 +84,7 @@ def test_rows_with_one_url_stay_different_pages(pages, labels):
 
 
 def test_numbers_are_named_as_a_spreadsheet_shows_them(pages):
-    with pytest.warns(UserWarning, match="1 unlabelled"):
+    with pytest.warns(UserWarning, match="without a label were left out: 1. The first is row 17"):
         model = fit(pages, pd.Series([1] * 6 + [2] * 6 + [3] * 5 + [None]))
     assert model.categories == ["1", "2", "3"]
     assert fit(pages[:12], np.arange(12) < 6).categories == ["false", "true"]
@@ -124,7 +124,7 @@ def test_wrong_arguments_are_explained(pages, labels):
     assert "There are 18 pages, but 17 labels" in refusal(pages, labels[1:])
     assert "There are 18 pages, but 1 urls" in refusal(pages, labels, ["a.example"])
     assert "pages must be a list or a column, not str" in refusal(pages[0], labels)
-    assert "row 0 has ['a', 'b']" in refusal(pages, [["a", "b"]] * 18)
+    assert "Every page has the same categories" in refusal(pages, [["a", "b"]] * 18)
     assert "column named html or text" in refusal(pd.DataFrame({"a": pages, "b": pages}), labels)
     assert "not 'svm'" in refusal(pages, labels, method="svm")
     assert "applies to semantic, not to linear" in refusal(pages, labels, encoder="any")

@@ -21,7 +21,7 @@ from tests.support.sources import TOPICS, topic_model, topic_page, warc_response
 
 FETCH = ("--allow-private-urls", "--delay", "0", "--retries", "0")
 RESULTS = ["category", "confidence", "uncertain", "final_url", "error"]
-REASON = "uncertain_because"
+LATER = ["uncertain_because", "categories", "reliable_category"]
 COOKING, ROBOTS, FORMULA = map(topic_page, TOPICS)
 
 
@@ -167,7 +167,7 @@ def test_a_list_gives_a_row_for_each_row(cli, model, sites, tmp_path):
     done = cli("classify", model, links, "--output", output, *FETCH)
 
     header, *written = csv_rows(output)
-    assert header == ["No.", "Website", "input_Category", *RESULTS, REASON]
+    assert header == ["No.", "Website", "input_Category", *RESULTS, *LATER]
     assert [row[:3] for row in written] == [[f"-{n}", u, f"'=A{n}"] for n, u in enumerate(urls)]
     assert [row[3] or row[7] for row in written] == [
         *("Robotics", "'=1+1", "Robotics", "http_error", "not_html", "robots_disallowed"),
@@ -197,7 +197,7 @@ def test_a_workbook_keeps_its_types_and_gains_no_formula(cli, model, sites, tmp_
     cli("classify", model, links, "--output", output, *FETCH)
 
     header, row = openpyxl.load_workbook(output).active.iter_rows()
-    assert [cell.value for cell in header] == ["Link", "Seen", "Size", "Zip", *RESULTS, REASON]
+    assert [cell.value for cell in header] == ["Link", "Seen", "Size", "Zip", *RESULTS, *LATER]
     values = [cell.value for cell in row]
     assert values == ["Acme", day, 1.5, "00123", "=1+1", values[5], False, site.url(), None, None]
     assert 0 < values[5] <= 1.001
@@ -212,7 +212,7 @@ def test_json_lines_output_has_every_field_but_the_html(cli, model, tmp_path):
     cli("classify", model, pages, "--output", output, "--top", 2, "--explain")
 
     first, second = map(json.loads, output.read_text().splitlines())
-    assert list(first) == ["tags", "late", *RESULTS, "scores", "evidence", REASON]
+    assert list(first) == ["tags", "late", *RESULTS, "scores", "evidence", *LATER]
     assert (first["tags"], first["category"], len(first["scores"])) == (["a"], "Robotics", 2)
     assert (second["late"], second["category"], second["error"]) == (1, None, "no_text")
 

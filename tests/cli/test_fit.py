@@ -19,7 +19,7 @@ def fit(cli, tmp_path):
     def run(*arguments, output="My Shop.model", **options):
         env = {"CLASSIFICOOGLE_HOME": str(home)}
         done = cli("fit", *arguments, "--output", output, env=env, cwd=tmp_path, **options)
-        assert not home.exists()
+        assert {path.name for path in home.glob("*")} <= {"cache"}
         return done.stderr, load_model(tmp_path / output) if done.returncode == 0 else None
 
     return run

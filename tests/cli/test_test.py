@@ -2,6 +2,7 @@
 
 import csv
 import json
+from unittest.mock import ANY
 
 import pytest
 
@@ -56,6 +57,8 @@ def test_two_models_get_their_difference_and_the_pages_that_changed(run):
     assert found["changed"] == len(found["changes"]) == 24
     assert {
         "id": "Baking-10",
+        "first_categories": ["Baking"],
+        "second_categories": ANY,
         "url": None,
         "label": "Baking",
         "first": "Baking",

@@ -32,3 +32,15 @@ def test_from_names_alone_to_a_few_pages(engine, cli, tmp_path):
     cli("train", "web", "--method", "semantic", "--output", tmp_path / "m")
     info = load_model(tmp_path / "m").info
     assert (info.categories, info.pages) == (["Astronomy", "Cooking", "Football"], {"Football": 2})
+
+
+def test_a_relabelled_category_keeps_its_description(cli, engine, tmp_path):
+    pytest.importorskip("onnxruntime", reason="needs the semantic extra")
+    names = tmp_path / "names.csv"
+    names.write_text("Tier 1,Tier 2,Description\nHome,A,baking bread\nHome,B,sailing boats\n")
+    cli("train", "named", "--categories", names)
+    cli("relabel", "named", "Home > B", "Away")
+    for _ in range(2):
+        cli("retrain", "named")
+        said = cli("classify", "named", "-", input="<p>The yacht left the harbour").stdout
+        assert ": Away (" in said

@@ -102,10 +102,9 @@ def test_an_alias_loads_documents_that_share_an_id(engine, cli):
     engine.client.indices.put_alias(index=f"{alias}-*", name=alias)
     query = json.dumps({"query": {"match_all": {}}})
     said = cli("load", "c", "--from-index", alias, "--query", query, "--variants", "none").stderr
-    assert "2 added, 0 updated, 2 skipped" in said
-    assert f"{other}/3: bad_record: A page has one category" in said
+    assert "3 added, 0 updated, 1 skipped" in said
     pages = {page.id: (page.title, page.label) for page in Corpus.open(engine, "c").scan()}
-    assert pages == {"1": ("Masts", "Sailing"), f"{other}/1": ("", "7")}
+    assert pages == {"1": ("Masts", "Sailing"), f"{other}/1": ("", "7"), "3": ("", ("7", "8"))}
 
 
 def test_a_dry_run_prints_results_and_changes_nothing(engine, cli, model):

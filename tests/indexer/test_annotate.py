@@ -56,6 +56,9 @@ def test_one_searchable_field_is_written_whatever_the_mapping(engine, plan, dyna
         "confidence": expected.confidence,
         "uncertain": expected.uncertain,
         "uncertain_because": expected.uncertain_because,
+        "categories": ["Robots"],
+        "reliable_category": expected.reliable_category,
+        "levels": ["Robots"],
         "digest": ANY,
         "model": "topics@1",
     }

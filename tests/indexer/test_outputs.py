@@ -8,14 +8,15 @@ from hypothesis import strategies as st
 
 from classificoogle.domain.page import Page
 from classificoogle.indexer.outputs import writers
-from classificoogle.indexer.outputs.table import RESULT_COLUMNS, labelled_table
+from classificoogle.indexer.outputs.table import RESULT_COLUMNS, Layout, labelled_table
 from classificoogle.indexer.sources.records import Record
 
 ANSWER = {"category": "a", "confidence": 0.5, "uncertain": False, "url": None}
+ANSWER |= {"categories": ["a"], "reliable_category": "a"}
 
 
 def write(path, names, *rows):
-    with labelled_table(path) as table:
+    with labelled_table(path, Layout()) as table:
         for cells in rows:
             table.add(Record(Page(), names, cells), ANSWER)
     return path
@@ -26,7 +27,7 @@ def test_every_column_has_a_name_of_its_own(tmp_path):
 
     row = json.loads(write(tmp_path / "out.jsonl", names, range(6)).read_text())
 
-    ours = [*RESULT_COLUMNS, "uncertain_because"]
+    ours = [*RESULT_COLUMNS, "uncertain_because", "categories", "reliable_category"]
     assert list(row) == ["a", "a_2_", "column_3", "input_Error_", *names[4:], *ours]
     assert list(row.values())[:6] == list(range(6))
 
@@ -67,7 +68,7 @@ def test_a_failed_run_leaves_the_old_output(tmp_path):
     path = tmp_path / "out.csv"
     path.write_text("old")
 
-    with pytest.raises(KeyboardInterrupt), labelled_table(path):
+    with pytest.raises(KeyboardInterrupt), labelled_table(path, Layout()):
         raise KeyboardInterrupt
 
     assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]

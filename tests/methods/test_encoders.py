@@ -186,13 +186,12 @@ def test_the_prefix_and_the_length_are_heeded():
     assert embedding.tolist() == tiny().embed("robot" + " linux" * 5).tolist()
 
 
-def test_a_folder_is_named_so_that_it_is_found_again(tmp_path, monkeypatch):
+def test_a_folder_may_have_a_built_in_name_and_its_path_is_not_kept(tmp_path, monkeypatch):
     write_files(tmp_path / "multilingual", TINY)
     monkeypatch.chdir(tmp_path)
     found = fetch_encoder("./multilingual")
     assert from_hub("multilingual").network != found.network
-    monkeypatch.chdir("/")
-    assert fetch_encoder(found.name) == found
+    assert "/" not in found.name
 
 
 def test_a_failed_download_is_an_error_and_a_full_cache_needs_no_hub(tmp_path, cache):

@@ -50,7 +50,7 @@ def test_any_changed_or_missing_byte_is_noticed(model, tmp_path, data):
 
 def test_a_later_format_asks_for_an_upgrade(model, tmp_path):
     content = bytearray(file_bytes(model))
-    content[len(MAGIC) + 3] = 2
+    content[len(MAGIC) + 3] = 3
     (tmp_path / "new.model").write_bytes(content)
     assert refusal(tmp_path / "new.model") == "unsupported_format"
 

@@ -1,10 +1,12 @@
 import json
+import random
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import binomtest
-from sklearn.metrics import f1_score
+from sklearn.metrics import f1_score, precision_score
+from sklearn.preprocessing import MultiLabelBinarizer
 
 from classificoogle.evaluation.metrics import Metrics, wilson_interval
 
@@ -49,3 +51,25 @@ def test_the_interval_is_scipys(correct, pages):
 def test_no_pages_say_nothing():
     metrics = Metrics.of([], [])
     assert (metrics.pages, metrics.interval) == (0, (0.0, 1.0))
+
+
+def test_several_categories_are_counted_as_scikit_learn_counts_them():
+    rng = random.Random(0)
+    truth, guesses = (
+        [tuple(rng.sample("abcde", rng.randint(1, 3))) for _ in range(200)] for _ in range(2)
+    )
+    metrics, marks = Metrics.of(truth, guesses), MultiLabelBinarizer().fit(truth).transform
+    for average, found in (("micro", metrics.micro_f1), ("macro", metrics.macro_f1)):
+        assert found == pytest.approx(f1_score(marks(truth), marks(guesses), average=average))
+    precisions = precision_score(marks(truth), marks(guesses), average=None)
+    assert [each.precision for each in metrics.categories.values()] == pytest.approx(precisions)
+    pairs = list(zip(truth, guesses, strict=True))
+    assert metrics.correct == sum(guess[0] in label for label, guess in pairs)
+    drawn = (zip(*rng.choices(pairs, k=200), strict=True) for _ in range(400))
+    resampled = sorted(Metrics.of(*sample).micro_f1 for sample in drawn)
+    assert metrics.micro_f1_interval == pytest.approx((resampled[10], resampled[-10]), abs=0.015)
+
+
+def test_levels_are_folded_and_a_more_exact_answer_is_right():
+    metrics = Metrics.of(["A > x", "A > y", "A", "B > z"], ["A > y", "A", "A > x", None])
+    assert (metrics.correct, [level.correct for level in metrics.levels]) == (1, [3])

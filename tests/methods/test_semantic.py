@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+import classificoogle
 from classificoogle import ClassificoogleError, load_model
 from classificoogle.methods.contract import Recipe
 from classificoogle.methods.file import Parts
@@ -100,7 +101,7 @@ def test_an_encoder_comes_from_a_folder(files, tmp_path, first, pooling):
     (tmp_path / "1_Pooling").mkdir()
     (tmp_path / "1_Pooling/config.json").write_text(json.dumps({"pooling_mode_cls_token": first}))
     found = fetch_encoder(str(tmp_path))
-    assert (found.name, found.conventions.pooling) == (str(tmp_path), pooling)
+    assert (found.name, found.conventions.pooling) == (tmp_path.name, pooling)
     result = fit(encoder=str(tmp_path), Cooking="", Sailing="").model.classify(YACHT, explain=True)
     assert result.category == "Sailing"
 
@@ -173,3 +174,27 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "huggingface_hub", None)
     assert code_of(fetch_encoder, None) == "extra_missing"
     assert code_of(Encoder, EncoderFiles("any", b"", b"")) == "extra_missing"
+
+
+@pytest.mark.slow
+def test_a_multilingual_model_is_sure_of_its_subjects_in_a_language_that_it_never_saw(files):
+    subjects = {
+        "Football": "The striker scored twice|The goalkeeper saved a penalty|The team won the match"
+        "|The referee showed a red card|The coach changed the defence",
+        "Baking": "Knead the dough well|Bake the bread for an hour|Whisk the eggs with sugar"
+        "|Let the cake cool in its tin|Sift the flour into a bowl",
+    }
+    endings = (".", " on Sunday.", ", as usual.")
+    texts = {
+        s + end: name for name, all_ in subjects.items() for s in all_.split("|") for end in endings
+    }
+    sites = [text[:12] for text in texts]
+    model = classificoogle.fit(
+        list(texts), list(texts.values()), None, "semantic", sites=sites, encoder="multilingual"
+    )
+    result = model.classify(text="Нападающий забил гол, и команда выиграла матч.", explain=True)
+    assert (result.category, result.reliable_category) == ("Football", "Football")
+    assert result.evidence
+    assert model.classify(text="把面粉和鸡蛋搅拌均匀，然后烤蛋糕。").reliable_category == "Baking"
+    assert model.classify(text="Центральный банк повысил ставку по кредитам.").uncertain
+    assert model.classify(text="гол").uncertain_because == "too_little_text"

@@ -36,6 +36,8 @@ PARKED = [
     page("laden.test", "<h2>Diese Domain steht zum Verkauf!</h2>"),
     page("A great name", f"<p>This domain is for sale. Buy this domain today.{PROSE}"),
     page("Account Suspended", "<h1>This Account has been suspended.</h1>"),
+    page("Coming soon", PROSE, "<script src=//cdn.sedoparking.com/a.js></script>"),
+    page("shop.test is for sale", MENU * 8),
     page("Apache2 Debian Default Page: It works", PROSE * 10),
     page("Welcome to nginx!", "<p>The web server is installed."),
 ]
@@ -56,9 +58,12 @@ WALLS = [
     ),
     page("Shop", "<p>Sorry, we just need to make sure you’re not a robot."),
     page("Are you a robot?", "<p>Tick the box to go on."),
+    page("Captcha", PROSE, "<script>window._cf_chl_opt = {}</script>"),
+    page("Request blocked", PROSE, "<script>window._cf_chl_opt = {}</script>"),
     page("Security check", "<h1>Please verify you are a human</h1><div id=px-captcha></div>"),
 ]
 ERRORS = [
+    page("404Not Found", PROSE),
     page(
         "404 Not Found", "<h1>Not Found</h1><p>The requested URL /a was not found on this server."
     ),

@@ -67,6 +67,10 @@ def test_real_answers_match_the_description(service, schema):
         "GET /corpora/{name}/page": {"path_parameters": {"name": "topics"}, "query": {"id": page}},
         "GET /corpora/{name}/review": {"path_parameters": {"name": "topics"}},
         "POST /feedback": {"body": {"id": page, "category": "Linux"}},
+        "POST /corpora/{name}/relabel": {
+            "path_parameters": {"name": "topics"},
+            "body": {"old": "Mac", "new": "Apple > Mac"},
+        },
         "GET /search": {"query": {"q": "robot"}},
     }
     for found in schema.get_all_operations():

@@ -148,7 +148,7 @@ def test_a_silent_job_on_another_machine_loses_the_name(engine):
 
 
 def test_an_index_of_a_later_release_is_refused(engine):
-    loaded(engine, []).configure(format=2)
+    loaded(engine, []).configure(format=3)
     assert code_of(Corpus.open, engine, "pages") == "unsupported_format"
 
 

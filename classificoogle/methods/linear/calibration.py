@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import optimize, special
 
 from classificoogle.methods.linear.confidence import Calibration, Signals, Thresholds, least_margin
-from classificoogle.methods.typicality import STRICTNESSES, times_the_default
+from classificoogle.methods.typicality import STRICTNESSES, reach_of, times_the_default
 
 Array = NDArray[np.floating[Any]]
 
@@ -149,7 +149,7 @@ def fit_thresholds(signals: list[Signals], error: float, typical: NDArray[np.boo
     strength = -1.0
     for strictness, passes in zip(STRICTNESSES, typical, strict=True):
         times = times_the_default(strictness)
-        reach = (2 * strictness) ** 0.5
+        reach = reach_of(strictness)
         familiarity = min(
             np.quantile(familiarities, _STRANGEST * times),
             reach * _HIGHEST_FAMILIARITY * np.median(familiarities),

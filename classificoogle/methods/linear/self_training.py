@@ -19,6 +19,8 @@ FEWEST_PAGES = 20
 # Nor do they if they are under this part of the labelled ones.
 _LEAST_PART = 0.5
 _MOST_PAGES, _MOST_GUESSES = 5000, 1_000_000
+# Of the held-out loss. A smaller one comes about by chance.
+_LEAST_GAIN = 0.03
 # Beside a labelled page. So light a page moves the model and yet is not learned by heart.
 _WEIGHT = 0.1
 _ROUNDS = 3
@@ -92,7 +94,7 @@ def try_self_training(
         calibrated_loss(each.as_given(rows), tested, pages.targets)[0] for each in (held, again)
     )
     trust = trust_in([pages.entries[index].page.site for index in held.pages[rows]])
-    if trust * (before - after) < WORTH_CHANGING:
+    if before - after < max(WORTH_CHANGING / trust, _LEAST_GAIN * before):
         pages.notes.append("Unlabelled pages were tried, and did not help on held-out pages.")
         return None
     wider.notes.append(

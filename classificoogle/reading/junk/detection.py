@@ -116,7 +116,7 @@ def _parts(heading: str) -> list[str]:
 def _has_own_purpose(notice: Notice, title: str) -> bool:
     """Unless the word that suggests so is only in the name of the site."""
     return bool(_OWN_PURPOSE.search(title)) and not (
-        notice is KINDS["login_wall"] or any(map(notice.heading.fullmatch, _parts(title)))
+        notice.is_form or any(map(notice.heading.fullmatch, _parts(title)))
     )
 
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-LONGEST_NOTICE, LONGEST_HEADING = 20_000, 300  # Characters, menus included
+LONGEST_NOTICE, LONGEST_HEADING = 40_000, 300  # Characters, menus included
 # The most characters of prose that a notice may have, by the signs that it shows.
 LONGEST_PROSE = 2_000
 PROSE_WITH_TWO_SIGNS = 1_500
@@ -27,6 +27,8 @@ class Notice:
     vague_sentence: re.Pattern[str] | None = None
     # What its explanations speak of.
     subject: re.Pattern[str] | None = None
+    # Whether it is a form itself, so that a form's title does not speak against it.
+    is_form: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +93,8 @@ _PARKED_DOMAIN = Notice(
         "|域名正在|域名可以|域名出售"
         # The titles of servers' own pages.
         "|default page|to nginx|iis windows|test page"
+        # Vague headings that come with a vendor's markup.
+        "|coming soon|domain parking|it works"
     ).split("|"),
     markup=(
         *("sedoparking.com", "parkingcrew.net", "data-adblockkey", "parking-lander"),
@@ -133,7 +137,7 @@ _BOT_WALL = Notice(
         "|ave permission|n mensch|n roboter|s humain|un robot|робот"
         # Vague headings that come with a vendor's markup.
         "|just a moment|one moment|please wait|one more step|attention required|access denied"
-        "|verification required"
+        "|verification required|captcha |request rejected|request blocked|too many requests"
     ).split("|"),
     subject=_any(
         r"browser|javascript|cookie|captcha|network|vpn|proxy|ip address|traffic|automat|request"
@@ -147,7 +151,7 @@ _BOT_WALL = Notice(
 
 _ERROR_PAGE = Notice(
     heading=_any(
-        rf"{_SORRY}(?:http )?(?:error |status )?[45]\d\d\W+(?:error\W+)?{_STATUS}\)?",
+        rf"{_SORRY}(?:http )?(?:error |status )?[45]\d\d\W*(?:error\W*)?{_STATUS}\)?",
         rf"{_SORRY}(?:error\W+)?(?:(?:the|this|that) )?(?:web ?)?(?:page|file|site|object) "
         rf"(?:not found|{_MISSING})(?: \(?404\)?)?",
         r"(?:http )?(?:error|erreur|fehler|ошибка) [45]\d\d|[45]\d\d error",
@@ -218,6 +222,7 @@ _LOGIN_WALL = Notice(
         "|erforderlich|n requise|o members|for members|subscribers|o registered|r registered"
         "|fortzufahren|r continuer|a continuar|before continuing"
     ).split("|"),
+    is_form=True,
 )
 
 _CONSENT_WALL = Overlay(

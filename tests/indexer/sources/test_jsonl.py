@@ -60,7 +60,7 @@ def test_content_tells_the_format_whatever_the_name(read, content, name):
         "[1, 2]",
         '{"id": "x"}',
         '{"html": 5}',
-        '{"text": "a", "category": ["x", "y"]}',
+        '{"text": "a", "category": [["x"], "y"]}',
         '{"text": "a", "split": "dev"}',
         json.dumps({"text": "a", "category": "x" * 501}),
         '{"a":' * 100_000,
@@ -110,7 +110,7 @@ def test_an_exported_corpus_comes_back_whole(read):
     labels = Labels("c", "s", "test", "d")
     assert page == Page("<p>a", None, "http://a.test/", "a", labels, page.origin, restored=True)
     with pytest.raises(ClassificoogleError, match="format 2") as raised:
-        read(json.dumps(fields | {"format": 2}))
+        read(json.dumps(fields | {"format": 3}))
     assert raised.value.code == "unsupported_format"
 
 

@@ -19,11 +19,12 @@ from tests.support.examples import COMMON, topic_examples
 def test_batches_reach_the_ridge_solution():
     rng = np.random.default_rng(0)
     rows = sparse.random_array((150, 400), density=0.02, rng=rng, dtype=np.float32).tocsr()
-    labels = rng.integers(3, size=150)
-    batches = [ridge.Batch.of(rows[part], labels[part]) for part in np.split(np.arange(150), 5)]
-    weights, intercepts = ridge.fit_ridge(batches, 3)
-    targets = ridge.indicators(labels, ridge.category_shares(labels, 3))
-    exact = Ridge(fit_intercept=False).fit(np.c_[rows.toarray(), np.ones(150)], targets).coef_.T
+    targets = np.eye(3, dtype=np.float32)[rng.integers(3, size=150)] - np.float32(1 / 3)
+    worth, parts = [1, 1, 0.1, 1, 0.1], np.split(np.arange(150), 5)
+    batches = [ridge.Batch.of(rows[part], each) for part, each in zip(parts, worth, strict=True)]
+    weights, intercepts = ridge.fit_ridge(batches, np.split(targets, 5))
+    dense = np.c_[rows.toarray(), np.ones(150)]
+    exact = Ridge(fit_intercept=False).fit(dense, targets, np.repeat(worth, 30)).coef_.T
     assert np.vstack((weights, intercepts)) == pytest.approx(exact, abs=0.01)
 
 
@@ -38,7 +39,7 @@ def test_the_gradient_by_the_scales_is_that_of_the_loss():
     def trial(scales):
         choice = PROFILES[0]._replace(scales=scales)
         return CrossValidation(
-            choice, learned, tested, pages.labels, pages.folds, 0.5, pages.meaning_blocks
+            choice, learned, tested, pages.targets, pages.folds, 0.5, pages.meaning_blocks
         )
 
     scales = PROFILES[0].scales
@@ -67,7 +68,7 @@ def test_calibration_finds_the_true_probabilities():
     scores = rng.normal(0, 0.3, (6000, 3))
     true = special.softmax(5 * scores + [0.5, 0, -0.5], axis=1)
     labels = (rng.random((6000, 1)) > true.cumsum(axis=1)).sum(axis=1)
-    calibration = calibrate(scores, labels, ridge.category_shares(labels, 3))
+    calibration = calibrate(scores, np.eye(3, dtype=bool)[labels], np.bincount(labels) / 6000)
     found = np.array([calibration.chances(row)[0] for row in scores[:500].tolist()])
     assert np.abs(found - true[:500]).mean() < 0.02
 
@@ -75,7 +76,7 @@ def test_calibration_finds_the_true_probabilities():
 def test_a_category_without_held_out_pages_is_not_ruled_out():
     labels = np.arange(400) % 2
     scores = np.eye(3)[labels] * 0.6 - [0.2, 0.2, 0.2]
-    calibration = calibrate(scores, labels, np.array([0.48, 0.48, 0.04]))
+    calibration = calibrate(scores, np.eye(3, dtype=bool)[labels], np.array([0.48, 0.48, 0.04]))
     assert calibration.chances([0.0, 0.0, 0.0])[0][2] > 0.3
     assert calibration.chances([0.4, -0.2, -0.2])[1] == 0
 

@@ -9,8 +9,7 @@ import pytest
 
 from classificoogle import ClassificoogleError, load_model
 from classificoogle.domain.labels import Labels
-from classificoogle.methods.linear import fitting as training
-from classificoogle.methods.linear import tuning
+from classificoogle.methods.linear import problem, tuning
 from tests.support.datasets import file_bytes
 from tests.support.examples import COMMON, VOCABULARIES, example, fit, sentence, topic_examples
 
@@ -158,7 +157,7 @@ def test_a_small_category_is_not_drowned():
 
 def test_hundreds_of_categories_told_apart_by_numbers(monkeypatch):
     monkeypatch.setattr(tuning, "SAMPLE_PAGES", 100)
-    monkeypatch.setattr(training, "_WORTH_ALL_FOLDS", 1000)
+    monkeypatch.setattr(problem, "_WORTH_ALL_FOLDS", 1000)
     vocabularies = {f"c{n}": " ".join(f"topic{n}word{i}" for i in range(8)) for n in range(200)}
     trained = fit(topic_examples(3, vocabularies))
     assert len(trained.held_out) == 120

@@ -23,7 +23,7 @@ export const origin = ({ url, id }) => url ?? (/^[0-9a-f]{32}$/.test(id) ? "" : 
 
 export const chip = (category) => el("bdi.chip", { "--hue": hue(category) }, category);
 
-export const chips = (label) => categoriesIn(label).map((category) => [chip(category), " "]);
+export const chips = (label) => categoriesIn(label).map(chip);
 
 export const dot = (category) => el("span.dot", { "--hue": hue(category) });
 

@@ -1,0 +1,92 @@
+"""Each category has many words, of which its few labelled pages show only some."""
+
+import random
+import warnings
+
+import pytest
+
+import classificoogle
+from classificoogle.domain.labels import Labels
+from classificoogle.domain.page import Page
+from classificoogle.engine.corpus.dataset import CorpusDataset
+from classificoogle.engine.corpus.store import Corpus
+from classificoogle.indexer.dataset import MemoryDataset
+from classificoogle.indexer.load import load_pages
+
+
+def words_of(name, count):
+    rng = random.Random(name)
+    return ["".join(rng.choices("abcdefghijklmnopqrstuvwxyz", k=7)) for _ in range(count)]
+
+
+WORDS, COMMON = {name: words_of(name, 250) for name in "abcz"}, words_of("common", 40)
+
+
+def pages(count, seed, names="abc"):
+    rng = random.Random(seed)
+    labels = [names[number % len(names)] for number in range(count)]
+    words = (rng.choices(WORDS[name], k=8) + rng.choices(COMMON, k=8) for name in labels)
+    return [" ".join(rng.sample(each, len(each))) for each in words], labels
+
+
+def fit(unlabelled):
+    texts, labels = pages(45, seed=0)
+    with warnings.catch_warnings(action="ignore"):
+        return classificoogle.fit(texts + unlabelled, labels + [None] * len(unlabelled))
+
+
+def accuracy(model):
+    texts, labels = pages(300, seed=2)
+    results = model.classify_many(texts)
+    return sum(each.category == label for each, label in zip(results, labels, strict=True)) / 300
+
+
+def test_unlabelled_pages_teach_the_words_that_labelled_ones_lack():
+    helped = fit(pages(600, seed=1)[0])
+    assert accuracy(helped) > accuracy(fit([])) + 0.03
+    assert 500 < helped.info.settings["unlabelled_pages"] <= 600
+    assert sum(helped.info.pages.values()) == helped.info.evaluation["pages"] == 45
+    assert any("also learned from" in note for note in helped.notes)
+    result = helped.classify(text=pages(1, seed=3)[0][0], explain=True)
+    assert {each.term for each in result.evidence[:3]} <= set(WORDS["a"])
+
+
+def test_pages_on_another_subject_do_not_become_a_sure_categorys():
+    strangers = pages(300, seed=4, names="z")[0]
+    model = fit(pages(600, seed=1)[0] + strangers)
+    assert "unlabelled_pages" in model.info.settings
+    assert sum(each.uncertain for each in model.classify_many(strangers)) > 0.8 * len(strangers)
+
+
+def test_pages_that_do_not_help_leave_the_model_as_it_was():
+    rng = random.Random(5)
+    everything = [word for name in "abc" for word in WORDS[name]]
+    noise = [" ".join(rng.choices(everything, k=30) + rng.choices(COMMON, k=8)) for _ in range(400)]
+    model, text = fit(noise), pages(1, seed=3)[0][0]
+    assert "Unlabelled pages were tried, and did not help on held-out pages." in model.notes
+    assert model.classify(text=text).scores == fit([]).classify(text=text).scores
+
+
+@pytest.mark.parametrize("place", ["memory", "engine"])
+def test_test_pages_their_copies_and_junk_are_never_among_them(place, request):
+    def page(name, text, category=None, split=None):
+        return Page(f"<title>{text}</title>{text}", id=name, labels=Labels(category, split=split))
+
+    given = [
+        page("wanted", "soup and bread"),
+        page("marked", "boats and masts", split="test"),
+        page("copy of the marked", "boats and masts"),
+        page("labelled test", "violins", "Music", "test"),
+        page("copy of that", "violins"),
+        page("labelled", "flutes", "Music"),
+        page("copy of the labelled", "flutes"),
+        page("junk", "404 Not Found"),
+    ]
+    if place == "memory":
+        dataset = MemoryDataset("pages", given)
+    else:
+        corpus = Corpus.create(request.getfixturevalue("engine"), "pages")
+        load_pages(corpus, given)
+        dataset = CorpusDataset(corpus)
+    training = dataset.only(page for page in dataset.pages if page.trains)
+    assert [page.id for page in training.only(training.unlabelled()).read()] == ["wanted"]
