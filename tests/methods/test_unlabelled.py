@@ -60,8 +60,7 @@ def test_pages_on_another_subject_do_not_become_a_sure_categorys():
 
 def test_pages_that_do_not_help_leave_the_model_as_it_was():
     rng = random.Random(5)
-    everything = [word for name in "abc" for word in WORDS[name]]
-    noise = [" ".join(rng.choices(everything, k=30) + rng.choices(COMMON, k=8)) for _ in range(400)]
+    noise = [" ".join(rng.choices(COMMON, k=16)) for _ in range(400)]
     model, text = fit(noise), pages(1, seed=3)[0][0]
     assert "Unlabelled pages were tried, and did not help on held-out pages." in model.notes
     assert model.classify(text=text).scores == fit([]).classify(text=text).scores

@@ -109,7 +109,7 @@ def test_an_exported_corpus_comes_back_whole(read):
 
     labels = Labels("c", "s", "test", "d")
     assert page == Page("<p>a", None, "http://a.test/", "a", labels, page.origin, restored=True)
-    with pytest.raises(ClassificoogleError, match="format 2") as raised:
+    with pytest.raises(ClassificoogleError, match="format 3") as raised:
         read(json.dumps(fields | {"format": 3}))
     assert raised.value.code == "unsupported_format"
 
