@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from classificoogle.cli.console import counted, say
-from classificoogle.domain.labels import list_note
+from classificoogle.domain.labels import naming_notes
 from classificoogle.domain.page import Skips, by_reason
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def say_examples(skipped: Skips, advice: str = "") -> None:
 
 
 def say_model(info: "ModelInfo") -> None:
-    pages = counted(sum(info.pages.values()), "page")
+    pages = counted(info.page_count, "page")
     say(f"Trained {info.method} on {pages} in {len(info.categories):,} categories.")
     if info.evaluation:
         _say_evaluation(info.evaluation, info.multi_label)
@@ -79,7 +79,7 @@ def say_corpus(summary: "CorpusSummary") -> None:
         f"and {counted(len(summary.categories), 'category', 'categories')}."
         + (" Some pages have several." if summary.multi_label else "")
     )
-    if note := list_note(summary.categories):
+    for note in naming_notes(summary.categories):
         say(f"Note: {note}")
     if summary.pages and len(summary.categories) < 2:
         only = "".join(f", not only {name!r}" for name in summary.categories)

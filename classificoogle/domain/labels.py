@@ -2,10 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, Self
 
-from classificoogle.domain.levels import is_within, most_specific
+from classificoogle.domain.levels import is_within, most_specific, path_of
 
 # A page's one category, or its several in alphabetical order.
 Label = str | tuple[str, ...]
@@ -19,6 +19,8 @@ CHOSEN_AS = (RANDOM, "uncertain", "suspect", "feedback")
 
 # Terminal colours, control characters and zero-width spaces: unseen, so not part of a name.
 _UNSEEN = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
+_BETWEEN_LEVELS = re.compile(r"(?<=\s)>(?=\s)")
+_CRAMPED_LEVELS = re.compile(r"[^<]*[^\W\d](?:>| >|> )(?:[^\W\d]|$)")
 
 
 class Labels(NamedTuple):
@@ -73,17 +75,18 @@ def is_indicator_row(values: list[Any]) -> bool:
     return all(value in (0, 1) for value in values) and len(set(values)) < len(values)
 
 
-def list_note(names: Collection[str]) -> str | None:
-    """If some of these category names look like lists: what to do about it."""
+def naming_notes(names: Collection[str]) -> Iterator[str]:
+    """Of category names that look like lists or like levels, and are read as neither."""
     for separator in ";|,":
-        lists = [name for name in names if _is_list(name, separator, names)]
-        if lists:
-            return (
+        if lists := [name for name in names if _is_list(name, separator, names)]:
+            yield (
                 f"These look like lists, and each counts as one category: {some_of(lists, 3)}. To "
-                f"give a page several, read its source with the option `category_separator` "
-                f"{separator!r}."
+                "give a page several, give a list, or read its file with the option "
+                f"`category_separator` {separator!r}."
             )
-    return None
+            break
+    if cramped := list(filter(_CRAMPED_LEVELS.match, names)):
+        yield f"These have no levels, which need a space on each side of >: {some_of(cramped, 3)}."
 
 
 def _is_list(name: str, separator: str, names: Collection[str]) -> bool:
@@ -111,7 +114,8 @@ def visible(text: str) -> str:
 
 def category_name(text: str) -> str:
     """As typed, but that two names which look alike in every way are one."""
-    return unicodedata.normalize("NFC", visible(text).replace("\xa0", " "))
+    name = unicodedata.normalize("NFC", visible(text).replace("\xa0", " "))
+    return path_of(map(str.strip, _BETWEEN_LEVELS.split(name))) if ">" in name else name
 
 
 def some_of(names: Iterable[str], most: int = 10) -> str:

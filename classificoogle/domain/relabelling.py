@@ -1,11 +1,11 @@
 """Renaming, moving and merging categories."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from classificoogle.domain.labels import Label, categories_in, label_of
-from classificoogle.domain.levels import is_within
+from classificoogle.domain.levels import distinct_branches, is_within, with_ancestors
 from classificoogle.domain.page import Page, Skip
 
 
@@ -33,6 +33,38 @@ def renamed(category: str, relabellings: Iterable[Relabelling]) -> str:
 
 def relabelled(label: Label | None, relabellings: Sequence[Relabelling]) -> Label | None:
     return label_of(renamed(category, relabellings) for category in categories_in(label))
+
+
+def made_since(moment: str | None, relabellings: Iterable[Relabelling]) -> list[Relabelling]:
+    return [each for each in relabellings if each.at > (moment or "")]
+
+
+def relabelled_answer(
+    answer: dict[str, Any], relabellings: Sequence[Relabelling]
+) -> dict[str, Any]:
+    """A `Result.summary`, perhaps of release 1.0.0, under the new names."""
+    if not relabellings:
+        return answer
+    old = answer.get("categories", [answer["category"]])
+    categories = distinct_branches(renamed(name, relabellings) for name in old)
+    reliable = answer.get("reliable_category", None if answer["uncertain"] else old[0])
+    reliable = reliable and renamed(reliable, relabellings)
+    return answer | {
+        "category": categories[0],
+        "categories": categories,
+        "reliable_category": reliable if reliable and is_within(categories[0], reliable) else None,
+        "levels": with_ancestors(categories),
+    }
+
+
+def relabelled_descriptions(
+    descriptions: Mapping[str, str], relabellings: Sequence[Relabelling]
+) -> dict[str, str]:
+    merged: dict[str, str] = {}
+    for category, text in descriptions.items():
+        name = renamed(category, relabellings)
+        merged[name] = f"{merged.get(name, '')} {text}".strip()
+    return merged
 
 
 class Relabeller:

@@ -83,7 +83,7 @@ def compare_trainings(old: Model, new: Model) -> Iterator[Comparison]:
             now = TrainingPages(*(each[there[guessed]] for each in now))
             yield from _on_shared_pages(before, now, old.info, new.info)
     first, second = old.info.evaluation, new.info.evaluation
-    has_grown = first and sum(new.info.pages.values()) > _HARDLY_MORE * first["pages"]
+    has_grown = first and new.info.page_count > _HARDLY_MORE * first["pages"]
     if now and first and not (before or second or has_grown):
         # Release 1.0.0 measured on all pages, those from review too.
         now, names = TrainingPages(*(each[now.guesses != NO_GUESS] for each in now)), new.categories

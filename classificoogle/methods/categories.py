@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.labels import list_note, some_of
+from classificoogle.domain.labels import naming_notes, some_of
 from classificoogle.domain.levels import at_level, tiers_of
 from classificoogle.domain.page import Page
 from classificoogle.methods.contract import Recipe
@@ -37,8 +37,8 @@ def learnable(pages: Sequence[Page], recipe: Recipe) -> tuple[list[Page], list[s
     spellings = Counter(name.strip().casefold() for name in categories)
     if alike := [name for name in categories if spellings[name.strip().casefold()] > 1]:
         notes.append(f"These count as different categories: {some_of(alike)}.")
-    notes += filter(None, [list_note(counts), _unplaced_note(counts, recipe)])
-    return [page for page in labelled if page.label not in single], notes
+    notes += filter(None, [*naming_notes(counts), _unplaced_note(counts, recipe)])
+    return [page for page in labelled if single.isdisjoint(page.categories)], notes
 
 
 def category_sizes(pages: Iterable[Page]) -> Counter[str]:
@@ -53,7 +53,7 @@ def strata(pages: Sequence[Page]) -> list[str]:
 
 def _too_small(pages: Sequence[Page], counts: Counter[str], recipe: Recipe) -> set[str]:
     """One page will do for a category that is described, has relatives, or is one of several."""
-    if any(page.categories[1:] for page in pages):
+    if any(page.categories[1:] for page in pages) and sum(n > 1 for n in counts.values()) > 1:
         return set()
     branches = Counter(at_level(name, 1) for name in {*counts, *recipe.descriptions})
     alone = {name for name in counts if counts[name] == 1 == branches[at_level(name, 1)]}

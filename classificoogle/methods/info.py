@@ -26,6 +26,8 @@ class ModelInfo:
     release: str | None = None
     # Training pages by category.
     pages: dict[str, int] = field(default_factory=dict)
+    # In all, if that is not their sum because pages have several categories.
+    distinct_pages: int | None = None
     sites: int | None = None
     # The kinds of junk that are categories here, and so are not flagged.
     learned_junk: list[str] = field(default_factory=list)
@@ -34,6 +36,10 @@ class ModelInfo:
     evaluation: dict[str, Any] | None = None
     # What must be said beside those figures.
     warnings: list[str] = field(default_factory=list)
+
+    @property
+    def page_count(self) -> int:
+        return self.distinct_pages or sum(self.pages.values())
 
     @cached_property
     def reference(self) -> ModelVersion:

@@ -244,7 +244,7 @@ class Model(ABC):
             info.method,
             f"{len(info.categories):,} categories ({some_of(info.categories, 5)})",
         ]
-        facts.append(f"{sum(info.pages.values()):,} training pages")
+        facts.append(f"{info.page_count:,} training pages")
         if info.evaluation:
             facts.append(f"cross-validated accuracy {info.evaluation['accuracy']:.3f}")
         return f"<Model {info.reference}: {', '.join(facts)}>"

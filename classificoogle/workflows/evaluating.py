@@ -5,6 +5,7 @@ from pathlib import Path
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import VARIANTS
+from classificoogle.domain.relabelling import relabelled_descriptions
 from classificoogle.engine.corpus.dataset import CorpusDataset
 from classificoogle.evaluation.experiment import try_recipes
 from classificoogle.evaluation.findings import PAPER_METHODS, Findings
@@ -29,7 +30,12 @@ def evaluate(
     recipes = _recipes(choices, paper)
     if report:
         check_writable(report)
-    dataset = CorpusDataset(context.corpus(corpus))
+    opened = context.corpus(corpus)
+    recipes = [
+        replace(each, descriptions=relabelled_descriptions(each.descriptions, opened.relabellings))
+        for each in recipes
+    ]
+    dataset = CorpusDataset(opened)
     findings = try_recipes(
         dataset, recipes, paper=paper, seed=seed, strictness=strictness, progress=context.progress
     )

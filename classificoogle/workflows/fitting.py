@@ -91,6 +91,7 @@ def fit_dataset(context: Context, dataset: Dataset, recipe: Recipe, name: str) -
         created=clock.now(),
         release=version("classificoogle"),
         pages=dict(sorted(sizes.items())),
+        distinct_pages=len(pages) if model.info.multi_label else None,
         sites=len({page.site for page in pages}),
         learned_junk=_learned_junk(pages, sizes),
         notes=[*notes, *_conflicts(dataset), *model.info.notes],

@@ -9,7 +9,7 @@ from classificoogle.domain.dataset import Dataset
 from classificoogle.domain.errors import ClassificoogleError, StoreError
 from classificoogle.domain.labels import some_of
 from classificoogle.domain.names import check_name
-from classificoogle.domain.relabelling import renamed
+from classificoogle.domain.relabelling import made_since, relabelled_descriptions
 from classificoogle.engine.corpus.cleaning import mark_duplicates
 from classificoogle.engine.corpus.dataset import CorpusDataset
 from classificoogle.engine.corpus.predictions import predict_pages, store_held_out
@@ -63,7 +63,9 @@ def plan_training(
         check_writable(output)
     check_name(corpus, "corpus")
     name = check_name(name or corpus, "model")
-    if not choices.descriptions:
+    if choices.descriptions:
+        choices = replace(choices, descriptions=_renamed(context, choices.descriptions, corpus))
+    else:
         context.corpus(corpus)
     store = ModelStore(context.engine)
     before = _active_recipe(context, name) if name in store.active() else None
@@ -83,18 +85,21 @@ def plan_retraining(context: Context, name: str) -> Training:
 
 
 def _active_recipe(context: Context, name: str) -> Recipe:
-    """With its categories' descriptions under the names that its corpus has given them since."""
     store = ModelStore(context.engine)
     info, recipe = store.info(name), store.recipe(name)
-    if not recipe.descriptions or info.corpus not in list_corpora(context.engine):
-        return recipe
-    relabellings = context.corpus(info.corpus or "").relabellings
-    since = [each for each in relabellings if each.at > (info.created or "")]
-    descriptions: dict[str, str] = {}
-    for category, text in recipe.descriptions.items():
-        new = renamed(category, since)
-        descriptions[new] = f"{descriptions.get(new, '')} {text}".strip()
-    return replace(recipe, descriptions=descriptions)
+    return replace(
+        recipe, descriptions=_renamed(context, recipe.descriptions, info.corpus, info.created)
+    )
+
+
+def _renamed(
+    context: Context, descriptions: dict[str, str], corpus: str | None, since: str | None = None
+) -> dict[str, str]:
+    """Under the names that the corpus, if there is one, has given the categories since then."""
+    if not (descriptions and corpus and corpus in list_corpora(context.engine)):
+        return descriptions
+    relabellings = made_since(since, context.corpus(corpus).relabellings)
+    return relabelled_descriptions(descriptions, relabellings)
 
 
 def train(context: Context, training: Training, activate: Activate = True) -> Trained:
@@ -158,6 +163,11 @@ def _compare_with_active(
         info.warnings.append(
             f"The method changes from {before.method} to {info.method}. To keep a model's method, "
             "name it, or use retrain."
+        )
+    if before.multi_label != info.multi_label:
+        kind = "may now get several categories" if info.multi_label else "now gets one category"
+        info.warnings.append(
+            f"A page {kind}, as in the corpus, so scores differ in kind. Check any thresholds."
         )
     try:
         active = store.load(info.name)

@@ -1,6 +1,7 @@
 """The labelled table: the user's columns, then ours, one row for each record."""
 
 import pickle
+import re
 import tempfile
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -21,6 +22,7 @@ _REASON = "uncertain_because"
 
 # These came later still. A column of the user's keeps its name beside them, as it did before.
 _ADDED = ("categories", "reliable_category")
+_ADDED_NAME = re.compile("|".join([*_ADDED, r"tier_\d+"]))
 # A name, and how many columns of that name come before it.
 Heading = tuple[str, int]
 
@@ -82,7 +84,9 @@ class LabelledTable:
         """
         ours = [*RESULT_COLUMNS, *self._extras]
         typed = {name for name, _ in self._places}
-        reserved = set() if self.is_filter else set(map(plain_name, ours))
+        # In an earlier output the later columns are ours too, and must not pass for the new answer.
+        stale = filter(_ADDED_NAME.fullmatch, typed) if typed.issuperset(RESULT_COLUMNS) else ()
+        reserved = set() if self.is_filter else set(map(plain_name, (*ours, *stale)))
         names: list[str] = []
         for number, (name, repeat) in enumerate(self._places, start=1):
             heading = name or f"column_{number}"

@@ -17,11 +17,9 @@ NAMES: dict[str, tuple[tuple[str, ...], ...]] = {
     ),
     "category": (
         ("category",),
-        ("label", "class", "categoryname", "classname"),
         ("categories",),
-        ("labels",),
+        ("label", "labels", "class", "categoryname", "classname"),
         ("topic",),
-        ("topics",),
     ),
     "id": (("id",),),
     "site": (("site",),),
@@ -65,9 +63,9 @@ def plain_name(name: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name[:200]).casefold())
 
 
-def find_tiers(names: Sequence[str]) -> list[int]:
-    """The places of the columns "Tier 1", "Tier 2" and so on, if there are two or more."""
+def find_tiers(names: Sequence[str], fewest: int = 2) -> list[int]:
+    """The places of the columns "Tier 1", "Tier 2" and so on, if there are enough."""
     matches = (_TIER.fullmatch(plain_name(name)) for name in names)
     places = {int(match[1]): at for at, match in enumerate(matches) if match}
     tiers = [places[level] for level in takewhile(places.__contains__, count(1))]
-    return tiers if tiers[1:] else []
+    return tiers if len(tiers) >= fewest else []

@@ -81,9 +81,8 @@ def to_page(
             _check_link(url, use)
         if use is Use.CLASSIFY:
             return Page(html, text, url, identity, origin=origin)
-        category, correction = (
-            read_label(fields.get(name), name, separator) for name in ("category", "correction")
-        )
+        category = read_label(fields.get("category"), "category", separator)
+        correction = read_label(fields.get("correction"), "correction")
         labels = Labels(category, _single(fields, "site"), _split(fields), correction)
         page = Page(html, text, url, identity, labels, origin, fields.get("restored") is True)
         if relabelled_at := _single(fields, "relabelled_at"):

@@ -56,7 +56,7 @@ def get_model(model: str) -> Json:
     else:
         info = registry.get(model).info
     active = any(each["active"] and each["version"] == info.version for each in versions)
-    about = info.to_dict() | _summary(registry, info, active)
+    about = info.to_dict() | _summary(registry, info, active) | {"page_count": info.page_count}
     return about | {"versions": versions} | _history(registry, info.name)
 
 

@@ -58,6 +58,7 @@ class ModelDetail(ModelSummary):
     release: str | None
     pages: dict[str, int]
     """Training pages by category."""
+    page_count: int
     top_terms: dict[str, list[str]]
     evaluation: dict[str, Any] | None
     warnings: list[str]

@@ -173,7 +173,8 @@ def test_a_list_gives_a_row_for_each_row(cli, model, sites, tmp_path):
         *("Robotics", "'=1+1", "Robotics", "http_error", "not_html", "robots_disallowed"),
         *("parked_domain", "connection_error", "bad_url", "bad_url"),
     ]
-    assert written[1][5:] == ["false", site.url("/b"), "", ""]
+    assert written[1][5:9] == ["false", site.url("/b"), "", ""]
+    assert written[1][9:] == [written[1][3]] * 2
     assert site.paths().count("/a") == 1
     assert done.stdout == ""
     assert "2 bad_url" in done.stderr
@@ -199,9 +200,10 @@ def test_a_workbook_keeps_its_types_and_gains_no_formula(cli, model, sites, tmp_
     header, row = openpyxl.load_workbook(output).active.iter_rows()
     assert [cell.value for cell in header] == ["Link", "Seen", "Size", "Zip", *RESULTS, *LATER]
     values = [cell.value for cell in row]
-    assert values == ["Acme", day, 1.5, "00123", "=1+1", values[5], False, site.url(), None, None]
+    assert values[:8] == ["Acme", day, 1.5, "00123", "=1+1", values[5], False, site.url()]
+    assert values[8:] == [None, None, "=1+1", "=1+1"]
     assert 0 < values[5] <= 1.001
-    assert row[4].data_type == "s"
+    assert {row[at].data_type for at in (4, -2, -1)} == {"s"}
     assert row[0].hyperlink.target == site.url()
 
 

@@ -7,8 +7,12 @@ from types import SimpleNamespace
 import pytest
 from openpyxl import load_workbook
 
+from classificoogle.domain.page import Page
 from classificoogle.engine.corpus.review import correct, suspect_labels
+from classificoogle.engine.corpus.search import search
 from classificoogle.engine.corpus.store import Corpus
+from classificoogle.workflows.context import Context
+from classificoogle.workflows.review import give_feedback
 from tests.support.corpora import write_jsonl
 from tests.support.indices import make_index, sources
 from tests.support.sites import Sites, page
@@ -38,6 +42,7 @@ def test_from_a_sheet_of_lists_to_a_model_and_its_figures(cli, engine, tmp_path)
     load = ("load", "mixed", sheet, "--variants", "1")
     assert "option --category-separator ';'" in cli(*load).stderr
     assert format_of(engine, "mixed") == 1
+    cli("train", "mixed")
     said = cli(*load, "--category-separator", ";").stderr
     assert "90 pages and 3 categories. Some pages have several." in said
     assert "look like lists" not in said
@@ -45,7 +50,10 @@ def test_from_a_sheet_of_lists_to_a_model_and_its_figures(cli, engine, tmp_path)
 
     refused = cli("train", "mixed", "--method", "centroid", check=False)
     assert (refused.returncode, "one_label_only" in refused.stderr) == (1, True)
-    assert "micro-F1" in cli("train", "mixed").stderr
+    said = cli("train", "mixed").stderr
+    assert "on 90 pages in 3 categories" in said
+    assert "micro-F1" in said
+    assert "A page may now get several categories" in said
     assert "Against the version before" in cli("retrain", "mixed").stderr
 
     new = write_jsonl(tmp_path / "new.jsonl", mixed_records(30, start=500))
@@ -124,6 +132,10 @@ def test_a_spreadsheet_has_a_column_for_each_tier_and_a_name_for_the_rest(cli, t
     assert header[-4:] == ("categories", "reliable_category", "predicted_tier_1", "tier_2")
     assert cells[0][-4:] == ("Food > Cake", "Food > Cake", "Food", "Cake")
     assert [row[-3] for row in cells[1:3]] == ["Sports", "Other"]
+    cli("classify", model, tmp_path / "out.xlsx", "--output", tmp_path / "again.csv")
+    header = (tmp_path / "again.csv").read_text().splitlines()[0].split(",")
+    assert "input_reliable_category" in header
+    assert header[-4:-2] == ["categories", "reliable_category"]
     assert "reliably Sports" in cli("classify", model, new).stdout
     assert len(cli("classify", model, new, "--keep", "Sports:0.9").stdout.splitlines()) == 1
 
@@ -163,6 +175,9 @@ def test_relabel_moves_and_merges_and_outlives_a_reload(cli, engine, tree):
     assert tree.sizes() == wanted | {"Travel": 1}
     assert "9 records got another category" in tree.load()
     assert tree.sizes() == wanted | {"Travel": 1}
+    assert search(Corpus.open(engine, "tree"), "").categories.keys() <= {*wanted, "Travel"}
+    corrected = give_feedback(Context(), "tree", Page(id="p1"), "Sports > Golf")
+    assert corrected.label == "Leisure > Games > Golf"
     variant = engine.search(engine.index_name("index1", "tree"), size=20)["hits"]["hits"]
     assert "Sports" not in str([hit["_source"]["category"] for hit in variant])
     assert suspect_labels(Corpus.open(engine, "tree")).total <= doubted

@@ -40,7 +40,7 @@ def test_a_relabelled_category_keeps_its_description(cli, engine, tmp_path):
     names.write_text("Tier 1,Tier 2,Description\nHome,A,baking bread\nHome,B,sailing boats\n")
     cli("train", "named", "--categories", names)
     cli("relabel", "named", "Home > B", "Away")
-    for _ in range(2):
-        cli("retrain", "named")
+    for command in (["retrain"], ["retrain"], ["train", "--categories", names]):
+        assert "in 2 categories" in cli(*command, "named").stderr
         said = cli("classify", "named", "-", input="<p>The yacht left the harbour").stdout
         assert ": Away (" in said

@@ -66,6 +66,17 @@ def test_a_category_of_one_page_is_kept_and_one_of_three_is_found():
     assert sorted(found) == ["Chess", "Music"]
 
 
+def test_a_tiny_corpus_does_not_give_every_category_to_every_page():
+    records = [record(0, ["Cooking", "Music"], WORDS["Cooking"], WORDS["Music"])]
+    records += [record(1, "Sailing", WORDS["Sailing"])]
+    with pytest.raises(ClassificoogleError, match="only one usable page"):
+        classificoogle.fit(*columns(records))
+    records += [record(2, ["Cooking", "Music"], WORDS["Cooking"], WORDS["Music"])]
+    model = classificoogle.fit(*columns(records))
+    assert model.classify(text=text_of(WORDS["Sailing"], seed=-1)).categories == ["Sailing"]
+    assert model.classify(text=text_of(TREE["Sports > Golf"])).scores[1].score < 0.5
+
+
 def test_several_categories_may_lie_on_levels():
     records = mixed_records(120, words=TREE)
     records[1]["category"].append(records[1]["category"][0].split(" > ")[0])

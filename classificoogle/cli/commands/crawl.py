@@ -8,7 +8,7 @@ import click
 from classificoogle.cli.console import say, with_flags, working
 from classificoogle.cli.options.common import variants_option
 from classificoogle.cli.options.fetching import crawl_options
-from classificoogle.cli.options.sources import labelled_column_options
+from classificoogle.cli.options.sources import link_column_options
 from classificoogle.cli.summaries import say_corpus, say_examples, say_relabelled
 from classificoogle.domain.labels import label_text, stored_label
 from classificoogle.domain.page import Skips, by_reason
@@ -41,7 +41,7 @@ if TYPE_CHECKING:
 @click.option("--failures", is_flag=True, help="Print the links that gave no usable page, as TSV.")
 @variants_option
 @crawl_options
-@labelled_column_options
+@link_column_options
 def crawl_command(
     corpus: str,
     links: Path | None,

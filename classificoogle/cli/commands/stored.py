@@ -48,7 +48,7 @@ def _models(context: Context) -> list[Row]:
             "active": is_active,
             "method": info.method,
             "corpus": info.corpus,
-            "pages": sum(info.pages.values()),
+            "pages": info.page_count,
             "categories": info.categories,
             "held_out_accuracy": info.evaluation and info.evaluation["accuracy"],
         }

@@ -77,6 +77,8 @@ _LABEL_OPTIONS = {
         is_flag=True,
         help="A page that is in several rows or folders gets the categories of all.",
     ),
+}
+_FOLDER_OPTIONS = {
     "nested_folders": click.option(
         "--nested-folders",
         is_flag=True,
@@ -86,7 +88,9 @@ _LABEL_OPTIONS = {
 
 column_options = bundle("columns", _columns, **_COLUMN_OPTIONS)
 # For the commands that read labels too.
-labelled_column_options = bundle("columns", _columns, **_COLUMN_OPTIONS, **_LABEL_OPTIONS)
+link_column_options = bundle("columns", _columns, **_COLUMN_OPTIONS, **_LABEL_OPTIONS)
+_FILE_OPTIONS = _COLUMN_OPTIONS | _LABEL_OPTIONS | _FOLDER_OPTIONS
+labelled_column_options = bundle("columns", _columns, **_FILE_OPTIONS)
 field_options = bundle(
     "fields",
     _fields,
@@ -113,7 +117,7 @@ def _source(sources: Sequence[Path], from_index: str | None, **how: Any) -> obje
     given = [name for name, value in click.get_current_context().params.items() if value]
     for name in given:
         for_index = name == "query" or name.endswith("_field")
-        for_files = name in ("labels", *_COLUMN_OPTIONS, *_LABEL_OPTIONS)
+        for_files = name in ("labels", *_FILE_OPTIONS)
         if for_files if has_index else for_index:
             kind = "a SOURCE, not to --from-index" if has_index else "--from-index, not to a SOURCE"
             raise click.UsageError(f"--{name.replace('_', '-')} applies to {kind}.")

@@ -6,6 +6,7 @@ from functools import partial
 from classificoogle.domain.labels import LABEL_FIELDS, Label, Labels, agrees
 from classificoogle.domain.page import UNREADABLE, Page, content_size
 from classificoogle.domain.progress import Progress, silent
+from classificoogle.domain.relabelling import made_since, relabelled_answer
 from classificoogle.domain.result import Result
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.corpus.cleaning import update_pages
@@ -35,10 +36,12 @@ def predict_pages(
         size=content_size,
     )
 
+    later = made_since(model.info.created, corpus.relabellings)
+
     def changes() -> Iterator[tuple[str, Json]]:
         for count, (key, label, predicted) in enumerate(answers):
             progress("Classifying the corpus's pages", count, total)
-            fields = {"predicted": predicted}
+            fields = {"predicted": predicted and relabelled_answer(predicted, later)}
             if held_out is not None:
                 fields["held_out"] = _held_out(held_out.get(key), label)
             yield key, fields

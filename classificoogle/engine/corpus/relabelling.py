@@ -3,20 +3,21 @@
 from collections.abc import Iterator
 
 from classificoogle.domain.labels import LABEL_FIELDS, stored_label
-from classificoogle.domain.relabelling import Relabelling, relabelled
+from classificoogle.domain.relabelling import Relabelling, relabelled, relabelled_answer
 from classificoogle.engine.connection.bulk import Action, write_all
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.connection.failures import EngineError
 from classificoogle.engine.corpus.queries import within
 from classificoogle.engine.corpus.store import Corpus
 
-_FIELDS = (*LABEL_FIELDS, "held_out.category")
+_NAMING = (*LABEL_FIELDS, "held_out.category", "predicted.category", "predicted.categories")
+_FIELDS = (*LABEL_FIELDS, "held_out", "predicted")
 _TRIES = 5
 
 
 def relabel_pages(corpus: Corpus, relabelling: Relabelling) -> int:
-    """Change labels, corrections and training's guesses. Returns how many labels changed."""
-    query = {"bool": {"should": [within(field, relabelling.old) for field in _FIELDS]}}
+    """Change labels, corrections and models' answers. Returns how many labels changed."""
+    query = {"bool": {"should": [within(field, relabelling.old) for field in _NAMING]}}
     changed: set[str] = set()
 
     def actions() -> Iterator[Action]:
@@ -48,4 +49,8 @@ def _changes(page: Json, relabelling: Relabelling) -> Json:
     guess = (page.get("held_out") or {}).get("category")
     if guess and relabelling.apply(guess) != guess:
         changes["held_out"] = {"category": relabelling.apply(guess)}
+    if (answer := page.get("predicted")) and (
+        now := relabelled_answer(answer, [relabelling])
+    ) != answer:
+        changes["predicted"] = now
     return changes

@@ -76,6 +76,12 @@ class Problem:
                 self._batches.append((fold, part, ridge.Batch.of(rows, self._weight_of(fold))))
                 done += len(part)
 
+    @property
+    def mean_square(self) -> float:
+        """The mean squared length of a page's scaled vector."""
+        total = sum(float(batch.rows.data @ batch.rows.data) for *_, batch in self._batches)
+        return total / len(self.pages.entries)
+
     def solve(self, without: int | None = None) -> Solution:
         """For unscaled vectors, learned from all folds but one."""
         labelled = [each for each in self._batches if each[0] not in (without, UNLABELLED)]

@@ -19,11 +19,12 @@ FEWEST_PAGES = 20
 # Nor do they if they are under this part of the labelled ones.
 _LEAST_PART = 0.5
 _MOST_PAGES, _MOST_GUESSES = 5000, 1_000_000
-# Of the held-out loss. A smaller one comes about by chance.
-_LEAST_GAIN = 0.03
 # Beside a labelled page. So light a page moves the model and yet is not learned by heart.
 _WEIGHT = 0.1
 _ROUNDS = 3
+# Few labels can be tuned to tiny scales. The guesses would then run together into a few categories,
+# so scales are raised until a page's vector has this squared length.
+_LEAST_SQUARE = 2.0
 # A guess is the softmax of a page's scores, in units of their usual spread, times this.
 _SHARPNESS = 3.0
 # This part of a category's mean score is taken off first, or the largest would grow each round.
@@ -87,14 +88,15 @@ def try_self_training(
     wider = pages.with_unlabelled(pool[:most], _on_topic(first, typicality), progress)
     if wider.unlabelled < FEWEST_PAGES:
         return None
-    second = SelfTraining(wider, first.choice, progress)
+    scales = first.choice.scales * max(_LEAST_SQUARE / first.mean_square, 1)
+    second = SelfTraining(wider, first.choice._replace(scales=scales), progress)
     again = second.cross_validate(progress)
     tested = pages.targets[held.pages[rows]]
     before, after = (
         calibrated_loss(each.as_given(rows), tested, pages.targets)[0] for each in (held, again)
     )
     trust = trust_in([pages.entries[index].page.site for index in held.pages[rows]])
-    if before - after < max(WORTH_CHANGING / trust, _LEAST_GAIN * before):
+    if trust * (before - after) < WORTH_CHANGING:
         pages.notes.append("Unlabelled pages were tried, and did not help on held-out pages.")
         return None
     wider.notes.append(

@@ -16,6 +16,7 @@ _SHARED = np.array([(18, 12), (-4, 4), (0, 3), (0, 1), (-2, 3)], np.float64)
 # How far one category's slope and offset may stray. A rare one stays near those of its size.
 _OWN_SLOPE, _OWN_OFFSET = 3.0, 1.0
 _LEAST_SLOPE = 1.0
+_FEW_PAGES = 10
 _MOST_STEPS = 100
 # Thresholds are chosen for micro-F1 plus this much of macro-F1.
 _MACRO_WEIGHT = 0.25
@@ -44,12 +45,18 @@ def fit_sigmoids(scores: Array, tested: Targets, learned: Targets) -> Fitted:
     rivals = np.take_along_axis(levels, rival_places, axis=1)
     sizes = np.log1p(learned.sizes)
     sizes -= sizes.mean()
+    # Until pages say otherwise, a page that shows nothing is in no category, however common.
+    caution = _SHARED[0, 0] * means * _FEW_PAGES / (_FEW_PAGES + pages)
 
     def unpack(point: Array) -> tuple[Array, Array, float]:
         slope, offset, by_size, offset_by_size, rivalry = _SHARED[:, 0] + _SHARED[:, 1] * point[:5]
         own_slopes, own_offsets = point[5:].reshape(2, categories)
         slopes = slope + by_size * sizes + _OWN_SLOPE * own_slopes
-        return slopes, offset + offset_by_size * sizes + _OWN_OFFSET * own_offsets, rivalry
+        return (
+            slopes,
+            offset + offset_by_size * sizes + _OWN_OFFSET * own_offsets - caution,
+            rivalry,
+        )
 
     def logits_at(slopes: Array, offsets: Array, rivalry: float) -> Array:
         slopes, offsets = slopes.astype(np.float32), offsets.astype(np.float32)

@@ -163,7 +163,8 @@ def _tier_keys(present: tuple[str, ...], columns: Columns) -> list[str]:
         return [key if key in present else plain.get(plain_name(key), key) for key in columns.tiers]
     if "category" in columns.chosen or "category" in _keys(present, columns):
         return []
-    return [present[at] for at in find_tiers(present)]
+    # A record leaves out the levels below its label.
+    return [present[at] for at in find_tiers(present, fewest=1)]
 
 
 @lru_cache(maxsize=256)

@@ -6,7 +6,7 @@ import pytest
 from openpyxl import Workbook
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.labels import list_note
+from classificoogle.domain.labels import naming_notes
 from classificoogle.domain.page import Page
 from classificoogle.domain.progress import silent
 from classificoogle.indexer.sources import Columns, read_links
@@ -38,7 +38,9 @@ def written(folder, name, text):
         ({"category": [3, 7.0]}, ("3", "7")),
         ({"category": ["A", "A > B"]}, "A > B"),
         ({"labels": ["A", "B"]}, ("A", "B")),
-        ({"categories": ["A", "B"], "label": "C"}, "C"),
+        ({"categories": ["A", "B"], "category": "C"}, "C"),
+        ({"category": "A  >  > B"}, "A > B"),
+        ({"tier1": "A"}, "A"),
         ({"labels": [{"name": "A"}]}, None),
         ({"category": [["A"], "B"]}, "bad_record"),
         ({"category": [0, 1, 0]}, "bad_record"),
@@ -71,8 +73,13 @@ def test_a_separator_parts_a_cell_and_a_written_list_needs_none(tmp_path):
     ],
 )
 def test_names_that_look_like_lists_get_a_note(names, separator):
-    note = list_note(names)
+    note = next(naming_notes(names), None)
     assert note.endswith(f"`category_separator` {separator!r}.") if separator else note is None
+
+
+def test_levels_without_their_spaces_get_a_note():
+    (note,) = naming_notes(["A>B", "A >C", "A >", "A > B", "<b>x</b>", ">100", "size>5"])
+    assert "'A >', 'A >C', 'A>B'." in note
 
 
 def test_tier_columns_are_found_in_a_sheet_and_in_a_list_of_links(tmp_path):
@@ -105,6 +112,19 @@ def test_repeated_rows_add_up_across_files_only_on_request(tmp_path):
     assert read(first, second) == ["A", "B", "C", "B", "bad_record"]
     added = [("A", "B", "C"), "B", "repeated", "repeated", "bad_record"]
     assert read(first, second, multi_label=True) == added
+
+
+def test_rows_with_ids_of_their_own_add_up_by_their_text_and_lose_nothing(tmp_path):
+    rows = [
+        {"id": 1, "text": "soup", "category": "A"},
+        {"id": 2, "text": "soup", "category": "B"},
+        {"id": 1, "text": "soup", "split": "test", "correction": "Arts, Crafts"},
+    ]
+    path = written(tmp_path, "a.jsonl", "\n".join(map(json.dumps, rows)))
+    columns = Columns(multi_label=True, category_separator=",")
+    first, second, _ = read_source(Files([path], columns), silent, False)
+    assert first.labels == (("A", "B"), None, "test", "Arts, Crafts")
+    assert second.label == ("A", "B")
 
 
 def test_repeated_links_add_up_however_they_are_spelled(tmp_path):

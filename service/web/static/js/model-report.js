@@ -12,7 +12,8 @@ const FIRST_ACTIVATIONS = 5;
 
 const section = (...content) => el("section.card.stack", {}, content);
 
-export function figures({ evaluation, categories, pages, warnings, multi_label: multiLabel }) {
+export function figures(info) {
+  const { evaluation, categories, warnings, multi_label: multiLabel } = info;
   const figure = (name, value, note) =>
     el(
       "div",
@@ -25,7 +26,6 @@ export function figures({ evaluation, categories, pages, warnings, multi_label: 
     multiLabel
       ? figure(`Micro-F1${where}`, percent(found.micro_f1, 1), range(found.micro_f1_interval))
       : figure(`Accuracy${where}`, percent(found.accuracy, 1), range(found.interval));
-  const trained = Object.values(pages).reduce((sum, number) => sum + number, 0);
   return [
     el(
       "dl.figures",
@@ -34,7 +34,7 @@ export function figures({ evaluation, categories, pages, warnings, multi_label: 
       evaluation?.levels?.map((folded, level) => headline(folded, ` on level ${level + 1}`)),
       evaluation && figure("Macro-F1", evaluation.macro_f1.toFixed(3)),
       figure("Categories", count(categories.length)),
-      figure("Training pages", count(trained)),
+      figure("Training pages", count(info.page_count)),
     ),
     el(
       "p.quiet.small",
