@@ -77,6 +77,7 @@ def _left_out(counts: Counter[str]) -> list[str]:
 
 def fit_dataset(context: Context, dataset: Dataset, recipe: Recipe, name: str) -> Fit:
     """Learn from every usable page that is not a test page, and record how that went."""
+    created = clock.now()  # A relabelling that is made from now on is news to the model.
     pages, notes = learnable(dataset.pages, recipe)
     method = methods()[recipe.method]
     method.check_labels(pages)
@@ -88,7 +89,7 @@ def fit_dataset(context: Context, dataset: Dataset, recipe: Recipe, name: str) -
         name=name,
         # Random at its end, so that two models never share a version, even in different clusters.
         version=f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}",
-        created=clock.now(),
+        created=created,
         release=version("classificoogle"),
         pages=dict(sorted(sizes.items())),
         distinct_pages=len(pages) if model.info.multi_label else None,

@@ -23,6 +23,7 @@ from classificoogle.methods.contract import Fit, Recipe
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import Model
 from classificoogle.methods.registry import Choices
+from classificoogle.methods.semantic.download import located
 from classificoogle.runtime.files import check_writable
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.fitting import fit_dataset
@@ -63,6 +64,7 @@ def plan_training(
         check_writable(output)
     check_name(corpus, "corpus")
     name = check_name(name or corpus, "model")
+    choices = replace(choices, encoder=located(choices.encoder))
     if choices.descriptions:
         choices = replace(choices, descriptions=_renamed(context, choices.descriptions, corpus))
     else:
@@ -141,7 +143,7 @@ def _train(context: JobContext, activate: Activate, output: Path | None = None) 
             _classify_corpora(context, open_corpus(context.engine, job.corpus), fit)
     elif (corpus := open_corpus(context.engine, job.corpus)).model in (None, job.name):
         # Its doubts about labels are of most use when it was held back for them.
-        store_held_out(corpus, fit.held_out)
+        store_held_out(corpus, fit.held_out, model.info.created)
     if output:
         model.save(output)
     return Trained(model.info, is_active, comparisons, held_back)

@@ -91,7 +91,7 @@ def test_review_and_the_stored_page_give_several_categories(page, service):
 
 def test_the_model_shows_micro_f1_on_each_level(page, service):
     page.goto(f"{service.url}/ui/models")
-    expect(page.locator(".figures dt")).to_contain_text(["Micro-F1", "Micro-F1 on level 1"])
+    expect(page.locator(".figures dt")).to_contain_text(["Micro-F1", "Micro-F1, level 1"])
 
 
 def test_the_routes_take_lists_and_relabel(service):

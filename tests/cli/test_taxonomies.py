@@ -11,8 +11,10 @@ from classificoogle.domain.page import Page
 from classificoogle.engine.corpus.review import correct, suspect_labels
 from classificoogle.engine.corpus.search import search
 from classificoogle.engine.corpus.store import Corpus
+from classificoogle.methods.registry import Choices
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.review import give_feedback
+from classificoogle.workflows.training import plan_training, train
 from tests.support.corpora import write_jsonl
 from tests.support.indices import make_index, sources
 from tests.support.sites import Sites, page
@@ -95,6 +97,9 @@ def test_lists_come_from_an_index_and_go_back_into_it(cli, engine):
     found = sources(engine, index)["new"]["classificoogle"]
     assert sorted(found["categories"]) == ["Food > Cake", "Sports > Golf"]
     assert sorted(found["levels"]) == ["Food", "Food > Cake", "Sports", "Sports > Golf"]
+    earlier = {key: found[key] for key in found.keys() - {"categories", "levels"}}
+    engine.client.index(index=index, id="new", document=both | {"classificoogle": earlier})
+    assert "\n1 annotated" in "\n" + cli("annotate", "shop", index).stderr
     sports = engine.client.count(index=index, query={"term": {"classificoogle.levels": "Sports"}})
     assert sports["count"] == 1 + sum("Sports" in str(each["category"]) for each in records)
 
@@ -200,6 +205,19 @@ def test_a_swap_is_applied_once_to_a_source_and_to_exports_of_any_age(cli, engin
     for name in ("tree", 0, 2):
         tree.load(tmp_path / f"{name}.jsonl")
         assert labels(engine, "tree") == swapped
+
+
+def test_a_relabelling_during_a_training_is_not_undone_by_it(engine, tree):
+    def relabel_meanwhile(stage, done=0, total=None):
+        if stage == "Fitting the model":
+            tree.relabel("Food", "Meals")
+
+    context = Context(relabel_meanwhile)
+    train(context, plan_training(context, "tree", Choices()))
+    corpus = Corpus.open(engine, "tree")
+    assert search(corpus, "").branches == {"Meals": 6, "Sports": 6}
+    guesses = engine.scan_values(corpus.index, ["held_out.category"])
+    assert {each["held_out.category"].split(" > ")[0] for _, each in guesses} == {"Meals", "Sports"}
 
 
 def test_relabel_refuses_a_mistake_and_may_be_run_twice(tree):

@@ -4,7 +4,7 @@ import pytest
 
 from classificoogle import ClassificoogleError, load_model
 from classificoogle.methods.semantic.download import fetch_encoder
-from tests.support.corpora import write_jsonl
+from tests.support.corpora import ROOT, write_jsonl
 
 
 @pytest.fixture(autouse=True)
@@ -44,3 +44,11 @@ def test_a_relabelled_category_keeps_its_description(cli, engine, tmp_path):
         assert "in 2 categories" in cli(*command, "named").stderr
         said = cli("classify", "named", "-", input="<p>The yacht left the harbour").stdout
         assert ": Away (" in said
+
+
+def test_an_encoders_folder_is_found_again_from_another_directory(cli, engine, tmp_path):
+    pytest.importorskip("onnxruntime", reason="needs the semantic extra")
+    (tmp_path / "names.txt").write_text("Baking\nSailing\n")
+    how = ("--categories", tmp_path / "names.txt", "--encoder", "./tiny-encoder")
+    cli("train", "named", *how, cwd=ROOT / "tests/released/1.0.0")
+    assert "Trained semantic" in cli("retrain", "named", cwd=tmp_path).stderr

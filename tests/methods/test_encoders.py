@@ -191,7 +191,7 @@ def test_a_folder_may_have_a_built_in_name_and_its_path_is_not_kept(tmp_path, mo
     monkeypatch.chdir(tmp_path)
     found = fetch_encoder("./multilingual")
     assert from_hub("multilingual").network != found.network
-    assert "/" not in found.name
+    assert found.name == "./multilingual"
 
 
 def test_a_failed_download_is_an_error_and_a_full_cache_needs_no_hub(tmp_path, cache):
@@ -208,6 +208,16 @@ def test_a_failed_download_is_an_error_and_a_full_cache_needs_no_hub(tmp_path, c
         files[POOLING] = {"pooling_mode_cls_token": True}
         assert fetch(url) == "first"
     assert fetch(url) == fetch(url, HF_HUB_OFFLINE="1") == "first"
+
+
+def test_a_mirror_that_lacks_a_pinned_model_is_asked_again(tmp_path, cache):
+    variables = os.environ | {"HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path / "hub")}
+    code = "from classificoogle.methods.semantic.download import fetch_encoder; fetch_encoder(None)"
+    with hub({}) as url:
+        variables |= {"HF_ENDPOINT": url, "HF_HUB_OFFLINE": "0", "HF_TOKEN": ""}
+        done = subprocess.run([sys.executable, "-c", code], env=variables, capture_output=True)
+    assert b"Cannot get the encoder" in done.stderr
+    assert not (cache / "absent").exists()
 
 
 @pytest.mark.parametrize(("name", "is_foreign"), [(None, True), ("multilingual", False)])

@@ -198,3 +198,8 @@ def test_a_multilingual_model_is_sure_of_its_subjects_in_a_language_that_it_neve
     assert model.classify(text="把面粉和鸡蛋搅拌均匀，然后烤蛋糕。").reliable_category == "Baking"
     assert model.classify(text="Центральный банк повысил ставку по кредитам.").uncertain
     assert model.classify(text="гол").uncertain_because == "too_little_text"
+    named = classificoogle.fit(
+        [], [], None, "semantic", encoder="multilingual", categories=[*subjects]
+    )
+    assert named.classify(text="Футболисты выиграли матч.").reliable_category == "Football"
+    assert named.classify(text="Врачи испытали новую вакцину.").uncertain_because == "off_topic"

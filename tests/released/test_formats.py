@@ -11,13 +11,18 @@ import pytest
 
 from classificoogle import load_model
 from classificoogle.engine.connection.bulk import Action, write_all
+from classificoogle.engine.corpus.review import correct
 from classificoogle.engine.corpus.search import search
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.models import ModelStore
+from classificoogle.indexer.load import load_pages
 from classificoogle.indexer.sources import read_pages
+from classificoogle.workflows.context import Context
+from classificoogle.workflows.relabelling import relabel
 from tests.support.pages import loaded, trained
 
 SAMPLES = Path(__file__).parent / "format-1"
+FORMAT_2 = SAMPLES.with_name("format-2")
 ANSWERS = json.loads((SAMPLES / "answers.json").read_text(encoding="utf-8"))
 CATEGORIES = {"Baking": 6, "Robots": 6, "Sailing": 5}
 
@@ -48,12 +53,44 @@ def test_an_exported_corpus_loads(engine):
     check_corpus(loaded(engine, read_pages(SAMPLES / "corpus.jsonl")))
 
 
-def test_indices_open(engine):
-    for line in (SAMPLES / "indices.jsonl").read_bytes().splitlines():
+def restore_indices(engine, samples):
+    for line in (samples / "indices.jsonl").read_bytes().splitlines():
         stored = json.loads(line)
         index = engine.index_name(stored["kind"], stored["corpus"])
         engine.client.indices.create(index=index, **stored["definition"])
         write_all(engine, (Action("index", index, *item) for item in stored["documents"].items()))
         engine.refresh(index)
+
+
+def test_indices_open(engine):
+    restore_indices(engine, SAMPLES)
     check_answers(ModelStore(engine).load("pages"))
     check_corpus(Corpus.open(engine, "pages"))
+
+
+def test_a_format_1_corpus_takes_several_categories_and_a_relabelling(engine):
+    restore_indices(engine, SAMPLES)
+    correct(Corpus.open(engine, "pages"), "Robots-1", ("Baking", "Robots"))
+    summary = relabel(Context(), "pages", "Sailing", "Sports > Sailing").corpus
+    assert summary.categories == {"Baking": 7, "Robots": 6, "Sports > Sailing": 5}
+    assert search(Corpus.open(engine, "pages"), "", "Sports").total >= 5
+
+
+def test_a_multi_label_model_file_gives_the_answers_that_it_gave():
+    model = load_model(FORMAT_2 / "linear.model")
+    for answer in json.loads((FORMAT_2 / "answers.json").read_text()):
+        found, wanted = model.classify(text=answer["text"]).to_dict(), answer["result"]
+        for key in ("categories", "reliable_category", "uncertain_because"):
+            assert found[key] == wanted[key]
+        scores = ([each["score"] for each in result["scores"]] for result in (found, wanted))
+        assert next(scores) == pytest.approx(next(scores), abs=1e-4)
+
+
+def test_a_corpus_with_several_categories_and_a_relabelling_opens(engine):
+    restore_indices(engine, FORMAT_2)
+    stored = Corpus.open(engine, "pages")
+    assert [each[:2] for each in stored.relabellings] == [("Sports", "Games")]
+    load_pages(copy := Corpus.create(engine, "copy"), read_pages(FORMAT_2 / "corpus.jsonl"))
+    for corpus in (stored, copy):
+        assert corpus.page("p1").labels.correction == ("Food > Cake", "Food > Soup")
+        assert list(corpus.summary().categories.values()) == [12, 8, 7, 6]

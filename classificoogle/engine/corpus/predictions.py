@@ -6,7 +6,7 @@ from functools import partial
 from classificoogle.domain.labels import LABEL_FIELDS, Label, Labels, agrees
 from classificoogle.domain.page import UNREADABLE, Page, content_size
 from classificoogle.domain.progress import Progress, silent
-from classificoogle.domain.relabelling import made_since, relabelled_answer
+from classificoogle.domain.relabelling import Relabelling, made_since, relabelled_answer, renamed
 from classificoogle.domain.result import Result
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.corpus.cleaning import update_pages
@@ -43,25 +43,27 @@ def predict_pages(
             progress("Classifying the corpus's pages", count, total)
             fields = {"predicted": predicted and relabelled_answer(predicted, later)}
             if held_out is not None:
-                fields["held_out"] = _held_out(held_out.get(key), label)
+                fields["held_out"] = _held_out(held_out.get(key), label, later)
             yield key, fields
 
     update_pages(corpus, changes())
 
 
-def store_held_out(corpus: Corpus, held_out: Mapping[str, Guess]) -> None:
+def store_held_out(corpus: Corpus, held_out: Mapping[str, Guess], created: str | None) -> None:
     """For a training whose model does not classify the pages."""
-    pages = list(corpus.outlines((), LABELLED))
+    pages, later = list(corpus.outlines((), LABELLED)), made_since(created, corpus.relabellings)
     update_pages(
-        corpus, ((p.key, {"held_out": _held_out(held_out.get(p.key), p.label)}) for p in pages)
+        corpus,
+        ((p.key, {"held_out": _held_out(held_out.get(p.key), p.label, later)}) for p in pages),
     )
 
 
-def _held_out(guess: Guess | None, label: Label) -> Json | None:
+def _held_out(guess: Guess | None, label: Label, later: list[Relabelling]) -> Json | None:
     if guess is None:
         return None
-    disagrees = not agrees(guess.category, label)
-    return {"category": guess.category, "confidence": guess.confidence, "disagrees": disagrees}
+    category = renamed(guess.category, later)
+    disagrees = not agrees(category, label)
+    return {"category": category, "confidence": guess.confidence, "disagrees": disagrees}
 
 
 def update_predictions(corpus: Corpus, progress: Progress = silent) -> None:

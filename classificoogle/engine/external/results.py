@@ -83,8 +83,8 @@ class ResultField:
     def is_current(self, document: ExternalDocument, model: str, digest: str) -> bool:
         """Whether it has that model's result for its present content."""
         found = self._stored(document.source)
-        is_unedited = found.get("digest") == digest or document.address.index in self.outdated
-        return found.get("model") == model and is_unedited
+        is_whole = found.get("digest") == digest and "levels" in found
+        return found.get("model") == model and (is_whole or document.address.index in self.outdated)
 
     def _stored(self, source: Json) -> Json:
         """The result that a document has. Raises if something else stands in its place."""

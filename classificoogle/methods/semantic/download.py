@@ -31,19 +31,29 @@ _NETWORKS = (
 )
 
 
+def located(name: str | None) -> str | None:
+    """A name that means the same encoder from any working directory."""
+    return name and str(_folder(name) or name)
+
+
+def _folder(name: str) -> Path | None:
+    path = os.path.expanduser(name)  # noqa: PTH111 (pathlib raises for an unknown user)
+    is_folder = name != MULTILINGUAL and os.path.isdir(path)  # noqa: PTH112 (and for a long name)
+    return Path(path).resolve() if is_folder else None
+
+
 def fetch_encoder(name: str | None, progress: Progress = silent) -> EncoderFiles:
     """`name` is `multilingual`, else a folder, else a hub model; None is the default.
 
-    The result's name finds the same encoder again, from any working directory.
     Raises `encoder_not_found`, `bad_encoder` or `extra_missing`.
     """
     progress("Getting the encoder")
     name = name or DEFAULT_ENCODER
-    folder = os.path.expanduser(name)  # noqa: PTH111 (pathlib raises for an unknown user)
     repository: Repository
-    if name != MULTILINGUAL and os.path.isdir(folder):  # noqa: PTH112 (and for a long name)
-        repository = Folder(str(Path(folder).resolve()))
-        name = Path(folder).resolve().name  # A model shows it, and must not give away a path.
+    if folder := _folder(name):
+        repository = Folder(str(folder))
+        # A model shows the name, which must not give away a path.
+        name = f"./{MULTILINGUAL}" if folder.name == MULTILINGUAL else folder.name
     else:
         repository = HubModel(*_PINNED.get(name, (name, None)))
     if not (tokenizer := repository.read("tokenizer.json")):

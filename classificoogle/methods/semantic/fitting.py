@@ -19,7 +19,7 @@ from classificoogle.methods.semantic.encoder import Conventions, Encoder
 from classificoogle.methods.semantic.language import TokenRate
 from classificoogle.methods.semantic.meaning_alone import MeaningAlone, likeness
 from classificoogle.methods.semantic.model import SemanticModel
-from classificoogle.methods.typicality import STRICTNESSES, Typicality, times_the_default
+from classificoogle.methods.typicality import STRICTNESSES, Typicality, reach_of, times_the_default
 
 # Every category gets the same phrases, so the model learns to look past their own wording.
 _PHRASES = (
@@ -38,6 +38,8 @@ _PHRASES = (
 # share of held-out pages, and than this part of their median. By meaning, that share is off topic.
 _UNLIKE, _FAMILIAR_PART = 0.05, 0.5
 _MOST_COMPARED = 8000
+# With fewer held-out pages, as from names alone, this is the least likeness that is on topic.
+_FEWEST_TO_JUDGE, _UNTESTED_LIKENESS = 20, 0.2
 _NAME_BREAKS = re.compile(r"[_/>]+|(?<=[a-z]{2})(?=[A-Z][a-z])")
 
 
@@ -58,7 +60,7 @@ def fit_semantic(dataset: Dataset, recipe: Recipe, progress: Progress) -> Fit:
     arrays["network"] = np.frombuffer(files.network, np.uint8)
     arrays["tokenizer"] = np.frombuffer(files.tokenizer, np.uint8)
     info = replace(info, settings={"encoder": files.name, **info.settings})
-    if files.conventions != Conventions(files.conventions.pooling):
+    if rate.is_multilingual or files.conventions != Conventions(files.conventions.pooling):
         state["format"] = 2  # Release 1.0.0 heeds only the pooling.
     return Fit(SemanticModel(info, Parts(state, arrays)), guesses)
 
@@ -76,6 +78,8 @@ def _fit_meaning_alone(pages: TrainingSet, held: HeldOut) -> MeaningAlone:
         familiarity = float(min(np.quantile(known, _UNLIKE), _FAMILIAR_PART * np.median(known)))
         shares = [_UNLIKE * times_the_default(each) for each in STRICTNESSES]
         least = np.quantile(likenesses, shares).tolist()
+    if len(rows) < _FEWEST_TO_JUDGE:
+        least = [_UNTESTED_LIKENESS * reach_of(each) for each in STRICTNESSES]
     typicality = Typicality(1.0, least)
     typical = typicality.passes([(each, 1.0) for each in likenesses.tolist()])
     scores, targets = held.scores[-1, rows], pages.targets

@@ -58,19 +58,23 @@ class HubModel(Repository):
     def __init__(self, name: str, revision: str | None = None) -> None:
         super().__init__(name)
         self._commit = revision
+        # Until some file is found, a 404 may mean that this mirror lacks the whole model for now.
+        self._is_there = False
 
     def find(self, file: str) -> Path | None:
         try:
-            from huggingface_hub import hf_hub_download, try_to_load_from_cache
+            from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
         except ImportError as error:
             raise extra_missing(error) from error
         # The hub's client keeps no record of a mirror's 404, and offline it could not ask again.
-        key = hashlib.sha256(f"{self.name} {self._commit} {file}".encode(errors="replace"))
+        facts = f"{constants.ENDPOINT} {self.name} {self._commit} {file}"
+        key = hashlib.sha256(facts.encode(errors="replace"))
         absence = settings.cache() / "absent" / key.hexdigest()
         try:
             if self._commit:
                 cached = try_to_load_from_cache(self.name, file, revision=self._commit)
                 if isinstance(cached, str):
+                    self._is_there = True
                     return Path(cached)
                 if cached is not None or _exists(absence):
                     return None
@@ -80,12 +84,12 @@ class HubModel(Repository):
             if not _is_absence(error):
                 remedy = "Check the name, and that this machine can reach the hub."
                 raise self.unavailable(file, error, remedy) from error
-            if self._commit:
+            if self._is_there:
                 with suppress(OSError):
                     absence.parent.mkdir(parents=True, exist_ok=True)
                     absence.touch()
             return None
-        self._commit = path.parents[file.count("/")].name
+        self._commit, self._is_there = path.parents[file.count("/")].name, True
         return path
 
 

@@ -31,7 +31,7 @@ export function figures(info) {
       "dl.figures",
       {},
       evaluation && headline(evaluation, ""),
-      evaluation?.levels?.map((folded, level) => headline(folded, ` on level ${level + 1}`)),
+      evaluation?.levels?.map((folded, level) => headline(folded, `, level ${level + 1}`)),
       evaluation && figure("Macro-F1", evaluation.macro_f1.toFixed(3)),
       figure("Categories", count(categories.length)),
       figure("Training pages", count(info.page_count)),
