@@ -62,7 +62,7 @@ def threshold(train: list[Page], test: list[Page]) -> None:
     model, rng = fit(train), random.Random(0)
     results = [(model.classify(page.html, page.url), page.label) for page in test]
     for name in model.categories:
-        scored = [(result.score_of(name), label == name) for result, label in results]
+        scored = [(model.score_of(result, name), label == name) for result, label in results]
         others, own = ([page for page in scored if page[1] == belongs] for belongs in (False, True))
         outcomes, precisions = Counter(), []
         for _ in range(DRAWS):
