@@ -14,8 +14,8 @@ MAX_CATEGORY_LENGTH = 500
 # A page's label is the first of these that it has.
 LABEL_FIELDS = ("correction", "category")
 # How a page came to be corrected: drawn at random for review, or picked in one of the other ways.
-RANDOM = "random"
-CHOSEN_AS = (RANDOM, "uncertain", "suspect", "feedback")
+RANDOM, VARIED, UNCERTAIN = "random", "varied", "uncertain"
+CHOSEN_AS = (RANDOM, VARIED, UNCERTAIN, "suspect", "feedback")
 
 # Terminal colours, control characters and zero-width spaces: unseen, so not part of a name.
 _UNSEEN = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")

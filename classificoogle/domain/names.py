@@ -6,6 +6,9 @@ from classificoogle.domain.errors import ClassificoogleError
 
 NAME_PATTERN = r"[a-z0-9][a-z0-9_-]*"
 MAX_NAME_LENGTH = 100  # An index name holds 255 bytes, our prefix included.
+MOST_GROUPS = 200
+# The built-in list of topics, where a file of categories may be named.
+GENERAL_TOPICS = "general"
 SIMILARITIES = ("cosine", "dot")
 VARIANTS = ("simple", "1", "2", "3", "4", "5")
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from hashlib import blake2b
 from html import escape
 
 from classificoogle.domain.labels import RANDOM, Label, Labels, categories_in
@@ -30,6 +31,8 @@ class Page:
     # Of a correction: when it was made, and one of `CHOSEN_AS`.
     corrected_at: str = ""
     chosen_as: str | None = None
+    # Its category is the name of a group that `discover` put it in.
+    grouped: bool = False
     # Of an exported page: the last relabelling that its corpus had had.
     relabelled_at: str = ""
     # The rest is what `reading.cleaning` found.
@@ -70,8 +73,14 @@ class Page:
 
     @property
     def is_representative(self) -> bool:
-        """Whether it has its label for another reason than being hard, or wrongly classified."""
-        return self.labels.category is not None or self.chosen_as == RANDOM
+        """Whether it has its label for another reason than being hard, or typical."""
+        return (self.labels.category is not None and not self.grouped) or self.chosen_as == RANDOM
+
+    @property
+    def revision(self) -> str:
+        """Changes when its label does, and with each answer that a person gives for it."""
+        facts = ascii((self.labels.category, self.labels.correction, self.corrected_at))
+        return blake2b(facts.encode(), digest_size=8).hexdigest()
 
     @property
     def trains(self) -> bool:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 DEFAULT_TIMEOUT = 20.0
+MOST_SITE_PAGES = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,3 +14,4 @@ class CrawlOptions:
     delay: float = 0.5  # Seconds from the start of one request to a host to the next
     timeout: float = DEFAULT_TIMEOUT
     retries: int = 2
+    site_pages: int = 1  # Pages to read for a link, with those of its site that it leads to

@@ -38,6 +38,8 @@ class Fetched:
     html: str
     status: int
     document: Document  # It may have no text.
+    # More pages of its site, if they were asked for.
+    inner: tuple["Fetched", ...] = ()
 
 
 class Visit:

@@ -56,6 +56,7 @@ def clean(page: Page, read: Document | None = None) -> tuple[Page, Document | No
         restored=page.restored,
         corrected_at=page.corrected_at,
         chosen_as=page.chosen_as,
+        grouped=page.grouped,
         key=page_key(page_id),
         title=text.title[:_TITLE_CHARACTERS] if text else "",
         digest=digest,

@@ -4,6 +4,7 @@ import asyncio
 import copy
 from collections import deque
 from collections.abc import AsyncGenerator, Coroutine, Iterable
+from functools import partial
 from typing import Generic, TypeVar
 
 from classificoogle.domain.errors import ClassificoogleError
@@ -13,6 +14,7 @@ from classificoogle.fetching.options import CrawlOptions
 from classificoogle.fetching.resolver import Lookup, system_lookup
 from classificoogle.indexer.crawler.hosts import Capacity, host_key
 from classificoogle.indexer.crawler.politeness import Politeness
+from classificoogle.indexer.crawler.site_pages import with_site_pages
 
 T = TypeVar("T")
 FetchResult = Fetched | ClassificoogleError
@@ -45,7 +47,7 @@ async def crawl_urls(
 class _Frontier(Generic[T]):
     def __init__(self, fetcher: Fetcher, options: CrawlOptions) -> None:
         self._fetcher = fetcher
-        self._per_host = options.per_host
+        self._per_host, self._site_pages = options.per_host, options.site_pages
         self._capacity = Capacity(options.concurrency)
         self._politeness = Politeness(fetcher, options, self._capacity)
         self._most_workers = self._capacity.size * _WORKERS_PER_CONNECTION
@@ -99,10 +101,14 @@ class _Frontier(Generic[T]):
                 await asyncio.sleep(0)
 
     async def _work(self, host: str) -> None:
+        fetch = partial(self._fetcher.fetch, gate=self._politeness.gate)
         while links := self._links.get(host):
             tag, link = links.pop(0)
             try:
-                self._finish(tag, await self._fetcher.fetch(link, self._politeness.gate))
+                page = await fetch(link)
+                if self._site_pages > 1:
+                    page = await with_site_pages(page, self._site_pages, fetch)
+                self._finish(tag, page)
             except ClassificoogleError as error:
                 self._finish(tag, error)
             # Links that fail without a request would otherwise never let the loop run.

@@ -83,6 +83,11 @@ class Links:
         row = self._db.execute("SELECT * FROM links WHERE position = ?", (position,)).fetchone()
         return Page(url=row[1], id=row[3], origin=row[4], labels=_labels(*row[5:]))
 
+    def origin_of(self, url: str) -> str | None:
+        """None for a link that is not in this list."""
+        row = self._db.execute("SELECT origin FROM links WHERE url = ?", (url,)).fetchone()
+        return row[0] if row else None
+
     def rename(self, relabellings: Sequence[Relabelling]) -> int:
         """Apply a corpus's relabellings, and return how many links they change."""
         if not relabellings:

@@ -54,7 +54,7 @@ def _record(page: Page) -> dict[str, Any]:
     about = {"format": version, "id": page.id, "url": page.url, **page.labels._asdict()}
     corrected = {"corrected_at": page.corrected_at or None, "chosen_as": page.chosen_as}
     record = about | corrected | {"html": page.html, "text": page.text}
-    record["restored"] = page.restored or None
+    record |= {"restored": page.restored or None, "grouped": page.grouped or None}
     return {name: value for name, value in record.items() if value is not None}
 
 

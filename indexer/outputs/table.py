@@ -2,19 +2,19 @@
 
 import pickle
 import re
-import tempfile
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.levels import tiers_of
-from classificoogle.indexer.outputs.writers import WRITERS, Names
+from classificoogle.domain.page import Page
+from classificoogle.indexer.outputs.spool import spooled
+from classificoogle.indexer.outputs.writers import Names
 from classificoogle.indexer.sources.columns import plain_name
 from classificoogle.indexer.sources.records import Record
-from classificoogle.runtime.files import atomic_write
 
 RESULT_COLUMNS = ("category", "confidence", "uncertain", "final_url", "error")
 # After any extras, so that the other columns keep the places that they were released with.
@@ -22,7 +22,8 @@ _REASON = "uncertain_because"
 
 # These came later still. A column of the user's keeps its name beside them, as it did before.
 _ADDED = ("categories", "reliable_category")
-_ADDED_NAME = re.compile("|".join([*_ADDED, r"tier_\d+"]))
+_SETTLED = "final_category"
+_ADDED_NAME = re.compile("|".join([*_ADDED, r"(?:tier|category|confidence)_\d+"]))
 # A name, and how many columns of that name come before it.
 Heading = tuple[str, int]
 
@@ -36,16 +37,34 @@ class Layout(NamedTuple):
     other: str | None = None
     # Its records come out whole, and under their own names.
     is_filter: bool = False
+    # So many of the categories after the best get a column, and one for their score.
+    runners_up: int = 0
+    # Its records are a corpus's, so a last column has each one's label, or else its categories.
+    settles: bool = False
+
+    @property
+    def added_names(self) -> list[str]:
+        places = range(2, self.runners_up + 2)
+        pairs = (f"{name}_{place}" for place in places for name in ("category", "confidence"))
+        return [*_ADDED, *self.tiers, *pairs, *[_SETTLED] * self.settles]
 
     @property
     def tiers(self) -> list[str]:
         return [f"tier_{level + 1}" for level in range(self.depth)] if self.depth > 1 else []
 
-    def added_cells(self, answer: dict[str, Any]) -> list[Any]:
-        if "error" in answer:
-            return [None] * (len(_ADDED) + len(self.tiers))
-        tiers = [*tiers_of(answer["category"]), *[None] * self.depth][: len(self.tiers)]
-        return [Names(answer["categories"]), answer["reliable_category"] or self.other, *tiers]
+    def added_cells(self, record: Record, answer: dict[str, Any]) -> list[Any]:
+        cells: list[Any] = [None] * (len(self.added_names) - self.settles)
+        if "error" not in answer:
+            tiers = [*tiers_of(answer["category"]), *[None] * self.depth][: len(self.tiers)]
+            others = answer["scores"][1 : self.runners_up + 1]
+            pairs = (cell for each in others for cell in (each["category"], each["score"]))
+            reliable = answer["reliable_category"] or self.other
+            known = [Names(answer["categories"]), reliable, *tiers, *pairs]
+            cells[: len(known)] = known
+        if self.settles:
+            labelled = record.entry.categories if isinstance(record.entry, Page) else ()
+            cells.append(Names(labelled or answer.get("categories", ())))
+        return cells
 
 
 class LabelledTable:
@@ -69,7 +88,7 @@ class LabelledTable:
             *(answer.get(key) for key in ("category", "confidence", "uncertain", "url")),
             answer.get("error", {}).get("code"),
             *(answer.get(key) for key in self._extras),
-            *self._layout.added_cells(answer),
+            *self._layout.added_cells(record, answer),
         ]
         cells = dict(zip(self._current, record.cells, strict=False))
         values = (*record.names, *record.cells, *results)
@@ -98,7 +117,7 @@ class LabelledTable:
                 heading += "_"
             names.append(heading)
         ours = [_giving_way(name, names) for name in ours] if self.is_filter else ours
-        return names + ours + [_giving_way(name, names) for name in (*_ADDED, *self._layout.tiers)]
+        return names + ours + [_giving_way(name, names) for name in self._layout.added_names]
 
     def rows(self) -> Iterator[list[Any]]:
         self._spool.seek(0)
@@ -132,16 +151,7 @@ def _giving_way(name: str, taken: Collection[str]) -> str:
 
 
 @contextmanager
-def labelled_table(path: Path, layout: Layout) -> Iterator[LabelledTable]:
-    """Write `path` when the block ends without an error."""
-    # Beside the output, because the temporary folder may be kept in memory.
-    try:
-        with tempfile.TemporaryFile(dir=path.absolute().parent) as spool:
-            table = LabelledTable(spool, layout)
-            yield table
-            with atomic_write(path) as stream:
-                WRITERS[path.suffix.lower()](stream, table)
-    except OSError as error:
-        raise ClassificoogleError(
-            "cannot_write", f"Cannot write {path}: {error.strerror or error}."
-        ) from error
+def labelled_table(paths: Sequence[Path], layout: Layout) -> Iterator[LabelledTable]:
+    """Write each of the paths when the block ends without an error."""
+    with spooled(paths, partial(LabelledTable, layout=layout)) as table:
+        yield table

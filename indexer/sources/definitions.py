@@ -4,6 +4,7 @@ import json
 import re
 import tomllib
 from collections.abc import Iterable, Iterator
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import yaml
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import MAX_CATEGORY_LENGTH, category_name, cell_text
 from classificoogle.domain.levels import path_of
+from classificoogle.domain.names import GENERAL_TOPICS
 from classificoogle.indexer.sources.columns import Columns, find_tiers, plain_name
 from classificoogle.indexer.sources.formats.delimited import TABLE_SUFFIXES, delimited_rows
 from classificoogle.indexer.sources.formats.unsupported import Unsupported
@@ -149,5 +151,17 @@ def _bad(source: Source, reason: str) -> ClassificoogleError:
 
 
 def read_descriptions(path: Path) -> dict[str, str]:
-    """The description of each category, or "" where the file gives only the name."""
+    """The description of each category, or "" where the file gives only the name.
+
+    `GENERAL_TOPICS` stands for the built-in list, unless a file has that name.
+    """
+    if str(path) == GENERAL_TOPICS and not path.is_file():
+        return general_topics()
     return {name: " ".join(parts) for name, parts in read_definitions(path).items()}
+
+
+def general_topics() -> dict[str, str]:
+    """A model-written list that suits most of the web."""
+    listed = files("classificoogle").joinpath("starter/general-topics.json")
+    topics: dict[str, str] = json.loads(listed.read_text(encoding="utf-8"))
+    return topics

@@ -10,8 +10,8 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.columns import Columns
 from classificoogle.indexer.sources.directories import Chooser, narrowed, read_directory
-from classificoogle.indexer.sources.folders import read_folder
 from classificoogle.indexer.sources.formats.curlie import is_curlie_folder, read_curlie
+from classificoogle.indexer.sources.formats.folder import read_folder
 from classificoogle.indexer.sources.formats.page import file_record
 from classificoogle.indexer.sources.records import Record, Use, looks_like_url
 from classificoogle.indexer.sources.registry import Format, ReadOptions, format_of, wrong_kind
@@ -19,6 +19,8 @@ from classificoogle.indexer.sources.repeats import with_labels_added_up
 from classificoogle.indexer.sources.streams import (
     STDIN,
     DamagedSourceError,
+    File,
+    NamedFile,
     Source,
     open_source,
     printable,
@@ -36,38 +38,37 @@ _FILE_NAME = re.compile(
 
 
 def read_pages(
-    path: Path, columns: Columns = _UNCHOSEN, labels: Path | None = None
+    path: File, columns: Columns = _UNCHOSEN, labels: Path | None = None
 ) -> Iterator[Page | Skip]:
     """The pages of a file, a folder, or standard input ("-").
 
     `labels` is a list of URLs, whose category, site and split go to the pages with those URLs.
     """
-    path = Path(path)
     if labels is None:
         return (record.entry for record in _read(path, ReadOptions(columns, Use.LOAD)))
     return _labelled_pages(path, columns, Path(labels))
 
 
-def read_records(path: Path, columns: Columns = _UNCHOSEN) -> Iterator[Record]:
+def read_records(path: File, columns: Columns = _UNCHOSEN) -> Iterator[Record]:
     """The pages or links to classify, each with the user's own columns."""
-    return _read(Path(path), ReadOptions(columns, Use.CLASSIFY))
+    return _read(path, ReadOptions(columns, Use.CLASSIFY))
 
 
 def read_links(
-    path: Path,
+    path: File,
     columns: Columns = _UNCHOSEN,
     categories: Mapping[str, Sequence[str]] | None = None,
 ) -> Iterator[Page | Skip]:
     """The links of a list or a directory dump. `categories` gives each name its directory paths."""
-    links = _links(Path(path), columns, None if categories is None else Chooser(categories))
+    links = _links(path, columns, None if categories is None else Chooser(categories))
     return with_labels_added_up(links) if columns.multi_label else links
 
 
-def _links(path: Path, columns: Columns, chooser: Chooser | None) -> Iterator[Page | Skip]:
-    if _is_folder(path):
-        if not is_curlie_folder(path):
-            raise wrong_kind(printable(path), "a folder, but not Curlie's", "load")
-        yield from read_directory(partial(read_curlie, path), chooser, printable(path))
+def _links(path: File, columns: Columns, chooser: Chooser | None) -> Iterator[Page | Skip]:
+    if folder := _folder(path):
+        if not is_curlie_folder(folder):
+            raise wrong_kind(printable(folder), "a folder, but not Curlie's", "load")
+        yield from read_directory(partial(read_curlie, folder), chooser, printable(folder))
         return
     with open_source(path) as source:
         found = format_of(source)
@@ -79,7 +80,7 @@ def _links(path: Path, columns: Columns, chooser: Chooser | None) -> Iterator[Pa
             yield from narrowed(links, chooser, source.name) if chooser else links
 
 
-def _labelled_pages(path: Path, columns: Columns, listed: Path) -> Iterator[Page | Skip]:
+def _labelled_pages(path: File, columns: Columns, listed: Path) -> Iterator[Page | Skip]:
     labels = UrlLabels(printable(listed))
     yield from labels.read(read_links(listed, columns))
     # The user's choice of columns is about the list.
@@ -87,11 +88,11 @@ def _labelled_pages(path: Path, columns: Columns, listed: Path) -> Iterator[Page
     yield from labels.apply(record.entry for record in _read(path, options))
 
 
-def _read(path: Path, options: ReadOptions) -> Iterator[Record]:
-    if _is_folder(path):
-        if is_curlie_folder(path):
-            raise wrong_kind(printable(path), "a directory of links", "crawl")
-        entries = read_folder(path, options.columns.nested_folders)
+def _read(path: File, options: ReadOptions) -> Iterator[Record]:
+    if folder := _folder(path):
+        if is_curlie_folder(folder):
+            raise wrong_kind(printable(folder), "a directory of links", "crawl")
+        entries = read_folder(folder, options.columns.nested_folders)
         yield from (file_record(entry, options.use) for entry in entries)
         return
     with open_source(path) as source:
@@ -111,8 +112,10 @@ def _until_damage(found: Format, source: Source, options: ReadOptions) -> Iterat
         yield Record(Skip(source.name, error.code, error.message))
 
 
-def _is_folder(path: Path) -> bool:
-    return path != STDIN and os.path.isdir(path)  # noqa: PTH112 (Path.is_dir can raise)
+def _folder(path: File) -> Path | None:
+    if isinstance(path, NamedFile) or path == STDIN:
+        return None
+    return Path(path) if os.path.isdir(path) else None  # noqa: PTH112 (Path.is_dir can raise)
 
 
 def read_inputs(arguments: Sequence[str], columns: Columns) -> Iterator[Record]:

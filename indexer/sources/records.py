@@ -41,6 +41,13 @@ class Use(Enum):
     CLASSIFY = auto()  # Content or else a URL. Labels do not matter.
 
 
+class UsedColumns(NamedTuple):
+    """Where a record's fields stood: under a key, or in a table's column as in "#3"."""
+
+    fields: Mapping[str, str]
+    tiers: Sequence[str]
+
+
 class Record(NamedTuple):
     entry: Page | Skip
     # The user's own columns, to be written out again beside a result.
@@ -48,13 +55,14 @@ class Record(NamedTuple):
     cells: Sequence[Any] = ()
     # The name and value of one more, the page's HTML, which only a filter writes out.
     html: tuple[str, Any] | None = None
+    columns: UsedColumns | None = None
 
     def whole(self) -> "Record":
         if self.html is None:
             return self
         name, value = self.html
         content = decode(value) if isinstance(value, bytes) else value
-        return Record(self.entry, [*self.names, name], [*self.cells, content])
+        return self._replace(names=[*self.names, name], cells=[*self.cells, content], html=None)
 
 
 def record_of(entry: Page | Skip, name: str, cell: str | None) -> Record:
@@ -85,6 +93,8 @@ def to_page(
         correction = read_label(fields.get("correction"), "correction")
         labels = Labels(category, _single(fields, "site"), _split(fields), correction)
         page = Page(html, text, url, identity, labels, origin, fields.get("restored") is True)
+        if fields.get("grouped") is True:
+            page = replace(page, grouped=True)
         if relabelled_at := _single(fields, "relabelled_at"):
             page = replace(page, relabelled_at=relabelled_at)
         return _with_history(page, fields) if labels.correction else page

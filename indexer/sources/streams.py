@@ -5,13 +5,16 @@ import gzip
 import io
 import lzma
 import re
+import shutil
 import sys
+import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, NamedTuple
+from zipfile import BadZipFile
 
 from classificoogle.domain.errors import ClassificoogleError
 
@@ -32,9 +35,20 @@ class DamagedSourceError(ClassificoogleError):
     """The stream broke off. All that came before was delivered."""
 
 
+class NamedFile(NamedTuple):
+    """A file that goes by another name than its path's, as an upload does."""
+
+    path: Path
+    name: str
+
+
+File = Path | NamedFile
+
+
 @dataclass(frozen=True, slots=True)
 class Source:
-    path: Path
+    # None for standard input, and for a member of an archive.
+    path: Path | None
     name: str
     # The first HEAD_BYTES of `stream`, which still has them to give.
     head: bytes
@@ -46,22 +60,42 @@ class Source:
         path = Path(self.name.lower())
         return Path(path.stem).suffix if path.suffix in _PACKED_SUFFIXES else path.suffix
 
-    def check_rereadable(self, what: str) -> None:
-        if self.path == STDIN or not self.path.is_file():
+    def rereadable(self, what: str) -> NamedFile:
+        """To open it again."""
+        if not (self.path and self.path.is_file()):
             raise ClassificoogleError(
-                "bad_source", f"{what} is read twice: name a file, not a pipe."
+                "bad_source", f"{what} is read twice: name a file, not a pipe or an archive."
             )
+        return NamedFile(self.path, self.name)
+
+    @contextmanager
+    def seekable(self) -> Iterator[IO[bytes]]:
+        """A zip archive is read from its end, which a pipe or a packed file does not allow."""
+        if self.path and self.path.is_file():
+            with self.path.open("rb") as file:
+                if file.read(len(self.head)) == self.head:
+                    yield file
+                    return
+        with tempfile.TemporaryFile() as copy:
+            shutil.copyfileobj(self.stream, copy)
+            yield copy
 
 
 @contextmanager
-def open_source(path: Path) -> Iterator[Source]:
-    name = "stdin" if path == STDIN else printable(path)
+def open_source(file: File) -> Iterator[Source]:
+    path, name = file.path if isinstance(file, NamedFile) else Path(file), name_of(file)
     with ExitStack() as stack:
         try:
-            file = sys.stdin.buffer if path == STDIN else stack.enter_context(path.open("rb"))
+            stream = sys.stdin.buffer if path == STDIN else stack.enter_context(path.open("rb"))
         except OSError as error:
-            raise cannot_open(path, error) from error
-        raw = _Previewed(file, name)
+            raise cannot_open(name, error) from error
+        yield stack.enter_context(unpacked(stream, name, None if path == STDIN else path))
+
+
+@contextmanager
+def unpacked(stream: IO[bytes], name: str, path: Path | None = None) -> Iterator[Source]:
+    with ExitStack() as stack:
+        raw = _Previewed(stream, name)
         for _ in range(_MAX_PACKINGS):
             for magic, codec in _PACKINGS:
                 if re.match(magic, raw.head):
@@ -72,7 +106,13 @@ def open_source(path: Path) -> Iterator[Source]:
         yield Source(path, name, raw.head, io.BufferedReader(raw, HEAD_BYTES))
 
 
-def cannot_open(path: Path, error: OSError) -> ClassificoogleError:
+def name_of(file: File) -> str:
+    if isinstance(file, NamedFile):
+        return file.name
+    return "stdin" if file == STDIN else printable(file)
+
+
+def cannot_open(path: Path | str, error: OSError) -> ClassificoogleError:
     if isinstance(error, FileNotFoundError):
         return ClassificoogleError(
             "source_not_found", f"There is no file or folder {printable(path)}."
@@ -117,7 +157,7 @@ class _Previewed(io.RawIOBase):
             chunk: bytes = self._inner.read1(size)
         except DamagedSourceError as error:
             self.damage = error
-        except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
+        except (EOFError, OSError, BadZipFile, lzma.LZMAError, zlib.error) as error:
             self.damage = damaged(self._name, str(error))
         else:
             return chunk

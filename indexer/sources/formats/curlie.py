@@ -36,8 +36,7 @@ class Curlie(Format):
         raise wrong_kind(source.name, "an archive. Unpack it if it holds pages", "crawl")
 
     def directory(self, source: Source, once: bool) -> Directory:
-        source.check_rereadable("Curlie's archive")
-        return partial(read_curlie, source.path)
+        return partial(read_curlie, source.rereadable("Curlie's archive").path)
 
 
 def is_curlie_folder(folder: Path) -> bool:

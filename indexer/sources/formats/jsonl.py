@@ -12,7 +12,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Skip
 from classificoogle.indexer.sources.columns import NAMES, Columns, find_tiers, plain_name
 from classificoogle.indexer.sources.label_cells import Tiers
-from classificoogle.indexer.sources.records import Record, Use, to_page
+from classificoogle.indexer.sources.records import Record, Use, UsedColumns, to_page
 from classificoogle.indexer.sources.registry import Format, Match, ReadOptions
 from classificoogle.indexer.sources.streams import Source
 from classificoogle.indexer.sources.text import (
@@ -26,7 +26,7 @@ from classificoogle.indexer.sources.text import (
 
 # Of an exported corpus. From 2 on, a category may be a list.
 FORMAT = 2
-_EXPORTED = ("correction", "corrected_at", "chosen_as", "restored", "relabelled_at")
+_EXPORTED = ("correction", "corrected_at", "chosen_as", "restored", "grouped", "relabelled_at")
 
 _OPENING = re.compile(r'(?:\[\s*)?\{\s*["}]')
 _OBJECT_LINE = re.compile(r'^\{\s*"', re.M)
@@ -141,12 +141,14 @@ def _record(value: dict[str, Any], origin: str, columns: Columns, use: Use) -> R
         for field, key in keys.items()
         if key == field or field in columns.chosen or _may_be(field, value[key])
     }
-    if use is not Use.CLASSIFY and (tiers := _tier_keys(tuple(value), columns)):
+    tiers = [] if use is Use.CLASSIFY else _tier_keys(tuple(value), columns)
+    used = UsedColumns({field: keys[field] for field in fields}, tiers)
+    if tiers:
         fields["category"] = Tiers([value.get(key) for key in tiers])
     names = [key for key in value if key != keys.get("html")]
     html = (keys["html"], value[keys["html"]]) if "html" in keys else None
     page = to_page(fields, origin, use, columns.category_separator)
-    return Record(page, names, [value[key] for key in names], html)
+    return Record(page, names, [value[key] for key in names], html, used)
 
 
 def _may_be(field: str, value: Any) -> bool:

@@ -20,7 +20,13 @@ from classificoogle.indexer.sources.registry import (
     ReadOptions,
     wrong_kind,
 )
-from classificoogle.indexer.sources.streams import DamagedSourceError, Source, damaged, open_source
+from classificoogle.indexer.sources.streams import (
+    DamagedSourceError,
+    File,
+    Source,
+    damaged,
+    open_source,
+)
 from classificoogle.indexer.sources.text import opening, read_chunks
 
 _OPENING = re.compile(r"(?:<[?!][^>]*+>\s*+)*+<(?:RDF\b|Topic\s+r:id|ExternalPage\b)")
@@ -46,12 +52,11 @@ class Odp(Format):
     def directory(self, source: Source, once: bool) -> Directory:
         if once:
             return partial(_links, source)
-        source.check_rereadable("Without categories, an ODP dump")
-        return partial(_links_anew, source)
+        return partial(_links_anew, source.rereadable("Without categories, an ODP dump"))
 
 
-def _links_anew(source: Source, category_of: Naming) -> Iterator[Page | Skip]:
-    with open_source(source.path) as reopened:
+def _links_anew(file: File, category_of: Naming) -> Iterator[Page | Skip]:
+    with open_source(file) as reopened:
         yield from _links(reopened, category_of)
 
 

@@ -1,8 +1,6 @@
 """Excel workbooks."""
 
 import re
-import shutil
-import tempfile
 import warnings
 import zlib
 from collections.abc import Iterator
@@ -66,6 +64,12 @@ class Workbook(Format):
             yield from chain(*tables.values())
 
 
+def sheet_titles(source: Source) -> list[str]:
+    """Of the visible ones."""
+    with _sheets(source, None) as sheets:
+        return [title for title, _ in sheets]
+
+
 def first_sheet(source: Source) -> Iterator[Row]:
     with _sheets(source, None) as sheets:
         for _, rows in sheets[:1]:
@@ -77,16 +81,13 @@ def _sheets(source: Source, choice: str | None) -> Iterator[list[tuple[str, Iter
     """The title and rows of the chosen sheet, or of each visible one."""
     from openpyxl.reader.excel import ExcelReader
 
-    # A zip archive is read from its end, which a pipe or a packed file does not allow.
-    with tempfile.TemporaryFile() as copy:
-        shutil.copyfileobj(source.stream, copy)
+    with source.seekable() as file:
         try:
-            reader = ExcelReader(copy, read_only=True, data_only=True)
+            reader = ExcelReader(file, read_only=True, data_only=True)
             if not any(name.startswith("xl/") for name in reader.valid_files):
                 raise ClassificoogleError(
                     "bad_source",
-                    f"{source.name} is not an Excel workbook. Unpack it if it is an archive; "
-                    "save it as .xlsx or .csv if it is a spreadsheet.",
+                    f"{source.name} is not an Excel workbook. Save a spreadsheet as .xlsx or .csv.",
                 )
             reader.read()
         except _DAMAGE as error:

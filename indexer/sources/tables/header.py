@@ -16,6 +16,7 @@ from classificoogle.indexer.sources.columns import (
 from classificoogle.indexer.sources.records import Use, looks_like_url
 
 _DOCUMENT = re.compile(r"<(?:!doctype|html|head|body|title)\b", re.I)
+_NUMBER = re.compile(r"#?(\d{1,9})")
 # A shorter "Content" beside a URL is a note about the page, not the page.
 _SHORTEST_CONTENT = 100
 
@@ -56,6 +57,11 @@ def find_columns(rows: Rows, columns: Columns, use: Use, name: str) -> ColumnMap
     return ColumnMap(start, header, fields, table.tiers)
 
 
+def numbered(at: int) -> str:
+    """The choice that means this column, even where headings are numbers."""
+    return f"#{at + 1}"
+
+
 class _Table:
     def __init__(self, name: str, header: Sequence[str], data: Rows, use: Use) -> None:
         self.name = name
@@ -76,10 +82,12 @@ class _Table:
     def column(self, choice: str, field: str) -> int:
         """The one that the user means by a name or a number."""
         exact = [at for at, name in enumerate(self.header) if name.strip() == choice]
-        if named := exact or self._named([plain_name(choice)]):
+        number = _NUMBER.fullmatch(choice)
+        is_marked = number and choice.startswith("#")
+        if named := exact or ([] if is_marked else self._named([plain_name(choice)])):
             return self._only(field, named)
-        if choice.isdecimal() and 1 <= int(choice) <= len(self.values):
-            return int(choice) - 1
+        if number and 1 <= int(number[1]) <= len(self.values):
+            return int(number[1]) - 1
         raise self._missing(f"no column {choice!r}", field)
 
     def find_pages(self) -> None:
@@ -224,7 +232,7 @@ def find_header(rows: Rows, columns: Columns) -> tuple[int, Sequence[str]]:
 def header_score(row: Sequence[str], columns: Columns) -> int:
     """How many of a row's cells name a column. A row that holds data names none."""
     choices = (*columns.chosen.values(), *columns.tiers)
-    names = {plain_name(choice) for choice in choices if not choice.isdecimal()}
+    names = {plain_name(choice) for choice in choices if not _NUMBER.fullmatch(choice)}
     if any(holds_markup(cell) or "://" in cell for cell in row):
         return 0
     known = (names | _KNOWN) - {""}

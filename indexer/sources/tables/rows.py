@@ -8,9 +8,9 @@ from classificoogle.domain.labels import cell_text
 from classificoogle.domain.page import Skip
 from classificoogle.indexer.sources.columns import Columns
 from classificoogle.indexer.sources.label_cells import Tiers
-from classificoogle.indexer.sources.records import Record, Use, looks_like_url, to_page
+from classificoogle.indexer.sources.records import Record, Use, UsedColumns, looks_like_url, to_page
 from classificoogle.indexer.sources.streams import DamagedSourceError
-from classificoogle.indexer.sources.tables.header import ColumnMap, find_columns
+from classificoogle.indexer.sources.tables.header import ColumnMap, find_columns, numbered
 from classificoogle.indexer.sources.text import CODE_FENCE
 
 # What a spreadsheet takes for the start of a formula. In CSV, an apostrophe before it says "text".
@@ -75,6 +75,8 @@ def _records(
 ) -> Iterator[Record]:
     header = list(column_map.header)
     names = [cell.strip() for cell in header]
+    fields = {field: numbered(at) for field, at in column_map.fields.items()}
+    used = UsedColumns(fields, list(map(numbered, column_map.tiers)))
     for line, cells, problem in rows:
         # The header comes again where files were joined end to end.
         if list(cells) == header or (not problem and _is_remark(cells, column_map)):
@@ -92,7 +94,7 @@ def _records(
             if problem
             else to_page(_fields(cells, column_map), origin, use, separator)
         )
-        yield Record(entry, names, cells)
+        yield Record(entry, names, cells, columns=used)
 
 
 def _is_remark(cells: Sequence[Any], column_map: ColumnMap) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from classificoogle.domain.errors import ClassificoogleError
@@ -15,7 +15,7 @@ from classificoogle.indexer.sources.formats.page import (
     is_markup,
     read_single_page,
 )
-from classificoogle.indexer.sources.streams import cannot_open, open_source, printable
+from classificoogle.indexer.sources.streams import Source, cannot_open, open_source, printable
 from classificoogle.reading.decoding.sniffing import is_pdf
 
 # Browsers save a page's images and frames in a folder named after it, in the user's language.
@@ -31,12 +31,20 @@ def read_folder(root: Path, nested: bool = False) -> Iterator[Page | Skip]:
         if isinstance(found, Skip):
             yield found
             continue
-        folders = found.relative_to(root).parent.parts[: None if nested else 1]
-        category = path_of(category_name(printable(name)) for name in folders) or None
+        category = category_of(found.relative_to(root).parent.parts, nested)
         try:
             yield _read_file(found, category)
         except ClassificoogleError as error:
             yield Skip(printable(found), error.code, error.message)
+
+
+def category_of(folders: Sequence[str], nested: bool) -> str | None:
+    levels = folders[: None if nested else 1]
+    return path_of(category_name(printable(name)) for name in levels) or None
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith(".") or name in _SYSTEM_NAMES
 
 
 def _walk(root: Path) -> Iterator[Path | Skip]:
@@ -56,11 +64,11 @@ def _walk(root: Path) -> Iterator[Path | Skip]:
         names = {entry.name for entry in entries}
         below = []
         for entry in entries:
-            if entry.name.startswith(".") or entry.name in _SYSTEM_NAMES:
+            if is_hidden(entry.name):
                 continue
             if not os.path.isdir(entry):  # noqa: PTH112 (Path.is_dir raises on a forbidden link)
                 yield folder / entry.name
-            elif not _holds_assets(entry.name, names, is_category=not parents):
+            elif not holds_assets(entry.name, names, is_category=not parents):
                 below.append((folder / entry.name, (*parents, real)))
         pending += reversed(below)
 
@@ -69,11 +77,15 @@ def _read_file(path: Path, category: str | None) -> Page | Skip:
     if os.path.exists(path) and not path.is_file():  # noqa: PTH110 (as above)
         return Skip(printable(path), "not_html", "This is not a regular file.")
     with open_source(path) as source:
-        named_as_page = source.suffix in PAGE_SUFFIXES or URL_NAME.fullmatch(path.name)
-        if named_as_page or (
-            source.suffix not in _OTHER_SUFFIXES and (is_markup(source.head) or is_pdf(source.head))
-        ):
-            return read_single_page(source, category)
+        return read_saved_page(source, category)
+
+
+def read_saved_page(source: Source, category: str | None) -> Page | Skip:
+    named_as_page = source.suffix in PAGE_SUFFIXES or URL_NAME.fullmatch(Path(source.name).name)
+    if named_as_page or (
+        source.suffix not in _OTHER_SUFFIXES and (is_markup(source.head) or is_pdf(source.head))
+    ):
+        return read_single_page(source, category)
     return Skip(
         source.name,
         "not_html",
@@ -81,7 +93,7 @@ def _read_file(path: Path, category: str | None) -> Page | Skip:
     )
 
 
-def _holds_assets(name: str, siblings: set[str], is_category: bool) -> bool:
+def holds_assets(name: str, siblings: set[str], is_category: bool) -> bool:
     match = _ASSETS.fullmatch(name)
     if match is None:
         return False

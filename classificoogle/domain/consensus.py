@@ -1,0 +1,35 @@
+"""One answer for a site, from those for several of its pages."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from classificoogle.domain.result import Result, Score
+from classificoogle.domain.uncertainty import CLOSE_CALL
+
+
+def consensus(results: Sequence[Result]) -> Result:
+    """The mean scores of the pages that say something. Each result needs all its scores.
+
+    It is certain if most of the certain pages have its category.
+    """
+    telling = [each for each in results if each.uncertain_because in (None, CLOSE_CALL)] or results
+    totals: Counter[str] = Counter()
+    for result in telling:
+        totals.update({each.category: each.score / len(telling) for each in result.scores})
+    scores = [Score(*pair) for pair in totals.most_common()]
+    best = scores[0].category
+    certain = [each for each in telling if not each.uncertain]
+    alike = [each for each in certain or telling if each.category == best]
+    lead = max(alike or telling, key=lambda each: each.confidence)
+    answer = replace(lead, category=best, confidence=scores[0].score, scores=scores)
+    if 2 * len(alike) > len(certain or telling):
+        return answer
+    return replace(
+        answer,
+        uncertain=True,
+        uncertain_because=lead.uncertain_because or CLOSE_CALL,
+        categories=[best],
+        reliable_category=None,
+        evidence=lead.evidence if alike else lead.evidence and [],
+    )

@@ -1,0 +1,65 @@
+"""Tables whose rows wait in a temporary file until they are written."""
+
+import pickle
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import IO, Any, TypeVar
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.indexer.outputs.writers import WRITERS, Table
+from classificoogle.runtime.files import atomic_write, check_writable
+
+T = TypeVar("T", bound=Table)
+
+
+class PlainTable:
+    is_filter = False
+
+    def __init__(self, spool: IO[bytes], header: Sequence[str]) -> None:
+        self._spool = spool
+        self._header = list(header)
+        self._count = 0
+        self.is_ascii = True
+
+    def add(self, *cells: Any) -> None:
+        self.is_ascii = self.is_ascii and all(str(cell).isascii() for cell in cells)
+        pickle.dump(list(cells), self._spool)
+        self._count += 1
+
+    def header(self) -> list[str]:
+        return self._header
+
+    def rows(self) -> Iterator[list[Any]]:
+        self._spool.seek(0)
+        return (pickle.load(self._spool) for _ in range(self._count))
+
+
+def plain_table(path: Path, header: Sequence[str]) -> AbstractContextManager[PlainTable]:
+    return spooled([path], partial(PlainTable, header=header))
+
+
+def check_table_file(path: Path) -> None:
+    if path.suffix.lower() not in WRITERS:
+        raise ClassificoogleError(
+            "cannot_write", f"The name of {path} must end in one of {', '.join(WRITERS)}."
+        )
+    check_writable(path)
+
+
+@contextmanager
+def spooled(paths: Sequence[Path], make: Callable[[IO[bytes]], T]) -> Iterator[T]:
+    """Write the table to each path, in the format of its name, if the block ends without error."""
+    # Beside the output, because the temporary folder may be kept in memory.
+    try:
+        with tempfile.TemporaryFile(dir=paths[0].absolute().parent) as spool:
+            yield (table := make(spool))
+            for path in paths:
+                with atomic_write(path) as stream:
+                    WRITERS[path.suffix.lower()](stream, table)
+    except OSError as error:
+        raise ClassificoogleError(
+            "cannot_write", f"Cannot write {paths[0]}: {error.strerror or error}."
+        ) from error

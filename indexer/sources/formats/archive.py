@@ -1,0 +1,110 @@
+"""Zip archives, read as the folder that was packed. Nothing is unpacked to disk."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from zipfile import BadZipFile, ZipFile, ZipInfo
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.page import Page, Skip
+from classificoogle.indexer.sources.formats.folder import (
+    category_of,
+    holds_assets,
+    is_hidden,
+    read_saved_page,
+)
+from classificoogle.indexer.sources.formats.page import PAGE_SUFFIXES, file_record
+from classificoogle.indexer.sources.records import Record, Use
+from classificoogle.indexer.sources.registry import (
+    Format,
+    Match,
+    ReadOptions,
+    format_of,
+    wrong_kind,
+)
+from classificoogle.indexer.sources.streams import Source, damaged, unpacked
+
+# The name of a zip's first member stands at byte 30. These tell an office document.
+_OFFICE = re.compile(rb"\[Content_Types\]|_rels/|docProps/|xl/|word/|ppt/|mimetype|customXml/")
+_DAMAGE = (BadZipFile, EOFError, OSError, ValueError, NotImplementedError)
+_IS_ENCRYPTED, _IS_UTF8 = 0x1, 0x800
+
+# A member's folders and name.
+Parts = tuple[str, ...]
+
+
+class Archive(Format):
+    name = "zip"
+
+    def match(self, source: Source) -> Match:
+        is_zip = source.head.startswith(b"PK\x03\x04") and not _OFFICE.match(source.head, 30)
+        is_other = source.suffix in (*PAGE_SUFFIXES, ".xlsx", ".xlsm")
+        return Match.SIGNATURE if is_zip and not is_other else Match.NONE
+
+    def read(self, source: Source, options: ReadOptions) -> Iterator[Record]:
+        """A lone member is read as a source of its own."""
+        with source.seekable() as file:
+            try:
+                archive = ZipFile(file)
+            except _DAMAGE as error:
+                raise damaged(source.name, str(error)) from error
+            members = _visible(archive)
+            if len(members) == 1:
+                with _opened(archive, *members[0], source.name) as inner:
+                    if not isinstance(found := format_of(inner), Archive):
+                        yield from found.read(inner, options)
+                        return
+            if options.use is Use.CRAWL:
+                raise wrong_kind(source.name, "an archive of several files", "load")
+            for entry in _pages(archive, members, source.name, options.columns.nested_folders):
+                yield file_record(entry, options.use)
+
+
+def _visible(archive: ZipFile) -> list[tuple[Parts, ZipInfo]]:
+    """The files in order of name, but for hidden ones."""
+    members = [(_parts_of(info), info) for info in archive.infolist()]
+    files = (each for each in members if each[0] and not each[1].filename.endswith(("/", "\\")))
+    return sorted((each for each in files if not any(map(is_hidden, each[0]))), key=lambda m: m[0])
+
+
+def _parts_of(info: ZipInfo) -> Parts:
+    name = info.filename
+    if not info.flag_bits & _IS_UTF8:
+        with suppress(UnicodeError):  # macOS writes UTF-8 without saying so.
+            name = name.encode("cp437").decode()
+    return tuple(part for part in re.split(r"[/\\]", name) if part not in ("", ".", ".."))
+
+
+def _pages(
+    archive: ZipFile, members: list[tuple[Parts, ZipInfo]], name: str, nested: bool
+) -> Iterator[Page | Skip]:
+    siblings = defaultdict(set)
+    for parts, _ in members:
+        siblings[parts[:-1]].add(parts[-1])
+    # A folder around all else is the one that was packed, and no category.
+    top = int(() not in siblings and len({folders[0] for folders in siblings}) == 1)
+    for parts, info in members:
+        if any(
+            holds_assets(parts[level], siblings[parts[:level]], is_category=level == top)
+            for level in range(top, len(parts) - 1)
+        ):
+            continue
+        try:
+            with _opened(archive, parts, info, name) as source:
+                yield read_saved_page(source, category_of(parts[top:-1], nested))
+        except ClassificoogleError as error:
+            yield Skip("/".join([name, *parts]), error.code, error.message)
+
+
+@contextmanager
+def _opened(archive: ZipFile, parts: Parts, info: ZipInfo, outer: str) -> Iterator[Source]:
+    name = "/".join([outer, *parts])
+    if info.flag_bits & _IS_ENCRYPTED:
+        raise ClassificoogleError("cannot_read", f"{name} has a password. Pack it without one.")
+    try:
+        stream = archive.open(info)
+    except _DAMAGE as error:
+        raise damaged(name, str(error)) from error
+    with stream, unpacked(stream, name) as source:
+        yield source

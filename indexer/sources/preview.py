@@ -1,0 +1,132 @@
+"""The first records of a file, with its columns as they would be understood."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from typing import Literal, NamedTuple
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.labels import cell_text, label_text
+from classificoogle.domain.page import Page
+from classificoogle.indexer.sources.columns import CHOOSABLE, Columns
+from classificoogle.indexer.sources.formats.jsonl import JsonLines
+from classificoogle.indexer.sources.formats.workbook import Workbook, sheet_titles
+from classificoogle.indexer.sources.records import Record, Use
+from classificoogle.indexer.sources.registry import ReadOptions, format_of
+from classificoogle.indexer.sources.streams import File, open_source
+from classificoogle.indexer.sources.tables.header import numbered
+
+_JUDGED_ROWS, _SHOWN_ROWS, _SHOWN_COLUMNS, _SHOWN_CHARACTERS = 50, 6, 200, 200
+
+
+class Column(NamedTuple):
+    name: str
+    # What names it in `Columns`. None where the format has no columns to choose from.
+    choice: str | None
+    # A field of `Columns`, or "tier".
+    role: str | None
+
+
+class Row(NamedTuple):
+    cells: list[str]
+    category: str
+    # Why it would be skipped.
+    problem: str | None
+
+
+class Preview(NamedTuple):
+    format: str
+    holds: Literal["links", "pages"]
+    sheets: list[str]
+    columns: list[Column]
+    rows: list[Row]
+    # Why the file cannot be read so. The rows are still there, to choose columns by.
+    problem: ClassificoogleError | None
+
+
+def preview(file: File, columns: Columns, with_labels: bool) -> Preview:
+    """Raises for a file of which no row can be shown."""
+    with open_source(file) as source:
+        found = format_of(source)
+        sheets = sheet_titles(source) if isinstance(found, Workbook) else []
+    records: list[Record] = []
+    holds: Literal["links", "pages"] = "links"
+    problem = None
+    try:
+        records = _first(file, columns, Use.CLASSIFY)
+        holds = _kind_of(records)
+        if with_labels:
+            records = _first(file, columns, Use.LOAD if holds == "pages" else Use.CRAWL)
+    except ClassificoogleError as error:
+        problem = error
+        if not (records := records or _as_they_stand(file, columns, sheets)):
+            raise
+    if not (records or sheets[1:]):
+        raise ClassificoogleError("empty_source", f"{source.name} holds no pages and no links.")
+    shown = [record.whole() for record in records[:_SHOWN_ROWS]]
+    listed = list(islice(_columns(shown, isinstance(found, JsonLines)), _SHOWN_COLUMNS))
+    return Preview(found.name, holds, sheets, listed, [_row(r, listed) for r in shown], problem)
+
+
+def holds_pages(file: File, columns: Columns) -> bool:
+    """Else it holds links to fetch."""
+    return _kind_of(_first(file, columns, Use.CLASSIFY)) == "pages"
+
+
+def _kind_of(records: list[Record]) -> Literal["links", "pages"]:
+    has_content = [each.entry.has_content for each in records if isinstance(each.entry, Page)]
+    if not has_content:
+        return "links" if any(each.columns for each in records) else "pages"
+    return "pages" if 2 * sum(has_content) >= len(has_content) else "links"
+
+
+def _first(file: File, columns: Columns, use: Use) -> list[Record]:
+    with open_source(file) as source:
+        records = format_of(source).read(source, ReadOptions(columns, use))
+        return list(map(_slim, islice(records, _JUDGED_ROWS)))
+
+
+def _slim(record: Record) -> Record:
+    entry = record.entry
+    if isinstance(entry, Page) and entry.has_content:
+        entry = replace(entry, html=None, text="")
+    return record._replace(entry=entry, html=record.html if record.columns else None)
+
+
+def _as_they_stand(file: File, columns: Columns, sheets: list[str]) -> list[Record]:
+    """Any table can be read if its first column is said to hold links. That role is dropped."""
+    sheet = columns.sheet or next(iter(sheets), None)
+    anyhow = Columns(numbered(0), "", "", "", "", sheet, columns.encoding)
+    with suppress(ClassificoogleError):
+        return [
+            record._replace(entry=Page(), columns=record.columns._replace(fields={}))
+            for record in _first(file, anyhow, Use.CLASSIFY)
+            if record.columns
+        ]
+    return []
+
+
+def _columns(records: list[Record], by_key: bool) -> Iterator[Column]:
+    used = [record.columns for record in records if record.columns]
+    roles = {choice: role for each in used for role, choice in each.fields.items()}
+    roles = {choice: role for choice, role in roles.items() if role in CHOOSABLE}
+    roles |= {choice: "tier" for each in used for choice in each.tiers}
+    if by_key:
+        keys = dict.fromkeys(name for record in records for name in record.names)
+        return (Column(key, key, roles.get(key)) for key in keys)
+    names = max((record.names for record in records), key=len, default=())
+    return (
+        Column(name[:_SHOWN_CHARACTERS], numbered(at) if used else None, roles.get(numbered(at)))
+        for at, name in enumerate(names)
+    )
+
+
+def _row(record: Record, columns: list[Column]) -> Row:
+    by_choice = dict(zip(record.names, record.cells, strict=False))
+    by_choice |= {numbered(at): cell for at, cell in enumerate(record.cells)}
+    cells = (by_choice.get(each.choice or numbered(at)) for at, each in enumerate(columns))
+    texts = [cell_text(cell)[:_SHOWN_CHARACTERS] for cell in cells]
+    if isinstance(record.entry, Page):
+        return Row(texts, label_text(record.entry.labels.label), None)
+    return Row(texts, "", record.entry.message)
