@@ -5,22 +5,28 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Self
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.engine.connection.client import Engine, Json
+from classificoogle.engine.connection.client import Engine, Json, if_unchanged
 from classificoogle.engine.connection.failures import EngineError
 from classificoogle.runtime import clock
 from classificoogle.runtime.processes import ProcessMark
 
 # A job on another machine that has been silent for this long counts as lost.
 _SILENCE_SECONDS = 120
+# A job that kills its process, as by using up the memory, would do so every time.
+_MOST_STARTS = 3
+_TRAINING, _ORDERED, _OTHER = "job", "ordered", "workflow"
 
 
 @dataclass(frozen=True, slots=True)
 class Job:
     workflow: str = "train"
-    # Of a training: its corpus, and the name and recipe of its model.
     corpus: str = ""
+    # Only one job of a name runs at a time. That of a training is its model's.
     name: str = ""
     recipe: dict[str, Any] = field(default_factory=dict)
+    # All that it takes to do the work, as JSON. A job that has this goes on after a restart.
+    order: str | None = None
+    starts: int = 1
     id: str = field(default_factory=lambda: secrets.token_hex(8))
     state: str = "running"  # then "done" or "failed"
     stage: str = "Starting"
@@ -43,20 +49,37 @@ class Job:
         known = {each.name: source[each.name] for each in fields(cls) if each.name in source}
         known["process"] = ProcessMark(**source["process"])
         job = cls(**known)
-        return job if job.state != "running" or job._is_alive() else job.lost()
+        if not job.is_interrupted:
+            return job
+        if job.order and job.starts < _MOST_STARTS:
+            return replace(job, stage="Interrupted, and about to go on")
+        return job.lost()
 
     @property
     def is_training(self) -> bool:
         return bool(self.recipe)
 
+    @property
+    def is_listed(self) -> bool:
+        """The others only keep things in order."""
+        return bool(self.recipe or self.order)
+
+    @property
+    def is_interrupted(self) -> bool:
+        if self.state != "running":
+            return False
+        if self.process.is_local:
+            return self.process.find() is None
+        return clock.seconds_since(self.updated) >= _SILENCE_SECONDS
+
     def lost(self) -> Self:
         error = ClassificoogleError("job_lost", "The job's process ended early. Start it again.")
         return replace(self, state="failed", error=error.to_dict())
 
-    def _is_alive(self) -> bool:
-        if self.process.is_local:
-            return self.process.find() is not None
-        return clock.seconds_since(self.updated) < _SILENCE_SECONDS
+    def as_document(self) -> Json:
+        kind = _TRAINING if self.recipe else _ORDERED if self.order else _OTHER
+        stamps = {"kind": kind, "updated": clock.now(), "process": self.process._asdict()}
+        return asdict(self) | stamps
 
 
 class JobStore:
@@ -65,35 +88,61 @@ class JobStore:
         self._index = engine.index_name("jobs")
 
     def open(self, job: Job) -> Job:
-        """Record a job that this process runs, and lock the name of its model, if it has one."""
+        """Record a new job, and lock its name, if it has one."""
         self._engine.ensure_index("jobs")
         self.put(job)
         try:
             if job.name:
                 self._lock(job)
         except ClassificoogleError:
-            self._engine.client.delete(index=self._index, id=job.id, refresh=True)
+            self.delete(job.id)
             raise
         return job
 
-    def put(self, job: Job, seconds: float = 30) -> None:
-        kind = "job" if job.is_training else "workflow"
-        stamps = {"kind": kind, "updated": clock.now(), "process": job.process._asdict()}
+    def reopen(self, job_id: str, process: ProcessMark) -> Job:
+        """Give an interrupted or a failed job to a new process. Of several, only one gets it."""
+        if (found := self._engine.get(self._index, job_id)) is None:
+            raise _not_found(job_id)
+        job = Job.from_source(found["_source"])
+        refusal = ClassificoogleError("job_state", f"The job {job_id} is {job.state}, not failed.")
+        if not (job.is_interrupted or job.state == "failed"):
+            raise refusal
+        if job.state == "failed":
+            self._delete(f"cancel:{job.id}")
+        starts = job.starts + 1 if job.is_interrupted else 1
+        job = Job(
+            job.workflow,
+            job.corpus,
+            order=job.order,
+            starts=starts,
+            id=job.id,
+            created=job.created,
+            process=process,
+        )
+        try:
+            self.put(job, **if_unchanged(found))
+        except EngineError as error:
+            raise refusal if error.status == 409 else error from None
+        return job
+
+    def put(self, job: Job, seconds: float = 30, **condition: Any) -> None:
         client = self._engine.client.options(request_timeout=seconds)
-        client.index(index=self._index, id=job.id, document=asdict(job) | stamps, refresh=True)
+        document = job.as_document()
+        client.index(index=self._index, id=job.id, document=document, refresh=True, **condition)
 
     def get(self, job_id: str) -> Job:
-        job = self._read(job_id)
-        if job and job.error and job.error["code"] == "job_lost":
-            job = self._read(job_id)  # It may have finished between the read and our look for it.
-        if job is None:
-            raise ClassificoogleError("job_not_found", f"There is no job {job_id[:100]!r}.")
+        if (job := self._find(job_id)) is None:
+            raise _not_found(job_id)
         return job
 
-    def training(self, job_id: str) -> Job:
-        if not (job := self.get(job_id)).is_training:
-            raise ClassificoogleError("job_not_found", f"The job {job_id} is no training.")
+    def listed(self, job_id: str) -> Job:
+        if not (job := self.get(job_id)).is_listed:
+            raise _not_found(job_id)
         return job
+
+    def last_named(self, name: str) -> Job | None:
+        lock = self._engine.get(self._index, f"lock:{name}")
+        return self._find(lock["_source"]["job"]) if lock else None
 
     def cancel(self, job_id: str) -> Job:
         """Ask a job to stop, in a document of its own, which its heartbeat does not overwrite."""
@@ -106,17 +155,44 @@ class JobStore:
     def is_cancelled(self, job: Job) -> bool:
         return self._engine.get(self._index, f"cancel:{job.id}") is not None
 
+    def delete(self, job_id: str) -> None:
+        self._delete(f"cancel:{job_id}")
+        self._delete(job_id)
+
     def recent_trainings(self, count: int = 20) -> list[Job]:
-        """Newest first, and without their results."""
-        newest = {"sort": [{"created": "desc"}], "size": count, "_source": {"excludes": ["result"]}}
-        reply = self._engine.search(self._index, query={"term": {"kind": "job"}}, **newest)
-        return [Job.from_source(hit["_source"]) for hit in reply["hits"]["hits"]]
+        return self.recent(count, trainings_only=True)
+
+    def recent(self, count: int, offset: int = 0, trainings_only: bool = False) -> list[Job]:
+        """The listed jobs, newest first, and without their results."""
+        kinds = [_TRAINING] if trainings_only else [_TRAINING, _ORDERED]
+        return self._search({"terms": {"kind": kinds}}, size=count, **{"from": offset})
+
+    def unfinished(self) -> list[Job]:
+        """Those that were last recorded as running. Some may be interrupted, or lost."""
+        return self._search({"term": {"state": "running"}}, size=1000)
 
     def check_lock(self, job: Job) -> None:
         """Refuse to go on if the job was taken for lost, and another has the name by now."""
         lock = self._engine.get(self._index, f"lock:{job.name}")
         if lock is None or lock["_source"]["job"] != job.id:
             raise _in_progress(job.name)
+
+    def _search(self, query: Json, **window: int) -> list[Job]:
+        newest = {"sort": [{"created": "desc"}], "_source": {"excludes": ["result"]}}
+        hits = self._engine.search(self._index, query=query, **newest, **window)["hits"]["hits"]
+        jobs = (Job.from_source(hit["_source"]) for hit in hits)
+        return [
+            replace(self._read(job.id) or job, result=None)
+            if job.state != hit["_source"]["state"]
+            else job
+            for job, hit in zip(jobs, hits, strict=True)
+        ]
+
+    def _find(self, job_id: str) -> Job | None:
+        job = self._read(job_id)
+        if job and job.error and job.error["code"] == "job_lost":
+            job = self._read(job_id)  # It may have finished between the read and our look for it.
+        return job
 
     def _read(self, job_id: str) -> Job | None:
         found = (
@@ -126,22 +202,29 @@ class JobStore:
         )
         return Job.from_source(found["_source"]) if found else None
 
+    def _delete(self, key: str) -> None:
+        client = self._engine.client.options(ignore_status=404)
+        client.delete(index=self._index, id=key, refresh=True)
+
     def _lock(self, job: Job) -> None:
         """A lock is never released: it is free as soon as the job that it names has ended."""
         key = f"lock:{job.name}"
-        condition: Json = {"op_type": "create"}
-        if lock := self._engine.get(self._index, key):
-            holder = self._read(lock["_source"]["job"])
-            if holder and holder.state == "running":
-                raise _in_progress(job.name, holder.id)
-            condition = {"if_seq_no": lock["_seq_no"], "if_primary_term": lock["_primary_term"]}
+        lock = self._engine.get(self._index, key)
+        if lock and (holder := self._read(lock["_source"]["job"])) and holder.state == "running":
+            raise _in_progress(job.name, holder.id)
         try:
             document = {"kind": "lock", "job": job.id}
-            self._engine.client.index(index=self._index, id=key, document=document, **condition)
+            self._engine.client.index(
+                index=self._index, id=key, document=document, **if_unchanged(lock)
+            )
         except EngineError as error:
             if error.status != 409:
                 raise
             self.check_lock(job)  # Ours after all, if the client had to send the request twice.
+
+
+def _not_found(job_id: str) -> ClassificoogleError:
+    return ClassificoogleError("job_not_found", f"There is no job {job_id[:100]!r}.")
 
 
 def _in_progress(name: str, job_id: str | None = None) -> ClassificoogleError:

@@ -2,6 +2,7 @@
 
 One index holds three kinds of document: the `chunk`s of a model file, then its `version`, then the
 `name` that points at a version. They are written in that order, so no half-made model has a name.
+One more, the `default`, names the model for requests that name none.
 """
 
 import base64
@@ -12,7 +13,7 @@ from typing import NamedTuple
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import split_reference
 from classificoogle.domain.result import ModelVersion
-from classificoogle.engine.connection.client import Engine, Json, check_format
+from classificoogle.engine.connection.client import Engine, Json, check_format, if_unchanged
 from classificoogle.engine.connection.failures import EngineError
 from classificoogle.methods.contract import Recipe
 from classificoogle.methods.file import pack
@@ -24,6 +25,7 @@ from classificoogle.runtime import clock
 _CHUNK_BYTES = 2**21
 _MOST_NAMES = 10_000
 _LONGEST_HISTORY = 500
+_DEFAULT = "default:"  # No model has this name.
 
 
 class Activation(NamedTuple):
@@ -70,17 +72,22 @@ class ModelStore:
             if pointer and pointer["_source"]["version"] == version.version:
                 return version
             history.append(Activation(version.version, clock.now(), cause))
-            unchanged: Json = {"op_type": "create"}
-            if pointer:
-                unchanged = {f"if{key}": pointer[key] for key in ("_seq_no", "_primary_term")}
             try:
                 kept = json.dumps(history[-_LONGEST_HISTORY:])
-                self._put(version.name, "name", version, unchanged, history=kept)
+                self._put(version.name, "name", version, if_unchanged(pointer), history=kept)
             except EngineError as error:
                 if error.status != 409:
                     raise
             else:
                 return version
+
+    def default(self) -> str | None:
+        found = self._engine.get(self._index, _DEFAULT)
+        return found["_source"]["name"] if found else None
+
+    def set_default(self, name: str) -> None:
+        """Until that model is deleted."""
+        self._put(_DEFAULT, "default", ModelVersion(self._version(name)["name"], ""))
 
     def history(self, name: str) -> list[Activation]:
         """Oldest first."""

@@ -9,11 +9,12 @@ import time
 import traceback
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, suppress
 from functools import partial
 from itertools import chain, islice
 from numbers import Integral
+from operator import call
 from queue import SimpleQueue
 from typing import IO, Any, TypeVar
 
@@ -27,6 +28,7 @@ _BATCH_BYTES = 2_000_000
 # Starting workers costs about a second, which a stream of fewer batches does not earn back.
 _WORTH_WORKERS = 8
 _SECONDS_TO_JUDGE, _SECONDS_WORTH_WORKERS = 0.2, 3
+_SECONDS_BETWEEN_LOOKS = 0.05
 _WORKER_PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import work; work()"
 # A worker's replies follow this line. Before it stands whatever Python printed as it started.
 _READY = b"ready for batches\n"
@@ -94,6 +96,19 @@ def map_when_slow(
         seconds_left = seconds / done * (len(items) - done)
         if workers > 1 and seconds > _SECONDS_TO_JUDGE and seconds_left > _SECONDS_WORTH_WORKERS:
             yield from _map_in_workers(function, batches, workers)
+
+
+def call_apart(function: Callable[[], R], seconds: float, most_bytes: int) -> R:
+    """Call it in a worker process, which is lost if it takes more time or memory than that."""
+    deadline = time.monotonic() + seconds
+    pickled = pickle.dumps(partial(_each, call))
+    with ThreadPoolExecutor(1) as thread, closing(_Worker(pickled)) as worker:
+        reply = thread.submit(worker.run, [function])
+        while not wait([reply], _SECONDS_BETWEEN_LOOKS).done:
+            if time.monotonic() > deadline or worker.memory() > most_bytes:
+                worker.kill()
+        result: R = reply.result()[0]
+        return result
 
 
 def _each(function: Callable[[T], R], batch: list[T]) -> list[R]:
@@ -176,6 +191,17 @@ class _Worker:
         if isinstance(results, BaseException):
             raise results
         return results
+
+    def memory(self) -> int:
+        import psutil
+
+        try:
+            return int(psutil.Process(self._process.pid).memory_info().rss)
+        except psutil.Error:
+            return 0
+
+    def kill(self) -> None:
+        self._process.kill()
 
     def close(self) -> None:
         # Leaving the block closes the pipes, which may hold half a request, and reaps the process.

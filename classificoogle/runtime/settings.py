@@ -57,3 +57,17 @@ def cache() -> Path:
     if setting("HOME"):
         return home() / "cache"
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "classificoogle"
+
+
+def index_prefix() -> str:
+    return setting("PREFIX") or "classificoogle"
+
+
+def files() -> Path:
+    """The folder for uploads, and for the files that jobs make."""
+    chosen = setting("FILES")
+    return (Path(chosen).expanduser().resolve() if chosen else home() / "files") / index_prefix()
+
+
+def most_upload_bytes() -> int:
+    return number("UPLOAD_MB", 1024, minimum=1) << 20

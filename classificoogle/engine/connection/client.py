@@ -42,7 +42,7 @@ class Engine:
 
     def __init__(self, cluster: Cluster, prefix: str | None = None) -> None:
         self.cluster = cluster
-        self.prefix = check_name(prefix or settings.setting("PREFIX") or "classificoogle", "prefix")
+        self.prefix = check_name(prefix or settings.index_prefix(), "prefix")
 
     @cached_property
     def is_opensearch(self) -> bool:
@@ -214,6 +214,13 @@ def all_answered(documents: list[Json]) -> list[Json]:
         if "error" in document:
             raise refusal(500, document["error"])
     return documents
+
+
+def if_unchanged(found: Json | None) -> Json:
+    """Makes a write fail with 409 if the document has been written since it was found, or not."""
+    if found is None:
+        return {"op_type": "create"}
+    return {"if_seq_no": found["_seq_no"], "if_primary_term": found["_primary_term"]}
 
 
 def index_definition(kind: str) -> Json:

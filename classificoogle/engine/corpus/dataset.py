@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from classificoogle.domain.dataset import Dataset, TermVector
-from classificoogle.domain.labels import RANDOM
+from classificoogle.domain.labels import RANDOM, UNCERTAIN, VARIED
 from classificoogle.domain.page import Page
 from classificoogle.domain.progress import Progress, counting
 from classificoogle.engine.connection.client import all_answered
@@ -22,11 +22,12 @@ class CorpusDataset(Dataset):
     """The labels are those of the moment when it is made."""
 
     def __init__(self, corpus: Corpus) -> None:
-        pages = list(corpus.outlines((*DUPLICATE_FIELDS, "chosen_as"), LABELLED))
-        if not has_pages_to_review(corpus):
+        pages = list(corpus.outlines((*DUPLICATE_FIELDS, "chosen_as", "grouped"), LABELLED))
+        if not (has_pages_to_review(corpus) or any(page.grouped for page in pages)):
             # With every page answered, it no longer matters which came first.
             pages = [
-                replace(p, chosen_as=RANDOM) if p.chosen_as == "uncertain" else p for p in pages
+                replace(p, chosen_as=RANDOM) if p.chosen_as in (VARIED, UNCERTAIN) else p
+                for p in pages
             ]
         # Corrections since the last load may have changed which copy of a page counts.
         super().__init__(corpus.name, with_duplicates_marked(pages), corpus.weights)

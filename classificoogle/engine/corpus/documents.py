@@ -8,15 +8,19 @@ from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
 from classificoogle.engine.connection.client import Json
 from classificoogle.reading.document import Document
+from classificoogle.reading.folding import folded_words, spaced_letters
 from classificoogle.runtime import clock
 
 # What `stored_page` needs for a whole page.
 PAGE_FIELDS = (
     *("id", "url", "title", "content", "content_kind", "set_aside", "restored", "digest"),
-    *("corrected_at", "chosen_as", *Labels._fields),
+    *("corrected_at", "chosen_as", "grouped", *Labels._fields),
 )
 # The engine refuses to make a snippet from more than a million characters.
 _SEARCHED_CHARACTERS = 900_000
+# Of `folded_fields`. A page with a lower one, or none, gets them anew when it is searched.
+FOLDING = 1
+FOLDED_FROM = ("title", "description", "body")
 _ZONES = ("h1", "h2", "h3", "links", "emphasis")
 
 
@@ -34,6 +38,7 @@ def stored_page(key: str, fields: Json) -> Page:
         restored=bool(fields.get("restored")),
         corrected_at=fields.get("corrected_at") or "",
         chosen_as=fields.get("chosen_as"),
+        grouped=bool(fields.get("grouped")),
         key=key,
         title=fields.get("title") or "",
         digest=fields.get("digest", ""),
@@ -51,6 +56,7 @@ def document_fields(page: Page, text: Document | None, weights: Mapping[str, int
     content = str(page.html or page.text or "").encode()
     searched = text.zone_texts(weights) if text else {}
     searched |= {"description": text.description, "body": text.body} if text else {}
+    searched = {name: words[:_SEARCHED_CHARACTERS] for name, words in searched.items()}
     # Left out when absent, so that a source without them erases nothing.
     optional = {
         "category": page.labels.category,
@@ -70,10 +76,24 @@ def document_fields(page: Page, text: Document | None, weights: Mapping[str, int
         "digest": page.digest,
         "title": page.title if text else None,
         **dict.fromkeys(("description", "body", *_ZONES)),
-        **{name: words[:_SEARCHED_CHARACTERS] for name, words in searched.items()},
+        **searched,
+        **folded_fields(searched | {"title": page.title}),
         "fingerprint": page.fingerprint,
         "set_aside": page.set_aside,
         "duplicate_of": None,
         "predicted": None,
+        **({"grouped": page.grouped} if page.labels.category else {}),
         **{name: value for name, value in optional.items() if value},
+    }
+
+
+def folded_fields(fields: Json) -> Json:
+    """What lets a search find the words that the engine's own analysis does not."""
+    title, *others = (fields.get(name) or "" for name in FOLDED_FROM)
+    text = " ".join(others)
+    return {
+        "folded_title": folded_words(title),
+        "folded": folded_words(text),
+        "letters": spaced_letters(f"{title} {text}"),
+        "folding": FOLDING,
     }

@@ -1,6 +1,6 @@
 """Classifying a corpus's own pages ahead of time, for search and review."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from classificoogle.domain.labels import LABEL_FIELDS, Label, Labels, agrees
@@ -16,6 +16,8 @@ from classificoogle.engine.models import ModelStore
 from classificoogle.methods.contract import Guess
 from classificoogle.methods.model import Model, Options
 from classificoogle.runtime.parallel import core_count, map_batches
+
+_CONFIDENCE = "predicted.confidence"
 
 
 def predict_pages(
@@ -86,6 +88,12 @@ def update_disagreements(corpus: Corpus) -> None:
 
     corpus.engine.refresh(corpus.index)
     update_pages(corpus, changes())
+
+
+def confidences(corpus: Corpus, keys: Sequence[str]) -> dict[str, float]:
+    """Of those of these pages that a model has classified."""
+    found = corpus.engine.scan_values(corpus.index, [_CONFIDENCE], {"ids": {"values": list(keys)}})
+    return {key: values[_CONFIDENCE] for key, values in found if values}
 
 
 def _predict(model: Model, pages: list[Page]) -> list[tuple[str, Label, Json | None]]:

@@ -22,6 +22,8 @@ SET_ASIDE: Json = {
 }
 LABELLED: Json = {"bool": {"should": [{"exists": {"field": field}} for field in LABEL_FIELDS]}}
 
+WAITING: Json = {"bool": {"must_not": [LABELLED, SET_ASIDE]}}
+
 
 def within(field: str, branch: str) -> Json:
     """The pages whose field has that category, or one below it."""

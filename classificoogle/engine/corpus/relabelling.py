@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from classificoogle.domain.labels import LABEL_FIELDS, stored_label
 from classificoogle.domain.relabelling import Relabelling, relabelled, relabelled_answer
 from classificoogle.engine.connection.bulk import Action, write_all
-from classificoogle.engine.connection.client import Json
+from classificoogle.engine.connection.client import Json, if_unchanged
 from classificoogle.engine.connection.failures import EngineError
 from classificoogle.engine.corpus.queries import within
 from classificoogle.engine.corpus.store import Corpus
@@ -25,7 +25,7 @@ def relabel_pages(corpus: Corpus, relabelling: Relabelling) -> int:
             if changes := _changes(hit["_source"], relabelling):
                 changed.update([hit["_id"]] if changes.keys() & LABEL_FIELDS else [])
                 # A correction that is made meanwhile must not be overwritten.
-                unchanged = {f"if{key}": hit[key] for key in ("_seq_no", "_primary_term")}
+                unchanged = if_unchanged(hit)
                 yield Action("update", corpus.index, hit["_id"], {"doc": changes}, unchanged)
 
     for tries_left in reversed(range(_TRIES)):

@@ -1,35 +1,34 @@
-"""The pages most worth a person's look, and that person's corrections."""
+"""The pages most worth a person's look, in order."""
 
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from classificoogle.domain.labels import RANDOM, Label
-from classificoogle.domain.page import DUPLICATES, Page
+from classificoogle.domain.labels import RANDOM, UNCERTAIN, VARIED
+from classificoogle.domain.page import Page
 from classificoogle.engine.connection.client import Json
-from classificoogle.engine.connection.failures import EngineError
-from classificoogle.engine.corpus.cleaning import mark_duplicates
-from classificoogle.engine.corpus.documents import document_fields
-from classificoogle.engine.corpus.queries import LABELLED, SET_ASIDE
+from classificoogle.engine.corpus.cleaning import update_pages
+from classificoogle.engine.corpus.queries import LABELLED, SET_ASIDE, WAITING
 from classificoogle.engine.corpus.search import Hit, find_hits
 from classificoogle.engine.corpus.store import Corpus
-from classificoogle.engine.corpus.variants import rewrite
-from classificoogle.reading.cleaning import check_label, clean
-from classificoogle.runtime import clock
+
+# So few pages are soon reviewed in any order, and then all of them measure accuracy.
+FEWEST_TO_CHOOSE_FROM = 40
 
 # Pages whose digest lies below this, an eighth of all, are reviewed in that order, which is random.
 _RANDOM_BELOW = "2"
-# One page in so many of the queue is such a page, once there are more to review than these.
-_RANDOM_EVERY, _FEWEST_TO_MIX = 4, 40
-_WAITING: Json = {
-    "bool": {
-        "filter": {"exists": {"field": "predicted.category"}},
-        "must_not": [LABELLED, SET_ASIDE],
-    }
-}
+# One page in so many of the queue is such a page, from the first model on.
+_RANDOM_EVERY = 4
+_ANY: Json = {"match_all": {}}
+_PREDICTED: Json = {"exists": {"field": "predicted.category"}}
+_AT_RANDOM = [{"digest": "asc"}, {"id": "asc"}]
+_BY_WORTH = [
+    {"turn.rank": {"order": "asc", "unmapped_type": "integer"}},
+    {"predicted.uncertain": "desc"},
+    {"predicted.confidence": "asc"},
+    *_AT_RANDOM,
+]
 
 
 class Queue(NamedTuple):
@@ -40,48 +39,51 @@ class Queue(NamedTuple):
     chosen_as: list[str]
 
 
-def uncertain_pages(corpus: Corpus, offset: int = 0, size: int = 20) -> Queue:
-    """Unlabelled pages: the uncertain ones first, then by rising confidence.
+def uncertain_pages(
+    corpus: Corpus, offset: int = 0, size: int = 20, among: Json = _ANY, ahead: int = 0
+) -> Queue:
+    """Unlabelled pages: those that have a turn, the uncertain ones, then by rising confidence.
 
-    Random pages are mixed in, as only their labels tell how accurate the model is.
+    Random pages are mixed in, as only their labels tell how accurate the model is. `ahead` is the
+    number of pages that the reviewer has at hand already.
     """
-    total = _count(corpus, _WAITING)
-    is_drawn: Json = _below(_RANDOM_BELOW) if total > _FEWEST_TO_MIX else {"match_none": {}}
-    by_doubt = [{"predicted.uncertain": "desc"}, {"predicted.confidence": "asc"}, {"id": "asc"}]
-    searches: dict[str, Json] = {
-        RANDOM: {"query": _waiting(filter=is_drawn), "sort": [{"digest": "asc"}, {"id": "asc"}]},
-        "uncertain": {"query": _waiting(must_not=is_drawn), "sort": by_doubt},
+    total, has_model = corpus.count(_waiting(filter=among)), corpus.count(_PREDICTED) > 0
+    is_mixed = corpus.count(WAITING) > FEWEST_TO_CHOOSE_FROM
+    is_drawn: Json = _below(_RANDOM_BELOW) if is_mixed else {"match_none": {}}
+    searches: dict[bool, Json] = {
+        True: {"query": _waiting(filter=[among, is_drawn]), "sort": _AT_RANDOM},
+        False: {"query": _waiting(filter=among, must_not=is_drawn), "sort": _BY_WORTH},
     }
-    drawn = _count(corpus, searches[RANDOM]["query"])
+    drawn = corpus.count(searches[True]["query"])
     # Answered pages leave the queue, so its rhythm goes on from their number.
-    answered = _count(corpus, {"terms": {"chosen_as": list(searches)}})
-    turns = list(islice(_turns(answered, drawn, total - drawn), offset + size))
+    answered = corpus.count({"terms": {"chosen_as": [RANDOM, UNCERTAIN]}}) + ahead
+    turns = list(islice(_turns(answered, drawn, total - drawn, has_model), offset + size))
     before, turns = turns[:offset], turns[offset:]
     hits = {
-        name: iter(find_hits(corpus, before.count(name), count, **searches[name])["hits"]["hits"])
-        for name, count in Counter(turns).items()
+        kind: iter(find_hits(corpus, before.count(kind), count, **searches[kind])["hits"]["hits"])
+        for kind, count in Counter(turns).items()
     }
-    found = [(Hit.of(hit), name) for name in turns if (hit := next(hits[name], None))]
-    return Queue(total, [hit for hit, _ in found], [name for _, name in found])
+    picked = UNCERTAIN if has_model else VARIED
+    found = [(Hit.of(hit), kind) for kind in turns if (hit := next(hits[kind], None))]
+    return Queue(total, [hit for hit, _ in found], [RANDOM if k else picked for _, k in found])
 
 
-def _turns(answered: int, drawn: int, doubted: int) -> Iterator[str]:
-    for place in range(answered + 1, answered + 1 + drawn + doubted):
-        is_drawn = bool(drawn) and (place % _RANDOM_EVERY == 0 or not doubted)
-        drawn, doubted = drawn - is_drawn, doubted - (not is_drawn)
-        yield RANDOM if is_drawn else "uncertain"
+def _turns(answered: int, drawn: int, picked: int, has_model: bool) -> Iterator[bool]:
+    """For each place in the queue, whether its page is a random one."""
+    for place in range(answered + 1, answered + 1 + drawn + picked):
+        is_drawn = bool(drawn) and ((has_model and place % _RANDOM_EVERY == 0) or not picked)
+        drawn, picked = drawn - is_drawn, picked - (not is_drawn)
+        yield is_drawn
 
 
-def has_pages_to_review(corpus: Corpus) -> bool:
-    return _count(corpus, {"bool": {"must_not": [LABELLED, SET_ASIDE]}}) > 0
-
-
-def suspect_labels(corpus: Corpus, offset: int = 0, size: int = 20) -> Queue:
+def suspect_labels(
+    corpus: Corpus, offset: int = 0, size: int = 20, among: Json = _ANY, ahead: int = 0
+) -> Queue:
     """Pages that a fold which had not seen them put in another category, the surest first."""
     query = {
         "bool": {
-            "filter": {"term": {"held_out.disagrees": True}},
-            "must_not": [{"exists": {"field": "correction"}}, SET_ASIDE],
+            "filter": [{"term": {"held_out.disagrees": True}}, LABELLED, among],
+            "must_not": [{"term": {"confirmed": True}}, SET_ASIDE],
         }
     }
     order = [{"held_out.confidence": "desc"}, {"id": "asc"}]
@@ -90,77 +92,48 @@ def suspect_labels(corpus: Corpus, offset: int = 0, size: int = 20) -> Queue:
     return Queue(found["total"]["value"], hits, ["suspect"] * len(hits))
 
 
-def correct(
-    corpus: Corpus, id_or_url: str, category: Label | None, chosen_as: str | None = None
-) -> Page:
-    """Give a stored page a category that wins over its source's. None takes that back."""
-    correction = None if category is None else check_label(category)
-    page = corpus.page(id_or_url)
-    # A second answer for a page does not change how it was chosen.
-    chosen_as = (
-        (page.chosen_as or chosen_as or _likely_choice(corpus, page)) if correction else None
-    )
-    page = replace(page, labels=page.labels._replace(correction=correction), chosen_as=chosen_as)
-    _update(corpus, page)
-    if page.set_aside in DUPLICATES:
-        mark_duplicates(corpus)
-    return page
+QUEUES = {"uncertain": uncertain_pages, "suspect": suspect_labels}
 
 
-def add_corrected(corpus: Corpus, page: Page, category: Label) -> Page:
-    """Correct a page that comes with its content, which is stored if the corpus lacks it."""
-    is_nameless = not (page.id or page.url)
-    labels = page.labels._replace(correction=check_label(category))
-    page, text = clean(replace(page, labels=labels, chosen_as="feedback"))
-    if is_nameless and (copies := corpus.pages_with(page.digest)):
-        first = min(copies, key=lambda copy: (not copy.trains, copy.key))
-        return correct(corpus, first.id or "", category)
-    _update(corpus, page, document_fields(page, text, corpus.weights))
-    return next(corpus.pages([page.key]), page)
+def has_pages_to_review(corpus: Corpus) -> bool:
+    return corpus.count(WAITING) > 0
 
 
-def _likely_choice(corpus: Corpus, page: Page) -> str:
+def likely_choice(corpus: Corpus, page: Page) -> str:
     """For a client that does not say: the queue, if the page stands at the head of one."""
     if page.label:
         return "feedback"
-    is_drawn = page.digest < _RANDOM_BELOW and _count(corpus, _WAITING) > _FEWEST_TO_MIX
-    if is_drawn and _count(corpus, _waiting(filter=_below(page.digest))) < _RANDOM_EVERY:
+    is_drawn = is_kept_for_measuring(page) and corpus.count(WAITING) > FEWEST_TO_CHOOSE_FROM
+    if is_drawn and corpus.count(_waiting(filter=_below(page.digest))) < _RANDOM_EVERY:
         return RANDOM
-    return "uncertain"
+    return UNCERTAIN if corpus.count(_PREDICTED) else VARIED
 
 
-def _waiting(**clauses: Json) -> Json:
-    return {"bool": {"must": _WAITING, **clauses}}
+def is_kept_for_measuring(page: Page) -> bool:
+    """Such a page is never picked, so that those which wait stay a fair sample."""
+    return page.digest < _RANDOM_BELOW
+
+
+def count_turns(corpus: Corpus, basis: str) -> tuple[int, int]:
+    """How many pages were given a turn on this basis, and how many of those still wait."""
+    given = {"term": {"turn.basis": basis}}
+    return corpus.count(given), corpus.count(_waiting(filter=given))
+
+
+def give_turns(corpus: Corpus, keys: Sequence[str], basis: str) -> None:
+    """Put these pages at the head of the queue, in the place of any others."""
+    earlier = corpus.engine.scan_values(corpus.index, ["id"], {"exists": {"field": "turn.rank"}})
+    changes: dict[str, Json] = {key: {"turn": None} for key, _ in earlier}
+    changes |= {key: {"turn": {"rank": rank, "basis": basis}} for rank, key in enumerate(keys)}
+    update_pages(corpus, changes.items())
+
+
+def _waiting(**clauses: object) -> Json:
+    return {"bool": {"must": WAITING, **clauses}}
 
 
 def _below(digest: str) -> Json:
     return {"range": {"digest": {"lt": digest}}}
-
-
-def _count(corpus: Corpus, query: Json) -> int:
-    reply = corpus.engine.search(corpus.index, query=query, size=0, track_total_hits=True)
-    return int(reply["hits"]["total"]["value"])
-
-
-def _update(corpus: Corpus, page: Page, if_missing: Json | None = None) -> None:
-    correction = page.labels.correction
-    corpus.make_room_for(page.labels)
-    when = {"corrected_at": clock.now() if correction else None}
-    corpus.engine.client.update(
-        index=corpus.index,
-        id=page.key,
-        doc={"correction": correction, "chosen_as": page.chosen_as, **when},
-        upsert=if_missing and if_missing | when,
-        refresh=True,
-        retry_on_conflict=5,
-    )
-    _show_in_variants(corpus, page)
-
-
-def _show_in_variants(corpus: Corpus, page: Page) -> None:
-    # The correction is stored by now and must not be called failed. Training repairs a variant.
-    with suppress(EngineError):
-        rewrite(corpus, [page], corpus.variants)
 
 
 def _with_held_out(hit: Json) -> Hit:

@@ -1,7 +1,7 @@
-"""Searching a corpus, with the paper's tag weights as boosts."""
+"""Searching a corpus: its hits, and their counts by category."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 from classificoogle.domain.errors import ClassificoogleError
@@ -9,25 +9,39 @@ from classificoogle.domain.labels import LABEL_FIELDS, Label, Labels, categories
 from classificoogle.domain.levels import ancestors_of
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.connection.failures import EngineError
+from classificoogle.engine.corpus.documents import page_of_hit
 from classificoogle.engine.corpus.queries import (
     SET_ASIDE,
     counts_by_first_of,
     first_of,
     read_counts,
 )
+from classificoogle.engine.corpus.search_query import every_word, sought
 from classificoogle.engine.corpus.store import Corpus
+from classificoogle.reading.folding import fold
 
 MAX_QUERY_LENGTH = 400
 # The engine pages no further (index.max_result_window).
 MAX_RESULTS = 10_000
 SNIPPET_LENGTH = 220
+_LONGEST_WORD = 40
+_MATCH = "\x02"  # Stands before each match in a snippet. No stored text has it.
 
 # Elasticsearch's words come first; OpenSearch names Lucene's exception or its limit.
 _TOO_MANY_CLAUSES = re.compile(r"too many clauses|too_many_(nested_)?clauses|maxClauseCount")
 # A hit is shown, filtered and counted under the first of these that it has. The third is for an
 # answer that release 1.0.0 stored.
 _SHOWN = ("correction", "predicted.categories", "predicted.category", "category")
-_HIT_FIELDS = ("id", "url", "title", "description", *LABEL_FIELDS, "predicted", "held_out")
+_HIT_FIELDS = (
+    "id",
+    "url",
+    "title",
+    "description",
+    *LABEL_FIELDS,
+    "corrected_at",
+    "predicted",
+    "held_out",
+)
 
 
 class Hit(NamedTuple):
@@ -47,6 +61,7 @@ class Hit(NamedTuple):
     corrected: bool
     # The NAME@VERSION that classified the page, if one has.
     model: str | None
+    revision: str
 
     @classmethod
     def of(cls, hit: Json) -> Self:
@@ -59,7 +74,7 @@ class Hit(NamedTuple):
             page["id"],
             page.get("url"),
             page.get("title") or "",
-            _clipped(passages[0]),
+            _clipped(passages[0].replace(_MATCH, "")),
             answer.get("category"),
             answer.get("confidence"),
             answer.get("uncertain", False),
@@ -69,6 +84,7 @@ class Hit(NamedTuple):
             labels.label,
             bool(labels.correction),
             predicted.get("model"),
+            page_of_hit(hit).revision,
         )
 
 
@@ -99,7 +115,7 @@ def search(
     if len(query) > MAX_QUERY_LENGTH:
         raise _too_long()
     body: Json = {
-        "query": {"bool": {"must": _words(query, corpus.weights), "must_not": SET_ASIDE}},
+        "query": {"bool": {"must": every_word(query, corpus.weights), "must_not": SET_ASIDE}},
         "aggs": counts_by_first_of(_SHOWN),
         "sort": ["_score", {"id": "asc"}],
     }
@@ -114,7 +130,8 @@ def search(
     hits = reply["hits"]
     counts = read_counts(reply["aggregations"], _SHOWN) if "aggregations" in reply else {}
     branches = _count_branches(corpus, body["query"], counts)
-    return Found(hits["total"]["value"], [Hit.of(hit) for hit in hits["hits"]], counts, branches)
+    shown = [Hit.of(_with_snippet(corpus, hit, sought(query))) for hit in hits["hits"]]
+    return Found(hits["total"]["value"], shown, counts, branches)
 
 
 def _shown_in(branch: str) -> Json:
@@ -149,30 +166,24 @@ def find_hits(corpus: Corpus, offset: int, size: int, **body: object) -> Json:
         size=size,
         track_total_hits=True,
         _source=_HIT_FIELDS,
-        highlight={"fields": {"body": snippet}, "pre_tags": [""], "post_tags": [""]},
+        highlight={"fields": {"body": snippet}, "pre_tags": [_MATCH], "post_tags": [""]},
         **body,
     )
 
 
-def _words(query: str, weights: Mapping[str, int]) -> Json:
-    if not query.strip():
-        return {"match_all": {}}
-    boosts = {
-        **{tag: weights[tag] for tag in ("title", "h1", "h2", "h3")},
-        "links": weights["a"],
-        "emphasis": weights["b"],
-        "description": 1,
-        "body": 1,
-    }
-    return {
-        "multi_match": {
-            "query": query,
-            "type": "cross_fields",
-            "operator": "and",
-            "tie_breaker": 0.3,
-            "fields": [f"{field}^{boost}" for field, boost in boosts.items()],
-        }
-    }
+def _with_snippet(corpus: Corpus, hit: Json, words: list[str]) -> Json:
+    """The engine makes no snippet around a word that it found only in its folded form."""
+    [passage] = hit.get("highlight", {}).get("body") or [""]
+    if _MATCH in passage or not (passage and words):
+        return hit
+    found = corpus.engine.get(corpus.index, hit["_id"], source_includes=["body"])
+    body = (found and found["_source"].get("body")) or ""
+    for start in range(0, len(body), SNIPPET_LENGTH // 2):
+        if any(word in fold(body[start : start + SNIPPET_LENGTH]) for word in words):
+            space = body.rfind(" ", max(start - _LONGEST_WORD, 0), start)
+            around = body[start if space < 0 else space + 1 : start + SNIPPET_LENGTH]
+            return hit | {"highlight": {"body": [around]}}
+    return hit
 
 
 def _clipped(passage: str) -> str:

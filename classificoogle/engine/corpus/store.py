@@ -1,6 +1,7 @@
 """A corpus: a named set of pages in the engine. Its pages index is the only truth."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from heapq import nsmallest
 from itertools import starmap
 from typing import Any, NamedTuple, Self
 
@@ -122,11 +123,20 @@ class Corpus:
             sum(categories.values()) > labelled,
         )
 
+    def count(self, query: Json) -> int:
+        reply = self.engine.search(self.index, query=query, size=0, track_total_hits=True)
+        return int(reply["hits"]["total"]["value"])
+
     def outlines(self, fields: Sequence[str], query: Json | None = None) -> Iterator[Page]:
         """Pages with their labels and these keyword `fields`, which is far quicker than whole."""
         self.engine.refresh(self.index)
         found = self.engine.scan_values(self.index, (*Labels._fields, *fields), query)
         return starmap(stored_page, found)
+
+    def sample(self, most: int, query: Json) -> list[str]:
+        """The keys of so many pages at random. The same pages give the same sample."""
+        self.engine.refresh(self.index)
+        return nsmallest(most, (key for key, _ in self.engine.scan_values(self.index, [], query)))
 
     def pages(self, keys: Iterable[str]) -> Iterator[Page]:
         """The pages with these keys, in that order."""

@@ -1,0 +1,161 @@
+"""A person's word on a page's category: storing it, and taking it back."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.labels import Label, Labels, agrees, label_text, stored_label
+from classificoogle.domain.page import DUPLICATES, Page
+from classificoogle.domain.relabelling import made_since, relabelled
+from classificoogle.engine.connection.client import Json, if_unchanged
+from classificoogle.engine.connection.failures import EngineError
+from classificoogle.engine.corpus.cleaning import mark_duplicates
+from classificoogle.engine.corpus.documents import PAGE_FIELDS, document_fields, stored_page
+from classificoogle.engine.corpus.review import likely_choice
+from classificoogle.engine.corpus.store import Corpus
+from classificoogle.engine.corpus.variants import rewrite
+from classificoogle.reading.cleaning import check_label, clean
+from classificoogle.runtime import clock
+
+_ANSWER = ("correction", "corrected_at", "chosen_as", "confirmed")
+_FIELDS = [*PAGE_FIELDS, "confirmed", "earlier_answers", "held_out"]
+_MOST_EARLIER = 10
+_TRIES = 6
+
+
+def correct(
+    corpus: Corpus,
+    id_or_url: str,
+    category: Label | None,
+    chosen_as: str | None = None,
+    revision: str | None = None,
+) -> Page:
+    """Give a stored page a category that wins over its source's. None takes that back.
+
+    With the `revision` that the person saw, it is refused if the label has changed since.
+    """
+    correction = None if category is None else check_label(category)
+
+    def answer(page: Page, stored: Json) -> Json:
+        return _answered(corpus, page, stored, correction, chosen_as)
+
+    return _change(corpus, corpus.page(id_or_url).key, revision, answer)
+
+
+def undo(corpus: Corpus, id_or_url: str, revision: str) -> Page:
+    """Take back the answer that led to this revision, and bring back the one before it."""
+
+    def earlier_answer(page: Page, stored: Json) -> Json:
+        if not (earlier := _earlier(stored)):
+            raise ClassificoogleError("bad_request", "This page has no answer to undo.")
+        answer = earlier.pop()
+        since = made_since(answer.pop("replaced_at"), corpus.relabellings)
+        answer["correction"] = relabelled(stored_label(answer["correction"]), since)
+        label = answer["correction"] or page.labels.category
+        guess = (stored.get("held_out") or {}).get("category")
+        doubt = {"held_out": {"disagrees": not agrees(guess, label)}} if guess else {}
+        return answer | doubt | {"earlier_answers": json.dumps(earlier)}
+
+    return _change(corpus, corpus.page(id_or_url).key, revision, earlier_answer)
+
+
+def add_corrected(corpus: Corpus, page: Page, category: Label) -> Page:
+    """Correct a page that comes with its content, which is stored if the corpus lacks it."""
+    is_nameless = not (page.id or page.url)
+    labels = page.labels._replace(correction=check_label(category))
+    page, text = clean(replace(page, labels=labels, chosen_as="feedback", corrected_at=clock.now()))
+    if is_nameless and (copies := corpus.pages_with(page.digest)):
+        first = min(copies, key=lambda copy: (not copy.trains, copy.key))
+        return correct(corpus, first.id or "", category)
+    corpus.make_room_for(page.labels)
+    document = document_fields(page, text, corpus.weights)
+    document["earlier_answers"] = _with_earlier({})
+    try:
+        corpus.engine.client.create(
+            index=corpus.index, id=page.key, document=document, refresh=True
+        )
+    except EngineError as error:
+        if error.status != 409:
+            raise
+        return correct(corpus, page.id or "", category, "feedback")
+    _show_in_variants(corpus, page)
+    return page
+
+
+def count_corrected_since(corpus: Corpus, moment: str | None) -> int:
+    since = [{"range": {"corrected_at": {"gt": moment}}}] if moment else []
+    return corpus.count({"bool": {"filter": [{"exists": {"field": "correction"}}, *since]}})
+
+
+def _answered(
+    corpus: Corpus, page: Page, stored: Json, correction: Label | None, chosen_as: str | None
+) -> Json:
+    held_out = stored.get("held_out") or {}
+    # A second answer for a page does not change how it was chosen.
+    chosen_as = (page.chosen_as or chosen_as or likely_choice(corpus, page)) if correction else None
+    # A label that a person has kept against a model's doubt is not brought up again.
+    is_kept = correction == page.labels.label and bool(
+        held_out.get("disagrees") or stored.get("confirmed")
+    )
+    changes: Json = {
+        "correction": correction,
+        "corrected_at": correction and clock.now(),
+        "chosen_as": chosen_as,
+        "confirmed": is_kept,
+        "earlier_answers": _with_earlier(stored),
+    }
+    if held_out:
+        given = None if correction else page.labels.category
+        changes["held_out"] = {"disagrees": bool(given) and not agrees(held_out["category"], given)}
+    return changes
+
+
+def _earlier(stored: Json) -> list[Json]:
+    answers: list[Json] = json.loads(stored.get("earlier_answers") or "[]")
+    return answers
+
+
+def _with_earlier(stored: Json) -> str:
+    answer = {name: stored.get(name) for name in _ANSWER} | {"replaced_at": clock.now()}
+    return json.dumps([*_earlier(stored), answer][-_MOST_EARLIER:])
+
+
+def _change(
+    corpus: Corpus, key: str, revision: str | None, changes_of: Callable[[Page, Json], Json]
+) -> Page:
+    for tries_left in reversed(range(_TRIES)):
+        if (found := corpus.engine.get(corpus.index, key, source_includes=_FIELDS)) is None:
+            raise ClassificoogleError("page_not_found", "The page has just been deleted.")
+        page = stored_page(key, stored := found["_source"])
+        if revision not in (None, page.revision):
+            raise _changed_meanwhile(page)
+        changes = changes_of(page, stored)
+        corpus.make_room_for(Labels.of(stored | changes))
+        try:
+            corpus.engine.client.update(
+                index=corpus.index, id=key, doc=changes, refresh=True, **if_unchanged(found)
+            )
+            break
+        except EngineError as error:
+            if error.status != 409 or not tries_left:
+                raise
+    page = stored_page(key, stored | changes)
+    _show_in_variants(corpus, page)
+    if page.set_aside in DUPLICATES:
+        mark_duplicates(corpus)
+    return page
+
+
+def _changed_meanwhile(page: Page) -> ClassificoogleError:
+    now = f"is {label_text(page.label)!r}" if page.label else "has been taken away"
+    return ClassificoogleError(
+        "label_changed", f"Someone else has changed this page’s label meanwhile. It {now} now."
+    )
+
+
+def _show_in_variants(corpus: Corpus, page: Page) -> None:
+    # The correction is stored by now and must not be called failed. Training repairs a variant.
+    with suppress(EngineError):
+        rewrite(corpus, [page], corpus.variants)
