@@ -22,7 +22,7 @@ def estimate(pages: Sequence[Page], guesses: Mapping[str, Guess]) -> tuple[Metri
     scored = [page for page in guessed if page.is_representative]
     note = ""
     if picked := len(guessed) - len(scored):
-        why = f"{picked:,} pages were picked for review or sent as feedback, and may be hard"
+        why = f"{picked:,} pages {how_picked(guessed)}"
         if len(scored) < FEWEST_TO_ESTIMATE:
             return None, (
                 f"There is no estimate of accuracy yet: {why}. It needs {FEWEST_TO_ESTIMATE} pages "
@@ -35,6 +35,13 @@ def estimate(pages: Sequence[Page], guesses: Mapping[str, Guess]) -> tuple[Metri
         return None, note
     answers = (guesses[page.key] for page in scored)
     return Metrics.of(truth, [(guess.category, *guess.others) for guess in answers]), note
+
+
+def how_picked(pages: Sequence[Page]) -> str:
+    """Why those that are not representative say nothing about accuracy."""
+    if any(page.grouped for page in pages):
+        return "were labelled as a group or picked for review, and may be easy or hard"
+    return "were picked for review or sent as feedback, and may be hard"
 
 
 def recall_warnings(metrics: Metrics | None, sizes: Counter[str]) -> list[str]:

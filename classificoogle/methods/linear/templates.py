@@ -1,5 +1,7 @@
 """A site's template: the lines that it repeats from page to page, whatever a page is about."""
 
+import marshal
+import zlib
 from collections import Counter
 from collections.abc import Sequence
 
@@ -9,7 +11,25 @@ from classificoogle.reading.document import APART, lines_of
 
 FEWEST_PAGES = 5
 _SHARE = 0.1
+_SAMPLE = 500
 _REPEATABLE = zone.BODY | zone.DESCRIPTION | zone.KEYWORDS
+
+
+def packed(page: Structure) -> bytes:
+    """To keep a page small until all of its site has been seen. It never leaves memory."""
+    # Format 2 has no back references, so equal pages give equal bytes.
+    return zlib.compress(marshal.dumps(tuple(page), 2), 1)
+
+
+def unpacked(page: bytes) -> Structure:
+    return Structure(*marshal.loads(zlib.decompress(page)))
+
+
+def template_of_site(pages: Sequence[bytes]) -> frozenset[str]:
+    """From a sample of its `packed` pages."""
+    if len(pages) < FEWEST_PAGES:
+        return frozenset()
+    return find_template(list(map(unpacked, pages[:: 1 + len(pages) // _SAMPLE])))
 
 
 def find_template(pages: Sequence[Structure]) -> frozenset[str]:

@@ -1,7 +1,5 @@
 """The training pages of `linear` and `semantic`: read once, kept small, and dealt into folds."""
 
-import marshal
-import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -37,7 +35,6 @@ Encode = Callable[[list[str]], list[Embedding]]
 # The fold of what stands for a category without being one of its pages. It is never held out.
 ALWAYS = -1
 UNLABELLED = -2
-_TEMPLATE_SAMPLE = 500
 _EMBEDDED_AT_ONCE = 64
 _MOST_IN_ONE_FOLD = 0.9
 
@@ -78,7 +75,7 @@ class TrainingSet:
         for category in self.categories:
             for text in stand_ins(category, described[category]):
                 page, structure = Page(labels=Labels(category)), structure_of(read_page(None, text))
-                self.entries.append(_Entry(page, view_of(structure), _pack(structure)))
+                self.entries.append(_Entry(page, view_of(structure), templates.packed(structure)))
         if len(self.categories) < 2:
             raise ClassificoogleError(
                 "too_few_categories",
@@ -103,7 +100,9 @@ class TrainingSet:
         """A copy with those of the dataset's unlabelled pages that are wanted."""
         read = self.dataset.only(pages).read()
         entries = self._read(counting(read, progress, "Reading unlabelled pages", len(pages)))
-        added = [e for e in entries if is_wanted(self._extract(_unpack(e.packed)).features())]
+        added = [
+            e for e in entries if is_wanted(self._extract(templates.unpacked(e.packed)).features())
+        ]
         wider = copy(self)
         wider._add(added, progress)  # noqa: SLF001
         return wider
@@ -159,7 +158,7 @@ class TrainingSet:
 
     def _structure(self, index: int, bare: bool) -> Structure:
         entry = self.entries[index]
-        page = _unpack(entry.packed)
+        page = templates.unpacked(entry.packed)
         if bare and entry.page.site in self._templates:
             return templates.without_template(page, self._templates[entry.page.site])
         return page
@@ -172,7 +171,7 @@ class TrainingSet:
             with suppress(ClassificoogleError):
                 structure = structure_of(read_page(page.html, page.text, page.url))
                 outline = replace(page, html=None, text=None)
-                yield _Entry(outline, view_of(structure), _pack(structure))
+                yield _Entry(outline, view_of(structure), templates.packed(structure))
 
     def _deal_folds(self) -> NDArray[np.intp]:
         pages, labels = (
@@ -200,18 +199,5 @@ class TrainingSet:
         by_site = defaultdict(list)
         for index in np.flatnonzero(self.folds != ALWAYS).tolist():
             by_site[self.entries[index].page.site].append(self.entries[index].packed)
-        found = {}
-        for site, pages in by_site.items():
-            if len(pages) >= templates.FEWEST_PAGES:
-                sample = pages[:: 1 + len(pages) // _TEMPLATE_SAMPLE]
-                found[site] = templates.find_template([_unpack(page) for page in sample])
+        found = {site: templates.template_of_site(pages) for site, pages in by_site.items()}
         return {site: lines for site, lines in found.items() if lines}
-
-
-def _pack(page: Structure) -> bytes:
-    # Format 2 has no back references, so equal pages give equal bytes. They never leave memory.
-    return zlib.compress(marshal.dumps(tuple(page), 2), 1)
-
-
-def _unpack(packed: bytes) -> Structure:
-    return Structure(*marshal.loads(zlib.decompress(packed)))

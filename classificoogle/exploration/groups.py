@@ -1,0 +1,102 @@
+"""Grouping pages by subject, and suggesting what to call each group."""
+
+import warnings
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.cluster import KMeans
+from sklearn.metrics import silhouette_score
+from sklearn.preprocessing import normalize
+
+from classificoogle.domain.page import Page
+from classificoogle.domain.progress import Progress
+from classificoogle.exploration.subjects import Floats, Subjects
+from classificoogle.runtime.parallel import batched
+
+# Each page is first moved to the mean of itself and its nearest, which evens out its accidents.
+_NEIGHBOURS, _PAGES_A_NEIGHBOUR = 10, 50
+_COMPARED_AT_ONCE = 256
+_RESTARTS = 10
+# Without a number of groups, that of these is taken which sets them apart best, or nearly.
+_SIZES = (2, 3, 4, 5, 6, 8, 10, 12, 15, 20)
+_NEARLY, _PAGES_A_GROUP, _JUDGED_PAGES = 0.9, 3, 3000
+_TERMS, _TERMS_IN_A_NAME, _SAME_START = 10, 2, 4
+
+
+class Group(NamedTuple):
+    name: str
+    terms: list[str]
+    # The most typical first.
+    pages: list[Page]
+
+
+def find_groups(subjects: Subjects, count: int | None, progress: Progress) -> list[Group]:
+    """Largest first. Copies of one page cannot be parted, so there may be fewer than `count`."""
+    vectors = subjects.vectors
+    points = _smoothed(vectors, progress)
+    progress("Grouping pages")
+    places = _k_means(points, count or _fitting_count(points, vectors), _RESTARTS)
+    members = [np.flatnonzero(places == each) for each in np.unique(places)]
+    groups: list[Group] = []
+    for rows in sorted(members, key=len, reverse=True):
+        typical = rows[np.argsort(-vectors[rows] @ vectors[rows].mean(axis=0), kind="stable")]
+        terms = _terms_of(subjects, rows)
+        name = next(each for each in _names(terms) if each not in {g.name for g in groups})
+        groups.append(Group(name, terms, [subjects.pages[row] for row in typical]))
+    return groups
+
+
+def _smoothed(vectors: Floats, progress: Progress) -> Floats:
+    count = min(_NEIGHBOURS, 1 + len(vectors) // _PAGES_A_NEIGHBOUR)
+    means = []
+    for rows in batched(range(len(vectors)), _COMPARED_AT_ONCE):
+        progress("Comparing pages", rows[0], len(vectors))
+        nearest = np.argpartition(-vectors[rows] @ vectors.T, count - 1, axis=1)[:, :count]
+        means.append(vectors[nearest].mean(axis=1))
+    return np.asarray(normalize(np.concatenate(means)), np.float32)
+
+
+def _fitting_count(points: Floats, vectors: Floats) -> int:
+    """The largest that does nearly as well as the best, since merging is easier than splitting."""
+    step = 1 + len(points) // _JUDGED_PAGES
+    points, vectors, scores = points[::step], vectors[::step], {}
+    for count in (each for each in _SIZES if each * _PAGES_A_GROUP <= len(points)):
+        if len(set(places := _k_means(points, count, 2))) > 1:
+            scores[count] = silhouette_score(vectors, places, metric="cosine")
+    least = max(scores.values(), default=0)
+    return max(
+        (n for n, score in scores.items() if score >= min(least, _NEARLY * least)), default=2
+    )
+
+
+def _k_means(points: Floats, count: int, restarts: int) -> NDArray[np.intp]:
+    with warnings.catch_warnings(action="ignore"):  # Of fewer different points than groups.
+        return np.asarray(KMeans(count, n_init=restarts, random_state=0).fit_predict(points))
+
+
+def _terms_of(subjects: Subjects, rows: NDArray[np.intp]) -> list[str]:
+    """Those that weigh much on the group's pages, and more than on the others'."""
+    own = np.asarray(subjects.weights[rows].mean(axis=0)).ravel()
+    everywhere = np.asarray(subjects.weights.mean(axis=0)).ravel()
+    gains = own * np.log((own + 1e-9) / (everywhere + 1e-9))
+    terms: list[str] = []
+    for at in np.argsort(-gains, kind="stable")[: 3 * _TERMS]:
+        term = subjects.terms[at]
+        if gains[at] > 0 and not any(_is_form_of(term, other) for other in terms):
+            terms.append(term)
+    return terms[:_TERMS]
+
+
+def _is_form_of(term: str, other: str) -> bool:
+    short, long = sorted((term, other), key=len)
+    stem = short[: max(len(short) - 1, _SAME_START)]
+    return long == f"{short}s" or (len(short) >= _SAME_START and long.startswith(stem))
+
+
+def _names(terms: list[str]) -> Iterator[str]:
+    """Ever longer ones, for where another group has the first."""
+    for count in range(min(_TERMS_IN_A_NAME, len(terms)) or 1, len(terms) + 1):
+        yield " & ".join(term.capitalize() for term in terms[:count])
+    yield from (f"Group {number}" for number in range(1, 10_000))

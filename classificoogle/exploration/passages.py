@@ -1,0 +1,90 @@
+"""What each page says of its own, without what its site repeats."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.page import Page
+from classificoogle.features.blocks.excerpt import excerpt_text
+from classificoogle.features.blocks.structure import Structure, structure_of
+from classificoogle.features.versions import BLOCK_RULES
+from classificoogle.methods.linear import templates
+from classificoogle.methods.linear.evidence import is_function_word
+from classificoogle.reading import zones as zone
+from classificoogle.reading.document import APART
+from classificoogle.reading.reader import read_page
+
+_MOST_WORDS, _LONGEST_WORD = 400, 30
+_TELLING = zone.TITLE | zone.DESCRIPTION | zone.HEADLINE | zone.MAIN
+# As in "Rye bread | The Daily Loaf".
+_TITLE_PARTS = re.compile(r" [-|:–—·•»/]+ |[|｜]|: ")
+_SITE_NAME_SHARE = 0.3
+# Words that this share of a site's pages have are its refrain, unless they are much of all it says.
+_REFRAIN_PAGES, _MOST_REFRAIN = 0.8, 0.25
+
+
+class Passage(NamedTuple):
+    page: Page  # Without its content.
+    # For a sentence encoder.
+    excerpt: str
+    # In lower case, with a space between them.
+    words: str
+
+
+def read_passages(pages: Iterable[Page]) -> list[Passage]:
+    """In the order of their keys. A page without text is left out."""
+    by_site = defaultdict(list)
+    for page in pages:
+        with suppress(ClassificoogleError):
+            structure = structure_of(read_page(page.html, page.text))
+            outline = replace(page, html=None, text=None)
+            by_site[page.site].append((outline, templates.packed(structure)))
+    passages = (
+        passage for site in by_site.values() for passage in _without_refrain(list(_of_site(site)))
+    )
+    return sorted(passages, key=lambda passage: passage.page.key)
+
+
+def _of_site(site: list[tuple[Page, bytes]]) -> Iterator[Passage]:
+    template = templates.template_of_site([packed for _, packed in site])
+    parts = Counter(part for page, _ in site for part in set(_TITLE_PARTS.split(page.title)))
+    least = max(templates.FEWEST_PAGES, _SITE_NAME_SHARE * len(site))
+    names = {part for part, count in parts.items() if count >= least}
+    for page, packed in site:
+        own = _retitled(templates.without_template(templates.unpacked(packed), template), names)
+        tokens = BLOCK_RULES[max(BLOCK_RULES)](own).tokens()
+        chosen = np.flatnonzero(tokens.zones & _TELLING)[:_MOST_WORDS]
+        spans = zip(tokens.starts[chosen].tolist(), tokens.ends[chosen].tolist(), strict=True)
+        words = (tokens.span(start, end, end).lower() for start, end in spans)
+        yield Passage(page, excerpt_text(tokens), " ".join(filter(_may_tell, words)))
+
+
+def _without_refrain(site: list[Passage]) -> list[Passage]:
+    """Such as an agency's name in every article, where it is no line of its own."""
+    counts = Counter(word for passage in site for word in set(passage.words.split()))
+    least = max(templates.FEWEST_PAGES, _REFRAIN_PAGES * len(site))
+    refrain = {word for word, count in counts.items() if count >= least}
+    if not refrain or sum(map(counts.__getitem__, refrain)) > _MOST_REFRAIN * counts.total():
+        return site
+    kept = (" ".join(w for w in passage.words.split() if w not in refrain) for passage in site)
+    return [passage._replace(words=words) for passage, words in zip(site, kept, strict=True)]
+
+
+def _retitled(page: Structure, site_names: set[str]) -> Structure:
+    if not site_names or page.zones[:1] != [zone.TITLE]:
+        return page
+    end = page.text.index(APART, 1)
+    parts = [part for part in _TITLE_PARTS.split(page.text[1:end]) if part not in site_names]
+    return page._replace(text=APART + ", ".join(parts) + page.text[end:])
+
+
+def _may_tell(word: str) -> bool:
+    is_long_enough = len(word) > 1 or not word.isascii()
+    is_word = is_long_enough and len(word) <= _LONGEST_WORD and not word.isdecimal()
+    return is_word and not is_function_word(word)

@@ -1,0 +1,112 @@
+"""Pages as points that lie close together if they are on one subject.
+
+What a site repeats is left out, but a site's mean is not: it may be the site's one subject.
+"""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.utils.extmath import randomized_svd
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.page import Page
+from classificoogle.domain.progress import Progress
+from classificoogle.exploration.passages import Passage, read_passages
+from classificoogle.methods.semantic import Semantic
+from classificoogle.methods.semantic.download import MULTILINGUAL, fetch_encoder
+from classificoogle.methods.semantic.embeddings import KeptEmbeddings
+from classificoogle.methods.semantic.encoder import Encoder
+from classificoogle.methods.semantic.language import TokenRate
+from classificoogle.runtime.parallel import batched
+
+Floats = NDArray[np.float32]
+
+# In the place of an encoder's name.
+NO_ENCODER = "none"
+
+_MOST_TERMS, _DIMENSIONS = 50_000, 100
+_WORDS_BESIDE_MEANING = 0.5
+_EMBEDDED_AT_ONCE = 64
+
+
+class Subjects(NamedTuple):
+    # Without their content.
+    pages: list[Page]
+    # Shape (n_pages, n_dimensions), of unit length.
+    vectors: Floats
+    # tf.idf, shape (n_pages, n_terms).
+    weights: Any
+    terms: list[str]
+    encoder: str | None
+    notes: list[str]
+
+
+def read_subjects(
+    pages: Iterable[Page], progress: Progress, encoder: str | None = None
+) -> Subjects:
+    """By their words and, if it is installed and can be had, an encoder.
+
+    An encoder that is named must work. `NO_ENCODER` does without.
+    """
+    if not (passages := read_passages(pages)):
+        raise ClassificoogleError("no_pages", "None of the pages has any text.")
+    weights, terms = _weigh(passages)
+    vectors, name, notes = _centred(_main_directions(weights)), None, []
+    try:
+        if encoder != NO_ENCODER:
+            name, meanings = _embed(passages, encoder, progress)
+            vectors = _unit(np.hstack([_centred(meanings), _WORDS_BESIDE_MEANING * vectors]))
+    except ClassificoogleError as error:
+        if encoder:
+            raise
+        notes.append(f"Pages were compared by their words alone. {error.message}")
+    outlines = [passage.page for passage in passages]
+    return Subjects(outlines, vectors, weights, terms, name, notes)
+
+
+def _weigh(passages: list[Passage]) -> tuple[Any, list[str]]:
+    vectoriser = TfidfVectorizer(
+        analyzer=str.split, min_df=2, max_features=_MOST_TERMS, sublinear_tf=True, dtype=np.float32
+    )
+    try:
+        weights = vectoriser.fit_transform(passage.words for passage in passages)
+    except ValueError:  # No two pages share a word.
+        return sparse.csr_matrix((len(passages), 1), dtype=np.float32), [""]
+    return weights, vectoriser.get_feature_names_out().tolist()
+
+
+def _main_directions(weights: Any) -> Floats:
+    left, sizes, _ = randomized_svd(weights, min(_DIMENSIONS, *weights.shape), random_state=0)
+    return _unit(left * sizes)
+
+
+def _embed(passages: list[Passage], name: str | None, progress: Progress) -> tuple[str, Floats]:
+    if not Semantic().is_installed:
+        raise ClassificoogleError(
+            "extra_missing", "An encoder does better: pip install 'classificoogle[semantic]'"
+        )
+    files = fetch_encoder(name, progress)
+    encoder, texts = Encoder(files), [passage.excerpt for passage in passages]
+    sample = " ".join(texts[:: 1 + len(texts) // 50])
+    if name is None and TokenRate.of(files.tokenizer).is_foreign(sample, encoder):
+        raise ClassificoogleError(
+            "bad_encoder", f"The usual encoder does not know their language; `{MULTILINGUAL}` may."
+        )
+    kept, embeddings = KeptEmbeddings(encoder), list[Floats]()
+    for batch in batched(texts, _EMBEDDED_AT_ONCE):
+        progress("Embedding pages", len(embeddings), len(texts))
+        embeddings += kept.embed(batch)
+    return files.name, np.array(embeddings, np.float32)
+
+
+def _centred(vectors: Floats) -> Floats:
+    return _unit(vectors - vectors.mean(axis=0))
+
+
+def _unit(vectors: Floats) -> Floats:
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return np.asarray(vectors / lengths.clip(1e-4), np.float32)
