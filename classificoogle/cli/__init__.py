@@ -16,6 +16,7 @@ COMMANDS = {
     "engine": "engine",
     "load": "load",
     "crawl": "crawl",
+    "discover": "discover",
     **dict.fromkeys(("train", "retrain"), "train"),
     "fit": "fit",
     "evaluate": "evaluate",

@@ -85,7 +85,8 @@ def say_corpus(summary: "CorpusSummary") -> None:
         only = "".join(f", not only {name!r}" for name in summary.categories)
         say(
             f"Training needs two categories{only}. In a folder, each subfolder is one; in a file, "
-            "the `category` field names it."
+            "the `category` field names it. "
+            f"`classificoogle discover {summary.name}` suggests some."
         )
     if summary.set_aside:
         say(

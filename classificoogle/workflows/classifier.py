@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
+from classificoogle.domain.consensus import consensus
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import category_name
 from classificoogle.domain.levels import is_within
@@ -77,9 +78,24 @@ class Classifier:
 
     def fetched_answer(self, outcome: "Fetched | ClassificoogleError") -> Answer:
         try:
-            return self._answer(self.classify(outcome))
+            if isinstance(outcome, ClassificoogleError) or not outcome.inner:
+                return self._answer(self.classify(outcome))
+            return self._answer(self._classify_site(outcome))
         except ClassificoogleError as error:
             return self._answer(error) | {"url": getattr(outcome, "url", None)}
+
+    def _classify_site(self, first: "Fetched") -> Result:
+        """A site of which no page can be read fails as its first page does."""
+        results, failures, with_all_scores = [], [], replace(self, top=None)
+        for page in (first, *first.inner):
+            try:
+                results.append(with_all_scores.classify(page))
+            except ClassificoogleError as error:
+                failures.append(error)
+        if failures and (not results or failures[0].code == "parked_domain"):
+            raise failures[0]
+        agreed = consensus(results)
+        return replace(agreed, url=first.url, scores=agreed.scores[: self._options().top])
 
     def _options(self) -> Options:
         return Options(

@@ -3,11 +3,12 @@
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, aclosing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.labels import label_text
 from classificoogle.domain.page import Page, Skip, content_size
 from classificoogle.domain.progress import Progress
 from classificoogle.fetching.options import CrawlOptions
@@ -27,6 +28,21 @@ if TYPE_CHECKING:
 Emit = Callable[[Record, Answer], None]
 
 _PAGES_BETWEEN_REPORTS = 100
+_CORPUS_COLUMNS = ("id", "url", "title", "loaded_as", "correction", "set_aside")
+
+
+@dataclass(frozen=True, slots=True)
+class Records:
+    records: Iterable[Record]
+    total: int | None = None
+    is_corpus: bool = False
+
+
+class Outputs(NamedTuple):
+    """The same table in several files, and a function that sees each row."""
+
+    files: Sequence[Path]
+    on_row: Emit | None
 
 
 @dataclass
@@ -56,12 +72,13 @@ class ClassifySummary:
 def classify_list(
     context: Context,
     model: str,
-    inputs: Sequence[str],
-    output: Path | Callable[[Answer], None],
+    inputs: Sequence[str] | Records,
+    output: Path | Callable[[Answer], None] | Outputs,
     columns: Columns,
     crawling: CrawlOptions,
     *,
     top: int | None = None,
+    runners_up: int = 0,
     explain: bool = False,
     strictness: float | None = None,
     workers: int | None = None,
@@ -75,23 +92,28 @@ def classify_list(
     With `keep`, which `Keep.parse` reads, only the records that pass come out, and they are whole.
     A table shows `other` where no category can be relied on.
     """
-    file = output if isinstance(output, Path) else None
-    if file:
+    files, on_row = output if isinstance(output, Outputs) else ([], None)
+    files = [output] if isinstance(output, Path) else files
+    for file in files:
         check_writable(file)
-    records = read_inputs(inputs, columns)
+    source = inputs if isinstance(inputs, Records) else Records(read_inputs(inputs, columns))
     opened = context.model(model)
     chosen = None if keep is None else Keep.parse(keep, opened)
     traced = None if evidence_for is None else opened.check_category(evidence_for)
-    shown = top or (1 if file else None)
+    runners_up = min(runners_up, len(opened.categories) - 1)
+    shown = max(top or 1, runners_up + 1) if files else top
     classifier = Classifier(opened, shown, explain, strictness, chosen, traced)
     extras = [key for key, wanted in (("scores", top), ("evidence", explain or traced)) if wanted]
-    layout = Layout(extras, opened.taxonomy.depth, other, is_filter=bool(chosen))
+    layout = Layout(
+        extras, opened.taxonomy.depth, other, bool(chosen), runners_up, source.is_corpus
+    )
     summary = ClassifySummary()
     with ExitStack() as stack:
         # The journal is entered first, so that it goes only once the output is in place.
-        beside = file and file.with_name(f"{file.name}.journal")
-        journal = stack.enter_context(Journal(beside, classifier.signature))
-        table = file and stack.enter_context(labelled_table(file, layout))
+        beside = files[0].with_name(f"{files[0].name}.journal") if files else None
+        breadth = f" of {crawling.site_pages} pages" if crawling.site_pages > 1 else ""
+        journal = stack.enter_context(Journal(beside, classifier.signature + breadth))
+        table = stack.enter_context(labelled_table(files, layout)) if files else None
 
         def emit(record: Record, answer: Answer) -> None:
             summary.add(answer)
@@ -101,15 +123,36 @@ def classify_list(
                 table.add(record.whole() if chosen else record, answer)
             elif callable(output):
                 output(filtered_record(record.whole(), answer) if chosen else answer)
+            if on_row:
+                on_row(record, answer)
 
-        _classify_records(records, classifier, emit, journal, crawling, workers, context.progress)
+        _classify_records(source, classifier, emit, journal, crawling, workers, context.progress)
         if not summary.total:
             raise ClassificoogleError("empty_source", "The input holds no pages and no links.")
+        if table:
+            context.progress("Writing the table")
     return summary
 
 
+def corpus_records(context: Context, name: str) -> Records:
+    """Every page, with what is known about it as its columns."""
+    corpus = context.corpus(name)
+
+    def record(page: Page) -> Record:
+        labels = page.labels
+        given, correction = map(label_text, (labels.category, labels.correction))
+        aside = None if page.usable else page.set_aside
+        cells = (page.id, page.url, page.title, given or None, correction or None, aside)
+        content = ("text", page.text) if page.html is None else ("html", page.html)
+        # A test page that could not be read has no content, and is no link for that.
+        entry = page if page.has_content else replace(page, text="")
+        return Record(entry, _CORPUS_COLUMNS, cells, content)
+
+    return Records(map(record, corpus.scan()), corpus.summary().pages, is_corpus=True)
+
+
 def _classify_records(
-    records: Iterable[Record],
+    source: Records,
     classifier: Classifier,
     emit: Emit,
     journal: Journal,
@@ -130,7 +173,7 @@ def _classify_records(
     under_way: deque[Record | int] = deque()
 
     def pages() -> Iterator[Page | Skip]:
-        for count, record in enumerate(records, start=1):
+        for count, record in enumerate(source.records, start=1):
             entry = record.entry
             if isinstance(entry, Page) and not entry.has_content:
                 journal.add(_waiting(record, classifier), link=entry.url)
@@ -140,7 +183,8 @@ def _classify_records(
                 )
                 yield entry
             if count % _PAGES_BETWEEN_REPORTS == 0:
-                progress("Reading links" if journal.is_open else "Classifying pages", count)
+                stage = "Reading links" if journal.is_open else "Classifying pages"
+                progress(stage, count, source.total)
 
     if (workers or core_count()) == 1:
         # Each answer comes at once, for a caller that waits for it on a pipe.

@@ -1,15 +1,18 @@
 """Looking after stored corpora."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import check_name
 from classificoogle.domain.weights import check_weights
 from classificoogle.engine.corpus import cleaning, store
 from classificoogle.engine.corpus.predictions import update_predictions
 from classificoogle.engine.corpus.store import CorpusSummary
 from classificoogle.engine.corpus.variants import keep_variants, repair
+from classificoogle.engine.jobs import JobStore
 from classificoogle.engine.models import ModelStore
 from classificoogle.indexer.outputs.corpus import check_corpus_file, write_corpus
 from classificoogle.workflows.context import Context
@@ -48,8 +51,10 @@ def configure(
     return CorpusSettings(corpus.weights, corpus.variants, corpus.model)
 
 
-def list_set_aside(context: Context, name: str, reason: str | None = None) -> list[cleaning.Aside]:
-    return list(cleaning.set_aside_pages(context.corpus(name), reason))
+def list_set_aside(
+    context: Context, name: str, reason: str | None = None, most: int | None = None
+) -> list[cleaning.Aside]:
+    return list(islice(cleaning.set_aside_pages(context.corpus(name), reason), most))
 
 
 def restore(context: Context, name: str, ids: Iterable[str], reason: str | None, undo: bool) -> int:
@@ -62,4 +67,16 @@ def export_corpus(context: Context, name: str, file: Path) -> int:
 
 
 def delete_corpus(context: Context, name: str) -> None:
+    """Not while a job works on it, which would bring parts of it back."""
+    jobs = JobStore(context.engine)
+    working = [job for job in jobs.unfinished() if job.corpus == name and job.state == "running"]
+    for job in working:
+        if not job.is_listed:
+            jobs.cancel(job.id)
+    if working:
+        which = next((f"The job {job.id}" for job in working if job.is_listed), None)
+        advice = "Wait for it, or cancel it." if which else "Try again in a moment."
+        raise ClassificoogleError(
+            "corpus_in_use", f"{which or 'A job'} is working on {name}. {advice}"
+        )
     store.delete_corpus(context.engine, name)

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import check_name
-from classificoogle.domain.page import Skips
+from classificoogle.domain.page import Skip, Skips
 from classificoogle.domain.progress import counting
 from classificoogle.engine.corpus.outcomes import STORED, LinkOutcome, Outcomes
 from classificoogle.engine.corpus.store import CorpusSummary
@@ -17,12 +16,13 @@ from classificoogle.indexer.crawler.corpus import CrawlSummary, crawl_corpus
 from classificoogle.indexer.crawler.links import Links
 from classificoogle.indexer.sources import Columns, read_links
 from classificoogle.indexer.sources.directories import sample_per_category
+from classificoogle.indexer.sources.streams import File
 from classificoogle.workflows.context import Context
 
 
 @dataclass(frozen=True, slots=True)
 class LinkList:
-    path: Path
+    path: File
     columns: Columns
     # The directory paths of each category.
     categories: Mapping[str, Sequence[str]] | None = None
@@ -47,8 +47,12 @@ def crawl(
     variants: Sequence[str] | None = None,
     retry: bool = False,
     on_read: Callable[[Skips], None] | None = None,
+    on_skip: Callable[[Skip], None] | None = None,
 ) -> CrawlReport:
-    """`on_read` gets the records that give no link, before the long part begins."""
+    """`on_read` gets a summary of the records that give no link, before the long part begins.
+
+    `on_skip` gets each of those, and in the end each link that gave no usable page.
+    """
     check_name(corpus, "corpus")
     listed = read_links(source.path, source.columns, source.categories)
     entries = counting(listed, context.progress, "Reading links")
@@ -58,6 +62,8 @@ def crawl(
         skipped = Skips()
         for skip in links.read(entries):
             skipped.add(skip)
+            if on_skip:
+                on_skip(skip)
         if on_read:
             on_read(skipped)
         if not links.count():
@@ -67,7 +73,10 @@ def crawl(
         target = create_corpus(context.engine, corpus, variants)
         renamed = links.rename(target.relabellings)
         summary = crawl_corpus(target, links, options, retry, context.progress)
-    nothing = ClassificoogleError("no_pages", "No link gave a usable page. The reasons are above.")
+        for failure in Outcomes(target).failures() if on_skip else ():
+            if on_skip and (origin := links.origin_of(failure.url)):
+                on_skip(Skip(origin, failure.outcome, failure.message or "", failure.url))
+    nothing = ClassificoogleError("no_pages", "No link gave a usable page.")
     error = None if STORED in summary.outcomes else nothing
     return CrawlReport(summary, target.summary(), error, renamed)
 

@@ -44,7 +44,8 @@ def fit_source(
     from classificoogle.workflows.sources import Index, read_source
 
     check_writable(output)
-    if not isinstance(source, Index) and output.resolve() in map(Path.resolve, source.paths):
+    paths = () if isinstance(source, Index) else source.paths
+    if output.resolve() in (path.resolve() for path in paths if isinstance(path, Path)):
         raise ClassificoogleError("cannot_write", f"{output} is a source. Name another file.")
     records = read_source(source, context.progress, may_start_engine=False)
     name = re.sub(r"[^a-z0-9_-]+", "-", output.stem.lower()).strip("-_")[:MAX_NAME_LENGTH]
@@ -95,7 +96,7 @@ def fit_dataset(context: Context, dataset: Dataset, recipe: Recipe, name: str) -
         distinct_pages=len(pages) if model.info.multi_label else None,
         sites=len({page.site for page in pages}),
         learned_junk=_learned_junk(pages, sizes),
-        notes=[*notes, *_conflicts(dataset), *model.info.notes],
+        notes=[*notes, *_conflicts(dataset), *_unused_answers(dataset, pages), *model.info.notes],
         evaluation=metrics.to_dict() if metrics else None,
         warnings=[*dataset.caveats, *filter(None, [basis]), *recall_warnings(metrics, sizes)],
     )
@@ -109,6 +110,25 @@ def _learned_junk(pages: list[Page], sizes: Counter[str]) -> list[str]:
     counts = Counter((page.set_aside or "", name) for page in pages for name in page.categories)
     kinds = {kind for (kind, label), count in counts.items() if 2 * count >= sizes[label]}
     return sorted(kinds.intersection(DESCRIPTIONS))
+
+
+def _unused_answers(dataset: Dataset, learned: list[Page]) -> list[str]:
+    """A person's corrections must not be passed over in silence."""
+    keys = {page.key for page in learned}
+    unused = [page for page in dataset.pages if page.labels.correction and page.key not in keys]
+    reasons = Counter(
+        "test page"
+        if page.is_test
+        else "alone in its category"
+        if page.usable
+        else page.set_aside or ""
+        for page in unused
+    )
+    return [
+        f"Answers that were left out: {by_reason(reasons)}. The first is for "
+        f"{(first.title or first.id or '')[:100]!r}."
+        for first in unused[:1]
+    ]
 
 
 def _conflicts(dataset: Dataset) -> list[str]:

@@ -12,7 +12,8 @@ from classificoogle.workflows.jobs import JobContext
 
 if __name__ == "__main__":
     os.nice(5)  # Requests come first.
+    work = sys.stdin.buffer.read()  # There is none if the job could not be recorded.
     with suppress(ClassificoogleError):  # The job's record has it.
-        context = Context()
-        job = JobStore(context.engine).get(sys.argv[1])
-        JobContext(context, job).run(pickle.load(sys.stdin.buffer))
+        if work:
+            context = Context()
+            JobContext(context, JobStore(context.engine).get(sys.argv[1])).run(pickle.loads(work))

@@ -3,18 +3,19 @@
 import pickle
 import subprocess
 import sys
-import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import fields, replace
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 import orjson
 
 from classificoogle.domain.errors import ClassificoogleError, StoreError
 from classificoogle.engine.jobs import Job, JobStore
+from classificoogle.runtime import settings
 from classificoogle.runtime.processes import ProcessMark
 from classificoogle.workflows.context import Context
 
@@ -34,9 +35,15 @@ class JobContext(Context):
         super().__init__(self._report, lambda: outer.engine, outer.reading)
         self.job = replace(job, process=ProcessMark.of())
         self.store = JobStore(outer.engine)
+        # Called once its success is on record.
+        self.when_done: list[Callable[[], None]] = []
         self._outer = outer
         self._position: tuple[str, int, int | None] = (job.stage, 0, None)
         self._is_cancelled = self._is_committed = False
+
+    @property
+    def folder(self) -> Path:
+        return folder_of(self.job.id)
 
     def commit(self) -> None:
         self._stop_if_cancelled()
@@ -73,6 +80,8 @@ class JobContext(Context):
             # Without this record the job is reported as lost, which is the best that can be said.
             with suppress(StoreError):
                 self.record()
+                for tidy_up in self.when_done if self.job.state == "done" else ():
+                    tidy_up()
 
     def _stop_if_cancelled(self) -> None:
         if self.store.is_cancelled(self.job):
@@ -91,42 +100,52 @@ class JobContext(Context):
                 self._is_cancelled = self.store.is_cancelled(self.job)
 
 
+def folder_of(job_id: str) -> Path:
+    """Where a job that was ordered keeps what it works on, and the files that it makes."""
+    return settings.files() / "jobs" / job_id
+
+
 def run_job(context: Context, work: "partial[T]", job: Job | None = None) -> T:
     """Run a workflow in this process. `work` has all its arguments but the context."""
-    return JobContext(context, _opened(context, work, job)).run(work)
+    opened = JobStore(context.engine).open(job or Job(work.func.__name__))
+    return JobContext(context, opened).run(work)
 
 
 def start_job(context: Context, work: "partial[Any]", job: Job | None = None) -> Job:
     """Like `run_job`, in a process that outlives the caller. The settings name its engine."""
-    with tempfile.TemporaryFile() as order:
-        pickle.dump(work, order)
-        order.seek(0)
-        job = _opened(context, work, job)
-        # -P: a file in the working folder, such as secrets.py, must not pass for a module.
-        command = [sys.executable, "-P", "-m", "classificoogle.workflows.job_process", job.id]
-        process = subprocess.Popen(
-            command, stdin=order, stdout=subprocess.DEVNULL, start_new_session=True
-        )
-    store = JobStore(context.engine)
-    threading.Thread(target=_watch, args=(store, job, process), daemon=True).start()
+    store, new = JobStore(context.engine), job or Job(work.func.__name__)
+    return _spawn(work, new.id, lambda process: store.open(replace(new, process=process)))
+
+
+def restart_job(context: Context, work: "partial[Any]", job_id: str) -> Job:
+    """Like `start_job`, for one that was interrupted or has failed."""
+    return _spawn(work, job_id, partial(JobStore(context.engine).reopen, job_id))
+
+
+def _spawn(work: "partial[Any]", job_id: str, record: Callable[[ProcessMark], Job]) -> Job:
+    """The record names the new process from the first, which gets its work only afterwards.
+
+    So a job runs if and only if its record says so, whenever the caller is killed.
+    """
+    # -P: a file in the working folder, such as secrets.py, must not pass for a module.
+    command = [sys.executable, "-P", "-m", "classificoogle.workflows.job_process", job_id]
+    process: Any = subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True
+    )
+    try:
+        job = record(ProcessMark.of(process.pid))
+        with suppress(BrokenPipeError):  # It has died, and so its job is lost.
+            process.stdin.write(pickle.dumps(work))
+    finally:
+        with suppress(BrokenPipeError):
+            process.stdin.close()
+        threading.Thread(target=process.wait, daemon=True).start()
     return job
 
 
 def cancel_job(context: Context, job_id: str) -> Job:
     """Ask a job to stop. It ends within a few seconds of its next report of progress."""
     return JobStore(context.engine).cancel(job_id)
-
-
-def _opened(context: Context, work: "partial[Any]", job: Job | None) -> Job:
-    return JobStore(context.engine).open(job or Job(work.func.__name__))
-
-
-def _watch(store: JobStore, job: Job, process: subprocess.Popen[bytes]) -> None:
-    """Record the end of a process that died before it could take the job over."""
-    process.wait()
-    with suppress(ClassificoogleError):
-        if store.get(job.id).state == "running":
-            store.put(job.lost())
 
 
 def _described(failure: BaseException) -> ClassificoogleError:

@@ -1,7 +1,7 @@
 """Loading files, or the user's own index, into a corpus."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict
 from itertools import chain
@@ -31,9 +31,9 @@ def load(
     name: str,
     source: Files | Index,
     variants: Sequence[str] | None = None,
-    skipped: Path | None = None,
+    skipped: Path | Callable[[Skip], None] | None = None,
 ) -> LoadReport:
-    """Add and update pages. `skipped` is a file for every record that gives none."""
+    """Add and update pages. `skipped`, a file or a function, gets each record that gives none."""
     check_name(name, "corpus")
     failures: list[ClassificoogleError] = []
     pages = read_source(source, context.progress, may_start_engine=True, on_failure=failures.append)
@@ -43,11 +43,13 @@ def load(
     # Read before anything is created, so that a wrong file leaves no empty corpus behind.
     if (first := next(pages, None)) is None:
         raise failures[0] if failures else nothing
-    with atomic_write(skipped) if skipped else nullcontext() as log:
+    with atomic_write(skipped) if isinstance(skipped, Path) else nullcontext() as log:
 
         def on_skip(skip: Skip) -> None:
             if log:
                 log.write(json.dumps(asdict(skip)).encode() + b"\n")
+            elif callable(skipped):
+                skipped(skip)
 
         corpus = create_corpus(context.engine, name, variants)
         loaded = load_pages(corpus, chain([first], pages), context.progress, on_skip)

@@ -69,6 +69,13 @@ def roll_back(context: Context, name: str, schedule: Schedule = call) -> ModelVe
     return activate(context, f"{name}@{previous}", schedule, "rollback")
 
 
+def make_default(context: Context, name: str) -> ModelVersion:
+    """For the requests that name no model, in services that were given none."""
+    store = ModelStore(context.engine)
+    store.set_default(check_name(name, "model"))
+    return store.info(name).reference
+
+
 def list_activations(context: Context, name: str) -> list[Activation]:
     """Newest first."""
     store = ModelStore(context.engine)
@@ -106,8 +113,12 @@ def export_model(context: Context, reference: str, file: Path) -> ModelVersion:
     return model.info.reference
 
 
-def delete_model(context: Context, reference: str) -> None:
-    ModelStore(context.engine).delete(reference)
+def delete_model(context: Context, reference: str) -> list[ModelVersion]:
+    """Returns the versions that are gone."""
+    store, (name, _, version) = ModelStore(context.engine), reference.partition("@")
+    stored = [info.reference for info in store.versions(name[:200])]
+    store.delete(reference)
+    return [each for each in stored if version in ("", each.version)]
 
 
 def prune_model(context: Context, name: str, keep: int) -> list[ModelVersion]:

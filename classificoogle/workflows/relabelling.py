@@ -40,11 +40,16 @@ def relabel(context: Context, name: str, old: str, new: str) -> Relabelled:
         corpus.set_relabellings([*earlier, relabelling])
     context.progress("Relabelling pages")
     pages = relabel_pages(corpus, relabelling)
+    follow_labels(context, corpus)
+    return Relabelled(pages, merged, corpus.summary())
+
+
+def follow_labels(context: Context, corpus: Corpus) -> None:
+    """Bring all that depends on the pages' labels in line with them."""
     mark_duplicates(corpus)
     update_disagreements(corpus)
     for variant in corpus.variants:
         repair(corpus, variant, context.progress)
-    return Relabelled(pages, merged, corpus.summary())
 
 
 def list_relabellings(context: Context, name: str) -> list[Relabelling]:

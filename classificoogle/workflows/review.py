@@ -1,26 +1,150 @@
-"""Taking a person's word on a page's category."""
+"""Reviewing: which pages a person gets, their answers, and what those have achieved."""
+
+from functools import partial
+from math import log2
+from typing import NamedTuple
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.labels import Label, categories_in, label_of
+from classificoogle.domain.labels import UNCERTAIN, Label, categories_in, label_of
 from classificoogle.domain.levels import with_ancestors
 from classificoogle.domain.page import Page
+from classificoogle.domain.progress import counting
 from classificoogle.domain.relabelling import renamed
-from classificoogle.engine.corpus.review import add_corrected, correct
+from classificoogle.engine.corpus.corrections import add_corrected, correct, count_corrected_since
+from classificoogle.engine.corpus.holds import Handed, Reviewer, hand_out
+from classificoogle.engine.corpus.predictions import confidences
+from classificoogle.engine.corpus.queries import LABELLED, SET_ASIDE, WAITING
+from classificoogle.engine.corpus.review import (
+    FEWEST_TO_CHOOSE_FROM,
+    QUEUES,
+    Queue,
+    count_turns,
+    give_turns,
+    is_kept_for_measuring,
+)
 from classificoogle.engine.corpus.store import Corpus
+from classificoogle.engine.jobs import Job
+from classificoogle.engine.models import ModelStore
+from classificoogle.methods.info import ModelInfo
 from classificoogle.reading.cleaning import check_label
 from classificoogle.reading.reader import read_page
 from classificoogle.workflows.context import Context
+from classificoogle.workflows.upkeep import keep_up
+
+# So many pages get a turn at once. Once fewer than the second number wait, others are chosen.
+_TURNS, _FEWEST_TURNS = 250, 20
+_MOST_WAITING, _MOST_LABELLED = 4000, 2000
+_SECONDS_TO_WAIT = 45
+
+
+class Measurement(NamedTuple):
+    version: str
+    labels: int
+    # None without enough pages that were drawn at random. For several labels, micro-F1.
+    accuracy: float | None
+    interval: list[float] | None
+    measured_on: int
+
+
+class Learning(NamedTuple):
+    # The corpus's model, if it was trained on this corpus.
+    model: str | None
+    answers: int
+    # Given since its active version began to train.
+    awaiting: int
+    # Each version of that model, oldest first.
+    curve: list[Measurement]
+
+
+def list_queue(context: Context, name: str, kind: str, offset: int, size: int) -> Queue:
+    corpus = context.corpus(name)
+    if size and kind == UNCERTAIN:
+        _prepare_queue(context, corpus, _SECONDS_TO_WAIT)
+    return QUEUES[kind](corpus, offset, size)
+
+
+def take_pages(
+    context: Context, name: str, kind: str, reviewer: Reviewer, size: int
+) -> tuple[Handed, Job | None]:
+    """Also the job that is choosing better pages, if one runs. This does not wait for it."""
+    corpus = context.corpus(name)
+    job = _prepare_queue(context, corpus, 0) if size and kind == UNCERTAIN else None
+    return hand_out(corpus, kind, reviewer, size), job
+
+
+def _prepare_queue(context: Context, corpus: Corpus, seconds: float) -> Job | None:
+    """See to it that the head of the queue suits the corpus's pages and model, as they are now.
+
+    Returns the job that chooses those pages, if it has not ended within so many seconds.
+    """
+    waiting = corpus.count(WAITING)
+    if waiting <= FEWEST_TO_CHOOSE_FROM:
+        return None
+    given, left = count_turns(corpus, _basis(corpus))
+    if given and (left >= _FEWEST_TURNS or given < _TURNS):
+        return None
+    return keep_up(context, corpus.name, partial(choose_pages, name=corpus.name), seconds)
+
+
+def choose_pages(context: Context, name: str) -> None:
+    """Give turns to the pages that would teach most: varied ones, and doubtful ones if known."""
+    from classificoogle.exploration.subjects import read_subjects
+    from classificoogle.exploration.variety import doubts_of, most_telling
+
+    corpus = context.corpus(name)
+    basis = _basis(corpus)
+    labelled = corpus.sample(_MOST_LABELLED, {"bool": {"filter": LABELLED, "must_not": SET_ASIDE}})
+    keys = [*corpus.sample(_MOST_WAITING, WAITING), *labelled]
+    pages = counting(corpus.pages(keys), context.progress, "Reading pages", len(keys))
+    subjects = read_subjects(pages, context.progress)
+    context.progress("Choosing pages")
+    doubts = doubts_of(subjects.pages, confidences(corpus, keys))
+    may_pick = [not (page.label or is_kept_for_measuring(page)) for page in subjects.pages]
+    known = [bool(page.label) for page in subjects.pages]
+    chosen = most_telling(subjects.vectors, known, may_pick, doubts, _TURNS)
+    give_turns(corpus, [subjects.pages[place].key for place in chosen], basis)
+
+
+def _basis(corpus: Corpus) -> str:
+    """Changes with the model, and when the corpus has grown by some part."""
+    version = ModelStore(corpus.engine).active().get(corpus.model or "")
+    return f"{corpus.model}@{version} {round(4 * log2(corpus.count({'match_all': {}})))}"
+
+
+def learning(context: Context, name: str) -> Learning:
+    corpus, store = context.corpus(name), ModelStore(context.engine)
+    active = store.info(corpus.model or "") if corpus.model in store.active() else None
+    own = active if active and active.corpus == name else None
+    versions = reversed(store.versions(own.name if own else name))
+    return Learning(
+        own.name if own else None,
+        count_corrected_since(corpus, None),
+        count_corrected_since(corpus, own.created if own else None),
+        [_measurement(info) for info in versions if info.corpus == name],
+    )
+
+
+def _measurement(info: ModelInfo) -> Measurement:
+    found = info.evaluation or {}
+    keys = ("micro_f1", "micro_f1_interval") if info.multi_label else ("accuracy", "interval")
+    accuracy, interval = map(found.get, keys)
+    return Measurement(info.version, info.page_count, accuracy, interval, found.get("pages", 0))
 
 
 def give_feedback(
-    context: Context, corpus: str, page: Page, category: Label | None, chosen_as: str | None = None
+    context: Context,
+    corpus: str,
+    page: Page,
+    category: Label | None,
+    chosen_as: str | None = None,
+    revision: str | None = None,
 ) -> Page:
     """Correct the stored page with this id or URL, or else store this one. None takes it back."""
     target = context.corpus(corpus)
     category = category and _under_present_names(target, check_label(category))
     if known_as := page.id or page.url:
         try:
-            return correct(target, known_as, category, chosen_as)
+            return correct(target, known_as, category, chosen_as, revision)
         except ClassificoogleError as error:
             if error.code != "page_not_found" or category is None:
                 raise

@@ -12,11 +12,12 @@ from classificoogle.engine.external.index import ExternalIndex, connect_to_sourc
 from classificoogle.indexer.sources import Columns, read_pages
 from classificoogle.indexer.sources.index import read_index
 from classificoogle.indexer.sources.repeats import with_labels_added_up
+from classificoogle.indexer.sources.streams import File
 
 
 @dataclass(frozen=True, slots=True)
 class Files:
-    paths: Sequence[Path]
+    paths: Sequence[File]
     columns: Columns = field(default_factory=Columns)
     # A list of URLs and categories, for pages that come without any.
     labels: Path | None = None

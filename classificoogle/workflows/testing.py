@@ -7,6 +7,7 @@ from functools import partial
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page
 from classificoogle.engine.corpus.dataset import CorpusDataset
+from classificoogle.evaluation.estimate import how_picked
 from classificoogle.evaluation.precision import Target
 from classificoogle.evaluation.scorecard import Scorecard, score_models
 from classificoogle.methods.model import Model
@@ -49,7 +50,7 @@ def _pages_to_test(dataset: CorpusDataset) -> tuple[Iterator[Page], list[str]]:
     fair = [page for page in usable if page.is_representative]
     notes = []
     if usable and not fair:
-        notes = ["All these pages were picked for review or sent as feedback, and may be hard."]
+        notes = [f"All these pages {how_picked(usable)}."]
     elif picked := len(usable) - len(fair):
-        notes = [f"Left out, as they were picked for review or sent as feedback: {picked:,}."]
+        notes = [f"Left out: {picked:,} pages that {how_picked(usable)}."]
     return dataset.only(fair or usable).read(), notes

@@ -1,5 +1,6 @@
 """From a corpus in the engine to a model that serves."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from classificoogle.domain.dataset import Dataset
 from classificoogle.domain.errors import ClassificoogleError, StoreError
-from classificoogle.domain.labels import some_of
+from classificoogle.domain.labels import some_of, visible
 from classificoogle.domain.names import check_name
 from classificoogle.domain.relabelling import made_since, relabelled_descriptions
 from classificoogle.engine.corpus.cleaning import mark_duplicates
@@ -19,11 +20,13 @@ from classificoogle.engine.models import ModelStore
 from classificoogle.evaluation.comparison import Comparison, compare_trainings
 from classificoogle.evaluation.scorecard import score_models
 from classificoogle.indexer.dataset import MemoryDataset
+from classificoogle.indexer.sources.definitions import general_topics
 from classificoogle.methods.contract import Fit, Recipe
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import Model
 from classificoogle.methods.registry import Choices
 from classificoogle.methods.semantic.download import located
+from classificoogle.reading.cleaning import check_category
 from classificoogle.runtime.files import check_writable
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.fitting import fit_dataset
@@ -51,6 +54,14 @@ class Trained(NamedTuple):
     comparisons: list[str]
     # Set if it is not active for being clearly worse.
     held_back: str | None
+
+
+def descriptions_of(categories: str | Mapping[str, str] | None) -> dict[str, str] | None:
+    """From the name of the built-in list, or from names and descriptions as someone typed them."""
+    if isinstance(categories, str):
+        return general_topics()
+    typed = (categories or {}).items()
+    return {check_category(name): visible(text) for name, text in typed} or None
 
 
 def plan_training(

@@ -8,7 +8,8 @@ import pytest
 from openpyxl import load_workbook
 
 from classificoogle.domain.page import Page
-from classificoogle.engine.corpus.review import correct, suspect_labels
+from classificoogle.engine.corpus.corrections import correct
+from classificoogle.engine.corpus.review import suspect_labels
 from classificoogle.engine.corpus.search import search
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.methods.registry import Choices

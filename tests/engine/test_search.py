@@ -6,12 +6,8 @@ from classificoogle import ClassificoogleError
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
 from classificoogle.engine.connection.failures import refusal
-from classificoogle.engine.corpus.review import (
-    add_corrected,
-    correct,
-    suspect_labels,
-    uncertain_pages,
-)
+from classificoogle.engine.corpus.corrections import add_corrected, correct
+from classificoogle.engine.corpus.review import suspect_labels, uncertain_pages
 from classificoogle.engine.corpus.search import search
 from classificoogle.indexer.load import load_pages
 from tests.support.pages import loaded, topic_html, topic_pages, trained

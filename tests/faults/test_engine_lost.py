@@ -12,7 +12,7 @@ import pytest
 
 from classificoogle.engine.connection.client import Engine
 from classificoogle.engine.connection.cluster import Cluster
-from classificoogle.engine.corpus.review import correct
+from classificoogle.engine.corpus.corrections import correct
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.local.node import LocalEngine
 from classificoogle.engine.models import ModelStore

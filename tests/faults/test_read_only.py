@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import pytest
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.engine.corpus.review import correct
+from classificoogle.engine.corpus.corrections import correct
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.models import ModelStore
 from tests.support.faults import assert_loaded

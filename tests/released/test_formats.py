@@ -11,7 +11,7 @@ import pytest
 
 from classificoogle import load_model
 from classificoogle.engine.connection.bulk import Action, write_all
-from classificoogle.engine.corpus.review import correct
+from classificoogle.engine.corpus.corrections import correct
 from classificoogle.engine.corpus.search import search
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.models import ModelStore

@@ -8,7 +8,8 @@ import pytest
 
 from classificoogle import ClassificoogleError, load_model
 from classificoogle.domain.labels import Labels
-from classificoogle.engine.corpus.review import correct, suspect_labels
+from classificoogle.engine.corpus.corrections import correct
+from classificoogle.engine.corpus.review import suspect_labels
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.models import ModelStore
 from classificoogle.indexer.load import load_pages

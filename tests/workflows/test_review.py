@@ -8,8 +8,9 @@ import pytest
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
 from classificoogle.engine.corpus.cleaning import set_aside_pages
+from classificoogle.engine.corpus.corrections import correct
 from classificoogle.engine.corpus.dataset import CorpusDataset
-from classificoogle.engine.corpus.review import correct, uncertain_pages
+from classificoogle.engine.corpus.review import uncertain_pages
 from classificoogle.engine.corpus.search import search
 from classificoogle.evaluation.split import choose_split
 from classificoogle.indexer.load import load_pages

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,7 +14,7 @@ from classificoogle.cli.options.common import strictness_option, workers_option
 from classificoogle.cli.options.fetching import crawl_options
 from classificoogle.cli.options.sources import column_options
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.fetching.options import CrawlOptions
+from classificoogle.fetching.options import MOST_SITE_PAGES, CrawlOptions
 
 if TYPE_CHECKING:
     from classificoogle.indexer.sources import Columns
@@ -28,7 +29,12 @@ _WORDS_SHOWN = 10
 
 @click.command("classify")
 @click.argument("model")
-@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
+@click.argument("inputs", metavar="[INPUT]...", nargs=-1)
+@click.option(
+    "--corpus",
+    metavar="NAME",
+    help="Classify the pages of this corpus. --output then has their labels and corrections too.",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print one line of JSON for each page.")
 @click.option(
     "--output",
@@ -38,6 +44,20 @@ _WORDS_SHOWN = 10
     "A list that was interrupted goes on where it stopped.",
 )
 @click.option("--top", type=click.IntRange(1), metavar="N", help="Give the N best scores.")
+@click.option(
+    "--runners-up",
+    type=click.IntRange(0),
+    default=0,
+    metavar="N",
+    help="In --output, give the N next best categories and their scores a column each.",
+)
+@click.option(
+    "--site-pages",
+    type=click.IntRange(1, MOST_SITE_PAGES),
+    default=1,
+    metavar="N",
+    help="Judge a link by up to N pages: its own, and others of its site that it leads to.",
+)
 @click.option("--explain", is_flag=True, help="Give the words that counted most.")
 @click.option(
     "--evidence-for", metavar="CATEGORY", help="Give the words that speak for this category."
@@ -61,9 +81,12 @@ _WORDS_SHOWN = 10
 def classify_command(
     model: str,
     inputs: tuple[str, ...],
+    corpus: str | None,
     as_json: bool,
     output: Path | None,
     top: int | None,
+    runners_up: int,
+    site_pages: int,
     explain: bool,
     evidence_for: str | None,
     other: str | None,
@@ -81,20 +104,25 @@ def classify_command(
     A page that fails gets an error in its place. The exit status is 1 if the command could not
     finish or no page was classified.
     """
+    if bool(inputs) == bool(corpus):
+        raise click.UsageError("Give either INPUT or --corpus.")
     if output:
         _check_output(output, inputs, as_json)
-    elif other is not None:
-        raise click.UsageError("--other applies to the file that --output writes.")
+    elif other is not None or runners_up:
+        raise click.UsageError("--other and --runners-up apply to the file that --output writes.")
 
-    from classificoogle.workflows.classifying import classify_list
+    from classificoogle.workflows.classifying import classify_list, corpus_records
 
     readable = partial(_print_readable, with_scores=top is not None)
     show = _print_record if keep is not None else _print_json if as_json else readable
     with working(quiet=not output and sys.stdout.isatty()) as context:
         options: dict[str, Any] = {"top": top, "strictness": strictness, "workers": workers}
+        options |= {"runners_up": runners_up}
         options |= {"explain": explain, "keep": keep, "evidence_for": evidence_for, "other": other}
+        source = corpus_records(context, corpus) if corpus else inputs
+        crawling = replace(crawling, site_pages=site_pages)
         summary = classify_list(
-            context, model, inputs, output or show, columns, crawling, **options
+            context, model, source, output or show, columns, crawling, **options
         )
     if output or keep or summary.total > 1 or (as_json and summary.failures):
         share = f"{summary.classified:,} of {summary.total:,}"

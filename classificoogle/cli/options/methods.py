@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from classificoogle.cli.options.common import Command, bundle
-from classificoogle.domain.names import SIMILARITIES, VARIANTS
+from classificoogle.domain.names import GENERAL_TOPICS, SIMILARITIES, VARIANTS
 
 if TYPE_CHECKING:
     from classificoogle.methods.registry import Choices
@@ -28,6 +28,11 @@ class _MethodChoice(click.Choice[str]):
 
     def to_info_dict(self) -> Any:
         return click.Choice(self.choices).to_info_dict()
+
+
+class _CategoriesFile(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return Path(value) if value == GENERAL_TOPICS else super().convert(value, param, ctx)
 
 
 def _choices(categories: Path | None, **named: str | None) -> "Choices":
@@ -62,8 +67,8 @@ def method_options(default: str) -> Callable[[Command], Command]:
         ),
         categories=click.option(
             "--categories",
-            type=click.Path(exists=True, dir_okay=False, path_type=Path),
+            type=_CategoriesFile(exists=True, dir_okay=False, path_type=Path),
             help="For semantic: a file of category names, perhaps described or in tiers, to learn "
-            "from.",
+            f"from. Or {GENERAL_TOPICS}, the built-in list of topics.",
         ),
     )

@@ -1,0 +1,103 @@
+"""Finding categories in pages that have no labels."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.progress import counting
+from classificoogle.engine.corpus.grouping import label_grouped
+from classificoogle.engine.corpus.queries import WAITING
+from classificoogle.engine.corpus.store import CorpusSummary
+from classificoogle.indexer.outputs.spool import check_table_file, plain_table
+from classificoogle.reading.cleaning import check_category
+from classificoogle.workflows.context import Context
+from classificoogle.workflows.relabelling import follow_labels
+
+if TYPE_CHECKING:
+    from classificoogle.exploration.groups import Group
+
+_MOST_PAGES, _FEWEST_PAGES = 30_000, 4
+# Of a group, its more typical half is labelled, and at least so many pages.
+_FEWEST_LABELLED = 10
+
+
+class Discovery(NamedTuple):
+    groups: "list[Group]"
+    encoder: str | None
+    notes: list[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        groups = [
+            {"name": name, "terms": terms, "pages": [page.id for page in pages]}
+            for name, terms, pages in self.groups
+        ]
+        return {"groups": groups, "encoder": self.encoder, "notes": self.notes}
+
+
+class Accepted(NamedTuple):
+    labelled: int
+    corpus: CorpusSummary
+
+
+def discover(
+    context: Context,
+    name: str,
+    groups: int | None = None,
+    encoder: str | None = None,
+    output: Path | None = None,
+) -> Discovery:
+    """Group the pages that wait for a label. `output` is a table with each page's group."""
+    from classificoogle.exploration.groups import find_groups
+    from classificoogle.exploration.subjects import read_subjects
+
+    if output:
+        check_table_file(output)
+    corpus = context.corpus(name)
+    keys = corpus.sample(_MOST_PAGES, WAITING)
+    check_enough_pages(name, len(keys), groups)
+    pages = counting(corpus.pages(keys), context.progress, "Reading pages", len(keys))
+    subjects = read_subjects(pages, context.progress, encoder)
+    check_enough_pages(name, len(subjects.pages), groups)
+    found = find_groups(subjects, groups, context.progress)
+    notes = list(subjects.notes)
+    if (waiting := corpus.count(WAITING)) > len(keys):
+        notes.append(f"Of {waiting:,} unlabelled pages, {len(keys):,} were drawn at random.")
+    if groups and len(found) < groups:
+        notes.append(f"The pages are too alike for more than {len(found)} groups.")
+    if output:
+        with plain_table(output, ("id", "url", "title", "category")) as table:
+            for group in found:
+                for page in group.pages:
+                    table.add(page.id, page.url, page.title, group.name)
+    return Discovery(found, subjects.encoder, notes)
+
+
+def check_enough_pages(corpus: str, pages: int, groups: int | None) -> None:
+    if pages < (fewest := max(_FEWEST_PAGES, groups or 0)):
+        raise ClassificoogleError(
+            "too_few_pages",
+            f"Grouping needs at least {fewest} usable pages without a label, and {corpus} has "
+            f"{pages}.",
+        )
+
+
+def typical_part(ids: list[str]) -> list[str]:
+    """Of a group's pages. Its fringe is often on other subjects, and is left to the model."""
+    return ids[: max(_FEWEST_LABELLED, (len(ids) + 1) // 2)]
+
+
+def accept_groups(context: Context, name: str, groups: Iterable[Mapping[str, Any]]) -> Accepted:
+    """Label the typical `pages` of each group with its `name`. Groups of one name are merged."""
+    labels = {
+        page_id: category
+        for group in groups
+        for category in [check_category(group["name"])]
+        for page_id in typical_part(group["pages"])
+    }
+    corpus = context.corpus(name)
+    context.commit()
+    context.progress("Labelling pages")
+    labelled = label_grouped(corpus, labels)
+    follow_labels(context, corpus)
+    return Accepted(labelled, corpus.summary())

@@ -1,0 +1,84 @@
+"""Adding an upload to a corpus: its pages are loaded, or its links are crawled."""
+
+from typing import NamedTuple
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.labels import naming_notes
+from classificoogle.domain.names import check_name
+from classificoogle.domain.page import Skip, Skips
+from classificoogle.engine.jobs import Job
+from classificoogle.fetching.options import CrawlOptions
+from classificoogle.indexer.outputs.spool import plain_table
+from classificoogle.indexer.sources import Columns
+from classificoogle.indexer.sources.preview import holds_pages
+from classificoogle.workflows.context import Context
+from classificoogle.workflows.crawling import LinkList, crawl
+from classificoogle.workflows.jobs import JobContext
+from classificoogle.workflows.loading import load
+from classificoogle.workflows.orders.placing import Json, Order, place
+from classificoogle.workflows.sources import Files
+from classificoogle.workflows.uploads import Upload
+
+_SKIPPED = "skipped.csv"
+_EXAMPLES = 5
+
+
+class Added(NamedTuple):
+    # Records whose page is in the corpus now, and the others by reason.
+    stored: int
+    skipped: list[Json]
+    # In the whole corpus, by reason.
+    set_aside: dict[str, int]
+    notes: list[str]
+    error: ClassificoogleError | None
+
+
+def start_adding(
+    context: Context, corpus: str, upload: Upload, columns: Columns, crawling: CrawlOptions
+) -> Job:
+    fields = {"columns": columns, "crawling": crawling}
+    return place(context, add_pages, check_name(corpus, "corpus"), fields, upload)
+
+
+def add_pages(context: JobContext, order: Order) -> Added:
+    name, skips = context.job.corpus, Skips(_EXAMPLES)
+    with plain_table(context.folder / _SKIPPED, ("where", "id", "reason", "message")) as table:
+
+        def on_skip(skip: Skip) -> None:
+            skips.add(skip)
+            table.add(skip.origin, skip.id, skip.code, skip.message)
+
+        if holds_pages(order.file, order.columns):
+            pages, corpus, error = load(
+                context, name, Files([order.file], order.columns), None, on_skip
+            )
+            stored, renamed, conflicts = (
+                pages.added + pages.updated,
+                pages.relabelled,
+                pages.conflicts,
+            )
+        else:
+            source = LinkList(order.file, order.columns)
+            links, corpus, error, renamed = crawl(
+                context, name, source, order.crawling, on_skip=on_skip
+            )
+            stored, conflicts = links.outcomes.get("stored", (0, ""))[0], links.conflicts
+    if not skips.counts:
+        (context.folder / _SKIPPED).unlink()
+    notes = list(naming_notes(corpus.categories))
+    if renamed:
+        notes.append(f"Records whose category the corpus has renamed or merged: {renamed:,}.")
+    notes += [
+        f"Pages with the same text and different labels: {conflicts.counts.total():,}. "
+        f"The first is {first.origin}. {first.message}"
+        for first in conflicts.examples[:1]
+    ]
+    reasons = [
+        {
+            "code": code,
+            "count": count,
+            "examples": [f"{s.origin}: {s.message}" for s in skips.examples if s.code == code],
+        }
+        for code, count in skips.counts.most_common()
+    ]
+    return Added(stored, reasons, corpus.set_aside, notes, error)

@@ -1,0 +1,53 @@
+"""Work that a corpus needs before it can be read well, done as a job when someone first asks."""
+
+import time
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.engine.corpus.refolding import count_unfolded, refold
+from classificoogle.engine.corpus.store import Corpus
+from classificoogle.engine.jobs import Job, JobStore
+from classificoogle.runtime import clock
+from classificoogle.workflows.context import Context
+from classificoogle.workflows.jobs import start_job
+
+_SECONDS_AFTER_FAILURE = 60
+_SECONDS_BETWEEN_LOOKS = 0.1
+_SEARCH_WAIT_SECONDS = 5
+
+
+def keep_up(context: Context, corpus: str, work: "partial[Any]", seconds: float) -> Job | None:
+    """Start the work unless it runs already, and wait so long. Returns its job if that runs on.
+
+    It never fails: the corpus is then read as it is, as in an engine that takes no writes.
+    """
+    store, workflow = JobStore(context.engine), work.func.__name__
+    name, deadline = f"{workflow}:{corpus}", time.monotonic() + seconds
+    with suppress(ClassificoogleError):
+        last = store.last_named(name)
+        if last and last.error and clock.seconds_since(last.updated) < _SECONDS_AFTER_FAILURE:
+            return None
+        if not (last and last.state == "running"):
+            start_job(context, work, Job(workflow, corpus, name))
+            if last:
+                store.delete(last.id)
+    with suppress(ClassificoogleError):
+        while (job := store.last_named(name)) and job.state == "running":
+            if time.monotonic() >= deadline:
+                return job
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
+    return None
+
+
+def make_searchable(context: Context, corpus: Corpus) -> bool:
+    """Whether every page can be found by all its words, after a short wait if need be."""
+    if count_unfolded(corpus):
+        keep_up(context, corpus.name, partial(refold_pages, name=corpus.name), _SEARCH_WAIT_SECONDS)
+        return not count_unfolded(corpus)
+    return True
+
+
+def refold_pages(context: Context, name: str) -> None:
+    refold(context.corpus(name), context.progress)
