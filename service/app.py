@@ -6,7 +6,17 @@ from classificoogle.service import search
 from classificoogle.service.http.bodies import MAX_BODY_BYTES
 from classificoogle.service.http.middleware import Middleware
 from classificoogle.service.http.problems import answer_error
-from classificoogle.service.routes import classify, corpora, health, models, versions
+from classificoogle.service.routes import (
+    classify,
+    corpora,
+    health,
+    jobs,
+    models,
+    orders,
+    review,
+    uploads,
+    versions,
+)
 from classificoogle.service.routes.operations import operation_of
 from classificoogle.service.serving.state import Service
 from classificoogle.service.web import pages
@@ -23,9 +33,11 @@ def create_app(state: Service) -> Flask:
     )
     app.url_map.merge_slashes = False  # A problem document, not a redirect in HTML.
     app.extensions["classificoogle"] = state
-    for routes in (classify, models, versions, corpora, search, health, pages):
+    api = (classify, uploads, orders, jobs, models, versions, corpora, review, search, health)
+    for routes in (*api, pages):
         app.register_blueprint(routes.blueprint)
     app.register_error_handler(Exception, answer_error)
+    app.register_error_handler(404, lambda error: pages.not_found() or answer_error(error))
 
     @app.before_request
     def admit() -> None:

@@ -12,6 +12,7 @@ from typing import Any
 from flask import Flask
 
 from classificoogle.domain.progress import Progress, silent
+from classificoogle.runtime import settings
 from classificoogle.runtime.compiled import ADVICE, is_compiled
 from classificoogle.runtime.parallel import core_count
 from classificoogle.service import search
@@ -25,6 +26,7 @@ from classificoogle.service.serving.cache import ModelCache
 from classificoogle.service.serving.registry import Registry
 from classificoogle.service.serving.selection import Selection
 from classificoogle.service.serving.state import THREADS, Service
+from classificoogle.service.serving.supervisor import supervise_jobs
 
 # Each worker holds every model in memory, so a large machine gets more only by asking.
 MOST_DEFAULT_WORKERS = 4
@@ -45,6 +47,7 @@ def serve(
         # Whatever a user can get wrong fails here, with a message, and not in each worker.
         access = Access.from_settings(hosting.is_on_loopback(listener))
         log_level()
+        settings.most_upload_bytes()
         search.check_settings()
         Background(allow_private).close()
         cache = ModelCache(folder)
@@ -56,9 +59,10 @@ def serve(
         def make_app() -> Flask:
             registry = Registry(selection, cache)
             registry.start()
-            return create_app(
-                Service(registry, Background(allow_private), access, ServiceMetrics())
-            )
+            background = Background(allow_private)
+            state = Service(registry, background, access, ServiceMetrics(), allow_private)
+            supervise_jobs(state)
+            return create_app(state)
 
         def when_ready(arbiter: Any) -> None:
             if not is_compiled():

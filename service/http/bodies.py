@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import orjson
@@ -12,27 +13,47 @@ from classificoogle.domain.errors import ClassificoogleError
 
 MAX_BODY_BYTES = 64 * 2**20
 MAX_JSON_VALUES = 100_000
+FILE_TYPE = "application/octet-stream"
 
-_SMALL_BODY_BYTES = 2**20
+_SMALL_BODY_BYTES = _CHUNK_BYTES = 2**20
 _JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
 
-def raw_body() -> bytes:
+def raw_body(limit: int = MAX_BODY_BYTES) -> bytes:
+    if limit != MAX_BODY_BYTES:
+        request.max_content_length = limit  # For the message.
+    return b"".join(body_chunks(limit, RequestEntityTooLarge, limit + 1))
+
+
+def body_chunks(
+    limit: int, too_large: Callable[[], Exception], size: int = _CHUNK_BYTES
+) -> Iterator[bytes]:
+    """Not from `request.stream`, which cuts a chunked body at the limit and says nothing."""
     if request.environ.get("HTTP_CONTENT_ENCODING", "identity") != "identity":
         raise ClassificoogleError("unsupported_media_type", "Send the body uncompressed.")
-    limit, length = MAX_BODY_BYTES, request.content_length
-    body = b""
-    if length is None or length <= limit:
-        # Not `request.get_data()`, which cuts a chunked body at the limit and says nothing.
+    length, received = request.content_length, 0
+    if (length or 0) > limit:
+        raise too_large()
+    while length is None or received < length:
         try:
-            body = request.input_stream.read(limit + 1 if length is None else length)
+            chunk = request.input_stream.read(
+                size if length is None else min(size, length - received)
+            )
         except OSError as error:
             raise ClassificoogleError("bad_request", "The body is broken or stalled.") from error
-    if (length or len(body)) > limit:
-        raise RequestEntityTooLarge
-    if length and len(body) < length:
+        if not chunk:
+            break
+        if (received := received + len(chunk)) > limit:
+            raise too_large()
+        yield chunk
+    if length and received < length:
         raise ClassificoogleError("bad_request", "The body is shorter than its Content-Length.")
-    return body
+
+
+def check_is_file() -> None:
+    # Another site's page can send a form without asking, but not this media type.
+    if request.mimetype not in ("", FILE_TYPE):
+        raise ClassificoogleError("unsupported_media_type", f"Send the file as {FILE_TYPE}.")
 
 
 def json_body() -> Any:

@@ -1,22 +1,24 @@
-"""The routes for models and for the jobs that train them."""
+"""The routes that show and train models."""
 
 from contextlib import suppress
 
 from flask import Blueprint, Response
 
 from classificoogle.engine.connection.failures import EngineError
-from classificoogle.engine.jobs import Job, JobStore
 from classificoogle.engine.models import ModelStore
+from classificoogle.indexer.sources.definitions import general_topics
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.registry import Choices, installed_methods, methods
-from classificoogle.service.routes.operations import Json, Operation, json_response
+from classificoogle.service.routes.jobs import started
+from classificoogle.service.routes.operations import Json, Operation
 from classificoogle.service.schemas import models as schemas
+from classificoogle.service.schemas.jobs import Job
 from classificoogle.service.serving.registry import Registry
 from classificoogle.service.serving.state import service
 from classificoogle.workflows import models as workflow
-from classificoogle.workflows.jobs import cancel_job
 from classificoogle.workflows.training import (
     Activate,
+    descriptions_of,
     plan_retraining,
     plan_training,
     start_training,
@@ -35,6 +37,7 @@ def list_models() -> Json:
     return {
         "models": _versions(registry),
         "default": registry.default,
+        "default_is_fixed": registry.selection.first is not None,
         "methods": [] if registry.engine_is_up is None else installed_methods(),
         "method_details": [
             {field: getattr(method, field) for field in schemas.Method.model_fields}
@@ -60,12 +63,18 @@ def get_model(model: str) -> Json:
     return about | {"versions": versions} | _history(registry, info.name)
 
 
+@Operation(blueprint, "GET", "/topics", answer=schemas.Topics)
+def list_general_topics() -> Json:
+    """Show the built-in topics, for which `categories` is "general"."""
+    return {"topics": general_topics()}
+
+
 @Operation(
     blueprint,
     "POST",
     "/models",
     body=schemas.TrainRequest,
-    answer=schemas.Job,
+    answer=Job,
     status=202,
     changes=True,
     waits=True,
@@ -77,10 +86,10 @@ def train_model(body: schemas.TrainRequest) -> Response:
     old one does.
     """
     index = None if body.index is None else str(body.index)
-    choices = Choices(body.method, index, encoder=body.encoder)
+    choices = Choices(body.method, index, None, body.encoder, descriptions_of(body.categories))
     context = service().context
     training = plan_training(context, body.corpus, choices, body.name)
-    return _started(start_training(context, training, body.activate))
+    return started(start_training(context, training, body.activate))
 
 
 @Operation(
@@ -88,7 +97,7 @@ def train_model(body: schemas.TrainRequest) -> Response:
     "POST",
     "/models/<name>/retrain",
     body=schemas.RetrainRequest,
-    answer=schemas.Job,
+    answer=Job,
     status=202,
     changes=True,
     waits=True,
@@ -100,39 +109,7 @@ def retrain_model(name: str, body: schemas.RetrainRequest) -> Response:
     """
     context = service().context
     activate: Activate = body.force or "unless_worse"
-    return _started(start_training(context, plan_retraining(context, name), activate))
-
-
-def _started(job: Job) -> Response:
-    response = json_response(_job(job), 202)
-    response.headers["Location"] = f"/jobs/{job.id}"
-    return response
-
-
-@Operation(blueprint, "GET", "/jobs", answer=schemas.Jobs, waits=True)
-def list_jobs() -> Json:
-    """List the latest trainings, newest first."""
-    return {"jobs": [_job(job) for job in JobStore(service().engine).recent_trainings()]}
-
-
-@Operation(blueprint, "GET", "/jobs/<job>", answer=schemas.Job, waits=True)
-def get_job(job: str) -> Json:
-    """Show where a training stands. Once it is done, every worker has its model."""
-    state = service()
-    found = JobStore(state.engine).training(job)
-    if found.version:
-        state.registry.refresh()
-    return _job(found)
-
-
-@Operation(blueprint, "POST", "/jobs/<job>/cancel", answer=schemas.Job, changes=True, waits=True)
-def cancel_training(job: str) -> Json:
-    """Ask a job to stop.
-
-    It soon ends as failed, with the code `cancelled`, unless it is already storing its model.
-    """
-    state = service()
-    return _job(cancel_job(state.context, JobStore(state.engine).training(job).id))
+    return started(start_training(context, plan_retraining(context, name), activate))
 
 
 def _versions(registry: Registry, name: str | None = None) -> list[Json]:
@@ -178,8 +155,3 @@ def _summary(registry: Registry, info: ModelInfo, active: bool) -> Json:
         "active": active,
         "pinned": info.name in registry.selection.pinned,
     }
-
-
-def _job(job: Job) -> Json:
-    shown = {name: getattr(job, name) for name in schemas.Job.model_fields if name != "method"}
-    return shown | {"method": job.recipe["method"]}

@@ -17,7 +17,7 @@ from classificoogle.service.schemas.common import Problem
 
 _REFERENCE = "#/components/schemas/{model}"
 _VARIABLE = re.compile(r"<(\w+)>")
-_PATTERNS = {"model": f"^{NAME_PATTERN}(@{NAME_PATTERN})?$"}
+_PATTERNS = {"model": f"^{NAME_PATTERN}(@{NAME_PATTERN})?$", "file": r"^[a-z]+\.[a-z]+$"}
 
 
 def document(app: Flask, token_everywhere: bool) -> Json:

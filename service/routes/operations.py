@@ -18,6 +18,8 @@ Schema = TypeVar("Schema", bound=BaseModel)
 Json = dict[str, Any]
 View = Callable[..., Any]
 
+BINARY = {"type": "string", "format": "binary"}
+
 
 @dataclass(frozen=True, slots=True)
 class Operation:

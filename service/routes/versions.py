@@ -4,16 +4,17 @@ import threading
 from collections.abc import Callable
 from dataclasses import asdict
 
-from flask import Blueprint, request
+from flask import Blueprint, Response
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import Labels, category_name, stored_label
 from classificoogle.domain.names import check_name
 from classificoogle.domain.page import Page
 from classificoogle.evaluation.precision import Target
+from classificoogle.methods.file import pack
 from classificoogle.methods.registry import model_from_bytes
-from classificoogle.service.http.bodies import raw_body
-from classificoogle.service.routes.operations import Json, Operation
+from classificoogle.service.http.bodies import FILE_TYPE, check_is_file, raw_body
+from classificoogle.service.routes.operations import BINARY, Json, Operation
 from classificoogle.service.schemas import models as schemas
 from classificoogle.service.schemas import testing
 from classificoogle.service.schemas.common import ModelVersion
@@ -23,7 +24,8 @@ from classificoogle.workflows.testing import try_models
 
 # Enough for the search results of a small corpus to show the switch when its answer arrives.
 _PREDICTION_WAIT_SECONDS = 5
-_MODEL_FILE = {"application/octet-stream": {"type": "string", "format": "binary"}}
+_MODEL_FILE = {FILE_TYPE: BINARY}
+_MOST_MODEL_BYTES = 256 * 2**20  # Twice a multilingual model.
 
 blueprint = Blueprint("versions", __name__)
 
@@ -79,11 +81,8 @@ def roll_back_model(name: str) -> Json:
 )
 def import_model(name: str) -> Json:
     """Store the model file in the body under this name, and let it serve. It keeps its version."""
-    if request.mimetype not in ("", *_MODEL_FILE):  # Another site's form cannot send these.
-        raise ClassificoogleError(
-            "unsupported_media_type", "Send the file as application/octet-stream."
-        )
-    model = model_from_bytes(raw_body(), "The body")
+    check_is_file()
+    model = model_from_bytes(raw_body(_MOST_MODEL_BYTES), "The file")
     return asdict(workflow.import_model(service().context, model, name, _after_switch))
 
 
@@ -99,6 +98,39 @@ def import_model(name: str) -> Json:
 def prune_model(name: str, body: schemas.Pruning) -> Json:
     """Delete a model's older versions."""
     return {"deleted": list(map(asdict, workflow.prune_model(service().context, name, body.keep)))}
+
+
+@Operation(blueprint, "GET", "/models/<model>/file", other_answers=_MODEL_FILE, waits=True)
+def download_model(model: str) -> Response:
+    """Give the model file of NAME or NAME@VERSION."""
+    found = service().registry.get(model)
+    name = f"{found.info.name}-{found.info.version}.model"
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(pack(found.info, found.parts), mimetype=FILE_TYPE, headers=headers)
+
+
+@Operation(
+    blueprint, "POST", "/models/<name>/default", answer=ModelVersion, changes=True, waits=True
+)
+def make_model_default(name: str) -> Json:
+    """Let this model answer the requests that name none."""
+    state = service()
+    if first := state.registry.selection.first:
+        raise ClassificoogleError(
+            "bad_request", f"This service was started with {first}, which so stays its default."
+        )
+    chosen = workflow.make_default(state.context, name)
+    state.registry.refresh()
+    return asdict(chosen)
+
+
+@Operation(blueprint, "DELETE", "/models/<model>", answer=schemas.Deleted, changes=True, waits=True)
+def delete_model(model: str) -> Json:
+    """Delete NAME with all its versions, or a NAME@VERSION that is not the active one."""
+    state = service()
+    deleted = workflow.delete_model(state.context, model)
+    state.registry.refresh()
+    return {"deleted": list(map(asdict, deleted))}
 
 
 def _after_switch(classify_corpora: Callable[[], None]) -> None:

@@ -1,15 +1,12 @@
-"""The types of the routes for corpora, review and feedback."""
+"""The types of the routes for corpora and their pages."""
 
 from typing import Literal
 
 from pydantic import Field
 
-from classificoogle.engine.corpus.search import MAX_RESULTS
-from classificoogle.service.schemas.common import Category, Label, Name, PageId, PageText, Schema
+from classificoogle.service.schemas.common import Category, PageId, PageText, Schema
 
-MAX_QUEUE_SIZE = 100
-
-ChosenAs = Literal["random", "uncertain", "suspect", "feedback"]
+ChosenAs = Literal["random", "varied", "uncertain", "suspect", "feedback"]
 
 
 class Corpus(Schema):
@@ -49,6 +46,8 @@ class PageLabel(Schema):
     """The correction, else the category."""
     chosen_as: ChosenAs | None
     """How the page came to be corrected."""
+    revision: str
+    """Changes with the label, and with each answer."""
 
 
 class StoredPage(PageLabel, PageText):
@@ -59,51 +58,8 @@ class StoredPage(PageLabel, PageText):
     set_aside: str | None
     """Why it is kept out of training, unless `restored`."""
     restored: bool
-
-
-class ReviewQuery(Schema):
-    queue: Literal["uncertain", "suspect"] = "uncertain"
-    """Unlabelled pages, least certain first and some at random; or likely wrong labels."""
-    offset: int = Field(0, ge=0, le=MAX_RESULTS - MAX_QUEUE_SIZE)
-    size: int = Field(20, ge=0, le=MAX_QUEUE_SIZE)
-
-
-class Suggestion(Schema):
-    id: str
-    url: str | None
-    title: str
-    snippet: str
-    category: str | None
-    """What the model suggests."""
-    confidence: float | None
-    uncertain: bool
-    uncertain_because: str | None
-    categories: list[str]
-    reliable_category: str | None
-    label: str | list[str] | None
-    """What the page has now."""
-    chosen_as: ChosenAs
-    """Why it is in the queue. Send it back with the feedback."""
-
-
-class Queue(Schema):
-    total: int
-    pages: list[Suggestion]
-
-
-class Feedback(Schema):
-    """Name a stored page by `id` or `url`. One that is not stored yet needs `html` or `text`."""
-
-    corpus: Name | None = None
-    """By default that of the default model, else the only one."""
-    id: PageId | int | None = None
-    url: PageId | None = None
-    category: Label | None
-    """The right category, or a list of all that apply. Null withdraws a correction."""
-    html: str | None = None
-    text: str | None = None
-    chosen_as: ChosenAs | None = None
-    """As the review queue gave it. Of reviewed pages, only `random` ones measure accuracy."""
+    grouped: bool
+    """Its category is the name of a group that it was found in."""
 
 
 class Relabelling(Schema):
@@ -117,3 +73,32 @@ class Relabelled(Schema):
     merged: bool
     """Two categories have become one."""
     corpus: Corpus
+
+
+class AsideQuery(Schema):
+    reason: str | None = Field(None, max_length=100)
+    size: int = Field(100, ge=1, le=10_000)
+
+
+class AsidePage(Schema):
+    id: str
+    url: str | None
+    title: str | None
+    category: str | list[str] | None
+    reason: str
+    duplicate_of: str | None
+
+
+class AsidePages(Schema):
+    pages: list[AsidePage]
+
+
+class Restoring(Schema):
+    ids: list[PageId] = Field(default=[], max_length=1000)
+    reason: str | None = Field(default=None, max_length=100)
+    """All that are set aside for this."""
+    undo: bool = False
+
+
+class Restored(Schema):
+    pages: int

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import ConfigDict, Field
 
 from classificoogle.methods.registry import methods
-from classificoogle.service.schemas.common import Fault, ModelVersion, Name, Schema
+from classificoogle.service.schemas.common import Categories, ModelVersion, Name, Schema
 
 
 class ModelSummary(ModelVersion):
@@ -39,6 +39,8 @@ class Models(Schema):
     """Every version, by name and then newest first."""
     default: str | None
     """The name of the model for requests that name none."""
+    default_is_fixed: bool
+    """`serve` was given that model, so no other can be made the default."""
     methods: list[str]
     """The methods that this service can train."""
     method_details: list[Method]
@@ -70,6 +72,11 @@ class ModelDetail(ModelSummary):
     """The version that a rollback would lead to."""
 
 
+class Topics(Schema):
+    topics: dict[str, str]
+    """The description of each. The list is model-written."""
+
+
 class TrainRequest(Schema):
     # Refused rather than ignored: an output, or another encoder, would be a path on the server.
     model_config = ConfigDict(extra="forbid")
@@ -80,6 +87,8 @@ class TrainRequest(Schema):
     """Alone it implies centroid."""
     encoder: Literal["multilingual"] | None = None
     """Alone it implies semantic."""
+    categories: Categories | None = None
+    """To learn from their names, with or without labelled pages. It implies semantic."""
     name: Name | None = None
     """By default the corpus's."""
     activate: bool | Literal["unless_worse"] = True
@@ -102,30 +111,3 @@ class Deleted(Schema):
 
 class Activation(Schema):
     version: Name
-
-
-class Job(Schema):
-    id: str
-    state: Literal["running", "done", "failed"]
-    corpus: str
-    name: str
-    """Of the model."""
-    method: str
-    stage: str
-    """In words, for people."""
-    done: int
-    total: int | None
-    """The steps of this stage, where they are known."""
-    version: str | None
-    """Set once the new version serves."""
-    stored_version: str | None
-    """Set once it is stored, whether it serves or not."""
-    held_back: str | None
-    """If it does not serve for being clearly worse: why, in words."""
-    error: Fault | None
-    created: str
-    updated: str
-
-
-class Jobs(Schema):
-    jobs: list[Job]

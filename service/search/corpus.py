@@ -15,18 +15,19 @@ from classificoogle.service.search.schemas import (
     verdict,
 )
 from classificoogle.service.serving.state import Service
+from classificoogle.workflows.upkeep import make_searchable
 
 _NOT_AHEAD = (
     "Some pages have not been classified ahead of time, so counts and filters go by their labels. "
     "Train a model on this corpus to classify them all."
 )
+_NOT_READY = "This corpus is still being prepared for search, so some words may not be found yet."
 
 
 def search_corpus(state: Service, query: SearchQuery) -> SearchAnswer:
     corpus = state.corpus(query.corpus)
-    # For the hits that no model has classified yet.
-    reference = query.model or state.registry.default
-    model = state.registry.get(reference) if reference else None
+    model = _model_for(state, corpus, query.model)
+    is_ready = not query.q.strip() or make_searchable(state.context, corpus)
     end = query.page * PAGE_SIZE
     found = search(corpus, query.q, query.category, end - PAGE_SIZE, PAGE_SIZE)
     stored = [_result(hit) for hit in found.hits]
@@ -42,8 +43,18 @@ def search_corpus(state: Service, query: SearchQuery) -> SearchAnswer:
         more=end < min(found.total, MAX_RESULTS),
         source="corpus",
         corpus=corpus.name,
-        notes=[_NOT_AHEAD] if any(map(_waits, stored)) else [],
+        notes=[_NOT_AHEAD] * bool(model and any(map(_waits, stored)))
+        + [_NOT_READY] * (not is_ready),
     )
+
+
+def _model_for(state: Service, corpus: Corpus, named: str | None) -> Model | None:
+    """For the hits that no model has classified yet. Never the model of another corpus."""
+    if named:
+        return state.registry.get(named)
+    own = state.registry.at_hand(corpus.model or "")
+    default = state.registry.at_hand(state.registry.default or "")
+    return own or (default if default and default.info.corpus == corpus.name else None)
 
 
 def _result(hit: Hit) -> SearchResult:

@@ -16,6 +16,7 @@ from filelock import FileLock, Timeout
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.methods.model import Model
 from classificoogle.methods.registry import load_model
+from classificoogle.runtime.files import atomic_write
 
 _STAMP_BYTES = 8
 
@@ -34,6 +35,7 @@ class ModelCache:
         # Shared memory, new with each change: a request sees that none came with no system call.
         self._stamp = mmap.mmap(-1, _STAMP_BYTES)
         self._keys: tuple[bytes | None, list[str]] = (None, [])
+        self._default: tuple[bytes | None, str | None] = (None, None)
         self._opened: dict[str, _Opened] = {}
         self._opening = threading.Lock()
 
@@ -55,6 +57,21 @@ class ModelCache:
 
     def remove(self, key: str) -> None:
         self._path(key).unlink(missing_ok=True)
+        self._stamp[:] = os.urandom(_STAMP_BYTES)
+
+    @property
+    def default(self) -> str | None:
+        """The name that the engine gives as the default, as of the last look."""
+        seen, name = self._default
+        if seen != (stamp := self._stamp[:]):
+            path = self._folder / "default"
+            name = (path.read_text() if path.exists() else "") or None
+            self._default = stamp, name
+        return name
+
+    def set_default(self, name: str | None) -> None:
+        with atomic_write(self._folder / "default") as file:
+            file.write((name or "").encode())
         self._stamp[:] = os.urandom(_STAMP_BYTES)
 
     def keys_in_order(self) -> list[str]:

@@ -59,6 +59,8 @@ class Registry:
         if self.selection.first:
             return self.selection.first
         keys = self.cache.keys_in_order()
+        if (chosen := self.cache.default) in keys:
+            return chosen
         return keys[0] if len(keys) == 1 else None
 
     def start(self) -> None:
@@ -91,6 +93,18 @@ class Registry:
             with self.cache.lock("writing"):
                 for name, version in self._changes().items():
                     self._switch(name, version)
+        if not self.selection.first and self._stored_default() != self.cache.default:
+            with self.cache.lock("writing"):
+                self.cache.set_default(self._stored_default())
+
+    def _stored_default(self) -> str | None:
+        """A model that has answered as the only one goes on doing so when a second is made."""
+        store, keys = ModelStore(self.engine), self.cache.keys_in_order()
+        if (chosen := store.default()) or len(keys) != 1:
+            return chosen
+        with suppress(ClassificoogleError):  # The engine may take no writes.
+            store.set_default(keys[0])
+        return keys[0]
 
     def _changes(self) -> dict[str, str | None]:
         """By name, the version to serve in place of the present one; None for a deleted model."""
@@ -153,7 +167,10 @@ class Registry:
         if default := self.default:
             return default
         if names := self.cache.keys_in_order():
-            raise ClassificoogleError("model_required", f"Give `model`: one of {', '.join(names)}.")
+            raise ClassificoogleError(
+                "model_required",
+                f"Give `model`: one of {', '.join(names)}. Or choose a default on the Models page.",
+            )
         raise ClassificoogleError(
             "model_required", "There is no model yet. Make one with `classificoogle train`."
         )

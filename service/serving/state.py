@@ -30,10 +30,14 @@ class Service:
     background: Background
     access: Access
     metrics: ServiceMetrics
+    # Whether private addresses may be fetched.
+    allow_private: bool = False
     # Held while a page is parsed.
     reading: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(MOST_READING))
     # Held while models are tested on many pages.
     testing: threading.Lock = field(default_factory=threading.Lock)
+    # Held while an upload is looked at, which takes a process.
+    previewing: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(2))
     _waiting: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(MOST_WAITING))
 
     @property

@@ -2,11 +2,16 @@
 
 from flask import Blueprint, Response, render_template, request
 
+from classificoogle.runtime.settings import most_upload_bytes
+
 PATHS = {
     "search": "/",
     "classify": "/ui/classify",
-    "models": "/ui/models",
+    "corpora": "/ui/corpora",
+    "corpus": "/ui/corpus",
     "review": "/ui/review",
+    "models": "/ui/models",
+    "job": "/ui/job",
     "page": "/ui/page",
 }
 
@@ -32,8 +37,21 @@ blueprint = Blueprint("pages", __name__, static_folder="static", template_folder
 def show(view: str) -> Response:
     # Relative addresses also work under a reverse proxy's path.
     root = "../" * (request.path.count("/") - 1) or "./"
-    page = render_template(f"{view}.html", view=view, root=root)
+    page = render_template(
+        f"{view}.html", view=view, root=root, most_upload_bytes=most_upload_bytes()
+    )
     return Response(page, headers={"Content-Security-Policy": POLICY})
+
+
+def not_found() -> Response | None:
+    """For a person who has opened an unknown address. Programs get a problem document."""
+    headers = request.headers
+    # Browsers leave Sec-Fetch-Dest out on plain HTTP to another machine.
+    if headers.get("Sec-Fetch-Dest") != "document" and "Upgrade-Insecure-Requests" not in headers:
+        return None
+    response = show("missing")
+    response.status_code = 404
+    return response
 
 
 for _view, _path in PATHS.items():

@@ -1,0 +1,122 @@
+"""The routes that show jobs and their files, and cancel, retry or delete them."""
+
+import re
+from pathlib import PurePath
+
+import orjson
+from flask import Blueprint, Response, send_file
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.engine.jobs import Job, JobStore
+from classificoogle.service.routes.operations import BINARY, Json, Operation, json_response
+from classificoogle.service.schemas import jobs as schemas
+from classificoogle.service.serving.state import service
+from classificoogle.workflows import jobs as workflow
+from classificoogle.workflows.orders import lists, supervision
+
+blueprint = Blueprint("jobs", __name__)
+
+_MEDIA_TYPES = {
+    ".csv": "text/csv",
+    ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
+
+
+@Operation(blueprint, "GET", "/jobs", query=schemas.JobsQuery, answer=schemas.Jobs, waits=True)
+def list_jobs(query: schemas.JobsQuery) -> Json:
+    """List the latest trainings, or all jobs, newest first."""
+    found = JobStore(service().engine).recent(query.size, query.offset, query.kind == "train")
+    return {"jobs": list(map(_job, found))}
+
+
+@Operation(blueprint, "GET", "/jobs/<job>", answer=schemas.Job, waits=True)
+def get_job(job: str) -> Json:
+    """Show where a job stands. Once a training is done, every worker has its model."""
+    found = listed_job(job)
+    if found.version or (found.workflow == "classify" and found.state == "done"):
+        service().registry.refresh()
+    return _job(found)
+
+
+@Operation(blueprint, "POST", "/jobs/<job>/cancel", answer=schemas.Job, changes=True, waits=True)
+def cancel_training(job: str) -> Json:
+    """Ask a job to stop.
+
+    It soon ends as failed, with the code `cancelled`, unless it is already storing its model.
+    """
+    return _job(workflow.cancel_job(service().context, listed_job(job).id))
+
+
+@Operation(
+    blueprint, "POST", "/jobs/<job>/retry", answer=schemas.Job, status=202, changes=True, waits=True
+)
+def retry_job(job: str) -> Response:
+    """Go on with a job that has failed or was cancelled, if it `can_retry`."""
+    state = service()
+    return started(supervision.retry_job(state.context, job, state.allow_private))
+
+
+@Operation(blueprint, "DELETE", "/jobs/<job>", answer=schemas.Job, changes=True, waits=True)
+def delete_job(job: str) -> Json:
+    """Delete an ended job and its files."""
+    return _job(supervision.delete_job(service().context, job))
+
+
+@Operation(
+    blueprint, "GET", "/jobs/<job>/rows", query=schemas.RowsQuery, answer=schemas.Rows, waits=True
+)
+def list_rows(job: str, query: schemas.RowsQuery) -> Json:
+    """List the rows that a job has classified, in their order."""
+    rows = lists.list_rows(listed_job(job), query.show, query.category, query.offset, query.size)
+    return {"rows": rows}
+
+
+@Operation(
+    blueprint,
+    "GET",
+    "/jobs/<job>/files/<file>",
+    other_answers=dict.fromkeys(_MEDIA_TYPES.values(), BINARY),
+    waits=True,
+)
+def download_file(job: str, file: str) -> Response:
+    """Give one of a job's `files`."""
+    found = listed_job(job)
+    if (path := supervision.files_of(found).get(file)) is None:
+        raise ClassificoogleError(
+            "file_not_found", f"The job {job} has no file {file[:100]!r} on this machine."
+        )
+    subject = PurePath(_job(found)["source"] or found.corpus).stem
+    name = re.sub(r"[^\w .-]+", "_", f"{subject}-{file}")
+    response = send_file(path.open("rb"), _MEDIA_TYPES[path.suffix], True, name)
+    response.content_length = path.stat().st_size
+    response.direct_passthrough = False  # Or it would never say that it has been closed.
+    return response
+
+
+def listed_job(job_id: str) -> Job:
+    return JobStore(service().engine).listed(job_id)
+
+
+def started(job: Job) -> Response:
+    response = json_response(_job(job), 202)
+    response.headers["Location"] = f"/jobs/{job.id}"
+    return response
+
+
+def _job(job: Job) -> Json:
+    order, result = orjson.loads(job.order or "{}"), orjson.loads(job.result or "null")
+    if result and job.is_training:
+        result = {key: result["info"][key] for key in schemas.Trained.model_fields}
+    elif result:
+        result.pop("error", None)
+    worked_out = {
+        "name": job.name or order.get("model", ""),
+        "method": job.recipe.get("method", ""),
+        "source": order.get("source"),
+        "pinned": job.name in service().registry.selection.pinned,
+        "result": result,
+        "files": list(supervision.files_of(job)),
+        "can_retry": job.state == "failed" and supervision.can_run_here(job),
+    }
+    recorded = (name for name in schemas.Job.model_fields if name not in worked_out)
+    return {name: getattr(job, name) for name in recorded} | worked_out

@@ -1,0 +1,147 @@
+"""The types of the routes for jobs, and of what each kind of job ends with."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from classificoogle.service.schemas.common import Category, Fault, ModelVersion, Schema
+
+
+class Reason(Schema):
+    code: str
+    count: int
+    examples: list[str]
+
+
+class Added(Schema):
+    """Of `add_pages`."""
+
+    stored: int
+    """Records whose page is in the corpus now."""
+    skipped: list[Reason]
+    """The others. The job's file lists each one."""
+    set_aside: dict[str, int]
+    """In the whole corpus."""
+    notes: list[str]
+
+
+class RowCount(Schema):
+    category: str
+    count: int
+    uncertain: int
+
+
+class Labelled(Schema):
+    """Of `classify`."""
+
+    model: ModelVersion
+    rows: int
+    uncertain: int
+    categories: list[RowCount]
+    failures: list[Reason]
+    notes: list[str]
+
+
+class Example(Schema):
+    id: str
+    url: str | None
+    title: str
+
+
+class Group(Schema):
+    name: str
+    terms: list[str]
+    size: int
+    typical: int
+    """So many of its pages are labelled if it is accepted."""
+    examples: list[Example]
+
+
+class Discovered(Schema):
+    """Of `discover`."""
+
+    groups: list[Group]
+    encoder: str | None
+    notes: list[str]
+
+
+class Accepted(Schema):
+    """Of `accept_groups`."""
+
+    labelled: int
+
+
+class Trained(Schema):
+    """Of `train`."""
+
+    notes: list[str]
+    """What it left out or did differently, answers included."""
+    warnings: list[str]
+
+
+class Job(Schema):
+    id: str
+    workflow: Literal["train", "add_pages", "classify", "discover", "accept_groups"]
+    state: Literal["running", "done", "failed"]
+    corpus: str
+    """Empty for a job that classifies an upload."""
+    name: str
+    """Of the model that it trains or classifies with; else empty."""
+    method: str
+    """Empty but for a training."""
+    source: str | None
+    """The name of its upload."""
+    stage: str
+    """In words, for people."""
+    done: int
+    total: int | None
+    """The steps of this stage, where they are known."""
+    version: str | None
+    """Set once the new version is the active one."""
+    pinned: bool
+    """This service was started with one version of that model, and goes on serving that."""
+    stored_version: str | None
+    """Set once it is stored, whether it serves or not."""
+    held_back: str | None
+    """If it does not serve for being clearly worse: why, in words."""
+    result: Added | Labelled | Discovered | Accepted | Trained | None
+    """Lists of jobs leave it out."""
+    files: list[str]
+    can_retry: bool
+    error: Fault | None
+    created: str
+    updated: str
+
+
+class JobsQuery(Schema):
+    kind: Literal["train", "all"] = "train"
+    offset: int = Field(0, ge=0, le=9000)
+    size: int = Field(20, ge=1, le=1000)
+
+
+class Jobs(Schema):
+    jobs: list[Job]
+
+
+class RowsQuery(Schema):
+    show: Literal["all", "uncertain", "failed"] = "all"
+    category: Category | None = None
+    offset: int = Field(0, ge=0, le=2**31)
+    size: int = Field(50, ge=1, le=1000)
+
+
+class Row(Schema):
+    row: int
+    """Its place among the records, from 1."""
+    id: str
+    url: str | None
+    title: str
+    category: str | None
+    categories: list[str] | None
+    confidence: float | None
+    uncertain_because: str | None
+    error: Fault | None
+
+
+class Rows(Schema):
+    rows: list[Row]

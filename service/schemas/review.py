@@ -1,0 +1,109 @@
+"""The types of the routes for review and feedback."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from classificoogle.engine.corpus.search import MAX_RESULTS
+from classificoogle.service.schemas.common import Label, Name, PageId, Schema
+from classificoogle.service.schemas.corpora import ChosenAs
+
+MAX_QUEUE_SIZE = 100
+
+
+class ReviewQuery(Schema):
+    queue: Literal["uncertain", "suspect"] = "uncertain"
+    """Unlabelled pages, the most telling first and some at random; or likely wrong labels."""
+    offset: int = Field(0, ge=0, le=MAX_RESULTS - MAX_QUEUE_SIZE)
+    size: int = Field(20, ge=0, le=MAX_QUEUE_SIZE)
+
+
+class Suggestion(Schema):
+    id: str
+    url: str | None
+    title: str
+    snippet: str
+    category: str | None
+    """What the model suggests."""
+    confidence: float | None
+    uncertain: bool
+    uncertain_because: str | None
+    categories: list[str]
+    reliable_category: str | None
+    label: str | list[str] | None
+    """What the page has now."""
+    chosen_as: ChosenAs
+    """Why it is in the queue. Send it back with the feedback."""
+    revision: str
+    """Send it back too."""
+
+
+class Queue(Schema):
+    total: int
+    pages: list[Suggestion]
+
+
+class Reviewer(Schema):
+    reviewer: Name
+    """Any name that no other reviewer uses."""
+    queue: Literal["uncertain", "suspect"] = "uncertain"
+    size: int = Field(default=5, ge=0, le=MAX_QUEUE_SIZE)
+    holding: list[PageId] = Field(default=[], max_length=1000)
+    """The pages that they still have at hand. Their other holds end."""
+    skipped: list[PageId] = Field(default=[], max_length=MAX_RESULTS)
+
+
+class Preparation(Schema):
+    stage: str
+    done: int
+    total: int | None
+
+
+class Handed(Queue):
+    with_others: int
+    """Of the total, so many are held for other reviewers."""
+    preparing: Preparation | None
+    """Set while the most telling pages are being chosen. Those given meanwhile are less so."""
+
+
+class Feedback(Schema):
+    """Name a stored page by `id` or `url`. One that is not stored yet needs `html` or `text`."""
+
+    corpus: Name | None = None
+    """By default that of the default model, else the only one."""
+    id: PageId | int | None = None
+    url: PageId | None = None
+    category: Label | None
+    """The right category, or a list of all that apply. Null withdraws a correction."""
+    html: str | None = None
+    text: str | None = None
+    chosen_as: ChosenAs | None = None
+    """As the review queue gave it. Of reviewed pages, only `random` ones measure accuracy."""
+    revision: Name | None = None
+    """Of the page as the person saw it. If that has changed, the answer is `label_changed`."""
+
+
+class Undoing(Schema):
+    corpus: Name | None = None
+    id: PageId
+    revision: Name
+    """As the answer that is to be undone gave it."""
+
+
+class Measurement(Schema):
+    version: str
+    labels: int
+    accuracy: float | None
+    """Micro-F1 for several labels a page. Null with too few pages that were not picked."""
+    interval: list[float] | None
+    measured_on: int
+
+
+class Learning(Schema):
+    model: str | None
+    """The corpus's model, if it was trained on this corpus."""
+    answers: int
+    awaiting: int
+    """Answers given since its active version was trained."""
+    curve: list[Measurement]
+    """Each version, oldest first."""
