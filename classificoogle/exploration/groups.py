@@ -12,7 +12,8 @@ from sklearn.preprocessing import normalize
 
 from classificoogle.domain.page import Page
 from classificoogle.domain.progress import Progress
-from classificoogle.exploration.subjects import Floats, Subjects
+from classificoogle.exploration.subjects import Subjects
+from classificoogle.methods.linear.ridge import Floats
 from classificoogle.runtime.parallel import batched
 
 # Each page is first moved to the mean of itself and its nearest, which evens out its accidents.

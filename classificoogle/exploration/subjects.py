@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.utils.extmath import randomized_svd
@@ -16,14 +15,13 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page
 from classificoogle.domain.progress import Progress
 from classificoogle.exploration.passages import Passage, read_passages
+from classificoogle.methods.linear.ridge import Floats
 from classificoogle.methods.semantic import Semantic
 from classificoogle.methods.semantic.download import MULTILINGUAL, fetch_encoder
 from classificoogle.methods.semantic.embeddings import KeptEmbeddings
 from classificoogle.methods.semantic.encoder import Encoder
 from classificoogle.methods.semantic.language import TokenRate
 from classificoogle.runtime.parallel import batched
-
-Floats = NDArray[np.float32]
 
 # In the place of an encoder's name.
 NO_ENCODER = "none"

@@ -8,11 +8,9 @@ import heapq
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from classificoogle.domain.page import Page
-
-Floats = NDArray[np.float32]
+from classificoogle.methods.linear.ridge import Floats
 
 
 def doubts_of(pages: Sequence[Page], confidences: Mapping[str, float]) -> Floats:

@@ -1,6 +1,6 @@
 """Finding categories in pages that have no labels."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -8,6 +8,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.progress import counting
 from classificoogle.engine.corpus.grouping import label_grouped
 from classificoogle.engine.corpus.queries import WAITING
+from classificoogle.engine.corpus.review import FEWEST_TO_CHOOSE_FROM, is_kept_for_measuring
 from classificoogle.engine.corpus.store import CorpusSummary
 from classificoogle.indexer.outputs.spool import check_table_file, plain_table
 from classificoogle.reading.cleaning import check_category
@@ -33,6 +34,19 @@ class Discovery(NamedTuple):
             for name, terms, pages in self.groups
         ]
         return {"groups": groups, "encoder": self.encoder, "notes": self.notes}
+
+    def typical_ids(self, group: "Group") -> list[str]:
+        """The pages that accepting it labels. Its fringe is often on other subjects.
+
+        Those that are to measure accuracy stay unlabelled, or only fringes would be left to do so.
+        """
+        is_large = sum(len(each.pages) for each in self.groups) > FEWEST_TO_CHOOSE_FROM
+        pages = (
+            p for p in group.pages if not (p.is_test or (is_large and is_kept_for_measuring(p)))
+        )
+        return [page.id or "" for page in pages][
+            : max(_FEWEST_LABELLED, (len(group.pages) + 1) // 2)
+        ]
 
 
 class Accepted(NamedTuple):
@@ -82,19 +96,11 @@ def check_enough_pages(corpus: str, pages: int, groups: int | None) -> None:
         )
 
 
-def typical_part(ids: list[str]) -> list[str]:
-    """Of a group's pages. Its fringe is often on other subjects, and is left to the model."""
-    return ids[: max(_FEWEST_LABELLED, (len(ids) + 1) // 2)]
-
-
-def accept_groups(context: Context, name: str, groups: Iterable[Mapping[str, Any]]) -> Accepted:
-    """Label the typical `pages` of each group with its `name`. Groups of one name are merged."""
-    labels = {
-        page_id: category
-        for group in groups
-        for category in [check_category(group["name"])]
-        for page_id in typical_part(group["pages"])
-    }
+def accept_groups(context: Context, name: str, groups: Iterable[tuple[str, list[str]]]) -> Accepted:
+    """Each group is a category and the ids of the pages that get it. Equal names merge."""
+    labels: dict[str, str] = {}
+    for category, ids in groups:
+        labels |= dict.fromkeys(ids, check_category(category))
     corpus = context.corpus(name)
     context.commit()
     context.progress("Labelling pages")

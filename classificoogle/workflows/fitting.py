@@ -76,9 +76,14 @@ def _left_out(counts: Counter[str]) -> list[str]:
     return [f"Pages left out: {by_reason(counts)}."] if counts else []
 
 
-def fit_dataset(context: Context, dataset: Dataset, recipe: Recipe, name: str) -> Fit:
-    """Learn from every usable page that is not a test page, and record how that went."""
-    created = clock.now()  # A relabelling that is made from now on is news to the model.
+def fit_dataset(
+    context: Context, dataset: Dataset, recipe: Recipe, name: str, read_at: str | None = None
+) -> Fit:
+    """Learn from every usable page that is not a test page, and record how that went.
+
+    An answer or a relabelling that is later than `read_at` is news to the model.
+    """
+    created = read_at or clock.now()
     pages, notes = learnable(dataset.pages, recipe)
     method = methods()[recipe.method]
     method.check_labels(pages)

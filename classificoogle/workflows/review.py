@@ -1,12 +1,13 @@
 """Reviewing: which pages a person gets, their answers, and what those have achieved."""
 
 from functools import partial
-from math import log2
+from itertools import chain, count
 from typing import NamedTuple
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import UNCERTAIN, Label, categories_in, label_of
 from classificoogle.domain.levels import with_ancestors
+from classificoogle.domain.names import MAX_NAME_LENGTH
 from classificoogle.domain.page import Page
 from classificoogle.domain.progress import counting
 from classificoogle.domain.relabelling import renamed
@@ -18,9 +19,11 @@ from classificoogle.engine.corpus.review import (
     FEWEST_TO_CHOOSE_FROM,
     QUEUES,
     Queue,
+    count_pickable,
     count_turns,
     give_turns,
     is_kept_for_measuring,
+    queue_basis,
 )
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.jobs import Job
@@ -49,6 +52,8 @@ class Measurement(NamedTuple):
 class Learning(NamedTuple):
     # The corpus's model, if it was trained on this corpus.
     model: str | None
+    # A name to train under that replaces no model of another corpus.
+    train_as: str
     answers: int
     # Given since its active version began to train.
     awaiting: int
@@ -77,10 +82,9 @@ def _prepare_queue(context: Context, corpus: Corpus, seconds: float) -> Job | No
 
     Returns the job that chooses those pages, if it has not ended within so many seconds.
     """
-    waiting = corpus.count(WAITING)
-    if waiting <= FEWEST_TO_CHOOSE_FROM:
+    if corpus.count(WAITING) <= FEWEST_TO_CHOOSE_FROM or not count_pickable(corpus):
         return None
-    given, left = count_turns(corpus, _basis(corpus))
+    given, left = count_turns(corpus, queue_basis(corpus))
     if given and (left >= _FEWEST_TURNS or given < _TURNS):
         return None
     return keep_up(context, corpus.name, partial(choose_pages, name=corpus.name), seconds)
@@ -92,7 +96,7 @@ def choose_pages(context: Context, name: str) -> None:
     from classificoogle.exploration.variety import doubts_of, most_telling
 
     corpus = context.corpus(name)
-    basis = _basis(corpus)
+    basis = queue_basis(corpus)
     labelled = corpus.sample(_MOST_LABELLED, {"bool": {"filter": LABELLED, "must_not": SET_ASIDE}})
     keys = [*corpus.sample(_MOST_WAITING, WAITING), *labelled]
     pages = counting(corpus.pages(keys), context.progress, "Reading pages", len(keys))
@@ -105,23 +109,26 @@ def choose_pages(context: Context, name: str) -> None:
     give_turns(corpus, [subjects.pages[place].key for place in chosen], basis)
 
 
-def _basis(corpus: Corpus) -> str:
-    """Changes with the model, and when the corpus has grown by some part."""
-    version = ModelStore(corpus.engine).active().get(corpus.model or "")
-    return f"{corpus.model}@{version} {round(4 * log2(corpus.count({'match_all': {}})))}"
-
-
 def learning(context: Context, name: str) -> Learning:
     corpus, store = context.corpus(name), ModelStore(context.engine)
     active = store.info(corpus.model or "") if corpus.model in store.active() else None
     own = active if active and active.corpus == name else None
-    versions = reversed(store.versions(own.name if own else name))
+    train_as = own.name if own else _free_name(store, name)
+    versions = reversed(store.versions(train_as))
     return Learning(
         own.name if own else None,
+        train_as,
         count_corrected_since(corpus, None),
         count_corrected_since(corpus, own.created if own else None),
         [_measurement(info) for info in versions if info.corpus == name],
     )
+
+
+def _free_name(store: ModelStore, corpus: str) -> str:
+    active = store.active()
+    numbered = (f"{corpus[: MAX_NAME_LENGTH - len(str(n)) - 1]}-{n}" for n in count(2))
+    names = chain([corpus], numbered)
+    return next(name for name in names if name not in active or store.info(name).corpus == corpus)
 
 
 def _measurement(info: ModelInfo) -> Measurement:
@@ -157,7 +164,7 @@ def give_feedback(
         )
     with context.reading:
         read_page(page.html, page.text)  # One with no text would be stored only to be set aside.
-    return add_corrected(target, page, category)
+    return add_corrected(target, page, category, revision)
 
 
 def _under_present_names(corpus: Corpus, label: Label) -> Label | None:

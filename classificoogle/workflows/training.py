@@ -27,6 +27,7 @@ from classificoogle.methods.model import Model
 from classificoogle.methods.registry import Choices
 from classificoogle.methods.semantic.download import located
 from classificoogle.reading.cleaning import check_category
+from classificoogle.runtime import clock
 from classificoogle.runtime.files import check_writable
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.fitting import fit_dataset
@@ -136,8 +137,9 @@ def _train(context: JobContext, activate: Activate, output: Path | None = None) 
     recipe = Recipe(**job.recipe)
     # Categories can be learned from their names. Their corpus is made once that has succeeded.
     is_new = bool(recipe.descriptions) and job.corpus not in list_corpora(context.engine)
+    read_at = clock.now()
     dataset = MemoryDataset(job.corpus, []) if is_new else CorpusDataset(context.corpus(job.corpus))
-    model, _ = fit = fit_dataset(context, dataset, recipe, job.name)
+    model, _ = fit = fit_dataset(context, dataset, recipe, job.name, read_at)
     model.info = replace(model.info, corpus=job.corpus)
     comparisons, worse = _compare_with_active(context, model, dataset)
     held_back = worse if activate == "unless_worse" else None

@@ -102,6 +102,8 @@ class Measurement(Schema):
 class Learning(Schema):
     model: str | None
     """The corpus's model, if it was trained on this corpus."""
+    train_as: str
+    """A name to train under that replaces no model of another corpus."""
     answers: int
     awaiting: int
     """Answers given since its active version was trained."""

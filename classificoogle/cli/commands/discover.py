@@ -52,7 +52,8 @@ def discover_command(
         raise click.UsageError("Give --json or --output, not both.")
     with working() as context:
         found = discover(context, corpus, groups, encoder, output)
-        accepted = accept_groups(context, corpus, found.to_dict()["groups"]) if accept else None
+        typical = ((group.name, found.typical_ids(group)) for group in found.groups)
+        accepted = accept_groups(context, corpus, typical) if accept else None
     if as_json:
         click.echo(orjson.dumps(found.to_dict()))
     else:

@@ -19,8 +19,9 @@ from classificoogle.engine.corpus.variants import rewrite
 from classificoogle.reading.cleaning import check_label, clean
 from classificoogle.runtime import clock
 
-_ANSWER = ("correction", "corrected_at", "chosen_as", "confirmed")
-_FIELDS = [*PAGE_FIELDS, "confirmed", "earlier_answers", "held_out"]
+# What an answer replaces. It ends a hold, and Undo gives the page back to its reviewer.
+_ANSWER = ("correction", "corrected_at", "chosen_as", "confirmed", "held")
+_FIELDS = [*PAGE_FIELDS, "confirmed", "held", "earlier_answers", "held_out"]
 _MOST_EARLIER = 10
 _TRIES = 6
 
@@ -61,14 +62,14 @@ def undo(corpus: Corpus, id_or_url: str, revision: str) -> Page:
     return _change(corpus, corpus.page(id_or_url).key, revision, earlier_answer)
 
 
-def add_corrected(corpus: Corpus, page: Page, category: Label) -> Page:
+def add_corrected(corpus: Corpus, page: Page, category: Label, revision: str | None = None) -> Page:
     """Correct a page that comes with its content, which is stored if the corpus lacks it."""
     is_nameless = not (page.id or page.url)
     labels = page.labels._replace(correction=check_label(category))
     page, text = clean(replace(page, labels=labels, chosen_as="feedback", corrected_at=clock.now()))
     if is_nameless and (copies := corpus.pages_with(page.digest)):
         first = min(copies, key=lambda copy: (not copy.trains, copy.key))
-        return correct(corpus, first.id or "", category)
+        return correct(corpus, first.id or "", category, revision=revision)
     corpus.make_room_for(page.labels)
     document = document_fields(page, text, corpus.weights)
     document["earlier_answers"] = _with_earlier({})
@@ -79,7 +80,7 @@ def add_corrected(corpus: Corpus, page: Page, category: Label) -> Page:
     except EngineError as error:
         if error.status != 409:
             raise
-        return correct(corpus, page.id or "", category, "feedback")
+        return correct(corpus, page.id or "", category, "feedback", revision)
     _show_in_variants(corpus, page)
     return page
 
@@ -104,6 +105,7 @@ def _answered(
         "corrected_at": correction and clock.now(),
         "chosen_as": chosen_as,
         "confirmed": is_kept,
+        "held": None,
         "earlier_answers": _with_earlier(stored),
     }
     if held_out:

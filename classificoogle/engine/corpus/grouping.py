@@ -12,9 +12,8 @@ def label_grouped(corpus: Corpus, labels: Mapping[str, str]) -> int:
 
     It is stored as the page's category, so a later load with a label, or a correction, wins.
     """
-    open_to_it = {
-        "bool": {"should": [{"bool": {"must_not": LABELLED}}, {"term": {"grouped": True}}]}
-    }
+    loaded = {"bool": {"filter": LABELLED, "must_not": {"term": {"grouped": True}}}}
+    open_to_it = {"bool": {"must_not": [loaded, {"exists": {"field": "correction"}}]}}
     pages = [page for page in corpus.outlines(["id"], open_to_it) if page.id in labels]
     changes = ((page.key, {"category": labels[page.id or ""], "grouped": True}) for page in pages)
     update_pages(corpus, changes)

@@ -12,7 +12,8 @@ from classificoogle.reading.cleaning import page_key
 from classificoogle.runtime import clock
 
 HELD_MINUTES = 10
-_TRIES = 5
+# Reviewers who ask at once see the same head of the queue, and each wins a part of it.
+_TRIES = 50
 
 
 class Reviewer(NamedTuple):

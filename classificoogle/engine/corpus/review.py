@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from math import log2
 from typing import NamedTuple
 
 from classificoogle.domain.labels import RANDOM, UNCERTAIN, VARIED
@@ -20,6 +21,7 @@ FEWEST_TO_CHOOSE_FROM = 40
 _RANDOM_BELOW = "2"
 # One page in so many of the queue is such a page, from the first model on.
 _RANDOM_EVERY = 4
+_STEPS_A_DOUBLING = 4
 _ANY: Json = {"match_all": {}}
 _PREDICTED: Json = {"exists": {"field": "predicted.category"}}
 _AT_RANDOM = [{"digest": "asc"}, {"id": "asc"}]
@@ -112,6 +114,21 @@ def likely_choice(corpus: Corpus, page: Page) -> str:
 def is_kept_for_measuring(page: Page) -> bool:
     """Such a page is never picked, so that those which wait stay a fair sample."""
     return page.digest < _RANDOM_BELOW
+
+
+def count_pickable(corpus: Corpus) -> int:
+    return corpus.count(_waiting(must_not=_below(_RANDOM_BELOW)))
+
+
+def queue_basis(corpus: Corpus) -> str:
+    """Changes with the waiting pages' predictions, and when the corpus has grown by some part.
+
+    The active version would not do: it serves before it has classified the pages.
+    """
+    terms = {"field": "predicted.model", "missing": "", "order": {"_key": "asc"}}
+    found = corpus.engine.search(corpus.index, query=WAITING, size=0, aggs={"by": {"terms": terms}})
+    models = (bucket["key"] for bucket in found["aggregations"]["by"]["buckets"])
+    return " ".join([*models, str(round(_STEPS_A_DOUBLING * log2(1 + corpus.count(_ANY))))])
 
 
 def count_turns(corpus: Corpus, basis: str) -> tuple[int, int]:

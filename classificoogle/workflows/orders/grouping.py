@@ -27,20 +27,20 @@ def discover(context: JobContext, order: Order) -> Json:
     count, encoder = order.fields["groups"], order.fields["encoder"]
     sheet = context.folder / "groups.xlsx"
     found = discovery.discover(context, context.job.corpus, count, encoder, sheet)
-    whole = found.to_dict()
+    typical = list(map(found.typical_ids, found.groups))
     with atomic_write(context.folder / _GROUPS) as file:
-        file.write(json.dumps(whole["groups"]).encode())
+        file.write(json.dumps(typical).encode())
     shown = [
         {
             "name": name,
             "terms": terms,
             "size": len(pages),
-            "typical": len(discovery.typical_part(listed["pages"])),
+            "typical": len(ids),
             "examples": [{"id": p.id, "url": p.url, "title": p.title} for p in pages[:_EXAMPLES]],
         }
-        for (name, terms, pages), listed in zip(found.groups, whole["groups"], strict=True)
+        for (name, terms, pages), ids in zip(found.groups, typical, strict=True)
     ]
-    return whole | {"groups": shown}
+    return found.to_dict() | {"groups": shown}
 
 
 def start_accepting(context: Context, discovered: Job, names: Mapping[int, str]) -> Job:
@@ -53,7 +53,7 @@ def start_accepting(context: Context, discovered: Job, names: Mapping[int, str])
         ) from error
     if not set(names) <= set(range(len(groups))):
         raise ClassificoogleError("bad_request", f"The groups are 0 to {len(groups) - 1}.")
-    chosen = [groups[at] | {"name": check_category(name)} for at, name in names.items()]
+    chosen = [(check_category(name), groups[at]) for at, name in names.items()]
 
     def prepare(folder: Path) -> None:
         (folder / _GROUPS).write_text(json.dumps(chosen))
