@@ -8,11 +8,13 @@ import unicodedata
 from functools import lru_cache
 
 # Thai, Lao, Burmese and Khmer put no spaces between words, so these are searched letter by letter.
-UNSPACED = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff"
-# Han, kana and Hangul, which the engine indexes in pairs.
-PAIRED = (
-    "\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U0003134f"
+UNSPACED = (
+    "\u0e01-\u0e3a\u0e40-\u0e4e\u0e50-\u0e59\u0e81-\u0eff"
+    "\u1000-\u1049\u104c-\u109f\u1780-\u17d3\u17d7\u17dc-\u17ff"
 )
+# Han, kana and Hangul, which the engine indexes in pairs.
+_HANGUL = "\uac00-\ud7a3"
+PAIRED = f"\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff{_HANGUL}\uf900-\ufaff\U00020000-\U0003134f"
 
 # Accents, Hebrew's points, Arabic's vowel marks and stretching stroke, soft hyphens and joiners.
 _DROPPED = (
@@ -21,9 +23,15 @@ _DROPPED = (
 )
 _LETTER = rf"[\w{_DROPPED}\u0900-\u0963\u0966-\u0dff\u3099\u309a{UNSPACED}]"
 # Unicode's rules for words (UAX 29), which the engine follows, join letters across these.
-_JOINERS = "'’‘.:·"
-_WORD = re.compile(rf"{_LETTER}+(?:[{_JOINERS}]{_LETTER}+)*")
-_JOINT = re.compile(rf"(?<=\D)[{_JOINERS}](?=\D)|_")
+_JOINERS = "'’‘.:·\"\u05f3\u05f4"
+_WORD = re.compile(rf"{_LETTER}+(?:(?:[{_JOINERS}]|(?<=\d),(?=\d)){_LETTER}+)*")
+# They also join a Korean particle to the name or the number before it.
+_JOINT = re.compile(
+    rf"(?<=\D)[{_JOINERS}](?=\D)|_"
+    rf"|(?<=[^{_HANGUL}])(?=[{_HANGUL}])|(?<=[{_HANGUL}])(?=[^{_HANGUL}])"
+)
+# What keyboards and writers put for one another: apostrophes, and Arabic's alef, yeh, kaf and heh.
+_ALIKE = str.maketrans("’‘ʼ\u0671\u0649\u06cc\u06a9\u0629", "'''\u0627\u064a\u064a\u0643\u0647")
 # Й, ї and ў are letters of their own.
 _MARK = re.compile(rf"(?!(?<=[иу])\u0306|(?<=і)\u0308)[{_DROPPED}]")
 _UNSPACED_RUN = re.compile(rf"[{UNSPACED}][{UNSPACED}\u200b-\u200d]*")
@@ -33,7 +41,7 @@ def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
     bare = _MARK.sub("", unicodedata.normalize("NFKD", text).casefold())
-    return unicodedata.normalize("NFC", bare)
+    return unicodedata.normalize("NFC", bare).translate(_ALIKE)
 
 
 def words_of(text: str) -> list[str]:

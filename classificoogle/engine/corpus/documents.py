@@ -94,6 +94,7 @@ def folded_fields(fields: Json) -> Json:
     return {
         "folded_title": folded_words(title),
         "folded": folded_words(text),
-        "letters": spaced_letters(f"{title} {text}"),
+        "title_letters": spaced_letters(title),
+        "letters": spaced_letters(text),
         "folding": FOLDING,
     }

@@ -14,12 +14,69 @@ from classificoogle.reading.folding import (
 )
 
 _RUNS = re.compile(rf"([{UNSPACED}]+)|([{PAIRED}]+)|([^{UNSPACED}{PAIRED}]+)")
+_WITHOUT_SPACES = re.compile(f"[{UNSPACED}{PAIRED}]")
+_PAIR = re.compile(f"[{PAIRED}]{{2}}")
+
+Weights = Mapping[str, int]
 
 
-def every_word(query: str, weights: Mapping[str, int]) -> Json:
+def every_word(query: str, weights: Weights) -> Json:
     """The pages that hold each word of the query, in any of its spellings."""
     if not query.strip():
         return {"match_all": {}}
+    if not sought(query):  # It may still hold an emoji.
+        return _match(query, weights)
+    return {"bool": {"must": [_any_spelling(typed, weights) for typed in query.split()]}}
+
+
+def sought(query: str) -> list[str]:
+    """What a passage that matches has in it, once it is folded."""
+    return [part for word in words_of(query) for part in _telling_parts(word)]
+
+
+def _any_spelling(typed: str, weights: Weights) -> Json:
+    """As typed, it also finds a page that has not been folded yet."""
+    if not (parts := sought(typed)):  # An emoji, or a dash between words.
+        return _match(typed, weights, zero_terms_query="all")
+    if parts == words_of(typed.lower()) and not _WITHOUT_SPACES.search(typed):
+        return _match(typed, weights)
+    folded = {"bool": {"must": [clause for part in parts for clause in _clauses(part, weights)]}}
+    if _PAIR.search(fold(typed)):  # As typed, its characters would match in any order.
+        return folded
+    return {"dis_max": {"queries": [_match(typed, weights), folded]}}
+
+
+def _clauses(part: str, weights: Weights) -> Iterator[Json]:
+    for unspaced, paired, other in _RUNS.findall(part):
+        if unspaced:
+            fields = [f"title_letters^{weights['title']}", "letters"]
+            phrase = {"query": spaced_letters(unspaced), "type": "phrase", "fields": fields}
+            yield {"multi_match": phrase}
+        elif paired:
+            yield from _by_pairs(paired, weights)
+        elif other == part or words_of(other):  # Not the dot between two runs.
+            yield _match(other, weights)
+
+
+def _telling_parts(word: str) -> list[str]:
+    """Without the "s" of "DeepMind's", or the "l" of "l'huile"."""
+    parts = parts_of(word)
+    if "'" not in fold(word):
+        return parts
+    return [part for part in parts if len(part) > 1 or _WITHOUT_SPACES.match(part)] or parts
+
+
+def _by_pairs(run: str, weights: Weights) -> Iterator[Json]:
+    """Each character must stand beside one of its neighbours. Where words part, none is known."""
+    pairs = [run[at : at + 2] for at in range(max(len(run) - 1, 1))]
+    places = sorted({0, *range(2, len(run) - 2), len(run) - 1})
+    for around in dict.fromkeys(tuple(pairs[max(at - 1, 0) : at + 1]) for at in places):
+        yield {
+            "dis_max": {"queries": [_match(each, weights, analyzer="keyword") for each in around]}
+        }
+
+
+def _match(text: str, weights: Weights, **options: str) -> Json:
     boosts = {
         **{tag: weights[tag] for tag in ("title", "h1", "h2", "h3")},
         "links": weights["a"],
@@ -30,50 +87,5 @@ def every_word(query: str, weights: Mapping[str, int]) -> Json:
         "folded": 1,
     }
     fields = [f"{field}^{boost}" for field, boost in boosts.items()]
-    clauses = [clause for word in words_of(query) for clause in _clauses(word, fields)]
-    # Without a word it may still hold an emoji.
-    return {"bool": {"must": clauses}} if clauses else _match(query, fields)
-
-
-def sought(query: str) -> list[str]:
-    """What a passage that matches has in it, once it is folded."""
-    return [part for word in words_of(query) for part in _telling_parts(word)]
-
-
-def _clauses(word: str, fields: list[str]) -> Iterator[Json]:
-    runs = _RUNS.findall(fold(word))
-    if len(runs) == 1 and runs[0][2]:
-        # A page that has not been folded yet is still found by its own spelling.
-        spellings = dict.fromkeys([word.lower(), " ".join(_telling_parts(word))])
-        yield {"dis_max": {"queries": [_match(each, fields) for each in spellings]}}
-        return
-    for unspaced, paired, other in runs:
-        if unspaced:
-            letters = {"match_phrase": {"letters": spaced_letters(unspaced)}}
-            yield {"dis_max": {"queries": [letters, _match(unspaced, fields)]}}
-        elif paired:
-            yield from _by_pairs(paired, fields)
-        elif parts := words_of(" ".join(_telling_parts(other))):
-            yield _match(" ".join(parts), fields)
-
-
-def _telling_parts(word: str) -> list[str]:
-    """Without the "s" of "DeepMind's", or the "l" of "l'huile"."""
-    parts = parts_of(word)
-    has_apostrophe = any(mark in word for mark in "'’‘")
-    return [part for part in parts if len(part) > 1 or not has_apostrophe] or parts
-
-
-def _by_pairs(run: str, fields: list[str]) -> Iterator[Json]:
-    """Each character must stand beside one of its neighbours. Where words part, none is known."""
-    pairs = [run[at : at + 2] for at in range(max(len(run) - 1, 1))]
-    for at in sorted({0, *range(2, len(run) - 2), len(run) - 1}):
-        around = pairs[max(at - 1, 0) : at + 1]
-        yield {
-            "dis_max": {"queries": [_match(each, fields, analyzer="keyword") for each in around]}
-        }
-
-
-def _match(text: str, fields: list[str], **options: str) -> Json:
     every = {"type": "cross_fields", "operator": "and", "tie_breaker": 0.3}
     return {"multi_match": {"query": text, "fields": fields, **every, **options}}
