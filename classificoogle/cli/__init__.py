@@ -25,7 +25,7 @@ COMMANDS = {
     "serve": "serve",
     "annotate": "annotate",
     **dict.fromkeys(("list", "export", "import", "delete"), "stored"),
-    **dict.fromkeys(("activate", "rollback", "history"), "versions"),
+    **dict.fromkeys(("activate", "rollback", "history", "default"), "versions"),
     **dict.fromkeys(("configure", "aside", "restore"), "corpus"),
     "relabel": "relabel",
     **dict.fromkeys(("kibana", "setup"), "deploy"),

@@ -76,6 +76,12 @@ def make_default(context: Context, name: str) -> ModelVersion:
     return store.info(name).reference
 
 
+def default_model(context: Context) -> str | None:
+    store = ModelStore(context.engine)
+    names = list(store.active())
+    return store.default() or (names[0] if len(names) == 1 else None)
+
+
 def list_activations(context: Context, name: str) -> list[Activation]:
     """Newest first."""
     store = ModelStore(context.engine)

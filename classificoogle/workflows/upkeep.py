@@ -15,7 +15,9 @@ from classificoogle.workflows.jobs import start_job
 
 _SECONDS_AFTER_FAILURE = 60
 _SECONDS_BETWEEN_LOOKS = 0.1
-_SEARCH_WAIT_SECONDS = 5
+_SEARCH_WAIT_SECONDS = 10
+# By index. A large corpus, or an engine that takes no writes, must not hold up every search.
+_next_refolding: dict[str, float] = {}
 
 
 def keep_up(context: Context, corpus: str, work: "partial[Any]", seconds: float) -> Job | None:
@@ -43,10 +45,14 @@ def keep_up(context: Context, corpus: str, work: "partial[Any]", seconds: float)
 
 def make_searchable(context: Context, corpus: Corpus) -> bool:
     """Whether every page can be found by all its words, after a short wait if need be."""
-    if count_unfolded(corpus):
-        keep_up(context, corpus.name, partial(refold_pages, name=corpus.name), _SEARCH_WAIT_SECONDS)
-        return not count_unfolded(corpus)
-    return True
+    if not count_unfolded(corpus):
+        return True
+    if time.monotonic() < _next_refolding.get(corpus.index, 0):
+        return False
+    keep_up(context, corpus.name, partial(refold_pages, name=corpus.name), _SEARCH_WAIT_SECONDS)
+    if left := count_unfolded(corpus):
+        _next_refolding[corpus.index] = time.monotonic() + _SECONDS_AFTER_FAILURE
+    return not left
 
 
 def refold_pages(context: Context, name: str) -> None:

@@ -1,5 +1,7 @@
 """Searching a corpus, whose pages are as a rule classified ahead of time."""
 
+from contextlib import suppress
+
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.engine.corpus.search import MAX_RESULTS, Hit, search
 from classificoogle.engine.corpus.store import Corpus
@@ -21,7 +23,10 @@ _NOT_AHEAD = (
     "Some pages have not been classified ahead of time, so counts and filters go by their labels. "
     "Train a model on this corpus to classify them all."
 )
-_NOT_READY = "This corpus is still being prepared for search, so some words may not be found yet."
+_NOT_READY = (
+    "Some pages were stored by an earlier release, and are found only by a word's exact spelling. "
+    "The service brings them up to date in the background, if it may write to the engine."
+)
 
 
 def search_corpus(state: Service, query: SearchQuery) -> SearchAnswer:
@@ -43,18 +48,22 @@ def search_corpus(state: Service, query: SearchQuery) -> SearchAnswer:
         more=end < min(found.total, MAX_RESULTS),
         source="corpus",
         corpus=corpus.name,
-        notes=[_NOT_AHEAD] * bool(model and any(map(_waits, stored)))
-        + [_NOT_READY] * (not is_ready),
+        notes=[_NOT_AHEAD] * any(map(_waits, stored)) + [_NOT_READY] * (not is_ready),
     )
 
 
 def _model_for(state: Service, corpus: Corpus, named: str | None) -> Model | None:
     """For the hits that no model has classified yet. Never the model of another corpus."""
+    registry = state.registry
     if named:
-        return state.registry.get(named)
-    own = state.registry.at_hand(corpus.model or "")
-    default = state.registry.at_hand(state.registry.default or "")
-    return own or (default if default and default.info.corpus == corpus.name else None)
+        return registry.get(named)
+    if corpus.model:
+        with suppress(ClassificoogleError):  # It may have been deleted.
+            return registry.get(corpus.model)
+    default = registry.at_hand(registry.default or "")
+    # One that was fitted from files has no corpus. Giving it to `serve` says that it is to be used.
+    fitting = (corpus.name, None) if registry.selection.first else (corpus.name,)
+    return default if default and default.info.corpus in fitting else None
 
 
 def _result(hit: Hit) -> SearchResult:

@@ -27,7 +27,10 @@ class SearchQuery(Schema):
     corpus: Name | None = None
     """By default the default model's, else the only one."""
     model: Reference | None = None
-    """Classifies web results, and pages of the corpus that no model has classified yet."""
+    """Classifies web results, and pages of the corpus that no model has classified yet.
+
+    Without it, the default model does the first and the corpus's own the second.
+    """
     category: Category | None = None
     """Keep this category and those below it: of all matches in a corpus, of ten on the web."""
     page: int = Field(1, ge=1, le=MAX_RESULTS // PAGE_SIZE)

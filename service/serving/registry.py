@@ -93,18 +93,20 @@ class Registry:
             with self.cache.lock("writing"):
                 for name, version in self._changes().items():
                     self._switch(name, version)
-        if not self.selection.first and self._stored_default() != self.cache.default:
+        if not self.selection.first and self._chosen_default() != self.cache.default:
             with self.cache.lock("writing"):
-                self.cache.set_default(self._stored_default())
+                self._switch_default(self._chosen_default())
 
-    def _stored_default(self) -> str | None:
+    def _chosen_default(self) -> str | None:
         """A model that has answered as the only one goes on doing so when a second is made."""
-        store, keys = ModelStore(self.engine), self.cache.keys_in_order()
-        if (chosen := store.default()) or len(keys) != 1:
-            return chosen
-        with suppress(ClassificoogleError):  # The engine may take no writes.
-            store.set_default(keys[0])
-        return keys[0]
+        return ModelStore(self.engine).default() or self.default
+
+    def _switch_default(self, name: str | None) -> None:
+        store = ModelStore(self.engine)
+        if name and not store.default():
+            with suppress(ClassificoogleError):  # The engine may take no writes.
+                store.set_default(name)
+        self.cache.set_default(name)
 
     def _changes(self) -> dict[str, str | None]:
         """By name, the version to serve in place of the present one; None for a deleted model."""
@@ -169,7 +171,8 @@ class Registry:
         if names := self.cache.keys_in_order():
             raise ClassificoogleError(
                 "model_required",
-                f"Give `model`: one of {', '.join(names)}. Or choose a default on the Models page.",
+                f"Give `model`: one of {', '.join(names)}. Or choose a default, on the Models page "
+                "or with `classificoogle default`.",
             )
         raise ClassificoogleError(
             "model_required", "There is no model yet. Make one with `classificoogle train`."

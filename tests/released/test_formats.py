@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 from classificoogle import load_model
-from classificoogle.engine.connection.bulk import Action, write_all
 from classificoogle.engine.corpus.corrections import correct
 from classificoogle.engine.corpus.search import search
 from classificoogle.engine.corpus.store import Corpus
@@ -19,6 +18,7 @@ from classificoogle.indexer.load import load_pages
 from classificoogle.indexer.sources import read_pages
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.relabelling import relabel
+from tests.support.indices import restore_indices
 from tests.support.pages import loaded, trained
 
 SAMPLES = Path(__file__).parent / "format-1"
@@ -51,15 +51,6 @@ def test_a_model_file_gives_the_answers_that_it_gave(method):
 
 def test_an_exported_corpus_loads(engine):
     check_corpus(loaded(engine, read_pages(SAMPLES / "corpus.jsonl")))
-
-
-def restore_indices(engine, samples):
-    for line in (samples / "indices.jsonl").read_bytes().splitlines():
-        stored = json.loads(line)
-        index = engine.index_name(stored["kind"], stored["corpus"])
-        engine.client.indices.create(index=index, **stored["definition"])
-        write_all(engine, (Action("index", index, *item) for item in stored["documents"].items()))
-        engine.refresh(index)
 
 
 def test_indices_open(engine):

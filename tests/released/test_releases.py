@@ -54,7 +54,8 @@ def test_every_starter_page_gets_the_answer_that_it_got(release, method):
 
 def test_every_command_takes_what_it_took(release):
     before, now = recorded(release, "commands"), command_line()
-    assert list(lost(before, now)) == []
+    now_optional = "/required was True and is False"
+    assert [each for each in lost(before, now) if not each.endswith(now_optional)] == []
     for command, parameters in before.items():
         added = now[command].keys() - parameters.keys()
         assert [name for name in added if now[command][name]["required"]] == []
@@ -63,4 +64,18 @@ def test_every_command_takes_what_it_took(release):
 def test_every_route_takes_and_gives_what_it_did(release):
     with running_service(release / "linear.model") as service:
         now = service.get("/openapi.json").json()
-    assert list(lost(recorded(release, "openapi"), now)) == []
+    before = recorded(release, "openapi")
+    assert list(lost(before, now)) == []
+    for path, methods in before["paths"].items():
+        for method in methods:
+            assert demands(now, path, method) <= demands(before, path, method), (method, path)
+
+
+def demands(document, path, method):
+    """What a request must have: parameters, fields of its body, and the token."""
+    operation = document["paths"][path][method]
+    found = {each["name"] for each in operation["parameters"] if each["required"]}
+    for body in operation.get("requestBody", {}).get("content", {}).values():
+        name = body["schema"].get("$ref", "").rpartition("/")[2]
+        found.update(document["components"]["schemas"].get(name, {}).get("required", []))
+    return found | (operation.keys() & {"security"})

@@ -41,7 +41,7 @@ def test_training_switches_every_worker_and_can_be_rolled_back(service, module_e
     job = service.finished(started)
     assert (job["state"], job["method"], job["error"]) == ("done", "linear", None)
     assert serving(service) == job["version"] != old
-    assert service.get("/jobs").json()["jobs"][0] == job
+    assert service.get("/jobs").json()["jobs"][0] == job | {"result": None}
     versions = service.get("/models/topics").json()["versions"]
     assert [(v["version"], v["active"]) for v in versions] == [(job["version"], True), (old, False)]
 
@@ -93,3 +93,56 @@ def test_the_methods_describe_themselves(service):
     details = {each["name"]: each for each in service.get("/models").json()["method_details"]}
     assert details["linear"]["gives_probabilities"] > details["kmeans"]["gives_probabilities"]
     assert details["kmeans"]["options"] == ["index", "similarity"]
+
+
+def upload(service, name, content):
+    headers = {"Content-Type": "application/octet-stream"}
+    return service.post(f"/models/{name}/import", data=content, headers=headers)
+
+
+def test_a_model_is_downloaded_uploaded_compared_and_deleted(service):
+    version = serving(service)
+    file = service.get(f"/models/topics@{version}/file")
+    assert file.headers["Content-Disposition"] == f'attachment; filename="topics-{version}.model"'
+    assert upload(service, "copy", file.content).json() == {"name": "copy", "version": version}
+    answers = [service.post("/classify", json={"html": ROBOT, "model": m}) for m in ("copy", None)]
+    assert answers[0].json()["scores"] == answers[1].json()["scores"]
+    assert service.get("/corpora/topics").json()["model"] == "topics"
+
+    card = service.post("/test", json={"models": ["topics", "copy"], "corpus": "topics"}).json()
+    assert (card["difference"]["accuracy"], card["changed"], card["pages"]) == (0, 0, 120)
+
+    assert problem(service.request("DELETE", f"/models/copy@{version}")) == (409, "model_in_use")
+    deleted = service.request("DELETE", "/models/copy").json()["deleted"]
+    assert deleted == [{"name": "copy", "version": version}]
+    for method, path in (("DELETE", "/models/copy"), ("GET", "/models/copy/file")):
+        assert problem(service.request(method, path)) == (404, "model_not_found")
+
+
+def test_a_file_that_is_no_whole_model_is_not_stored(service):
+    whole = service.get("/models/topics/file").content
+    for content in (b"", b"url,category\n", whole[:-100]):
+        assert problem(upload(service, "broken", content)) == (422, "bad_model")
+    assert problem(service.get("/models/broken")) == (404, "model_not_found")
+
+
+def test_a_training_says_that_a_pinned_service_will_not_serve_it(service):
+    old = serving(service)
+    with running_service(f"topics@{old}") as pinned:
+        job = pinned.finished(pinned.post("/models", json={"corpus": "topics", "index": 1}))
+        assert (job["state"], job["pinned"], serving(pinned)) == ("done", True, old)
+    assert service.get(f"/jobs/{job['id']}").json() == job | {"pinned": False}
+    assert serving(service) == job["version"]
+    deleted = service.request("DELETE", f"/models/topics@{old}").json()["deleted"]
+    assert deleted == [{"name": "topics", "version": old}]
+
+
+def test_category_names_alone_train_a_model(service, cli, tmp_path):
+    pytest.importorskip("onnxruntime", reason="needs the semantic extra")
+    pages = [{"text": "Knead the dough and bake the loaf in a hot oven until it is brown."}]
+    cli("load", "bare", write_jsonl(tmp_path / "pages.jsonl", pages), "--variants=none")
+    body = {"corpus": "bare", "categories": {"Cooking": "", "Football": "goals and leagues"}}
+    job = service.finished(service.post("/models", json=body))
+    assert (job["state"], job["method"]) == ("done", "semantic"), job["error"]
+    [result] = service.get("/search?q=dough&corpus=bare").json()["results"]
+    assert (result["category"], result["model"]["name"]) == ("Cooking", "bare")

@@ -1,5 +1,6 @@
 from classificoogle.engine.models import ModelStore
 from classificoogle.methods.contract import Recipe
+from tests.support.engine_proxy import EngineProxy, Reply
 from tests.support.relay import Relay
 from tests.support.service import (
     ROBOT,
@@ -37,12 +38,46 @@ def test_with_no_model_given_it_serves_what_the_engine_has(engine):
 
         publish(engine, "second", "v2")
         assert version(service, "second") == "v2"
-        assert problem(classify(service)) == (400, "model_required")
+        assert version(service) == "v1"
         assert problem(classify(service, "third")) == (404, "model_not_found")
 
         ModelStore(engine).delete("first")
         wait_for(lambda: version(service) == "v2")
         assert problem(classify(service, "first")) == (404, "model_not_found")
+
+
+def test_the_default_is_chosen_for_every_service_until_it_is_deleted(engine, cli):
+    for name in "abc":
+        publish(engine, name, f"v-{name}")
+    with running_service(workers=2) as service:
+        assert problem(classify(service)) == (400, "model_required")
+        assert problem(service.post("/models/d/default")) == (404, "model_not_found")
+        assert service.post("/models/b/default").json() == {"name": "b", "version": "v-b"}
+        assert {version(service) for _ in range(10)} == {"v-b"}
+        listed = service.get("/models").json()
+        assert (listed["default"], listed["default_is_fixed"]) == ("b", False)
+        assert cli("default").stdout == "b\n"
+
+        cli("default", "c")
+        wait_for(lambda: version(service) == "v-c")
+        assert service.request("DELETE", "/models/c").ok
+        assert problem(classify(service)) == (400, "model_required")
+        assert service.request("DELETE", "/models/a").ok
+        assert version(service) == "v-b"
+    assert ModelStore(engine).default() == "b"
+
+
+def test_the_only_model_stays_the_default_though_the_service_cannot_store_that(engine):
+    publish(engine, "only", "v1")
+    with EngineProxy(engine.cluster) as proxy:
+        refusal = Reply.error(403, "security_exception", "no permissions")
+        proxy.answer = lambda sent: refusal if sent.method == "PUT" else proxy.forward(sent)
+        with running_service(env=proxy.env) as service:
+            assert service.get("/models").json()["default"] == "only"
+            publish(engine, "another", "v2")
+            assert service.get("/models").json()["default"] == "only"
+            assert (version(service), version(service, "another")) == ("v1", "v2")
+    assert [sent.method for sent in proxy.requests].count("PUT") == 1
 
 
 def test_a_version_stays_pinned_and_others_can_be_named(engine):
@@ -60,6 +95,8 @@ def test_a_version_stays_pinned_and_others_can_be_named(engine):
         ]
         references = (None, "topics", "topics@v2", "other")
         assert [version(service, each) for each in references] == ["v1", "v1", "v2", "v1"]
+        assert listed["default_is_fixed"]
+        assert problem(service.post("/models/other/default")) == (400, "bad_request")
         ModelStore(engine).delete("topics@v2")
         wait_for(lambda: classify(service, "topics@v2").status_code == 404)
 

@@ -1,5 +1,6 @@
 """Indices as users have them, and a model file to annotate them with."""
 
+import json
 from dataclasses import replace
 
 from classificoogle.engine.connection.bulk import Action, write_all
@@ -22,6 +23,16 @@ def make_index(engine, name, documents, mappings=None, meta=lambda key: None, **
     write_all(engine, (Action("index", index, k, doc, meta(k)) for k, doc in documents.items()))
     engine.refresh(index)
     return index
+
+
+def restore_indices(engine, samples):
+    """Those that a release wrote, from a folder of tests/released."""
+    for line in (samples / "indices.jsonl").read_bytes().splitlines():
+        stored = json.loads(line)
+        index = engine.index_name(stored["kind"], stored["corpus"])
+        engine.client.indices.create(index=index, **stored["definition"])
+        write_all(engine, (Action("index", index, *item) for item in stored["documents"].items()))
+        engine.refresh(index)
 
 
 def sources(engine, index):

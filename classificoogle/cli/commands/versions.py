@@ -1,4 +1,4 @@
-"""The commands that switch a model between its versions."""
+"""The commands that choose which version of a model serves, and which model is the default."""
 
 import json
 
@@ -52,3 +52,22 @@ def history_command(name: str, as_json: bool) -> None:
         print_table(("version", "active from", "by"), activations)
     else:
         say(f"No version of {name} has been active.")
+
+
+@click.command("default")
+@click.argument("name", metavar="[MODEL]", required=False)
+def default_command(name: str | None) -> None:
+    """Choose the model that answers requests which name none, or print its name.
+
+    Running services follow with no restart. One that was given models keeps the first of those.
+    """
+    from classificoogle.workflows.models import default_model, make_default
+
+    with working() as context:
+        chosen = make_default(context, name).name if name else default_model(context)
+    if name:
+        say(f"{chosen} now answers the requests that name no model.")
+    elif chosen:
+        click.echo(chosen)
+    else:
+        say("There is no default model.")

@@ -34,6 +34,9 @@ class _CategoriesFile(click.Path):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         return Path(value) if value == GENERAL_TOPICS else super().convert(value, param, ctx)
 
+    def to_info_dict(self) -> Any:
+        return {**super().to_info_dict(), "param_type": "Path"}
+
 
 def _choices(categories: Path | None, **named: str | None) -> "Choices":
     from classificoogle.indexer.sources.definitions import read_descriptions

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from classificoogle import fit
 from classificoogle.domain.page import Page
 from tests.support.service import problem, running_service
 from tests.support.topics import WORDS, stock, topic_page, topic_pages
@@ -10,6 +11,7 @@ PLACES = [
     Page("<title>Day one</title><p>We left Tromsø with soup on deck.", id="in text"),
     Page("<title>Tromsø</title><p>We left with a boat on the tide.", url="https://example.org/t"),
 ]
+ON_THE_SPOT = {"plain": ("Music", None, "page"), "wrong": ("Sailing", "Music", "page")}
 
 
 @pytest.fixture(scope="module")
@@ -51,11 +53,35 @@ def test_a_filter_keeps_one_category_and_all_counts(service):
     assert (answer["total"], answer["notes"]) == (8, [])
 
 
-def test_pages_that_no_model_has_classified_are_classified_on_the_spot(service):
-    answer = search(service, "notes", corpus="fresh")
-    found = {r["id"]: (r["category"], r["label"], r["basis"]) for r in answer["results"]}
-    assert found == {"plain": ("Music", None, "page"), "wrong": ("Sailing", "Music", "page")}
+def fresh_pages(service, **parameters):
+    answer = search(service, "notes", corpus="fresh", **parameters)
     assert "Train a model" in answer["notes"][0]
+    return {r["id"]: (r["category"], r["label"], r["basis"]) for r in answer["results"]}
+
+
+def test_an_untrained_corpus_shows_no_other_corpus_categories(service):
+    assert fresh_pages(service) == {
+        "plain": (None, None, None),
+        "wrong": ("Music", "Music", "label"),
+    }
+
+
+def test_a_named_model_classifies_an_untrained_corpus_on_the_spot(service):
+    assert fresh_pages(service, model="topics") == ON_THE_SPOT
+
+
+def test_so_does_a_served_file_that_was_fitted_without_a_corpus(service, tmp_path):
+    pages = topic_pages(8)
+    model = fit([page.html for page in pages], [page.label for page in pages], method="centroid")
+    model.save(tmp_path / "fitted.model")
+    with running_service(tmp_path / "fitted.model") as with_file:
+        assert fresh_pages(with_file) == ON_THE_SPOT
+
+
+def test_a_page_past_the_end_says_where_the_end_is(service):
+    answer = search(service, "notes", category="Music", page=1000)
+    assert (answer["results"], answer["total"], answer["page"]) == ([], 8, 1000)
+    assert (len(answer["categories"]), answer["more"]) == (3, False)
 
 
 def test_a_correction_wins_at_once(service):

@@ -3,9 +3,11 @@ import threading
 
 import pytest
 
+from classificoogle.engine.models import ModelStore
+from classificoogle.methods.contract import Recipe
 from tests.support import providers
 from tests.support.providers import BRAVE_KEY, BRAVE_PATH, held
-from tests.support.service import problem, running_service, wait_for
+from tests.support.service import problem, running_service, starter_model, wait_for
 from tests.support.sites import PDF, Reply, Sites, page, stall
 
 ROBOT = page("Robot arm", "Servo motors and sensors move the robot's gripper.")
@@ -163,6 +165,19 @@ def test_without_a_model_results_come_without_categories(engine, sites, index, s
         answer = search(service, "early").json()
     assert [(r["title"], r["category"]) for r in answer["results"]] == [(LINUX_WORDS[0], None)]
     assert "no model" in answer["notes"][0]
+
+
+def test_the_default_model_classifies_the_results(engine, sites, index, searxng):
+    store = ModelStore(engine)
+    for name in ("first", "second"):
+        store.save(starter_model(name, "v1"), Recipe())
+        store.activate(f"{name}@v1")
+    store.set_default("second")
+    index["default"] = [(sites.add({"/": ROBOT}).url("/"), *LINUX_WORDS)]
+    with running_service("--allow-private-urls", env=searxng) as service:
+        for asked, used in ((None, "second"), ("first", "first")):
+            [result] = search(service, "default", model=asked).json()["results"]
+            assert (result["category"], result["model"]["name"]) == ("Robotics", used)
 
 
 def test_a_bad_setting_stops_the_service_before_it_starts(cli, model_file, monkeypatch):
