@@ -6,6 +6,9 @@ INSTALL := PIP_CONSTRAINT=constraints.txt PIP_BUILD_CONSTRAINT=constraints.txt \
 	$(BIN)/python -m pip install --quiet
 # Compiles the modules whose source has changed, since a stale one would hide the change.
 COMPILE := $(BIN)/python setup.py --quiet build_ext --inplace
+# A file's tests stay in one process, as they share its fixtures. WORKERS=0 starts no others.
+WORKERS ?= 2
+PYTEST := $(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder
 
 .PHONY: demo test quick-test lint types docs compile clean
 
@@ -15,11 +18,11 @@ demo: .venv/installed
 
 test: .venv/installed-for-tests
 	$(COMPILE)
-	$(BIN)/pytest
+	$(PYTEST)
 
 quick-test: .venv/installed-for-tests
 	$(COMPILE)
-	$(BIN)/pytest -m "not slow"
+	$(PYTEST) -m "not slow"
 
 lint: .venv/installed-for-tests
 	$(COMPILE)
@@ -53,7 +56,9 @@ $(BIN)/python:
 
 .venv/installed: pyproject.toml setup.py constraints.txt | $(BIN)/python
 	$(INSTALL) cython setuptools
-	$(INSTALL) --editable .
+	$(INSTALL) --editable ".[pdf,semantic]" || { $(INSTALL) --editable . && echo \
+		"Installed without the extras pdf and semantic, so PDF files, category names and the" \
+		"general topics will not work. To try again, delete $@." >&2; }
 	touch $@
 
 .venv/installed-for-tests: pyproject.toml setup.py constraints.txt | $(BIN)/python

@@ -7,8 +7,9 @@ x-classificoogle: &classificoogle
   build:
     context: .
     args:
-      EXTRAS: ${EXTRAS:-}
+      EXTRAS: ${EXTRAS-pdf,semantic}
   volumes:
+    # The token, uploads and the files of jobs (CLASSIFICOOGLE_FILES), and the encoder's download.
     - state:/var/lib/classificoogle
   init: true
   cap_drop: [ALL]

@@ -3,8 +3,10 @@
 import os
 import shutil
 import subprocess
+import tempfile
 import uuid
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -30,6 +32,30 @@ for variable in list(os.environ):
     if variable.startswith("CLASSIFICOOGLE_") and not variable.startswith("CLASSIFICOOGLE_TEST_"):
         del os.environ[variable]
 
+_LOCAL_ENGINE = pytest.StashKey[LocalEngine]()
+
+
+def pytest_configure(config):
+    """Under pytest-xdist, the first worker that needs the engine starts it for all of them."""
+    if given := getattr(config, "workerinput", None):
+        config.stash[_LOCAL_ENGINE] = LocalEngine(Path(given["engine"]))
+        return
+    local = config.stash[_LOCAL_ENGINE] = LocalEngine(Path(tempfile.mkdtemp(prefix="engine-")))
+    config.add_cleanup(lambda: shutil.rmtree(local.root))
+    config.add_cleanup(local.stop)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node):
+    node.workerinput["engine"] = str(node.config.stash[_LOCAL_ENGINE].root)
+
+
+def pytest_collection_modifyitems(config, items):
+    """Workers take the files with slow tests first, so that none is left with one at the end."""
+    if hasattr(config, "workerinput"):
+        slow = {item.path for item in items if item.get_closest_marker("slow")}
+        items.sort(key=lambda item: item.path not in slow)
+
 
 @pytest.fixture(scope="session", autouse=True)
 def _scratch_home(tmp_path_factory):
@@ -39,23 +65,17 @@ def _scratch_home(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def cluster(request, tmp_path_factory):
+def cluster(request):
     """The cluster in CLASSIFICOOGLE_TEST_ES_URL, else Elasticsearch in Docker, else a local one."""
     if named := Cluster.from_settings("TEST_ES"):
-        yield named
-    elif _docker_runs():
-        services = request.getfixturevalue("docker_services")
-        port = services.port_for("elasticsearch", 9200)
-        found = Cluster(f"http://{request.getfixturevalue('docker_ip')}:{port}")
-        services.wait_until_responsive(Engine(found).ping, timeout=240, pause=1)
-        yield found
-    else:
-        local = LocalEngine(tmp_path_factory.mktemp("engine"))
-        try:
-            yield Cluster(local.start())
-        finally:
-            local.stop()
-            shutil.rmtree(local.root)
+        return named
+    if not _docker_runs():
+        return Cluster(request.config.stash[_LOCAL_ENGINE].start())
+    services = request.getfixturevalue("docker_services")
+    port = services.port_for("elasticsearch", 9200)
+    found = Cluster(f"http://{request.getfixturevalue('docker_ip')}:{port}")
+    services.wait_until_responsive(Engine(found).ping, timeout=240, pause=1)
+    return found
 
 
 @pytest.fixture

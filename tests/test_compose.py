@@ -6,11 +6,13 @@ import shutil
 import subprocess
 import sys
 import tomllib
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 import yaml
 
+from classificoogle.runtime import settings
 from tests.support.builds import BUILD_FILES, FOLDERS
 from tests.support.corpora import ROOT, STARTER
 from tests.support.kibana import STARTING, running_kibana
@@ -68,6 +70,17 @@ def test_data_outlives_the_containers():
     for name in ("elasticsearch", "kibana", "setup", "service"):
         assert SERVICES[name]["volumes"][0].split(":")[0] in COMPOSE["volumes"]
     assert SERVICES["setup"]["volumes"] == SERVICES["service"]["volumes"] == [f"state:{STATE}"]
+
+
+def test_uploads_and_the_files_of_jobs_are_in_the_volume(monkeypatch):
+    for name, value in re.findall(r"(CLASSIFICOOGLE_\w+)=(\S+)", DOCKERFILE):
+        monkeypatch.setenv(name, value)
+    assert settings.files().is_relative_to(Path(STATE).resolve())
+
+
+def test_the_image_has_the_extras_that_the_web_pages_offer():
+    assert SERVICES["service"]["build"]["args"] == {"EXTRAS": "pdf,semantic"}
+    assert 'ARG EXTRAS="pdf,semantic"' in DOCKERFILE
 
 
 def test_kibana_and_the_tests_use_the_deployed_version():
