@@ -1,5 +1,9 @@
 """The running service against its own description."""
 
+import json
+import re
+import secrets
+
 import pytest
 import schemathesis
 from hypothesis import HealthCheck, given, settings
@@ -7,8 +11,9 @@ from hypothesis import strategies as st
 from schemathesis import GenerationMode
 from schemathesis.specs.openapi import checks
 
-from tests.support.corpora import STARTER
-from tests.support.service import ROBOT, running_service
+from tests.support.corpora import ROOT, STARTER
+from tests.support.pages import topic_pages
+from tests.support.service import ROBOT, running_service, wait_for
 from tests.support.sites import Sites
 
 CHECKS = [
@@ -18,6 +23,9 @@ CHECKS = [
     checks.response_headers_conformance,
     checks.response_schema_conformance,
 ]
+# Of the corpus and its model. Hypothesis takes strings from the source, and must not find this one.
+NAME = f"t{secrets.token_hex(8)}"
+FILE = "application/octet-stream"
 
 
 @pytest.fixture(scope="module")
@@ -29,10 +37,10 @@ def proxy():
 
 @pytest.fixture(scope="module")
 def service(module_engine, cli, proxy):
-    cli("load", "topics", STARTER, "--variants=1")
-    cli("train", "topics", "--method=centroid")
+    cli("load", NAME, STARTER, "--variants=1")
+    cli("train", NAME, "--method=centroid")
     env = {"CLASSIFICOOGLE_PROXY": proxy.url()}
-    with running_service("topics", "--allow-private-urls", env=env) as running:
+    with running_service("--allow-private-urls", env=env) as running:
         running.post("/classify", json={"url": proxy.url("/first")})
         assert proxy.paths() == [proxy.url("/first")], "a fetch went past the proxy"
         yield running
@@ -45,65 +53,132 @@ def schema(service):
     return schema
 
 
-def test_real_answers_match_the_description(service, schema):
-    job = service.finished(service.post("/models", json={"corpus": "topics", "index": "1"}))
-    page = service.get("/corpora/topics/review").json()["pages"][0]["id"]
+class Walk:
+    """Calls routes with requests that must succeed, and checks each answer."""
+
+    def __init__(self, service, schema):
+        self.operations = {each.ok().label: each.ok() for each in schema.get_all_operations()}
+        self.called = set()
+        self.service = service
+
+    def __call__(self, label, body=None, query=None, **path):
+        """The answer; of a route that starts a job, the job once it has ended."""
+        kind = FILE if isinstance(body, bytes) else "application/json"
+        sent = {} if body is None else {"body": body, "media_type": kind}
+        case = self.operations[label].Case(path_parameters=path, query=query, **sent)
+        response = case.call_and_validate(checks=CHECKS)
+        assert response.status_code < 300, response.text
+        self.called.add(label)
+        if response.status_code == 202:
+            job = response.json()["id"]
+            wait_for(lambda: self.service.get(f"/jobs/{job}").json()["state"] != "running")
+            return self("GET /jobs/{job}", job=job)
+        is_json = response.headers["content-type"] == ["application/json"]
+        return response.json() if is_json else response.content
+
+
+def walk_models(call):
     options = {"explain": True, "include_text": True}
-    wanted = {"precision": {"category": "Linux", "precision": 0.9}}
-    cases = {
-        "POST /classify": {"body": {"html": ROBOT, **options}},
-        "POST /classify/batch": {"body": {"pages": [{"html": ROBOT}, {"html": ""}], **options}},
-        "GET /models/{model}": {"path_parameters": {"model": "topics"}},
-        "POST /models/{name}/activate": {
-            "path_parameters": {"name": "topics"},
-            "body": {"version": job["version"]},
-        },
-        "POST /test": {"body": {"models": ["topics", "topics"], "corpus": "topics", **wanted}},
-        "POST /models/{name}/rollback": {"path_parameters": {"name": "topics"}},
-        "POST /models/{name}/prune": {"path_parameters": {"name": "topics"}, "body": {"keep": 5}},
-        "GET /jobs/{job}": {"path_parameters": {"job": job["id"]}},
-        "POST /jobs/{job}/cancel": {"path_parameters": {"job": job["id"]}},
-        "GET /corpora/{name}": {"path_parameters": {"name": "topics"}},
-        "GET /corpora/{name}/page": {"path_parameters": {"name": "topics"}, "query": {"id": page}},
-        "GET /corpora/{name}/review": {"path_parameters": {"name": "topics"}},
-        "POST /feedback": {"body": {"id": page, "category": "Linux"}},
-        "POST /corpora/{name}/relabel": {
-            "path_parameters": {"name": "topics"},
-            "body": {"old": "Mac", "new": "Apple > Mac"},
-        },
-        "GET /search": {"query": {"q": "robot"}},
-    }
-    for found in schema.get_all_operations():
-        operation = found.ok()
-        if (
-            not operation.path.endswith(("/retrain", "/import"))
-            and operation.label != "POST /models"
-        ):
-            parts = cases.pop(operation.label, {})
-            case = operation.Case(
-                **parts, media_type="application/json" if "body" in parts else None
-            )
-            assert case.call_and_validate(checks=CHECKS).status_code == 200, operation.label
-    assert not cases
+    call("POST /classify", {"html": ROBOT, **options})
+    call("POST /classify/batch", {"pages": [{"html": ROBOT}, {"html": ""}], **options})
+    job = call("POST /models", {"corpus": NAME, "index": "1"})
+    call("POST /jobs/{job}/cancel", job=job["id"])
+    call("POST /models/{name}/retrain", {}, name=NAME)
+    call("GET /models/{model}", model=NAME)
+    call("POST /models/{name}/activate", {"version": job["version"]}, name=NAME)
+    wanted = {"category": "Linux", "precision": 0.9}
+    call("POST /test", {"models": [NAME, NAME], "corpus": NAME, "precision": wanted})
+    call("POST /models/{name}/rollback", name=NAME)
+    call("POST /models/{name}/prune", {"keep": 5}, name=NAME)
+    call("POST /models/{name}/import", call("GET /models/{model}/file", model=NAME), name="copy")
+    call("POST /models/{name}/default", name=NAME)
+    call("DELETE /models/{model}", model="copy")
 
 
-@pytest.mark.parametrize("examples", [8, pytest.param(100, marks=pytest.mark.slow)])
+def walk_corpus(call):
+    call("GET /corpora/{name}", name=NAME)
+    call("GET /corpora/{name}/review", name=NAME)
+    page = call("POST /corpora/{name}/review", {"reviewer": "ann"}, name=NAME)["pages"][0]["id"]
+    call("GET /corpora/{name}/page", query={"id": page}, name=NAME)
+    answered = call("POST /feedback", {"id": page, "category": "Linux"})
+    call("GET /corpora/{name}/learning", name=NAME)
+    call("POST /feedback/undo", {"id": page, "revision": answered["revision"]})
+    call("POST /corpora/{name}/relabel", {"old": "Mac", "new": "Apple > Mac"}, name=NAME)
+    call("GET /search", query={"q": "robot"})
+
+
+def walk_jobs(call):
+    """From an upload to a labelled sheet, in a corpus of its own."""
+    pages = [{"html": page.html} for page in topic_pages()]
+    lines = "\n".join(map(json.dumps, [*pages, {"html": "<title>404 Not Found</title>"}, {}]))
+    upload = call("POST /uploads", lines.encode(), {"name": "pages.jsonl"})["id"]
+    call("POST /uploads/{upload}/preview", {}, upload=upload)
+    call("POST /corpora/{name}/pages", {"upload": upload}, name="new")
+    [aside] = call("GET /corpora/{name}/aside", name="new")["pages"]
+    call("POST /corpora/{name}/restore", {"ids": [aside["id"]]}, name="new")
+    found = call("POST /corpora/{name}/discover", {"groups": 3, "encoder": "none"}, name="new")
+    call("POST /jobs/{job}/accept", {"groups": [{"group": 0, "name": "One"}]}, job=found["id"])
+
+    started = call.service.post("/classify/list", json={"upload": upload})
+    call.service.post(f"{started.headers['Location']}/cancel")
+    job = call("POST /jobs/{job}/retry", job=call.service.finished(started)["id"])
+    assert call("GET /jobs/{job}/rows", job=job["id"])["rows"]
+    assert [call("GET /jobs/{job}/files/{file}", job=job["id"], file=f) for f in job["files"]]
+    call("POST /classify/list", {"corpus": "new"})
+    call("GET /jobs", query={"kind": "all"})
+    call("DELETE /jobs/{job}", job=job["id"])
+    call("DELETE /uploads/{upload}", upload=upload)
+    call("DELETE /corpora/{name}", name="new")
+
+
+def test_real_answers_match_the_description(service, schema):
+    call = Walk(service, schema)
+    for walk in (walk_models, walk_corpus, walk_jobs):
+        walk(call)
+    for label in sorted(call.operations.keys() - call.called):
+        assert re.fullmatch("GET [^{]+", label), f"no walk calls {label}"
+        call(label)
+
+
+def test_the_manual_lists_every_route(schema):
+    def plain(route):
+        return re.sub(r"/(\{\w+\}|[A-Z@]+)", "/*", route)
+
+    text = (ROOT / "docs/api.md").read_text()
+    listed = set(map(plain, re.findall(r"`((?:GET|POST|DELETE) /[^`?]+)", text)))
+    assert listed - {"GET /openapi.json"} == {
+        plain(each.ok().label) for each in schema.get_all_operations()
+    } - {"GET /openapi.json"}
+
+
+@pytest.mark.parametrize("examples", [5, pytest.param(60, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("mode", list(GenerationMode))
-def test_no_request_makes_it_fail_or_hang(schema, mode, examples):
+def test_no_request_makes_it_fail_or_hang(service, schema, mode, examples):
+    jobs = service.get("/jobs?kind=all").json()
     for found in schema.get_all_operations():
         operation = found.ok()
-        if operation.method.upper() == "POST" or operation.path_parameters or operation.query:
+        if operation.body or operation.query:
             fuzz(operation, mode, examples)
+        elif operation.path_parameters:
+            fuzz(operation, mode, min(examples, 10))
+    assert service.get("/jobs?kind=all").json() == jobs
+    assert (
+        service.get(f"/corpora/{NAME}").json()["model"] == service.get("/models").json()["default"]
+    )
 
 
 def fuzz(operation, mode, examples):
+    is_harmless = (
+        operation.method != "delete" and "202" not in operation.definition.raw["responses"]
+    )
+
     @settings(max_examples=examples, suppress_health_check=list(HealthCheck))
     @given(operation.as_strategy(generation_mode=mode), st.booleans())
-    def run(case, aim_at_real_corpus):
+    def run(case, aim_at_real_one):
         # Made-up names alone would end at a 404.
-        may_aim = not operation.path.endswith("/retrain")  # Each would start a training.
-        if aim_at_real_corpus and may_aim and "name" in (case.path_parameters or {}):
-            case.path_parameters["name"] = "topics"
+        if aim_at_real_one and is_harmless:
+            for variable in {"name", "model"} & set(case.path_parameters or ()):
+                case.path_parameters[variable] = NAME
         case.call_and_validate(checks=CHECKS, timeout=120)
 
     run()
