@@ -48,6 +48,7 @@ def serve(
         access = Access.from_settings(hosting.is_on_loopback(listener))
         log_level()
         settings.most_upload_bytes()
+        settings.most_job_bytes()
         search.check_settings()
         Background(allow_private).close()
         cache = ModelCache(folder)

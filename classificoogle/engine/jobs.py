@@ -15,6 +15,7 @@ _SILENCE_SECONDS = 120
 # A job that kills its process, as by using up the memory, would do so every time.
 _MOST_STARTS = 3
 _TRAINING, _ORDERED, _OTHER = "job", "ordered", "workflow"
+_LOST = ClassificoogleError("job_lost", "The job's process ended early. Start it again.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,15 +46,20 @@ class Job:
     process: ProcessMark = field(default_factory=ProcessMark.of)
 
     @classmethod
-    def from_source(cls, source: Json) -> Self:
+    def as_recorded(cls, source: Json) -> Self:
         known = {each.name: source[each.name] for each in fields(cls) if each.name in source}
         known["process"] = ProcessMark(**source["process"])
-        job = cls(**known)
+        return cls(**known)
+
+    @classmethod
+    def from_source(cls, source: Json) -> Self:
+        """As it stands now: its process may have ended since the record was written."""
+        job = cls.as_recorded(source)
         if not job.is_interrupted:
             return job
         if job.order and job.starts < _MOST_STARTS:
             return replace(job, stage="Interrupted, and about to go on")
-        return job.lost()
+        return job.failed(_LOST)
 
     @property
     def is_training(self) -> bool:
@@ -72,8 +78,7 @@ class Job:
             return self.process.find() is None
         return clock.seconds_since(self.updated) >= _SILENCE_SECONDS
 
-    def lost(self) -> Self:
-        error = ClassificoogleError("job_lost", "The job's process ended early. Start it again.")
+    def failed(self, error: ClassificoogleError) -> Self:
         return replace(self, state="failed", error=error.to_dict())
 
     def as_document(self) -> Json:
@@ -99,22 +104,21 @@ class JobStore:
             raise
         return job
 
-    def reopen(self, job_id: str, process: ProcessMark) -> Job:
-        """Give an interrupted or a failed job to a new process. Of several, only one gets it."""
+    def reopen(self, job_id: str, process: ProcessMark, has_failed: bool) -> Job:
+        """Give an interrupted job, or one that `has_failed`, to one new process of any that ask."""
         if (found := self._engine.get(self._index, job_id)) is None:
             raise _not_found(job_id)
         job = Job.from_source(found["_source"])
         refusal = ClassificoogleError("job_state", f"The job {job_id} is {job.state}, not failed.")
-        if not (job.is_interrupted or job.state == "failed"):
+        if not (job.state == "failed" if has_failed else job.is_interrupted):
             raise refusal
-        if job.state == "failed":
+        if has_failed:
             self._delete(f"cancel:{job.id}")
-        starts = job.starts + 1 if job.is_interrupted else 1
         job = Job(
             job.workflow,
             job.corpus,
             order=job.order,
-            starts=starts,
+            starts=1 if has_failed else job.starts + 1,
             id=job.id,
             created=job.created,
             process=process,
@@ -124,6 +128,16 @@ class JobStore:
         except EngineError as error:
             raise refusal if error.status == 409 else error from None
         return job
+
+    def give_up(self, job_id: str, error: ClassificoogleError = _LOST) -> None:
+        """Record a job as failed, if it is on record as running and no process works on it."""
+        found = self._engine.get(self._index, job_id)
+        if found and (job := Job.as_recorded(found["_source"])).is_interrupted:
+            try:
+                self.put(job.failed(error), **if_unchanged(found))
+            except EngineError as failure:
+                if failure.status != 409:  # Else it has just ended, or been started again.
+                    raise
 
     def put(self, job: Job, seconds: float = 30, **condition: Any) -> None:
         client = self._engine.client.options(request_timeout=seconds)
@@ -150,6 +164,7 @@ class JobStore:
         if job.state == "running":
             request = {"kind": "cancel", "job": job.id}
             self._engine.client.index(index=self._index, id=f"cancel:{job.id}", document=request)
+            self.give_up(job.id, cancelled())
         return job
 
     def is_cancelled(self, job: Job) -> bool:
@@ -221,6 +236,10 @@ class JobStore:
             if error.status != 409:
                 raise
             self.check_lock(job)  # Ours after all, if the client had to send the request twice.
+
+
+def cancelled() -> ClassificoogleError:
+    return ClassificoogleError("cancelled", "The job was cancelled.")
 
 
 def _not_found(job_id: str) -> ClassificoogleError:

@@ -9,6 +9,9 @@ from typing import BinaryIO
 
 from classificoogle.domain.errors import ClassificoogleError
 
+# The engine may be on the same disk, and stops taking writes when that fills.
+_SPARE_BYTES = 1 << 30
+
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
@@ -34,6 +37,18 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
         raise ClassificoogleError(
             "cannot_write", f"Cannot write {path}: {error.strerror or error}."
         ) from error
+
+
+def remove_drafts(folder: Path) -> None:
+    """Those that `atomic_write` has left in a process that was killed."""
+    for draft in folder.glob(".*.part"):
+        draft.unlink(missing_ok=True)
+
+
+def is_nearly_full(path: Path) -> bool:
+    with suppress(OSError):
+        return shutil.disk_usage(path).free < _SPARE_BYTES
+    return False
 
 
 def check_writable(path: Path) -> None:

@@ -71,3 +71,7 @@ def files() -> Path:
 
 def most_upload_bytes() -> int:
     return number("UPLOAD_MB", 1024, minimum=1) << 20
+
+
+def most_job_bytes() -> int:
+    return number("JOB_MB", 4096, minimum=1) << 20

@@ -12,13 +12,16 @@ from classificoogle.domain.labels import category_name
 from classificoogle.domain.levels import is_within
 from classificoogle.domain.page import Page, Skip
 from classificoogle.domain.result import Result
-from classificoogle.methods.model import Model, Options
+from classificoogle.methods.model import Model, Options, read_or_error
+from classificoogle.reading.document import Document
 
 if TYPE_CHECKING:
     from classificoogle.fetching.fetcher import Fetched
 
 # A result, or an `error`, in JSON's types.
 Answer = dict[str, Any]
+
+_LONGEST_TITLE = 200
 
 
 class Keep(NamedTuple):
@@ -57,6 +60,8 @@ class Classifier:
     # With this, an answer says whether its page is `kept`.
     keep: Keep | None = None
     evidence_for: str | None = None
+    # With this, an answer has a `title` for people to know its page by.
+    with_titles: bool = False
 
     def classify(self, page: "Page | Fetched | ClassificoogleError") -> Result:
         """Takes a page, or the outcome of a fetch, which has no category if it is junk."""
@@ -74,15 +79,18 @@ class Classifier:
     def answers(self, entries: list[Page | Skip]) -> list[Answer]:
         """For part of a list, which the failure of a page must not end."""
         pages = [_error_of(entry) if isinstance(entry, Skip) else entry for entry in entries]
-        return list(map(self._answer, self.model.classify_pages(pages, self._options())))
+        read = list(map(read_or_error, pages))
+        results = self.model.classify_documents(read, self._options())
+        return [self._answer(r) | self._title(page) for r, page in zip(results, read, strict=True)]
 
     def fetched_answer(self, outcome: "Fetched | ClassificoogleError") -> Answer:
+        if isinstance(outcome, ClassificoogleError):
+            return self._answer(outcome) | {"url": getattr(outcome, "url", None)}
         try:
-            if isinstance(outcome, ClassificoogleError) or not outcome.inner:
-                return self._answer(self.classify(outcome))
-            return self._answer(self._classify_site(outcome))
+            result = self._classify_site(outcome) if outcome.inner else self.classify(outcome)
         except ClassificoogleError as error:
-            return self._answer(error) | {"url": getattr(outcome, "url", None)}
+            return self._answer(error) | {"url": outcome.url}
+        return self._answer(result) | self._title(outcome.document)
 
     def _classify_site(self, first: "Fetched") -> Result:
         """A site of which no page can be read fails as its first page does."""
@@ -96,6 +104,11 @@ class Classifier:
             raise failures[0]
         agreed = consensus(results)
         return replace(agreed, url=first.url, scores=agreed.scores[: self._options().top])
+
+    def _title(self, page: Document | ClassificoogleError) -> Answer:
+        if not (self.with_titles and isinstance(page, Document)):
+            return {}
+        return {"title": " ".join((page.title or page.body)[:_LONGEST_TITLE].split())}
 
     def _options(self) -> Options:
         return Options(

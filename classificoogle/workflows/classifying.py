@@ -39,7 +39,7 @@ class Records:
 
 
 class Outputs(NamedTuple):
-    """The same table in several files, and a function that sees each row."""
+    """The same table in several files, and a function that sees each row with its `title`."""
 
     files: Sequence[Path]
     on_row: Emit | None
@@ -102,11 +102,10 @@ def classify_list(
     traced = None if evidence_for is None else opened.check_category(evidence_for)
     runners_up = min(runners_up, len(opened.categories) - 1)
     shown = max(top or 1, runners_up + 1) if files else top
-    classifier = Classifier(opened, shown, explain, strictness, chosen, traced)
+    classifier = Classifier(opened, shown, explain, strictness, chosen, traced, bool(on_row))
     extras = [key for key, wanted in (("scores", top), ("evidence", explain or traced)) if wanted]
-    layout = Layout(
-        extras, opened.taxonomy.depth, other, bool(chosen), runners_up, source.is_corpus
-    )
+    depth = opened.taxonomy.depth
+    layout = Layout(extras, depth, other, bool(chosen), runners_up, source.is_corpus, top)
     summary = ClassifySummary()
     with ExitStack() as stack:
         # The journal is entered first, so that it goes only once the output is in place.

@@ -1,5 +1,6 @@
 """Looking after stored corpora."""
 
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
@@ -16,6 +17,8 @@ from classificoogle.engine.jobs import JobStore
 from classificoogle.engine.models import ModelStore
 from classificoogle.indexer.outputs.corpus import check_corpus_file, write_corpus
 from classificoogle.workflows.context import Context
+
+_SECONDS_FOR_UPKEEP, _SECONDS_BETWEEN_LOOKS = 15, 0.2
 
 
 class CorpusSettings(NamedTuple):
@@ -69,14 +72,18 @@ def export_corpus(context: Context, name: str, file: Path) -> int:
 def delete_corpus(context: Context, name: str) -> None:
     """Not while a job works on it, which would bring parts of it back."""
     jobs = JobStore(context.engine)
-    working = [job for job in jobs.unfinished() if job.corpus == name and job.state == "running"]
-    for job in working:
-        if not job.is_listed:
+    deadline = time.monotonic() + _SECONDS_FOR_UPKEEP
+    while working := [j for j in jobs.unfinished() if (j.corpus, j.state) == (name, "running")]:
+        if listed := [job.id for job in working if job.is_listed]:
+            raise ClassificoogleError(
+                "corpus_in_use",
+                f"The job {listed[0]} is working on {name}. Wait for it, or cancel it.",
+            )
+        if time.monotonic() > deadline:
+            raise ClassificoogleError(
+                "corpus_in_use", f"{name} is being brought up to date. Try again in a moment."
+            )
+        for job in working:  # Nobody has asked for these.
             jobs.cancel(job.id)
-    if working:
-        which = next((f"The job {job.id}" for job in working if job.is_listed), None)
-        advice = "Wait for it, or cancel it." if which else "Try again in a moment."
-        raise ClassificoogleError(
-            "corpus_in_use", f"{which or 'A job'} is working on {name}. {advice}"
-        )
+        time.sleep(_SECONDS_BETWEEN_LOOKS)
     store.delete_corpus(context.engine, name)

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 import orjson
 
 from classificoogle.domain.errors import ClassificoogleError, StoreError
-from classificoogle.engine.jobs import Job, JobStore
+from classificoogle.engine.jobs import Job, JobStore, cancelled
 from classificoogle.runtime import settings
 from classificoogle.runtime.processes import ProcessMark
 from classificoogle.workflows.context import Context
@@ -50,6 +50,10 @@ class JobContext(Context):
         self._outer.commit()
         self._is_committed = True
 
+    def end_commitment(self) -> None:
+        """The step that could not be taken back is over, so the job can be cancelled again."""
+        self._is_committed = False
+
     def record(self, seconds: float = 30) -> None:
         stage, done, total = self._position
         self.store.put(replace(self.job, stage=stage, done=done, total=total), seconds)
@@ -83,6 +87,9 @@ class JobContext(Context):
                 for tidy_up in self.when_done if self.job.state == "done" else ():
                     tidy_up()
 
+    def _after_heartbeat(self, is_to_stop: bool) -> None:
+        """Called in the heartbeat's thread."""
+
     def _stop_if_cancelled(self) -> None:
         if self.store.is_cancelled(self.job):
             raise _CancelledError
@@ -98,6 +105,7 @@ class JobContext(Context):
             with suppress(StoreError):
                 self.record(seconds=5)
                 self._is_cancelled = self.store.is_cancelled(self.job)
+            self._after_heartbeat(self._is_cancelled and not self._is_committed)
 
 
 def folder_of(job_id: str) -> Path:
@@ -117,9 +125,10 @@ def start_job(context: Context, work: "partial[Any]", job: Job | None = None) ->
     return _spawn(work, new.id, lambda process: store.open(replace(new, process=process)))
 
 
-def restart_job(context: Context, work: "partial[Any]", job_id: str) -> Job:
-    """Like `start_job`, for one that was interrupted or has failed."""
-    return _spawn(work, job_id, partial(JobStore(context.engine).reopen, job_id))
+def restart_job(context: Context, work: "partial[Any]", job: Job) -> Job:
+    """Like `start_job`, for one that is still as it was found: interrupted, or failed."""
+    reopen = partial(JobStore(context.engine).reopen, job.id, has_failed=job.state == "failed")
+    return _spawn(work, job.id, reopen)
 
 
 def _spawn(work: "partial[Any]", job_id: str, record: Callable[[ProcessMark], Job]) -> Job:
@@ -152,7 +161,7 @@ def _described(failure: BaseException) -> ClassificoogleError:
     if isinstance(failure, ClassificoogleError):
         return failure
     if isinstance(failure, _CancelledError):
-        return ClassificoogleError("cancelled", "The job was cancelled.")
+        return cancelled()
     return ClassificoogleError("job_lost", f"The job stopped on {failure!r}. Start it again.")
 
 

@@ -21,6 +21,7 @@ from classificoogle.indexer.sources import Columns
 from classificoogle.indexer.sources.preview import Preview, preview
 from classificoogle.indexer.sources.streams import NamedFile, printable
 from classificoogle.runtime import settings
+from classificoogle.runtime.files import is_nearly_full
 from classificoogle.runtime.parallel import call_apart
 
 KEPT_DAYS = 7
@@ -28,8 +29,6 @@ KEPT_DAYS = 7
 _FORMAT = 1
 _ID = re.compile(r"[0-9a-f]{32}")
 _LONGEST_NAME = 200
-# The engine may be on the same disk, and stops taking writes when that fills.
-_SPARE_BYTES = 1 << 30
 _PREVIEW_SECONDS, _PREVIEW_BYTES = 60, 800 << 20
 
 
@@ -46,7 +45,6 @@ class Upload(NamedTuple):
 def store_upload(name: str, chunks: Iterable[bytes]) -> Upload:
     upload = Upload(secrets.token_hex(16), _shown(name), 0)
     folder = upload.file.path.parent
-    _sweep()
     try:
         folder.mkdir(0o700, parents=True)
         upload = upload._replace(size=_write(upload.file.path, chunks))
@@ -72,6 +70,14 @@ def delete_upload(upload_id: str) -> Upload:
     upload = find_upload(upload_id)
     shutil.rmtree(upload.file.path.parent, ignore_errors=True)
     return upload
+
+
+def delete_old_uploads() -> None:
+    """A job has its own link to the file, which this leaves alone."""
+    for folder in _root().glob("*"):
+        with suppress(OSError):
+            if time.time() - folder.stat().st_mtime > KEPT_DAYS * 86_400:
+                shutil.rmtree(folder)
 
 
 def preview_upload(upload: Upload, columns: Columns, with_labels: bool) -> Preview:
@@ -102,7 +108,7 @@ def _write(path: Path, chunks: Iterable[bytes]) -> int:
         for chunk in chunks:
             if (size := size + len(chunk)) > most:
                 raise upload_too_large()
-            if shutil.disk_usage(path).free < _SPARE_BYTES:
+            if is_nearly_full(path):
                 raise cannot_store("its disk is nearly full")
             file.write(chunk)
     if not size:
@@ -125,11 +131,3 @@ def _shown(name: str) -> str:
 
 def _root() -> Path:
     return settings.files() / "uploads"
-
-
-def _sweep() -> None:
-    """A job has its own link to the file, which this leaves alone."""
-    for folder in _root().glob("*"):
-        with suppress(OSError):
-            if time.time() - folder.stat().st_mtime > KEPT_DAYS * 86_400:
-                shutil.rmtree(folder)

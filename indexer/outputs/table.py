@@ -23,6 +23,8 @@ _REASON = "uncertain_because"
 # These came later still. A column of the user's keeps its name beside them, as it did before.
 _ADDED = ("categories", "reliable_category")
 _SETTLED = "final_category"
+# Of a runner-up's score, which would often be written as 3.2e-07.
+_DECIMALS = 4
 _ADDED_NAME = re.compile("|".join([*_ADDED, r"(?:tier|category|confidence)_\d+"]))
 # A name, and how many columns of that name come before it.
 Heading = tuple[str, int]
@@ -41,6 +43,8 @@ class Layout(NamedTuple):
     runners_up: int = 0
     # Its records are a corpus's, so a last column has each one's label, or else its categories.
     settles: bool = False
+    # So many scores stand in the extra of that name. The runners-up may need more.
+    top: int | None = None
 
     @property
     def added_names(self) -> list[str]:
@@ -52,12 +56,16 @@ class Layout(NamedTuple):
     def tiers(self) -> list[str]:
         return [f"tier_{level + 1}" for level in range(self.depth)] if self.depth > 1 else []
 
+    def extra_cell(self, key: str, answer: dict[str, Any]) -> Any:
+        value = answer.get(key)
+        return value[: self.top] if key == "scores" and value else value
+
     def added_cells(self, record: Record, answer: dict[str, Any]) -> list[Any]:
         cells: list[Any] = [None] * (len(self.added_names) - self.settles)
         if "error" not in answer:
             tiers = [*tiers_of(answer["category"]), *[None] * self.depth][: len(self.tiers)]
             others = answer["scores"][1 : self.runners_up + 1]
-            pairs = (cell for each in others for cell in (each["category"], each["score"]))
+            pairs = (c for o in others for c in (o["category"], round(o["score"], _DECIMALS)))
             reliable = answer["reliable_category"] or self.other
             known = [Names(answer["categories"]), reliable, *tiers, *pairs]
             cells[: len(known)] = known
@@ -87,7 +95,7 @@ class LabelledTable:
         results = [
             *(answer.get(key) for key in ("category", "confidence", "uncertain", "url")),
             answer.get("error", {}).get("code"),
-            *(answer.get(key) for key in self._extras),
+            *(self._layout.extra_cell(key, answer) for key in self._extras),
             *self._layout.added_cells(record, answer),
         ]
         cells = dict(zip(self._current, record.cells, strict=False))

@@ -5,7 +5,6 @@ import gzip
 import io
 import lzma
 import re
-import shutil
 import sys
 import tempfile
 import zlib
@@ -29,6 +28,7 @@ _PACKINGS: tuple[tuple[bytes, Any], ...] = (
 _PACKED_SUFFIXES = (".gz", ".xz", ".bz2")
 # A download is sometimes packed once more on its way.
 _MAX_PACKINGS = 3
+_MOST_COPIED_BYTES = 2 << 30
 
 
 class DamagedSourceError(ClassificoogleError):
@@ -77,7 +77,14 @@ class Source:
                     yield file
                     return
         with tempfile.TemporaryFile() as copy:
-            shutil.copyfileobj(self.stream, copy)
+            while chunk := self.stream.read(HEAD_BYTES):
+                if copy.tell() >= _MOST_COPIED_BYTES:
+                    raise ClassificoogleError(
+                        "too_large",
+                        f"{self.name} is a zip or a workbook of over {_MOST_COPIED_BYTES >> 30} GB "
+                        "in a pipe or a packed file. Give it as a plain file.",
+                    )
+                copy.write(chunk)
             yield copy
 
 

@@ -2,11 +2,15 @@
 
 import json
 import re
+import threading
+import time
 from collections.abc import Callable, Iterator
-from typing import Any
+from contextlib import suppress
+from typing import IO, Any
 
 import orjson
 from flask import request
+from gunicorn.http.errors import ParseException
 from werkzeug.exceptions import RequestEntityTooLarge
 
 from classificoogle.domain.errors import ClassificoogleError
@@ -17,6 +21,9 @@ FILE_TYPE = "application/octet-stream"
 
 _SMALL_BODY_BYTES = _CHUNK_BYTES = 2**20
 _JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_DISCARD_SECONDS, _DISCARD_BYTES = 60, 2**16
+# Anyone can have a body refused, and must not get every thread by that.
+_discarding = threading.Semaphore(8)
 
 
 def raw_body(limit: int = MAX_BODY_BYTES) -> bytes:
@@ -48,6 +55,21 @@ def body_chunks(
         yield chunk
     if length and received < length:
         raise ClassificoogleError("bad_request", "The body is shorter than its Content-Length.")
+
+
+def discard(body: IO[bytes]) -> None:
+    """Read what is left of a refused body.
+
+    Most clients look at the answer only once they have sent it all, and would see a reset instead.
+    """
+    deadline = time.monotonic() + _DISCARD_SECONDS
+    if _discarding.acquire(blocking=False):
+        try:
+            with suppress(OSError, ParseException):
+                while body.read(_DISCARD_BYTES) and time.monotonic() < deadline:
+                    pass
+        finally:
+            _discarding.release()
 
 
 def check_is_file() -> None:

@@ -1,6 +1,7 @@
 """Errors as RFC 9457 problem documents, each with a stable `code`."""
 
 import logging
+from functools import partial
 from http import HTTPStatus
 
 import orjson
@@ -9,6 +10,7 @@ from gunicorn.http.errors import ParseException
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.service.http.bodies import discard
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -80,6 +82,8 @@ def answer_error(error: Exception) -> Response:
     record["code"] = known.code
     document = problem_document(known.code, known.message, record["request_id"], status)
     response = Response(document, status, content_type=MEDIA_TYPE)
+    if not isinstance(error.__cause__, BlockingIOError):  # The client has stalled already.
+        response.call_on_close(partial(discard, request.input_stream))
     if isinstance(error, MethodNotAllowed):
         response.headers["Allow"] = ", ".join(sorted(error.valid_methods or ()))
     elif status == 401:

@@ -1,5 +1,6 @@
-"""A worker's thread that starts interrupted jobs again."""
+"""A worker's thread that starts interrupted jobs again, and deletes old uploads."""
 
+import itertools
 import logging
 import threading
 import time
@@ -7,20 +8,24 @@ import time
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.service.serving.state import Service
 from classificoogle.workflows.orders.supervision import resume_jobs
+from classificoogle.workflows.uploads import delete_old_uploads
 
 _SECONDS_BETWEEN_LOOKS = 3
+_LOOKS_BETWEEN_SWEEPS = 1000
 
 
 def supervise_jobs(state: Service) -> None:
     def look() -> None:
-        while True:
+        for count in itertools.count():
             try:
+                if count % _LOOKS_BETWEEN_SWEEPS == 0:
+                    delete_old_uploads()
                 if state.registry.engine_is_up:
                     resume_jobs(state.context, state.allow_private)
             except ClassificoogleError:
                 pass  # The registry reports the engine's trouble.
             except Exception:
-                logging.getLogger(__name__).exception("Cannot look for interrupted jobs.")
+                logging.getLogger(__name__).exception("Cannot look after jobs and uploads.")
             time.sleep(_SECONDS_BETWEEN_LOOKS)
 
     if state.registry.engine_is_up is not None:

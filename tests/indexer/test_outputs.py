@@ -16,7 +16,7 @@ ANSWER |= {"categories": ["a"], "reliable_category": "a"}
 
 
 def write(path, names, *rows):
-    with labelled_table(path, Layout()) as table:
+    with labelled_table([path], Layout()) as table:
         for cells in rows:
             table.add(Record(Page(), names, cells), ANSWER)
     return path
@@ -68,7 +68,7 @@ def test_a_failed_run_leaves_the_old_output(tmp_path):
     path = tmp_path / "out.csv"
     path.write_text("old")
 
-    with pytest.raises(KeyboardInterrupt), labelled_table(path, Layout()):
+    with pytest.raises(KeyboardInterrupt), labelled_table([path], Layout()):
         raise KeyboardInterrupt
 
     assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]

@@ -1,5 +1,7 @@
 """Small source files, and a small model to classify them with."""
 
+import io
+import zipfile
 from collections import Counter
 
 import openpyxl
@@ -55,6 +57,14 @@ def write_workbook(path, rows, **more_sheets):
                     cell.hyperlink = address
     book.save(path)
     return path
+
+
+def zipped(members):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
 
 
 def warc_record(kind, url, block):

@@ -1,11 +1,13 @@
 """Adding an upload to a corpus: its pages are loaded, or its links are crawled."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import naming_notes
 from classificoogle.domain.names import check_name
 from classificoogle.domain.page import Skip, Skips
+from classificoogle.engine.corpus.outcomes import STORED
 from classificoogle.engine.jobs import Job
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.outputs.spool import plain_table
@@ -41,38 +43,21 @@ def start_adding(
 
 
 def add_pages(context: JobContext, order: Order) -> Added:
-    name, skips = context.job.corpus, Skips(_EXAMPLES)
+    skips = Skips(_EXAMPLES)
     with plain_table(context.folder / _SKIPPED, ("where", "id", "reason", "message")) as table:
 
         def on_skip(skip: Skip) -> None:
             skips.add(skip)
             table.add(skip.origin, skip.id, skip.code, skip.message)
 
-        if holds_pages(order.file, order.columns):
-            pages, corpus, error = load(
-                context, name, Files([order.file], order.columns), None, on_skip
-            )
-            stored, renamed, conflicts = (
-                pages.added + pages.updated,
-                pages.relabelled,
-                pages.conflicts,
-            )
-        else:
-            source = LinkList(order.file, order.columns)
-            links, corpus, error, renamed = crawl(
-                context, name, source, order.crawling, on_skip=on_skip
-            )
-            stored, conflicts = links.outcomes.get("stored", (0, ""))[0], links.conflicts
+        try:
+            added = _add(context, order, on_skip)
+        except ClassificoogleError as error:
+            if error.code != "no_pages":
+                raise
+            added = Added(0, [], {}, [], error)  # What was skipped says why.
     if not skips.counts:
         (context.folder / _SKIPPED).unlink()
-    notes = list(naming_notes(corpus.categories))
-    if renamed:
-        notes.append(f"Records whose category the corpus has renamed or merged: {renamed:,}.")
-    notes += [
-        f"Pages with the same text and different labels: {conflicts.counts.total():,}. "
-        f"The first is {first.origin}. {first.message}"
-        for first in conflicts.examples[:1]
-    ]
     reasons = [
         {
             "code": code,
@@ -81,4 +66,24 @@ def add_pages(context: JobContext, order: Order) -> Added:
         }
         for code, count in skips.counts.most_common()
     ]
-    return Added(stored, reasons, corpus.set_aside, notes, error)
+    return added._replace(skipped=reasons)
+
+
+def _add(context: JobContext, order: Order, on_skip: Callable[[Skip], None]) -> Added:
+    name, file, columns = context.job.corpus, order.file, order.columns
+    if holds_pages(file, columns):
+        pages, corpus, error = load(context, name, Files([file], columns), None, on_skip)
+        stored, renamed, conflicts = pages.added + pages.updated, pages.relabelled, pages.conflicts
+    else:
+        report = crawl(context, name, LinkList(file, columns), order.crawling, on_skip=on_skip)
+        links, corpus, error, renamed = report
+        stored, conflicts = links.outcomes.get(STORED, (0, ""))[0], links.conflicts
+    notes = list(naming_notes(corpus.categories))
+    if renamed:
+        notes.append(f"Records whose category the corpus has renamed or merged: {renamed:,}.")
+    notes += [
+        f"Pages with the same text and different labels: {conflicts.counts.total():,}. "
+        f"The first is {first.origin}. {first.message}"
+        for first in conflicts.examples[:1]
+    ]
+    return Added(stored, [], corpus.set_aside, notes, error)

@@ -10,7 +10,6 @@ import orjson
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.levels import is_within
-from classificoogle.domain.page import Page
 from classificoogle.engine.jobs import Job
 from classificoogle.engine.models import ModelStore
 from classificoogle.fetching.options import CrawlOptions
@@ -33,10 +32,13 @@ _SHEETS = ("labelled.xlsx", "labelled.csv")
 _ROWS, _MODEL = ".rows.jsonl", "model"
 _RUNNERS_UP = 2
 _ROW_FIELDS = ("category", "categories", "confidence", "uncertain_because", "error")
-_LONGEST_TITLE = 200
 _UNMEASURED = (
     "This model was made from category names alone. Its accuracy on these pages is not known, and "
     "its confidence only ranks them. Check a sample."
+)
+_LEARNED = (
+    "The model was trained on this corpus, so its answers for the labelled pages say nothing of "
+    "its accuracy."
 )
 
 
@@ -69,15 +71,11 @@ def start_classifying(
         (None, context.corpus(source).name) if isinstance(source, str) else (source, "")
     )
     fields: Json = {"columns": columns, "crawling": crawling}
+    if isinstance(model, Names):
+        model = _made_before(context, model) or model
     if isinstance(model, Model):
         fields["model"] = model.info.name
         return place(context, classify, corpus, fields, upload, lambda to: model.save(to / _MODEL))
-    plan_training(context, model.model, model.choices)
-    if model.model in ModelStore(context.engine).names():
-        raise ClassificoogleError(
-            "bad_request",
-            f"There is a model {model.model} already. Use it, or choose another name.",
-        )
     fields |= {"model": model.model, "choices": model.choices}
     return place(context, classify, corpus, fields, upload)
 
@@ -98,7 +96,7 @@ def classify(context: JobContext, order: Order) -> Labelled:
         def on_row(record: Record, answer: Answer) -> None:
             counts.update(answer.get("categories", ()))
             doubts.update(answer["categories"] if answer.get("uncertain") else ())
-            rows.write(orjson.dumps(_row(next(numbers), record, answer)) + b"\n")
+            rows.write(orjson.dumps(_row(next(numbers), answer)) + b"\n")
 
         outputs = Outputs([context.folder / name for name in _SHEETS], on_row)
         summary = classify_list(
@@ -118,21 +116,38 @@ def classify(context: JobContext, order: Order) -> Labelled:
         {"code": code, "count": number, "examples": [summary.examples[code]]}
         for code, number in summary.failures.most_common()
     ]
-    notes = [] if info.page_count else [_UNMEASURED]
+    notes = [_UNMEASURED] if not info.page_count else [_LEARNED] * (info.corpus == corpus)
     model = {"name": info.name, "version": info.version}
     return Labelled(model, summary.total, summary.uncertain, categories, failures, notes)
 
 
 def _make_model(context: JobContext, order: Order, path: Path) -> None:
-    """Under a context of its own, so that storing the model does not end the time to cancel."""
-    inner = Context(context.progress, lambda: context.engine)
-    choices = Choices(**order.fields["choices"])
-    train(inner, plan_training(inner, order.fields["model"], choices, output=path))
+    names = Names(order.fields["model"], Choices(**order.fields["choices"]))
+    if model := _made_before(context, names):
+        model.save(path)
+    else:
+        train(context, plan_training(context, names.model, names.choices, output=path))
+        context.end_commitment()
 
 
-def _row(number: int, record: Record, answer: Answer) -> Json:
-    page = record.entry if isinstance(record.entry, Page) else Page()
-    title = page.title or " ".join((page.text or "")[:_LONGEST_TITLE].split())
+def _made_before(context: Context, names: Names) -> Model | None:
+    """The model of that name, if it was made from the same. Any other must not be replaced."""
+    wanted = plan_training(context, names.model, names.choices).recipe
+    if names.model not in (store := ModelStore(context.engine)).names():
+        return None
+    if names.model in store.active():
+        used = store.recipe(names.model)
+        if (used.descriptions, used.encoder) == (wanted.descriptions, wanted.encoder):
+            return store.load(names.model)
+    raise ClassificoogleError(
+        "bad_request",
+        f"There is a model {names.model} already, which was made in another way. Use it, or "
+        "choose another name.",
+    )
+
+
+def _row(number: int, answer: Answer) -> Json:
+    title = answer.get("title", "")
     about = {"row": number, "id": answer["id"], "url": answer.get("url"), "title": title}
     return about | {name: answer.get(name) for name in _ROW_FIELDS}
 

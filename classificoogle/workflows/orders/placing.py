@@ -18,6 +18,7 @@ from classificoogle.engine.jobs import Job, JobStore
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.sources import Columns
 from classificoogle.indexer.sources.streams import NamedFile
+from classificoogle.runtime.files import remove_drafts
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.jobs import JobContext, folder_of, start_job
 from classificoogle.workflows.uploads import Upload, cannot_store
@@ -97,6 +98,7 @@ def _carry_out(context: JobContext, work: Work, allow_private: bool) -> object:
         raise ClassificoogleError(
             "unsupported_format", "A later release has ordered this job. Upgrade Classificoogle."
         )
+    remove_drafts(context.folder)
     context.when_done.append(partial(shutil.rmtree, order.work_folder, ignore_errors=True))
     return work(context, order)
 

@@ -28,16 +28,18 @@ def resume_jobs(context: Context, allow_private: bool) -> None:
     """Start again those that were interrupted. Any number of services may call this at once."""
     store = JobStore(context.engine)
     for job in store.unfinished():
-        if not (job.order and job.is_interrupted):
+        if job.state == "failed":
+            store.give_up(job.id)  # Or a lost job would be among these for ever.
+        elif not job.is_interrupted:
             continue
-        if can_run_here(job):
+        elif can_run_here(job):
             try:
-                restart_job(context, carrying_out(_WORKS[job.workflow], allow_private), job.id)
+                restart_job(context, carrying_out(_WORKS[job.workflow], allow_private), job)
             except ClassificoogleError as error:
                 if error.code != "job_state":  # Another has come first, or it has just ended.
                     raise
         elif clock.seconds_since(job.updated) > _SECONDS_FOR_ITS_MACHINE:
-            store.put(job.lost())
+            store.give_up(job.id)
 
 
 def retry_job(context: Context, job_id: str, allow_private: bool) -> Job:
@@ -48,7 +50,7 @@ def retry_job(context: Context, job_id: str, allow_private: bool) -> Job:
             "job_state", "Only a failed job whose files are on this machine can be run again."
         )
     check_room(context)
-    return restart_job(context, carrying_out(_WORKS[job.workflow], allow_private), job.id)
+    return restart_job(context, carrying_out(_WORKS[job.workflow], allow_private), job)
 
 
 def can_run_here(job: Job) -> bool:

@@ -24,11 +24,14 @@ from classificoogle.indexer.sources.registry import (
     wrong_kind,
 )
 from classificoogle.indexer.sources.streams import Source, damaged, unpacked
+from classificoogle.indexer.sources.zips import check_member
 
 # The name of a zip's first member stands at byte 30. These tell an office document.
-_OFFICE = re.compile(rb"\[Content_Types\]|_rels/|docProps/|xl/|word/|ppt/|mimetype|customXml/")
+_OFFICE = re.compile(
+    rb"\[Content_Types\]|\[trash\]|_rels/|docProps/|xl/|word/|ppt/|mimetype|custom(?:Xml|UI)/"
+)
 _DAMAGE = (BadZipFile, EOFError, OSError, ValueError, NotImplementedError)
-_IS_ENCRYPTED, _IS_UTF8 = 0x1, 0x800
+_IS_UTF8 = 0x800
 
 # A member's folders and name.
 Parts = tuple[str, ...]
@@ -38,8 +41,10 @@ class Archive(Format):
     name = "zip"
 
     def match(self, source: Source) -> Match:
-        is_zip = source.head.startswith(b"PK\x03\x04") and not _OFFICE.match(source.head, 30)
-        is_other = source.suffix in (*PAGE_SUFFIXES, ".xlsx", ".xlsm")
+        is_zip = source.head.startswith(b"PK\x03\x04")
+        is_other = source.suffix in (*PAGE_SUFFIXES, ".xlsx", ".xlsm") or _OFFICE.match(
+            source.head, 30
+        )
         return Match.SIGNATURE if is_zip and not is_other else Match.NONE
 
     def read(self, source: Source, options: ReadOptions) -> Iterator[Record]:
@@ -100,8 +105,7 @@ def _pages(
 @contextmanager
 def _opened(archive: ZipFile, parts: Parts, info: ZipInfo, outer: str) -> Iterator[Source]:
     name = "/".join([outer, *parts])
-    if info.flag_bits & _IS_ENCRYPTED:
-        raise ClassificoogleError("cannot_read", f"{name} has a password. Pack it without one.")
+    check_member(info, name)
     try:
         stream = archive.open(info)
     except _DAMAGE as error:

@@ -14,10 +14,11 @@ from classificoogle.domain.labels import cell_text
 from classificoogle.indexer.sources.formats.page import PAGE_SUFFIXES
 from classificoogle.indexer.sources.records import Record
 from classificoogle.indexer.sources.registry import Format, Match, ReadOptions
-from classificoogle.indexer.sources.streams import Source, damaged
+from classificoogle.indexer.sources.streams import Source, damaged, printable
 from classificoogle.indexer.sources.tables.header import NoTableError
 from classificoogle.indexer.sources.tables.rows import Hyperlink, Row, read_table
 from classificoogle.indexer.sources.text import storable
+from classificoogle.indexer.sources.zips import check_member
 
 _MAIN = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
 _RELATION = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
@@ -89,6 +90,8 @@ def _sheets(source: Source, choice: str | None) -> Iterator[list[tuple[str, Iter
                     "bad_source",
                     f"{source.name} is not an Excel workbook. Save a spreadsheet as .xlsx or .csv.",
                 )
+            for info in reader.archive.infolist():
+                check_member(info, f"{source.name}/{printable(info.filename)[:200]}")
             reader.read()
         except _DAMAGE as error:
             raise damaged(source.name, str(error)) from error

@@ -253,8 +253,8 @@ def test_one_of_several_tables_must_be_chosen(tmp_path):
 
 def test_a_zip_that_is_no_whole_workbook_is_refused(tmp_path, write):
     whole = write_workbook(tmp_path / "book.xlsx", LINKS).read_bytes()
-    with zipfile.ZipFile(tmp_path / "pages.zip", "w") as archive:
-        archive.writestr("a.html", "<p>a")
+    with zipfile.ZipFile(tmp_path / "letter.docx", "w") as archive:
+        archive.writestr("word/document.xml", "<p>a")
 
     assert "damaged_source" in refusal(read_links, write(whole[:-200], "cut.xlsx"))
-    assert "Unpack it" in refusal(read_pages, tmp_path / "pages.zip")
+    assert "not an Excel workbook" in refusal(read_pages, tmp_path / "letter.docx")
