@@ -51,6 +51,8 @@ class Columns:
     multi_label: bool = False
     # Whether a folder's subfolders are levels of its category.
     nested_folders: bool = False
+    # Whether the first row is the header even if nothing shows that.
+    headed: bool = False
 
     @property
     def chosen(self) -> dict[str, str]:

@@ -21,6 +21,7 @@ _JUDGED_ROWS, _SHOWN_ROWS, _SHOWN_COLUMNS, _SHOWN_CHARACTERS = 50, 6, 200, 200
 
 
 class Column(NamedTuple):
+    # Empty in a table without a header.
     name: str
     # What names it in `Columns`. None where the format has no columns to choose from.
     choice: str | None
@@ -97,7 +98,7 @@ def _slim(record: Record) -> Record:
 def _as_they_stand(file: File, columns: Columns, sheets: list[str]) -> list[Record]:
     """Any table can be read if its first column is said to hold links. That role is dropped."""
     sheet = columns.sheet or next(iter(sheets), None)
-    anyhow = Columns(numbered(0), "", "", "", "", sheet, columns.encoding)
+    anyhow = Columns(numbered(0), "", "", "", "", sheet, columns.encoding, headed=columns.headed)
     with suppress(ClassificoogleError):
         return [
             record._replace(entry=Page(), columns=record.columns._replace(fields={}))
@@ -116,6 +117,8 @@ def _columns(records: list[Record], by_key: bool) -> Iterator[Column]:
         keys = dict.fromkeys(name for record in records for name in record.names)
         return (Column(key, key, roles.get(key)) for key in keys)
     names = max((record.names for record in records), key=len, default=())
+    if not all(each.are_named for each in used):
+        names = [""] * len(names)
     return (
         Column(name[:_SHOWN_CHARACTERS], numbered(at) if used else None, roles.get(numbered(at)))
         for at, name in enumerate(names)

@@ -46,6 +46,8 @@ class UsedColumns(NamedTuple):
 
     fields: Mapping[str, str]
     tiers: Sequence[str]
+    # False for a table without a header.
+    are_named: bool = True
 
 
 class Record(NamedTuple):

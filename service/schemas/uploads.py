@@ -51,6 +51,8 @@ class Columns(Request):
     multi_label: bool = False
     """The categories of several records of one page add up."""
     nested_folders: bool = False
+    headed: bool = False
+    """The first row is the header, even if nothing shows that."""
 
     def chosen(self) -> sources.Columns:
         return sources.Columns(**{**self.model_dump(), "tiers": tuple(self.tiers)})
@@ -64,6 +66,7 @@ class PreviewRequest(Request):
 
 class Column(Schema):
     name: str
+    """Empty in a table without a header."""
     choice: str | None
     """What names it in `columns`. Null where the format has none to choose from."""
     role: Literal["url", "html", "text", "category", "tier", "id"] | None

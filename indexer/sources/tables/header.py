@@ -226,7 +226,8 @@ def _is_long(cell: str) -> bool:
 
 def find_header(rows: Rows, columns: Columns) -> tuple[int, Sequence[str]]:
     """How many rows come before the data, and the header, which may be empty."""
-    return _named_header(rows, columns) or _unnamed_header(rows)
+    start, header = _named_header(rows, columns) or _unnamed_header(rows)
+    return (1, rows[0]) if columns.headed and rows and not header else (start, header)
 
 
 def header_score(row: Sequence[str], columns: Columns) -> int:
