@@ -1,13 +1,26 @@
 """What one page may cost. Time and memory grow in step with its size, so that is the one limit."""
 
+import re
+
 from classificoogle.domain.errors import ClassificoogleError
 
 MAX_PAGE_BYTES = 10 * 2**20
+
+_JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
 
 def check_size(size: int) -> None:
     if size > MAX_PAGE_BYTES:
         raise too_large(f"is larger than {MAX_PAGE_BYTES // 2**20} MiB")
+
+
+def has_more_values(json: bytes, most: int) -> bool:
+    """Parsed, JSON of nothing but small values would take thirty times its size in memory."""
+    return _most_values(json) > most and _most_values(_JSON_STRING.sub(b"", json, 2 * most)) > most
+
+
+def _most_values(json: bytes) -> int:
+    return json.count(b",") + json.count(b"[") + json.count(b":")
 
 
 def too_large(reason: str) -> ClassificoogleError:

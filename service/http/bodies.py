@@ -1,7 +1,6 @@
 """Reading a request's body within limits."""
 
 import json
-import re
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -14,13 +13,13 @@ from gunicorn.http.errors import ParseException
 from werkzeug.exceptions import RequestEntityTooLarge
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.reading.limits import has_more_values
 
 MAX_BODY_BYTES = 64 * 2**20
 MAX_JSON_VALUES = 100_000
 FILE_TYPE = "application/octet-stream"
 
 _SMALL_BODY_BYTES = _CHUNK_BYTES = 2**20
-_JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _DISCARD_SECONDS, _DISCARD_BYTES = 60, 2**16
 # Anyone can have a body refused, and must not get every thread by that.
 _discarding = threading.Semaphore(8)
@@ -99,14 +98,7 @@ def json_body() -> Any:
 
 
 def _check_values(body: bytes) -> None:
-    """Parsed, a body of nothing but small values would take thirty times its size in memory."""
-    if len(body) <= _SMALL_BODY_BYTES or _most_values(body) <= MAX_JSON_VALUES:
-        return
-    if _most_values(_JSON_STRING.sub(b"", body, 2 * MAX_JSON_VALUES)) > MAX_JSON_VALUES:
+    if len(body) > _SMALL_BODY_BYTES and has_more_values(body, MAX_JSON_VALUES):
         raise ClassificoogleError(
             "too_large", f"A JSON body may have {MAX_JSON_VALUES:,} values. Send less at a time."
         )
-
-
-def _most_values(body: bytes) -> int:
-    return body.count(b",") + body.count(b"[") + body.count(b":")

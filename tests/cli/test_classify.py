@@ -13,9 +13,11 @@ import openpyxl
 import pytest
 
 from classificoogle import load_model
+from classificoogle.domain.page import Page
 from classificoogle.indexer.outputs.journal import APPLICATION_ID
 from tests.support.cli import COMMAND
 from tests.support.corpora import write_jsonl
+from tests.support.pages import loaded, topic_pages
 from tests.support.sites import PDF, Reply, Sites, redirect, stall
 from tests.support.sources import TOPICS, topic_model, topic_page, warc_response, write_workbook
 
@@ -311,3 +313,52 @@ def test_a_closed_pipe_ends_quietly(model, sites, tmp_path, field):
 
     assert run.returncode == 1
     assert "Error" not in complaints
+
+
+def test_runners_up_get_columns_and_leave_the_scores_as_asked(cli, model, page_file, tmp_path):
+    output = tmp_path / "out.jsonl"
+
+    cli("classify", model, page_file, "--output", output, "--top", 1, "--runners-up", 9)
+
+    row = json.loads(output.read_text())
+    assert [each["category"] for each in row["scores"]] == ["Robotics"]
+    assert list(row)[-4:] == ["category_2", "confidence_2", "category_3", "confidence_3"]
+    assert {row["category"], row["category_2"], row["category_3"]} == set(TOPICS)
+
+
+def test_a_splash_page_is_judged_by_the_pages_behind_it(cli, model, sites):
+    elsewhere, links = sites.add({"/": COOKING}), ["/login", "/a.pdf", "/gone", "/in", "/secret"]
+    anchors = "".join(f'<a href="{link}">Enter</a>' for link in [elsewhere.url(), *links])
+    robots = Reply("User-agent: *\nDisallow: /secret", content_type="text/plain")
+    inner = {"/in": ROBOTS + '<a href="deep.html">More</a>', "/deep.html": ROBOTS}
+    splash = sites.add({"/": f"<title>Welcome</title>{anchors}", "/robots.txt": robots, **inner})
+    shell = sites.add({"/": '<a href="/in"><img src="a.png"></a>', "/in": COOKING})
+    empty = sites.add({"/": '<a href="/gone"><img src="a.png"></a>'})
+    urls = [site.url() for site in (splash, shell, empty)]
+
+    [alone] = answers(cli("classify", model, urls[0], "--json", *FETCH))
+    found = answers(cli("classify", model, *urls, "--json", "--site-pages", 3, "--top", 1, *FETCH))
+
+    assert alone["uncertain"]
+    assert list(map(outcome, found)) == ["Robotics", "Cuisine française", "no_text"]
+    assert (found[0]["uncertain"], found[0]["url"], len(found[0]["scores"])) == (False, urls[0], 1)
+    assert (splash.paths()[1:], elsewhere.requests) == (["/", "/gone", "/in", "/deep.html"], [])
+
+
+def test_a_corpus_is_classified_with_its_labels_beside_the_answers(cli, model, engine, tmp_path):
+    pages = topic_pages(1)
+    loaded(engine, [*pages, Page(html="<script></script>", id="blank")])
+
+    cli("classify", model, "--corpus", "pages", "--output", tmp_path / "out.csv")
+
+    header, *rows = csv_rows(tmp_path / "out.csv")
+    by_id = {row[0]: dict(zip(header, row, strict=True)) for row in rows}
+    names = ("url", "loaded_as", "category", "final_category")
+    assert [by_id["Robots-0"][name] for name in names] == [
+        pages[0].url,
+        "Robots",
+        "Robotics",
+        "Robots",
+    ]
+    assert (by_id["blank"]["set_aside"], by_id["blank"]["error"]) == ("no_text", "no_text")
+    assert cli("classify", model, "--corpus", "pages", "a.html", check=False).returncode == 2

@@ -13,6 +13,8 @@ CHANGES = {
     "/models/a/activate": {"version": "b"},
     "/feedback": {"id": "a", "category": "b"},
 }
+# POST routes that change nothing.
+ASKING = {"/classify", "/classify/batch", "/test"}
 # These services have no engine, so this is what a change gets once it is let through.
 LET_THROUGH = (409, "no_engine")
 
@@ -102,7 +104,18 @@ def test_a_token_from_a_file_opens_changes(model_file, tmp_path):
             wrong = service.post(path, json=body, headers={"Authorization": "Bearer wrong"})
             assert problem(wrong) == (401, "bad_token")
             assert problem(service.post(path, json=body, headers=BEARER)) == LET_THROUGH
+        check_every_route_is_guarded(service)
         assert TOKEN not in service.log()
+
+
+def check_every_route_is_guarded(service):
+    """In a service whose token is for changes."""
+    foreign = {"Sec-Fetch-Site": "cross-site"}
+    for path, methods in service.get("/openapi.json").json()["paths"].items():
+        for method in methods if not path.startswith("/health/") else ():
+            assert problem(service.request(method, path, headers=foreign)) == (403, "cross_site")
+            is_change = method != "get" and path not in ASKING
+            assert (service.request(method, path).status_code == 401) == is_change, (method, path)
 
 
 def test_the_token_can_guard_every_route_but_the_probes(model_file):

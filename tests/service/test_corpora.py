@@ -1,7 +1,12 @@
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
 import pytest
 
+from classificoogle.engine.jobs import Job, JobStore
 from tests.support.corpora import STARTER, write_jsonl
-from tests.support.service import LINUX, ROBOT, problem, running_service
+from tests.support.pages import loaded, topic_pages
+from tests.support.service import LINUX, ROBOT, problem, running_service, wait_for
 
 URL = "https://pages.example/arm?a=1&b=2"
 EXTRA = [{"id": "a/b c", "url": URL, "html": ROBOT, "category": "Mac"}]
@@ -98,3 +103,35 @@ def test_content_beside_a_stored_url_corrects_that_page(service):
 )
 def test_bad_feedback(service, body, expected):
     assert problem(service.post("/feedback", json=body)) == expected
+
+
+def test_a_corpus_is_tidied_and_deleted(service, module_engine):
+    first, *_ = pages = topic_pages(2)
+    copy = replace(first, id="copy", url="https://copy.example/")
+    loaded(module_engine, [*pages, copy], name="tidy")
+
+    def aside(**query):
+        return service.get("/corpora/tidy/aside", params=query).json()["pages"]
+
+    def restore(**body):
+        return service.post("/corpora/tidy/restore", json=body)
+
+    [found] = aside()
+    assert (found["reason"], {found["id"], found["duplicate_of"]}) == (
+        "duplicate",
+        {"copy", first.id},
+    )
+    assert aside(reason="no_text") == []
+    assert (restore(ids=[found["id"]]).json(), aside()) == ({"pages": 1}, [])
+    assert (restore(reason="duplicate", undo=True).json(), aside()) == ({"pages": 1}, [found])
+    assert problem(restore(ids=["nothing"])) == (404, "page_not_found")
+
+    upkeep = JobStore(module_engine).open(Job("refold_pages", "tidy"))
+    with ThreadPoolExecutor() as pool:
+        deleting = pool.submit(service.request, "DELETE", "/corpora/tidy")
+        wait_for(lambda: JobStore(module_engine).is_cancelled(upkeep))
+        assert service.get("/corpora/tidy").ok
+        JobStore(module_engine).put(replace(upkeep, state="failed"))
+    assert deleting.result().json()["pages"] == 7
+    assert problem(service.request("DELETE", "/corpora/tidy")) == (404, "corpus_not_found")
+    assert not module_engine.client.indices.get_alias(index=f"{module_engine.prefix}-*-tidy")

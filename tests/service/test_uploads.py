@@ -13,11 +13,16 @@ import openpyxl
 import pytest
 
 from classificoogle.engine.jobs import JobStore
+from classificoogle.fetching.options import CrawlOptions
+from classificoogle.indexer.sources import Columns
 from classificoogle.runtime import settings
+from classificoogle.workflows.context import Context
+from classificoogle.workflows.orders.lists import start_classifying
+from classificoogle.workflows.uploads import store_upload
 from tests.support.pages import loaded, topic_html, topic_pages, trained
 from tests.support.service import problem, running_service, wait_for
 from tests.support.sites import Sites, page, stall
-from tests.support.sources import warc_response, write_workbook, zipped
+from tests.support.sources import topic_model, warc_response, write_workbook, zipped
 
 ROBOTS, BAKING, SAILING = (topic_html(topic, 100) for topic in ("Robots", "Baking", "Sailing"))
 OURS = ["category", "confidence", "uncertain", "final_url", "error", "uncertain_because"]
@@ -28,7 +33,7 @@ OURS += ["category_2", "confidence_2", "category_3", "confidence_3"]
 @pytest.fixture(scope="module")
 def service(module_engine):
     trained(loaded(module_engine, topic_pages()), "linear", "topics")
-    env = {"CLASSIFICOOGLE_UPLOAD_MB": "2", "CLASSIFICOOGLE_JOB_MB": "500"}
+    env = {"CLASSIFICOOGLE_UPLOAD_MB": "2"}
     with running_service("--allow-private-urls", env=env) as running:
         yield running
 
@@ -151,10 +156,11 @@ def test_a_workbook_is_crawled_with_the_sheet_and_columns_that_the_user_chooses(
         ["leads.xlsx:5", "'@ask Ann", "bad_url"],
         ["leads.xlsx:4", site.url("/gone"), "http_error"],
     ]
-    assert not (settings.files() / "jobs" / job["id"] / "work").exists()
+    wait_for(lambda: not (settings.files() / "jobs" / job["id"] / "work").exists())
 
 
-def test_pages_are_loaded_from_each_format_and_no_name_leaves_its_folder(service):
+def test_pages_are_loaded_from_each_format_and_no_name_leaves_its_folder(service, module_engine):
+    loaded(module_engine, [], name="mixed")
     home = settings.home()
     before = set(home.parent.glob("*"))
     members = {
@@ -168,7 +174,7 @@ def test_pages_are_loaded_from_each_format_and_no_name_leaves_its_folder(service
         "/a\n\0.jsonl": jsonl({"text": "Rye and spelt", "category": "Baking"}) + "\n{broken",
     }
 
-    jobs = [add(service, "pages", upload(service, body, name)) for name, body in files.items()]
+    jobs = [add(service, "mixed", upload(service, body, name)) for name, body in files.items()]
 
     assert [job["source"] for job in jobs] == ["pages.zip", "a.warc", "a .jsonl"]
     assert [(job["result"]["stored"], counts(job["result"]["skipped"])) for job in jobs] == [
@@ -177,8 +183,8 @@ def test_pages_are_loaded_from_each_format_and_no_name_leaves_its_folder(service
         (1, {"bad_record": 1}),
     ]
     assert [job["files"] for job in jobs] == [["skipped.csv"], [], ["skipped.csv"]]
-    corpus = service.get("/corpora/pages").json()
-    assert corpus["categories"] == {"Baking": 8, "Robots": 7, "Sailing": 6}
+    corpus = service.get("/corpora/mixed").json()
+    assert (corpus["categories"], corpus["unlabelled"]) == ({"Baking": 2, "Robots": 1}, 1)
     assert set(home.parent.glob("*")) == before
     assert not [path for path in home.rglob("*") if path.suffix in (".html", ".zip", ".warc")]
     for name in ("..%2F..%2Fuploads", "..", "work", ".rows.jsonl", "skipped.csv%00"):
@@ -305,7 +311,7 @@ def test_a_job_that_waits_for_a_host_is_cancelled_and_then_goes_on_where_it_stop
     assert [row["category"] for row in rows(service, job)] == ["Robots", "Baking"]
     assert quick.paths() == ["/"]
     kept = {each.name for each in (settings.files() / "jobs" / job["id"]).iterdir()}
-    assert kept == {"labelled.csv", "labelled.xlsx", ".rows.jsonl"}
+    assert kept - {"work"} == {"labelled.csv", "labelled.xlsx", ".rows.jsonl"}
 
 
 def test_a_job_outlives_its_service_and_goes_on_after_its_own_death(service, sites, module_engine):
@@ -335,13 +341,28 @@ def test_a_file_that_is_too_large_or_no_file_is_refused_and_not_kept(service):
     assert set(settings.files().glob("uploads/*")) == before
 
 
-def test_an_upload_that_unpacks_to_fill_the_memory_ends_its_job(service):
-    bomb = gzip.compress(b'{"text": "Rye"}\n{"text": [' + b"{}," * 20_000_000 + b"{}]}\n")
+def test_a_job_that_takes_too_much_memory_is_ended(service, sites, monkeypatch):
+    monkeypatch.setenv("CLASSIFICOOGLE_JOB_MB", "1")
+    sent = store_upload("a", [sites.add({"/": stall()}).url().encode()])
 
-    job = service.finished(order_list(service, upload=upload(service, bomb, "a.jsonl.gz")))
+    job = start_classifying(Context(), topic_model(), sent, Columns(), CrawlOptions(True))
 
-    assert job["error"]["code"] == "too_large"
-    assert "JOB_MB" in job["error"]["message"]
+    error = wait_for(lambda: service.get(f"/jobs/{job.id}").json()["error"])
+    assert (error["code"], "JOB_MB" in error["message"]) == ("too_large", True)
+
+
+def test_typed_categories_make_a_model_once(service):
+    pytest.importorskip("onnxruntime", reason="needs the semantic extra")
+    texts = ["Knead the dough and bake the loaf in a hot oven.", "The striker scored a late goal."]
+    body = {"upload": upload(service, jsonl(*({"text": text} for text in texts)))}
+    body |= {"model": "typed", "categories": {"Cooking": "", "Football": "goals and leagues"}}
+
+    first, second = (service.finished(order_list(service, **body)) for _ in range(2))
+
+    found = [(row["title"], row["category"]) for row in rows(service, first)]
+    assert found == list(zip(texts, body["categories"], strict=True))
+    assert "names alone" in first["result"]["notes"][0]
+    assert second["result"] == first["result"]
 
 
 def test_a_service_with_a_token_and_the_usual_rules(service, sites):

@@ -1,7 +1,10 @@
 import json
 import os
+import queue
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 import pytest
@@ -18,14 +21,16 @@ from classificoogle.workflows.corpora import delete_corpus, export_corpus, list_
 from classificoogle.workflows.crawling import LinkList, crawl, failed_links
 from classificoogle.workflows.evaluating import evaluate
 from classificoogle.workflows.fitting import fit_source
-from classificoogle.workflows.jobs import cancel_job, run_job, start_job
+from classificoogle.workflows.jobs import cancel_job, restart_job, run_job, start_job
 from classificoogle.workflows.loading import load
 from classificoogle.workflows.models import list_models
+from classificoogle.workflows.orders.supervision import resume_jobs
 from classificoogle.workflows.sources import Files
 from classificoogle.workflows.training import Training, train
 from tests.support.corpora import STARTER
+from tests.support.engine_proxy import EngineProxy
 from tests.support.pages import loaded, topic_html, topic_pages
-from tests.support.service import wait_for
+from tests.support.service import running_service, wait_for
 from tests.support.sites import Sites
 
 CENTROID = Choices("centroid")
@@ -138,6 +143,57 @@ def test_cancelling_an_ended_job_changes_nothing(engine):
     cancel_job(Context(), job.id)
     assert JobStore(engine).get(job.id).state == "done"
     assert JobStore(engine).get(job.id).process.pid == os.getpid()
+
+
+def interrupted(engine, **fields):
+    """An ordered job whose process is gone."""
+    job = Job("classify", order="{}", **fields)
+    return JobStore(engine).open(replace(job, process=job.process._replace(started=-9)))
+
+
+def test_an_interrupted_job_is_cancelled_at_once_and_stays_so(engine):
+    job, store = interrupted(engine), JobStore(engine)
+    assert store.get(job.id).state == "running"
+
+    cancel_job(Context(), job.id)
+
+    with pytest.raises(ClassificoogleError) as caught:  # As by a service that saw it just before.
+        restart_job(Context(), partial(list_corpora), job)
+    assert (caught.value.code, store.get(job.id).error["code"]) == ("job_state", "cancelled")
+
+
+def test_a_job_that_keeps_dying_is_given_up(engine):
+    dying, elsewhere = interrupted(engine, starts=3), interrupted(engine)
+
+    resume_jobs(Context(), allow_private=False)
+
+    assert JobStore(engine).get(dying.id).error["code"] == "job_lost"
+    assert [job.id for job in JobStore(engine).unfinished()] == [elsewhere.id]
+
+
+def test_a_training_whose_service_is_killed_in_mid_start_is_failed_only_if_it_never_runs(engine):
+    loaded(engine, topic_pages())
+    store, locked, killed = JobStore(engine), queue.Queue(), queue.Queue()
+
+    def hold_up_the_start(request):
+        reply = proxy.forward(request)
+        if request.method == "PUT" and "/lock" in request.path:
+            locked.put(True)
+            killed.get()
+        return reply
+
+    with EngineProxy(engine.cluster) as proxy, ThreadPoolExecutor() as pool:
+        proxy.answer = hold_up_the_start
+        with running_service(env=proxy.env) as service:
+            pool.submit(service.post, "/models", json={"corpus": "pages"})
+            locked.get(timeout=120)
+        killed.put(True)
+        [job] = store.recent_trainings()
+        assert job.process.pid not in (os.getpid(), service.process.pid)
+        job = ended(engine, job)
+
+    assert (job.error["code"], job.process.find()) == ("job_lost", None)
+    assert ModelStore(engine).names() == []
 
 
 def test_a_job_in_this_process_returns_its_result(engine):

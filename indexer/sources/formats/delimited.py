@@ -26,6 +26,7 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.I)
 _ONE_COLUMN = re.compile(r'\s*"?(?:url|html|text)"?[\r\n]', re.I)
 _SAMPLE_ROWS = 100
 _MAX_LINES_READ_AGAIN = 5_000_000
+_MAX_CELLS = 1_000_000
 
 csv.field_size_limit(MAX_RECORD_CHARACTERS)
 
@@ -127,6 +128,9 @@ class _Rows:
                 continue
             if cells is None:
                 return
+            if len(cells) > _MAX_CELLS:
+                yield Row(self._record[0][0], [], ("too_large", "The row has too many cells."))
+                continue
             self._width = len(cells) or self._width
             yield Row(self._record[0][0], cells)
 

@@ -23,10 +23,13 @@ from classificoogle.indexer.sources.text import (
     read_lines,
     storable,
 )
+from classificoogle.reading.decoding.encoding import encode
+from classificoogle.reading.limits import has_more_values
 
 # Of an exported corpus. From 2 on, a category may be a list.
 FORMAT = 2
 _EXPORTED = ("correction", "corrected_at", "chosen_as", "restored", "grouped", "relabelled_at")
+_MOST_VALUES = 2_000_000
 
 _OPENING = re.compile(r'(?:\[\s*)?\{\s*["}]')
 _OBJECT_LINE = re.compile(r'^\{\s*"', re.M)
@@ -66,7 +69,9 @@ class JsonLines(Format):
 
 def _lines(lines: Iterator[str | None]) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(lines, start=1):
-        if line is None:
+        if line is None or (
+            len(line) > _MOST_VALUES and has_more_values(encode(line), _MOST_VALUES)
+        ):
             yield number, ClassificoogleError("too_large", "The line is too long to hold a page.")
         elif not _is_filler(line):
             try:

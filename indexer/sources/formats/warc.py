@@ -20,6 +20,7 @@ from classificoogle.reading.decoding.encoding import decode, is_packed
 from classificoogle.reading.limits import MAX_PAGE_BYTES, check_size
 
 _BLOCK = 1 << 16
+_MOST_HEADER_BYTES = 1 << 20
 
 logging.getLogger("warcio").setLevel(logging.ERROR)  # It warns of each URL that it repairs.
 
@@ -37,6 +38,19 @@ class Warc(Format):
             yield record_of(entry, "url", entry.url if isinstance(entry, Page) else entry.id)
 
 
+class _Bounded:
+    """A record's stream. warcio would read headers of any length, line by line."""
+
+    def __init__(self, source: Source) -> None:
+        self.read, self._readline = source.stream.read, source.stream.readline
+        self._left = _MOST_HEADER_BYTES
+
+    def readline(self) -> bytes:
+        line = self._readline(self._left)
+        self._left -= len(line)
+        return line
+
+
 def _entries(source: Source, options: ReadOptions) -> Iterator[Page | Skip]:
     """Each response with a page once. Requests, revisits, redirects and images are passed over.
 
@@ -50,7 +64,9 @@ def _entries(source: Source, options: ReadOptions) -> Iterator[Page | Skip]:
     while line := source.stream.readline(_BLOCK):
         if line.strip() in openings:
             number, lost = number + 1, False
-            record = loader.parse_record_stream(source.stream, line, "warc", no_record_parse=True)
+            record = loader.parse_record_stream(
+                _Bounded(source), line, "warc", no_record_parse=True
+            )
             if entry := _entry(record, f"{source.name}:record {number}", options):
                 yield entry
         elif line.strip() and not lost:

@@ -3,9 +3,9 @@
 import re
 import warnings
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 from zipfile import BadZipFile, ZipFile
 
@@ -28,6 +28,7 @@ _DAMAGE = (
     *(BadZipFile, zlib.error, SyntaxError, EOFError, OSError),
     *(AttributeError, LookupError, RuntimeError, TypeError, ValueError),
 )
+_SHEET_ROWS = 1_048_576
 
 Cell = tuple[int, int]  # Row and column, from 1.
 
@@ -119,7 +120,7 @@ def _rows(sheet: Any, reader: Any, name: str) -> Iterator[Row]:
         paths = {each.name: relation.target for each, relation in reader.parser.find_sheets()}
         links, merges = _links_and_merges(reader.archive, paths[sheet.title])
         merged: dict[int, tuple[int, Any]] = {}
-        for line, values in enumerate(sheet.iter_rows(values_only=True), start=1):
+        for line, values in _filled_rows(sheet, max((at for _, at in links), default=0)):
             plain = (storable(unescape(v)) if isinstance(v, str) else v for v in values)
             cells = [_linked(value, links.get((line, at))) for at, value in enumerate(plain, 1)]
             for at, cell in enumerate(cells, start=1):
@@ -135,6 +136,19 @@ def _rows(sheet: Any, reader: Any, name: str) -> Iterator[Row]:
             yield Row(line, cells)
     except _DAMAGE as error:
         raise damaged(name, str(error)) from error
+
+
+def _filled_rows(sheet: Any, least_width: int) -> Iterator[tuple[int, Sequence[Any]]]:
+    """By number. openpyxl gives every row and column up to the last that has as much as a style."""
+    last = 0
+    for line, values in enumerate(sheet.iter_rows(values_only=True), start=1):
+        if values:
+            filled = (at for at, value in enumerate(values, start=1) if value is not None)
+            width = max(islice(filled, len(values) - values.count(None)), default=0)
+            last = line
+            yield line, values[: max(width, least_width)]
+        elif line - last > _SHEET_ROWS:
+            raise ValueError("a row beyond the end of a sheet")
 
 
 def _linked(value: Any, target: str | None) -> Any:

@@ -6,9 +6,10 @@ import pytest
 
 from classificoogle import ClassificoogleError
 from classificoogle.indexer.sources import Columns, read_links, read_pages, streams
-from tests.support.sources import brief, write_workbook, zipped
+from tests.support.sources import brief, warc_response, write_workbook, zipped
 
 PAGE = "<title>Arms</title><p>Robot arms"
+WARC = warc_response("https://a.example/", PAGE.encode()).decode()
 
 
 def read(tmp_path, content, name="pages.zip", **columns):
@@ -76,6 +77,33 @@ def test_a_workbook_that_would_fill_the_memory_is_refused(tmp_path):
     parts["xl/styles.xml"] += b" " * (17 << 20)
 
     assert refusal(tmp_path, zipped(parts), "bomb.xlsx") == "too_large"
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "filler", "after", "code"),
+    [
+        ("a.jsonl", '{"text": [', "{}," * 2_100_000, '{}]}\n{"text": "Rye"}', "too_large"),
+        ("a.csv", "text,id\n", "," * 1_100_000, "\nRye,1", "too_large"),
+        ("a.warc", "WARC/1.0\r\nX: ", "a" * (3 << 20), "\r\n" + WARC, "bad_record"),
+    ],
+    ids=["values", "cells", "header"],
+)
+def test_a_record_that_would_fill_the_memory_is_skipped(
+    tmp_path, name, before, filler, after, code
+):
+    content = gzip.compress((before + filler + after).encode(), 1)
+
+    assert read(tmp_path, content, f"{name}.gz") == [code, (None,)]
+
+
+def test_cells_far_out_in_a_sheet_cost_no_time(tmp_path):
+    with zipfile.ZipFile(write_workbook(tmp_path / "a.xlsx", [["text"], ["Rye"]])) as book:
+        parts = {name: book.read(name).decode() for name in book.namelist()}
+    rows = [f'<row r="{n}"><c r="XFD{n}"/></row>' for n in (*range(3, 2000), 2_000_000_000)]
+    sheet = "xl/worksheets/sheet1.xml"
+    parts[sheet] = parts[sheet].replace("</sheetData>", "".join(rows) + "</sheetData>")
+
+    assert read(tmp_path, zipped(parts), "far.xlsx") == [(None,), "damaged_source"]
 
 
 def test_a_packed_zip_does_not_fill_the_disk(tmp_path, monkeypatch):

@@ -1,0 +1,146 @@
+"""A long sheet of links through the service's routes: time, memory, and other requests' latency.
+
+The sheet is an xlsx of different URLs on 200 loopback hosts, which answer at once with the pages of
+the starter corpus. It is uploaded, previewed and given to each job, with the default politeness, so
+that 400 pages a second is the most. The service has two workers, and shares the machine with the
+hosts and the engine. A list is timed until its xlsx has been downloaded, and the run fails unless
+every row comes out in order with a category.
+
+  linear   POST /classify/list, with a model trained on the starter corpus
+  general  the same, with the built-in topics, whose model is made first; needs the semantic extra
+  corpus   POST /corpora/NAME/pages, into a new corpus with six variants
+
+Meanwhile another process asks in turn for the page `/`, `POST /classify` and `GET /jobs/ID`, each
+on a new connection, and rests 50 ms after each. Memory is the resident size of the largest process
+of each kind, looked at ten times a second.
+"""
+
+import argparse
+import io
+import multiprocessing
+import sys
+import tempfile
+import time
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import openpyxl
+import psutil
+import requests
+
+from benchmarks.lists import HOSTS, starter_examples, write_links
+from benchmarks.scratch import scratch_engine
+from classificoogle.methods.registry import Choices
+from classificoogle.workflows.context import Context
+from classificoogle.workflows.loading import load
+from classificoogle.workflows.sources import Files
+from classificoogle.workflows.training import plan_training, train
+from tests.support.corpora import STARTER
+from tests.support.service import ROBOT, RunningService, running_service
+from tests.support.sites import Sites, stays_put
+
+JOBS: dict[str, tuple[str, dict[str, str]]] = {
+    "linear": ("/classify/list", {"model": "topics"}),
+    "general": ("/classify/list", {"categories": "general"}),
+    "corpus": ("/corpora/links/pages", {}),
+}
+HEADER = """\
+| Job | Links | Seconds | Worker, MB | Job, MB | `/`, ms | `/classify`, ms | `/jobs/ID`, ms |
+|---|--:|--:|--:|--:|--:|--:|--:|"""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--urls", type=int, default=20_000, help="the length of the list")
+    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS), help="which to run")
+    options = parser.parse_args()
+    pages = [example.html for example in starter_examples() if stays_put(example.html)]
+    with scratch_engine(), tempfile.TemporaryDirectory() as folder, Sites() as sites:
+        context, sheet, length = Context(), Path(folder, "links.xlsx"), options.urls
+        load(context, "topics", Files([STARTER]), variants=[])
+        train(context, plan_training(context, "topics", Choices()))
+        routes = {f"/{number}": html for number, html in enumerate(pages)}
+        hosts = [sites.add(routes) for _ in range(HOSTS)]
+        urls = [hosts[n * HOSTS // length].url(f"/{n % len(pages)}?{n}") for n in range(length)]
+        write_links(sheet, urls)
+        env = {"CLASSIFICOOGLE_FILES": folder}
+        with running_service("--allow-private-urls", env=env, workers=2) as service:
+            print(HEADER)
+            for name in options.jobs:
+                print(
+                    f"| `{name}` | {length:,} | {measure(service, name, sheet, urls)} |", flush=True
+                )
+    print("\nLatencies are the median, the 99th percentile and the longest.")
+    print("The target is under 1,000 MB for each process.")
+
+
+def measure(service: RunningService, name: str, sheet: Path, urls: list[str]) -> str:
+    path, body = JOBS[name]
+    peaks = Counter[str]()
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as apart:
+        apart.submit(probe, service.url, None).result()
+        started = time.perf_counter()
+        upload = service.post(f"/uploads?name={sheet.name}", data=sheet.read_bytes()).json()["id"]
+        service.post(f"/uploads/{upload}/preview", json={}).raise_for_status()
+        ordered = service.post(path, json={"upload": upload, **body})
+        probing = apart.submit(probe, service.url, ordered.headers["Location"])
+        while not probing.done():
+            peaks |= largest_processes(service)
+            time.sleep(0.1)
+    job = service.finished(ordered)
+    if job["error"]:
+        sys.exit(job["error"]["message"])
+    labelled = name != "corpus" and service.get(f"/jobs/{job['id']}/files/labelled.xlsx").content
+    seconds = time.perf_counter() - started
+    peaks |= largest_processes(service)
+    if (labelled_urls(labelled) != urls) if labelled else (job["result"]["stored"] != len(urls)):
+        sys.exit("Some rows are missing, out of order or without a category.")
+    cells = [f"{seconds:.0f}", *(f"{peaks[kind] / 1e6:.0f}" for kind in ("worker", "job"))]
+    for times in probing.result():
+        cells.append(" / ".join(f"{ms:.0f}" for ms in np.percentile(times, (50, 99, 100))))
+    return " | ".join(cells)
+
+
+def probe(url: str, job: str | None) -> list[list[float]]:
+    """The milliseconds that each kind of request took, until the job had ended."""
+    page = {"html": ROBOT, "model": "topics"}
+    asked: list[tuple[str, str, Any]] = [("GET", "/", None), ("POST", "/classify", page)]
+    times: list[list[float]] = [[], [], []]
+    while job:
+        for taken, (method, path, body) in zip(times, [*asked, ("GET", job, None)], strict=True):
+            with requests.Session() as session:
+                session.trust_env = False
+                started = time.perf_counter()
+                answer = session.request(method, url + path, json=body, timeout=60)
+                taken.append(1000 * (time.perf_counter() - started))
+            answer.raise_for_status()
+            time.sleep(0.05)
+        if answer.json()["state"] != "running":
+            break
+    return times
+
+
+def largest_processes(service: RunningService) -> Counter[str]:
+    largest = Counter[str]()
+    for worker in service.workers():
+        with suppress(psutil.NoSuchProcess):
+            largest |= Counter(worker=worker.memory_info().rss)
+            for child in worker.children(recursive=True):
+                largest |= Counter(job=child.memory_info().rss)
+    return largest
+
+
+def labelled_urls(workbook: bytes) -> list[Any]:
+    with closing(openpyxl.load_workbook(io.BytesIO(workbook), read_only=True)) as book:
+        rows = book.worksheets[0].iter_rows(min_row=2, max_col=3, values_only=True)
+        return [url for _, url, category in rows if category]
+
+
+if __name__ == "__main__":
+    main()
