@@ -76,7 +76,7 @@ def _records(
     header = list(column_map.header)
     names = [cell.strip() for cell in header]
     fields = {field: numbered(at) for field, at in column_map.fields.items()}
-    used = UsedColumns(fields, list(map(numbered, column_map.tiers)))
+    used = UsedColumns(fields, list(map(numbered, column_map.tiers)), bool(header))
     for line, cells, problem in rows:
         # The header comes again where files were joined end to end.
         if list(cells) == header or (not problem and _is_remark(cells, column_map)):
