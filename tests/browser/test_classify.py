@@ -5,8 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import button, fits_a_phone, heading
-from tests.support.service import running_service, starter_model
+from tests.support.browser import button, choose_file, fits_a_phone, heading
+from tests.support.service import LINUX, running_service, starter_model
 from tests.support.sites import PDF
 
 ROBOT = "<title>Robot arm</title><p>Servo motors move the robots at the café.</p>"
@@ -14,16 +14,17 @@ ROBOT = "<title>Robot arm</title><p>Servo motors move the robots at the café.</
 
 @pytest.fixture(scope="module")
 def service(tmp_path_factory):
-    path = tmp_path_factory.mktemp("model") / "topics.model"
-    starter_model("topics", "v1").save(path)
-    with running_service(path, "--allow-private-urls") as service:
+    paths = [tmp_path_factory.mktemp("model") / f"{name}.model" for name in ("topics", "other")]
+    for path in paths:
+        starter_model(path.stem, "v1").save(path)
+    with running_service(*paths, "--allow-private-urls") as service:
         yield service
 
 
 @pytest.fixture
 def field(page, service):
     page.goto(f"{service.url}/ui/classify")
-    field = page.get_by_label("Web address, HTML or text")
+    field = page.get_by_label("Web addresses, HTML or text")
     expect(field).to_be_focused()
     return field
 
@@ -48,6 +49,51 @@ def test_pasted_html_gets_bars_and_marked_evidence(page, service, field):
     assert fits_a_phone(page)
 
 
+KINDS = {
+    "text": [
+        "If speed<max then turn the robot, while battery>10",
+        "如何在Ubuntu22.04上编译Linux内核。",
+        "如何使用Node.js",
+        "Note:robots",
+        "3.14",
+        "See robots.test\nand tell me what you think\nof arms.test",
+    ],
+    "HTML": ["<p>Robots", "<!DOCTYPE html>Robots", "Robots are <b>here</b>"],
+    "a web address": ["robots.test", " https://robots.test/a?b ", "bücher.test/x", "localhost:80"],
+    "a list of links": [
+        "a.test\nb.test\n",
+        "http://a.test, http://b.test",
+        "Firm\tSite\nA\ta.test\nB\tb.test",
+    ],
+}
+
+
+def test_it_says_how_input_is_read_and_the_user_can_choose(page, field):
+    chooser = page.get_by_label("Read as")
+    for kind, inputs in KINDS.items():
+        for text in inputs:
+            field.fill(text)
+            assert chooser.locator(":checked").inner_text() == f"{kind} (detected)", text
+
+    field.fill(KINDS["text"][0])
+    button(page, "Classify").click()
+    expect(text_of(page)).to_have_text(KINDS["text"][0])
+    expect(page.get_by_text("Read as text,")).to_be_visible()
+    chooser.select_option("HTML")
+    expect(page.get_by_text("Read as HTML,")).to_be_visible()
+    expect(text_of(page)).not_to_contain_text("robot")
+
+
+def test_another_model_classifies_what_is_in_the_field_now(page, field):
+    field.fill(ROBOT)
+    button(page, "Classify").click()
+    expect(heading(page, "Robotics")).to_be_visible()
+    field.fill(LINUX)
+    page.get_by_label("Model").select_option("other")
+    expect(page.get_by_role("link", name="other@v1")).to_be_visible()
+    expect(text_of(page)).to_contain_text("Debian")
+
+
 def test_an_address_is_fetched(page, field, sites):
     url = sites.add({"/arm": ROBOT}).url("/arm")
     field.fill(url)
@@ -61,7 +107,7 @@ def test_an_address_in_a_link_from_elsewhere_is_not_fetched_unasked(page, servic
     site.routes["/"] = f"<a href='{service.url}/ui/classify?url={site.url('/arm')}'>Go</a>"
     page.goto(site.url())
     page.get_by_role("link").click()
-    expect(page.get_by_label("Web address")).to_have_value(site.url("/arm"))
+    expect(page.get_by_label("Web addresses")).to_have_value(site.url("/arm"))
     button(page, "Classify").click()
     expect(heading(page, "Robotics")).to_be_visible()
     assert site.paths().count("/arm") == 1
@@ -79,13 +125,11 @@ def test_a_dropped_file_is_read_in_its_own_encoding(page, field):
     )
     field.dispatch_event("drop", {"dataTransfer": transfer})
     expect(text_of(page)).to_contain_text("café")
-    expect(page.get_by_text("arm.html")).to_be_visible()
+    expect(page.locator("#answer").get_by_text("arm.html")).to_be_visible()
 
 
 def test_a_file_that_is_no_page_is_refused_and_unknown_words_are_uncertain(page, field):
-    with page.expect_file_chooser() as chooser:
-        button(page, "Choose a file…").click()
-    chooser.value.set_files({"name": "a.html", "mimeType": "text/html", "buffer": PDF})
+    choose_file(page, "a.html", PDF)
     expect(page.get_by_role("alert")).to_contain_text("not_html")
 
     field.fill("zebras graze")
@@ -95,7 +139,7 @@ def test_a_file_that_is_no_page_is_refused_and_unknown_words_are_uncertain(page,
 
 
 def test_the_other_pages_say_what_is_missing(page, service):
-    for path in ("/", "/ui/review"):
+    for path in ("/", "/ui/review", "/ui/corpora"):
         page.goto(service.url + path)
         expect(heading(page, "This service has only model files")).to_be_visible()
     page.goto(f"{service.url}/?source=web")

@@ -81,7 +81,7 @@ def test_in_review_models_and_classify(page, service):
     assert_inert(page)
 
     page.goto(f"{service.url}/ui/classify")
-    page.get_by_label("Web address").fill(MARKUP + as_html(MARKUP, "onion soup"))
+    page.get_by_label("Web addresses").fill(MARKUP + as_html(MARKUP, "onion soup"))
     button(page, "Classify").click()
     expect(heading(page, MARKUP)).to_be_visible()
     assert_inert(page)

@@ -6,10 +6,10 @@ import pytest
 from playwright.sync_api import expect
 
 from classificoogle.engine.models import ModelStore
-from tests.support.browser import button, fits_a_phone, heading, results
+from tests.support.browser import button, downloaded, fits_a_phone, heading, link, results
 from tests.support.relay import Relay
 from tests.support.service import running_service
-from tests.support.topics import stock, topic_page, topic_pages
+from tests.support.topics import WORDS, stock, topic_page, topic_pages
 
 
 @pytest.fixture
@@ -20,18 +20,19 @@ def relay(engine):
 
 def test_from_nothing_to_a_first_model(page, engine):
     with running_service() as service:
-        for path in ("/", "/ui/models", "/ui/review"):
-            page.goto(service.url + path)
-            expect(heading(page, "There is no corpus yet")).to_be_visible()
+        for view, missing in (("models", "model"), ("review", "corpus")):
+            page.goto(f"{service.url}/ui/{view}")
+            expect(heading(page, f"There is no {missing} yet")).to_be_visible()
+            assert fits_a_phone(page)
 
         stock(engine, "lonely", topic_pages()[:3])
         stock(engine, "topics", topic_pages())
         page.goto(f"{service.url}/?corpus=topics&q=violin")
         expect(results(page).first).to_contain_text("Musicits label")
 
-        page.get_by_role("link", name="Classify", exact=True).click()
-        expect(heading(page, "There is no model yet")).to_be_visible()
-        page.get_by_role("link", name="Train a model").click()
+        link(page, "Models").click()
+        button(page, "Train a model").click()
+        page.get_by_label("Method").select_option("linear")
         button(page, "Start training").click()
         expect(page.get_by_role("alert")).to_contain_text("at least two categories")
 
@@ -66,6 +67,65 @@ def test_a_worse_version_is_held_back_and_a_rollback_returns_to_what_served(page
         assert fits_a_phone(page)
 
 
+def test_a_model_is_downloaded_uploaded_compared_made_the_default_and_deleted(page, engine):
+    stock(engine, "topics", topic_pages(), "centroid")
+    fresh = [topic_page(f"Fresh {name}", words, name) for name, words in WORDS.items()]
+    stock(engine, "fresh", fresh)
+    with running_service() as service:
+        page.goto(f"{service.url}/ui/models")
+        name, content = downloaded(page, "Download")
+        button(page, "Upload a model…").click()
+        page.get_by_label("Model file").set_input_files(
+            {"name": name, "mimeType": "", "buffer": content}
+        )
+        expect(page.get_by_label("Name", exact=True)).to_have_value("topics-2")
+        button(page, "Upload").click()
+        expect(page.locator("#model h2").first).to_have_text("topics-2")
+
+        button(page, "Train a model").click()
+        expect(page.get_by_label("Name", exact=True)).to_have_value("topics-2")
+        page.get_by_role("dialog").get_by_label("Corpus").select_option("fresh")
+        expect(page.get_by_label("Name", exact=True)).to_have_value("fresh")
+        page.get_by_label("Name", exact=True).fill("topics")
+        expect(page.get_by_text("topics was not trained on fresh")).to_be_visible()
+        button(page, "Cancel").click()
+
+        button(page, "Compare…").click()
+        page.get_by_label("On the corpus").select_option("fresh")
+        button(page, "Compare").click()
+        expect(page.get_by_text("3 pages do not show that one is better")).to_be_visible()
+        assert fits_a_phone(page)
+
+        def answering():
+            return service.post("/classify", json={"text": "violin"}).json()["model"]["name"]
+
+        assert answering() == "topics"
+        button(page, "Make it the default").click()
+        expect(button(page, "Make it the default")).to_have_count(0)
+        assert answering() == "topics-2"
+        button(page, "Delete…").click()
+        button(page, "Delete").click()
+        expect(page.locator("#model h2").first).to_have_text("topics")
+        assert answering() == "topics"
+
+
+def test_a_pinned_service_says_so_and_long_names_stay_apart_in_the_matrix(page, engine):
+    words = {f"Hobbies and other leisure activities, {name}": text for name, text in WORDS.items()}
+    stock(engine, "topics", topic_pages(words=words), "centroid")
+    with running_service(f"topics@{ModelStore(engine).active()['topics']}") as service:
+        page.goto(f"{service.url}/ui/models")
+        matrix = page.get_by_role("region", name="Confusion matrix")
+        expect(matrix.get_by_role("columnheader")).to_have_text(["1", "2", "3"])
+        names = matrix.get_by_role("rowheader").locator("span")
+        expect(names).to_have_text([f"{name} {at}" for at, name in enumerate(sorted(words), 1)])
+        assert fits_a_phone(page)
+        assert names.evaluate_all("all => all.every(each => each.scrollWidth <= each.clientWidth)")
+
+        button(page, "Train a model").click()
+        button(page, "Start training").click()
+        expect(page.locator("#jobs")).to_contain_text("goes on serving that")
+
+
 def test_hundreds_of_categories_stay_usable(page, engine):
     codes = ["".join(letters) for letters in itertools.product("bcdfgh", repeat=3)]
     words = {
@@ -87,6 +147,16 @@ def test_hundreds_of_categories_stay_usable(page, engine):
         page.get_by_label("Find a category").fill("GGG")
         expect(rows).to_have_text(["Topic ggg"])
         expect(matrix.get_by_role("rowheader")).to_have_text(["Topic ggg", "Topic hhh"])
+
+        page.goto(f"{service.url}/?category=Topic+hhg")
+        expect(page.locator("#filters [aria-current]")).to_be_in_viewport()
+        assert fits_a_phone(page)
+
+        page.goto(f"{service.url}/ui/corpus?corpus=many")
+        expect(rows).to_have_count(15)
+        assert fits_a_phone(page)
+        page.get_by_label("Find a category").fill("hhh")
+        expect(rows).to_have_text(["Topic hhh"])
 
         page.goto(service.url)
         page.get_by_label("Find a category").fill("hhh")

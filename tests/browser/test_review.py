@@ -34,15 +34,16 @@ def test_correct_retrain_see_the_change_and_roll_back(page, service):
     expect(results(page).locator(".chip")).to_have_text([re.compile("|".join(WORDS))] * 4)
 
     page.get_by_role("link", name="Review").click()
-    for number, keys in ((4, "/Beekeeping\n"), (3, "/beekeeping\n"), (2, "2")):
+    for number, keys in ((4, "/Beekeeping\n"), (3, "/beekeeping\n"), (2, "/BEEKEEPING\n")):
         expect(left(page, number)).to_be_visible()
         page.keyboard.type(keys)
-    expect(page.get_by_text("3 answers saved")).to_be_visible()
+    expect(page.get_by_text("3 answers await training")).to_be_visible()
     assert labels(service, "topics")["Beekeeping"] == 3
 
     button(page, "Retrain now").click()
     expect(page.get_by_role("progressbar", name="Training topics")).to_be_visible()
     expect(page.get_by_role("link", name="See how it does")).to_be_visible()
+    page.reload()
     expect(page.locator("#choices button").first).to_contain_text("Beekeeping")
 
     # The fourth page, which nobody corrected, has changed too.

@@ -23,11 +23,15 @@ def index():
 def service(module_engine, sites, index):
     linked = topic_page("Regatta", WORDS["Sailing"], url="https://example.org/regatta")
     stock(module_engine, "topics", [*topic_pages(), linked], "linear")
+    stock(
+        module_engine, "another", topic_pages(3, {"A": "alpha beta", "B": "gamma eta"}), "centroid"
+    )
+    stock(module_engine, "untrained", [topic_page("Bare", WORDS["Music"])])
     settings = {
         "CLASSIFICOOGLE_SEARXNG_URL": providers.searxng(sites, index).url(""),
         "CLASSIFICOOGLE_SEARCH_TIMEOUT": "600",
     }
-    with running_service("--allow-private-urls", env=settings) as service:
+    with running_service("topics", "another", "--allow-private-urls", env=settings) as service:
         yield service
 
 
@@ -51,6 +55,31 @@ def test_search_filter_turn_the_page_and_go_back(page, service):
 
     page.keyboard.type("/zebra\n")
     expect(heading(page, "Nothing found for “zebra”")).to_be_visible()
+
+
+def test_back_returns_to_the_place_and_a_page_past_the_end_leads_to_the_last(page, service):
+    page.set_viewport_size({"width": 360, "height": 500})
+    page.goto(f"{service.url}/?q=notes")
+    results(page).last.get_by_role("link", name="Why?").click()
+    expect(heading(page, "Scores")).to_be_visible()
+    page.go_back()
+    expect(results(page).last).to_be_in_viewport()
+
+    page.goto(f"{service.url}/?q=notes&page=9")
+    page.get_by_role("link", name="Go to the last page").click()
+    expect(results(page)).to_have_count(9)
+
+
+def test_why_asks_the_model_of_the_result_and_an_untrained_corpus_has_none(page, service):
+    page.goto(f"{service.url}/?corpus=another")
+    results(page).first.get_by_role("link", name="Why?").click()
+    expect(page.get_by_role("link", name=re.compile("^another@"))).to_be_visible()
+
+    page.goto(f"{service.url}/?corpus=untrained")
+    expect(results(page)).to_contain_text("no category")
+    results(page).get_by_role("link", name="Open").click()
+    expect(heading(page, "Text")).to_be_visible()
+    expect(page.locator("#categories option, .answer")).to_have_count(0)
 
 
 def test_a_result_links_to_its_url_or_else_to_its_stored_text(page, service):

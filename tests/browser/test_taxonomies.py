@@ -77,7 +77,7 @@ def test_review_and_the_stored_page_give_several_categories(page, service):
     assert label(service, "new") is None
     page.keyboard.press("Escape")
     page.keyboard.press("a")
-    expect(page.get_by_text("1 answer saved")).to_be_visible()
+    expect(page.get_by_text("1 answer awaits training")).to_be_visible()
     assert label(service, "new") == [GOLF, "Travel"]
 
     page.goto(f"{service.url}/ui/page?corpus=tree&id=new")

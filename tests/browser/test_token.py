@@ -22,20 +22,17 @@ def give(page, token):
 def test_the_first_change_asks_for_the_token_and_no_later_one_does(page):
     with running_service(env={"CLASSIFICOOGLE_TOKEN": TOKEN}) as service:
         page.goto(f"{service.url}/ui/review")
-        button(page, "Music suggested").click()
         button(page, "Cancel").click()
-        expect(page.get_by_role("alert")).to_contain_text("Not saved")
-
-        button(page, "Music suggested").click()
+        button(page, "Try again").click()
         give(page, "wrong-1")
         expect(page.get_by_text("That token was not accepted.")).to_be_visible()
-        assert service.get("/corpora/topics").json()["corrected"] == 0
         give(page, TOKEN)
-        expect(page.get_by_text("1 answer saved")).to_be_visible()
+        button(page, "Music suggested").click()
+        expect(page.get_by_text("1 answer awaits training")).to_be_visible()
 
         page.reload()
         button(page, "Music suggested").click()
-        expect(page.get_by_text("1 answer saved")).to_be_visible()
+        expect(page.get_by_text("2 answers await training")).to_be_visible()
         assert service.get("/corpora/topics").json()["corrected"] == 2
         assert TOKEN not in service.log()
 

@@ -35,6 +35,53 @@ def chromium():
             browser.close()
 
 
+@contextmanager
+def strict_tab(browser):
+    """A tab in which no script may fail, break the policy, open an alert or call another host."""
+    faults = []
+
+    def check_message(message):
+        if message.type == "error" and "Failed to load resource" not in message.text:
+            faults.append(message.text)
+
+    def check_request(request):
+        if not request.url.startswith("http://127."):
+            faults.append(request.url)
+
+    with browser.new_context() as context:
+        context.set_default_timeout(PATIENCE_MS)
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", check_message)
+        page.on("request", check_request)
+        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        yield page
+    assert faults == []
+
+
+def choose_file(page, name, content):
+    with page.expect_file_chooser() as chooser:
+        button(page, "Choose a file…").click()
+    chooser.value.set_files({"name": name, "mimeType": "", "buffer": content})
+
+
+def downloaded(page, label):
+    """The name and the bytes of the file that this button gives."""
+    with page.expect_download() as download:
+        button(page, label).click()
+    return download.value.suggested_filename, download.value.path().read_bytes()
+
+
+def figure(page, name):
+    """The large number under this name."""
+    term = page.get_by_role("term").get_by_text(name, exact=True)
+    return page.locator(".figures > div").filter(has=term).locator("strong")
+
+
+def link(page, name):
+    return page.get_by_role("link", name=name, exact=True)
+
+
 def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
 

@@ -1,0 +1,39 @@
+// Marking words in a text.
+
+import { el } from "./dom.js";
+
+// Scripts written without spaces, where a term may start anywhere.
+const UNSPACED =
+  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
+const ENDINGS = "(?:s|es|ed|ing)?";
+const MAX_MARKS = 2000;
+
+export const words = (text) => text.match(/[\p{L}\p{N}\p{M}]+/gu) ?? [];
+
+function pattern(term) {
+  if (UNSPACED.test(term)) return words(term).join("\\P{L}*");
+  // Models and the engine stem their words, so plain English endings count as the same word.
+  const stems = words(term).map((word) => word.replace(/(?<=\p{L}{3})s$/u, "") + ENDINGS);
+  return `(?<![\\p{L}\\p{M}])${stems.join("[^\\p{L}\\p{N}]+")}(?![\\p{L}\\p{M}])`;
+}
+
+/**
+ * Split `text` into strings and <mark> elements.
+ * Each of `terms` is `{term, share, title}`, where `share`, from 0 to 1, sets the mark's depth.
+ */
+export function highlight(text, terms) {
+  const longestFirst = terms
+    .filter(({ term }) => words(term).length)
+    .sort((a, b) => b.term.length - a.term.length);
+  if (!text || !longestFirst.length) return [text];
+  const anyTerm = new RegExp(longestFirst.map(({ term }) => `(${pattern(term)})`).join("|"), "giu");
+  const parts = [];
+  let end = 0;
+  for (const match of text.matchAll(anyTerm)) {
+    if (parts.length >= 2 * MAX_MARKS) break;
+    const { share, title } = longestFirst[match.slice(1).findIndex(Boolean)];
+    parts.push(text.slice(end, match.index), el("mark", { "--share": share, title }, match[0]));
+    end = match.index + match[0].length;
+  }
+  return [...parts, text.slice(end)];
+}

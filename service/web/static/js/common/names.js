@@ -1,0 +1,58 @@
+// Fields for a model that needs no labelled pages: general topics, or names that the user types.
+
+import { get, Problem } from "./api.js";
+import { checkbox, field, hint, tickBox } from "./controls.js";
+import { el, fill } from "./dom.js";
+import { notices } from "./states.js";
+
+export const GENERAL = "general";
+const NO_ENCODER =
+  "Categories without labelled pages need the encoder. Whoever runs the service can add it with " +
+  "`pip install 'classificoogle[semantic]'`.";
+
+export const languageBox = () => {
+  const box = checkbox();
+  const element = tickBox("Not all pages are in English", box);
+  return { element, encoder: () => (box.checked ? "multilingual" : null) };
+};
+
+function descriptionsIn(text) {
+  const lines = text.split("\n").filter((line) => line.trim());
+  // Names on one line are a list, since one category alone is no use.
+  const entries = (lines.length === 1 ? lines[0].split(/[,;]/) : lines)
+    .map((line) => line.match(/^(.*?)(?:(?::\s|:$|：|\t)(.*))?$/))
+    .map(([, name, description]) => [name.trim(), description?.trim() ?? ""])
+    .filter(([name]) => name);
+  if (new Set(entries.map(([name]) => name)).size < 2) {
+    throw new Problem("bad_request", "Type at least two categories, one on each line.");
+  }
+  return Object.fromEntries(entries);
+}
+
+function topicList() {
+  const list = hint();
+  const show = ({ topics }) => fill(list, Object.keys(topics).join(" · "));
+  const ontoggle = () => get("topics").then(show, ({ message }) => fill(list, message));
+  const summary = el("summary.small", {}, "See the topics, a model-written list");
+  return el("details", { ontoggle }, summary, list);
+}
+
+/** `request()` gives the `categories` and `encoder` of a request. */
+export function namesFields(models, isGeneral) {
+  const placeholder = "Recipes: how to cook a dish\nTravel\nPersonal finance: saving, loans, tax";
+  const typed = el("textarea", { rows: 5, required: true, placeholder });
+  const advice = hint("One on each line. A few words after a colon make it more accurate.");
+  const language = languageBox();
+  const element = el(
+    "div.stack.tight",
+    {},
+    !models.methods.includes("semantic") && notices([NO_ENCODER], "p.notice.warn"),
+    isGeneral ? topicList() : field("Your categories", typed, advice),
+    language.element,
+  );
+  const request = () => ({
+    categories: isGeneral ? GENERAL : descriptionsIn(typed.value),
+    encoder: language.encoder(),
+  });
+  return { element, request };
+}

@@ -1,0 +1,119 @@
+// What can be done with a corpus next, from no labels to a labelled sheet.
+
+import { post } from "./api.js";
+import { actionButton, ask, button, field, hint, select } from "./controls.js";
+import { el, fill } from "./dom.js";
+import { plural } from "./format.js";
+import { goToJob } from "./links.js";
+import { languageBox, namesFields } from "./names.js";
+import { linkButton } from "./states.js";
+import { trainOn } from "./training.js";
+
+function askToDiscover({ models }, corpus) {
+  const groups = el("input", { type: "number", min: 2, max: 200, placeholder: "As the pages suggest" });
+  const language = languageBox();
+  const content = [
+    hint("Unlabelled pages are grouped by subject. Nothing is labelled until you accept a group."),
+    field("Number of groups", groups),
+    models.methods.includes("semantic") && language.element,
+  ];
+  ask("Find groups", content, {
+    action: "Start",
+    lead: "Not started.",
+    async act() {
+      const request = { groups: groups.valueAsNumber || null, encoder: language.encoder() };
+      goToJob(await post(`corpora/${corpus.name}/discover`, request));
+    },
+  });
+}
+
+function askForNames({ models, freeName }, corpus) {
+  let names = null;
+  const box = el("div");
+  const kinds = [
+    ["", "Categories that I type"],
+    ["general", "General topics"],
+  ];
+  const kind = select(kinds, "", { onchange: () => showFields() });
+  function showFields() {
+    names = namesFields(models, Boolean(kind.value));
+    fill(box, names.element);
+  }
+  showFields();
+  const own = models.trainedOn(corpus);
+  const name = own?.name ?? freeName(corpus.name, corpus.name);
+  const about = own
+    ? `The new version of ${name} learns from these names and from the labelled pages.`
+    : `The model ${name} gives each page one of these at once, and improves as you review.`;
+  ask("Name the categories", [hint(about), field("Start from", kind), box], {
+    action: "Make the model",
+    lead: "Not started.",
+    async act() {
+      goToJob(await post("models", { corpus: corpus.name, name, ...names.request() }));
+    },
+  });
+}
+
+function askForSheet({ models }, corpus) {
+  const usual = models.find(corpus.model) ?? models.trainedOn(corpus);
+  const model = select(models.options(), usual?.name ?? models.default);
+  const about = "One row for each page: its label, your correction and the model’s answer.";
+  ask("Download as a spreadsheet", [hint(about), field("Model", model)], {
+    action: "Make the spreadsheet",
+    lead: "Not started.",
+    async act() {
+      goToJob(await post("classify/list", { corpus: corpus.name, model: model.value }));
+    },
+  });
+}
+
+const step = (title, text, control) =>
+  el("li", {}, el("h3", {}, title), el("p.quiet.small", {}, text), control);
+
+export function nextSteps(catalog, corpus) {
+  const { name, pages, unlabelled } = corpus;
+  if (!pages) return hint("This corpus has no pages yet.");
+  const outcome = el("div");
+  const own = catalog.models.trainedOn(corpus);
+  const canTrain = Boolean(own) || Object.keys(corpus.categories).length > 1;
+  const train = actionButton(own ? "Retrain" : "Train a model", () => trainOn(catalog, corpus, goToJob), {
+    outcome,
+    lead: "Not started.",
+    selector: own ? "button" : "button.primary",
+  });
+  const isBare = unlabelled > 0 && !canTrain;
+  const steps = [
+    canTrain && step("Learn", "A model learns the categories from the labelled pages.", train),
+    unlabelled > 0 &&
+      step(
+        "Discover",
+        `See what the ${plural(unlabelled, "unlabelled page")} are about, and name the groups.`,
+        button("Find groups", () => askToDiscover(catalog, corpus), isBare ? "button.primary" : "button"),
+      ),
+    unlabelled > 0 &&
+      step(
+        "Name",
+        "Type your categories, or take general topics. No page needs a label.",
+        button("Name the categories", () => askForNames(catalog, corpus)),
+      ),
+    (unlabelled > 0 || own) &&
+      step(
+        "Review",
+        unlabelled ? "Label the few pages that teach a model most." : "Check doubtful labels.",
+        linkButton("ui/review", "Review pages", { corpus: name, queue: !unlabelled && "suspect" }),
+      ),
+    own &&
+      step(
+        "Use",
+        `Label other pages with ${own.name}.`,
+        linkButton("ui/classify", "Classify a list", { model: own.name }),
+      ),
+    catalog.models.serving.length > 0 &&
+      step(
+        "Download",
+        "Every page with its category, as xlsx or CSV.",
+        button("Download…", () => askForSheet(catalog, corpus)),
+      ),
+  ];
+  return [el("ul.steps", { "aria-label": "Next steps" }, steps), outcome];
+}

@@ -1,0 +1,34 @@
+// A page of a corpus, what a model makes of it, and its correction.
+
+import { get, post } from "./api.js";
+
+/** The stored page and `model`'s result. Without a result, `problem` may say why. */
+export async function explainStored(corpus, id, model) {
+  const page = await get(`corpora/${encodeURIComponent(corpus)}/page`, { id });
+  if (!model) return { page };
+  const content = page.html === null ? { text: page.text } : { html: page.html };
+  const classify = (options, signal) =>
+    post("classify", { ...content, url: page.url, model, explain: true, ...options }, { signal });
+  try {
+    return { page, classify, result: await classify() };
+  } catch (problem) {
+    return { page, problem };
+  }
+}
+
+/** Give a page its category or categories, or with null withdraw that, unless it has changed. */
+export const correct = (corpus, { id, revision }, category, chosenAs = "feedback") =>
+  post("feedback", { corpus, id, revision, category, chosen_as: chosenAs });
+
+/** The categories to suggest: the corpus's, and those that only its model knows. */
+export function knownCategories(corpus, model) {
+  const names = new Set([...Object.keys(corpus.categories), ...(model?.categories ?? [])]);
+  return [...names].sort((a, b) => a.localeCompare(b));
+}
+
+/** The known category that `typed` means, whatever its letter case; else a new one. */
+export function meantCategory(typed, known) {
+  const name = typed.trim();
+  if (known.includes(name)) return name;
+  return known.find((each) => each.toLowerCase() === name.toLowerCase()) ?? name;
+}

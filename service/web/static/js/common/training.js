@@ -1,0 +1,89 @@
+// Starting a training.
+
+import { post } from "./api.js";
+import { ask, field, hint, nameInput, select } from "./controls.js";
+import { fillSelect } from "./dom.js";
+import { plural } from "./format.js";
+
+// With fewer labelled pages for each category than this, an encoder is worth its time.
+const FEW_PAGES = 50;
+const VARIANTS = [
+  ["simple", "simple: all text, once"],
+  ["1", "1: all text, important terms weighted"],
+  ["2", "2: important terms only"],
+  ["3", "3: important terms only, weighted"],
+  ["4", "4: text and important terms apart"],
+  ["5", "5: the two apart, weighted"],
+];
+
+const labelled = (corpus) => Object.values(corpus.categories).reduce((sum, n) => sum + n, 0);
+
+function usualMethod(corpus, models) {
+  const isSmall = labelled(corpus) < FEW_PAGES * Object.keys(corpus.categories).length;
+  return isSmall && models.methods.includes("semantic") ? "semantic" : "linear";
+}
+
+function nameHint(replaced, corpus) {
+  if (!replaced) return "A new model, beside any others.";
+  if (replaced.corpus !== corpus) {
+    return `${replaced.name} was not trained on ${corpus}. This would replace it, and all it has learnt.`;
+  }
+  return `Takes over from the present ${replaced.name} when it is ready, unless it is clearly worse.`;
+}
+
+/** Open the dialog on a corpus, and on its own model unless `shown` is one of its others. */
+export function openTraining(catalog, { corpus: wanted, shown }, onStarted) {
+  const { corpora, corpusNamed, defaultCorpus, freeName, models } = catalog;
+  const label = (each) => `${each.name} (${plural(each.pages - each.unlabelled, "labelled page")})`;
+  const corpus = select(
+    corpora.map((each) => [each.name, label(each)]),
+    corpusNamed(wanted) ? wanted : defaultCorpus,
+  );
+  const [method, index, name] = [select([]), select(VARIANTS, "1"), nameInput()];
+  const [aboutMethod, aboutName] = [hint(), hint()];
+  const variant = field("Index variant", index);
+
+  function showHints() {
+    aboutMethod.textContent = models.details.get(method.value).summary;
+    variant.hidden = !models.usesIndex(method.value);
+    const replaced = models.find(name.value);
+    aboutName.textContent = nameHint(replaced, corpus.value);
+    aboutName.className =
+      replaced && replaced.corpus !== corpus.value ? "notice warn" : "quiet small";
+  }
+  function suggest() {
+    const chosen = corpusNamed(corpus.value);
+    const own = shown?.corpus === chosen.name ? shown : models.trainedOn(chosen);
+    name.value = own?.name ?? freeName(chosen.name, chosen.name);
+    const methods = models.methods.map((each) => [each, each]);
+    fillSelect(method, methods, own?.method ?? usualMethod(chosen, models));
+    showHints();
+  }
+  corpus.onchange = suggest;
+  method.onchange = name.oninput = showHints;
+  suggest();
+
+  const fields = [
+    field("Corpus", corpus),
+    field("Method", method, aboutMethod),
+    variant,
+    field("Name", name, aboutName),
+  ];
+  ask("Train a model", fields, {
+    action: "Start training",
+    lead: "Not started.",
+    async act() {
+      const request = { corpus: corpus.value, method: method.value, name: name.value };
+      request.activate = "unless_worse";
+      if (models.usesIndex(method.value)) request.index = index.value;
+      onStarted(await post("models", request));
+    },
+  });
+}
+
+/** Retrain the model that learns from this corpus. If none does, ask how to make one. */
+export async function trainOn(catalog, corpus, onStarted) {
+  const own = catalog.models.trainedOn(corpus);
+  if (own) onStarted(await post(`models/${own.name}/retrain`));
+  else openTraining(catalog, { corpus: corpus.name }, onStarted);
+}

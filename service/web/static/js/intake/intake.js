@@ -1,0 +1,156 @@
+// From a file to a job: sending it, showing how it would be read, and letting the user change that.
+
+import { latest, post, postFile, Problem, remove } from "../common/api.js";
+import { actionForm, button, checkbox, field, hint, select, tickBox } from "../common/controls.js";
+import { el, fill } from "../common/dom.js";
+import { megabytes } from "../common/format.js";
+import { goToJob } from "../common/links.js";
+import { problemNotice, problemState } from "../common/states.js";
+import { isolated } from "../common/widgets.js";
+import { chosenColumns, rowsTable } from "./rows.js";
+
+const MOST_BYTES = Number(document.body.dataset.mostUploadBytes);
+const LARGE_BYTES = 2 ** 20;
+const OWN_SITES = { delay: 0, per_host: 8 };
+const HOLDS = { links: "Its links will be fetched.", pages: "It holds the pages themselves." };
+
+async function send(file, signal) {
+  if (file.size > MOST_BYTES) {
+    const message = `A file may have ${megabytes(MOST_BYTES)}. Compress it, or send it in parts.`;
+    throw new Problem("too_large", message);
+  }
+  if (file.size > LARGE_BYTES) {
+    // An empty one first, so that the token is not asked for after the whole file has been sent.
+    await postFile("uploads", {}, new Blob(), signal).catch((problem) => {
+      if (problem.code !== "empty_source") throw problem;
+    });
+  }
+  return postFile("uploads", { name: file.name }, file, signal);
+}
+
+/** What few files need. `change` takes fields of a request's `columns`. */
+function rareChoices(withLabels, change) {
+  const text = (name, attributes) =>
+    el("input", { ...attributes, onchange: ({ target }) => change({ [name]: target.value || null }) });
+  const tick = (name) => checkbox({ onchange: ({ target }) => change({ [name]: target.checked }) });
+  const choices = [
+    field("Encoding", text("encoding", { placeholder: "Found by itself, or such as cp1251" })),
+    withLabels && [
+      field(
+        "Between several categories in one cell",
+        text("category_separator", { maxlength: 10, placeholder: "Such as ;" }),
+      ),
+      tickBox("A page that is listed twice gets both categories", tick("multi_label")),
+      tickBox("Folders within folders are levels of a category", tick("nested_folders")),
+    ],
+  ];
+  const summary = el("summary.small", {}, "More ways to read it");
+  return el("details", {}, summary, el("div.stack.narrow", {}, choices));
+}
+
+function intakeForm(upload, { withLabels, fields, forLinks, action, start }, discard) {
+  let [columns, preview, reading] = [{}, null, null];
+  const nextSignal = latest();
+  const [about, sheets, trouble, rows] = [hint(), el("div"), el("div.stack.tight"), el("div")];
+  const onchange = ({ target }) => change({ headed: target.checked });
+  const headings = tickBox("The first row holds the headings", checkbox({ onchange }));
+  const ownSites = checkbox();
+  const fetching = el(
+    "div.stack.tight",
+    { hidden: true },
+    forLinks,
+    tickBox("These sites are my own: fetch them without a pause between pages", ownSites),
+  );
+
+  function change(changes) {
+    columns = { ...columns, ...changes };
+    return (reading = read(nextSignal()));
+  }
+  async function read(signal) {
+    rows.ariaBusy = true;
+    try {
+      const request = { columns, labels: withLabels };
+      preview = await post(`uploads/${upload.id}/preview`, request, { signal });
+    } catch (problem) {
+      if (signal.aborted) return;
+      preview = { sheets: [], columns: [], rows: [], ...preview, problem };
+    }
+    if (preview.problem && preview.sheets.length > 1 && !("sheet" in columns)) {
+      return change({ sheet: preview.sheets[0] });
+    }
+    rows.ariaBusy = false;
+    show();
+  }
+  function chooseSheet({ target }) {
+    const roles = ["url", "text", "html", "id", "category", "tiers"];
+    for (const role of roles) delete columns[role];
+    change({ sheet: target.value || null });
+  }
+  function show() {
+    const { format, holds, problem } = preview;
+    const choose = (chosen) => change(chosenColumns(chosen));
+    const focused = [...rows.querySelectorAll("select")].indexOf(document.activeElement);
+    const scrolled = rows.firstChild?.scrollLeft ?? 0;
+    fill(about, format && `Read as ${format}. `, !problem && HOLDS[holds]);
+    if (preview.sheets.length > 1 && !sheets.firstChild) {
+      const options = [["", "The one with a table"], ...preview.sheets.map((name) => [name, name])];
+      const chooser = select(options, columns.sheet, { onchange: chooseSheet });
+      fill(sheets, el("label.inline-field", {}, "Sheet", chooser));
+    }
+    const canChoose = problem?.code === "bad_columns" && preview.columns.length > 0;
+    const hasPages = preview.columns.some(({ role }) => ["url", "text", "html"].includes(role));
+    fill(
+      trouble,
+      problem && problemNotice(problem, canChoose ? "Choose the columns." : "It cannot be read."),
+      canChoose &&
+        hasPages &&
+        el("p", {}, button("They are right as shown", () => choose(preview.columns))),
+    );
+    fill(rows, preview.rows.length > 0 && rowsTable(preview, withLabels, choose));
+    rows.firstChild?.scrollTo(scrolled, 0);
+    rows.querySelectorAll("select")[focused]?.focus();
+    const isUnnamed = preview.rows.length > 0 && preview.columns.every(({ name }) => !name);
+    headings.hidden = !columns.headed && !isUnnamed;
+    fetching.hidden = Boolean(problem) || holds !== "links";
+  }
+  async function act() {
+    await reading;
+    if (preview.problem) throw new Problem("bad_columns", "The file cannot be read this way.");
+    goToJob(await start({ upload: upload.id, columns, ...(ownSites.checked && OWN_SITES) }));
+  }
+
+  const heading = el("div.stack.tight", {}, el("h2", {}, isolated(upload.name)), about);
+  const rare = rareChoices(withLabels, change);
+  const content = [heading, sheets, trouble, rows, headings, rare, fields, fetching];
+  const form = actionForm(content, {
+    submit: el("button.primary", {}, action),
+    others: button("Discard", discard),
+    lead: "Not started.",
+    act,
+  });
+  return change({}).then(() => form);
+}
+
+/**
+ * Take `file` in, within `box`. `purpose` has `withLabels`, the `fields` and those `forLinks` to
+ * add, the `action` for the button, and `start(request)`, which resolves to the job.
+ */
+export async function takeIn(file, box, purpose, signal) {
+  const sending = `Reading ${file.name}${file.size > LARGE_BYTES ? `, ${megabytes(file.size)}` : ""}`;
+  const progress = el("progress", { "aria-label": sending });
+  fill(box, el("div.notice.stack.tight", {}, el("strong", {}, sending), progress));
+  try {
+    const upload = await send(file, signal);
+    function discard() {
+      fill(box);
+      remove(`uploads/${upload.id}`).catch(() => {}); // Or else it goes after a week.
+    }
+    const form = await intakeForm(upload, purpose, discard);
+    signal.throwIfAborted();
+    fill(box, el("section.card", { "aria-label": "Preview" }, form));
+    box.scrollIntoView({ block: "nearest" });
+  } catch (problem) {
+    const again = () => takeIn(file, box, purpose, signal);
+    if (!signal.aborted) fill(box, problemState(problem, again, "This file cannot be read"));
+  }
+}

@@ -1,0 +1,145 @@
+// A classified list: its files, its counts by category, and its rows.
+
+import { get, latest } from "../common/api.js";
+import { button, downloadButton, hint } from "../common/controls.js";
+import { byId, el, fill } from "../common/dom.js";
+import { count, percent, reference, score } from "../common/format.js";
+import { address, externalLink, storedPageAddress } from "../common/links.js";
+import { notices, problemNotice } from "../common/states.js";
+import {
+  bar,
+  chip,
+  chips,
+  figure,
+  findable,
+  inSteps,
+  isolated,
+  origin,
+  scrolling,
+  section,
+  table,
+  uncertainTag,
+} from "../common/widgets.js";
+import { reasonTable } from "./reasons.js";
+
+const FIRST_CATEGORIES = 12;
+const ROWS = 25;
+const VIEWS = { uncertain: "Doubtful", failed: "No answer", all: "All" };
+
+function rowOf(row, { corpus, result }, scale) {
+  const title = row.title || origin(row) || row.id;
+  const link = corpus
+    ? el("a", { href: storedPageAddress(corpus, row.id, reference(result.model)) }, isolated(title))
+    : externalLink(row.url, isolated(title));
+  const verdict = row.error
+    ? el("span.quiet", {}, row.error.message)
+    : el("span.row", {}, chips(row.categories), row.uncertain_because && uncertainTag(row));
+  return el(
+    "tr",
+    {},
+    el("td.number.quiet", {}, count(row.row)),
+    el("td", {}, link, row.title && row.url && el("p.quiet.small", {}, row.url)),
+    el("td", {}, verdict),
+    el("td.number", {}, row.error ? "–" : score(row.confidence, scale)),
+  );
+}
+
+/** The section, and a function that narrows it to a category. */
+function rowsSection(job, scale) {
+  let [show, category] = [job.result.uncertain ? "uncertain" : "all", null];
+  const nextSignal = latest();
+  const listing = table(["#Row", "Page", "Category", "#Confidence"], []);
+  const [body, note, filter] = [listing.tBodies[0], el("div"), el("p.row.small")];
+  const more = button("Show more", () => load(body.rows.length), "button.plain.small");
+  const tabs = Object.entries(VIEWS).map(([value, label]) =>
+    el("button", { type: "button", value, onclick: () => choose(value, category) }, label),
+  );
+
+  async function load(offset) {
+    const signal = nextSignal();
+    try {
+      const parameters = { show, category, offset, size: ROWS + 1 };
+      const { rows } = await get(`jobs/${job.id}/rows`, parameters, signal);
+      if (!offset) fill(body);
+      body.append(...rows.slice(0, ROWS).map((row) => rowOf(row, job, scale)));
+      more.hidden = rows.length <= ROWS;
+      listing.hidden = !body.rows.length;
+      fill(note, listing.hidden && hint("There are no such rows."));
+    } catch (problem) {
+      if (!signal.aborted) fill(note, problemNotice(problem, "The rows are not shown."));
+    }
+  }
+  function choose(view, chosen) {
+    [show, category] = [view, view === "failed" ? null : chosen];
+    for (const tab of tabs) tab.ariaPressed = tab.value === show;
+    const clear = button("Show every category", () => choose(show, null), "button.plain.small");
+    fill(filter, category && ["Only ", chip(category), clear]);
+    load(0);
+  }
+  choose(show, null);
+
+  const views = el("div.tabs", { role: "group", "aria-label": "Rows to show" }, tabs);
+  const element = section(
+    el("div.row.apart", {}, el("h2", {}, "Rows"), views),
+    filter,
+    scrolling("div.scroller.listed-rows", "Rows", listing),
+    note,
+    more,
+  );
+  function narrow(chosen) {
+    choose("all", chosen);
+    element.scrollIntoView({ block: "nearest" });
+  }
+  return [element, narrow];
+}
+
+function countsSection({ categories, rows }, onChoose) {
+  const counts = new Map(categories.map((each) => [each.category, each]));
+  function item(name) {
+    const { count: number, uncertain } = counts.get(name);
+    const doubts = uncertain > 0 && el("span.quiet", {}, `${count(uncertain)} doubtful · `);
+    return el(
+      "li",
+      {},
+      button(isolated(name), () => onChoose(name), "button.plain"),
+      el("span.number", { title: `${percent(number / rows, 1)} of the rows` }, doubts, count(number)),
+      bar(number / categories[0].count, name),
+    );
+  }
+  function listing(names) {
+    const list = el("ol.bars", { "aria-label": "Rows by category" });
+    return [list, inSteps(list, names, item, FIRST_CATEGORIES)];
+  }
+  return section(findable("Categories", [...counts.keys()], listing, FIRST_CATEGORIES));
+}
+
+export function labelled(job, { models }) {
+  const { model, rows, uncertain, categories, failures, notes } = job.result;
+  const failed = failures.reduce((sum, reason) => sum + reason.count, 0);
+  const file = (name, label, selector) =>
+    job.files.includes(name) &&
+    downloadButton(label, `jobs/${job.id}/files/${name}`, byId("outcome"), selector);
+  const by = el("a", { href: address("ui/models", { model: reference(model) }) }, reference(model));
+  const [listing, narrow] = rowsSection(job, models.scale(model));
+  return [
+    section(
+      el(
+        "dl.figures",
+        {},
+        figure("Rows", count(rows)),
+        figure("Doubtful", count(uncertain), "only a best guess"),
+        figure("No answer", count(failed)),
+      ),
+      notices(notes, "p.notice.warn"),
+      el(
+        "div.row",
+        {},
+        file("labelled.xlsx", "Download xlsx", "button.primary"),
+        file("labelled.csv", "Download CSV"),
+        hint(job.corpus ? "Classified by " : "Your own columns come first. Classified by ", by),
+      ),
+    ),
+    categories.length ? el("div.beside", {}, countsSection(job.result, narrow), listing) : listing,
+    failed > 0 && section(el("h2", {}, "No answer"), reasonTable("No answer", failures)),
+  ];
+}

@@ -1,0 +1,76 @@
+// Two models on the same labelled pages.
+
+import { post } from "../common/api.js";
+import { ask, field, hint, select } from "../common/controls.js";
+import { el } from "../common/dom.js";
+import { count, date, percent, plural, range, reference } from "../common/format.js";
+import { labelText } from "../common/levels.js";
+import { storedPageAddress } from "../common/links.js";
+import { notices } from "../common/states.js";
+import { chips, figure, isolated, longTable, origin, section } from "../common/widgets.js";
+
+const FIRST_CHANGES = 10;
+
+function verdict({ difference: { accuracy, interval }, pages, trained_on: seen }, names) {
+  if (seen) return `${count(seen)} of these pages were trained on, so this names no winner.`;
+  if (interval[0] <= 0 && interval[1] >= 0) {
+    return `${plural(pages, "page")} do not show that one is better.`;
+  }
+  const points = Math.abs(100 * accuracy).toFixed(1);
+  return `${names[accuracy > 0 ? 1 : 0]} is better by ${points} points, on ${plural(pages, "page")}.`;
+}
+
+function comparison(card, corpus) {
+  const names = card.models.map(({ model }) => model);
+  const row = (change) =>
+    el(
+      "tr",
+      {},
+      el(
+        "td",
+        {},
+        el("a", { href: storedPageAddress(corpus, change.id) }, origin(change) || "Open"),
+      ),
+      el("td", {}, isolated(labelText(change.label))),
+      el("td", {}, chips(change.first_categories)),
+      el("td", {}, chips(change.second_categories)),
+    );
+  const headings = ["Page", "Label", ...names];
+  const accuracy = (each) => figure(each.model, percent(each.accuracy, 1), range(each.interval));
+  return section(
+    el("h2", {}, `Comparison on ${corpus}`),
+    el("dl.figures", {}, card.models.map(accuracy)),
+    el("p", {}, verdict(card, names), ` They differ on ${plural(card.changed, "page")}.`),
+    notices(card.notes, "p.notice.warn"),
+    card.changed > 0 && longTable("Different answers", headings, card.changes, row, FIRST_CHANGES),
+  );
+}
+
+/** `onCompared` gets the section to show. */
+export function askToCompare({ models, corpora }, model, onCompared) {
+  const others = models.versions.filter((each) => each !== model);
+  const label = (each) => `${each.name}, ${each.created ? date(each.created) : each.version} (${each.method})`;
+  const likely = others.find(({ name }) => name === model.name) ?? others[0];
+  const other = select(
+    others.map((each) => [reference(each), label(each)]),
+    reference(likely),
+  );
+  const labelled = corpora.filter(({ pages, unlabelled }) => pages > unlabelled);
+  const corpus = select(
+    labelled.map(({ name }) => [name, name]),
+    model.corpus,
+    { required: true },
+  );
+  const about = hint(
+    "Its pages marked “test” count, or else those that neither model has learnt from. ",
+    "For a fair answer, add some labelled pages as a corpus of their own.",
+  );
+  ask(`Compare ${model.name}`, [field("With", other), field("On the corpus", corpus, about)], {
+    action: "Compare",
+    lead: "Not compared.",
+    async act() {
+      const request = { models: [other.value, reference(model)], corpus: corpus.value };
+      onCompared(comparison(await post("test", request), corpus.value));
+    },
+  });
+}

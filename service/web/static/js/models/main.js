@@ -1,0 +1,182 @@
+// The models page.
+
+import { get, latest } from "../common/api.js";
+import { loadCatalog } from "../common/catalog.js";
+import { announce, byId, el, fill } from "../common/dom.js";
+import { date, percent, reference } from "../common/format.js";
+import { runningTrainings, trainedVersion, watchTraining } from "../common/jobs.js";
+import { address, currentParameters } from "../common/links.js";
+import { emptyState, linkButton, problemNotice, problemState } from "../common/states.js";
+import { openTraining } from "../common/training.js";
+import { actions, askToUpload } from "./actions.js";
+import { activations, categorySections, figures, provenance } from "./report.js";
+
+const nextSignal = latest();
+let catalog = null;
+let shown = null;
+
+const versionsOf = (name) => catalog.models.versions.filter((model) => model.name === name);
+const servingTag = () => el("span.tag.good", {}, "serving");
+
+function versionItem(model) {
+  const href = address("ui/models", { model: reference(model) });
+  const facts = [model.method, model.accuracy !== null && percent(model.accuracy, 1)];
+  const title = model.created ? date(model.created) : model.version;
+  return el(
+    "li",
+    {},
+    el(
+      "a",
+      { href, "aria-current": reference(model) === reference(shown) && "true" },
+      el("strong", {}, title),
+      el(
+        "span.row.apart",
+        {},
+        el("span.quiet", {}, facts.filter(Boolean).join(" · ")),
+        model.active && servingTag(),
+      ),
+    ),
+  );
+}
+
+function showList() {
+  const names = new Set(catalog.models.versions.map(({ name }) => name));
+  const item = (name) =>
+    el(
+      "li.card",
+      {},
+      el(
+        "div.row.apart",
+        {},
+        el("h2", {}, name),
+        names.size > 1 && name === catalog.models.default && el("span.tag", {}, "default"),
+      ),
+      el(
+        "ul.versions",
+        {},
+        versionsOf(name).map(versionItem),
+      ),
+    );
+  fill(byId("model-list"), [...names].map(item));
+}
+
+async function onChanged(model, message) {
+  fill(
+    byId("jobs"),
+    [...byId("jobs").children].filter((box) => box.querySelector("progress")),
+  );
+  await choose(model);
+  byId("model").focus();
+  announce(message);
+}
+
+function overview(model, info) {
+  const name = el(
+    "div.row",
+    {},
+    el("h2", {}, model.name),
+    el("code.quiet", {}, model.version),
+    model.active && servingTag(),
+  );
+  const { main, rest, compared } = actions(catalog, model, info, { onChanged, onTraining: watch });
+  const pinned = "The service was started with this very file or version, so it cannot switch.";
+  return [
+    el(
+      "section.card.stack",
+      {},
+      el("div.row.apart", {}, name, main),
+      figures(info),
+      model.pinned && el("p.notice", {}, pinned),
+      rest,
+    ),
+    compared,
+  ];
+}
+
+function noModels() {
+  if (catalog.problem) return problemState(catalog.problem);
+  return emptyState(
+    "There is no model yet",
+    "A model learns your categories from labelled pages, or from their names alone.",
+    el(
+      "div.row",
+      {},
+      linkButton("ui/corpora", catalog.corpora.length ? "See your corpora" : "Add pages"),
+      linkButton("ui/classify", "Start from names"),
+    ),
+  );
+}
+
+async function show() {
+  const signal = nextSignal();
+  try {
+    catalog = await loadCatalog();
+    const { models, corpora, problem } = catalog;
+    byId("open-training").hidden = !corpora.length;
+    byId("open-upload").hidden = Boolean(problem);
+    const wanted = currentParameters().model;
+    const chosen = wanted ? models.require(wanted) : (models.find(models.default) ?? models.versions[0]);
+    const info = chosen && (await get(`models/${reference(chosen)}`, {}, signal));
+    shown = chosen;
+    byId("models").hidden = !chosen;
+    if (!chosen) return fill(byId("state"), noModels());
+    fill(
+      byId("state"),
+      problem &&
+        problem.code !== "no_engine" &&
+        problemNotice(problem, "Training and switching must wait."),
+    );
+    showList();
+    const facts = provenance(info, models.scale(info));
+    fill(byId("model"), overview(chosen, info), categorySections(info), facts, activations(info));
+  } catch (problem) {
+    if (signal.aborted) return;
+    shown = null;
+    byId("models").hidden = true;
+    fill(byId("state"), problemState(problem, show));
+  }
+}
+
+function choose(model) {
+  history.pushState(null, "", address("ui/models", { model }));
+  return show();
+}
+
+/** The new version is shown, unless the user has turned to something else meanwhile. */
+async function watch(started) {
+  const before = location.href;
+  const job = await watchTraining(started, byId("jobs"));
+  if (!job) return;
+  const isBusy = document.querySelector("dialog[open], #model input:focus");
+  if (!shown || (location.href === before && !isBusy)) return choose(trainedVersion(job));
+  catalog = await loadCatalog().catch(() => catalog);
+  showList();
+}
+
+async function start() {
+  await show();
+  if (!catalog?.corpora.length) return;
+  const { train, model } = currentParameters();
+  if (train) {
+    history.replaceState(null, "", address("ui/models", { model }));
+    openTraining(catalog, { corpus: train }, watch);
+  }
+  (await runningTrainings()).forEach(watch);
+}
+
+byId("open-training").addEventListener("click", () =>
+  openTraining(catalog, { corpus: shown?.corpus, shown }, watch),
+);
+byId("open-upload").addEventListener("click", () => askToUpload(catalog, onChanged));
+byId("model-list").addEventListener("click", async (event) => {
+  const link = event.target.closest("a");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  await choose(new URL(link.href).searchParams.get("model"));
+  byId("model").focus();
+});
+addEventListener("popstate", show);
+
+start().catch((problem) =>
+  fill(byId("state"), problemNotice(problem, "Running trainings are not shown.")),
+);

@@ -1,0 +1,109 @@
+// A stored page: its text, why it has its category, and a way to correct that.
+
+import { loadCatalog } from "../common/catalog.js";
+import { announce, byId, el, fill } from "../common/dom.js";
+import { explanation, markedText } from "../common/explanation.js";
+import { inWords } from "../common/format.js";
+import { categoriesIn, labelText } from "../common/levels.js";
+import { address, corpusAddress, currentParameters, externalLink } from "../common/links.js";
+import { problemNotice, problemState } from "../common/states.js";
+import { correct, explainStored, knownCategories, meantCategory } from "../common/stored.js";
+import { chip, isolated, origin } from "../common/widgets.js";
+
+const { corpus: corpusName = "", id, model: wanted } = currentParameters();
+
+let categories = []; // The page's own, as they are shown.
+let revision = null;
+
+/** A page keeps its last category, as none would withdraw the correction. */
+function removable(category) {
+  const others = categories.filter((each) => each !== category);
+  const attributes = { type: "button", "aria-label": `Remove ${category}` };
+  const remove = el("button.plain.small", { ...attributes, onclick: () => save(others) }, "×");
+  return el("span", {}, chip(category), others.length > 0 && remove);
+}
+
+function showLabel(page) {
+  const { label, category, correction } = page;
+  revision = page.revision;
+  categories = categoriesIn(label);
+  byId("add").hidden = !label;
+  const withdraw = el(
+    "button.plain.small",
+    { type: "button", onclick: () => save(null) },
+    "Withdraw",
+  );
+  fill(
+    byId("label"),
+    label
+      ? [correction ? "Corrected to" : "Labelled", " ", categories.map(removable)]
+      : "This page has no label.",
+    correction &&
+      category &&
+      labelText(category) !== labelText(correction) &&
+      el("span.quiet.small", {}, "was ", isolated(labelText(category))),
+    correction && withdraw,
+  );
+}
+
+async function save(category) {
+  const text = byId("category").value;
+  try {
+    showLabel(await correct(corpusName, { id, revision }, category));
+  } catch (problem) {
+    if (problem.code === "label_changed") showLabel((await explainStored(corpusName, id)).page);
+    return fill(byId("outcome"), problemNotice(problem, "Not saved."));
+  }
+  const train = el("a", { href: address("ui/models", { train: corpusName }) }, "the next training");
+  fill(byId("outcome"), el("p.notice.good", {}, "Saved. It counts in ", train, "."));
+  announce("Saved");
+  if (byId("category").value === text) byId("category").value = "";
+}
+
+function showHeading(page) {
+  document.title = `${page.title || "Untitled"} · Classificoogle`;
+  fill(byId("title"), isolated(page.title || "Untitled"));
+  fill(
+    byId("origin"),
+    "Stored in ",
+    el("a", { href: corpusAddress(page.corpus) }, page.corpus),
+    origin(page) && [" · ", externalLink(page.url, origin(page))],
+    page.set_aside &&
+      !page.restored &&
+      ` · kept out of training: ${inWords(page.set_aside)}`,
+  );
+}
+
+async function start() {
+  const { models, requireCorpus } = await loadCatalog();
+  const corpus = requireCorpus(corpusName);
+  const model = models.find(corpus.model);
+  const explained = await explainStored(corpusName, id, wanted ?? model?.name);
+  const { page, result, classify, problem } = explained;
+  showHeading(page);
+  showLabel(page);
+
+  const known = knownCategories(corpus, model);
+  fill(
+    byId("categories"),
+    known.map((value) => el("option", { value })),
+  );
+  byId("relabel").hidden = false;
+  byId("relabel").addEventListener("submit", (event) => {
+    event.preventDefault();
+    const category = meantCategory(byId("category").value, known);
+    save(event.submitter === byId("add") ? [...categories, category] : category);
+  });
+
+  if (result) {
+    const scale = models.scale(result.model);
+    return fill(byId("answer"), explanation({ result, page, scale, classify }));
+  }
+  const text = el("section.card.stack", {}, el("h2", {}, "Text"), markedText(page));
+  fill(
+    byId("answer"),
+    el("div.stack", {}, problem && problemNotice(problem, "Not classified."), text),
+  );
+}
+
+start().catch((problem) => fill(byId("answer"), problemState(problem)));

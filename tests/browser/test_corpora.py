@@ -1,0 +1,96 @@
+import pytest
+from playwright.sync_api import expect
+
+from classificoogle.domain.page import Page
+from tests.support.browser import button, choose_file, figure, fits_a_phone, heading, link
+from tests.support.service import running_service
+from tests.support.topics import stock, topic_pages
+
+
+@pytest.fixture(scope="module")
+def service(module_engine):
+    with running_service(env={"CLASSIFICOOGLE_UPLOAD_MB": "2"}) as service:
+        yield service
+
+
+def test_rename_merge_restore_and_delete(page, service, module_engine):
+    pages = topic_pages()
+    copy = Page(pages[0].html, id="copy", labels=pages[0].labels)
+    stock(module_engine, "shelf", [*pages, copy])
+    page.goto(f"{service.url}/ui/corpora")
+    expect(link(page, "shelf")).to_be_visible()
+    assert fits_a_phone(page)
+    link(page, "shelf").click()
+    for old, new, action in (("Music", "Leisure", "Rename"), ("Sailing", "Leisure", "Merge")):
+        button(page, f"Rename or merge {old}").click()
+        page.keyboard.type(new)
+        button(page, action).click()
+        expect(page.locator("#outcome")).to_contain_text(f"{new}, on 6 pages")
+    expect(figure(page, "Categories")).to_have_text("2")
+    assert service.get("/corpora/shelf").json()["categories"]["Leisure"] == 12
+
+    page.get_by_text("duplicate: 1 page").click()
+    expect(button(page, "Restore")).to_be_visible()
+    assert fits_a_phone(page)
+    button(page, "Restore").click()
+    expect(heading(page, "Set aside")).to_be_hidden()
+    assert service.get("/corpora/shelf").json()["set_aside"] == {}
+    button(page, "Undo").click()
+    expect(heading(page, "Set aside")).to_be_visible()
+
+    button(page, "Delete…").click()
+    expect(page.get_by_role("dialog")).to_contain_text("Its 19 pages")
+    page.keyboard.press("Enter")  # The safe button has the focus.
+    assert service.get("/corpora/shelf").status_code == 200
+    button(page, "Delete…").click()
+    button(page, "Delete").click()
+    expect(heading(page, "Corpora")).to_be_visible()
+    assert service.get("/corpora/shelf").status_code == 404
+
+
+def test_a_file_that_cannot_be_used_says_why_and_a_failed_job_is_listed(page, service):
+    page.goto(f"{service.url}/ui/corpora?add=")
+    choose_file(page, "big.csv", b"x" * (2**21 + 1))
+    expect(page.get_by_role("alert")).to_contain_text("A file may have 2 MB")
+    choose_file(page, "empty.csv", b"")
+    expect(page.get_by_role("alert")).to_contain_text("The file is empty")
+
+    rows = "".join(f"Some words on subject {number},Shelf {number % 2}\n" for number in range(30))
+    choose_file(page, "<b>notes.csv", f"Wording,Kind\n{rows}".encode() + b"\n" * 2**20)
+    expect(page.get_by_role("alert")).to_contain_text("Choose the columns")
+    expect(page.get_by_role("alert")).not_to_contain_text("option")
+    assert fits_a_phone(page)
+    page.get_by_label("The first row holds the headings").check()
+    page.get_by_label("Column Wording").select_option("Text")
+    expect(page.get_by_role("alert")).to_have_count(0)
+    button(page, "Add the pages").click()
+    expect(heading(page, "Adding <b>notes.csv to b-notes")).to_be_visible()
+    expect(figure(page, "Stored")).to_have_text("30")
+
+    failed = service.finished(service.post("/models", json={"corpus": "b-notes"}))
+    link(page, "Corpora").click()
+    job = page.get_by_role("region", name="Jobs").get_by_role("row", name="Training b-notes")
+    expect(job).to_contain_text("failed")
+    assert fits_a_phone(page)
+    job.get_by_role("link").click()
+    expect(page.get_by_role("alert")).to_contain_text(failed["error"]["message"][:30])
+    assert fits_a_phone(page)
+
+
+@pytest.mark.parametrize(
+    ("path", "title"),
+    [
+        ("/?corpus=nope", "No such corpus"),
+        ("/ui/review?corpus=nope", "No such corpus"),
+        ("/ui/corpus?corpus=nope", "No such corpus"),
+        ("/ui/page?corpus=nope&id=1", "No such corpus"),
+        ("/ui/models?model=nope", "No such model"),
+        ("/ui/classify?model=nope", "No such model"),
+        ("/ui/job?job=nope", "No such job"),
+        ("/ui/no/where", "There is no such page"),
+    ],
+)
+def test_an_unknown_name_opens_nothing_else(page, service, path, title):
+    page.goto(service.url + path)
+    expect(heading(page, title)).to_be_visible()
+    assert fits_a_phone(page)

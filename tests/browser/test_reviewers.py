@@ -1,0 +1,130 @@
+"""Two people at once, and what must not happen under a reviewer's hands."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from classificoogle.engine.corpus.store import Corpus
+from classificoogle.engine.models import ModelStore
+from tests.support.browser import button, fits_a_phone, heading
+from tests.support.service import running_service
+from tests.support.topics import WORDS, stock, topic_page, topic_pages
+
+
+@pytest.fixture(scope="module")
+def service(module_engine):
+    with running_service(workers=2) as service:
+        yield service
+
+
+def unlabelled(count):
+    return [topic_page(f"Unknown {number}", WORDS["Music"]) for number in range(count)]
+
+
+def title(page):
+    return page.get_by_role("article").get_by_role("heading")
+
+
+def answer(page, keys):
+    """The title of the page that was answered."""
+    answered = title(page).inner_text()
+    page.keyboard.type(keys)
+    expect(page.locator("#decided")).to_contain_text(f"Last: {answered} ")
+    expect(page.locator("#case")).to_have_attribute("aria-busy", "false")
+    return answered
+
+
+def label(service, corpus, page_id):
+    return service.get(f"/corpora/{corpus}/page", params={"id": page_id}).json()["label"]
+
+
+def test_two_reviewers_get_different_pages_with_no_model(page, other_page, service, module_engine):
+    stock(module_engine, "shared", unlabelled(8))
+    for each in (page, other_page):
+        each.goto(f"{service.url}/ui/review?corpus=shared")
+        expect(each.get_by_text("no model suggests one yet")).to_be_visible()
+    assert fits_a_phone(page)
+    theirs = [answer(other_page, "/Theirs\n") for _ in range(3)]
+    expect(other_page.get_by_text("Other reviewers have 5 pages")).to_be_visible()
+    mine = [answer(page, "/Mine\n") for _ in range(2)]
+    assert len({*mine, *theirs}) == 5
+
+    page.goto("about:blank")  # Leaving frees the rest.
+    while not title(other_page).is_visible():
+        button(other_page, "Look again").click()
+        expect(
+            title(other_page).or_(button(other_page, "Look again")).locator("visible=true")
+        ).to_be_visible()
+    expect(other_page.get_by_text("3 pages left")).to_be_visible()
+
+
+def test_neither_an_answer_nor_undo_erases_another_person_s(
+    page, other_page, service, module_engine
+):
+    stock(module_engine, "clash", unlabelled(3))
+
+    def correct_elsewhere(page_id):
+        other_page.goto(f"{service.url}/ui/page?corpus=clash&id={page_id}")
+        other_page.get_by_label("The right category").fill("Theirs")
+        button(other_page, "Correct").click()
+        expect(other_page.get_by_text("Corrected to Theirs")).to_be_visible()
+
+    page.goto(f"{service.url}/ui/review?corpus=clash")
+    first = title(page).inner_text()
+    correct_elsewhere(first)
+    page.keyboard.type("/Mine\n")
+    expect(page.get_by_role("alert")).to_contain_text(re.compile("Not saved.*Theirs"))
+    expect(title(page)).not_to_have_text(first)
+
+    second = answer(page, "/Mine\n")
+    correct_elsewhere(second)
+    button(page, "Undo").click()
+    expect(page.get_by_role("alert")).to_contain_text("Not undone")
+    assert [label(service, "clash", each) for each in (first, second)] == ["Theirs"] * 2
+
+    service.post("/feedback", json={"corpus": "clash", "id": second, "category": "Third"})
+    button(other_page, "Withdraw").click()
+    expect(other_page.get_by_text("Corrected to Third")).to_be_visible()
+
+
+def test_typing_survives_a_save_a_training_and_the_last_page(page, service, module_engine):
+    stock(module_engine, "typing", topic_pages() + unlabelled(2), "centroid")
+    page.goto(f"{service.url}/ui/review?corpus=typing")
+    first = answer(page, "/Lone\n")
+    page.reload()
+    expect(page.get_by_text("1 answer awaits training")).to_be_visible()
+    expect(button(page, "Undo")).to_be_visible()
+
+    looked_at, field = title(page).inner_text(), page.get_by_label("Another category")
+    button(page, "Retrain now").click()
+    page.keyboard.type("/M")
+    expect(page.locator("#jobs")).to_contain_text("Lone")  # One page cannot be learnt from.
+    curve = page.get_by_role("list", name="Accuracy of each training").get_by_role("listitem")
+    expect(curve).to_have_count(2)
+    assert fits_a_phone(page)
+    expect(title(page)).to_have_text(looked_at)
+    page.keyboard.type("usic")
+    expect(field).to_have_value("Music")
+
+    page.keyboard.press("Enter")
+    expect(heading(page, "No unlabelled pages are waiting")).to_be_visible()
+    page.keyboard.type("uuu")
+    page.keyboard.press("Escape")
+    page.keyboard.press("u")
+    expect(title(page)).to_have_text(looked_at)
+    assert [label(service, "typing", each) for each in (first, looked_at)] == ["Lone", None]
+
+
+def test_answers_never_retrain_the_model_of_another_corpus(page, service, module_engine):
+    stock(module_engine, "shop", topic_pages(), "centroid")
+    stock(module_engine, "archive", topic_pages(3) + unlabelled(2))
+    Corpus.open(module_engine, "archive").configure(model="shop")
+    before = ModelStore(module_engine).active()["shop"]
+    page.goto(f"{service.url}/ui/review?corpus=archive")
+    answer(page, "/Music\n")
+    button(page, "Train a model").click()
+    page.get_by_label("Method").select_option("centroid")
+    button(page, "Start training").click()
+    expect(page.locator("#jobs")).to_contain_text("A new version of archive is trained")
+    assert ModelStore(module_engine).active()["shop"] == before
