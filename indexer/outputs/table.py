@@ -64,7 +64,7 @@ class Layout(NamedTuple):
         cells: list[Any] = [None] * (len(self.added_names) - self.settles)
         if "error" not in answer:
             tiers = [*tiers_of(answer["category"]), *[None] * self.depth][: len(self.tiers)]
-            others = answer["scores"][1 : self.runners_up + 1]
+            others = answer.get("scores", ())[1 : self.runners_up + 1]
             pairs = (c for o in others for c in (o["category"], round(o["score"], _DECIMALS)))
             reliable = answer["reliable_category"] or self.other
             known = [Names(answer["categories"]), reliable, *tiers, *pairs]

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import cell_text, label_text
-from classificoogle.domain.page import Page
+from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.columns import CHOOSABLE, Columns
 from classificoogle.indexer.sources.formats.jsonl import JsonLines
 from classificoogle.indexer.sources.formats.workbook import Workbook, sheet_titles
@@ -16,6 +16,7 @@ from classificoogle.indexer.sources.records import Record, Use
 from classificoogle.indexer.sources.registry import ReadOptions, format_of
 from classificoogle.indexer.sources.streams import File, open_source
 from classificoogle.indexer.sources.tables.header import numbered
+from classificoogle.reading.decoding.encoding import to_utf8
 
 _JUDGED_ROWS, _SHOWN_ROWS, _SHOWN_COLUMNS, _SHOWN_CHARACTERS = 50, 6, 200, 200
 
@@ -57,14 +58,16 @@ def preview(file: File, columns: Columns, with_labels: bool) -> Preview:
     try:
         records = _first(file, columns, Use.CLASSIFY)
         holds = _kind_of(records)
-        if with_labels:
+        if with_labels and records:
             records = _first(file, columns, Use.LOAD if holds == "pages" else Use.CRAWL)
     except ClassificoogleError as error:
         problem = error
         if not (records := records or _as_they_stand(file, columns, sheets)):
             raise
-    if not (records or sheets[1:]):
-        raise ClassificoogleError("empty_source", f"{source.name} holds no pages and no links.")
+    if not records:
+        problem = ClassificoogleError("empty_source", f"{source.name} holds no pages and no links.")
+        if not sheets[1:]:
+            raise problem
     shown = [record.whole() for record in records[:_SHOWN_ROWS]]
     listed = list(islice(_columns(shown, isinstance(found, JsonLines)), _SHOWN_COLUMNS))
     return Preview(found.name, holds, sheets, listed, [_row(r, listed) for r in shown], problem)
@@ -85,13 +88,20 @@ def _kind_of(records: list[Record]) -> Literal["links", "pages"]:
 def _first(file: File, columns: Columns, use: Use) -> list[Record]:
     with open_source(file) as source:
         records = format_of(source).read(source, ReadOptions(columns, use))
-        return list(map(_slim, islice(records, _JUDGED_ROWS)))
+        judged = enumerate(islice(records, _JUDGED_ROWS))
+        return [_slim(record, is_shown=at < _SHOWN_ROWS) for at, record in judged]
 
 
-def _slim(record: Record) -> Record:
+def _slim(record: Record, is_shown: bool) -> Record:
+    """Without its page. A shown one says if that is no page at all, such as an image."""
     entry = record.entry
     if isinstance(entry, Page) and entry.has_content:
-        entry = replace(entry, html=None, text="")
+        html, entry = entry.html, replace(entry, html=None, text="")
+        if is_shown and isinstance(html, bytes):
+            try:
+                to_utf8(html)
+            except ClassificoogleError as error:
+                entry = Skip(entry.origin, error.code, error.message)
     return record._replace(entry=entry, html=record.html if record.columns else None)
 
 

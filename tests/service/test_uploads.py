@@ -124,6 +124,13 @@ def test_a_preview_says_how_a_file_is_read(service, name, content, kind, found, 
     assert [row["category"] for row in shown["rows"]] == categories
 
 
+def test_a_preview_says_what_cannot_be_read(service):
+    [image] = preview(service, upload(service, b"\x89PNG\r\n\x1a\n\0\0", "a.png")).json()["rows"]
+
+    assert "image" in image["problem"]
+    assert problem(preview(service, upload(service, "url\n", "a.csv"))) == (422, "empty_source")
+
+
 def test_a_workbook_is_crawled_with_the_sheet_and_columns_that_the_user_chooses(
     service, sites, tmp_path
 ):

@@ -55,10 +55,28 @@ def delimited_rows(source: Source, columns: Columns) -> Iterator[Row]:
     hint = _EXCEL_HINT.match(head)
     separator = hint[1] if hint and hint[1] != '"' else _find_separator(source, head, columns)
     lines = enumerate(read_lines(source, columns.encoding, newline=""), start=1)
+    if not (hint or columns.chosen or source.suffix in TABLE_SUFFIXES) and _is_run_of_links(head):
+        links = ((at, link) for at, line in lines for link in (_parted(line) if line else [line]))
+        yield from _Rows(links, _NO_SEPARATOR, source.name)
+        return
     rows = _Rows(islice(lines, 1 if hint else 0, None), separator, source.name)
     is_spaced = separator == _NO_SEPARATOR and _has_words_after_urls(head)
     for row in rows:
         yield row._replace(cells="".join(row.cells).split(maxsplit=1)) if is_spaced else row
+
+
+def _is_run_of_links(head: str) -> bool:
+    """Nothing but URLs, and several on a line, as they are pasted from a message."""
+    lines = [_parted(line) for line in head.splitlines()[:_SAMPLE_ROWS]]
+    links = [link for line in lines for link in line]
+    # Two bare names may be a domain and its category, such as Node.js.
+    fewest = 2 if all("://" in link for link in links) else 3
+    is_run = any(len(line) >= fewest for line in lines)
+    return is_run and "\t" not in head and all(map(looks_like_url, links))
+
+
+def _parted(line: str) -> list[str]:
+    return [link for word in line.split() if (link := word.rstrip(",;"))]
 
 
 def _has_words_after_urls(head: str) -> bool:

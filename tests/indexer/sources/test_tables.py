@@ -258,3 +258,18 @@ def test_a_zip_that_is_no_whole_workbook_is_refused(tmp_path, write):
 
     assert "damaged_source" in refusal(read_links, write(whole[:-200], "cut.xlsx"))
     assert "not an Excel workbook" in refusal(read_pages, tmp_path / "letter.docx")
+
+
+@pytest.mark.parametrize(
+    ("pasted", "expected"),
+    [
+        (
+            "http://a.test/x,y http://b.test/",
+            [("http://a.test/x,y", None), ("http://b.test/", None)],
+        ),
+        ("a.test, b.test; c.test\n\nd.test", [(f"{name}.test", None) for name in "abcd"]),
+        ("http://a.test/my page.html", [("http://a.test/my page.html", None)]),
+    ],
+)
+def test_links_may_be_pasted_several_to_a_line(write, pasted, expected):
+    assert links(write(pasted, "pasted.txt")) == expected
