@@ -130,8 +130,7 @@ def _unused_answers(dataset: Dataset, learned: list[Page]) -> list[str]:
         for page in unused
     )
     return [
-        f"Answers that were left out: {by_reason(reasons)}. The first is for "
-        f"{(first.title or first.id or '')[:100]!r}."
+        f"Answers that were left out: {by_reason(reasons)}. The first is for {first.id!r}."
         for first in unused[:1]
     ]
 

@@ -1,6 +1,7 @@
 """Small corpora whose right answers are plain to see."""
 
 import random
+from dataclasses import replace
 
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
@@ -36,6 +37,14 @@ def topic_pages(each=6):
         for topic in TOPICS
         for number in range(each)
     ]
+
+
+def topic_of(page_id):
+    return page_id.partition("-")[0]
+
+
+def unlabelled(pages):
+    return [replace(page, labels=Labels()) for page in pages]
 
 
 def loaded(engine, pages, variants=(), name="pages"):

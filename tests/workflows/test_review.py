@@ -10,16 +10,35 @@ from classificoogle.domain.page import Page
 from classificoogle.engine.corpus.cleaning import set_aside_pages
 from classificoogle.engine.corpus.corrections import correct
 from classificoogle.engine.corpus.dataset import CorpusDataset
-from classificoogle.engine.corpus.review import uncertain_pages
+from classificoogle.engine.corpus.holds import Reviewer
+from classificoogle.engine.corpus.predictions import update_predictions
+from classificoogle.engine.corpus.review import (
+    FEWEST_TO_CHOOSE_FROM,
+    is_kept_for_measuring,
+    queue_basis,
+    uncertain_pages,
+)
 from classificoogle.engine.corpus.search import search
+from classificoogle.engine.models import ModelStore
 from classificoogle.evaluation.split import choose_split
 from classificoogle.indexer.load import load_pages
 from classificoogle.indexer.sources import read_pages
+from classificoogle.methods.registry import Choices
+from classificoogle.reading.cleaning import clean
 from classificoogle.workflows.context import Context
-from classificoogle.workflows.corpora import export_corpus
-from classificoogle.workflows.review import give_feedback
+from classificoogle.workflows.corpora import configure, export_corpus
+from classificoogle.workflows.review import choose_pages, give_feedback, learning, take_pages
+from classificoogle.workflows.training import plan_training, train
 from tests.support.corpora import write_jsonl
-from tests.support.pages import loaded, topic_html, topic_pages, trained
+from tests.support.pages import (
+    TOPICS,
+    loaded,
+    topic_html,
+    topic_of,
+    topic_pages,
+    trained,
+    unlabelled,
+)
 
 PAGES = topic_pages()
 SIZES = {"Baking": 6, "Robots": 6, "Sailing": 6}
@@ -94,7 +113,7 @@ def mostly_unlabelled(engine):
 
 
 def answer(corpus, hit):
-    return correct(corpus, hit.id, hit.id.partition("-")[0])
+    return correct(corpus, hit.id, topic_of(hit.id))
 
 
 def test_the_queue_has_every_page_once_and_a_quarter_of_its_head_at_random(mostly_unlabelled):
@@ -137,6 +156,55 @@ def test_once_every_page_is_reviewed_all_count(engine):
     for hit in uncertain_pages(corpus).hits:
         answer(corpus, hit)
     assert learned(corpus).evaluation["pages"] == 18
+
+
+def test_with_no_model_the_first_pages_are_of_every_subject_however_small(engine):
+    pages = [p for p in topic_pages(60) if p.label == "Robots"] + topic_pages(8)[8:]
+    loaded(engine, unlabelled(pages))
+    choose_pages(Context(), "pages")
+    (queue, _), job = take_pages(Context(), "pages", "uncertain", Reviewer("ann"), 3)
+    assert {topic_of(hit.id) for hit in queue.hits} == set(TOPICS)
+    assert (queue.chosen_as, job) == (["varied"] * 3, None)
+
+
+def test_no_pages_are_chosen_where_only_random_ones_wait(engine):
+    pages = (clean(page)[0] for page in unlabelled(topic_pages(140)))
+    corpus = loaded(engine, filter(is_kept_for_measuring, pages))
+    (queue, _), job = take_pages(Context(), "pages", "uncertain", Reviewer("ann"), 2)
+    assert queue.total == corpus.summary().pages > FEWEST_TO_CHOOSE_FROM
+    assert (queue.chosen_as, job) == (["random"] * 2, None)
+
+
+def test_pages_are_chosen_anew_once_a_new_version_has_classified_them(engine):
+    corpus = loaded(engine, PAGES + unlabelled(topic_pages(8)[-2:]))
+    first = learned(corpus)
+    learned(corpus)
+    ModelStore(engine).activate(str(first.reference), "activate")
+    before = queue_basis(corpus)
+    update_predictions(Context().corpus("pages"))
+    assert queue_basis(corpus) != before
+
+
+def test_training_from_review_never_replaces_another_corpuss_model(engine):
+    shop, archive = (loaded(engine, PAGES, name=name) for name in ("shop", "archive"))
+    trained(shop, "centroid", "shop")
+    configure(Context(), "archive", {}, model="shop")
+    correct(archive, "Robots-0", "Baking")
+    assert learning(Context(), "archive") == (None, "archive", 1, 1, [])
+    trained(shop, "centroid", "archive")
+    assert learning(Context(), "archive") == (None, "archive-2", 1, 1, [])
+    assert learning(Context(), "shop")[:2] == ("shop", "shop")
+
+
+def test_an_answer_given_while_a_training_runs_awaits_the_next(engine):
+    corpus, stages = loaded(engine, PAGES), []
+
+    def progress(stage, done=0, total=None):
+        if not stages:
+            stages.append(correct(corpus, "Robots-0", "Baking"))
+
+    info = train(Context(progress), plan_training(Context(), "pages", Choices())).info
+    assert (info.pages, learning(Context(), "pages").awaiting) == (SIZES, 1)
 
 
 def test_a_drawn_split_trains_on_hard_pages_and_does_not_test_them():

@@ -1,0 +1,178 @@
+"""Starting with no labels: python -m benchmarks.labelling [PART...] [--on CORPUS...]
+
+Each part loads pages without their labels, and calls the workflows that the commands and routes do.
+With --develop, a fifth of the training pages stand in for the test pages, which are then not read:
+use that to choose anything.
+"""
+
+import argparse
+import random
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from statistics import fmean
+
+from sklearn.cluster import KMeans
+from sklearn.metrics import normalized_mutual_info_score
+
+from benchmarks.accuracy import Record
+from benchmarks.scratch import scratch_engine
+from benchmarks.taxonomies import Bench, answers, page_of
+from classificoogle import Model
+from classificoogle.domain.labels import RANDOM, UNCERTAIN
+from classificoogle.domain.levels import at_level
+from classificoogle.domain.names import GENERAL_TOPICS
+from classificoogle.domain.page import Page
+from classificoogle.engine.corpus.holds import Reviewer
+from classificoogle.engine.corpus.store import Corpus, delete_corpus
+from classificoogle.evaluation.metrics import wilson_interval
+from classificoogle.evaluation.report.tables import span
+from classificoogle.exploration.passages import read_passages
+from classificoogle.exploration.subjects import NO_ENCODER
+from classificoogle.indexer.load import load_pages
+from classificoogle.methods.registry import Choices
+from classificoogle.methods.semantic.download import fetch_encoder
+from classificoogle.methods.semantic.embeddings import KeptEmbeddings
+from classificoogle.methods.semantic.encoder import Encoder
+from classificoogle.workflows.context import Context
+from classificoogle.workflows.discovery import discover
+from classificoogle.workflows.review import give_feedback, take_pages
+from classificoogle.workflows.training import descriptions_of, plan_training, train
+
+# The reviewer trains once they have given so many answers.
+TRAININGS = (50, 100, 150, 190)
+PAGES_AT_HAND = 5
+
+# Model-made, from the names alone: the general topics that count as right for a corpus's category.
+_FUN = ("Arts and design", "Books and literature", "Film and television", "Games", "Music")
+TOPICS = {
+    "computers": ("Computers and technology",),
+    "entertainment": _FUN,
+    "geography": ("Nature and environment",),
+    "health": ("Health and medicine",),
+    "politics": ("Politics and government",),
+    "science and technology": ("Science", "Computers and technology"),
+    "sports": ("Sports",),
+    "technology": ("Computers and technology",),
+    "travel": ("Travel",),
+}
+
+
+@contextmanager
+def unlabelled(context: Context, name: str, pages: Iterable[Record]) -> Iterator[str]:
+    corpus = Corpus.create(context.engine, name)
+    corpus.configure(variants=[])
+    load_pages(corpus, (page_of(each | {"category": None}) for each in pages))
+    yield name
+    delete_corpus(context.engine, name)
+
+
+def groups(context: Context, bench: Bench, options: argparse.Namespace) -> Iterator[str]:
+    """As many groups as there are categories, against those, on the training pages."""
+    for name in options.on or ("odp-computers", "odp-tree", "news", "sib-eng"):
+        training, _ = bench.sides(name)
+        truth = {each["id"]: each["category"] for each in training}
+        count = len(set(truth.values()))
+        with unlabelled(context, name, training):
+            for encoder in (None, NO_ENCODER):
+                start = time.perf_counter()
+                found = discover(context, name, count, encoder)
+                seconds = time.perf_counter() - start
+                pairs = [(truth[p.id], group.name) for group in found.groups for p in group.pages]
+                score = normalized_mutual_info_score(*zip(*pairs, strict=True))
+                yield (
+                    f"{name}, {count} groups of {len(pairs):,} pages, "
+                    f"{found.encoder or 'words alone'}: NMI {score:.3f}, {seconds:.0f} s"
+                )
+        passages = read_passages(map(page_of, training))
+        vectors = KeptEmbeddings(Encoder(fetch_encoder(None))).embed([p.excerpt for p in passages])
+        places = KMeans(count, n_init=10, random_state=0).fit_predict(vectors)
+        score = normalized_mutual_info_score([p.page.label for p in passages], places)
+        yield f"{name}, k-means on the embeddings: NMI {score:.3f}"
+
+
+def review(context: Context, bench: Bench, options: argparse.Namespace) -> Iterator[str]:
+    """Both sides have the same unlabelled pages to learn from."""
+    for name in options.on or ("odp-computers",):
+        training, test = bench.sides(name)
+        gains = []
+        for run in options.runs:
+            # Ids and digests decide every draw that the queue makes.
+            pool = [
+                each | {"id": f"{run}-{each['id']}", "html": f"{each['html']}<!-- {run} -->"}
+                for each in training
+            ]
+            truth = {each["id"]: each["category"] for each in pool}
+            with unlabelled(context, f"random{run}-{name}", pool) as corpus:
+                for page_id in random.Random(run).sample(list(truth), TRAININGS[-1]):
+                    give_feedback(context, corpus, Page(id=page_id), truth[page_id], RANDOM)
+                drawn = accuracy(trained(context, corpus, Choices("semantic")), test)
+            with unlabelled(context, f"review{run}-{name}", pool) as corpus:
+                curve = [accuracy(model, test) for model in reviewed(context, corpus, truth)]
+            gains.append(curve[-1] - drawn)
+            steps = ", ".join(f"{n}: {a:.3f}" for n, a in zip(TRAININGS, curve, strict=True))
+            yield f"{name}, run {run}: random {drawn:.3f}, in the queue's order {steps}"
+        yield f"{name}: a mean gain of {fmean(gains):.3f}"
+
+
+def reviewed(context: Context, corpus: str, truth: dict[str, str]) -> Iterator[Model]:
+    """The models of one reviewer, who is always right and waits while pages are being chosen."""
+    answered = 0
+    for goal in TRAININGS:
+        while answered < goal:
+            handed, job = take_pages(context, corpus, UNCERTAIN, Reviewer("one"), PAGES_AT_HAND)
+            if job:
+                time.sleep(2)
+                continue
+            for hit, why in zip(handed.queue.hits, handed.queue.chosen_as, strict=True):
+                give_feedback(context, corpus, Page(id=hit.id), truth[hit.id], why, hit.revision)
+                answered += 1
+        yield trained(context, corpus, Choices("semantic"))
+
+
+def topics(context: Context, bench: Bench, options: argparse.Namespace) -> Iterator[str]:
+    """The model of the built-in topics has seen no page."""
+    model = trained(context, GENERAL_TOPICS, Choices(descriptions=descriptions_of(GENERAL_TOPICS)))
+    for name in options.on or ("odp-tree", "news", "sib-eng"):
+        found = answers(model, bench.sides(name)[1])
+        right = [page.guess in TOPICS[at_level(str(page.label), 1).lower()] for page in found]
+        sure = [each for each, page in zip(right, found, strict=True) if not page.uncertain]
+        misses = Counter(page.guess for page, each in zip(found, right, strict=True) if not each)
+        yield (
+            f"{name}: {fmean(right):.3f} ({span(wilson_interval(sum(right), len(right)))}), "
+            f"{1 - len(sure) / len(right):.1%} uncertain, {fmean(sure):.3f} of the rest; "
+            f"wrong answers: {misses.most_common(4)}"
+        )
+
+
+def trained(context: Context, corpus: str, choices: Choices) -> Model:
+    """The version that serves afterwards. As in the web pages, a clearly worse one does not."""
+    if why := train(context, plan_training(context, corpus, choices), "unless_worse").held_back:
+        print(f"{corpus}: {why}")
+    return context.model(corpus)
+
+
+def accuracy(model: Model, test: list[Record]) -> float:
+    return fmean(page.correct for page in answers(model, test))
+
+
+PARTS = {each.__name__: each for each in (groups, review, topics)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(PARTS), metavar="|".join(PARTS))
+    parser.add_argument("--on", nargs="+", metavar="CORPUS")
+    parser.add_argument("--runs", nargs="+", type=int, default=[0, 1, 2], help="of review")
+    parser.add_argument("--develop", action="store_true")
+    options = parser.parse_args()
+    with scratch_engine() as engine:
+        context, bench = Context(connect=lambda: engine), Bench(engine, options.develop)
+        for part in options.parts:
+            for line in PARTS[part](context, bench, options):
+                print(line, flush=True)
+
+
+if __name__ == "__main__":
+    main()
