@@ -12,12 +12,13 @@ from urllib.parse import quote
 import openpyxl
 import pytest
 
-from classificoogle.engine.jobs import JobStore
+from classificoogle.engine.jobs import Job, JobStore
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.sources import Columns
 from classificoogle.runtime import settings
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.orders.lists import start_classifying
+from classificoogle.workflows.orders.placing import MOST_RUNNING
 from classificoogle.workflows.uploads import store_upload
 from tests.support.pages import loaded, topic_html, topic_pages, trained
 from tests.support.service import problem, running_service, wait_for
@@ -302,6 +303,17 @@ def test_a_wrong_order_starts_no_job(service, body, expected):
     assert service.get("/jobs?kind=all").json() == before
 
 
+def test_only_so_many_jobs_run_at_once(service, module_engine):
+    store = JobStore(module_engine)
+    running = [store.open(Job("classify", order="{}")) for _ in range(MOST_RUNNING)]
+
+    refused = order_list(service, corpus="pages")
+    for job in running:
+        store.delete(job.id)
+
+    assert problem(refused) == (429, "too_many_jobs")
+
+
 def test_a_job_that_waits_for_a_host_is_cancelled_and_then_goes_on_where_it_stopped(service, sites):
     quick, slow = sites.add({"/": ROBOTS}), sites.add({"/": [stall(), BAKING]})
     started = order_list(service, upload=upload(service, f"{quick.url()}\n{slow.url()}"))
@@ -364,7 +376,7 @@ def test_typed_categories_make_a_model_once(service):
     body = {"upload": upload(service, jsonl(*({"text": text} for text in texts)))}
     body |= {"model": "typed", "categories": {"Cooking": "", "Football": "goals and leagues"}}
 
-    first, second = (service.finished(order_list(service, **body)) for _ in range(2))
+    first, second = map(service.finished, [order_list(service, **body) for _ in range(2)])
 
     found = [(row["title"], row["category"]) for row in rows(service, first)]
     assert found == list(zip(texts, body["categories"], strict=True))

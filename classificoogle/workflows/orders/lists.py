@@ -1,5 +1,6 @@
 """Classifying an upload or a corpus into a labelled sheet, with counts and a list of its rows."""
 
+import time
 from collections import Counter
 from collections.abc import Iterator
 from itertools import count, islice
@@ -31,6 +32,7 @@ Shown = Literal["all", "uncertain", "failed"]
 _SHEETS = ("labelled.xlsx", "labelled.csv")
 _ROWS, _MODEL = ".rows.jsonl", "model"
 _RUNNERS_UP = 2
+_SECONDS_BETWEEN_LOOKS = 0.5
 _ROW_FIELDS = ("category", "categories", "confidence", "uncertain_because", "error")
 _UNMEASURED = (
     "This model was made from category names alone. Its accuracy on these pages is not known, and "
@@ -123,11 +125,18 @@ def classify(context: JobContext, order: Order) -> Labelled:
 
 def _make_model(context: JobContext, order: Order, path: Path) -> None:
     names = Names(order.fields["model"], Choices(**order.fields["choices"]))
-    if model := _made_before(context, names):
-        model.save(path)
-    else:
-        train(context, plan_training(context, names.model, names.choices, output=path))
-        context.end_commitment()
+    while not (model := _made_before(context, names)):
+        try:
+            train(context, plan_training(context, names.model, names.choices, output=path))
+            context.end_commitment()
+            return
+        except ClassificoogleError as error:
+            if error.code != "training_in_progress":  # Else another list may be making the same.
+                raise
+        while (other := context.store.last_named(names.model)) and other.state == "running":
+            context.progress("Waiting for the model")
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
+    model.save(path)
 
 
 def _made_before(context: Context, names: Names) -> Model | None:
