@@ -1,7 +1,6 @@
 """Grouping pages by subject, and suggesting what to call each group."""
 
 import warnings
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from sklearn.preprocessing import normalize
 
 from classificoogle.domain.page import Page
 from classificoogle.domain.progress import Progress
+from classificoogle.exploration.naming import names_from, terms_of
 from classificoogle.exploration.subjects import Subjects
 from classificoogle.methods.linear.ridge import Floats
 from classificoogle.runtime.parallel import batched
@@ -23,7 +23,6 @@ _RESTARTS = 10
 # Without a number of groups, that of these is taken which sets them apart best, or nearly.
 _SIZES = (2, 3, 4, 5, 6, 8, 10, 12, 15, 20)
 _NEARLY, _PAGES_A_GROUP, _JUDGED_PAGES = 0.9, 3, 3000
-_TERMS, _TERMS_IN_A_NAME, _SAME_START = 10, 2, 4
 
 
 class Group(NamedTuple):
@@ -43,8 +42,8 @@ def find_groups(subjects: Subjects, count: int | None, progress: Progress) -> li
     groups: list[Group] = []
     for rows in sorted(members, key=len, reverse=True):
         typical = rows[np.argsort(-vectors[rows] @ vectors[rows].mean(axis=0), kind="stable")]
-        terms = _terms_of(subjects, rows)
-        name = next(each for each in _names(terms) if each not in {g.name for g in groups})
+        terms = terms_of(subjects, rows)
+        name = next(each for each in names_from(terms) if each not in {g.name for g in groups})
         groups.append(Group(name, terms, [subjects.pages[row] for row in typical]))
     return groups
 
@@ -75,29 +74,3 @@ def _fitting_count(points: Floats, vectors: Floats) -> int:
 def _k_means(points: Floats, count: int, restarts: int) -> NDArray[np.intp]:
     with warnings.catch_warnings(action="ignore"):  # Of fewer different points than groups.
         return np.asarray(KMeans(count, n_init=restarts, random_state=0).fit_predict(points))
-
-
-def _terms_of(subjects: Subjects, rows: NDArray[np.intp]) -> list[str]:
-    """Those that weigh much on the group's pages, and more than on the others'."""
-    own = np.asarray(subjects.weights[rows].mean(axis=0)).ravel()
-    everywhere = np.asarray(subjects.weights.mean(axis=0)).ravel()
-    gains = own * np.log((own + 1e-9) / (everywhere + 1e-9))
-    terms: list[str] = []
-    for at in np.argsort(-gains, kind="stable")[: 3 * _TERMS]:
-        term = subjects.terms[at]
-        if gains[at] > 0 and not any(_is_form_of(term, other) for other in terms):
-            terms.append(term)
-    return terms[:_TERMS]
-
-
-def _is_form_of(term: str, other: str) -> bool:
-    short, long = sorted((term, other), key=len)
-    stem = short[: max(len(short) - 1, _SAME_START)]
-    return long == f"{short}s" or (len(short) >= _SAME_START and long.startswith(stem))
-
-
-def _names(terms: list[str]) -> Iterator[str]:
-    """Ever longer ones, for where another group has the first."""
-    for count in range(min(_TERMS_IN_A_NAME, len(terms)) or 1, len(terms) + 1):
-        yield " & ".join(term.capitalize() for term in terms[:count])
-    yield from (f"Group {number}" for number in range(1, 10_000))

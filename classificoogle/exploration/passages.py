@@ -21,6 +21,7 @@ from classificoogle.reading.document import APART
 from classificoogle.reading.reader import read_page
 
 _MOST_WORDS, _LONGEST_WORD = 400, 30
+_OPENING = 100
 _TELLING = zone.TITLE | zone.DESCRIPTION | zone.HEADLINE | zone.MAIN
 # As in "Rye bread | The Daily Loaf".
 _TITLE_PARTS = re.compile(r" [-|:–—·•»/]+ |[|｜]|: ")
@@ -30,7 +31,7 @@ _REFRAIN_PAGES, _MOST_REFRAIN = 0.8, 0.25
 
 
 class Passage(NamedTuple):
-    page: Page  # Without its content.
+    page: Page  # Without its content. If it has no title, its opening stands for one.
     # For a sentence encoder.
     excerpt: str
     # In lower case, with a space between them.
@@ -62,7 +63,13 @@ def _of_site(site: list[tuple[Page, bytes]]) -> Iterator[Passage]:
         chosen = np.flatnonzero(tokens.zones & _TELLING)[:_MOST_WORDS]
         spans = zip(tokens.starts[chosen].tolist(), tokens.ends[chosen].tolist(), strict=True)
         words = (tokens.span(start, end, end).lower() for start, end in spans)
-        yield Passage(page, excerpt_text(tokens), " ".join(filter(_may_tell, words)))
+        excerpt = excerpt_text(tokens)
+        titled = replace(page, title=page.title or _opening(excerpt))
+        yield Passage(titled, excerpt, " ".join(filter(_may_tell, words)))
+
+
+def _opening(text: str) -> str:
+    return text if len(text) <= _OPENING else f"{text[:_OPENING].rsplit(maxsplit=1)[0]}…"
 
 
 def _without_refrain(site: list[Passage]) -> list[Passage]:

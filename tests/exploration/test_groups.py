@@ -89,8 +89,16 @@ def test_other_scripts_are_grouped_and_named(script):
     ]
     groups = grouped(pages, 2, None)
     assert subjects_in(groups) == [["0"], ["1"]]
-    for _, terms, members in groups:
-        assert terms[0] in SCRIPTS[script][int(members[0].id[0])]
+    texts = {page.id: page.text for page in pages}
+    for _, terms, (first, *_) in groups:
+        assert any(word in terms[0] for word in SCRIPTS[script][int(first.id[0])].split())
+        assert texts[first.id].startswith(first.title[:8] or "a title")
+
+
+def test_the_pieces_of_a_thai_word_are_joined():
+    texts = [f"{word} {n}" for word in ("กระเทียม", "เสากระโดง") for n in range(4)]
+    groups = grouped([Page(text=text, id=text) for text in texts], 2)
+    assert {each.name for each in groups} == {"กระเทียม", "เสากระโดง"}
 
 
 def test_a_language_that_the_usual_encoder_lacks_goes_by_words(encoder):
