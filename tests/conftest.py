@@ -40,9 +40,15 @@ def pytest_configure(config):
     if given := getattr(config, "workerinput", None):
         config.stash[_LOCAL_ENGINE] = LocalEngine(Path(given["engine"]))
         return
-    local = config.stash[_LOCAL_ENGINE] = LocalEngine(Path(tempfile.mkdtemp(prefix="engine-")))
-    config.add_cleanup(lambda: shutil.rmtree(local.root))
-    config.add_cleanup(local.stop)
+    root = Path(tempfile.gettempdir(), f"engine-{uuid.uuid4().hex}")
+    config.stash[_LOCAL_ENGINE] = LocalEngine(root)
+
+
+def pytest_unconfigure(config):
+    local = config.stash.get(_LOCAL_ENGINE, None)
+    if local and local.root.exists() and not hasattr(config, "workerinput"):
+        local.stop()
+        shutil.rmtree(local.root)
 
 
 @pytest.hookimpl(optionalhook=True)

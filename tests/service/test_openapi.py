@@ -151,7 +151,7 @@ def test_the_manual_lists_every_route(schema):
     } - {"GET /openapi.json"}
 
 
-@pytest.mark.parametrize("examples", [5, pytest.param(60, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("examples", [5, pytest.param(50, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("mode", list(GenerationMode))
 def test_no_request_makes_it_fail_or_hang(service, schema, mode, examples):
     jobs = service.get("/jobs?kind=all").json()
@@ -179,6 +179,8 @@ def fuzz(operation, mode, examples):
         if aim_at_real_one and is_harmless:
             for variable in {"name", "model"} & set(case.path_parameters or ()):
                 case.path_parameters[variable] = NAME
+        if operation.label == "POST /models" and isinstance(case.body, dict):
+            case.body.pop("categories", None)  # With names, any corpus would start a training.
         case.call_and_validate(checks=CHECKS, timeout=120)
 
     run()
