@@ -66,8 +66,11 @@ def choose_split(labelled: Sequence[Page], seed: int = 0, by_site: bool = True) 
     if len(pages) < min(len(usable), _FEWEST_REPRESENTATIVE):
         pages = usable
         notes.append(
-            "Test pages may be ones that were picked for review or sent as feedback. Those are "
-            "often hard, so these figures compare methods and may understate accuracy."
+            "Test pages may be ones that were labelled as a group. Those are easy, so these "
+            "figures compare methods and may overstate accuracy."
+            if any(page.grouped for page in usable)
+            else "Test pages may be ones that were picked for review or sent as feedback. Those "
+            "are often hard, so these figures compare methods and may understate accuracy."
         )
     stratum = dict(zip((page.key for page in pages), strata(pages), strict=True))
     sizes = Counter(stratum.values())

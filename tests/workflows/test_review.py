@@ -217,6 +217,7 @@ def test_a_drawn_split_trains_on_hard_pages_and_does_not_test_them():
     assert (len(split.test), len(split.train)) == (24, 196)
     assert set(split.test) < set(given)
     assert "understate" in choose_split(hard).notes[0]
+    assert "overstate" in choose_split([replace(p, grouped=True) for p in given]).notes[0]
 
 
 def test_train_shows_recall_and_warns_of_a_category_that_it_does_not_find(engine, cli):
