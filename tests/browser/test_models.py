@@ -148,6 +148,7 @@ def test_hundreds_of_categories_stay_usable(page, engine):
         expect(rows).to_have_text(["Topic ggg"])
         expect(matrix.get_by_role("rowheader")).to_have_text(["Topic ggg", "Topic hhh"])
 
+        page.set_viewport_size({"width": 320, "height": 640})
         page.goto(f"{service.url}/?category=Topic+hhg")
         expect(page.locator("#filters [aria-current]")).to_be_in_viewport()
         assert fits_a_phone(page)

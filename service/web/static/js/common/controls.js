@@ -34,8 +34,16 @@ export const nameInput = (value) =>
 
 /** What such a field takes, from a file's name. */
 export function nameFrom(fileName, otherwise) {
-  const plain = fileName.replace(/(\.[a-z]\w*)+$/i, "").normalize("NFKD").replace(/\p{M}/gu, "");
-  return (plain.toLowerCase().match(/[a-z0-9]+/g)?.join("-") ?? otherwise).slice(0, 60);
+  const plain = fileName
+    .replace(/(\.[a-z]\w*)+$/i, "")
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "");
+  return (
+    plain
+      .toLowerCase()
+      .match(/[a-z0-9]+/g)
+      ?.join("-") ?? otherwise
+  ).slice(0, 60);
 }
 
 /** Do `act` unless `control` is at it already. A problem is shown in `outcome`, after `lead`. */

@@ -74,7 +74,7 @@ export function trainingOutcome(job) {
   ];
 }
 
-/** Follow a training in a box of its own at the top of `list`. Resolves to the job if it is done. */
+/** Follow a training in a box of its own at the top of `list`. Resolves to the job, if done. */
 export async function watchTraining(started, list) {
   const box = el("div.stack.tight");
   list.prepend(box);

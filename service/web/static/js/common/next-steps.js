@@ -10,7 +10,12 @@ import { linkButton } from "./states.js";
 import { trainOn } from "./training.js";
 
 function askToDiscover({ models }, corpus) {
-  const groups = el("input", { type: "number", min: 2, max: 200, placeholder: "As the pages suggest" });
+  const groups = el("input", {
+    type: "number",
+    min: 2,
+    max: 200,
+    placeholder: "As the pages suggest",
+  });
   const language = languageBox();
   const content = [
     hint("Unlabelled pages are grouped by subject. Nothing is labelled until you accept a group."),
@@ -76,11 +81,15 @@ export function nextSteps(catalog, corpus) {
   const outcome = el("div");
   const own = catalog.models.trainedOn(corpus);
   const canTrain = Boolean(own) || Object.keys(corpus.categories).length > 1;
-  const train = actionButton(own ? "Retrain" : "Train a model", () => trainOn(catalog, corpus, goToJob), {
-    outcome,
-    lead: "Not started.",
-    selector: own ? "button" : "button.primary",
-  });
+  const train = actionButton(
+    own ? "Retrain" : "Train a model",
+    () => trainOn(catalog, corpus, goToJob),
+    {
+      outcome,
+      lead: "Not started.",
+      selector: own ? "button" : "button.primary",
+    },
+  );
   const isBare = unlabelled > 0 && !canTrain;
   const steps = [
     canTrain && step("Learn", "A model learns the categories from the labelled pages.", train),
@@ -88,7 +97,11 @@ export function nextSteps(catalog, corpus) {
       step(
         "Discover",
         `See what the ${plural(unlabelled, "unlabelled page")} are about, and name the groups.`,
-        button("Find groups", () => askToDiscover(catalog, corpus), isBare ? "button.primary" : "button"),
+        button(
+          "Find groups",
+          () => askToDiscover(catalog, corpus),
+          isBare ? "button.primary" : "button",
+        ),
       ),
     unlabelled > 0 &&
       step(

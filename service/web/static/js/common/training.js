@@ -26,9 +26,9 @@ function usualMethod(corpus, models) {
 function nameHint(replaced, corpus) {
   if (!replaced) return "A new model, beside any others.";
   if (replaced.corpus !== corpus) {
-    return `${replaced.name} was not trained on ${corpus}. This would replace it, and all it has learnt.`;
+    return `${replaced.name} was not trained on ${corpus}. This would replace it.`;
   }
-  return `Takes over from the present ${replaced.name} when it is ready, unless it is clearly worse.`;
+  return `Takes over from the present ${replaced.name} when ready, unless it is clearly worse.`;
 }
 
 /** Open the dialog on a corpus, and on its own model unless `shown` is one of its others. */

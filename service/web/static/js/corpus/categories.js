@@ -11,7 +11,12 @@ import { chip, findable, longTable } from "../common/widgets.js";
 const FIRST_CATEGORIES = 15;
 
 function askToRename(corpus, old, names, onChanged) {
-  const name = el("input", { value: old, required: true, maxlength: 500, list: "other-categories" });
+  const name = el("input", {
+    value: old,
+    required: true,
+    maxlength: 500,
+    list: "other-categories",
+  });
   const others = names.filter((each) => each !== old);
   const suggestions = others.map((value) => el("option", { value }));
   const about = hint();
@@ -65,11 +70,13 @@ export function categorySection(corpus, onChanged) {
             "aria-label": `Rename or merge ${category}`,
             onclick: () => askToRename(corpus.name, category, names, onChanged),
           },
-          "Rename or merge",
+          "Rename",
         ),
       ),
     );
-  const listing = (found) =>
-    longTable("Categories", ["Category", "#Pages", "#Change"], found, row, FIRST_CATEGORIES);
+  const listing = (found) => [
+    longTable("Categories", ["Category", "#Pages", "#Change"], found, row, FIRST_CATEGORIES),
+    hint("To merge two categories, give one the other’s name."),
+  ];
   return findable("Categories", names, listing);
 }

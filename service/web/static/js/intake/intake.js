@@ -31,7 +31,10 @@ async function send(file, signal) {
 /** What few files need. `change` takes fields of a request's `columns`. */
 function rareChoices(withLabels, change) {
   const text = (name, attributes) =>
-    el("input", { ...attributes, onchange: ({ target }) => change({ [name]: target.value || null }) });
+    el("input", {
+      ...attributes,
+      onchange: ({ target }) => change({ [name]: target.value || null }),
+    });
   const tick = (name) => checkbox({ onchange: ({ target }) => change({ [name]: target.checked }) });
   const choices = [
     field("Encoding", text("encoding", { placeholder: "Found by itself, or such as cp1251" })),
@@ -104,7 +107,11 @@ function intakeForm(upload, { withLabels, fields, forLinks, action, start }, dis
       problem && problemNotice(problem, canChoose ? "Choose the columns." : "It cannot be read."),
       canChoose &&
         hasPages &&
-        el("p", {}, button("They are right as shown", () => choose(preview.columns))),
+        el(
+          "p",
+          {},
+          button("They are right as shown", () => choose(preview.columns)),
+        ),
     );
     fill(rows, preview.rows.length > 0 && rowsTable(preview, withLabels, choose));
     rows.firstChild?.scrollTo(scrolled, 0);
@@ -136,7 +143,8 @@ function intakeForm(upload, { withLabels, fields, forLinks, action, start }, dis
  * add, the `action` for the button, and `start(request)`, which resolves to the job.
  */
 export async function takeIn(file, box, purpose, signal) {
-  const sending = `Reading ${file.name}${file.size > LARGE_BYTES ? `, ${megabytes(file.size)}` : ""}`;
+  const size = file.size > LARGE_BYTES ? `, ${megabytes(file.size)}` : "";
+  const sending = `Reading ${file.name}${size}`;
   const progress = el("progress", { "aria-label": sending });
   fill(box, el("div.notice.stack.tight", {}, el("strong", {}, sending), progress));
   try {

@@ -24,7 +24,12 @@ const isLineOfAddresses = (text) => !text.trim().includes("\n") && wordsOf(text)
 /** Most of its lines, but for a heading, are links or have one in a cell. */
 function isList(text) {
   const lines = text.split("\n", JUDGED_LINES).filter((line) => line.trim());
-  const links = lines.filter((line) => line.replaceAll('"', "").split(/[\t,;]/).some(isAddress));
+  const links = lines.filter((line) =>
+    line
+      .replaceAll('"', "")
+      .split(/[\t,;]/)
+      .some(isAddress),
+  );
   return links.length > 1 && 2 * links.length > lines.length;
 }
 

@@ -19,7 +19,8 @@ const LABEL_ROLES = [
 export function chosenColumns(columns) {
   const having = (role) => columns.filter((each) => each.role === role).map(({ choice }) => choice);
   const [tiers, chosen] = [having("tier"), {}];
-  for (const role of ["url", "text", "html", "id", "category"]) chosen[role] = having(role)[0] ?? "";
+  for (const role of ["url", "text", "html", "id", "category"])
+    chosen[role] = having(role)[0] ?? "";
   return tiers.length ? { ...chosen, tiers, category: null } : { ...chosen, tiers };
 }
 

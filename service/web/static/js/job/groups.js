@@ -52,7 +52,10 @@ export function groups({ id, corpus, result }) {
   const kept = () => cards.filter(({ keep }) => keep.checked);
   const folded = ({ name }) => name.value.trim().toLowerCase();
   // Of names that differ only in case, the first stands for all.
-  const nameOf = (each) => kept().find((other) => folded(other) === folded(each)).name.value.trim();
+  const nameOf = (each) =>
+    kept()
+      .find((other) => folded(other) === folded(each))
+      .name.value.trim();
 
   function show() {
     const names = kept().map(folded);
@@ -72,7 +75,10 @@ export function groups({ id, corpus, result }) {
   }
   function suggest() {
     const names = [...new Set(kept().map(nameOf))];
-    fill(suggestions, names.map((value) => el("option", { value })));
+    fill(
+      suggestions,
+      names.map((value) => el("option", { value })),
+    );
   }
   async function act() {
     if (!kept().length) throw new Problem("bad_request", "Keep at least one group.");
@@ -81,7 +87,11 @@ export function groups({ id, corpus, result }) {
   }
 
   const elements = cards.map(({ element }) => element);
-  const list = el("ul.groups", { "aria-label": "Groups", oninput: show, onfocusin: suggest }, elements);
+  const list = el(
+    "ul.groups",
+    { "aria-label": "Groups", oninput: show, onfocusin: suggest },
+    elements,
+  );
   const sheet = downloadButton("Download xlsx", `jobs/${id}/files/groups.xlsx`, byId("outcome"));
   const form = actionForm([el("p.quiet", {}, ABOUT), notices(result.notes), list, suggestions], {
     submit: el("button.primary", {}, "Accept the groups"),

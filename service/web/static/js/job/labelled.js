@@ -102,7 +102,12 @@ function countsSection({ categories, rows }, onChoose) {
       "li",
       {},
       button(isolated(name), () => onChoose(name), "button.plain"),
-      el("span.number", { title: `${percent(number / rows, 1)} of the rows` }, doubts, count(number)),
+      el(
+        "span.number",
+        { title: `${percent(number / rows, 1)} of the rows` },
+        doubts,
+        count(number),
+      ),
       bar(number / categories[0].count, name),
     );
   }

@@ -37,10 +37,14 @@ function actions(job) {
   const goOn = async () => start(await post(`${path}/retry`));
   const style = { outcome: byId("outcome"), lead: "Not started.", selector: "button.primary" };
   const deleteJob = () =>
-    askToDelete("this job", "Its files go with it. Corpora and models stay as they are.", async () => {
-      await remove(path);
-      location.replace(address("ui/corpora"));
-    });
+    askToDelete(
+      "this job",
+      "Its files go with it. Corpora and models stay as they are.",
+      async () => {
+        await remove(path);
+        location.replace(address("ui/corpora"));
+      },
+    );
   return [job.can_retry && actionButton("Go on", goOn, style), button("Delete…", deleteJob)];
 }
 

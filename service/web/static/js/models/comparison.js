@@ -17,7 +17,8 @@ function verdict({ difference: { accuracy, interval }, pages, trained_on: seen }
     return `${plural(pages, "page")} do not show that one is better.`;
   }
   const points = Math.abs(100 * accuracy).toFixed(1);
-  return `${names[accuracy > 0 ? 1 : 0]} is better by ${points} points, on ${plural(pages, "page")}.`;
+  const better = names[accuracy > 0 ? 1 : 0];
+  return `${better} is better by ${points} points, on ${plural(pages, "page")}.`;
 }
 
 function comparison(card, corpus) {
@@ -49,7 +50,8 @@ function comparison(card, corpus) {
 /** `onCompared` gets the section to show. */
 export function askToCompare({ models, corpora }, model, onCompared) {
   const others = models.versions.filter((each) => each !== model);
-  const label = (each) => `${each.name}, ${each.created ? date(each.created) : each.version} (${each.method})`;
+  const label = (each) =>
+    `${each.name}, ${each.created ? date(each.created) : each.version} (${each.method})`;
   const likely = others.find(({ name }) => name === model.name) ?? others[0];
   const other = select(
     others.map((each) => [reference(each), label(each)]),

@@ -52,7 +52,9 @@ export function confusionMatrix(confusion, wanted, total) {
     el("td"),
     names.map((name, at) => heading(name, "col", isNumbered ? at + 1 : name)),
   );
-  const rows = names.map((given) => row(given, confusion.get(given) ?? new Map(), names, isNumbered));
+  const rows = names.map((given) =>
+    row(given, confusion.get(given) ?? new Map(), names, isNumbered),
+  );
   const selector = isNumbered ? "table.matrix.numbered" : "table.matrix";
   const matrix = el(selector, {}, el("thead", {}, head), el("tbody", {}, rows));
   const part =

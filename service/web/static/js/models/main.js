@@ -51,11 +51,7 @@ function showList() {
         el("h2", {}, name),
         names.size > 1 && name === catalog.models.default && el("span.tag", {}, "default"),
       ),
-      el(
-        "ul.versions",
-        {},
-        versionsOf(name).map(versionItem),
-      ),
+      el("ul.versions", {}, versionsOf(name).map(versionItem)),
     );
   fill(byId("model-list"), [...names].map(item));
 }
@@ -115,7 +111,9 @@ async function show() {
     byId("open-training").hidden = !corpora.length;
     byId("open-upload").hidden = Boolean(problem);
     const wanted = currentParameters().model;
-    const chosen = wanted ? models.require(wanted) : (models.find(models.default) ?? models.versions[0]);
+    const chosen = wanted
+      ? models.require(wanted)
+      : (models.find(models.default) ?? models.versions[0]);
     const info = chosen && (await get(`models/${reference(chosen)}`, {}, signal));
     shown = chosen;
     byId("models").hidden = !chosen;

@@ -80,7 +80,12 @@ export function categorySections(info) {
   ];
 }
 
-const CAUSES = { train: "trained", import: "imported", activate: "switched to", rollback: "rolled back to" };
+const CAUSES = {
+  train: "trained",
+  import: "imported",
+  activate: "switched to",
+  rollback: "rolled back to",
+};
 
 export function activations({ name, history }) {
   if (history.length < 2) return null;
@@ -90,7 +95,11 @@ export function activations({ name, history }) {
       {},
       el("td", {}, at ? date(at) : "–"),
       el("td", {}, CAUSES[cause] ?? "–"),
-      el("td", {}, el("a", { href: address("ui/models", { model: `${name}@${version}` }) }, version)),
+      el(
+        "td",
+        {},
+        el("a", { href: address("ui/models", { model: `${name}@${version}` }) }, version),
+      ),
     );
   const headings = ["Serving from", "How", "Version"];
   const listing = longTable("History", headings, history, row, FIRST_ACTIVATIONS);

@@ -68,9 +68,7 @@ function showHeading(page) {
     "Stored in ",
     el("a", { href: corpusAddress(page.corpus) }, page.corpus),
     origin(page) && [" · ", externalLink(page.url, origin(page))],
-    page.set_aside &&
-      !page.restored &&
-      ` · kept out of training: ${inWords(page.set_aside)}`,
+    page.set_aside && !page.restored && ` · kept out of training: ${inWords(page.set_aside)}`,
   );
 }
 

@@ -33,7 +33,7 @@ function choices({ suggestion, result }, known, recent, scale, picked) {
 
 function doubt(suggestion, scale) {
   const { category, confidence: value, label, uncertain, chosen_as: chosenAs } = suggestion;
-  const drawn = chosenAs === "random" && "It was drawn at random, to measure the model’s accuracy.";
+  const drawn = chosenAs === "random" && "It was drawn at random, to measure accuracy.";
   if (!category) return ["It has no label, and no model suggests one yet. ", drawn];
   const guess = [el("strong", {}, isolated(category)), ` (${confidence(value, scale)})`];
   if (!label) {
@@ -65,7 +65,11 @@ export function showCase(found, { queue, scale }) {
         {},
         el("span.quiet", {}, `${plural(queue.left, "page")} left`),
         queue.preparing && el("span.tag.waiting", {}, "choosing the most telling pages…"),
-        el("a", { href: storedPageAddress(queue.corpus, page.id) }, result ? "Scores and evidence" : "Open"),
+        el(
+          "a",
+          { href: storedPageAddress(queue.corpus, page.id) },
+          result ? "Scores and evidence" : "Open",
+        ),
       ),
       el("h2", {}, isolated(page.title || "Untitled")),
       el("p.address", {}, origin(page) && externalLink(page.url, origin(page))),

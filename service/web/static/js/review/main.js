@@ -17,7 +17,10 @@ import { showProgress } from "./progress.js";
 import { Queue, releaseEarlierHolds } from "./queue.js";
 
 const EMPTY = {
-  uncertain: ["No unlabelled pages are waiting", "Pages that you add without a category come here."],
+  uncertain: [
+    "No unlabelled pages are waiting",
+    "Pages that you add without a category come here.",
+  ],
   suspect: [
     "No label looks wrong",
     "Each training lists here the pages whose label it disagrees with.",
@@ -147,7 +150,8 @@ const undo = () =>
     try {
       await queue.undo(answers.at(-1));
     } catch (problem) {
-      if (["label_changed", "page_not_found"].includes(problem.code)) keepAnswers(answers.slice(0, -1));
+      if (["label_changed", "page_not_found"].includes(problem.code))
+        keepAnswers(answers.slice(0, -1));
       throw problem;
     }
     keepAnswers(answers.slice(0, -1));

@@ -54,7 +54,7 @@ export async function showProgress(corpus, last, own) {
   if (signal.aborted) return;
   const awaiting = learning?.awaiting ?? 0;
   const words = awaiting === 1 ? "answer awaits" : "answers await";
-  const tally = awaiting ? `${count(awaiting)} ${words} training` : "All answers are learnt";
+  const tally = awaiting ? `${count(awaiting)} ${words} training` : "No answer awaits training";
   fill(byId("decided"), learning && el("strong", {}, tally), lastOne);
   byId("tally").hidden = !last && !awaiting;
   if (learning) showCurve(learning, learning.model ?? corpus);

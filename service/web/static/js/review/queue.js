@@ -10,7 +10,9 @@ const BATCH = 5;
 const reviewer = [...crypto.getRandomValues(new Uint32Array(3))].join("-");
 
 const release = ({ corpus, reviewer: name }) =>
-  post(`corpora/${corpus}/review`, { reviewer: name, size: 0 }, { keepalive: true }).catch(() => {});
+  post(`corpora/${corpus}/review`, { reviewer: name, size: 0 }, { keepalive: true }).catch(
+    () => {},
+  );
 
 /** After a reload: be sure that the pages held before it are free to be handed out again. */
 export async function releaseEarlierHolds() {
@@ -80,7 +82,7 @@ export class Queue {
   }
 
   keepHolds() {
-    if (this.#waiting.length) this.#ask(0).catch(() => {}); // Without them, an answer is still safe.
+    if (this.#waiting.length) this.#ask(0).catch(() => {}); // Answers are safe without.
   }
 
   release() {

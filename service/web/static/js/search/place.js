@@ -14,7 +14,8 @@ export function revealCurrent(list) {
   const item = list.querySelector("[aria-current]")?.getBoundingClientRect();
   if (!item) return;
   const box = list.getBoundingClientRect();
-  const beyond = (start, end) => Math.min(item[start] - box[start], Math.max(0, item[end] - box[end]));
+  const beyond = (start, end) =>
+    Math.min(item[start] - box[start], Math.max(0, item[end] - box[end]));
   list.scrollBy(beyond("left", "right"), beyond("top", "bottom"));
 }
 

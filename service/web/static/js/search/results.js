@@ -28,11 +28,7 @@ export function verdict(result, { corpus, models, waiting }) {
       labelText(categoriesIn(label).toSorted()) !== labelText(result.categories.toSorted()) &&
       el("span.small.quiet", {}, "labelled ", isolated(labelText(label))),
     error &&
-      el(
-        "span.small.quiet",
-        { title: error.message },
-        `page not read: ${inWords(error.code)}`,
-      ),
+      el("span.small.quiet", { title: error.message }, `page not read: ${inWords(error.code)}`),
     why && el("a.small", { href: why }, result.model ? "Why?" : "Open"),
   ];
 }
