@@ -1,5 +1,6 @@
 """Every test that needs an engine gets a real one, under an index prefix of its own."""
 
+import compileall
 import os
 import shutil
 import subprocess
@@ -14,8 +15,9 @@ from hypothesis import HealthCheck, settings
 from classificoogle.engine.connection.client import Engine
 from classificoogle.engine.connection.cluster import Cluster
 from classificoogle.engine.local.node import LocalEngine
+from tests.support.builds import FOLDERS
 from tests.support.cli import run_cli
-from tests.support.corpora import shared_path
+from tests.support.corpora import ROOT, shared_path
 
 settings.register_profile(
     "seeded",
@@ -40,6 +42,9 @@ def pytest_configure(config):
     if given := getattr(config, "workerinput", None):
         config.stash[_LOCAL_ENGINE] = LocalEngine(Path(given["engine"]))
         return
+    # Under PYTHONDONTWRITEBYTECODE, each of the many processes would compile the source anew.
+    for folder in FOLDERS:
+        compileall.compile_dir(ROOT / folder, quiet=2)
     root = Path(tempfile.gettempdir(), f"engine-{uuid.uuid4().hex}")
     config.stash[_LOCAL_ENGINE] = LocalEngine(root)
 
