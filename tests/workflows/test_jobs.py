@@ -82,7 +82,7 @@ def test_a_crawl_shows_its_progress_and_can_be_cancelled(engine, tmp_path):
         )
         work = partial(crawl, corpus="c", source=source, options=options, variants=[])
         job = start_job(Context(), work)
-        wait_for(lambda: JobStore(engine).get(job.id).done > 0, seconds=120)
+        wait_for(lambda: (now := JobStore(engine).get(job.id)).done and now.stage == "Crawling")
         assert cancel_job(Context(), job.id).total == 500
         job = ended(engine, job)
     assert (job.state, job.error["code"], job.stage) == ("failed", "cancelled", "Crawling")
