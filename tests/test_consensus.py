@@ -19,6 +19,7 @@ def page(share_of_a, doubt=None):
         ([page(0.1, "too_little_text"), page(0.9), page(0.7)], 0.8, None),
         ([page(0.9), page(0.9), page(0.3)], 0.7, None),
         ([page(0.9), page(0.3)], 0.6, "close_call"),
+        ([page(0.9), page(0.45, "close_call"), page(0.45, "close_call")], 0.6, "close_call"),
         ([page(0.45), page(0.6, "close_call"), page(0.6, "close_call")], 0.55, "close_call"),
         ([page(0.9, "off_topic"), page(0.7, "off_topic")], 0.8, "off_topic"),
     ],

@@ -11,7 +11,7 @@ from classificoogle.domain.uncertainty import CLOSE_CALL
 def consensus(results: Sequence[Result]) -> Result:
     """The mean scores of the pages that say something. Each result needs all its scores.
 
-    It is certain if most of the certain pages have its category.
+    It is certain if most of those have its category, and most of the certain ones too.
     """
     telling = [each for each in results if each.uncertain_because in (None, CLOSE_CALL)] or results
     totals: Counter[str] = Counter()
@@ -23,7 +23,8 @@ def consensus(results: Sequence[Result]) -> Result:
     alike = [each for each in certain or telling if each.category == best]
     lead = max(alike or telling, key=lambda each: each.confidence)
     answer = replace(lead, category=best, confidence=scores[0].score, scores=scores)
-    if 2 * len(alike) > len(certain or telling):
+    agreeing = sum(each.category == best for each in telling)
+    if 2 * len(alike) > len(certain or telling) and 2 * agreeing > len(telling):
         return answer
     return replace(
         answer,

@@ -144,6 +144,15 @@ class JobStore:
         document = job.as_document()
         client.index(index=self._index, id=job.id, document=document, refresh=True, **condition)
 
+    def renew(self, job: Job, seconds: float) -> bool:
+        """Like `put`, unless the job has been ended, deleted or given to another process."""
+        found = self._engine.get(self._index, job.id)
+        recorded = found and Job.as_recorded(found["_source"])
+        if not recorded or (recorded.state, recorded.process) != ("running", job.process):
+            return False
+        self.put(job, seconds, **if_unchanged(found))
+        return True
+
     def get(self, job_id: str) -> Job:
         if (job := self._find(job_id)) is None:
             raise _not_found(job_id)

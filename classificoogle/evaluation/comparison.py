@@ -1,6 +1,6 @@
 """Two models on the same pages, and whether a new version is clearly worse than the one before."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from math import hypot, sqrt
 from typing import Any, NamedTuple, Self
 
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classificoogle.domain.labels import agrees
+from classificoogle.domain.levels import with_ancestors
 from classificoogle.evaluation.metrics import Metrics, Z
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import Model
@@ -91,6 +92,20 @@ def compare_trainings(old: Model, new: Model) -> Iterator[Comparison]:
     is_unpaired = first and shared < _FEWEST_SHARED * first["pages"]
     if first and second and is_unpaired and _have_like_folds(old.info, new.info):
         yield Comparison("each version's own held-out pages", Difference.unpaired(first, second))
+
+
+def shrinkage(old: Model, new: Model, categories: Set[str]) -> Iterator[str]:
+    """What a version lacks that has learned from other pages, as of a corpus of the same name.
+
+    `categories` are the old one's, under their present names.
+    """
+    before, now = TrainingPages.in_model(old), TrainingPages.in_model(new)
+    if before and now and 2 * len(np.intersect1d(before.texts, now.texts)) > len(before.texts):
+        return
+    if 2 * len(kept := categories & {*with_ancestors(new.categories)}) < len(categories):
+        yield f"It has {len(kept):,} of that one's {len(categories):,} categories."
+    if 4 * (pages := new.info.page_count) < old.info.page_count:
+        yield f"It has learned from {pages:,} pages, and that one from {old.info.page_count:,}."
 
 
 def _on_shared_pages(

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 Emit = Callable[[Record, Answer], None]
 
 _PAGES_BETWEEN_REPORTS = 100
-_CORPUS_COLUMNS = ("id", "url", "title", "loaded_as", "correction", "set_aside")
+CORPUS_COLUMNS = ("id", "url", "title", "loaded_as", "group", "correction", "set_aside")
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,11 +141,13 @@ def corpus_records(context: Context, name: str) -> Records:
         labels = page.labels
         given, correction = map(label_text, (labels.category, labels.correction))
         aside = None if page.usable else page.set_aside
-        cells = (page.id, page.url, page.title, given or None, correction or None, aside)
+        given, group = ("", given) if page.grouped else (given, "")
+        named = (name or None for name in (given, group, correction))
+        cells = (page.id, page.url, page.title, *named, aside)
         content = ("text", page.text) if page.html is None else ("html", page.html)
         # A test page that could not be read has no content, and is no link for that.
         entry = page if page.has_content else replace(page, text="")
-        return Record(entry, _CORPUS_COLUMNS, cells, content)
+        return Record(entry, CORPUS_COLUMNS, cells, content)
 
     return Records(map(record, corpus.scan()), corpus.summary().pages, is_corpus=True)
 

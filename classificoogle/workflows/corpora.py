@@ -74,7 +74,7 @@ def delete_corpus(context: Context, name: str) -> None:
     jobs = JobStore(context.engine)
     deadline = time.monotonic() + _SECONDS_FOR_UPKEEP
     while working := [j for j in jobs.unfinished() if (j.corpus, j.state) == (name, "running")]:
-        if listed := [job.id for job in working if job.is_listed]:
+        if listed := [job.id for job in working if job.is_listed and not job.is_interrupted]:
             raise ClassificoogleError(
                 "corpus_in_use",
                 f"The job {listed[0]} is working on {name}. Wait for it, or cancel it.",
@@ -83,7 +83,7 @@ def delete_corpus(context: Context, name: str) -> None:
             raise ClassificoogleError(
                 "corpus_in_use", f"{name} is being brought up to date. Try again in a moment."
             )
-        for job in working:  # Nobody has asked for these.
+        for job in working:  # Nobody has asked for these, or they are interrupted.
             jobs.cancel(job.id)
         time.sleep(_SECONDS_BETWEEN_LOOKS)
     store.delete_corpus(context.engine, name)

@@ -1,5 +1,6 @@
 """Finding categories in pages that have no labels."""
 
+import secrets
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -13,7 +14,7 @@ from classificoogle.engine.corpus.store import CorpusSummary
 from classificoogle.indexer.outputs.spool import check_table_file, plain_table
 from classificoogle.reading.cleaning import check_category
 from classificoogle.workflows.context import Context
-from classificoogle.workflows.relabelling import follow_labels
+from classificoogle.workflows.relabelling import follow_labels, present_names
 
 if TYPE_CHECKING:
     from classificoogle.exploration.groups import Group
@@ -96,14 +97,20 @@ def check_enough_pages(corpus: str, pages: int, groups: int | None) -> None:
         )
 
 
-def accept_groups(context: Context, name: str, groups: Iterable[tuple[str, list[str]]]) -> Accepted:
-    """Each group is a category and the ids of the pages that get it. Equal names merge."""
+def accept_groups(
+    context: Context, name: str, groups: Iterable[tuple[str, list[str]]], discovery: str = ""
+) -> Accepted:
+    """Each group is a category and the ids of the pages that get it. Equal names merge.
+
+    What was accepted of the `discovery` with this id before is taken back.
+    """
+    corpus = context.corpus(name)
+    present_name = present_names(corpus)
     labels: dict[str, str] = {}
     for category, ids in groups:
-        labels |= dict.fromkeys(ids, check_category(category))
-    corpus = context.corpus(name)
+        labels |= dict.fromkeys(ids, present_name(check_category(category)))
     context.commit()
     context.progress("Labelling pages")
-    labelled = label_grouped(corpus, labels)
+    labelled = label_grouped(corpus, labels, discovery or secrets.token_hex(8))
     follow_labels(context, corpus)
     return Accepted(labelled, corpus.summary())

@@ -8,7 +8,7 @@ from contextlib import suppress
 import psutil
 
 from classificoogle.domain.errors import ClassificoogleError, StoreError
-from classificoogle.engine.jobs import JobStore, cancelled
+from classificoogle.engine.jobs import Job, JobStore, cancelled
 from classificoogle.runtime import settings
 from classificoogle.runtime.files import is_nearly_full
 from classificoogle.workflows.context import Context
@@ -24,6 +24,10 @@ class _OrderContext(JobContext):
     """
 
     _beats_since_cancel = 0
+
+    def _put(self, job: Job, seconds: float) -> None:
+        if not self.store.renew(job, seconds):
+            os._exit(1)  # It was silent for too long, and another may be at its files.
 
     def _after_heartbeat(self, is_to_stop: bool) -> None:
         self._beats_since_cancel += is_to_stop

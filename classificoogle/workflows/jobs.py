@@ -56,7 +56,7 @@ class JobContext(Context):
 
     def record(self, seconds: float = 30) -> None:
         stage, done, total = self._position
-        self.store.put(replace(self.job, stage=stage, done=done, total=total), seconds)
+        self._put(replace(self.job, stage=stage, done=done, total=total), seconds)
 
     def run(self, work: "partial[T]") -> T:
         over = threading.Event()
@@ -86,6 +86,9 @@ class JobContext(Context):
                 self.record()
                 for tidy_up in self.when_done if self.job.state == "done" else ():
                     tidy_up()
+
+    def _put(self, job: Job, seconds: float) -> None:
+        self.store.put(job, seconds)
 
     def _after_heartbeat(self, is_to_stop: bool) -> None:
         """Called in the heartbeat's thread."""

@@ -1,7 +1,7 @@
 """Looking after stored models."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -143,6 +143,18 @@ def adopt_model(corpus: Corpus, name: str) -> None:
         name == corpus.name or corpus.model not in ModelStore(corpus.engine).active()
     ):
         corpus.configure(model=name)
+
+
+def learners(context: Context, classifiers: Mapping[str, str | None]) -> dict[str, ModelInfo]:
+    """For each corpus, given with the model that classifies it, a model that was trained on it."""
+    store, found = ModelStore(context.engine), {}
+    serving = {name: store.info(name) for name in sorted(store.active())}
+    for corpus, classifier in classifiers.items():
+        for name in (classifier, corpus, *serving):
+            if name in serving and serving[name].corpus == corpus:
+                found[corpus] = serving[name]
+                break
+    return found
 
 
 def corpora_served_by(context: Context, name: str) -> list[Corpus]:

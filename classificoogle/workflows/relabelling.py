@@ -1,11 +1,12 @@
 """Renaming, moving and merging the categories of a corpus."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import some_of
 from classificoogle.domain.levels import with_ancestors
-from classificoogle.domain.relabelling import Relabelling
+from classificoogle.domain.relabelling import Relabelling, renamed
 from classificoogle.engine.corpus.cleaning import mark_duplicates
 from classificoogle.engine.corpus.predictions import update_disagreements
 from classificoogle.engine.corpus.relabelling import relabel_pages
@@ -50,6 +51,13 @@ def follow_labels(context: Context, corpus: Corpus) -> None:
     update_disagreements(corpus)
     for variant in corpus.variants:
         repair(corpus, variant, context.progress)
+
+
+def present_names(corpus: Corpus) -> Callable[[str], str]:
+    """A model that has not been retrained, or a page left open, still offers the old ones."""
+    relabellings = corpus.relabellings
+    present = with_ancestors(corpus.summary().categories if relabellings else ())
+    return lambda name: name if name in present else renamed(name, relabellings)
 
 
 def list_relabellings(context: Context, name: str) -> list[Relabelling]:

@@ -1,16 +1,12 @@
 """Reviewing: which pages a person gets, their answers, and what those have achieved."""
 
 from functools import partial
-from itertools import chain, count
 from typing import NamedTuple
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import UNCERTAIN, Label, categories_in, label_of
-from classificoogle.domain.levels import with_ancestors
-from classificoogle.domain.names import MAX_NAME_LENGTH
 from classificoogle.domain.page import Page
 from classificoogle.domain.progress import counting
-from classificoogle.domain.relabelling import renamed
 from classificoogle.engine.corpus.corrections import add_corrected, correct, count_corrected_since
 from classificoogle.engine.corpus.holds import Handed, Reviewer, hand_out
 from classificoogle.engine.corpus.predictions import confidences
@@ -32,6 +28,8 @@ from classificoogle.methods.info import ModelInfo
 from classificoogle.reading.cleaning import check_label
 from classificoogle.reading.reader import read_page
 from classificoogle.workflows.context import Context
+from classificoogle.workflows.models import learners
+from classificoogle.workflows.relabelling import present_names
 from classificoogle.workflows.upkeep import keep_up
 
 # So many pages get a turn at once. Once fewer than the second number wait, others are chosen.
@@ -50,10 +48,8 @@ class Measurement(NamedTuple):
 
 
 class Learning(NamedTuple):
-    # The corpus's model, if it was trained on this corpus.
+    # The one that was trained on this corpus. Another may classify it.
     model: str | None
-    # A name to train under that replaces no model of another corpus.
-    train_as: str
     answers: int
     # Given since its active version began to train.
     awaiting: int
@@ -111,24 +107,14 @@ def choose_pages(context: Context, name: str) -> None:
 
 def learning(context: Context, name: str) -> Learning:
     corpus, store = context.corpus(name), ModelStore(context.engine)
-    active = store.info(corpus.model or "") if corpus.model in store.active() else None
-    own = active if active and active.corpus == name else None
-    train_as = own.name if own else _free_name(store, name)
-    versions = reversed(store.versions(train_as))
+    own = learners(context, {name: corpus.model}).get(name)
+    versions = reversed(store.versions(own.name)) if own else ()
     return Learning(
         own.name if own else None,
-        train_as,
         count_corrected_since(corpus, None),
         count_corrected_since(corpus, own.created if own else None),
         [_measurement(info) for info in versions if info.corpus == name],
     )
-
-
-def _free_name(store: ModelStore, corpus: str) -> str:
-    active = store.active()
-    numbered = (f"{corpus[: MAX_NAME_LENGTH - len(str(n)) - 1]}-{n}" for n in count(2))
-    names = chain([corpus], numbered)
-    return next(name for name in names if name not in active or store.info(name).corpus == corpus)
 
 
 def _measurement(info: ModelInfo) -> Measurement:
@@ -148,7 +134,8 @@ def give_feedback(
 ) -> Page:
     """Correct the stored page with this id or URL, or else store this one. None takes it back."""
     target = context.corpus(corpus)
-    category = category and _under_present_names(target, check_label(category))
+    if category:
+        category = label_of(map(present_names(target), categories_in(check_label(category))))
     if known_as := page.id or page.url:
         try:
             return correct(target, known_as, category, chosen_as, revision)
@@ -165,12 +152,3 @@ def give_feedback(
     with context.reading:
         read_page(page.html, page.text)  # One with no text would be stored only to be set aside.
     return add_corrected(target, page, category, revision)
-
-
-def _under_present_names(corpus: Corpus, label: Label) -> Label | None:
-    """A model that has not been retrained, or a page left open, still offers the old ones."""
-    if not (relabellings := corpus.relabellings):
-        return label
-    present = with_ancestors(corpus.summary().categories)
-    names = categories_in(label)
-    return label_of(name if name in present else renamed(name, relabellings) for name in names)

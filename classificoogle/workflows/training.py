@@ -17,7 +17,7 @@ from classificoogle.engine.corpus.predictions import predict_pages, store_held_o
 from classificoogle.engine.corpus.store import Corpus, list_corpora
 from classificoogle.engine.jobs import Job
 from classificoogle.engine.models import ModelStore
-from classificoogle.evaluation.comparison import Comparison, compare_trainings
+from classificoogle.evaluation.comparison import Comparison, compare_trainings, shrinkage
 from classificoogle.evaluation.scorecard import score_models
 from classificoogle.indexer.dataset import MemoryDataset
 from classificoogle.indexer.sources.definitions import general_topics
@@ -202,6 +202,8 @@ def _compare_with_active(
             "a like kind. Test both on labelled pages."
         )
     losses = [str(each) for each in comparisons if each.difference.is_clear_loss]
+    renamed = _renamed(context, dict.fromkeys(before.categories, ""), info.corpus, before.created)
+    losses.extend(shrinkage(active, model, renamed.keys()))
     worse = f"It is clearly worse than {before.reference}. {losses[0]}" if losses else None
     info.warnings.extend(filter(None, [worse]))
     return list(map(str, comparisons)), worse

@@ -70,7 +70,9 @@ class Layout(NamedTuple):
             known = [Names(answer["categories"]), reliable, *tiers, *pairs]
             cells[: len(known)] = known
         if self.settles:
-            labelled = record.entry.categories if isinstance(record.entry, Page) else ()
+            page = record.entry if isinstance(record.entry, Page) else Page()
+            # A group's name is a guess too, and the model's is the better one.
+            labelled = () if page.grouped and not page.labels.correction else page.categories
             cells.append(Names(labelled or answer.get("categories", ())))
         return cells
 

@@ -12,6 +12,7 @@ from classificoogle.service.routes.operations import Json, Operation
 from classificoogle.service.schemas import corpora as schemas
 from classificoogle.service.serving.state import service
 from classificoogle.workflows import corpora as workflow
+from classificoogle.workflows.models import learners
 from classificoogle.workflows.relabelling import relabel
 
 blueprint = Blueprint("corpora", __name__)
@@ -22,7 +23,12 @@ def list_all_corpora() -> Json:
     """List the corpora, with their pages by category."""
     state = service()
     corpora = {summary.name: summary._asdict() for summary in workflow.list_corpora(state.context)}
-    return {"corpora": list(corpora.values()), "default": state.default_corpus(list(corpora))}
+    own = learners(state.context, {name: each["model"] for name, each in corpora.items()})
+    return {
+        "corpora": list(corpora.values()),
+        "default": state.default_corpus(list(corpora)),
+        "learners": {name: info.name for name, info in own.items()},
+    }
 
 
 @Operation(blueprint, "GET", "/corpora/<name>", answer=schemas.Corpus, waits=True)

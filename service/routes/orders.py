@@ -15,6 +15,7 @@ from classificoogle.service.schemas import uploads as schemas
 from classificoogle.service.schemas.jobs import Job
 from classificoogle.service.serving.state import service
 from classificoogle.workflows.orders.adding import start_adding
+from classificoogle.workflows.orders.exporting import start_exporting
 from classificoogle.workflows.orders.grouping import start_accepting, start_discovery
 from classificoogle.workflows.orders.lists import Names, start_classifying
 from classificoogle.workflows.training import descriptions_of
@@ -42,6 +43,12 @@ def classify_list(body: schemas.ListRequest) -> Response:
         raise ClassificoogleError("bad_request", "Give either upload or corpus.")
     columns, crawling = body.columns.chosen(), _crawling(body, body.site_pages)
     return started(start_classifying(service().context, _model(body), source, columns, crawling))
+
+
+@_starts_job("/corpora/<name>/export")
+def export_labels(name: str) -> Response:
+    """Start writing a corpus's pages and their labels into a sheet, with no model's answers."""
+    return started(start_exporting(service().context, name))
 
 
 @_starts_job("/corpora/<name>/discover", body=schemas.DiscoverRequest)

@@ -99,7 +99,7 @@ def give_feedback(body: schemas.Feedback) -> Json:
 def undo_feedback(body: schemas.Undoing) -> Json:
     """Take an answer back, and bring back the one before it, unless another has followed."""
     corpus = service().corpus(body.corpus)
-    return page_label(corpus, undo(corpus, body.id, body.revision))
+    return page_label(corpus, undo(corpus, body.id, body.revision, body.reviewer))
 
 
 def _queue(queue: Queue) -> Json:

@@ -28,6 +28,8 @@ class Corpora(Schema):
     corpora: list[Corpus]
     default: str | None
     """The corpus for requests that name none."""
+    learners: dict[str, str]
+    """By corpus, the model to retrain from it. The one that classifies it may be another's."""
 
 
 class PageQuery(Schema):

@@ -42,6 +42,12 @@ class Labelled(Schema):
     notes: list[str]
 
 
+class Exported(Schema):
+    """Of `export`."""
+
+    exported: int
+
+
 class Example(Schema):
     id: str
     url: str | None
@@ -81,7 +87,7 @@ class Trained(Schema):
 
 class Job(Schema):
     id: str
-    workflow: Literal["train", "add_pages", "classify", "discover", "accept_groups"]
+    workflow: Literal["train", "add_pages", "classify", "export", "discover", "accept_groups"]
     state: Literal["running", "done", "failed"]
     corpus: str
     """Empty for a job that classifies an upload."""
@@ -104,7 +110,7 @@ class Job(Schema):
     """Set once it is stored, whether it serves or not."""
     held_back: str | None
     """If it does not serve for being clearly worse: why, in words."""
-    result: Added | Labelled | Discovered | Accepted | Trained | None
+    result: Added | Labelled | Exported | Discovered | Accepted | Trained | None
     """Lists of jobs leave it out."""
     files: list[str]
     can_retry: bool

@@ -88,6 +88,8 @@ class Undoing(Schema):
     id: PageId
     revision: Name
     """As the answer that is to be undone gave it."""
+    reviewer: Name | None = None
+    """To hold the page for. By default the hold that the answer ended comes back."""
 
 
 class Measurement(Schema):
@@ -101,9 +103,7 @@ class Measurement(Schema):
 
 class Learning(Schema):
     model: str | None
-    """The corpus's model, if it was trained on this corpus."""
-    train_as: str
-    """A name to train under that replaces no model of another corpus."""
+    """The model that was trained on this corpus. Another may classify it."""
     answers: int
     awaiting: int
     """Answers given since its active version was trained."""

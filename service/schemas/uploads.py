@@ -128,5 +128,5 @@ class GroupName(Request):
 
 
 class AcceptRequest(Request):
-    groups: list[GroupName] = Field(min_length=1, max_length=MOST_GROUPS)
-    """Those of one name are merged, and those left out are dropped."""
+    groups: list[GroupName] = Field(max_length=MOST_GROUPS)
+    """Those of one name are merged, and those left out are dropped, even if accepted before."""

@@ -69,6 +69,10 @@ class Service:
         if model := self.registry.at_hand(self.registry.default or ""):
             own = {model.info.corpus}
         candidates = [name for name in names if name in own] or names
+        # A model that was made from category names has an empty corpus.
+        if len(names) > 1 and not all(self.corpus(name).has_pages for name in candidates):
+            filled = [name for name in names if self.corpus(name).has_pages]
+            candidates = [name for name in candidates if name in filled] or filled or candidates
         return candidates[0] if len(candidates) == 1 else None
 
     @contextmanager

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -21,11 +23,14 @@ def test_rename_merge_restore_and_delete(page, service, module_engine):
     expect(link(page, "shelf")).to_be_visible()
     assert fits_a_phone(page)
     link(page, "shelf").click()
-    for old, new, action in (("Music", "Leisure", "Rename"), ("Sailing", "Leisure", "Merge")):
+    for old, new, action in (("Music", "Leisure", "Rename"), ("Sailing", "leisure", "Merge")):
         button(page, f"Rename or merge {old}").click()
         page.keyboard.type(new)
         button(page, action).click()
-        expect(page.locator("#outcome")).to_contain_text(f"{new}, on 6 pages")
+        notice = page.locator("#outcome p").filter(
+            has_text=re.compile(f"{old}.*Leisure, on 6 pages")
+        )
+        expect(notice).to_be_focused()
     expect(figure(page, "Categories")).to_have_text("2")
     assert service.get("/corpora/shelf").json()["categories"]["Leisure"] == 12
 
@@ -75,6 +80,33 @@ def test_a_file_that_cannot_be_used_says_why_and_a_failed_job_is_listed(page, se
     job.get_by_role("link").click()
     expect(page.get_by_role("alert")).to_contain_text(failed["error"]["message"][:30])
     assert fits_a_phone(page)
+
+
+def test_a_preview_is_of_what_is_pasted_now_and_keeps_every_choice(page, service):
+    page.goto(f"{service.url}/ui/corpora?add=")
+    links, cells = page.get_by_label("Links, one on each line"), page.locator(".rows td.used")
+    links.fill("1. Acme Ltd http://a.test\n2. b.test c.test")
+    button(page, "Use these links").click()
+    expect(cells).to_have_text(["http://a.test", "b.test", "c.test"])
+    links.fill("Where\tShelf\tNote\nhttp://a.test\tA; B\tfirst\nhttp://b.test\tC\tsecond")
+    expect(button(page, "Add the pages")).to_have_count(0)
+
+    button(page, "Use these links").click()
+    page.get_by_label("Column Shelf").select_option("Link")
+    expect(page.get_by_role("alert")).to_contain_text("Two columns are marked “Link”")
+    slow = []
+    page.route("**/preview", lambda route: slow.append(route))
+    page.get_by_label("Column Shelf").select_option("Category")
+    page.get_by_label("Column Note").select_option("Id")
+    page.get_by_text("More ways to read it").click()
+    page.unroute("**/preview")
+    page.get_by_label("Between several categories").fill(";")
+    with page.expect_request("**/preview") as asked:
+        page.keyboard.press("Enter")
+    wanted = {"url": "#1", "category": "#2", "id": "#3", "category_separator": ";"}
+    assert wanted.items() <= asked.value.post_data_json["columns"].items()
+    expect(page.locator(".rows td.remark")).to_have_text(["A; B", "C"])
+    assert service.get("/corpora/pasted").status_code == 404
 
 
 @pytest.mark.parametrize(

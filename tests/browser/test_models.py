@@ -72,6 +72,7 @@ def test_a_model_is_downloaded_uploaded_compared_made_the_default_and_deleted(pa
     fresh = [topic_page(f"Fresh {name}", words, name) for name, words in WORDS.items()]
     stock(engine, "fresh", fresh)
     with running_service() as service:
+        stock(engine, "other", topic_pages(3), "centroid")
         page.goto(f"{service.url}/ui/models")
         name, content = downloaded(page, "Download")
         button(page, "Upload a model…").click()
@@ -84,6 +85,8 @@ def test_a_model_is_downloaded_uploaded_compared_made_the_default_and_deleted(pa
 
         button(page, "Train a model").click()
         expect(page.get_by_label("Name", exact=True)).to_have_value("topics-2")
+        page.get_by_role("dialog").get_by_label("Corpus").select_option("other")
+        expect(page.get_by_label("Name", exact=True)).to_have_value("other-2")
         page.get_by_role("dialog").get_by_label("Corpus").select_option("fresh")
         expect(page.get_by_label("Name", exact=True)).to_have_value("fresh")
         page.get_by_label("Name", exact=True).fill("topics")
@@ -105,8 +108,8 @@ def test_a_model_is_downloaded_uploaded_compared_made_the_default_and_deleted(pa
         assert answering() == "topics-2"
         button(page, "Delete…").click()
         button(page, "Delete").click()
-        expect(page.locator("#model h2").first).to_have_text("topics")
-        assert answering() == "topics"
+        expect(heading(page, "topics-2")).to_have_count(0)
+        assert service.get("/models/topics-2").status_code == 404
 
 
 def test_a_pinned_service_says_so_and_long_names_stay_apart_in_the_matrix(page, engine):

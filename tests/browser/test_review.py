@@ -40,7 +40,7 @@ def test_correct_retrain_see_the_change_and_roll_back(page, service):
     expect(page.get_by_text("3 answers await training")).to_be_visible()
     assert labels(service, "topics")["Beekeeping"] == 3
 
-    button(page, "Retrain now").click()
+    button(page, "Retrain topics").click()
     expect(page.get_by_role("progressbar", name="Training topics")).to_be_visible()
     expect(page.get_by_role("link", name="See how it does")).to_be_visible()
     page.reload()

@@ -1,5 +1,6 @@
 """Two people at once, and what must not happen under a reviewer's hands."""
 
+import csv
 import re
 
 import pytest
@@ -7,8 +8,8 @@ from playwright.sync_api import expect
 
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.models import ModelStore
-from tests.support.browser import button, fits_a_phone, heading
-from tests.support.service import running_service
+from tests.support.browser import button, downloaded, fits_a_phone, heading
+from tests.support.service import running_service, wait_for
 from tests.support.topics import WORDS, stock, topic_page, topic_pages
 
 
@@ -51,12 +52,17 @@ def test_two_reviewers_get_different_pages_with_no_model(page, other_page, servi
     assert len({*mine, *theirs}) == 5
 
     page.goto("about:blank")  # Leaving frees the rest.
-    while not title(other_page).is_visible():
-        button(other_page, "Look again").click()
-        expect(
-            title(other_page).or_(button(other_page, "Look again")).locator("visible=true")
-        ).to_be_visible()
+    asking = {"reviewer": "observer", "size": 0}
+    wait_for(lambda: not service.post("/corpora/shared/review", json=asking).json()["with_others"])
+    button(other_page, "Look again").click()
     expect(other_page.get_by_text("3 pages left")).to_be_visible()
+
+    page.goto(f"{service.url}/ui/corpus?corpus=shared")
+    button(page, "Download…").click()
+    button(page, "Make the spreadsheet").click()
+    rows = csv.DictReader(downloaded(page, "Download CSV")[1].decode().splitlines())
+    given = {row["id"]: row["final_category"] for row in rows if row["correction"]}
+    assert given == dict.fromkeys(mine, "Mine") | dict.fromkeys(theirs, "Theirs")
 
 
 def test_neither_an_answer_nor_undo_erases_another_person_s(
@@ -97,7 +103,7 @@ def test_typing_survives_a_save_a_training_and_the_last_page(page, service, modu
     expect(button(page, "Undo")).to_be_visible()
 
     looked_at, field = title(page).inner_text(), page.get_by_label("Another category")
-    button(page, "Retrain now").click()
+    button(page, "Retrain typing").dblclick()
     page.keyboard.type("/M")
     expect(page.locator("#jobs")).to_contain_text("Lone")  # One page cannot be learnt from.
     curve = page.get_by_role("list", name="Accuracy of each training").get_by_role("listitem")
@@ -109,11 +115,21 @@ def test_typing_survives_a_save_a_training_and_the_last_page(page, service, modu
 
     page.keyboard.press("Enter")
     expect(heading(page, "No unlabelled pages are waiting")).to_be_visible()
-    page.keyboard.type("uuu")
+    expect(page.get_by_role("alert")).to_have_count(0)
+    expect(page.locator("#case")).to_have_attribute("aria-busy", "false")
+    page.keyboard.type("u")
+    assert page.locator("#case").get_attribute("aria-busy") == "false"
+    assert label(service, "typing", looked_at) == "Music"
     page.keyboard.press("Escape")
     page.keyboard.press("u")
     expect(title(page)).to_have_text(looked_at)
     assert [label(service, "typing", each) for each in (first, looked_at)] == ["Lone", None]
+
+    button(page, "Undo").click()  # An answer from before the reload
+    expect(title(page)).to_have_text(first)
+    page.reload()
+    answer(page, "/Music\n")
+    expect(page.get_by_text("1 page left")).to_be_visible()
 
 
 def test_answers_never_retrain_the_model_of_another_corpus(page, service, module_engine):
@@ -124,6 +140,7 @@ def test_answers_never_retrain_the_model_of_another_corpus(page, service, module
     page.goto(f"{service.url}/ui/review?corpus=archive")
     answer(page, "/Music\n")
     button(page, "Train a model").click()
+    expect(page.get_by_role("dialog")).to_contain_text("classifies archive in the place of shop")
     page.get_by_label("Method").select_option("centroid")
     button(page, "Start training").click()
     expect(page.locator("#jobs")).to_contain_text("A new version of archive is trained")

@@ -26,7 +26,7 @@ def service(module_engine, sites, index):
     stock(
         module_engine, "another", topic_pages(3, {"A": "alpha beta", "B": "gamma eta"}), "centroid"
     )
-    stock(module_engine, "untrained", [topic_page("Bare", WORDS["Music"])])
+    stock(module_engine, "untrained", [topic_page("Αθήνα Свёкла", WORDS["Music"])])
     settings = {
         "CLASSIFICOOGLE_SEARXNG_URL": providers.searxng(sites, index).url(""),
         "CLASSIFICOOGLE_SEARCH_TIMEOUT": "600",
@@ -75,7 +75,8 @@ def test_why_asks_the_model_of_the_result_and_an_untrained_corpus_has_none(page,
     results(page).first.get_by_role("link", name="Why?").click()
     expect(page.get_by_role("link", name=re.compile("^another@"))).to_be_visible()
 
-    page.goto(f"{service.url}/?corpus=untrained")
+    page.goto(f"{service.url}/?corpus=untrained&q=ΑΘΗΝΑ свекла")
+    expect(results(page).get_by_role("heading").locator("mark")).to_have_text(["Αθήνα", "Свёкла"])
     expect(results(page)).to_contain_text("no category")
     results(page).get_by_role("link", name="Open").click()
     expect(heading(page, "Text")).to_be_visible()

@@ -109,6 +109,7 @@ def test_a_labelled_sheet_teaches_a_model_that_labels_another(page, engine, site
         expect(listed).to_have_text([re.compile("Zoo.*uncertain")])
         assert fits_a_phone(page)
         button(page, "All").click()
+        page.reload()
         expect(listed).to_have_count(5)
 
         name, content = downloaded(page, "Download xlsx")
@@ -151,6 +152,11 @@ def test_unlabelled_pages_are_grouped_named_reviewed_and_downloaded(page, servic
     page.reload()
     expect(page.get_by_text("2 categories, 30 pages to label")).to_be_visible()
     assert fits_a_phone(page)
+    group("invoice").get_by_role("checkbox").check()
+    button(page, "Accept the groups").click()
+    expect(page.get_by_text("40 pages labelled")).to_be_visible()
+    page.go_back()
+    group("invoice").get_by_role("checkbox").uncheck()
     button(page, "Accept the groups").click()
     expect(page.get_by_text("30 pages labelled")).to_be_visible()
     counts = service.get("/corpora/saved").json()["categories"]
@@ -170,6 +176,10 @@ def test_unlabelled_pages_are_grouped_named_reviewed_and_downloaded(page, servic
     button(page, "Make the spreadsheet").click()
     rows = {row["title"]: row for row in rows_of(downloaded(page, "Download xlsx")[1])}
     assert len(rows) == 56
+    assert [sum(bool(row[name]) for row in rows.values()) for name in ("loaded_as", "group")] == [
+        0,
+        30,
+    ]
     assert [title for title, row in rows.items() if row["correction"]] == [reviewed]
     assert {row["category"] for title, row in rows.items() if "soup" in title} == {"Kitchen"}
 

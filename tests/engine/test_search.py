@@ -36,6 +36,11 @@ def test_tags_boost_and_any_script_is_found(engine):
     assert search(corpus, "").total == 6
 
 
+def test_a_pasted_chinese_sentence_is_found(engine):
+    sentence = "".join(map(chr, range(0x4E00, 0x4E00 + 55)))
+    assert search(loaded(engine, [Page(text=sentence), Page(text="word")]), sentence).total == 1
+
+
 def test_a_query_of_too_many_words_is_refused(engine):
     corpus = loaded(engine, [Page(text="word")])
     ideographs = "".join(map(chr, range(0x4E00, 0x4E00 + 400)))

@@ -125,6 +125,7 @@ def walk_jobs(call):
     assert call("GET /jobs/{job}/rows", job=job["id"])["rows"]
     assert [call("GET /jobs/{job}/files/{file}", job=job["id"], file=f) for f in job["files"]]
     call("POST /classify/list", {"corpus": "new"})
+    call("POST /corpora/{name}/export", name="new")
     call("GET /jobs", query={"kind": "all"})
     call("DELETE /jobs/{job}", job=job["id"])
     call("DELETE /uploads/{upload}", upload=upload)

@@ -126,7 +126,7 @@ def test_answers_await_a_training_which_doubts_a_wrong_one_and_names_those_left_
     desk.answer(odd, "Odd")
     for page in others:
         correct(desk.corpus, page["id"], topic_of(page["id"]))
-    nothing_yet = {"model": None, "train_as": name, "answers": 24, "awaiting": 24, "curve": []}
+    nothing_yet = {"model": None, "answers": 24, "awaiting": 24, "curve": []}
     assert desk.learning() == nothing_yet
 
     job = desk.run("/models", corpus=name)

@@ -22,7 +22,7 @@ from classificoogle.workflows.orders.placing import MOST_RUNNING
 from classificoogle.workflows.uploads import store_upload
 from tests.support.pages import loaded, topic_html, topic_pages, trained
 from tests.support.service import problem, running_service, wait_for
-from tests.support.sites import Sites, page, stall
+from tests.support.sites import Reply, Sites, page, stall
 from tests.support.sources import topic_model, warc_response, write_workbook, zipped
 
 ROBOTS, BAKING, SAILING = (topic_html(topic, 100) for topic in ("Robots", "Baking", "Sailing"))
@@ -198,6 +198,13 @@ def test_pages_are_loaded_from_each_format_and_no_name_leaves_its_folder(service
     for name in ("..%2F..%2Fuploads", "..", "work", ".rows.jsonl", "skipped.csv%00"):
         assert download(service, jobs[0], name).status_code == 404
     assert problem(preview(service, "%2E%2E%2Ejobs")) == (404, "upload_not_found")
+
+
+def test_adding_a_list_again_fetches_the_links_that_had_failed(service, sites):
+    site = sites.add({"/": [Reply(status=403), ROBOTS]})
+    refused = add(service, "again", upload(service, site.url()))
+    assert refused["error"]["code"] == "no_pages"
+    assert service.finished(service.post(f"/jobs/{refused['id']}/retry"))["result"]["stored"] == 1
 
 
 def test_a_list_without_a_usable_row_fails_and_says_why(service):
@@ -382,6 +389,7 @@ def test_typed_categories_make_a_model_once(service):
     assert found == list(zip(texts, body["categories"], strict=True))
     assert "names alone" in first["result"]["notes"][0]
     assert second["result"] == first["result"]
+    assert "the corpus pages" in order_list(service, **body | {"model": "pages"}).json()["detail"]
 
 
 def test_a_service_with_a_token_and_the_usual_rules(service, sites):

@@ -95,5 +95,8 @@ def results(page):
 
 
 def fits_a_phone(page):
+    size = page.viewport_size
     page.set_viewport_size({"width": 320, "height": 640})
-    return page.evaluate("document.documentElement.scrollWidth") <= 320
+    width = page.evaluate("document.documentElement.scrollWidth")
+    page.set_viewport_size(size)
+    return width <= 320

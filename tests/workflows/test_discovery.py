@@ -16,6 +16,7 @@ from classificoogle.indexer.sources import read_pages
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.corpora import export_corpus
 from classificoogle.workflows.discovery import accept_groups, discover
+from classificoogle.workflows.relabelling import relabel
 from tests.support.encoders import code_of
 from tests.support.pages import TOPICS, loaded, topic_of, topic_pages, trained, unlabelled
 
@@ -59,9 +60,9 @@ def test_a_group_never_replaces_a_sources_or_a_persons_label(engine):
     groups = found_groups()
     correct(corpus, "Robots-0", "Mine")
     load_pages(corpus, [replace(pages[1], labels=Labels("Theirs"))])
-    assert accept_groups(Context(), "pages", groups).labelled == 15
+    assert accept_groups(Context(), "pages", groups, "one").labelled == 15
     load_pages(corpus, [replace(pages[2], labels=Labels("Later"))])
-    accepted = accept_groups(Context(), "pages", groups)
+    accepted = accept_groups(Context(), "pages", groups, "one")
     assert (accepted.labelled, accepted.corpus.unlabelled) == (14, 1)
     assert [corpus.page(page.id).label for page in pages[:4]] == [
         "Mine",
@@ -70,6 +71,22 @@ def test_a_group_never_replaces_a_sources_or_a_persons_label(engine):
         "Robots",
     ]
     assert corpus.page("Robots-2").is_representative
+
+
+def test_accepting_again_changes_only_what_that_discovery_has_labelled(engine):
+    corpus = loaded(engine, unlabelled(topic_pages()))
+    (_, first), (_, second), (_, third) = found_groups()
+
+    def accept(discovery, *groups):
+        return accept_groups(Context(), "pages", groups, discovery).corpus.categories
+
+    accept("old", ("A", first), ("B", second))
+    correct(corpus, second[0], "Mine")
+    relabel(Context(), "pages", "A", "Renamed")
+    assert accept("old", ("A", first)) == {"Renamed": 6, "Mine": 1}
+    correct(corpus, second[0], None)
+    assert accept("new", ("X", second)) == {"Renamed": 6, "X": 6}
+    assert accept("old", ("B", second), ("C", third)) == {"X": 6, "C": 6}
 
 
 def test_accepted_pages_do_not_measure_accuracy_and_leave_those_that_do(engine, tmp_path):

@@ -15,6 +15,7 @@ from classificoogle.engine.models import ModelStore
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.sources import Columns
 from classificoogle.methods.registry import Choices
+from classificoogle.runtime.processes import ProcessMark
 from classificoogle.workflows.classifying import classify_list
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.corpora import delete_corpus, export_corpus, list_corpora
@@ -24,14 +25,16 @@ from classificoogle.workflows.fitting import fit_source
 from classificoogle.workflows.jobs import cancel_job, restart_job, run_job, start_job
 from classificoogle.workflows.loading import load
 from classificoogle.workflows.models import list_models
+from classificoogle.workflows.orders.adding import start_adding
 from classificoogle.workflows.orders.supervision import resume_jobs
 from classificoogle.workflows.sources import Files
 from classificoogle.workflows.training import Training, train
+from classificoogle.workflows.uploads import store_upload
 from tests.support.corpora import STARTER
 from tests.support.engine_proxy import EngineProxy
 from tests.support.pages import loaded, topic_html, topic_pages
 from tests.support.service import running_service, wait_for
-from tests.support.sites import Sites
+from tests.support.sites import Sites, stall
 
 CENTROID = Choices("centroid")
 TRAINING = Training("pages", "pages", CENTROID.recipe())
@@ -160,6 +163,24 @@ def test_an_interrupted_job_is_cancelled_at_once_and_stays_so(engine):
     with pytest.raises(ClassificoogleError) as caught:  # As by a service that saw it just before.
         restart_job(Context(), partial(list_corpora), job)
     assert (caught.value.code, store.get(job.id).error["code"]) == ("job_state", "cancelled")
+
+
+def test_an_interrupted_job_does_not_keep_its_corpus_from_being_deleted(engine):
+    loaded(engine, topic_pages(1))
+    job = interrupted(engine, corpus="pages")
+    delete_corpus(Context(), "pages")
+    assert (list_corpora(Context()), JobStore(engine).get(job.id).state) == ([], "failed")
+
+
+def test_a_process_whose_job_was_given_to_another_ends_and_writes_no_more(engine):
+    store = JobStore(engine)
+    with Sites() as sites:
+        links = store_upload("links.txt", [sites.add({"/": stall()}).url().encode()])
+        job = start_adding(Context(), "pages", links, Columns(), CrawlOptions(allow_private=True))
+        wait_for(lambda: store.get(job.id).stage != job.stage)
+        store.put(taken := replace(job, starts=2, process=ProcessMark.of()))
+        wait_for(lambda: job.process.find() is None)
+    assert (store.get(job.id).process, store.get(job.id).state) == (taken.process, "running")
 
 
 def test_a_job_that_keeps_dying_is_given_up(engine):

@@ -80,6 +80,21 @@ def test_only_a_change_for_the_worse_is_held_back(engine, pages, is_held):
     assert retrain().is_active != is_held
 
 
+@pytest.mark.parametrize(
+    ("pages", "lack"),
+    [
+        (topic_pages(2), "learned from 6 pages"),
+        ([replace(p, labels=Labels(p.label.upper())) for p in topic_pages(4)], "0 of that one's 3"),
+    ],
+)
+def test_another_corpus_of_the_same_name_does_not_replace_a_model(engine, pages, lack):
+    first = trained(loaded(engine, PAGES), "centroid", "m").info.version
+    delete_corpus(Context(), "pages")
+    loaded(engine, pages)
+    assert lack in retrain().held_back
+    assert active(engine) == first
+
+
 def test_labels_that_are_scrambled_by_corrections_are_held_back(engine):
     corpus = loaded(engine, PAGES)
     trained(corpus, "centroid", "m")

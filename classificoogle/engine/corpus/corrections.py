@@ -13,6 +13,7 @@ from classificoogle.engine.connection.client import Json, if_unchanged
 from classificoogle.engine.connection.failures import EngineError
 from classificoogle.engine.corpus.cleaning import mark_duplicates
 from classificoogle.engine.corpus.documents import PAGE_FIELDS, document_fields, stored_page
+from classificoogle.engine.corpus.holds import new_hold
 from classificoogle.engine.corpus.review import likely_choice
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.corpus.variants import rewrite
@@ -45,7 +46,7 @@ def correct(
     return _change(corpus, corpus.page(id_or_url).key, revision, answer)
 
 
-def undo(corpus: Corpus, id_or_url: str, revision: str) -> Page:
+def undo(corpus: Corpus, id_or_url: str, revision: str, reviewer: str | None = None) -> Page:
     """Take back the answer that led to this revision, and bring back the one before it."""
 
     def earlier_answer(page: Page, stored: Json) -> Json:
@@ -57,7 +58,8 @@ def undo(corpus: Corpus, id_or_url: str, revision: str) -> Page:
         label = answer["correction"] or page.labels.category
         guess = (stored.get("held_out") or {}).get("category")
         doubt = {"held_out": {"disagrees": not agrees(guess, label)}} if guess else {}
-        return answer | doubt | {"earlier_answers": json.dumps(earlier)}
+        hold = {"held": new_hold(reviewer)} if reviewer else {}
+        return answer | doubt | hold | {"earlier_answers": json.dumps(earlier)}
 
     return _change(corpus, corpus.page(id_or_url).key, revision, earlier_answer)
 

@@ -2,19 +2,23 @@
 
 from collections.abc import Mapping
 
+from classificoogle.engine.connection.client import Json
 from classificoogle.engine.corpus.cleaning import update_pages
 from classificoogle.engine.corpus.queries import LABELLED
 from classificoogle.engine.corpus.store import Corpus
 
 
-def label_grouped(corpus: Corpus, labels: Mapping[str, str]) -> int:
-    """`labels` is by page id. It never replaces a source's or a person's label. Returns how many.
+def label_grouped(corpus: Corpus, labels: Mapping[str, str], discovery: str) -> int:
+    """Let `labels`, by page id, replace those that this discovery has given. Returns how many.
 
-    It is stored as the page's category, so a later load with a label, or a correction, wins.
+    It never replaces another label. It is stored as the page's category, so a later load with a
+    label, or a correction, wins.
     """
-    loaded = {"bool": {"filter": LABELLED, "must_not": {"term": {"grouped": True}}}}
-    open_to_it = {"bool": {"must_not": [loaded, {"exists": {"field": "correction"}}]}}
-    pages = [page for page in corpus.outlines(["id"], open_to_it) if page.id in labels]
-    changes = ((page.key, {"category": labels[page.id or ""], "grouped": True}) for page in pages)
-    update_pages(corpus, changes)
-    return len(pages)
+    its_own = [{"term": {"grouped": True}}, {"term": {"grouped_in": discovery}}]
+    open_to_it = [{"bool": {"filter": its_own}}, {"bool": {"must_not": LABELLED}}]
+    changes: dict[str, Json] = {}
+    for page in corpus.outlines(["id"], {"bool": {"should": open_to_it}}):
+        if (name := labels.get(page.id or "")) or page.labels.category:
+            changes[page.key] = {"category": name, "grouped": bool(name), "grouped_in": discovery}
+    update_pages(corpus, changes.items())
+    return sum(change["grouped"] for change in changes.values())

@@ -53,11 +53,15 @@ def hand_out(corpus: Corpus, kind: str, reviewer: Reviewer, size: int) -> Handed
     return Handed(got, listing(corpus, 0, 0, others).total)
 
 
+def new_hold(reviewer: str) -> Json:
+    return {"by": reviewer, "until": _in_minutes(HELD_MINUTES)}
+
+
 def _hold(corpus: Corpus, keys: list[str], name: str, wanted: bool = True) -> set[str]:
     """Begin, renew or end a reviewer's holds. Returns the keys for which no other came first."""
     if not keys:
         return set()
-    done, hold = set(), {"by": name, "until": _in_minutes(HELD_MINUTES)} if wanted else None
+    done, hold = set(), new_hold(name) if wanted else None
     for found in corpus.engine.get_many(corpus.index, keys, ["held"]):
         held = found["_source"].get("held")
         if held and held["by"] != name and held["until"] > clock.now():

@@ -16,7 +16,7 @@ from classificoogle.engine.corpus.queries import (
     first_of,
     read_counts,
 )
-from classificoogle.engine.corpus.search_query import every_word, sought
+from classificoogle.engine.corpus.search_query import as_typed, every_word, sought
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.reading.folding import fold
 
@@ -114,19 +114,19 @@ def search(
     """Pages that hold every word of `query`, best first. An empty query matches all pages."""
     if len(query) > MAX_QUERY_LENGTH:
         raise _too_long()
-    body: Json = {
-        "query": {"bool": {"must": every_word(query, corpus.weights), "must_not": SET_ASIDE}},
-        "aggs": counts_by_first_of(_SHOWN),
-        "sort": ["_score", {"id": "asc"}],
-    }
+    body: Json = {"aggs": counts_by_first_of(_SHOWN), "sort": ["_score", {"id": "asc"}]}
     if category is not None:
         body["post_filter"] = _shown_in(category)
-    try:
-        reply = find_hits(corpus, offset, size, **body)
-    except EngineError as error:
-        if _TOO_MANY_CLAUSES.search(error.message):
-            raise _too_long() from error
-        raise
+    for matching in (every_word, as_typed):
+        body["query"] = {"bool": {"must": matching(query, corpus.weights), "must_not": SET_ASIDE}}
+        try:
+            reply = find_hits(corpus, offset, size, **body)
+            break
+        except EngineError as error:
+            if not _TOO_MANY_CLAUSES.search(error.message):
+                raise
+    else:
+        raise _too_long()
     hits = reply["hits"]
     counts = read_counts(reply["aggregations"], _SHOWN) if "aggregations" in reply else {}
     branches = _count_branches(corpus, body["query"], counts)

@@ -29,6 +29,12 @@ def every_word(query: str, weights: Weights) -> Json:
     return {"bool": {"must": [_any_spelling(typed, weights) for typed in query.split()]}}
 
 
+def as_typed(query: str, weights: Weights) -> Json:
+    """With far fewer clauses, for a query so long that the engine refuses `every_word`."""
+    fields = [f"title^{weights['title']}", "description", "body"]
+    return {"multi_match": _match(query, weights)["multi_match"] | {"fields": fields}}
+
+
 def sought(query: str) -> list[str]:
     """What a passage that matches has in it, once it is folded."""
     return [part for word in words_of(query) for part in _telling_parts(word)]

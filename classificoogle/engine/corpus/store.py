@@ -77,6 +77,10 @@ class Corpus:
         return name
 
     @property
+    def has_pages(self) -> bool:
+        return self.count({"match_all": {}}) > 0
+
+    @property
     def caveats(self) -> list[str]:
         """What must be said with any figure that is measured on these pages."""
         return list(self._meta.get("caveats", []))

@@ -75,7 +75,9 @@ def _add(context: JobContext, order: Order, on_skip: Callable[[Skip], None]) -> 
         pages, corpus, error = load(context, name, Files([file], columns), None, on_skip)
         stored, renamed, conflicts = pages.added + pages.updated, pages.relabelled, pages.conflicts
     else:
-        report = crawl(context, name, LinkList(file, columns), order.crawling, on_skip=on_skip)
+        # After an interruption, links that have just failed are not tried once more.
+        source, retry = LinkList(file, columns), context.job.starts == 1
+        report = crawl(context, name, source, order.crawling, None, retry, on_skip=on_skip)
         links, corpus, error, renamed = report
         stored, conflicts = links.outcomes.get(STORED, (0, ""))[0], links.conflicts
     notes = list(naming_notes(corpus.categories))

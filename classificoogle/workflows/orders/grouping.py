@@ -44,7 +44,10 @@ def discover(context: JobContext, order: Order) -> Json:
 
 
 def start_accepting(context: Context, discovered: Job, names: Mapping[int, str]) -> Job:
-    """`names` gives a category to some of a finished job's groups, by their place."""
+    """`names` gives a category to some of a finished job's groups, by their place.
+
+    The others lose the labels that accepting them earlier has given.
+    """
     try:
         groups = json.loads((folder_of(discovered.id) / _GROUPS).read_bytes())
     except OSError as error:
@@ -59,9 +62,10 @@ def start_accepting(context: Context, discovered: Job, names: Mapping[int, str])
         (folder / _GROUPS).write_text(json.dumps(chosen))
 
     corpus = context.corpus(discovered.corpus).name
-    return place(context, accept_groups, corpus, {}, prepare=prepare)
+    return place(context, accept_groups, corpus, {"discovery": discovered.id}, prepare=prepare)
 
 
 def accept_groups(context: JobContext, order: Order) -> Json:
     groups = json.loads((order.work_folder / _GROUPS).read_bytes())
-    return {"labelled": discovery.accept_groups(context, context.job.corpus, groups).labelled}
+    done = discovery.accept_groups(context, context.job.corpus, groups, order.fields["discovery"])
+    return {"labelled": done.labelled}

@@ -11,6 +11,7 @@ import orjson
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.levels import is_within
+from classificoogle.engine.corpus.store import list_corpora
 from classificoogle.engine.jobs import Job
 from classificoogle.engine.models import ModelStore
 from classificoogle.fetching.options import CrawlOptions
@@ -143,6 +144,11 @@ def _made_before(context: Context, names: Names) -> Model | None:
     """The model of that name, if it was made from the same. Any other must not be replaced."""
     wanted = plan_training(context, names.model, names.choices).recipe
     if names.model not in (store := ModelStore(context.engine)).names():
+        if names.model in list_corpora(context.engine) and context.corpus(names.model).has_pages:
+            raise ClassificoogleError(
+                "bad_request",
+                f"The model would learn from the corpus {names.model} too. Choose another name.",
+            )
         return None
     if names.model in store.active():
         used = store.recipe(names.model)

@@ -9,6 +9,7 @@ from classificoogle.runtime import clock
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.jobs import folder_of, restart_job
 from classificoogle.workflows.orders.adding import add_pages
+from classificoogle.workflows.orders.exporting import export
 from classificoogle.workflows.orders.grouping import accept_groups, discover
 from classificoogle.workflows.orders.lists import classify
 from classificoogle.workflows.orders.placing import Order, Work, carrying_out, check_room
@@ -16,6 +17,7 @@ from classificoogle.workflows.orders.placing import Order, Work, carrying_out, c
 _WORKS: dict[str, Work] = {
     "add_pages": add_pages,
     "classify": classify,
+    "export": export,
     "discover": discover,
     "accept_groups": accept_groups,
 }

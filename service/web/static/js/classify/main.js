@@ -35,12 +35,19 @@ function offerKinds(kind, chosen) {
   fillSelect(byId("kind"), [["", guess], ...Object.entries(kinds)], chosen);
 }
 
+function forgetAnswer() {
+  nextSignal();
+  fill(answer);
+  answer.ariaBusy = false;
+}
+
 function showFile() {
   const forget = button("Remove", usePasted, "button.plain.small");
   fill(byId("chosen-file"), file && ["File: ", el("strong", {}, isolated(file.name)), forget]);
 }
 
 function usePasted() {
+  if (answered === "list") forgetAnswer(); // Its button would send the list as it was.
   const chosen = !file && content.value.trim() ? byId("kind").value : "";
   file = null;
   showFile();
@@ -123,9 +130,7 @@ async function classify() {
 /** A list's preview holds for any model, and a page's answer for one alone. */
 function onModelChanged() {
   if (!answered || answered === "list") return;
-  nextSignal();
-  fill(answer);
-  answer.ariaBusy = false;
+  forgetAnswer();
   if (choice.exists) classify();
 }
 

@@ -32,11 +32,17 @@ export class ModelChoice {
     if (!byId("classify").reportValidity()) {
       throw new Problem("bad_request", "The categories or their model’s name are missing.");
     }
+    const fields = this.#names.request();
+    if (chooser.value === TOPICS) {
+      const model = [GENERAL, fields.encoder].filter(Boolean).join("-");
+      if (this.catalog.models.find(model)) return { model };
+      return { model: this.catalog.freeName(model), ...fields };
+    }
     const model = this.#name.value;
     if (this.catalog.freeName(model) !== model) {
       throw new Problem("bad_request", `A model or a corpus is called ${model} already.`);
     }
-    return { model, ...this.#names.request() };
+    return { model, ...fields };
   }
 
   /** The model's reference, once it is there. Null if it could not be made. */
@@ -47,6 +53,7 @@ export class ModelChoice {
 
   async #make() {
     const { model, ...fields } = this.request();
+    if (!fields.categories) return model;
     const started = await post("models", { corpus: model, ...fields });
     fill(byId("jobs"));
     if (!(await watchTraining(started, byId("jobs")))) return null;
@@ -61,8 +68,7 @@ export class ModelChoice {
       options.unshift([wanted, `${wanted} (${models.require(wanted).method})`]);
     }
     if (!problem) {
-      if (!models.find(GENERAL)) options.push([TOPICS, "General topics"]);
-      options.push([OWN_NAMES, "Categories that I type…"]);
+      options.push([TOPICS, "General topics"], [OWN_NAMES, "Categories that I type…"]);
     }
     if (!options.length) throw problem;
     fillSelect(chooser, options, wanted ?? models.default);
@@ -73,7 +79,7 @@ export class ModelChoice {
     const isGeneral = chooser.value === TOPICS;
     const isNew = isGeneral || chooser.value === OWN_NAMES;
     this.#names = isNew && namesFields(this.catalog.models, isGeneral);
-    this.#name = nameInput(this.catalog.freeName(isGeneral ? GENERAL : "my-categories"));
+    this.#name = nameInput(this.catalog.freeName("my-categories"));
     const naming = !isGeneral && field("Keep them as the model", this.#name);
     fill(byId("names"), isNew && el("div.stack.narrow", {}, this.#names.element, naming));
   }

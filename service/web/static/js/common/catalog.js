@@ -30,12 +30,6 @@ class Models {
     return found;
   }
 
-  /** The model that learns from this corpus. The one that classifies it may be another corpus's. */
-  trainedOn(corpus) {
-    const candidates = [this.find(corpus.model), this.find(corpus.name), ...this.serving];
-    return candidates.find((model) => model?.corpus === corpus.name);
-  }
-
   /** What a model's scores are. One that has been deleted since it gave them cannot say. */
   scale(model) {
     const found = model && this.find(`${model.name}@${model.version}`);
@@ -58,11 +52,14 @@ export const loadModels = async () => new Models(await get("models"));
 
 /** Both lists. Without an engine there are no corpora, and `problem` says why. */
 export async function loadCatalog() {
-  const noCorpora = (problem) => ({ corpora: [], default: null, problem });
+  const noCorpora = (problem) => ({ corpora: [], default: null, learners: {}, problem });
   const listing = get("corpora").catch(noCorpora);
   const models = await loadModels();
-  const { corpora, default: chosen, problem } = await listing;
+  const { corpora, default: chosen, learners, problem } = await listing;
   const corpusNamed = (name) => corpora.find((corpus) => corpus.name === name);
+  /** The model to retrain from a corpus. The one that classifies it may be another corpus's. */
+  const learnerOf = ({ name }) =>
+    Object.hasOwn(learners, name) ? models.find(learners[name]) : undefined;
   function requireCorpus(name) {
     if (problem) throw problem;
     if (!corpusNamed(name)) throw new Problem("corpus_not_found", `There is no corpus ${name}.`);
@@ -80,5 +77,14 @@ export async function loadCatalog() {
   // A model that was made from category names has an empty corpus.
   const usual = [corpusNamed(chosen), ...corpora].filter(Boolean);
   const defaultCorpus = (usual.find(({ pages }) => pages) ?? usual[0])?.name;
-  return { models, corpora, corpusNamed, requireCorpus, freeName, defaultCorpus, problem };
+  return {
+    models,
+    corpora,
+    corpusNamed,
+    requireCorpus,
+    learnerOf,
+    freeName,
+    defaultCorpus,
+    problem,
+  };
 }

@@ -10,10 +10,17 @@ const MAX_MARKS = 2000;
 
 export const words = (text) => text.match(/[\p{L}\p{N}\p{M}]+/gu) ?? [];
 
+/** Letters without their accents, each in its old place. */
+const unaccented = (text) =>
+  text.replace(/[\u00c0-\u04ff\u1e00-\u1fff]/g, (letter) => letter.normalize("NFD")[0]);
+
+/** A word's letters, with any marks after each. */
+const anyMarks = (word) => unaccented(word).replace(/\p{M}/gu, "").replace(/./gu, "$&\\p{M}*");
+
 function pattern(term) {
   if (UNSPACED.test(term)) return words(term).join("\\P{L}*");
   // Models and the engine stem their words, so plain English endings count as the same word.
-  const stems = words(term).map((word) => word.replace(/(?<=\p{L}{3})s$/u, "") + ENDINGS);
+  const stems = words(term).map((word) => anyMarks(word.replace(/(?<=\p{L}{3})s$/u, "")) + ENDINGS);
   return `(?<![\\p{L}\\p{M}])${stems.join("[^\\p{L}\\p{N}]+")}(?![\\p{L}\\p{M}])`;
 }
 
@@ -23,16 +30,17 @@ function pattern(term) {
  */
 export function highlight(text, terms) {
   const longestFirst = terms
-    .filter(({ term }) => words(term).length)
+    .filter(({ term }) => /[\p{L}\p{N}]/u.test(term))
     .sort((a, b) => b.term.length - a.term.length);
   if (!text || !longestFirst.length) return [text];
   const anyTerm = new RegExp(longestFirst.map(({ term }) => `(${pattern(term)})`).join("|"), "giu");
   const parts = [];
   let end = 0;
-  for (const match of text.matchAll(anyTerm)) {
+  for (const match of unaccented(text).matchAll(anyTerm)) {
     if (parts.length >= 2 * MAX_MARKS) break;
     const { share, title } = longestFirst[match.slice(1).findIndex(Boolean)];
-    parts.push(text.slice(end, match.index), el("mark", { "--share": share, title }, match[0]));
+    const found = text.slice(match.index, match.index + match[0].length);
+    parts.push(text.slice(end, match.index), el("mark", { "--share": share, title }, found));
     end = match.index + match[0].length;
   }
   return [...parts, text.slice(end)];

@@ -14,8 +14,10 @@ const MORE_JOBS = 50;
 const MOST_JOBS = 1000;
 const POLL_MS = 1500;
 
+const isRunning = ({ state }) => state === "running";
+
 function stateOf(job) {
-  if (job.state === "running") return el("span.tag.waiting", {}, stageText(job));
+  if (isRunning(job)) return el("span.tag.waiting", {}, stageText(job));
   if (job.state === "done") return el("span.tag.good", {}, "done");
   if (wasCancelled(job)) return el("span.tag", {}, "cancelled");
   return el("span.tag.bad", { title: job.error.message }, "failed");
@@ -32,17 +34,23 @@ const row = (job) =>
 
 /** List in `box` the jobs that `keep` holds for, if any. `onEnded` is called when one has ended. */
 export function listJobs(box, heading, { keep = () => true, onEnded } = {}) {
-  let [jobs, size, running] = [[], FIRST_JOBS, []];
+  let [jobs, size, reach, running] = [[], FIRST_JOBS, MOST_JOBS, []];
+  const rows = new Map();
   const listing = table(["Job", "State", "Started"], []);
   const more = button("Show earlier ones", showMore, "button.plain.small");
   const outcome = el("div");
   fill(box, el("h2", {}, heading), outcome, scrolling("div.scroller", heading, listing), more);
 
+  /** Rows stay where they are, so that neither the focus nor a click is lost. */
   function show() {
     const body = listing.tBodies[0];
-    const focused = body.querySelector(":focus")?.href;
-    fill(body, jobs.slice(0, size).map(row));
-    [...body.querySelectorAll("a")].find(({ href }) => href === focused)?.focus();
+    jobs.slice(0, size).forEach((job, at) => {
+      const shown = rows.get(job.id) ?? rows.set(job.id, row(job)).get(job.id);
+      if (body.rows[at] !== shown) body.insertBefore(shown, body.rows[at] ?? null);
+      const state = stateOf(job);
+      if (!state.isEqualNode(shown.cells[1].firstChild)) fill(shown.cells[1], state);
+    });
+    while (body.rows.length > Math.min(size, jobs.length)) body.deleteRow(-1);
     more.hidden = jobs.length <= size;
     box.hidden = !jobs.length;
   }
@@ -52,9 +60,14 @@ export function listJobs(box, heading, { keep = () => true, onEnded } = {}) {
   }
   async function refresh() {
     try {
-      jobs = (await get("jobs", { kind: "all", size: MOST_JOBS })).jobs.filter(keep);
+      const listed = await get("jobs", { kind: "all", size: reach });
+      const latest = listed.jobs.filter(keep);
+      const isEarlier = ({ created }) => created < listed.jobs.at(-1)?.created;
+      jobs = [...latest, ...jobs.filter(isEarlier)];
+      // From now on only as far back as the earliest that still runs.
+      reach = Math.min(MOST_JOBS, listed.jobs.findLastIndex(isRunning) + MORE_JOBS);
       const before = running;
-      running = jobs.filter(({ state }) => state === "running").map(({ id }) => id);
+      running = jobs.filter(isRunning).map(({ id }) => id);
       fill(outcome);
       show();
       if (before.some((id) => !running.includes(id))) onEnded?.();

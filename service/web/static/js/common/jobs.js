@@ -14,6 +14,7 @@ const TITLES = {
   train: ({ name }) => `Training ${name}`,
   add_pages: ({ source, corpus }) => `Adding ${source} to ${corpus}`,
   classify: ({ source, corpus }) => `Classifying ${source ?? corpus}`,
+  export: ({ corpus }) => `Listing the labels of ${corpus}`,
   discover: ({ corpus }) => `Finding groups in ${corpus}`,
   accept_groups: ({ corpus }) => `Labelling the groups of ${corpus}`,
 };
@@ -56,15 +57,23 @@ export async function follow(job, box) {
   return job;
 }
 
+function stateOfVersion({ version, pinned, held_back: why }, isServing) {
+  if (isServing) return ["good", "trained and serving."];
+  if (!version) return ["warn", `stored, but held back. ${why ?? ""}`];
+  if (!pinned) return ["warn", "stored. Another serves now."];
+  return [
+    "warn",
+    "trained, but this service was started with one version and goes on serving that.",
+  ];
+}
+
 export const trainedVersion = (job) => `${job.name}@${job.stored_version}`;
 
-/** How a training that is done went, with what it left out. */
-export function trainingOutcome(job) {
-  const [style, outcome] = !job.version
-    ? ["warn", `stored, but held back. ${job.held_back ?? ""}`]
-    : job.pinned
-      ? ["warn", "trained, but this service was started with one version and goes on serving that."]
-      : ["good", "trained and serving."];
+/** How a training went, with what it left out. `models` tells what has changed since. */
+export function trainingOutcome(job, { models } = {}) {
+  const now = models?.find(trainedVersion(job));
+  if (models && !now) return notices([`This version of ${job.name} has been deleted since.`]);
+  const [style, outcome] = stateOfVersion(job, now ? now.active : job.version && !job.pinned);
   const message = `A new version of ${job.name} is ${outcome}`;
   announce(message);
   const href = address("ui/models", { model: trainedVersion(job) });

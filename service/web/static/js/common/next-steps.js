@@ -32,7 +32,7 @@ function askToDiscover({ models }, corpus) {
   });
 }
 
-function askForNames({ models, freeName }, corpus) {
+function askForNames({ models, freeName, learnerOf }, corpus) {
   let names = null;
   const box = el("div");
   const kinds = [
@@ -45,7 +45,7 @@ function askForNames({ models, freeName }, corpus) {
     fill(box, names.element);
   }
   showFields();
-  const own = models.trainedOn(corpus);
+  const own = learnerOf(corpus);
   const name = own?.name ?? freeName(corpus.name, corpus.name);
   const about = own
     ? `The new version of ${name} learns from these names and from the labelled pages.`
@@ -59,15 +59,20 @@ function askForNames({ models, freeName }, corpus) {
   });
 }
 
-function askForSheet({ models }, corpus) {
-  const usual = models.find(corpus.model) ?? models.trainedOn(corpus);
-  const model = select(models.options(), usual?.name ?? models.default);
+function askForSheet({ models, learnerOf }, corpus) {
+  const usual = models.find(corpus.model) ?? learnerOf(corpus);
+  const model = select([["", "None: only the labels"], ...models.options()], usual?.name);
   const about = "One row for each page: its label, your correction and the model’s answer.";
   ask("Download as a spreadsheet", [hint(about), field("Model", model)], {
     action: "Make the spreadsheet",
     lead: "Not started.",
     async act() {
-      goToJob(await post("classify/list", { corpus: corpus.name, model: model.value }));
+      const request = { corpus: corpus.name, model: model.value };
+      goToJob(
+        await (model.value
+          ? post("classify/list", request)
+          : post(`corpora/${corpus.name}/export`)),
+      );
     },
   });
 }
@@ -79,10 +84,10 @@ export function nextSteps(catalog, corpus) {
   const { name, pages, unlabelled } = corpus;
   if (!pages) return hint("This corpus has no pages yet.");
   const outcome = el("div");
-  const own = catalog.models.trainedOn(corpus);
+  const own = catalog.learnerOf(corpus);
   const canTrain = Boolean(own) || Object.keys(corpus.categories).length > 1;
   const train = actionButton(
-    own ? "Retrain" : "Train a model",
+    own ? `Retrain ${own.name}` : "Train a model",
     () => trainOn(catalog, corpus, goToJob),
     {
       outcome,
@@ -121,12 +126,11 @@ export function nextSteps(catalog, corpus) {
         `Label other pages with ${own.name}.`,
         linkButton("ui/classify", "Classify a list", { model: own.name }),
       ),
-    catalog.models.serving.length > 0 &&
-      step(
-        "Download",
-        "Every page with its category, as xlsx or CSV.",
-        button("Download…", () => askForSheet(catalog, corpus)),
-      ),
+    step(
+      "Download",
+      "Every page with its category, as xlsx or CSV.",
+      button("Download…", () => askForSheet(catalog, corpus)),
+    ),
   ];
   return [el("ul.steps", { "aria-label": "Next steps" }, steps), outcome];
 }

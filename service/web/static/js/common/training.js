@@ -23,7 +23,10 @@ function usualMethod(corpus, models) {
   return isSmall && models.methods.includes("semantic") ? "semantic" : "linear";
 }
 
-function nameHint(replaced, corpus) {
+function nameHint(name, replaced, { name: corpus, model: classifier }) {
+  if (!replaced && classifier && name === corpus) {
+    return `A new model. With this name it classifies ${corpus} in the place of ${classifier}.`;
+  }
   if (!replaced) return "A new model, beside any others.";
   if (replaced.corpus !== corpus) {
     return `${replaced.name} was not trained on ${corpus}. This would replace it.`;
@@ -31,9 +34,9 @@ function nameHint(replaced, corpus) {
   return `Takes over from the present ${replaced.name} when ready, unless it is clearly worse.`;
 }
 
-/** Open the dialog on a corpus, and on its own model unless `shown` is one of its others. */
+/** Open the dialog on a corpus, and on its own model. If a model is `shown`, on no other. */
 export function openTraining(catalog, { corpus: wanted, shown }, onStarted) {
-  const { corpora, corpusNamed, defaultCorpus, freeName, models } = catalog;
+  const { corpora, corpusNamed, defaultCorpus, freeName, learnerOf, models } = catalog;
   const label = (each) => `${each.name} (${plural(each.pages - each.unlabelled, "labelled page")})`;
   const corpus = select(
     corpora.map((each) => [each.name, label(each)]),
@@ -47,13 +50,13 @@ export function openTraining(catalog, { corpus: wanted, shown }, onStarted) {
     aboutMethod.textContent = models.details.get(method.value).summary;
     variant.hidden = !models.usesIndex(method.value);
     const replaced = models.find(name.value);
-    aboutName.textContent = nameHint(replaced, corpus.value);
+    aboutName.textContent = nameHint(name.value, replaced, corpusNamed(corpus.value));
     aboutName.className =
       replaced && replaced.corpus !== corpus.value ? "notice warn" : "quiet small";
   }
   function suggest() {
     const chosen = corpusNamed(corpus.value);
-    const own = shown?.corpus === chosen.name ? shown : models.trainedOn(chosen);
+    const own = shown ? (shown.corpus === chosen.name ? shown : null) : learnerOf(chosen);
     name.value = own?.name ?? freeName(chosen.name, chosen.name);
     const methods = models.methods.map((each) => [each, each]);
     fillSelect(method, methods, own?.method ?? usualMethod(chosen, models));
@@ -83,7 +86,7 @@ export function openTraining(catalog, { corpus: wanted, shown }, onStarted) {
 
 /** Retrain the model that learns from this corpus. If none does, ask how to make one. */
 export async function trainOn(catalog, corpus, onStarted) {
-  const own = catalog.models.trainedOn(corpus);
+  const own = catalog.learnerOf(corpus);
   if (own) onStarted(await post(`models/${own.name}/retrain`));
   else openTraining(catalog, { corpus: corpus.name }, onStarted);
 }

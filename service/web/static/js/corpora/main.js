@@ -77,6 +77,10 @@ byId("open-adding").addEventListener("click", () => {
   openAdding();
   byId("choose-file").focus();
 });
+byId("links").addEventListener("input", () => {
+  nextSignal();
+  fill(byId("intake")); // Its button would add the pages as they were.
+});
 byId("adding").addEventListener("submit", (event) => {
   event.preventDefault();
   add(listFile(byId("links").value));

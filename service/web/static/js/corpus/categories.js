@@ -6,6 +6,7 @@ import { el } from "../common/dom.js";
 import { count, plural } from "../common/format.js";
 import { lineOf } from "../common/levels.js";
 import { address } from "../common/links.js";
+import { meantCategory } from "../common/stored.js";
 import { chip, findable, longTable } from "../common/widgets.js";
 
 const FIRST_CATEGORIES = 15;
@@ -28,7 +29,7 @@ function askToRename(corpus, old, names, onChanged) {
     action: "Rename",
     lead: "Not changed.",
     async act() {
-      const renamed = name.value.trim();
+      const renamed = meantCategory(name.value, others);
       const { pages, merged } = await post(`corpora/${corpus}/relabel`, { old, new: renamed });
       const change = merged ? "is merged into" : "is now called";
       await onChanged(
@@ -38,7 +39,7 @@ function askToRename(corpus, old, names, onChanged) {
     },
   });
   name.oninput = () => {
-    const merges = others.includes(name.value.trim());
+    const merges = others.includes(meantCategory(name.value, others));
     form.querySelector(".primary").textContent = merges ? "Merge" : "Rename";
     about.textContent = merges ? "The two become one. This cannot be undone." : "";
   };

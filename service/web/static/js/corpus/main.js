@@ -44,9 +44,18 @@ async function onChanged(message, undo) {
   const style = { outcome, lead: "Not undone.", selector: "button.plain.small" };
   const back = undo && actionButton("Undo", () => undo().then(show), style);
   await show();
-  fill(outcome, el("p.notice.good", {}, message, " ", back));
-  outcome.scrollIntoView({ block: "nearest" });
+  fill(outcome, el("p.notice.good", { tabindex: -1 }, message, " ", back));
+  setTimeout(() => outcome.firstChild?.focus()); // Once a dialog has closed. Its button is gone.
   announce(message);
+}
+
+function showCategories(corpus) {
+  const finder = () => byId("categories").querySelector("input");
+  const sought = finder()?.value;
+  fill(byId("categories"), categorySection(corpus, onChanged));
+  if (!sought || !finder()) return;
+  finder().value = sought;
+  finder().dispatchEvent(new Event("input"));
 }
 
 async function show() {
@@ -62,9 +71,7 @@ async function show() {
   );
   fill(byId("overview"), overview(catalog, corpus));
   // What the user is typing there must not go when a job ends.
-  if (!byId("categories").querySelector("input:focus")) {
-    fill(byId("categories"), categorySection(corpus, onChanged));
-  }
+  if (!byId("categories").querySelector("input:focus")) showCategories(corpus);
   byId("categories").hidden = !Object.keys(corpus.categories).length;
   showAside(byId("aside"), corpus, onChanged);
   byId("corpus").hidden = false;

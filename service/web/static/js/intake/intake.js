@@ -7,7 +7,7 @@ import { megabytes } from "../common/format.js";
 import { goToJob } from "../common/links.js";
 import { problemNotice, problemState } from "../common/states.js";
 import { isolated } from "../common/widgets.js";
-import { chosenColumns, rowsTable } from "./rows.js";
+import { chosenColumns, clashAmong, rowsTable } from "./rows.js";
 
 const MOST_BYTES = Number(document.body.dataset.mostUploadBytes);
 const LARGE_BYTES = 2 ** 20;
@@ -48,13 +48,23 @@ function rareChoices(withLabels, change) {
     ],
   ];
   const summary = el("summary.small", {}, "More ways to read it");
-  return el("details", {}, summary, el("div.stack.narrow", {}, choices));
+  // Enter shows what the choice does, and does not start the job.
+  function onkeydown(event) {
+    if (event.key !== "Enter" || !event.target.matches("input")) return;
+    event.preventDefault();
+    event.target.dispatchEvent(new Event("change"));
+  }
+  return el("details", { onkeydown }, summary, el("div.stack.narrow", {}, choices));
 }
 
 function intakeForm(upload, { withLabels, fields, forLinks, action, start }, discard) {
-  let [columns, preview, reading] = [{}, null, null];
+  let [options, preview, reading] = [{}, null, null];
+  let roles = null; // Of each column, once the user has chosen one.
+  let chosen = {}; // The same for a request, as they last were without a clash.
+  const shownRoles = () => roles ?? preview.columns.map(({ role }) => role);
+  const columns = () => ({ ...options, ...chosen });
   const nextSignal = latest();
-  const [about, sheets, trouble, rows] = [hint(), el("div"), el("div.stack.tight"), el("div")];
+  const [about, sheets, advice, rows] = [hint(), el("div"), el("div.stack.tight"), el("div")];
   const onchange = ({ target }) => change({ headed: target.checked });
   const headings = tickBox("The first row holds the headings", checkbox({ onchange }));
   const ownSites = checkbox();
@@ -66,69 +76,82 @@ function intakeForm(upload, { withLabels, fields, forLinks, action, start }, dis
   );
 
   function change(changes) {
-    columns = { ...columns, ...changes };
+    options = { ...options, ...changes };
     return (reading = read(nextSignal()));
   }
   async function read(signal) {
     rows.ariaBusy = true;
     try {
-      const request = { columns, labels: withLabels };
+      const request = { columns: columns(), labels: withLabels };
       preview = await post(`uploads/${upload.id}/preview`, request, { signal });
     } catch (problem) {
       if (signal.aborted) return;
       preview = { sheets: [], columns: [], rows: [], ...preview, problem };
     }
-    if (preview.problem && preview.sheets.length > 1 && !("sheet" in columns)) {
+    if (preview.problem && preview.sheets.length > 1 && !("sheet" in options)) {
       return change({ sheet: preview.sheets[0] });
     }
     rows.ariaBusy = false;
     show();
   }
   function chooseSheet({ target }) {
-    const roles = ["url", "text", "html", "id", "category", "tiers"];
-    for (const role of roles) delete columns[role];
+    [roles, chosen] = [null, {}];
+    fill(rows);
     change({ sheet: target.value || null });
   }
+  function choose(wanted) {
+    roles = wanted;
+    if (clashAmong(roles)) return show();
+    chosen = chosenColumns(preview.columns, roles);
+    change({});
+  }
+  function trouble() {
+    const clash = roles && clashAmong(roles);
+    return clash ? new Problem("bad_columns", clash) : preview.problem;
+  }
   function show() {
-    const { format, holds, problem } = preview;
-    const choose = (chosen) => change(chosenColumns(chosen));
+    const [{ format, holds }, problem] = [preview, trouble()];
+    const setRole = (at, role) => choose(shownRoles().with(at, role));
     const focused = [...rows.querySelectorAll("select")].indexOf(document.activeElement);
     const scrolled = rows.firstChild?.scrollLeft ?? 0;
     fill(about, format && `Read as ${format}. `, !problem && HOLDS[holds]);
     if (preview.sheets.length > 1 && !sheets.firstChild) {
-      const options = [["", "The one with a table"], ...preview.sheets.map((name) => [name, name])];
-      const chooser = select(options, columns.sheet, { onchange: chooseSheet });
+      const names = [["", "The one with a table"], ...preview.sheets.map((name) => [name, name])];
+      const chooser = select(names, options.sheet, { onchange: chooseSheet });
       fill(sheets, el("label.inline-field", {}, "Sheet", chooser));
     }
     const canChoose = problem?.code === "bad_columns" && preview.columns.length > 0;
-    const hasPages = preview.columns.some(({ role }) => ["url", "text", "html"].includes(role));
+    const hasPages = shownRoles().some((role) => ["url", "text", "html"].includes(role));
     fill(
-      trouble,
+      advice,
       problem && problemNotice(problem, canChoose ? "Choose the columns." : "It cannot be read."),
       canChoose &&
         hasPages &&
+        !roles &&
         el(
           "p",
           {},
-          button("They are right as shown", () => choose(preview.columns)),
+          button("They are right as shown", () => choose(shownRoles())),
         ),
     );
-    fill(rows, preview.rows.length > 0 && rowsTable(preview, withLabels, choose));
+    fill(rows, preview.rows.length > 0 && rowsTable(preview, shownRoles(), withLabels, setRole));
     rows.firstChild?.scrollTo(scrolled, 0);
     rows.querySelectorAll("select")[focused]?.focus();
     const isUnnamed = preview.rows.length > 0 && preview.columns.every(({ name }) => !name);
-    headings.hidden = !columns.headed && !isUnnamed;
+    headings.hidden = !options.headed && !isUnnamed;
     fetching.hidden = Boolean(problem) || holds !== "links";
   }
   async function act() {
     await reading;
-    if (preview.problem) throw new Problem("bad_columns", "The file cannot be read this way.");
-    goToJob(await start({ upload: upload.id, columns, ...(ownSites.checked && OWN_SITES) }));
+    if (trouble()) throw new Problem("bad_columns", "The file cannot be read this way.");
+    goToJob(
+      await start({ upload: upload.id, columns: columns(), ...(ownSites.checked && OWN_SITES) }),
+    );
   }
 
   const heading = el("div.stack.tight", {}, el("h2", {}, isolated(upload.name)), about);
   const rare = rareChoices(withLabels, change);
-  const content = [heading, sheets, trouble, rows, headings, rare, fields, fetching];
+  const content = [heading, sheets, advice, rows, headings, rare, fields, fetching];
   const form = actionForm(content, {
     submit: el("button.primary", {}, action),
     others: button("Discard", discard),

@@ -14,30 +14,46 @@ const ADDRESS = new RegExp(
 // "speed<max" opens no tag: markup starts with one, or closes one.
 const MARKUP = /^\s*<(?:!doctype|!--|\?xml|[a-z][a-z\d]*(?:\s[^<>]*)?\/?>)|<\/[a-z][a-z\d-]*\s*>/i;
 const LIST_FILE = /\.(xls[xm]?|ods|csv|tsv|jsonl|ndjson|json|warc|zip|gz|bz2|xz|zst)$/i;
+const BULLET = /^\s*(?:[-*•–]|\d+[.)])\s+/;
+const MOST_WORDS_BESIDE = 8;
 const JUDGED_LINES = 200;
 const JUDGED_BYTES = 65_536;
 
 const isAddress = (text) => text.length < 8192 && ADDRESS.test(text.trim());
-const wordsOf = (text) => text.trim().split(/[,;]?\s+/);
-const isLineOfAddresses = (text) => !text.trim().includes("\n") && wordsOf(text).every(isAddress);
+const linesOf = (text, most) => text.split("\n", most).filter((line) => line.trim());
+const cellsOf = (line) => line.replaceAll('"', "").split(/[\t,;]/);
 
-/** Most of its lines, but for a heading, are links or have one in a cell. */
-function isList(text) {
-  const lines = text.split("\n", JUDGED_LINES).filter((line) => line.trim());
-  const links = lines.filter((line) =>
-    line
-      .replaceAll('"', "")
-      .split(/[\t,;]/)
-      .some(isAddress),
-  );
-  return links.length > 1 && 2 * links.length > lines.length;
+/** The links in a line that is no table's row, and the words beside them. */
+function parted(line) {
+  const words = line
+    .replace(BULLET, "")
+    .split(/\s+|[,;](?=\s|$|https?:\/\/)/)
+    .flatMap((word) => (word.includes("://") ? word : word.split(/[,;]/)))
+    .filter(Boolean);
+  if (words.every(isAddress)) return { links: words, rest: [] };
+  // Among other words, "Node.js" is no link, and a long line is prose.
+  const isLink = (word) => /^(https?:\/\/|www\.)/i.test(word) && isAddress(word);
+  const rest = words.filter((word) => !isLink(word));
+  return { links: rest.length > MOST_WORDS_BESIDE ? [] : words.filter(isLink), rest };
+}
+
+/** It has a link in a cell of its own, and other cells. */
+function isRow(line) {
+  const cells = cellsOf(line).filter((cell) => cell.trim());
+  return cells.some(isAddress) && (line.includes("\t") || !cells.every(isAddress));
 }
 
 /** "url", "html", "list" or "text". */
 export function kindOf(text) {
-  if (isAddress(text)) return "url";
   if (MARKUP.test(text)) return "html";
-  return isLineOfAddresses(text) || isList(text) ? "list" : "text";
+  const lines = linesOf(text, JUDGED_LINES);
+  if (lines.length === 1) {
+    const { links, rest } = parted(lines[0]);
+    if (links.length > 1 && !rest.length) return "list";
+    return isAddress(text) ? "url" : "text";
+  }
+  const linking = lines.filter((line) => isRow(line) || parted(line).links.length);
+  return 2 * linking.length > lines.length ? "list" : "text";
 }
 
 /** "list", or "page" for the service to tell HTML, MHTML and PDF apart, or "text". */
@@ -48,7 +64,20 @@ export async function kindOfFile(file) {
   return { url: "list", html: "page" }[kind] ?? kind;
 }
 
+/** A table as it is. Otherwise each link gets a row, with the words that stood beside it. */
 export function listFile(text) {
-  const lines = isLineOfAddresses(text) ? wordsOf(text).join("\n") : text;
-  return new File([lines], lines.includes("\t") ? "pasted.tsv" : "pasted.txt");
+  const lines = linesOf(text);
+  if (2 * lines.filter(isRow).length >= lines.length) {
+    return new File([text], text.includes("\t") ? "pasted.tsv" : "pasted.txt");
+  }
+  const rows = lines.flatMap((line) => {
+    const { links, rest } = parted(line);
+    return links.length ? links.map((link) => [link, rest.join(" ")]) : [[line.trim(), ""]];
+  });
+  if (!rows.some(([, note]) => note)) {
+    return new File([rows.map(([link]) => link).join("\n")], "pasted.txt");
+  }
+  const quoted = (cell) => `"${cell.replaceAll('"', '""')}"`;
+  const table = [["url", "note"], ...rows].map((row) => row.map(quoted).join(","));
+  return new File([table.join("\n")], "pasted.csv");
 }

@@ -15,33 +15,38 @@ const LABEL_ROLES = [
   ["tier", "Level of a category"],
 ];
 
-/** The `columns` of a request that give every column the role that it has here. */
-export function chosenColumns(columns) {
-  const having = (role) => columns.filter((each) => each.role === role).map(({ choice }) => choice);
-  const [tiers, chosen] = [having("tier"), {}];
-  for (const role of ["url", "text", "html", "id", "category"])
-    chosen[role] = having(role)[0] ?? "";
-  return tiers.length ? { ...chosen, tiers, category: null } : { ...chosen, tiers };
+/** The `columns` of a request that give each of the preview's columns the role at its place. */
+export function chosenColumns(columns, roles) {
+  const having = (role) =>
+    columns.filter((_, at) => roles[at] === role).map(({ choice }) => choice);
+  const chosen = Object.fromEntries(
+    [...ROLES, ...LABEL_ROLES].map(([role]) => [role, having(role)[0] ?? ""]),
+  );
+  const { tier, ...fields } = chosen;
+  return { ...fields, tiers: having("tier"), ...(tier && { category: null }) };
 }
 
-/** Only levels can be in several columns, and then no column is the category. */
-function withRole(columns, changed, role) {
-  const rivals = { tier: ["category"], category: ["category", "tier"] }[role] ?? [role];
-  const roleOf = (each) =>
-    each === changed ? role : rivals.includes(each.role) ? null : each.role;
-  return columns.map((each) => ({ ...each, role: roleOf(each) }));
+/** Why these roles cannot go together, if they cannot. Only levels can have several columns. */
+export function clashAmong(roles) {
+  if (roles.includes("tier") && roles.includes("category")) {
+    return "Choose either one column as the category, or one for each level.";
+  }
+  const isTwice = ([role]) => role !== "tier" && roles.indexOf(role) !== roles.lastIndexOf(role);
+  const twice = [...ROLES, ...LABEL_ROLES].find(isTwice);
+  return twice && `Two columns are marked “${twice[1]}”. Change one of them.`;
 }
 
-/** `onChange` gets the columns with their new roles. */
-export function rowsTable({ columns, rows }, withLabels, onChange) {
+/** `chosen` has each column's role. `onChange` gets a column's place and its new role. */
+export function rowsTable({ columns, rows }, chosen, withLabels, onChange) {
   const roles = [["", withLabels ? "Not used" : "Only copied"], ...ROLES];
   if (withLabels) roles.push(...LABEL_ROLES);
-  const isUsed = (column) => roles.some(([role]) => role === column.role);
+  const roleOf = (column) => chosen[columns.indexOf(column)];
+  const isUsed = (column) => roles.some(([role]) => role === roleOf(column));
   const nameOf = (column) => column.name || `${columns.indexOf(column) + 1}`;
   const chooser = (column) =>
-    select(roles, column.role ?? "", {
+    select(roles, roleOf(column) ?? "", {
       "aria-label": `Column ${nameOf(column)}`,
-      onchange: ({ target }) => onChange(withRole(columns, column, target.value || null)),
+      onchange: ({ target }) => onChange(columns.indexOf(column), target.value || null),
     });
   const heading = (column) =>
     el(

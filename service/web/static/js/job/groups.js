@@ -1,6 +1,6 @@
 // Discovered groups, to rename, merge, drop and accept.
 
-import { post, Problem } from "../common/api.js";
+import { post } from "../common/api.js";
 import { actionForm, checkbox, downloadButton, hint, tickBox } from "../common/controls.js";
 import { byId, el, fill } from "../common/dom.js";
 import { plural } from "../common/format.js";
@@ -11,7 +11,8 @@ import { isolated, origin } from "../common/widgets.js";
 
 const ABOUT =
   "Rename a group by typing. Groups with the same name are merged, and one that you do not keep " +
-  "is left unlabelled. Only a group’s most typical pages are labelled: a model sorts the rest.";
+  "is left unlabelled. Only a group’s most typical pages are labelled: a model sorts the rest. " +
+  "To change your mind, come back here and accept again.";
 
 function card(group, place, corpus, [typed, isKept] = [group.name, true]) {
   const name = el("input", {
@@ -81,7 +82,6 @@ export function groups({ id, corpus, result }) {
     );
   }
   async function act() {
-    if (!kept().length) throw new Problem("bad_request", "Keep at least one group.");
     const named = kept().map((each) => ({ group: each.place, name: nameOf(each) }));
     goToJob(await post(`jobs/${id}/accept`, { groups: named }));
   }

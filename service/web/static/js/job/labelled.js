@@ -1,10 +1,10 @@
-// A classified list: its files, its counts by category, and its rows.
+// A list that a job has made: its files, its counts by category, and its rows.
 
 import { get, latest } from "../common/api.js";
 import { button, downloadButton, hint } from "../common/controls.js";
 import { byId, el, fill } from "../common/dom.js";
 import { count, percent, reference, score } from "../common/format.js";
-import { address, externalLink, storedPageAddress } from "../common/links.js";
+import { address, currentParameters, externalLink, storedPageAddress } from "../common/links.js";
 import { notices, problemNotice } from "../common/states.js";
 import {
   bar,
@@ -29,7 +29,11 @@ const VIEWS = { uncertain: "Doubtful", failed: "No answer", all: "All" };
 function rowOf(row, { corpus, result }, scale) {
   const title = row.title || origin(row) || row.id;
   const link = corpus
-    ? el("a", { href: storedPageAddress(corpus, row.id, reference(result.model)) }, isolated(title))
+    ? el(
+        "a",
+        { href: storedPageAddress(corpus, row.id, reference(result.model)), target: "_blank" },
+        isolated(title),
+      )
     : externalLink(row.url, isolated(title));
   const verdict = row.error
     ? el("span.quiet", {}, row.error.message)
@@ -46,7 +50,7 @@ function rowOf(row, { corpus, result }, scale) {
 
 /** The section, and a function that narrows it to a category. */
 function rowsSection(job, scale) {
-  let [show, category] = [job.result.uncertain ? "uncertain" : "all", null];
+  let [show, category] = [null, null];
   const nextSignal = latest();
   const listing = table(["#Row", "Page", "Category", "#Confidence"], []);
   const [body, note, filter] = [listing.tBodies[0], el("div"), el("p.row.small")];
@@ -75,8 +79,11 @@ function rowsSection(job, scale) {
     const clear = button("Show every category", () => choose(show, null), "button.plain.small");
     fill(filter, category && ["Only ", chip(category), clear]);
     load(0);
+    history.replaceState(null, "", address("ui/job", { job: job.id, show, category }));
   }
-  choose(show, null);
+  const asked = currentParameters();
+  const usual = job.result.uncertain ? "uncertain" : "all";
+  choose(Object.hasOwn(VIEWS, asked.show) ? asked.show : usual, asked.category);
 
   const views = el("div.tabs", { role: "group", "aria-label": "Rows to show" }, tabs);
   const element = section(
@@ -118,12 +125,25 @@ function countsSection({ categories, rows }, onChoose) {
   return section(findable("Categories", [...counts.keys()], listing, FIRST_CATEGORIES));
 }
 
+function downloads({ id, files }, stem) {
+  const file = (name, label, selector) =>
+    files.includes(name) &&
+    downloadButton(label, `jobs/${id}/files/${name}`, byId("outcome"), selector);
+  return [
+    file(`${stem}.xlsx`, "Download xlsx", "button.primary"),
+    file(`${stem}.csv`, "Download CSV"),
+  ];
+}
+
+export const exported = (job) =>
+  section(
+    el("dl.figures", {}, figure("Rows", count(job.result.exported))),
+    el("div.row", {}, downloads(job, "labels")),
+  );
+
 export function labelled(job, { models }) {
   const { model, rows, uncertain, categories, failures, notes } = job.result;
   const failed = failures.reduce((sum, reason) => sum + reason.count, 0);
-  const file = (name, label, selector) =>
-    job.files.includes(name) &&
-    downloadButton(label, `jobs/${job.id}/files/${name}`, byId("outcome"), selector);
   const by = el("a", { href: address("ui/models", { model: reference(model) }) }, reference(model));
   const [listing, narrow] = rowsSection(job, models.scale(model));
   return [
@@ -139,8 +159,7 @@ export function labelled(job, { models }) {
       el(
         "div.row",
         {},
-        file("labelled.xlsx", "Download xlsx", "button.primary"),
-        file("labelled.csv", "Download CSV"),
+        downloads(job, "labelled"),
         hint(job.corpus ? "Classified by " : "Your own columns come first. Classified by ", by),
       ),
     ),

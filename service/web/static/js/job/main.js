@@ -12,11 +12,12 @@ import { notices, problemNotice, problemState } from "../common/states.js";
 import { isolated, section } from "../common/widgets.js";
 import { added } from "./added.js";
 import { groups } from "./groups.js";
-import { labelled } from "./labelled.js";
+import { exported, labelled } from "./labelled.js";
 
 const RESULTS = {
   add_pages: added,
   classify: labelled,
+  export: exported,
   discover: groups,
   train: trainingOutcome,
   accept_groups: ({ result }) =>

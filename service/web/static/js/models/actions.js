@@ -49,7 +49,8 @@ export function actions(catalog, model, { previous }, { onChanged, onTraining })
     active && previous && change("Roll back", "rollback"),
   ];
   const { models } = catalog;
-  const compare = () => askToCompare(catalog, model, (section) => fill(compared, section));
+  const compare = () =>
+    askToCompare(catalog, model, (section) => fill(compared, el("div.comparison", {}, section)));
   const rest = [
     models.versions.length > 1 && catalog.corpora.length > 0 && button("Compare…", compare, PLAIN),
     downloadButton("Download", `models/${reference(model)}/file`, outcome, PLAIN),

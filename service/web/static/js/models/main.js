@@ -140,13 +140,13 @@ function choose(model) {
   return show();
 }
 
-/** The new version is shown, unless the user has turned to something else meanwhile. */
-async function watch(started) {
+/** The new version is shown, if this tab has asked for it and not turned to something else. */
+async function watch(started, isOwn = true) {
   const before = location.href;
   const job = await watchTraining(started, byId("jobs"));
   if (!job) return;
-  const isBusy = document.querySelector("dialog[open], #model input:focus");
-  if (!shown || (location.href === before && !isBusy)) return choose(trainedVersion(job));
+  const isBusy = document.querySelector("dialog[open], #model input:focus, #model .comparison");
+  if (!shown || (isOwn && location.href === before && !isBusy)) return choose(trainedVersion(job));
   catalog = await loadCatalog().catch(() => catalog);
   showList();
 }
@@ -159,7 +159,7 @@ async function start() {
     history.replaceState(null, "", address("ui/models", { model }));
     openTraining(catalog, { corpus: train }, watch);
   }
-  (await runningTrainings()).forEach(watch);
+  for (const job of await runningTrainings()) watch(job, false);
 }
 
 byId("open-training").addEventListener("click", () =>

@@ -37,7 +37,7 @@ let answers = []; // This tab's in this corpus, for Undo.
 let shown = null; // The page under review.
 let picked = null; // Its ticked categories, if it may get several.
 let working = null; // The step that is under way.
-let trainings = 0; // Those that are being watched.
+let trainings = 0; // Those that are being started or watched.
 
 function showState(state) {
   shown = null;
@@ -47,7 +47,7 @@ function showState(state) {
 
 function showTally() {
   const corpus = catalog.corpusNamed(queue.corpus);
-  showProgress(queue.corpus, answers.at(-1), corpus && catalog.models.trainedOn(corpus));
+  showProgress(queue.corpus, answers.at(-1), corpus && catalog.learnerOf(corpus));
 }
 
 function keepAnswers(kept) {
@@ -176,6 +176,7 @@ async function watch(started) {
 
 async function retrain() {
   if (trainings) return;
+  trainings += 1;
   try {
     await working;
     catalog = await loadCatalog();
@@ -183,6 +184,7 @@ async function retrain() {
   } catch (problem) {
     fill(byId("outcome"), problemNotice(problem, "Training has not started."));
   }
+  trainings -= 1;
 }
 
 function showControls(corpus, kind) {

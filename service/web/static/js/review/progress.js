@@ -25,7 +25,7 @@ function measurement({ version, labels, accuracy, interval, measured_on: pages }
   );
 }
 
-function showCurve({ curve }, model) {
+function showCurve({ curve, model }) {
   const shown = curve.slice(-LATEST_VERSIONS);
   byId("learning").hidden = !curve.length;
   fill(
@@ -47,7 +47,7 @@ function showCurve({ curve }, model) {
 export async function showProgress(corpus, last, own) {
   const signal = nextSignal();
   byId("undo").hidden = !last;
-  byId("retrain").textContent = own ? "Retrain now" : "Train a model";
+  byId("retrain").textContent = own ? `Retrain ${own.name}` : "Train a model";
   const title = last && el("bdi.quiet", {}, last.suggestion.title || "Untitled");
   const lastOne = last && el("span.last", {}, "Last: ", title, " ", chips(last.category));
   const learning = await get(`corpora/${corpus}/learning`, {}, signal).catch(() => null);
@@ -57,5 +57,5 @@ export async function showProgress(corpus, last, own) {
   const tally = awaiting ? `${count(awaiting)} ${words} training` : "No answer awaits training";
   fill(byId("decided"), learning && el("strong", {}, tally), lastOne);
   byId("tally").hidden = !last && !awaiting;
-  if (learning) showCurve(learning, learning.model ?? corpus);
+  if (learning) showCurve(learning);
 }

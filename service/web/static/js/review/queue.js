@@ -59,7 +59,8 @@ export class Queue {
 
   /** Take an answer back. Its page is the current one again, if it came from this queue. */
   async undo({ suggestion, revision, kind }) {
-    const now = await post("feedback/undo", { corpus: this.corpus, id: suggestion.id, revision });
+    const request = { corpus: this.corpus, id: suggestion.id, revision, reviewer };
+    const now = await post("feedback/undo", request);
     if (kind !== this.kind) return;
     this.#waiting.unshift({ ...suggestion, revision: now.revision });
     this.left += 1;
