@@ -23,6 +23,7 @@ import {
 import { reasonTable } from "./reasons.js";
 
 const FIRST_CATEGORIES = 12;
+const LONG_NAME = 30;
 const ROWS = 25;
 const VIEWS = { uncertain: "Doubtful", failed: "No answer", all: "All" };
 
@@ -145,6 +146,7 @@ export function labelled(job, { models }) {
   const { model, rows, uncertain, categories, failures, notes } = job.result;
   const failed = failures.reduce((sum, reason) => sum + reason.count, 0);
   const by = el("a", { href: address("ui/models", { model: reference(model) }) }, reference(model));
+  const hasLongNames = categories.some(({ category }) => category.length > LONG_NAME);
   const [listing, narrow] = rowsSection(job, models.scale(model));
   return [
     section(
@@ -163,7 +165,14 @@ export function labelled(job, { models }) {
         hint(job.corpus ? "Classified by " : "Your own columns come first. Classified by ", by),
       ),
     ),
-    categories.length ? el("div.beside", {}, countsSection(job.result, narrow), listing) : listing,
+    categories.length
+      ? el(
+          hasLongNames ? "div.stack" : "div.beside",
+          {},
+          countsSection(job.result, narrow),
+          listing,
+        )
+      : listing,
     failed > 0 && section(el("h2", {}, "No answer"), reasonTable("No answer", failures)),
   ];
 }
