@@ -81,7 +81,9 @@ def cluster(request):
     if named := Cluster.from_settings("TEST_ES"):
         return named
     if not _docker_runs():
-        return Cluster(request.config.stash[_LOCAL_ENGINE].start())
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("CLASSIFICOOGLE_ENGINE_HEAP_MB", "2048")  # Two workers load it at once.
+            return Cluster(request.config.stash[_LOCAL_ENGINE].start())
     services = request.getfixturevalue("docker_services")
     port = services.port_for("elasticsearch", 9200)
     found = Cluster(f"http://{request.getfixturevalue('docker_ip')}:{port}")
