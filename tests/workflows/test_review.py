@@ -190,10 +190,10 @@ def test_training_from_review_never_replaces_another_corpuss_model(engine):
     trained(shop, "centroid", "shop")
     configure(Context(), "archive", {}, model="shop")
     correct(archive, "Robots-0", "Baking")
-    assert learning(Context(), "archive") == (None, "archive", 1, 1, [])
+    assert learning(Context(), "archive") == (None, 1, 1, [])
     trained(shop, "centroid", "archive")
-    assert learning(Context(), "archive") == (None, "archive-2", 1, 1, [])
-    assert learning(Context(), "shop")[:2] == ("shop", "shop")
+    assert learning(Context(), "archive") == (None, 1, 1, [])
+    assert learning(Context(), "shop").model == "shop"
 
 
 def test_an_answer_given_while_a_training_runs_awaits_the_next(engine):
