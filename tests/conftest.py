@@ -3,6 +3,7 @@
 import compileall
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 import uuid
@@ -39,6 +40,8 @@ _LOCAL_ENGINE = pytest.StashKey[LocalEngine]()
 
 def pytest_configure(config):
     """Under pytest-xdist, the first worker that needs the engine starts it for all of them."""
+    # A shell starts a background job with Ctrl-C ignored, which the tests' processes would inherit.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     if given := getattr(config, "workerinput", None):
         config.stash[_LOCAL_ENGINE] = LocalEngine(Path(given["engine"]))
         return

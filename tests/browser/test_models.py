@@ -127,6 +127,7 @@ def test_a_pinned_service_says_so_and_long_names_stay_apart_in_the_matrix(page, 
         button(page, "Train a model").click()
         button(page, "Start training").click()
         expect(page.locator("#jobs")).to_contain_text("goes on serving that")
+        expect(page.locator(".versions li")).to_have_count(2)
 
 
 def test_hundreds_of_categories_stay_usable(page, engine):

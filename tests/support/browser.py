@@ -56,7 +56,7 @@ def strict_tab(browser):
         page.on("request", check_request)
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         yield page
-    assert faults == []
+    assert faults == [], faults
 
 
 def choose_file(page, name, content):

@@ -31,25 +31,31 @@ async function send(url, options) {
   }
 }
 
+/** The connection may also break in the middle of an answer. */
+const read = (response) =>
+  response.json().catch(() => {
+    throw unreachable();
+  });
+
 export async function get(path, parameters, signal) {
-  return (await send(address(path, parameters), { signal })).json();
+  return read(await send(address(path, parameters), { signal }));
 }
 
 /** Post an object as JSON, or a `FormData` as it is. `options` are those of `fetch`. */
 export async function post(path, body = {}, options = {}) {
   const json = { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
   const content = body instanceof FormData ? { body } : json;
-  return (await send(address(path), { method: "POST", ...options, ...content })).json();
+  return read(await send(address(path), { method: "POST", ...options, ...content }));
 }
 
 export async function postFile(path, parameters, file, signal) {
   const headers = { "Content-Type": "application/octet-stream" };
   const options = { method: "POST", headers, body: file, signal };
-  return (await send(address(path, parameters), options)).json();
+  return read(await send(address(path, parameters), options));
 }
 
 export async function remove(path) {
-  return (await send(address(path), { method: "DELETE" })).json();
+  return read(await send(address(path), { method: "DELETE" }));
 }
 
 /** Save a file under the name that the service gives it. A plain link could not send the token. */
