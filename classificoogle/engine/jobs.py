@@ -183,9 +183,6 @@ class JobStore:
         self._delete(f"cancel:{job_id}")
         self._delete(job_id)
 
-    def recent_trainings(self, count: int = 20) -> list[Job]:
-        return self.recent(count, trainings_only=True)
-
     def recent(self, count: int, offset: int = 0, trainings_only: bool = False) -> list[Job]:
         """The listed jobs, newest first, and without their results."""
         kinds = [_TRAINING] if trainings_only else [_TRAINING, _ORDERED]

@@ -67,7 +67,7 @@ def test_a_whole_task_runs_as_jobs_that_record_their_results(engine, tmp_path):
     assert counts["classified"] == len((tmp_path / "out.csv").read_text().splitlines()) - 1 == 12
     assert [corpus["name"] for corpus in run(list_corpora)] == ["c"]
     assert [(info["name"], active) for info, active in run(list_models)] == [("c", True)]
-    assert [job.name for job in JobStore(engine).recent_trainings()] == ["c"]
+    assert [job.name for job in JobStore(engine).recent(20, trainings_only=True)] == ["c"]
 
 
 def test_a_failure_is_recorded(engine):
@@ -98,7 +98,7 @@ def test_a_training_cancelled_at_its_last_moment_stores_nothing_and_frees_its_na
 
     def cancel_late(stage, done=0, total=None):
         if stage == "Storing the model":
-            store.cancel(store.recent_trainings()[0].id)
+            store.cancel(store.recent(20, trainings_only=True)[0].id)
 
     with pytest.raises(ClassificoogleError) as caught:
         train(Context(cancel_late), TRAINING)
@@ -142,7 +142,7 @@ def test_a_report_of_failure_fails_its_job_and_is_kept(engine, tmp_path):
 def test_cancelling_an_ended_job_changes_nothing(engine):
     loaded(engine, topic_pages())
     train(Context(), TRAINING)
-    [job] = JobStore(engine).recent_trainings()
+    [job] = JobStore(engine).recent(20, trainings_only=True)
     cancel_job(Context(), job.id)
     assert JobStore(engine).get(job.id).state == "done"
     assert JobStore(engine).get(job.id).process.pid == os.getpid()
@@ -209,7 +209,7 @@ def test_a_training_whose_service_is_killed_in_mid_start_is_failed_only_if_it_ne
             pool.submit(service.post, "/models", json={"corpus": "pages"})
             locked.get(timeout=120)
         killed.put(True)
-        [job] = store.recent_trainings()
+        [job] = store.recent(20, trainings_only=True)
         assert job.process.pid not in (os.getpid(), service.process.pid)
         job = ended(engine, job)
 

@@ -103,7 +103,7 @@ def test_a_failed_training_leaves_the_last_model_serving(engine):
     lone = loaded(engine, topic_pages()[:7], name="lone")
     assert code_of(trained, lone, "centroid", "m") == "too_few_pages"
     assert ModelStore(engine).active() == {"m": version}
-    assert [job.state for job in JobStore(engine).recent_trainings()] == [
+    assert [job.state for job in JobStore(engine).recent(20, trainings_only=True)] == [
         "failed",
         "failed",
         "done",
@@ -169,5 +169,5 @@ def test_a_training_that_an_earlier_release_recorded_is_read(engine):
     }
     record |= {"state": "done", "version": "v", "created": "2026-01-01", "process": process}
     engine.client.index(index=engine.ensure_index("jobs"), id="abc", document=record, refresh=True)
-    [job] = JobStore(engine).recent_trainings()
+    [job] = JobStore(engine).recent(20, trainings_only=True)
     assert (job.workflow, job.name, job.version, job.result) == ("train", "m", "v", None)

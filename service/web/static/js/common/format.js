@@ -29,3 +29,5 @@ export const megabytes = (bytes) => `${count(Math.ceil(bytes / 2 ** 20))} MB`;
 
 /** A code such as `near_duplicate`, as words. */
 export const inWords = (code) => code.replaceAll("_", " ");
+
+export const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);

@@ -3,7 +3,7 @@
 import { post } from "./api.js";
 import { ask, field, hint, nameInput, select } from "./controls.js";
 import { fillSelect } from "./dom.js";
-import { plural } from "./format.js";
+import { plural, sum } from "./format.js";
 
 // With fewer labelled pages for each category than this, an encoder is worth its time.
 const FEW_PAGES = 50;
@@ -16,7 +16,7 @@ const VARIANTS = [
   ["5", "5: the two apart, weighted"],
 ];
 
-const labelled = (corpus) => Object.values(corpus.categories).reduce((sum, n) => sum + n, 0);
+const labelled = (corpus) => sum(Object.values(corpus.categories));
 
 function usualMethod(corpus, models) {
   const isSmall = labelled(corpus) < FEW_PAGES * Object.keys(corpus.categories).length;

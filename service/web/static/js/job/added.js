@@ -2,13 +2,11 @@
 
 import { downloadButton } from "../common/controls.js";
 import { byId, el } from "../common/dom.js";
-import { count } from "../common/format.js";
+import { count, sum } from "../common/format.js";
 import { corpusAddress } from "../common/links.js";
 import { notices } from "../common/states.js";
 import { figure, section } from "../common/widgets.js";
 import { reasonTable } from "./reasons.js";
-
-const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
 export function added({ id, corpus, files, result }) {
   const { stored, skipped, set_aside: aside, notes } = result;

@@ -3,7 +3,7 @@
 import { post } from "../common/api.js";
 import { actionForm, checkbox, downloadButton, hint, tickBox } from "../common/controls.js";
 import { byId, el, fill } from "../common/dom.js";
-import { plural } from "../common/format.js";
+import { plural, sum } from "../common/format.js";
 import { goToJob, storedPageAddress } from "../common/links.js";
 import { recall, remember } from "../common/memory.js";
 import { notices } from "../common/states.js";
@@ -66,7 +66,7 @@ export function groups({ id, corpus, result }) {
       const namesakes = names.filter((name) => name === folded(each));
       each.merged.hidden = !each.keep.checked || namesakes.length < 2;
     }
-    const pages = kept().reduce((sum, { typical }) => sum + typical, 0);
+    const pages = sum(kept().map(({ typical }) => typical));
     const categories = plural(new Set(names).size, "category", "categories");
     tally.textContent = `${categories}, ${plural(pages, "page")} to label`;
     remember(

@@ -3,7 +3,7 @@
 import { get, latest } from "../common/api.js";
 import { button, downloadButton, hint } from "../common/controls.js";
 import { byId, el, fill } from "../common/dom.js";
-import { count, percent, reference, score } from "../common/format.js";
+import { count, percent, reference, score, sum } from "../common/format.js";
 import { address, currentParameters, externalLink, storedPageAddress } from "../common/links.js";
 import { notices, problemNotice } from "../common/states.js";
 import {
@@ -144,7 +144,7 @@ export const exported = (job) =>
 
 export function labelled(job, { models }) {
   const { model, rows, uncertain, categories, failures, notes } = job.result;
-  const failed = failures.reduce((sum, reason) => sum + reason.count, 0);
+  const failed = sum(failures.map((reason) => reason.count));
   const by = el("a", { href: address("ui/models", { model: reference(model) }) }, reference(model));
   const hasLongNames = categories.some(({ category }) => category.length > LONG_NAME);
   const [listing, narrow] = rowsSection(job, models.scale(model));

@@ -1,7 +1,7 @@
 // The confusion matrix. Of many categories it shows those that are confused most.
 
 import { el } from "../common/dom.js";
-import { count } from "../common/format.js";
+import { count, sum } from "../common/format.js";
 import { scrolling } from "../common/widgets.js";
 
 const MAX_SIDE = 20;
@@ -22,7 +22,7 @@ function axis(confusion, wanted) {
 }
 
 function row(given, guesses, names, isNumbered) {
-  const total = [...guesses.values()].reduce((sum, pages) => sum + pages, 0);
+  const total = sum([...guesses.values()]);
   const cell = (guess) => {
     const pages = guesses.get(guess);
     if (!pages) return el("td");
