@@ -56,12 +56,12 @@ $(BIN)/python:
 
 .venv/installed: pyproject.toml setup.py constraints.txt | $(BIN)/python
 	$(INSTALL) cython setuptools
-	$(INSTALL) --editable ".[pdf,semantic]" || { $(INSTALL) --editable . && echo \
-		"Installed without the extras pdf and semantic, so PDF files, category names and the" \
+	$(INSTALL) --editable ".[parquet,pdf,semantic]" || { $(INSTALL) --editable . && echo \
+		"Installed without the extras, so Parquet and PDF files, category names and the" \
 		"general topics will not work. To try again, delete $@." >&2; }
 	touch $@
 
 .venv/installed-for-tests: pyproject.toml setup.py constraints.txt | $(BIN)/python
 	$(INSTALL) cython setuptools
-	$(INSTALL) --editable ".[pdf,semantic,test]"
+	$(INSTALL) --editable ".[parquet,pdf,semantic,test]"
 	touch $@ .venv/installed
