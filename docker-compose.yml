@@ -7,7 +7,7 @@ x-classificoogle: &classificoogle
   build:
     context: .
     args:
-      EXTRAS: ${EXTRAS-pdf,semantic}
+      EXTRAS: ${EXTRAS-parquet,pdf,semantic}
   volumes:
     # The token, uploads and the files of jobs (CLASSIFICOOGLE_FILES), and the encoder's download.
     - state:/var/lib/classificoogle
