@@ -16,6 +16,7 @@ from typing import IO, Any, NamedTuple
 from zipfile import BadZipFile
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.runtime.zstd import zstd
 
 HEAD_BYTES = 256 * 1024
 STDIN = Path("-")
@@ -24,8 +25,15 @@ _PACKINGS: tuple[tuple[bytes, Any], ...] = (
     (rb"\x1f\x8b\x08", gzip),
     (rb"\xfd7zXZ\x00", lzma),
     (rb"BZh[1-9]1AY&SY", bz2),
+    # The second is a frame to skip, with which pzstd begins.
+    (rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", zstd),
 )
-_PACKED_SUFFIXES = (".gz", ".xz", ".bz2")
+PACKED_SUFFIXES = (".gz", ".xz", ".bz2", ".zst", ".zstd")
+# Sound files that the decoder refuses, by its words.
+_ZSTD_REFUSALS = {
+    "too much memory": "a window of over 128 MB. Pipe it in from `zstd -dc --long=31`",
+    "Dictionary mismatch": "a dictionary. Unpack it with that dictionary first",
+}
 # A download is sometimes packed once more on its way.
 _MAX_PACKINGS = 3
 _MOST_COPIED_BYTES = 2 << 30
@@ -56,9 +64,7 @@ class Source:
 
     @property
     def suffix(self) -> str:
-        """What the name claims the content to be: ".csv" for links.CSV.gz."""
-        path = Path(self.name.lower())
-        return Path(path.stem).suffix if path.suffix in _PACKED_SUFFIXES else path.suffix
+        return suffix_of(self.name)
 
     def rereadable(self, what: str) -> NamedFile:
         """To open it again."""
@@ -70,7 +76,7 @@ class Source:
 
     @contextmanager
     def seekable(self) -> Iterator[IO[bytes]]:
-        """A zip archive is read from its end, which a pipe or a packed file does not allow."""
+        """Zip and Parquet are read from the end, which a pipe or a packed file does not allow."""
         if self.path and self.path.is_file():
             with self.path.open("rb") as file:
                 if file.read(len(self.head)) == self.head:
@@ -81,8 +87,8 @@ class Source:
                 if copy.tell() >= _MOST_COPIED_BYTES:
                     raise ClassificoogleError(
                         "too_large",
-                        f"{self.name} is a zip or a workbook of over {_MOST_COPIED_BYTES >> 30} GB "
-                        "in a pipe or a packed file. Give it as a plain file.",
+                        f"{self.name} is read from its end, and is over {_MOST_COPIED_BYTES >> 30} "
+                        "GB in a pipe or a packed file. Give it as a plain file.",
                     )
                 copy.write(chunk)
             yield copy
@@ -111,6 +117,12 @@ def unpacked(stream: IO[bytes], name: str, path: Path | None = None) -> Iterator
         if raw.damage and not raw.head:
             raise raw.damage
         yield Source(path, name, raw.head, io.BufferedReader(raw, HEAD_BYTES))
+
+
+def suffix_of(name: str) -> str:
+    """What the name claims the content to be: ".csv" for links.CSV.gz."""
+    path = Path(name.lower())
+    return Path(path.stem).suffix if path.suffix in PACKED_SUFFIXES else path.suffix
 
 
 def name_of(file: File) -> str:
@@ -166,9 +178,18 @@ class _Previewed(io.RawIOBase):
             self.damage = error
         except (EOFError, OSError, BadZipFile, lzma.LZMAError, zlib.error) as error:
             self.damage = damaged(self._name, str(error))
+        except zstd.ZstdError as error:
+            self.damage = _zstd_failure(self._name, str(error))
         else:
             return chunk
         return b""
+
+
+def _zstd_failure(name: str, detail: str) -> DamagedSourceError:
+    for sign, remedy in _ZSTD_REFUSALS.items():
+        if sign in detail:
+            return DamagedSourceError("bad_source", f"{name} is packed with {remedy}.")
+    return damaged(name, detail)
 
 
 def damaged(name: str, detail: str) -> DamagedSourceError:

@@ -9,7 +9,6 @@ from classificoogle.indexer.sources.streams import Source
 
 _REMEDIES = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Office file. Save it as .xlsx or .csv",
-    b"\x28\xb5\x2f\xfd": "packed with Zstandard. Unpack it first",
     b"PAR1": "a Parquet file. Save it as JSON Lines or CSV",
 }
 
