@@ -124,8 +124,8 @@ class LabelledTable:
             while heading != name and (heading in typed or heading in names):
                 heading += "_"
             names.append(heading)
-        ours = [_giving_way(name, names) for name in ours] if self.is_filter else ours
-        return names + ours + [_giving_way(name, names) for name in self._layout.added_names]
+        ours = [giving_way(name, names) for name in ours] if self.is_filter else ours
+        return names + ours + [giving_way(name, names) for name in self._layout.added_names]
 
     def rows(self) -> Iterator[list[Any]]:
         self._spool.seek(0)
@@ -148,10 +148,10 @@ def filtered_record(record: Record, answer: dict[str, Any]) -> dict[str, Any]:
     for number, (name, cell) in enumerate(zip(record.names, record.cells, strict=False), start=1):
         fields[name if name and name not in fields else f"column_{number}"] = cell
     ours = {key: value for key, value in answer.items() if key not in {"id", "url"} & {*fields}}
-    return fields | {_giving_way(key, fields): value for key, value in ours.items()}
+    return fields | {giving_way(key, fields): value for key, value in ours.items()}
 
 
-def _giving_way(name: str, taken: Collection[str]) -> str:
+def giving_way(name: str, taken: Collection[str]) -> str:
     plain = set(map(plain_name, taken))
     while plain_name(name) in plain:
         name = f"predicted_{name}"
