@@ -12,7 +12,8 @@ from classificoogle.fetching.fetcher import Fetcher
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.fetching.visit import Send
 from classificoogle.indexer.crawler.hosts import Capacity, Host, Hosts, host_key
-from classificoogle.indexer.crawler.robots import MAX_ROBOTS_BYTES, Robots
+from classificoogle.indexer.crawler.robots import Robots
+from classificoogle.indexer.crawler.robots_txt import MAX_ROBOTS_BYTES
 
 _ROBOTS_SECONDS = 24 * 3600  # RFC 9309, section 2.4
 _BACK_OFF_SECONDS = (1, 2, 4, 8, 16, 30)

@@ -1,17 +1,15 @@
 """What a site's robots.txt allows, per RFC 9309."""
 
 import copy
-import math
 from dataclasses import dataclass
 
-from protego import Protego
 from yarl import URL
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.fetching.client import PRODUCT
 from classificoogle.fetching.failures import FetchError, shown
+from classificoogle.indexer.crawler.robots_txt import Group, read_group
 
-MAX_ROBOTS_BYTES = 500 * 1024  # Section 2.5
 MAX_CRAWL_DELAY = 30.0
 
 
@@ -19,15 +17,12 @@ MAX_CRAWL_DELAY = 30.0
 class Robots:
     """With neither rules nor a failure, everything is allowed."""
 
-    rules: Protego | None = None
+    rules: Group | None = None
     failure: FetchError | None = None
 
     @classmethod
     def parse(cls, body: bytes) -> "Robots":
-        if len(body) > MAX_ROBOTS_BYTES:
-            # Half a rule could allow or forbid far more than the whole one.
-            body = body[:MAX_ROBOTS_BYTES].rpartition(b"\n")[0]
-        return cls(Protego.parse(body.decode("utf-8-sig", "replace")))
+        return cls(read_group(body, PRODUCT))
 
     @classmethod
     def after_failure(cls, url: URL, error: ClassificoogleError) -> "Robots":
@@ -44,11 +39,10 @@ class Robots:
 
     @property
     def delay(self) -> float:
-        asked = self.rules.crawl_delay(PRODUCT) if self.rules else None
-        return 0.0 if asked is None or math.isnan(asked) else min(asked, MAX_CRAWL_DELAY)
+        return min(self.rules.delay, MAX_CRAWL_DELAY) if self.rules else 0.0
 
     def check(self, url: URL) -> None:
         if self.failure:
             raise copy.copy(self.failure)  # One instance would gather every link's traceback.
-        if self.rules and not self.rules.can_fetch(str(url), PRODUCT):
+        if self.rules and not self.rules.allows(url.raw_path_qs):
             raise FetchError("robots_disallowed", f"The site's robots.txt forbids {shown(url)}.")
