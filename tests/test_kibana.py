@@ -116,6 +116,12 @@ def test_it_signs_in_with_the_engines_credentials(monkeypatch, given, expected):
     assert len(kibana.objects) == len(saved_objects())
 
 
+def test_in_a_second_space_the_address_has_the_dashboard_s_new_id():
+    with running_kibana(base_path="/s/research") as kibana:
+        kibana.new_ids = {each["id"]: f"new-{each['type']}" for each in saved_objects()}
+        assert import_objects(kibana.url) == f"{kibana.url}/app/dashboards#/view/new-dashboard"
+
+
 def test_a_password_in_the_address_is_never_shown():
     with running_kibana(authorization=BASIC) as kibana:
         assert "hunter2" not in failure(kibana.url.replace("//", "//ann:hunter2@")).message

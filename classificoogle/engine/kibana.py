@@ -26,7 +26,7 @@ _ADVICE = {
 
 def saved_objects() -> list[dict[str, Any]]:
     """The objects for the index prefix in the settings. Those of two prefixes do not clash."""
-    prefix = check_name(settings.setting("PREFIX") or _FILE_PREFIX, "prefix")
+    prefix = check_name(settings.index_prefix(), "prefix")
     text = files("classificoogle.mappings").joinpath("kibana.ndjson").read_text(encoding="utf-8")
     if prefix != _FILE_PREFIX:
         text = text.replace(f'"{_FILE_PREFIX}-', f'"{prefix}-')
@@ -61,9 +61,10 @@ def import_objects(url: str) -> str:
             f"No answer from Kibana at {address}: {str(error) or 'timed out'}. "
             "Check the address, and that Kibana has started.",
         ) from error
-    _check_reply(address, status, body)
-    dashboard = next(entry["id"] for entry in objects if entry["type"] == "dashboard")
-    return f"{address}/app/dashboards#/view/{dashboard}"
+    imported = _checked_reply(address, status, body).get("successResults", [])
+    # An id is taken across spaces, so in a second space the objects get others.
+    dashboard = next(entry for entry in (*imported, *objects) if entry["type"] == "dashboard")
+    return f"{address}/app/dashboards#/view/{dashboard.get('destinationId', dashboard['id'])}"
 
 
 async def _upload(
@@ -103,13 +104,13 @@ def _trusting(ca_file: str | None) -> ssl.SSLContext:
     return context
 
 
-def _check_reply(address: str, status: int, body: bytes) -> None:
+def _checked_reply(address: str, status: int, body: bytes) -> dict[str, Any]:
     try:
         reply = dict(json.loads(body))
     except (TypeError, ValueError):
         reply = {}
     if status == 200 and reply.get("success") is True:
-        return
+        return reply
     if status == 200 and reply.get("errors"):
         # Kibana answers 200 even when it takes none of the objects.
         refused = ", ".join(f"{e['id']} ({e['error']['type']})" for e in reply["errors"])

@@ -49,8 +49,13 @@ class Brave(Provider):
 
     def _listing(self, status: int, answer: dict[str, Any]) -> Listing:
         code = member(answer, "error", "code")
+        if status == 402 or code == "QUOTA_LIMITED":
+            raise self._failure(
+                "says that the key's budget is spent. Raise its limit in Brave's dashboard, or "
+                "wait for the next billing period."
+            )
         if status == 429 or code == "RATE_LIMITED":
-            raise self._rate_limited()
+            raise self._rate_limited("has had too many searches. Try again later.")
         if status in (401, 403, 422) and code != "VALIDATION":
             raise self._failure(f"refused the key. Check {settings.PREFIX}BRAVE_API_KEY.")
         results = member(answer, "web", "results") or []

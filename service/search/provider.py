@@ -90,10 +90,8 @@ class Provider(ABC):
     def _failure(self, what: str) -> ClassificoogleError:
         return ClassificoogleError("provider_error", f"{self.name} {what}")
 
-    def _rate_limited(self) -> ClassificoogleError:
-        return ClassificoogleError(
-            "provider_rate_limited", f"{self.name} has had too many searches. Try again later."
-        )
+    def _rate_limited(self, what: str) -> ClassificoogleError:
+        return ClassificoogleError("provider_rate_limited", f"{self.name} {what}")
 
     def _unreadable(self, status: int) -> ClassificoogleError:
         return self._failure(

@@ -51,7 +51,11 @@ class Searxng(Provider):
 
     def _listing(self, status: int, answer: dict[str, Any]) -> Listing:
         if status == 429:
-            raise self._rate_limited()
+            raise self._rate_limited(
+                "takes this service for a bot. Its limiter refuses programs, so waiting may never "
+                "help: set server.limiter to false in its settings, or add this machine's address "
+                "to pass_ip in its limiter.toml."
+            )
         if status == 403:
             raise self._failure(
                 "refuses to answer in JSON. Add json to search.formats in its settings."

@@ -17,6 +17,7 @@ class Kibana:
         self.at_first = list(at_first)  # The text and status of replies that come before its own
         self.known_types = {"index-pattern", "lens", "dashboard"}
         self.objects = {}
+        self.new_ids = {}  # Of the objects whose ids another space has
         self.url = None
 
     def answer(self, request):
@@ -43,7 +44,12 @@ class Kibana:
         if errors:
             return _json({"success": False, "successCount": 0, "errors": errors})
         self.objects |= sent
-        return _json({"success": True, "successCount": len(sent)})
+        results = [
+            {"type": kind, "id": key}
+            | ({"destinationId": self.new_ids[key]} if key in self.new_ids else {})
+            for kind, key in sent
+        ]
+        return _json({"success": True, "successCount": len(sent), "successResults": results})
 
     def _problem(self, key, sent, overwrite):
         if key[0] not in self.known_types:

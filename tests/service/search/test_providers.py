@@ -116,7 +116,16 @@ def test_rate_limits_have_their_own_code(sites):
     plain = Reply("Too Many Requests", 429, content_type="text/plain")
     site = sites.add({"/search": plain, BRAVE_PATH: brave_error(429, "RATE_LIMITED")})
     assert failure(searxng_at(site)).code == "provider_rate_limited"
+    assert "server.limiter" in failure(searxng_at(site)).message
     assert failure(brave_at(site)).code == "provider_rate_limited"
+
+
+@pytest.mark.parametrize("refusal", [(402, "USAGE_LIMIT_EXCEEDED"), (429, "QUOTA_LIMITED")])
+def test_a_spent_budget_is_named(sites, refusal):
+    assert (
+        "budget is spent"
+        in failure(brave_at(sites.add({BRAVE_PATH: brave_error(*refusal)}))).message
+    )
 
 
 def test_a_bad_brave_key_is_named_but_not_shown(sites):
