@@ -1,6 +1,8 @@
 """Writing files so that a reader sees the old one or the new one, never half of either."""
 
+import glob
 import os
+import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,6 +13,7 @@ from classificoogle.domain.errors import ClassificoogleError
 
 # The engine may be on the same disk, and stops taking writes when that fills.
 _SPARE_BYTES = 1 << 30
+_OPEN_FILES = Path("/proc/self/fd")
 
 
 @contextmanager
@@ -21,15 +24,20 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
     """
     check_writable(path)
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".{target.name}.{os.getpid()}.part")
+    draft = target.with_name(f".{target.name}.{secrets.randbelow(10**9)}.part")
+    remove_drafts(target.parent, target.name)
     try:
-        with draft.open("wb") as stream:
+        nameless = _nameless_file(target.parent)
+        with nameless or draft.open("xb") as stream:
             try:
+                _lock(stream)
                 with suppress(OSError):  # It is new, or its file system has no permissions.
-                    shutil.copymode(target, draft)
+                    shutil.copymode(target, _path_of(stream) if nameless else draft)
                 yield stream
                 stream.flush()
                 os.fsync(stream.fileno())
+                if nameless:
+                    _give_name(stream, draft)
                 draft.replace(target)
             finally:
                 draft.unlink(missing_ok=True)
@@ -39,10 +47,44 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
         ) from error
 
 
-def remove_drafts(folder: Path) -> None:
-    """Those that `atomic_write` has left in a process that was killed."""
-    for draft in folder.glob(".*.part"):
-        draft.unlink(missing_ok=True)
+def _nameless_file(folder: Path) -> BinaryIO | None:
+    """One that vanishes if the process is killed, where the system has such files."""
+    with suppress(AttributeError, OSError):
+        if _OPEN_FILES.is_dir():
+            return os.fdopen(os.open(folder, os.O_TMPFILE | os.O_RDWR, 0o666), "wb")
+    return None
+
+
+def _path_of(nameless: BinaryIO) -> Path:
+    return _OPEN_FILES / str(nameless.fileno())
+
+
+def _lock(stream: BinaryIO) -> bool:
+    """False if another has the file locked, or the system has no locks."""
+    with suppress(ImportError, OSError):
+        import fcntl
+
+        fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return True
+    return False
+
+
+def _give_name(nameless: BinaryIO, path: Path) -> None:
+    source = _path_of(nameless)
+    try:
+        # Only with a folder's descriptor, which a full path overrides, is the link followed.
+        os.link(source, path, src_dir_fd=nameless.fileno())
+    except OSError:
+        shutil.copy(source, path)
+
+
+def remove_drafts(folder: Path, name: str | None = None) -> None:
+    """Those that `atomic_write` has left in a killed process: all, or those of one file."""
+    for draft in folder.glob(f".{glob.escape(name) if name else '*'}.[0-9]*.part"):
+        if name is None or draft.stem.rpartition(".")[0] == f".{name}":
+            with suppress(OSError), draft.open("r+b") as stream:
+                if _lock(stream):  # Else it is still being written.
+                    draft.unlink()
 
 
 def is_nearly_full(path: Path) -> bool:
