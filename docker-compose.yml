@@ -17,7 +17,7 @@ x-classificoogle: &classificoogle
 
 services:
   elasticsearch:
-    image: docker.elastic.co/elasticsearch/elasticsearch:9.5.2
+    image: docker.elastic.co/elasticsearch/elasticsearch:9.5.4
     environment:
       discovery.type: single-node
       xpack.security.enabled: "false"
@@ -39,7 +39,7 @@ services:
     restart: unless-stopped
 
   kibana:
-    image: docker.elastic.co/kibana/kibana:9.5.2
+    image: docker.elastic.co/kibana/kibana:9.5.4
     environment:
       ELASTICSEARCH_HOSTS: http://elasticsearch:9200
       TELEMETRY_OPTIN: "false"

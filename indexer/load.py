@@ -93,7 +93,7 @@ class Loader:
         # The reply tells the labels that the page now has, which its variants must show.
         body = {"doc": ready.fields, "doc_as_upsert": True, "_source": LABEL_FIELDS}
         meta = {"retry_on_conflict": 5}
-        action = Action("update", self._corpus.index, ready.page.key, body, meta)
+        action = Action("update", self._corpus.index, ready.page.key, body, meta, by_alias=True)
         await self._writer.add(action, partial(self._write_variants, ready, on_stored))
 
     async def flush(self) -> None:

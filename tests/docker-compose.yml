@@ -1,7 +1,7 @@
 # The engine that pytest-docker starts for the tests, on a free loopback port and with no volume.
 services:
   elasticsearch:
-    image: docker.elastic.co/elasticsearch/elasticsearch:9.5.2
+    image: docker.elastic.co/elasticsearch/elasticsearch:9.5.4
     environment:
       discovery.type: single-node
       xpack.security.enabled: "false"

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from classificoogle.engine.corpus.cleaning import update_pages
 from classificoogle.engine.corpus.corrections import correct
+from classificoogle.engine.corpus.updates import update_pages
 from classificoogle.indexer.load import load_pages
 from tests.support.pages import TOPICS, loaded, topic_of, topic_pages, trained, unlabelled
 from tests.support.service import problem, running_service, wait_for

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 
 import orjson
 
-from classificoogle.engine.connection.client import Engine, Json
+from classificoogle.engine.connection.client import Engine, Json, write_alias
 from classificoogle.engine.connection.failures import EngineError, refusal, translated
 from classificoogle.runtime import settings
 
@@ -27,6 +27,10 @@ class Action(NamedTuple):
     id: str
     body: Json | None = None
     meta: Mapping[str, Any] | None = None  # routing, if_seq_no and their like
+    # For an index of a corpus, which a write must not bring back once it is deleted.
+    by_alias: bool = False
+    # Of the document that a partial update changes. The engine holds all of it meanwhile.
+    stored_bytes: int = 0
 
 
 class Outcome(NamedTuple):
@@ -40,6 +44,8 @@ OnDone = Callable[[Outcome], None]
 class _Entry(NamedTuple):
     lines: bytes
     on_done: OnDone | None
+    # The index whose alias it is sent to, if any.
+    aliased: str | None
 
 
 class BulkWriter:
@@ -82,12 +88,15 @@ class BulkWriter:
 
     def add_nowait(self, action: Action, on_done: OnDone | None = None) -> None:
         """Queue an action from an `on_done` callback, which cannot wait."""
-        head = {action.op: {"_index": action.index, "_id": action.id, **(action.meta or {})}}
+        target: Json = {"_index": action.index}
+        if action.by_alias:
+            target = {"_index": write_alias(action.index), "require_alias": True}
+        head = {action.op: {**target, "_id": action.id, **(action.meta or {})}}
         lines = orjson.dumps(head, option=orjson.OPT_APPEND_NEWLINE)
         if action.body is not None:
             lines += orjson.dumps(action.body, option=orjson.OPT_APPEND_NEWLINE)
-        self._batch.append(_Entry(lines, on_done))
-        self._bytes += len(lines)
+        self._batch.append(_Entry(lines, on_done, action.index if action.by_alias else None))
+        self._bytes += len(lines) + action.stored_bytes
         if self._bytes >= _BATCH_BYTES or len(self._batch) >= _BATCH_ACTIONS:
             self._dispatch()
         elif self._timer is None:
@@ -151,15 +160,19 @@ class BulkWriter:
                 raise
             await self._send_in_halves(entries, error)
             return [], None
-        again, failure = [], None
+        again, failure, unaliased = [], None, set()
         for entry, answer in zip(entries, reply["items"], strict=True):
             (item,) = answer.values()
             refused = refusal(item["status"], item["error"]) if "error" in item else None
-            if refused and refused.may_pass:
+            if lacks_alias := bool(refused and refused.is_missing_index and entry.aliased):
+                unaliased.add(str(entry.aliased))
+            if lacks_alias or (refused and refused.may_pass):
                 again.append(entry)
                 failure = refused
             else:
                 _finish(entry, Outcome(item, refused))
+        for index in unaliased:
+            self._engine.add_write_alias(index)
         return again, failure
 
     async def _send_in_halves(self, entries: list[_Entry], too_large: EngineError) -> None:
@@ -175,6 +188,15 @@ def _finish(entry: _Entry, outcome: Outcome) -> None:
         raise outcome.error
     if entry.on_done:
         entry.on_done(outcome)
+
+
+def text_bytes(value: object) -> int:
+    """About the size of a document as JSON, without writing it."""
+    if isinstance(value, dict):
+        return sum(len(key) + text_bytes(each) for key, each in value.items())
+    if isinstance(value, list):
+        return sum(map(text_bytes, value))
+    return len(value) * (1 if value.isascii() else 2) if isinstance(value, str) else 10
 
 
 def write_all(engine: Engine, actions: Iterable[Action], on_done: OnDone | None = None) -> None:

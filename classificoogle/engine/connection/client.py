@@ -2,9 +2,10 @@
 
 import json
 import logging
+import re
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from importlib.resources import files
@@ -16,6 +17,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import check_name
 from classificoogle.domain.progress import Progress, silent
 from classificoogle.engine.connection.cluster import Cluster
+from classificoogle.engine.connection.distribution import runs_opensearch
 from classificoogle.engine.connection.failures import EngineError, refusal, translated, unavailable
 from classificoogle.engine.connection.opensearch import AsyncOpenSearchNode, OpenSearchNode
 from classificoogle.engine.local.node import LocalEngine
@@ -25,6 +27,8 @@ Json = dict[str, Any]
 
 _REQUEST_SECONDS = 120
 _SCROLL_LIFETIME = "15m"
+# Elastic Cloud Serverless lays indices out itself, and keeps every field in `_source`.
+_SERVERLESS = re.compile("in serverless mode|not allowed in source")
 
 # The client logs each failed try with a traceback. We report the outcome instead.
 logging.getLogger("elastic_transport").setLevel(logging.ERROR)
@@ -46,18 +50,7 @@ class Engine:
 
     @cached_property
     def is_opensearch(self) -> bool:
-        with translated(str(self.cluster)), Elasticsearch(**self.cluster.client_options()) as probe:
-            meta, body = probe.transport.perform_request(
-                "GET", "/", headers=self.cluster.headers(), request_timeout=20
-            )
-        about = body if isinstance(body, dict) else {}
-        if meta.status == 403:
-            # A user who may not read the version. Only OpenSearch words its refusal like this.
-            return "x-opensearch-version" in meta.headers or "no permissions for" in str(body)
-        if meta.status != 200:
-            raise refusal(meta.status, about.get("error", body))
-        version = about.get("version")
-        return isinstance(version, dict) and version.get("distribution") == "opensearch"
+        return runs_opensearch(self.cluster)
 
     @cached_property
     def client(self) -> Elasticsearch:
@@ -85,13 +78,47 @@ class Engine:
             return name
         definition = index_definition(kind)
         definition["mappings"]["_meta"].update(meta or {})
-        definition["settings"].update(_layout(sharded=corpus is not None))
+        definition["aliases"] = {} if corpus is None else {write_alias(name): {}}
+        layout = _layout(sharded=corpus is not None)
         try:
-            self.client.indices.create(index=name, **definition)
+            self._create(name, definition | {"settings": definition["settings"] | layout})
+        except EngineError as error:
+            if error.status != 400 or not _SERVERLESS.search(error.message):
+                raise
+            definition["mappings"].pop("_source", None)
+            self._create(name, definition)
+        return name
+
+    def _create(self, index: str, definition: Json) -> None:
+        try:
+            self.client.indices.create(index=index, **definition)
         except EngineError as error:
             if error.kind != "resource_already_exists_exception":
                 raise
-        return name
+
+    def write_to(self, index: str, write: Callable[..., object], **request: Any) -> None:
+        """Call one of the client's methods on an index of a corpus, through its `write_alias`."""
+        request |= {"index": write_alias(index), "require_alias": True}
+        try:
+            write(**request)
+        except EngineError as error:
+            if not error.is_missing_index:
+                raise
+            self.add_write_alias(index)
+            write(**request)
+
+    def add_write_alias(self, index: str) -> None:
+        """An index that release 1.0.0 made has none. Raises if the index itself is gone."""
+        try:
+            self.client.indices.put_alias(index=index, name=write_alias(index))
+        except EngineError as error:
+            if not error.is_missing_index:
+                raise
+            raise EngineError(
+                "corpus_not_found",
+                f"The index {index} has been deleted meanwhile, with its corpus or as a variant "
+                "that is no longer kept. Nothing more was written.",
+            ) from error
 
     def index_meta(self, index: str) -> Json | None:
         """The `_meta` of an index's mapping, or None if there is no such index."""
@@ -208,6 +235,11 @@ def connect(progress: Progress = silent, may_start: bool = True) -> Engine:
     return Engine(Cluster.from_settings() or Cluster(LocalEngine().start(progress)))
 
 
+def write_alias(index: str) -> str:
+    """It goes with its index. A write to the index's own name would make a new, unmapped one."""
+    return f"{index}.write"
+
+
 def all_answered(documents: list[Json]) -> list[Json]:
     """The `docs` of a multi-get, whose reply is a 200 even when some of them failed."""
     for document in documents:
@@ -235,7 +267,8 @@ def check_format(index: str, meta: Json, kind: str) -> None:
     if "format" not in meta:
         raise ClassificoogleError(
             "unsupported_format",
-            f"The index {index} was not made by Classificoogle. Delete it or choose another name.",
+            f"The index {index} was not made by Classificoogle. Delete it, as `classificoogle "
+            "delete` does with a corpus's, or choose another name.",
         )
     if meta["format"] > index_definition(kind)["mappings"]["_meta"]["format"]:
         raise ClassificoogleError(

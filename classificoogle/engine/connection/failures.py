@@ -30,6 +30,10 @@ class EngineError(StoreError):
         """Whether the same request may succeed a little later."""
         return self.code in ("engine_unavailable", "engine_busy")
 
+    @property
+    def is_missing_index(self) -> bool:
+        return self.kind == "index_not_found_exception"
+
 
 def refusal(status: int, error: Any) -> EngineError:
     """The failure that a reply's, or a bulk item's, `status` and `error` stand for."""

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import LABEL_FIELDS, Label, Labels
 from classificoogle.domain.page import DUPLICATES, UNREADABLE, Skip
-from classificoogle.engine.connection.bulk import Action, write_all
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.corpus.queries import LABELLED, SET_ASIDE
 from classificoogle.engine.corpus.store import Corpus
+from classificoogle.engine.corpus.updates import update_pages
 from classificoogle.reading.duplicates import conflicts_among, find_duplicates
 
 
@@ -68,11 +68,3 @@ def restore(corpus: Corpus, ids: Iterable[str], reason: str | None, restored: bo
         )
     update_pages(corpus, ((key, {"restored": restored}) for key in reasons))
     return len(reasons)
-
-
-def update_pages(corpus: Corpus, changes: Iterable[tuple[str, Json]]) -> None:
-    """Set some fields of stored pages, given by key, and leave their other fields alone."""
-    meta = {"retry_on_conflict": 5}
-    actions = (Action("update", corpus.index, key, {"doc": doc}, meta) for key, doc in changes)
-    write_all(corpus.engine, actions)
-    corpus.engine.refresh(corpus.index)

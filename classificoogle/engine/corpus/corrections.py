@@ -9,7 +9,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import Label, Labels, agrees, label_text, stored_label
 from classificoogle.domain.page import DUPLICATES, Page
 from classificoogle.domain.relabelling import made_since, relabelled
-from classificoogle.engine.connection.client import Json, if_unchanged
+from classificoogle.engine.connection.client import Json
 from classificoogle.engine.connection.failures import EngineError
 from classificoogle.engine.corpus.cleaning import mark_duplicates
 from classificoogle.engine.corpus.documents import PAGE_FIELDS, document_fields, stored_page
@@ -74,9 +74,8 @@ def add_corrected(corpus: Corpus, page: Page, category: Label, revision: str | N
     document = document_fields(page, text, corpus.weights)
     document["earlier_answers"] = _with_earlier({})
     try:
-        corpus.engine.client.create(
-            index=corpus.index, id=page.key, document=document, refresh=True
-        )
+        request = {"id": page.key, "document": document, "op_type": "create", "refresh": True}
+        corpus.engine.write_to(corpus.index, corpus.engine.client.index, **request)
     except EngineError as error:
         if error.status != 409:
             raise
@@ -136,9 +135,7 @@ def _change(
         changes = changes_of(page, stored)
         corpus.make_room_for(Labels.of(stored | changes))
         try:
-            corpus.engine.client.update(
-                index=corpus.index, id=key, doc=changes, refresh=True, **if_unchanged(found)
-            )
+            corpus.update(found, changes, refresh=True)
             break
         except EngineError as error:
             if error.status != 409 or not tries_left:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
+from classificoogle.engine.connection.bulk import text_bytes
 from classificoogle.engine.connection.client import Json
 from classificoogle.reading.document import Document
 from classificoogle.reading.folding import folded_words, spaced_letters
@@ -65,7 +66,7 @@ def document_fields(page: Page, text: Document | None, weights: Mapping[str, int
         "chosen_as": page.chosen_as,
         "restored": page.restored,
     }
-    return {
+    fields: Json = {
         "id": page.id,
         "url": page.url,
         "site": page.labels.site,
@@ -85,6 +86,7 @@ def document_fields(page: Page, text: Document | None, weights: Mapping[str, int
         **({"grouped": page.grouped} if page.labels.category else {}),
         **{name: value for name, value in optional.items() if value},
     }
+    return fields | {"bytes": text_bytes(fields)}
 
 
 def folded_fields(fields: Json) -> Json:

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from classificoogle.engine.corpus.cleaning import update_pages
 from classificoogle.engine.corpus.queries import LABELLED
 from classificoogle.engine.corpus.store import Corpus
+from classificoogle.engine.corpus.updates import update_pages
 
 
 def label_grouped(corpus: Corpus, labels: Mapping[str, str]) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from classificoogle.engine.connection.client import Json, if_unchanged
+from classificoogle.engine.connection.client import Json
 from classificoogle.engine.connection.failures import EngineError
 from classificoogle.engine.corpus.review import QUEUES, Queue
 from classificoogle.engine.corpus.store import Corpus
@@ -63,9 +63,7 @@ def _hold(corpus: Corpus, keys: list[str], name: str, wanted: bool = True) -> se
         if held and held["by"] != name and held["until"] > clock.now():
             continue
         try:
-            corpus.engine.client.update(
-                index=corpus.index, id=found["_id"], doc={"held": hold}, **if_unchanged(found)
-            )
+            corpus.update(found, {"held": hold})
             done.add(found["_id"])
         except EngineError as error:
             if error.status != 409:

@@ -57,7 +57,8 @@ class Outcomes:
     def relabel(self, categories: Iterable[tuple[str, Label | None]]) -> None:
         """Note the category that each URL has now."""
         changes = ((page_key(url), {"doc": {"category": name}}) for url, name in categories)
-        write_all(self.engine, (Action("update", self.index, *change) for change in changes))
+        actions = (Action("update", self.index, *change, by_alias=True) for change in changes)
+        write_all(self.engine, actions)
 
 
 class OutcomeWriter:
@@ -101,5 +102,6 @@ class OutcomeWriter:
             now = clock.now()
             for outcome in batch:
                 body = {**outcome._asdict(), "crawled_at": now}
-                await self._writer.add(Action("index", self._index, page_key(outcome.url), body))
+                key = page_key(outcome.url)
+                await self._writer.add(Action("index", self._index, key, body, by_alias=True))
             await self._writer.flush()

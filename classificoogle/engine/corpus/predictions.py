@@ -9,9 +9,9 @@ from classificoogle.domain.progress import Progress, silent
 from classificoogle.domain.relabelling import Relabelling, made_since, relabelled_answer, renamed
 from classificoogle.domain.result import Result
 from classificoogle.engine.connection.client import Json
-from classificoogle.engine.corpus.cleaning import update_pages
 from classificoogle.engine.corpus.queries import LABELLED
 from classificoogle.engine.corpus.store import Corpus
+from classificoogle.engine.corpus.updates import update_pages
 from classificoogle.engine.models import ModelStore
 from classificoogle.methods.contract import Guess
 from classificoogle.methods.model import Model, Options

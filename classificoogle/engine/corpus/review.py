@@ -9,10 +9,10 @@ from typing import NamedTuple
 from classificoogle.domain.labels import RANDOM, UNCERTAIN, VARIED
 from classificoogle.domain.page import Page
 from classificoogle.engine.connection.client import Json
-from classificoogle.engine.corpus.cleaning import update_pages
 from classificoogle.engine.corpus.queries import LABELLED, SET_ASIDE, WAITING
 from classificoogle.engine.corpus.search import Hit, find_hits
 from classificoogle.engine.corpus.store import Corpus
+from classificoogle.engine.corpus.updates import update_pages
 
 # So few pages are soon reviewed in any order, and then all of them measure accuracy.
 FEWEST_TO_CHOOSE_FROM = 40

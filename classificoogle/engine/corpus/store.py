@@ -12,7 +12,7 @@ from classificoogle.domain.page import Page
 from classificoogle.domain.relabelling import Relabelling
 from classificoogle.domain.urls import normalise_url
 from classificoogle.domain.weights import DEFAULT_WEIGHTS, check_weights
-from classificoogle.engine.connection.client import Engine, Json
+from classificoogle.engine.connection.client import Engine, Json, if_unchanged
 from classificoogle.engine.corpus.documents import PAGE_FIELDS, page_of_hit, stored_page
 from classificoogle.engine.corpus.queries import (
     SET_ASIDE,
@@ -98,6 +98,11 @@ class Corpus:
         """Store new settings, such as `weights`, `variants`, `model` or `caveats`."""
         self._meta = {**(self.engine.index_meta(self.index) or self._meta), **changes}
         self.engine.client.indices.put_mapping(index=self.index, meta=self._meta)
+
+    def update(self, found: Json, fields: Json, refresh: bool = False) -> None:
+        """Change a page as `get` has `found` it. Fails with 409 if it has been written since."""
+        request = {"id": found["_id"], "doc": fields, "refresh": refresh, **if_unchanged(found)}
+        self.engine.write_to(self.index, self.engine.client.update, **request)
 
     def summary(self) -> CorpusSummary:
         reply = self.engine.search(
@@ -186,11 +191,13 @@ def list_corpora(engine: Engine) -> list[str]:
 
 def delete_corpus(engine: Engine, name: str) -> None:
     """Delete the pages, the variants and the crawl's record. Models made from it stay."""
-    if engine.index_meta(engine.index_name("pages", check_name(name, "corpus"))) is None:
+    # The pages go last, so that a corpus whose deletion was interrupted is still listed.
+    kinds = ("crawl", *map(variant_kind, VARIANTS), "pages")
+    indices = [engine.index_name(kind, check_name(name, "corpus")) for kind in kinds]
+    if all(engine.index_meta(index) is None for index in indices):
         raise corpus_not_found(engine, name)
-    # The pages go last, so that an interrupted deletion can be run again.
-    for kind in ("crawl", *map(variant_kind, VARIANTS), "pages"):
-        engine.client.indices.delete(index=engine.index_name(kind, name), ignore_unavailable=True)
+    for index in indices:
+        engine.client.indices.delete(index=index, ignore_unavailable=True)
 
 
 def corpus_not_found(engine: Engine, name: str) -> ClassificoogleError:

@@ -48,7 +48,8 @@ def variant_actions(
     stamp = _stamp(page, corpus.weights)
     shared = {"url": page.url, "title": page.title, "category": page.labels.label, "stamp": stamp}
     for variant, fields in texts.items():
-        yield Action("index", variant_index(corpus, variant), page.key, {**shared, **fields})
+        index = variant_index(corpus, variant)
+        yield Action("index", index, page.key, {**shared, **fields}, by_alias=True)
 
 
 def rewrite(corpus: Corpus, pages: Iterable[Page], variants: Sequence[str]) -> None:

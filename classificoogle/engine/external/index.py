@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.progress import Progress, silent
+from classificoogle.engine.connection.bulk import text_bytes
 from classificoogle.engine.connection.client import Engine, Json, all_answered, connect
 from classificoogle.engine.connection.cluster import Cluster
 from classificoogle.engine.connection.failures import EngineError
@@ -31,6 +32,8 @@ class Address(NamedTuple):
     routing: str | None
     seq_no: int | None
     primary_term: int | None
+    # Of the fields that were read.
+    read_bytes: int = 0
 
     def __str__(self) -> str:
         return f"{self.index}/{self.id}"
@@ -95,6 +98,16 @@ class ExternalIndex:
         with self.needing("read"):
             reply = self.engine.client.mget(docs=wanted, source_includes=list(fields))
         return [_document(hit) for hit in all_answered(reply["docs"]) if hit["found"]]
+
+    def time_series(self) -> list[str]:
+        """Its indices that are in Elasticsearch's time series mode, if we may ask."""
+        if self.engine.is_opensearch:
+            return []
+        client = self.engine.client.options(ignore_status=403)
+        reply = client.indices.get_settings(index=self.name, name="index.mode", flat_settings=True)
+        found = reply.body if reply.meta.status == 200 else {}
+        modes = {name: about["settings"].get("index.mode") for name, about in found.items()}
+        return sorted(name for name, mode in modes.items() if mode == "time_series")
 
     def refresh(self) -> None:
         """Make recent writes visible, if we may. Nothing depends on it."""
@@ -189,8 +202,9 @@ def _sliced(part: tuple[int, int] | None) -> Json:
 
 def _document(hit: Json) -> ExternalDocument:
     revision = hit.get("_seq_no"), hit.get("_primary_term")
-    address = Address(hit["_index"], hit["_id"], hit.get("_routing"), *revision)
-    return ExternalDocument(address, hit.get("_source", {}))
+    source = hit.get("_source", {})
+    address = Address(hit["_index"], hit["_id"], hit.get("_routing"), *revision, text_bytes(source))
+    return ExternalDocument(address, source)
 
 
 def _bad_query(reason: str) -> ClassificoogleError:

@@ -8,10 +8,15 @@ from contextlib import suppress
 from typing import Any
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.engine.connection.bulk import Action
+from classificoogle.engine.connection.bulk import Action, text_bytes
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.external.fields import values_at
-from classificoogle.engine.external.index import Address, ExternalDocument, ExternalIndex
+from classificoogle.engine.external.index import (
+    EVERYTHING,
+    Address,
+    ExternalDocument,
+    ExternalIndex,
+)
 
 _FIRST_PROPERTIES = {
     "category": {"type": "keyword"},
@@ -25,6 +30,7 @@ _LATER_PROPERTIES = {
     for name in ("uncertain_because", "categories", "reliable_category", "levels", "digest")
 }
 _PROPERTIES = _FIRST_PROPERTIES | _LATER_PROPERTIES
+_SAMPLED = 20
 _PATH = re.compile(r"(?!_)[\w@-]+(\.[\w@-]+)*")
 
 
@@ -41,6 +47,8 @@ class ResultField:
         self.root = self._keys[0]
         # The indices that lack the later properties, which we may not add.
         self.outdated: set[str] = set()
+        # Of a whole document, with the fields that are not read.
+        self._usual_bytes = 0
 
     def check(self, index: ExternalIndex, read: Sequence[str]) -> None:
         """Refuse if writing the field would lose anything, or change a field that is `read`."""
@@ -50,6 +58,14 @@ class ResultField:
         for name, mapping in index.mappings.items():
             _check_updatable(name, mapping, index.engine.prefix)
             self._unmapped(name, mapping)
+        for name in index.time_series():
+            raise ClassificoogleError(
+                "unsupported_index",
+                f"{name} is a time series index, which takes no updates. The option `dry_run` "
+                "prints the results: add them where the documents are made.",
+            )
+        sample = index.sample(EVERYTHING, True, _SAMPLED)
+        self._usual_bytes = sum(map(text_bytes, sample)) // max(len(sample), 1)
 
     def add_mapping(self, index: ExternalIndex) -> None:
         """Map the field: a strict index would refuse it, and another guess or not index it."""
@@ -112,7 +128,9 @@ class ResultField:
             result = {key: result}
         revision = {"if_seq_no": at.seq_no, "if_primary_term": at.primary_term}
         routing = {"routing": at.routing} if at.routing else {}
-        return Action("update", at.index, at.id, {"doc": result}, {**revision, **routing})
+        size = max(at.read_bytes, self._usual_bytes)
+        body = {"doc": result}
+        return Action("update", at.index, at.id, body, revision | routing, stored_bytes=size)
 
     def _unmapped(self, index: str, mapping: Json) -> Json:
         """The properties that the mapping still needs."""

@@ -1,0 +1,41 @@
+"""Changing some fields of many stored pages, and leaving their other fields alone."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from classificoogle.engine.connection.bulk import Action, write_all
+from classificoogle.engine.connection.client import Json
+from classificoogle.engine.corpus.store import Corpus
+from classificoogle.runtime.parallel import batched
+
+_SIZED_AT_ONCE = 500
+# For a page that release 1.0.0 stored, or that no search finds yet.
+_ASSUMED_BYTES = 30_000
+
+
+class Change(NamedTuple):
+    key: str
+    fields: Json
+    # From `if_unchanged`. Without it, the change is made whatever has been written meanwhile.
+    condition: Json | None = None
+
+
+def update_pages(corpus: Corpus, changes: Iterable[tuple[str, Json]]) -> None:
+    """Each change is a page's key and its new fields."""
+    write_all(corpus.engine, updates(corpus, (Change(*change) for change in changes)))
+    corpus.engine.refresh(corpus.index)
+
+
+def updates(corpus: Corpus, changes: Iterable[Change]) -> Iterator[Action]:
+    for batch in batched(changes, _SIZED_AT_ONCE):
+        sizes = _sizes(corpus, [change.key for change in batch])
+        for key, fields, condition in batch:
+            meta = condition or {"retry_on_conflict": 5}
+            size = sizes.get(key, _ASSUMED_BYTES)
+            yield Action("update", corpus.index, key, {"doc": fields}, meta, True, size)
+
+
+def _sizes(corpus: Corpus, keys: list[str]) -> dict[str, int]:
+    wanted = {"query": {"ids": {"values": keys}}, "docvalue_fields": ["bytes"], "_source": False}
+    hits = corpus.engine.search(corpus.index, size=len(keys), **wanted)["hits"]["hits"]
+    return {hit["_id"]: hit["fields"]["bytes"][0] for hit in hits if "fields" in hit}
