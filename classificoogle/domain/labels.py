@@ -16,11 +16,15 @@ LABEL_FIELDS = ("correction", "category")
 # How a page came to be corrected: drawn at random for review, or picked in one of the other ways.
 RANDOM, VARIED, UNCERTAIN = "random", "varied", "uncertain"
 CHOSEN_AS = (RANDOM, VARIED, UNCERTAIN, "suspect", "feedback")
+# What R, data frames, databases and spreadsheets write in a table for a missing value.
+MISSING_MARKS = frozenset(["NA", "<NA>", "NaN", "nan", "NULL", "null", "\\N", "#N/A", "N/A", "n/a"])
 
 # Terminal colours, control characters and zero-width spaces: unseen, so not part of a name.
 _UNSEEN = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 _BETWEEN_LEVELS = re.compile(r"(?<=\s)>(?=\s)")
 _CRAMPED_LEVELS = re.compile(r"[^<]*[^\W\d](?:>| >|> )(?:[^\W\d]|$)")
+_WHOLE = re.compile(r"(-?\d+)\.0")
+_CODES = re.compile(r"\W*+(?:[A-Z]{2,5}\b\W*+)++")
 
 
 class Labels(NamedTuple):
@@ -72,11 +76,11 @@ def agrees(category: str, label: Label | None) -> bool:
 
 def is_indicator_row(values: list[Any]) -> bool:
     """Whether a list says for each category if it applies, and so names none."""
-    return all(value in (0, 1) for value in values) and len(set(values)) < len(values)
+    return len(values) > 1 and all(value in (0, 1) for value in values)
 
 
 def naming_notes(names: Collection[str]) -> Iterator[str]:
-    """Of category names that look like lists or like levels, and are read as neither."""
+    """Of category names that look like lists, levels, each other or none, and are not read so."""
     for separator in ";|,":
         if lists := [name for name in names if _is_list(name, separator, names)]:
             yield (
@@ -87,6 +91,43 @@ def naming_notes(names: Collection[str]) -> Iterator[str]:
             break
     if cramped := list(filter(_CRAMPED_LEVELS.match, names)):
         yield f"These have no levels, which need a space on each side of >: {some_of(cramped, 3)}."
+    if alike := _alike(names):
+        listed = "; ".join(" and ".join(map(repr, group[:3])) for group in alike[:3])
+        yield (
+            f"These differ only in letter case or as 1 and 1.0 do, and each counts as a category: "
+            f"{listed}{'; ...' if alike[3:] else '.'} Spell them alike, or merge them in a corpus "
+            "with `classificoogle relabel`."
+        )
+    if marks := missing_marks(names):
+        yield (
+            f"{min(marks)!r} counts as a category. If it means none, leave it out, or read its "
+            f"file with the option `missing` {min(marks)!r}."
+        )
+
+
+def missing_marks(values: Collection[str]) -> set[str]:
+    """Those of a column's values that stand for none. Among codes such as EU, NA is one too."""
+    marks = MISSING_MARKS.intersection(values)
+    others = [value for value in values if value not in MISSING_MARKS]
+    if "NA" in marks and others and 2 * sum(map(_is_code, others)) >= len(others):
+        return set(marks - {"NA"})
+    return set(marks)
+
+
+def _is_code(value: str) -> bool:
+    return _CODES.fullmatch(value) is not None
+
+
+def whole_number(text: str) -> str:
+    """Data frames write 1 as "1.0" in a column that has a gap."""
+    return match[1] if (match := _WHOLE.fullmatch(text)) else text
+
+
+def _alike(names: Collection[str]) -> list[list[str]]:
+    groups: dict[str, list[str]] = {}
+    for name in sorted(names):
+        groups.setdefault(whole_number(name.casefold()), []).append(name)
+    return [group for group in groups.values() if group[1:]]
 
 
 def _is_list(name: str, separator: str, names: Collection[str]) -> bool:

@@ -14,7 +14,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page
 from classificoogle.domain.progress import Progress, silent
 from classificoogle.engine.corpus.store import Corpus
-from classificoogle.indexer.sources.formats.jsonl import FORMAT
+from classificoogle.indexer.sources.objects import FORMAT
 from classificoogle.runtime.files import atomic_write, check_writable
 
 _COMPRESSIONS = (".gz", ".xz", ".bz2")

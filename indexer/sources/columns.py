@@ -29,6 +29,9 @@ NAMES: dict[str, tuple[tuple[str, ...], ...]] = {
 CONTENT_NAMES = ("content", "body")
 # The fields whose column the user can name.
 CHOOSABLE = ("html", "text", "url", "category", "id")
+_TEXT = re.compile(
+    r"(?:clean(?:ed)?|extracted|raw|full|main|plain|body|page|web|site|article|document)+text"
+)
 _TIER = re.compile(r"(?:iab|category)?(?:tier|level)(\d)")
 
 
@@ -53,6 +56,8 @@ class Columns:
     nested_folders: bool = False
     # Whether the first row is the header even if nothing shows that.
     headed: bool = False
+    # The text that stands for no value. None leaves it to be found; "" means that none does.
+    missing: str | None = None
 
     @property
     def chosen(self) -> dict[str, str]:
@@ -63,6 +68,23 @@ class Columns:
 def plain_name(name: str) -> str:
     """A column's name without what differs between people: "Page URL " gives "pageurl"."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name[:200]).casefold())
+
+
+def is_text_name(name: str) -> bool:
+    """Such as "cleaned_website_text", and not "Anchor text"."""
+    return _TEXT.fullmatch(plain_name(name)) is not None
+
+
+def category_names(names: Sequence[str], has_tiers: bool) -> list[str]:
+    """Those that may be the category's column. Several leave it in doubt.
+
+    Extractors write a site's own "categories", beside which a user puts a "label".
+    """
+    own, plural, others, weakest = NAMES["category"]
+    for rank in (own, plural + others, () if has_tiers else weakest):
+        if found := [name for name in names if plain_name(name) in rank]:
+            return found
+    return []
 
 
 def find_tiers(names: Sequence[str], fewest: int = 2) -> list[int]:

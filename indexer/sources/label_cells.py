@@ -1,6 +1,7 @@
 """A record's label, from a name, a list of names, a cell with a separator, or a cell a level."""
 
 import ast
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -17,6 +18,8 @@ from classificoogle.domain.labels import (
 from classificoogle.domain.levels import path_of
 
 _LONGEST_LITERAL = 20_000
+# A row of an indicator matrix, as pandas and numpy print it.
+_MARKS = re.compile(r"\[[01](?:\.0?)?(?:[,\s]+[01](?:\.0?)?)+\]")
 
 
 class Tiers(NamedTuple):
@@ -40,11 +43,16 @@ def read_label(value: Any, field: str, separator: str | None = None) -> Label | 
 def _names(value: Any, field: str, separator: str | None) -> list[str]:
     if separator and isinstance(value, str):
         value = _split(value.strip(), separator)
+    elif isinstance(value, str) and _MARKS.fullmatch(value.strip()):
+        value = [int(mark) for mark in re.findall(r"(?<![.\d])[01]", value)]
     values = value if isinstance(value, list) else [value]
     if any(isinstance(each, list | dict) for each in values):
         raise _bad(f"{field} must be a name or a list of names, not {value!r:.60}.")
     if is_indicator_row(values):
-        raise _bad(f"{field} must name the categories that apply, not mark each: {value!r:.60}.")
+        raise _bad(
+            f"{field} must name the categories that apply, not mark each: {value!r:.60}. "
+            "If these numbers are names, write them as strings."
+        )
     return list(filter(None, (category_name(cell_text(each)) for each in values)))
 
 

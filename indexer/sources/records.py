@@ -17,10 +17,17 @@ from classificoogle.domain.labels import (
 )
 from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.columns import plain_name
-from classificoogle.indexer.sources.label_cells import read_label
+from classificoogle.indexer.sources.label_cells import Tiers, read_label
+from classificoogle.indexer.sources.streams import HEAD_BYTES
+from classificoogle.indexer.sources.text import guess_encoding
 from classificoogle.reading.decoding.encoding import decode
 from classificoogle.runtime import clock
 
+# As Python prints bytes, which is what a CSV writer makes of them.
+_ESCAPE = r"\\(?:x[\da-f]{2}|[\\'tnr])"
+_PRINTED_BYTES = re.compile(
+    rf"""b'(?:[ -&(-\[\]-~]++|{_ESCAPE})*+'|b"(?:[ !#-\[\]-~]++|{_ESCAPE})*+["]"""
+)
 _SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 # Marks that belong to a letter, as in Hindi or Thai, and that `\w` leaves out.
 _MARKS = r"\u0300-\u036f\u0900-\u0eff"
@@ -48,6 +55,8 @@ class UsedColumns(NamedTuple):
     tiers: Sequence[str]
     # False for a table without a header.
     are_named: bool = True
+    # Named as a field is, and not read.
+    unused: Sequence[str] = ()
 
 
 class Record(NamedTuple):
@@ -79,10 +88,18 @@ def looks_like_url(text: str) -> bool:
 
 
 def to_page(
-    fields: Mapping[str, Any], origin: str, use: Use, separator: str | None = None
+    fields: Mapping[str, Any],
+    origin: str,
+    use: Use,
+    separator: str | None = None,
+    *,
+    missing: str | None = None,
+    is_exported: bool = False,
 ) -> Page | Skip:
     """`fields` has the keys of a JSON Lines record, and values of any type."""
     identity = url = None
+    if not is_exported:
+        fields = {name: _as_meant(name, value, missing) for name, value in fields.items()}
     try:
         identity = _single(fields, "id")
         url = _single(fields, "url")
@@ -104,6 +121,19 @@ def to_page(
         return Skip(origin, error.code, error.message, identity or url)
 
 
+def _as_meant(name: str, value: Any, missing: str | None) -> Any:
+    if isinstance(value, Tiers):
+        return Tiers([_as_meant(name, cell, missing) for cell in value.cells])
+    if isinstance(value, str) and missing and value.strip() == missing:
+        return None
+    # An id is kept as it is, since a stored page is known by it.
+    if isinstance(value, str) and name != "id" and _PRINTED_BYTES.fullmatch(value):
+        value = value[2:-1].encode().decode("unicode_escape").encode("latin-1")
+    if isinstance(value, bytes) and name != "html":
+        return value.decode(guess_encoding(value[:HEAD_BYTES]), "replace")
+    return value
+
+
 def _with_history(page: Page, fields: Mapping[str, Any]) -> Page:
     """When and how an exported page was corrected."""
     chosen_as, when = fields.get("chosen_as"), ""
@@ -112,10 +142,10 @@ def _with_history(page: Page, fields: Mapping[str, Any]) -> Page:
     return replace(page, corrected_at=when, chosen_as=chosen_as if chosen_as in CHOSEN_AS else None)
 
 
-def _content(fields: Mapping[str, Any]) -> tuple[str | None, str | None]:
+def _content(fields: Mapping[str, Any]) -> tuple[str | bytes | None, str | None]:
     html, text = fields.get("html"), fields.get("text")
     for name, value in (("html", html), ("text", text)):
-        if not isinstance(value, str | None):
+        if not isinstance(value, str | bytes | None):
             raise _bad(f"{name} must be a string, not {value!r:.60}.")
     if text is None or (html and not html.isspace()):
         return html, None

@@ -31,11 +31,17 @@ class Match(IntEnum):
     SIGNATURE = auto()  # The magic number of this very format.
 
 
+def _unheard(what: str, origin: str) -> None:
+    pass
+
+
 class ReadOptions(NamedTuple):
     columns: Columns
     use: Use
     # Told of each redirect that the source records: from which URL, and to which.
     on_redirect: Callable[[str, str], None] | None = None
+    # Told of what gives no record, or is not read as typed: see `Account.note`.
+    note: Callable[[str, str], None] = _unheard
 
 
 class Format(ABC):

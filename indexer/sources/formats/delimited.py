@@ -9,6 +9,7 @@ from itertools import islice
 
 from classificoogle.domain.page import Page
 from classificoogle.indexer.sources.columns import Columns
+from classificoogle.indexer.sources.contents import holds_markup
 from classificoogle.indexer.sources.formats.page import file_record
 from classificoogle.indexer.sources.records import Record, Use, looks_like_url
 from classificoogle.indexer.sources.registry import Format, Match, ReadOptions
@@ -26,7 +27,9 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.I)
 _ONE_COLUMN = re.compile(r'\s*"?(?:url|html|text)"?[\r\n]', re.I)
 _SAMPLE_ROWS = 100
 _MAX_LINES_READ_AGAIN = 5_000_000
-_MAX_CELLS = 1_000_000
+_MAX_CELLS = 100_000
+# Inside quotes or not. More would fill the memory before the cells could be counted.
+_MAX_SEPARATORS = 4_000_000
 
 csv.field_size_limit(MAX_RECORD_CHARACTERS)
 
@@ -42,7 +45,7 @@ class Delimited(Format):
         columns, use = options.columns, options.use
         try:
             rows = delimited_rows(source, columns)
-            return read_table(rows, source.name, columns, use, delimited=True)
+            return read_table(rows, source.name, options, delimited=True)
         except NoTableError:
             meant_as_table = columns.chosen or source.suffix in TABLE_SUFFIXES
             if use is not Use.CLASSIFY or meant_as_table or len(source.head) == HEAD_BYTES:
@@ -122,7 +125,11 @@ def _evenness(rows: list[list[str]], separator: str) -> float:
 
 
 class _Rows:
-    """`csv.reader`, except that a quote which never closes costs its own row and no other."""
+    """`csv.reader`, except for quotes as other writers use them.
+
+    One that never closes costs its own row and no other. Spark escapes one with a backslash, and
+    many programs write tab-separated text with no quoting at all.
+    """
 
     def __init__(self, lines: Iterable[tuple[int, str | None]], separator: str, name: str) -> None:
         self._lines = iter(lines)
@@ -131,26 +138,46 @@ class _Rows:
         self._again: deque[tuple[int, str | None]] = deque()
         self._read_again = 0
         self._record: list[tuple[int, str | None]] = []
-        self._size = 0
+        self._size = self._separators = 0
         self._width = 1
+        self._has_backslashes = False
 
     def __iter__(self) -> Iterator[Row]:
         reader = self._reader(self._feed(), strict=True)
         while True:
-            self._record, self._size = [], 0
+            self._record, self._size, self._separators = [], 0, 0
             try:
                 cells = next(reader, None)
             except csv.Error:
-                yield self._recover()
+                yield from self._recover()
                 reader = self._reader(self._feed(), strict=True)
                 continue
             if cells is None:
                 return
-            if len(cells) > _MAX_CELLS:
-                yield Row(self._record[0][0], [], ("too_large", "The row has too many cells."))
-                continue
-            self._width = len(cells) or self._width
-            yield Row(self._record[0][0], cells)
+            if len(self._record) > 1 and self._are_unquoted(self._record, len(cells)):
+                yield from (self._row(at, self._split(line)) for at, line in self._record)
+            else:
+                yield self._row(self._record[0][0], cells)
+
+    def _row(self, line: int, cells: list[str]) -> Row:
+        if len(cells) > _MAX_CELLS:
+            return Row(line, [], ("too_large", "The row has too many cells."))
+        self._width = len(cells) or self._width
+        return Row(line, cells)
+
+    def _split(self, line: str | None) -> list[str]:
+        return (line or "").rstrip("\r\n").split(self._separator)
+
+    def _are_unquoted(self, lines: Iterable[tuple[int, str | None]], width: int) -> bool:
+        """Whether each line is a whole row as it stands. Prose has commas, but seldom tabs."""
+        if self._separator != "\t" or width < 2:
+            return False
+        links = set()
+        for cells in (self._split(line) for _, line in lines if (line or "").strip("\r\n")):
+            if len(cells) != width or (not cells[0] and holds_markup(cells[1])):
+                return False
+            links.add(any(map(looks_like_url, cells)))
+        return len(links) == 1
 
     def _reader(self, lines: Iterable[str], strict: bool = False) -> Iterator[list[str]]:
         return csv.reader(lines, delimiter=self._separator, strict=strict, skipinitialspace=True)
@@ -159,27 +186,72 @@ class _Rows:
         while item := (self._again.popleft() if self._again else next(self._lines, None)):
             self._record.append(item)
             line = item[1]
-            self._size += len(line or "")
-            if line is None or self._size >= MAX_RECORD_CHARACTERS:
+            if line is None or self._is_too_much(line):
                 raise csv.Error
-            yield line
+            yield self._requoted(line) if self._has_backslashes else line
 
-    def _recover(self) -> Row:
+    def _is_too_much(self, line: str) -> bool:
+        self._size += len(line)
+        self._separators += line.count(self._separator)
+        return self._size >= MAX_RECORD_CHARACTERS or self._separators > _MAX_SEPARATORS
+
+    def _requoted(self, line: str) -> str:
+        """With the quotes of RFC 4180. A record goes on to another line only inside a quote."""
+        opening = '"' if len(self._record) > 1 else ""
+        cell = rf'(?:^|(?<={re.escape(self._separator)})) *+"(?:[^"\\]++|\\.|"")*+'
+        return re.sub(cell, _unescaped, opening + line, flags=re.S).removeprefix(opening)
+
+    def _recover(self) -> Iterator[Row]:
+        has_escapes = any('\\"' in (line or "") for _, line in self._record)
+        if has_escapes and not self._has_backslashes and self._reads_with_backslashes():
+            return
+        yield self._broken_row()
+
+    def _reads_with_backslashes(self) -> bool:
+        """Tries the record again. If that mends it, it and all later ones will be read so."""
+        failed, self._record, self._size, self._separators = self._record, [], 0, 0
+        self._again.extendleft(reversed(failed))
+        self._has_backslashes = True
+        try:
+            width = len(next(self._reader(self._feed(), strict=True)))
+        except csv.Error:
+            width = 0
+        self._has_backslashes = width > 0 and self._width in (1, width)
+        self._again.extendleft(reversed(self._record))
+        self._read_again += len(self._record)
+        if not self._has_backslashes:
+            self._record = [self._again.popleft() for _ in failed]
+        return self._has_backslashes
+
+    def _broken_row(self) -> Row:
         (first, line), *rest = self._record
-        if line is None:
+        if line is None or line.count(self._separator) > _MAX_SEPARATORS:
             return Row(first, [], ("too_large", "The row is too long to hold a page."))
+        cells = self._split(line)
+        if self._width in (1, len(cells)) and self._are_unquoted(self._record[:2], len(cells)):
+            self._read_anew(rest, 0, first)
+            return self._row(first, cells)
         if not rest and line.count('"') % 2 == 0:
             # Text after a closing quote, which spreadsheets read without complaint.
-            return Row(first, next(self._reader([line])))
+            return self._row(first, next(self._reader([line])))
         # The lines inside a broken cell are no rows. One as wide as the last good row may be.
         resume = next((at for at, (_, text) in enumerate(rest) if self._fits(text)), len(rest))
-        self._again.extendleft(reversed(rest[resume:]))
-        self._read_again += len(rest)
-        if self._read_again > _MAX_LINES_READ_AGAIN:
-            raise damaged(self._name, f"quotes that never close, up to line {first}")
+        self._read_anew(rest, resume, first)
         lost = f" Lines {first} to {first + resume} were left out." if resume else ""
-        cells = line.rstrip("\r\n").split(self._separator)
-        return Row(first, cells, ("bad_record", f"A quote in this row never closes.{lost}"))
+        problem = ("bad_record", f"A quote in this row never closes.{lost}")
+        return Row(first, cells[:_MAX_CELLS], problem)
+
+    def _read_anew(self, lines: list[tuple[int, str | None]], start: int, after: int) -> None:
+        self._again.extendleft(reversed(lines[start:]))
+        self._read_again += len(lines)
+        if self._read_again > _MAX_LINES_READ_AGAIN:
+            raise damaged(self._name, f"quotes that never close, up to line {after}")
 
     def _fits(self, line: str | None) -> bool:
-        return line is None or len(next(self._reader([line]), [])) == self._width
+        if line is None or line.count(self._separator) > _MAX_SEPARATORS:
+            return True
+        return len(next(self._reader([line]), [])) == self._width
+
+
+def _unescaped(cell: re.Match[str]) -> str:
+    return re.sub(r'\\([\\"])', lambda escape: '""' if escape[1] == '"' else "\\", cell[0])

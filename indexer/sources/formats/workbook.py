@@ -44,14 +44,14 @@ class Workbook(Format):
 
     def read(self, source: Source, options: ReadOptions) -> Iterator[Record]:
         """The records of the one sheet that holds a table."""
-        columns, use = options.columns, options.use
         tables, failures = {}, []
-        with _sheets(source, columns.sheet) as sheets:
+        with _sheets(source, options.columns.sheet) as sheets:
             for title, rows in sheets:
                 try:
-                    records = read_table(rows, source.name, columns, use, delimited=False)
+                    records = read_table(rows, source.name, options, delimited=False)
                 except NoTableError as error:
                     failures.append(error)
+                    options.note("Sheets passed over, with no pages or links", repr(title))
                     continue
                 if first := next(records, None):
                     tables[title] = chain([first], records)

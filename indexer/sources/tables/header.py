@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.indexer.sources.columns import (
@@ -10,15 +11,22 @@ from classificoogle.indexer.sources.columns import (
     CONTENT_NAMES,
     NAMES,
     Columns,
+    category_names,
     find_tiers,
+    is_text_name,
     plain_name,
+)
+from classificoogle.indexer.sources.contents import (
+    holds_markup,
+    is_content,
+    is_document,
+    may_be_page,
+    unnamed_pages,
 )
 from classificoogle.indexer.sources.records import Use, looks_like_url
 
-_DOCUMENT = re.compile(r"<(?:!doctype|html|head|body|title)\b", re.I)
 _NUMBER = re.compile(r"#?(\d{1,9})")
-# A shorter "Content" beside a URL is a note about the page, not the page.
-_SHORTEST_CONTENT = 100
+_FIGURE = re.compile(r"[-+$€£]?\d[\d\s.,:/-]*%?")
 
 Rows = Sequence[Sequence[str]]
 
@@ -42,6 +50,8 @@ class ColumnMap:
     fields: dict[str, int]
     # In the place of the category's: a column for each level.
     tiers: Sequence[int] = ()
+    # Named like the category's, and not read.
+    unused: Sequence[int] = ()
 
 
 def find_columns(rows: Rows, columns: Columns, use: Use, name: str) -> ColumnMap:
@@ -54,7 +64,7 @@ def find_columns(rows: Rows, columns: Columns, use: Use, name: str) -> ColumnMap
     if use is not Use.CLASSIFY:
         table.find_labels()
     fields = {key: at for key, at in table.fields.items() if at is not None}
-    return ColumnMap(start, header, fields, table.tiers)
+    return ColumnMap(start, header, fields, table.tiers, table.unused)
 
 
 def numbered(at: int) -> str:
@@ -74,6 +84,7 @@ class _Table:
         ]
         self.fields: dict[str, int | None] = {}
         self.tiers: list[int] = []
+        self.unused: list[int] = []
 
     def choose(self, chosen: dict[str, str]) -> None:
         for field, choice in chosen.items():
@@ -95,6 +106,8 @@ class _Table:
         if self.use is not Use.CRAWL:
             self._find_content()
         self._find_url()
+        if self.use is not Use.CRAWL and not self.fields.keys() & {"html", "text"}:
+            self._refuse_unnamed_pages()
         if self.use is Use.LOAD and not self._has("html", "text") and self._has_links():
             raise ClassificoogleError(
                 "bad_columns",
@@ -107,10 +120,10 @@ class _Table:
             raise self._missing("no column of pages or URLs", "url_column`, `html_column` or `text")
 
     def find_labels(self) -> None:
-        for field in ("site", "split") if self.tiers else ("category", "site", "split"):
-            self._take_by_name(field)
-        if "category" not in self.fields:
-            self.tiers = self.tiers or find_tiers(self.header)
+        self._take_by_name("site")
+        self._take_by_name("split")
+        if "category" not in self.fields and not self.tiers:
+            self._find_named_category()
         if "category" in self.fields or self.tiers:
             return
         others = [at for at in self._free() if self.values[at]]
@@ -118,12 +131,30 @@ class _Table:
         if not self.header:
             words = [at for at in others if not self._mostly(at, str.isdecimal)]
             self._take("category", words or repeating)
-        elif likely := [at for at in repeating if self._repeats_much(at)]:
+            return
+        # A report's counts and rates repeat too. A lone column of numbers may be the categories.
+        figures = [at for at in others if others[1:] and all(map(_is_figure, self.values[at]))]
+        if likely := [at for at in repeating if self._repeats_much(at) and at not in figures]:
             raise ClassificoogleError(
                 "bad_columns",
                 f"{self.name} has no column named category, but {self._list(likely)} may be it. "
                 "Name it with the option `category_column`, or set that to '' for none.",
             )
+
+    def _find_named_category(self) -> None:
+        named = self._named([name for rank in NAMES["category"] for name in rank])
+        tiers = find_tiers(self.header)
+        likely = category_names([self.header[at] for at in named], has_tiers=bool(tiers))
+        self._take("category", [at for at in named if self.header[at] in likely])
+        self.tiers = [] if likely else tiers
+        self.unused = [at for at in self._free() if at in (*named, *tiers)]
+
+    def _refuse_unnamed_pages(self) -> None:
+        """Rather than fetch every link."""
+        names = [*self.header, *[""] * len(self.values)]
+        found = [at for at in self._free() if self._mostly(at, partial(may_be_page, names[at]))]
+        if found and self._has_links():
+            raise unnamed_pages(self.name, self._list(found))
 
     def _find_content(self) -> None:
         self._take_by_name("html")
@@ -132,10 +163,17 @@ class _Table:
         wary = self.use is Use.CLASSIFY and self._has_links()
         if not self._has("html", "text"):
             marked = [at for at in self._free() if self._mostly(at, holds_markup)]
-            self._take("html", [at for at in marked if not wary or self._mostly(at, _is_document)])
+            self._take("html", [at for at in marked if not wary or self._mostly(at, is_document)])
         if not self._has("html", "text"):
             named = self._named(CONTENT_NAMES)
-            self._take("text", [at for at in named if not wary or self._mostly(at, _is_long)])
+            content = partial(is_content, wary=wary)
+            found = [
+                at for at in named if self._mostly(at, content) or not (wary or self.values[at])
+            ]
+            self._take("text", found)
+        if not self._has("html", "text"):
+            headed = [at for at in self._free() if at < len(self.header)]
+            self._take("text", [at for at in headed if is_text_name(self.header[at])])
 
     def _find_url(self) -> None:
         own, *others = NAMES["url"]
@@ -216,12 +254,18 @@ class _Table:
         )
 
 
-def _is_document(cell: str) -> bool:
-    return _DOCUMENT.search(cell, 0, 2000) is not None
+def _is_figure(cell: str) -> bool:
+    return _FIGURE.fullmatch(cell) is not None
 
 
-def _is_long(cell: str) -> bool:
-    return len(cell) >= _SHORTEST_CONTENT
+def is_new_header(row: Sequence[str], before: Sequence[str]) -> bool:
+    """Where files were joined end to end, the next may have other columns, or another order."""
+    if "://" in "".join(row):
+        return False
+    names = set(map(plain_name, row)) - {""}
+    is_reordered = len(names) > 1 and names == set(map(plain_name, before)) - {""}
+    has_both = names & {"html", "text", "url"} and names & {"category", "label", "class"}
+    return bool(is_reordered or has_both) and not _holds_page(row)
 
 
 def find_header(rows: Rows, columns: Columns) -> tuple[int, Sequence[str]]:
@@ -280,7 +324,3 @@ def _filled(row: Sequence[str]) -> int:
 
 def _holds_page(row: Sequence[str]) -> bool:
     return any(looks_like_url(cell) or holds_markup(cell) for cell in row)
-
-
-def holds_markup(cell: str) -> bool:
-    return cell.lstrip().startswith("<") and ">" in cell

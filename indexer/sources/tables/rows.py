@@ -1,16 +1,25 @@
 """From the rows of a CSV file or a sheet to records."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from classificoogle.domain.labels import cell_text
-from classificoogle.domain.page import Skip
-from classificoogle.indexer.sources.columns import Columns
+from classificoogle.domain.labels import cell_text, whole_number
+from classificoogle.domain.page import Page, Skip
+from classificoogle.indexer.sources.account import REMARKS
 from classificoogle.indexer.sources.label_cells import Tiers
-from classificoogle.indexer.sources.records import Record, Use, UsedColumns, looks_like_url, to_page
+from classificoogle.indexer.sources.records import Record, UsedColumns, looks_like_url, to_page
+from classificoogle.indexer.sources.registry import ReadOptions
 from classificoogle.indexer.sources.streams import DamagedSourceError
-from classificoogle.indexer.sources.tables.header import ColumnMap, find_columns, numbered
+from classificoogle.indexer.sources.tables.conventions import Conventions
+from classificoogle.indexer.sources.tables.header import (
+    MAX_TITLE_ROWS,
+    ColumnMap,
+    find_columns,
+    header_score,
+    is_new_header,
+    numbered,
+)
 from classificoogle.indexer.sources.text import CODE_FENCE
 
 # What a spreadsheet takes for the start of a formula. In CSV, an apostrophe before it says "text".
@@ -34,67 +43,125 @@ class Hyperlink(str):
 
 
 def read_table(
-    rows: Iterable[Row], name: str, columns: Columns, use: Use, *, delimited: bool
+    rows: Iterable[Row], name: str, options: ReadOptions, *, delimited: bool
 ) -> Iterator[Record]:
     """Finds the columns at once, and raises if it cannot; the records follow lazily."""
-    sample, rest = _sample(row for row in rows if row.problem or not _is_blank(row.cells))
-    if not sample:
-        return _records(rest, name, ColumnMap(0, (), {}), use, delimited, None)
-    texts = [[_address_or_text(cell) for cell in row.cells] for row in sample]
-    column_map = find_columns(texts, columns, use, name)
-    data = chain(sample[column_map.start :], rest)
-    return _records(data, name, column_map, use, delimited, columns.category_separator)
+    rest = (row for row in rows if row.problem or not _is_blank(row.cells))
+    return _Table(name, options, delimited, rest).records()
 
 
-def _sample(rows: Iterator[Row]) -> tuple[list[Row], Iterator[Row]]:
-    sample: list[Row] = []
-    size = 0
-    try:
-        for row in rows:
-            sample.append(row)
-            size += sum(len(cell) for cell in row.cells if isinstance(cell, str))
-            if len(sample) >= _SAMPLE_ROWS or size >= _SAMPLE_CHARACTERS:
-                break
-    except DamagedSourceError as error:
-        return sample, _failing(error)
-    return sample, rows
+class _Table:
+    def __init__(self, name: str, options: ReadOptions, delimited: bool, rows: Iterator[Row]):
+        self._name, self._options, self._delimited = name, options, delimited
+        self._rows = rows
+        # Rows that were read ahead, to find the columns by.
+        self._ahead: deque[Row] = deque()
+        self._damage: DamagedSourceError | None = None
+        self._map = ColumnMap(0, (), {})
+        self._find_columns()
 
+    def _find_columns(self) -> None:
+        size = sum(map(_size, self._ahead))
+        try:
+            while len(self._ahead) < _SAMPLE_ROWS and size < _SAMPLE_CHARACTERS:
+                if (row := next(self._rows, None)) is None:
+                    break
+                self._ahead.append(row)
+                size += _size(row)
+        except DamagedSourceError as error:
+            self._damage = error
+        texts = self._first_part()
+        if texts:
+            self._map = find_columns(texts, self._options.columns, self._options.use, self._name)
+        taken = [*self._map.fields.values(), *self._map.tiers]
+        data = texts[self._map.start :]
+        self._conventions = {
+            at: Conventions.of([row[at] for row in data if at < len(row)], self._options.columns)
+            for at in taken
+        }
 
-def _failing(error: Exception) -> Iterator[Row]:
-    yield from ()
-    raise error
+    def _first_part(self) -> list[list[str]]:
+        """The rows ahead as text, up to any second header."""
+        texts = [[_address_or_text(cell) for cell in row.cells] for row in self._ahead]
+        for at, row in enumerate(texts[:MAX_TITLE_ROWS]):
+            if header_score(row, self._options.columns) > 1:
+                later = range(at + 2, len(texts))
+                is_next = (n for n in later if texts[n] != row and _is_header(texts[n], row))
+                return texts[: next(is_next, None)]
+        return texts
 
+    def records(self) -> Iterator[Record]:
+        while (yield from self._part()):
+            self._find_columns()
+        if self._damage:
+            raise self._damage
 
-def _records(
-    rows: Iterable[Row],
-    name: str,
-    column_map: ColumnMap,
-    use: Use,
-    delimited: bool,
-    separator: str | None,
-) -> Iterator[Record]:
-    header = list(column_map.header)
-    names = [cell.strip() for cell in header]
-    fields = {field: numbered(at) for field, at in column_map.fields.items()}
-    used = UsedColumns(fields, list(map(numbered, column_map.tiers)), bool(header))
-    for line, cells, problem in rows:
-        # The header comes again where files were joined end to end.
-        if list(cells) == header or (not problem and _is_remark(cells, column_map)):
-            continue
-        origin = f"{name}:{line}"
-        if delimited and header and not problem and not _is_blank(cells[len(header) :]):
-            problem = (
-                "bad_record",
-                f"The row has {len(cells)} cells and the header has {len(header)}. "
-                "Put quotes around a cell that holds the separator.",
-            )
-        names = _widened(names, len(cells), column_map)
-        entry = (
-            Skip(origin, *problem)
-            if problem
-            else to_page(_fields(cells, column_map), origin, use, separator)
+    def _part(self) -> Generator[Record, None, bool]:
+        """The records under one header, and whether another header follows."""
+        column_map, note = self._map, self._options.note
+        header = list(column_map.header)
+        for left in reversed(range(column_map.start)):
+            line = self._ahead.popleft().line
+            if left or not header:
+                note("Title rows passed over", f"{self._name}:{line}")
+        names = [cell.strip() for cell in header]
+        used = UsedColumns(
+            {field: numbered(at) for field, at in column_map.fields.items()},
+            list(map(numbered, column_map.tiers)),
+            bool(header),
+            list(map(numbered, column_map.unused)),
         )
-        yield Record(entry, names, cells, columns=used)
+        has_rows = bool(header)
+        while row := (self._ahead.popleft() if self._ahead else next(self._rows, None)):
+            origin = f"{self._name}:{row.line}"
+            # The header comes again where files were joined end to end.
+            if header and list(row.cells) == header:
+                note("Repeated headers passed over", origin)
+            elif not row.problem and _is_remark(row.cells, column_map):
+                note(REMARKS, origin)
+            elif has_rows and not row.problem and _is_header(row.cells, header):
+                note("Further headers, which name the columns below them", origin)
+                self._ahead.appendleft(row)
+                return True
+            else:
+                names, has_rows = _widened(names, len(row.cells), column_map), True
+                yield Record(self._entry(row, origin), names, row.cells, columns=used)
+        return False
+
+    def _entry(self, row: Row, origin: str) -> Page | Skip:
+        width = len(self._map.header)
+        if row.problem:
+            return Skip(origin, *row.problem)
+        if self._delimited and width and not _is_blank(row.cells[width:]):
+            message = (
+                f"The row has {len(row.cells)} cells and the header has {width}. "
+                "Put quotes around a cell that holds the separator."
+            )
+            return Skip(origin, "bad_record", message)
+        fields: dict[str, Any] = {
+            field: self._value(row, at, field, origin) for field, at in self._map.fields.items()
+        }
+        if tiers := [self._value(row, at, "category", origin) for at in self._map.tiers]:
+            fields["category"] = Tiers(tiers)
+        return to_page(fields, origin, self._options.use, self._options.columns.category_separator)
+
+    def _value(self, row: Row, at: int, field: str, origin: str) -> str:
+        text, conventions = _text_at(row.cells, at, field == "url"), self._conventions[at]
+        if field != "url" and (mark := text.strip()) in conventions.missing:
+            hint = "" if self._options.columns.missing else " (the option `missing` '' keeps it)"
+            self._options.note(f"Rows whose {field} is {mark!r}, taken for none{hint}", origin)
+            return ""
+        return whole_number(text) if field == "category" and conventions.are_whole else text
+
+
+def _size(row: Row) -> int:
+    return sum(len(cell) + 8 if isinstance(cell, str) else 8 for cell in row.cells)
+
+
+def _is_header(cells: Sequence[Any], before: Sequence[str]) -> bool:
+    return all(cell is None or (isinstance(cell, str) and len(cell) < 100) for cell in cells) and (
+        is_new_header([cell or "" for cell in cells], before)
+    )
 
 
 def _is_remark(cells: Sequence[Any], column_map: ColumnMap) -> bool:
@@ -103,7 +170,7 @@ def _is_remark(cells: Sequence[Any], column_map: ColumnMap) -> bool:
         return CODE_FENCE.fullmatch(first) is not None
     if column_map.fields.keys() & {"html", "text"}:  # A text may well open with "#".
         return len(cells) == 1 < len(column_map.header)
-    has_url = looks_like_url(_fields(cells, column_map).get("url", ""))
+    has_url = looks_like_url(_text_at(cells, column_map.fields.get("url"), is_url=True))
     return not has_url and (first.startswith("# ") or _is_blank(cells[1:]))
 
 
@@ -114,16 +181,11 @@ def _widened(names: list[str], width: int, column_map: ColumnMap) -> list[str]:
     return names + [fields.get(at, "") for at in range(len(names), width)]
 
 
-def _fields(cells: Sequence[Any], column_map: ColumnMap) -> dict[str, Any]:
-    def text_at(at: int, is_url: bool = False) -> str:
-        cell = cells[at] if at < len(cells) else None
-        text = _address_or_text(cell) if is_url else cell_text(cell)
-        quoted = text.startswith("'") and text[1:].startswith(FORMULA_SIGNS)
-        return text[1:] if quoted else text
-
-    fields = {field: text_at(at, field == "url") for field, at in column_map.fields.items()}
-    tiers = Tiers(list(map(text_at, column_map.tiers)))
-    return {**fields, "category": tiers} if tiers.cells else fields
+def _text_at(cells: Sequence[Any], at: int | None, is_url: bool) -> str:
+    cell = cells[at] if at is not None and at < len(cells) else None
+    text = _address_or_text(cell) if is_url else cell_text(cell)
+    quoted = text.startswith("'") and text[1:].startswith(FORMULA_SIGNS)
+    return text[1:] if quoted else text
 
 
 def _address_or_text(cell: object) -> str:

@@ -1,0 +1,118 @@
+"""What was read from each source: how many records, by which columns, and what was passed over."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.page import Page, Skip
+from classificoogle.indexer.sources.records import Record, UsedColumns
+
+REMARKS = "Remarks passed over"
+
+_ORDER = ("html", "text", "url", "category", "tiers", "id", "site", "split")
+_SOURCES_SHOWN, _NAMES_SHOWN = 10, 10
+
+
+@dataclass(slots=True)
+class _Reading:
+    name: str
+    records: int = 0
+    # The columns of each field. Shards, or the records of one file, may differ.
+    columns: dict[str, dict[str, None]] = field(default_factory=dict)
+    unused: dict[str, None] = field(default_factory=dict)
+
+    def add_columns(self, used: UsedColumns, record: Record) -> None:
+        def shown(choice: str) -> str:
+            if choice in record.names or not (choice[:1] == "#" and choice[1:].isdecimal()):
+                return repr(choice[:40])
+            at = int(choice[1:])
+            name = record.names[at - 1] if used.are_named and at <= len(record.names) else ""
+            return repr(name[:40]) if name else f"column {at}"
+
+        found = [*used.fields.items(), *(("tiers", choice) for choice in used.tiers)]
+        for role, choice in found:
+            self.columns.setdefault(role, {})[shown(choice)] = None
+        self.unused |= dict.fromkeys(map(shown, used.unused))
+
+    def __str__(self) -> str:
+        parts = [
+            f"{role} from {_some(self.columns[role], ', ' if role == 'tiers' else ' or ')}"
+            for role in _ORDER
+            if role in self.columns
+        ]
+        if parts and not self.columns.keys() & {"category", "tiers"}:
+            parts.append("no category")
+        columns = f": {'; '.join(parts)}" if parts else ""
+        unused = f" Not used: {_some(self.unused, ', ')}." if self.unused else ""
+        return f"Read {_records(self.records)} from {self.name}{columns}.{unused}"
+
+
+class Account:
+    """A record becomes a page or is skipped with a reason. All else in a source is noted here."""
+
+    def __init__(self) -> None:
+        self._readings: list[_Reading] = []
+        self._counts: Counter[str] = Counter()
+        self._first: dict[str, str] = {}
+        self._damage: list[Skip] = []
+
+    def note(self, what: str, origin: str) -> None:
+        """`what` is a plural that a count can follow, as `REMARKS` is."""
+        self._counts[what] += 1
+        self._first.setdefault(what, origin)
+
+    def entries(self, name: str, records: Iterable[Record]) -> Iterator[Page | Skip]:
+        reading, used = _Reading(name), None
+        for record in records:
+            if not self.is_damage(record.entry):
+                if not reading.records:
+                    self._readings.append(reading)
+                reading.records += 1
+            if record.columns and record.columns != used:
+                reading.add_columns(used := record.columns, record)
+            yield record.entry
+
+    def is_damage(self, entry: Page | Skip) -> bool:
+        """Remembers it for `failure`."""
+        if isinstance(entry, Skip) and entry.code == "damaged_source":
+            self._damage.append(entry)
+            return True
+        return False
+
+    @property
+    def failure(self) -> ClassificoogleError | None:
+        """What is whole has been read, and a script must still be able to tell."""
+        if not self._damage:
+            return None
+        places = _some((skip.origin for skip in self._damage), ", ")
+        return ClassificoogleError(
+            "damaged_source",
+            f"Only part of the input was read, since this is cut short or damaged: {places}. "
+            "Download or copy it again, and run this once more.",
+        )
+
+    @property
+    def lines(self) -> list[str]:
+        lines = list(map(str, self._readings[:_SOURCES_SHOWN]))
+        if rest := self._readings[_SOURCES_SHOWN:]:
+            whole = _Reading(f"{len(rest):,} more", sum(each.records for each in rest))
+            for each in rest:
+                whole.unused |= each.unused
+                for role, names in each.columns.items():
+                    whole.columns.setdefault(role, {}).update(names)
+            lines.append(str(whole))
+        return lines + [
+            f"{what}: {count:,}. The first is {self._first[what]}."
+            for what, count in self._counts.items()
+        ]
+
+
+def _records(count: int) -> str:
+    return f"{count:,} record{'' if count == 1 else 's'}"
+
+
+def _some(names: Iterable[str], between: str) -> str:
+    listed = list(names)
+    more = f" and {len(listed) - _NAMES_SHOWN:,} more" if len(listed) > _NAMES_SHOWN else ""
+    return between.join(listed[:_NAMES_SHOWN]) + more

@@ -1,0 +1,289 @@
+"""From objects with named fields, as JSON has them, to records."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from difflib import get_close_matches
+from functools import lru_cache
+from typing import Any
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.page import Skip
+from classificoogle.indexer.sources.columns import (
+    CONTENT_NAMES,
+    NAMES,
+    Columns,
+    category_names,
+    find_tiers,
+    is_text_name,
+    plain_name,
+)
+from classificoogle.indexer.sources.contents import is_content, may_be_page, unnamed_pages
+from classificoogle.indexer.sources.label_cells import Tiers
+from classificoogle.indexer.sources.records import Record, Use, UsedColumns, to_page
+from classificoogle.indexer.sources.streams import DamagedSourceError
+
+# Of an exported corpus. From 2 on, a category may be a list.
+FORMAT = 2
+_ONLY_EXPORTED = (
+    *("correction", "corrected_at", "chosen_as"),
+    *("restored", "grouped", "relabelled_at"),
+)
+_EXPORTED = {"format", *NAMES, *_ONLY_EXPORTED}
+_PLACE = re.compile(r"#([1-9]\d{0,8})")
+_ABSENT: Any = object()
+_SAMPLE_RECORDS, _SAMPLE_CHARACTERS = 1000, 4_000_000
+
+Object = dict[str, Any]
+
+
+def read_objects(
+    objects: Iterable[tuple[str, Object] | Skip], name: str, columns: Columns, use: Use
+) -> Iterator[Record]:
+    """Each object comes with its origin. Keys that leave the first in doubt refuse the source."""
+    is_first = True
+    for entry in _with_choices_checked(iter(objects), name, columns):
+        if isinstance(entry, Skip):
+            yield Record(entry)
+            continue
+        origin, value = entry
+        try:
+            record = _record(value, origin, columns, use)
+        except ClassificoogleError as error:
+            if is_first or error.code != "bad_columns":
+                raise
+            record = Record(Skip(origin, error.code, error.message), [*value], [*value.values()])
+        is_first = False
+        yield record
+
+
+def _value_at(value: Any, path: str) -> Any:
+    """A key may have dots of its own, and a number is a place in a list, from 0."""
+    if isinstance(value, list):
+        step, _, rest = path.partition(".")
+        if not (step.isdecimal() and len(step) < 10 and int(step) < len(value)):
+            return _ABSENT
+        return _value_at(value[int(step)], rest) if rest else value[int(step)]
+    if not isinstance(value, dict):
+        return _ABSENT
+    if (key := _key_for(path, tuple(value))) is not None:
+        return value[key]
+    for dot in re.finditer(r"\.", path):
+        key = _key_for(path[: dot.start()], tuple(value))
+        inner = _ABSENT if key is None else _value_at(value[key], path[dot.end() :])
+        if inner is not _ABSENT:
+            return inner
+    return _ABSENT
+
+
+@lru_cache(maxsize=1024)
+def _key_for(choice: str, present: tuple[str, ...]) -> str | None:
+    if choice in present:
+        return choice
+    if place := _PLACE.fullmatch(choice):
+        return present[int(place[1]) - 1] if int(place[1]) <= len(present) else None
+    steps = _plain_steps(choice)
+    return next((key for key in present if any(steps) and _plain_steps(key) == steps), None)
+
+
+def _plain_steps(path: str) -> list[str]:
+    return list(map(plain_name, path.split(".")))
+
+
+def _with_choices_checked(
+    objects: Iterator[tuple[str, Object] | Skip], name: str, columns: Columns
+) -> Iterator[tuple[str, Object] | Skip]:
+    """A chosen key may first turn up late, so only a likely slip is refused before the end."""
+    unseen = {choice: field for field, choice in columns.chosen.items() if choice}
+    unseen |= dict.fromkeys(columns.tiers, "tier")
+    paths: dict[str, None] = {}
+    held: list[tuple[str, Object] | Skip] = []
+    count = size = 0
+    try:
+        while unseen and (entry := next(objects, None)) is not None:
+            held.append(entry)
+            if not isinstance(entry, Skip):
+                unseen = {c: f for c, f in unseen.items() if _value_at(entry[1], c) is _ABSENT}
+            if count >= _SAMPLE_RECORDS or size >= _SAMPLE_CHARACTERS:
+                yield held.pop()
+                continue
+            count += 1
+            for path, leaf in () if isinstance(entry, Skip) else _leaves(entry[1]):
+                paths[path] = None
+                size += len(leaf) if isinstance(leaf, str | bytes | list) else 1
+            if count >= _SAMPLE_RECORDS or size >= _SAMPLE_CHARACTERS:
+                _refuse({c: f for c, f in unseen.items() if _like(c, paths)}, paths, name)
+                yield from held
+                held = []
+    except DamagedSourceError:
+        yield from held
+        raise
+    if paths:
+        _refuse(unseen, paths, name)
+    yield from held
+    yield from objects
+
+
+def _leaves(value: Object, depth: int = 3) -> Iterator[tuple[str, Any]]:
+    for key, inner in value.items():
+        if isinstance(inner, dict) and inner and depth:
+            yield from ((f"{key}.{path}", leaf) for path, leaf in _leaves(inner, depth - 1))
+        else:
+            yield key, inner
+
+
+def _like(choice: str, paths: Iterable[str]) -> list[str]:
+    """But for a digit, "tier3" is no slip for "tier2"."""
+    others = [p[:200] for p in paths if re.sub(r"\d", "", p) != re.sub(r"\d", "", choice)][:1000]
+    nested = [path for path in others if path.endswith(f".{choice}")]
+    return nested or get_close_matches(choice, others, n=1, cutoff=0.8)
+
+
+def _refuse(unseen: Mapping[str, str], paths: Iterable[str], name: str) -> None:
+    for choice, field in unseen.items():
+        listed = ", ".join(repr(path[:40]) for path in list(paths)[:20])
+        meant = "".join(f" Did you mean {path!r}?" for path in _like(choice, paths)[:1])
+        raise ClassificoogleError(
+            "bad_columns",
+            f"{name} has no key {choice!r} for the option `{field}_column`.{meant} "
+            f"Its keys are {listed}.",
+        )
+
+
+def _record(value: Object, origin: str, columns: Columns, use: Use) -> Record:
+    present = tuple(value)
+    keys = _usual_keys(present, columns)
+    keys = {field: key for field, key in keys.items() if _may_be(field, key, value[key])}
+    fields = {field: value[key] for field, key in keys.items()}
+    for field, choice in columns.chosen.items():
+        if choice and (found := _value_at(value, choice)) is not _ABSENT:
+            keys[field], fields[field] = _key_for(choice, present) or choice, found
+    if use is not Use.CRAWL and not {*keys, *columns.chosen} & {"html", "text"}:
+        _find_content(value, keys, fields, origin, use)
+    is_ours = _is_exported(value, origin)
+    tiers: list[str] = []
+    unused: list[str] = []
+    if use is not Use.CLASSIFY:
+        tiers, unused = _find_labels(value, keys, fields, origin, columns)
+        if is_ours:
+            fields |= {key: value[key] for key in _ONLY_EXPORTED if key in value}
+        elif "correction" in value:
+            unused.append("correction")
+    page = to_page(
+        fields,
+        origin,
+        use,
+        columns.category_separator,
+        missing=columns.missing,
+        is_exported=is_ours,
+    )
+    own_html = keys["html"] if keys.get("html") in value else None
+    names = [key for key in value if key != own_html]
+    html = None if own_html is None else (own_html, value[own_html])
+    used = UsedColumns(keys, tiers, unused=unused)
+    return Record(page, names, [value[key] for key in names], html, used)
+
+
+def _is_exported(value: Object, origin: str) -> bool:
+    """Users have keys named "format" and "correction" too. Ours open with the format and an id."""
+    version = value.get("format")
+    if type(version) is not int or version < 1 or not isinstance(value.get("id"), str):
+        return False
+    # A tool such as `jq -S` may have put the keys in another order.
+    is_reordered = value.keys() <= _EXPORTED and not value.keys().isdisjoint(_ONLY_EXPORTED)
+    if tuple(value)[:2] != ("format", "id") and not is_reordered:
+        return False
+    if version > FORMAT:
+        raise ClassificoogleError(
+            "unsupported_format",
+            f"{origin} uses corpus format {version}, which this release does not know. "
+            "Upgrade Classificoogle.",
+        )
+    return True
+
+
+def _find_content(
+    value: Object, keys: dict[str, str], fields: Object, origin: str, use: Use
+) -> None:
+    """Where no key has the usual name of a page."""
+    texts = {key: each for key, each in value.items() if isinstance(each, str)}
+    # Where the link could be fetched instead, a key must plainly hold its page.
+    wary = use is Use.CLASSIFY and "url" in keys
+    for key, text in texts.items():
+        if is_text_name(key) or (plain_name(key) in CONTENT_NAMES and is_content(text, wary)):
+            field = "html" if text.lstrip().startswith("<") else "text"
+            keys[field], fields[field] = key, text
+            if plain_name(keys.get("url", "")) in NAMES["url"][-1]:
+                del keys["url"], fields["url"]
+            return
+    leaves = ((path, leaf) for path, leaf in _leaves(value) if isinstance(leaf, str))
+    if found := [path for path, leaf in leaves if may_be_page(path, leaf)]:
+        raise unnamed_pages(origin, " or ".join(repr(path[:40]) for path in found[:10]))
+
+
+def _find_labels(
+    value: Object, keys: dict[str, str], fields: Object, origin: str, columns: Columns
+) -> tuple[list[str], list[str]]:
+    """The keys of the tiers, and those that are named like a category and are not read."""
+    if "category" in columns.chosen:
+        return [], []
+    named, tiers = _label_keys(tuple(value))
+    named = [key for key in named if _may_be("category", key, value[key])]
+    unused: list[str] = []
+    if columns.tiers:
+        tiers, named = [_key_for(choice, tuple(value)) or choice for choice in columns.tiers], []
+    elif candidates := category_names(named, has_tiers=bool(tiers)):
+        if len({_rank(key) for key in candidates}) > 1:
+            raise ClassificoogleError(
+                "bad_columns",
+                f"In {origin}, {' or '.join(map(repr, candidates))} could be the category. "
+                "Say which with the option `category_column`.",
+            )
+        keys["category"], fields["category"] = candidates[0], value[candidates[0]]
+        tiers, unused = [], list(tiers)
+    if tiers:
+        cells = (_value_at(value, key) for key in tiers)
+        fields["category"] = Tiers([None if cell is _ABSENT else cell for cell in cells])
+    return tiers, [key for key in named if key != keys.get("category")] + unused
+
+
+def _rank(key: str) -> int:
+    return next(at for at, names in enumerate(NAMES["category"]) if plain_name(key) in names)
+
+
+def _may_be(field: str, key: str, value: Any) -> bool:
+    """Under another name, a list or an object is mostly something else: "links", "_id"."""
+    if key == field:
+        return True
+    if isinstance(value, list):
+        return field == "category" and not any(isinstance(each, list | dict) for each in value)
+    return not isinstance(value, dict)
+
+
+@lru_cache(maxsize=256)
+def _label_keys(present: tuple[str, ...]) -> tuple[list[str], list[str]]:
+    """Those named like a category, the surest first, and the tiers."""
+    names = [name for rank in NAMES["category"] for name in rank]
+    named = [key for name in names if (key := _named(name, present))]
+    # A record leaves out the levels below its label.
+    return named, [present[at] for at in find_tiers(present, fewest=1)]
+
+
+@lru_cache(maxsize=256)
+def _usual_keys(present: tuple[str, ...], columns: Columns) -> dict[str, str]:
+    """The key of each field that the user did not choose, but for the category."""
+    keys: dict[str, str] = {}
+    chosen = {_key_for(choice, present) for choice in columns.chosen.values()}
+    for field, ranks in NAMES.items():
+        if field == "category" or field in columns.chosen:
+            continue
+        if field == "url" and (columns.html or columns.text or keys.keys() & {"html", "text"}):
+            ranks = ranks[:-1]  # A page's "domain" is not its address, which is its identity.
+        found = (_named(name, present) for rank in ranks for name in rank)
+        key = next(filter(None, found), None)
+        if key and not (field in ("html", "text") and key in chosen):
+            keys[field] = key
+    return keys
+
+
+def _named(name: str, present: tuple[str, ...]) -> str | None:
+    return name if name in present else next((k for k in present if plain_name(k) == name), None)
