@@ -10,7 +10,7 @@ COMPILE := $(BIN)/python setup.py --quiet build_ext --inplace
 WORKERS ?= 2
 PYTEST := $(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo test quick-test lint types docs compile clean
+.PHONY: demo test quick-test spark lint types docs compile clean
 
 demo: .venv/installed
 	$(COMPILE)
@@ -23,6 +23,11 @@ test: .venv/installed-for-tests
 quick-test: .venv/installed-for-tests
 	$(COMPILE)
 	$(PYTEST) -m "not slow"
+
+# For the Spark tests, which skip without it. Its Java is the local engine's, from conda-forge.
+spark: .venv/installed-for-tests
+	$(INSTALL) pyspark
+	$(BIN)/python -m classificoogle.engine.local.installation .venv/java "openjdk 21.*"
 
 lint: .venv/installed-for-tests
 	$(COMPILE)
@@ -63,5 +68,5 @@ $(BIN)/python:
 
 .venv/installed-for-tests: pyproject.toml setup.py constraints.txt | $(BIN)/python
 	$(INSTALL) cython setuptools
-	$(INSTALL) --editable ".[parquet,pdf,semantic,test]"
+	$(INSTALL) --editable ".[datatrove,parquet,pdf,semantic,test]"
 	touch $@ .venv/installed

@@ -37,7 +37,7 @@ def as_pages(pages: Any, urls: Any = None, sites: Any = None) -> list[Page | Cla
         if values is not None:
             columns[name] = as_list(values, f"{name}s", length)
     rows = zip(*columns.values(), strict=True)
-    return [_page(dict(zip(columns, row, strict=True)), n) for n, row in enumerate(rows)]
+    return [page_of(dict(zip(columns, row, strict=True)), n) for n, row in enumerate(rows)]
 
 
 def _columns(pages: Any) -> dict[str, list[Any]]:
@@ -61,7 +61,8 @@ def _names(table: Any) -> list[Any]:
     return list(getattr(table, "column_names", getattr(table, "columns", ())))
 
 
-def _page(row: dict[str, Any], number: int) -> Page | ClassificoogleError:
+def page_of(row: Mapping[str, Any], number: int = 0) -> Page | ClassificoogleError:
+    """From a row's values by role."""
     html, text, url = row.get("html", row.get("page")), row.get("text"), row.get("url")
     for name, value, kinds in (("page", html, bytes | str), ("text", text, str), ("URL", url, str)):
         if value is not None and not isinstance(value, kinds):

@@ -1,0 +1,90 @@
+"""A filter for datatrove's pipelines."""
+
+from typing import Any
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.labels import label_text
+from classificoogle.domain.result import Result
+from classificoogle.indexer.outputs.table import giving_way
+from classificoogle.methods.model import Options
+from classificoogle.reading.containers import page_of
+from classificoogle.workflows.pipelines import (
+    ModelOrFile,
+    PackedModel,
+    Rules,
+    as_model,
+    opened,
+    outcome_of,
+    parse_rules,
+)
+
+try:
+    from datatrove.data import Document
+    from datatrove.pipeline.filters.base_filter import BaseFilter
+    from datatrove.pipeline.writers.disk_base import DiskWriter
+except ImportError as error:
+    raise ImportError(f'{error}. In the checkout, run: pip install ".[datatrove]"') from error
+
+__all__ = ["CategoryFilter"]
+
+_ROLES = {True: "html", False: "text", None: "page"}
+
+
+class CategoryFilter(BaseFilter):  # type: ignore[misc]
+    """Adds each document's result to its metadata, and passes on those that the rules allow.
+
+    `keep` and `remove` are `CATEGORY`, `CATEGORY:MIN` or a list of them. With neither, all pass. A
+    page that fails meets no rule. `is_html` says what a document's text is; by default it is taken
+    as it looks. `prefix` goes before our keys.
+    """
+
+    name = "Classificoogle"
+
+    def __init__(
+        self,
+        model: ModelOrFile,
+        keep: Rules = None,
+        *,
+        remove: Rules = None,
+        strictness: float | None = None,
+        is_html: bool | None = None,
+        prefix: str = "",
+        exclusion_writer: DiskWriter | None = None,
+    ) -> None:
+        super().__init__(exclusion_writer)
+        model = as_model(model)
+        self.model = PackedModel(model)
+        self.keep = parse_rules(keep, "keep", model)
+        self.remove = parse_rules(remove, "remove", model)
+        self.strictness = Options(strictness=strictness).strictness
+        self.is_html = None if is_html is None else bool(is_html)
+        self.prefix = prefix
+
+    def filter(self, doc: Document) -> bool | tuple[bool, str]:
+        model, url = opened(self.model), doc.metadata.get("url")
+        page = page_of({_ROLES[self.is_html]: doc.text, "url": url if isinstance(url, str) else ""})
+        outcome = outcome_of(page, model, Options(strictness=self.strictness))
+        taken = list(doc.metadata)
+        for key, value in _metadata(outcome).items():
+            doc.metadata[giving_way(self.prefix + key, taken)] = value
+        if isinstance(outcome, ClassificoogleError):
+            return (False, outcome.code) if self.keep else True
+        if any(rule.passes(outcome, model) for rule in self.remove):
+            return False, "removed_category"
+        if self.keep and not any(rule.passes(outcome, model) for rule in self.keep):
+            return False, "other_category"
+        return True
+
+
+def _metadata(outcome: Result | ClassificoogleError) -> dict[str, Any]:
+    """No None and no list: datatrove's Parquet writer takes its types from the first document."""
+    result = outcome if isinstance(outcome, Result) else None
+    return {
+        "category": result.category if result else "",
+        "confidence": result.confidence if result else 0.0,
+        "uncertain": result.uncertain if result else True,
+        "error": getattr(outcome, "code", ""),
+        "uncertain_because": (result and result.uncertain_because) or "",
+        "categories": label_text(tuple(result.categories)) if result else "",
+        "reliable_category": (result and result.reliable_category) or "",
+    }

@@ -1,0 +1,229 @@
+"""Classifying a Spark DataFrame."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.labels import some_of
+from classificoogle.domain.levels import tiers_of
+from classificoogle.domain.page import Page
+from classificoogle.indexer.outputs.table import Layout, giving_way
+from classificoogle.indexer.sources.columns import CONTENT_NAMES, NAMES, plain_name
+from classificoogle.methods.model import Model, Options
+from classificoogle.reading.containers import page_of
+from classificoogle.reading.limits import MAX_PAGE_BYTES, check_size
+from classificoogle.workflows.classifier import Keep
+from classificoogle.workflows.pipelines import (
+    ModelOrFile,
+    PackedModel,
+    Rules,
+    as_model,
+    opened,
+    outcome_of,
+    parse_rules,
+)
+
+try:
+    import pyarrow as pa
+    from pyspark.errors import AnalysisException
+    from pyspark.sql import Column, DataFrame, functions, types
+except ImportError as error:
+    raise ImportError(f'{error}. In the checkout, run: pip install ".[spark]"') from error
+
+__all__ = ["classify"]
+
+_TEXT, _NUMBER = pa.string(), pa.float64()
+_RESULT_TYPES = {
+    "category": _TEXT,
+    "confidence": _NUMBER,
+    "uncertain": pa.bool_(),
+    "error": _TEXT,
+    "scores": pa.list_(pa.struct({"category": _TEXT, "score": _NUMBER})),
+    "evidence": pa.list_(pa.struct({"term": _TEXT, "where": _TEXT, "weight": _NUMBER})),
+    "uncertain_because": _TEXT,
+    "categories": pa.list_(_TEXT),
+    "reliable_category": _TEXT,
+}
+_KEPT = "kept"
+_READABLE = (types.StringType, types.BinaryType, types.NullType)
+# For each role, its column's usual names. A "page" is HTML or text as it looks.
+_USUAL_NAMES = {
+    "html": NAMES["html"],
+    "text": NAMES["text"],
+    "page": (CONTENT_NAMES,),
+    "url": NAMES["url"][:-1],  # A page's "domain" is not its address.
+}
+
+
+def classify(
+    frame: DataFrame,
+    model: ModelOrFile,
+    *,
+    html_column: str | Column | None = None,
+    text_column: str | Column | None = None,
+    url_column: str | Column | None = None,
+    top: int | None = None,
+    explain: bool = False,
+    strictness: float | None = None,
+    keep: Rules = None,
+    prefix: str = "",
+) -> DataFrame:
+    """The frame with the result columns after its own. A page that fails has a code in `error`.
+
+    `model` is a model, or a file that the driver can read. A column is a name, a dotted path or an
+    expression; None leaves it to be found, and "" means none. URLs are never fetched. `keep`, as
+    `CATEGORY` or `CATEGORY:MIN`, leaves only the rows that pass. `prefix` goes before our names.
+
+    Raises `ClassificoogleError`, such as `bad_columns`, before any job runs.
+    """
+    if not hasattr(frame, "sparkSession"):
+        raise ClassificoogleError(
+            "bad_request",
+            f"frame must be a Spark DataFrame, not {type(frame).__module__}.{type(frame).__name__}."
+            " For pandas or Arrow, use the model's classify_many.",
+        )
+    model = as_model(model)
+    inputs = _inputs(frame, {"html": html_column, "text": text_column, "url": url_column})
+    step = _Step(
+        PackedModel(model),
+        Options(top, explain, strictness),
+        parse_rules(keep, "keep", model),
+        Layout(depth=model.taxonomy.depth).tiers,
+        {
+            role: isinstance(_type_of(frame, each), types.BinaryType)
+            for role, each in inputs.items()
+        },
+    )
+    # As bytes, since a Spark string may hold invalid UTF-8. One past the limit shows a page's size.
+    cut = (each.cast("binary").substr(1, MAX_PAGE_BYTES + 1) for each in inputs.values())
+    names = [giving_way(prefix + field.name, frame.columns) for field in step.result_type]
+    # Expanded by a generator, or the optimizer would classify again for a later filter on a result.
+    results = functions.inline(functions.array(step.as_udf()(*cut))).alias(*names)
+    labelled = frame.select("*", results)
+    return labelled.where(_named(names[-1])).drop(_named(names[-1])) if step.rules else labelled
+
+
+def _inputs(frame: DataFrame, chosen: dict[str, str | Column | None]) -> dict[str, Column]:
+    """By role. Only these go to Python, so the user's columns are never converted."""
+    inputs = {
+        role: _chosen_column(frame, choice, role)
+        for role, choice in chosen.items()
+        if not (choice is None or (isinstance(choice, str) and not choice))
+    }
+    is_page_named = inputs.keys() & {"html", "text"}
+    readable = [field.name for field in frame.schema if isinstance(field.dataType, _READABLE)]
+    plain = {plain_name(name): name for name in reversed(readable)}
+    for role, ranks in _USUAL_NAMES.items():
+        if chosen.get(role) is not None or (is_page_named and role != "url"):
+            continue
+        found = [n if n in readable else plain[n] for rank in ranks for n in rank if n in plain]
+        if found and not (role == "page" and inputs.keys() & {"html", "text"}):
+            inputs[role] = _chosen_column(frame, found[0], "html" if role == "page" else role)
+    if not inputs.keys() - {"url"}:
+        raise ClassificoogleError(
+            "bad_columns",
+            f"The frame has no column of pages among {some_of(frame.columns, 20)}. Name it with "
+            "html_column or text_column. URLs are not fetched.",
+        )
+    return inputs
+
+
+def _chosen_column(frame: DataFrame, choice: str | Column, role: str) -> Column:
+    column = choice
+    try:
+        if isinstance(column, str):
+            column = _named(column) if column in frame.columns else functions.col(column)
+        kind = _type_of(frame, column)
+    except (AnalysisException, TypeError) as error:
+        raise ClassificoogleError(
+            "bad_columns",
+            f"{role}_column must name one column, and {choice!r:.200} does not. The frame has "
+            f"{some_of(frame.columns, 20)}.",
+        ) from error
+    if not isinstance(kind, _READABLE):
+        raise ClassificoogleError(
+            "bad_columns",
+            f"{role}_column takes string or binary: {choice!r:.200} is {kind.simpleString()}.",
+        )
+    return column
+
+
+def _named(name: str) -> Column:
+    return functions.col(f"`{name.replace('`', '``')}`")
+
+
+def _type_of(frame: DataFrame, column: Column) -> types.DataType:
+    return frame.select(column).schema[0].dataType
+
+
+@dataclass(frozen=True)
+class _Step:
+    """What the executors run. It travels in the task, so they need none of the driver's files."""
+
+    model: PackedModel
+    options: Options
+    rules: Sequence[Keep]
+    tiers: Sequence[str]
+    # By role, in the order of the arguments.
+    is_binary: dict[str, bool]
+
+    @property
+    def result_type(self) -> Any:
+        wanted = {"scores": self.options.top, "evidence": self.options.explain}
+        fields = {name: kind for name, kind in _RESULT_TYPES.items() if wanted.get(name, True)}
+        fields |= dict.fromkeys(self.tiers, _TEXT)
+        return pa.struct(fields | ({_KEPT: pa.bool_()} if self.rules else {}))
+
+    def as_udf(self) -> Any:
+        from pyspark.sql.pandas.types import from_arrow_type
+
+        def classificoogle(*columns):  # type: ignore[no-untyped-def]  # Spark would read the hints.
+            return pa.array(self.rows((cell.as_py() for cell in each) for each in columns), kind)
+
+        def classificoogle_before_spark_4_1(*columns):  # type: ignore[no-untyped-def]
+            import pandas
+
+            return pandas.DataFrame(self.rows(columns), dtype=object).reindex(columns=kind.names)
+
+        kind = self.result_type
+        if hasattr(functions, "arrow_udf"):
+            return functions.arrow_udf(classificoogle, from_arrow_type(kind))
+        return functions.pandas_udf(classificoogle_before_spark_4_1, from_arrow_type(kind))
+
+    def rows(self, columns: Iterable[Iterable[bytes | None]]) -> list[dict[str, Any]]:
+        model = opened(self.model)
+        return list(self._answers(map(self._page, zip(*columns, strict=True)), model))
+
+    def _answers(
+        self, pages: Iterable[Page | ClassificoogleError], model: Model
+    ) -> Iterator[dict[str, Any]]:
+        top, options = self.options.top or 1, self.options
+        asked = Options(None if self.rules else top, options.explain, options.strictness)
+        for page in pages:
+            outcome = outcome_of(page, model, asked)
+            if isinstance(outcome, ClassificoogleError):
+                yield {"error": outcome.code}
+                continue
+            is_kept = any(rule.passes(outcome, model) for rule in self.rules)
+            del outcome.scores[top:]
+            tiers = dict(zip(self.tiers, tiers_of(outcome.category), strict=False))
+            yield outcome.to_dict() | tiers | {_KEPT: is_kept}
+
+    def _page(self, cells: Sequence[bytes | None]) -> Page | ClassificoogleError:
+        row = {role: cell for role, cell in zip(self.is_binary, cells, strict=True) if cell}
+        html = row.get("html", b"")
+        try:
+            check_size(len(html if html.strip() else row.get("text") or row.get("page") or html))
+        except ClassificoogleError as error:
+            return error
+        return page_of({role: self._decoded(cell, role) for role, cell in row.items()})
+
+    def _decoded(self, cell: bytes, role: str) -> bytes | str:
+        """HTML stays bytes unless it is known to be decoded, so that its own charset counts."""
+        if role in ("text", "url"):
+            return cell.decode(errors="replace")
+        try:
+            return cell if self.is_binary[role] else cell.decode()
+        except UnicodeDecodeError:
+            return cell

@@ -1,0 +1,77 @@
+"""Classifying as a step of another system's pipeline, whose workers may be on other machines."""
+
+import hashlib
+import logging
+import os
+from collections.abc import Iterable
+from copy import copy
+from threading import Condition
+
+from cachetools import LRUCache, cached
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.page import Page
+from classificoogle.domain.result import Result
+from classificoogle.methods.file import pack
+from classificoogle.methods.model import Model, Options
+from classificoogle.methods.registry import load_model, model_from_bytes
+from classificoogle.workflows.classifier import Keep
+
+ModelOrFile = Model | str | os.PathLike[str]
+# Each is `CATEGORY` or `CATEGORY:MIN`.
+Rules = str | Iterable[str] | None
+
+_OPEN_MODELS = 4
+
+
+class PackedModel:
+    """A model file's bytes. Every task brings a copy, and a process opens only the first."""
+
+    def __init__(self, model: Model) -> None:
+        self.name = str(model.info.reference)
+        self.content = pack(model.info, model.parts)
+        self.checksum = hashlib.sha256(self.content).digest()
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+@cached(LRUCache(_OPEN_MODELS), lambda packed: packed.checksum, condition=Condition(), info=True)
+def opened(packed: PackedModel) -> Model:
+    return model_from_bytes(packed.content, packed.name)
+
+
+def as_model(model: ModelOrFile) -> Model:
+    if isinstance(model, Model):
+        return model
+    if isinstance(model, str | os.PathLike):
+        return load_model(model)
+    raise ClassificoogleError(
+        "bad_request", f"model must be a Model or a model file, not {type(model).__name__}."
+    )
+
+
+def parse_rules(rules: Rules, option: str, model: Model) -> list[Keep]:
+    if rules is None:
+        return []
+    texts = list(rules) if isinstance(rules, Iterable) and not isinstance(rules, str) else [rules]
+    if not (texts and all(isinstance(text, str) for text in texts)):
+        raise ClassificoogleError(
+            "bad_request", f"{option} must be a category or a list of them, not {rules!r:.60}."
+        )
+    return [Keep.parse(text, model) for text in texts]
+
+
+def outcome_of(
+    page: Page | ClassificoogleError, model: Model, options: Options
+) -> Result | ClassificoogleError:
+    """Never raises: a page that fails its task would fail each retry too, and end the whole job."""
+    if isinstance(page, ClassificoogleError):
+        return page
+    try:
+        return model.classify_page(page, options)
+    except ClassificoogleError as error:
+        return copy(error)
+    except Exception as error:
+        logging.getLogger(__name__).exception("Cannot classify the page %.200s", page.url or "")
+        return ClassificoogleError("internal_error", repr(error))

@@ -1,0 +1,117 @@
+"""In real datatrove pipelines."""
+
+import gzip
+import json
+import subprocess
+import sys
+
+import pyarrow.parquet as pq
+import pytest
+from datatrove.data import Document
+from datatrove.executor import LocalPipelineExecutor
+from datatrove.pipeline.writers import ParquetWriter
+
+import classificoogle
+from classificoogle import ClassificoogleError
+from classificoogle.datatrove import CategoryFilter
+from tests.support.corpora import ROOT, write_jsonl
+from tests.support.pages import topic_html
+from tests.support.taxonomies import TREE, columns, tree_records
+
+
+@pytest.fixture(scope="module")
+def model():
+    return classificoogle.fit(*columns(tree_records()))
+
+
+def documents():
+    texts = {"empty": " ", **TREE}
+    return [Document(text, name) for name, text in texts.items()]
+
+
+def test_the_manuals_pipeline_keeps_what_classify_keeps(cli, tmp_path):
+    topics = {"Robots": "Robotics", "Baking": "Baking"}
+    pages = [(topic_html(topic, n), name) for topic, name in topics.items() for n in range(20)]
+    classificoogle.fit(*zip(*pages[::2], strict=True)).save(tmp_path / "topics.model")
+    rows = [
+        {"id": str(n), "text": text, "url": f"https://site{n}.example/robot"}
+        for n, text in enumerate(["...", "robot servo gripper", "flour oven", "robot dough"] * 3)
+    ]
+    (tmp_path / "crawl").mkdir()
+    shards = [write_jsonl(tmp_path / f"crawl/{n}.jsonl", rows[n::2]) for n in range(2)]
+    code = (ROOT / "docs/pipelines.md").read_text().split("```python\n")[2].partition("```")[0]
+    (tmp_path / "job.py").write_text(code)
+    done = subprocess.run([sys.executable, "job.py"], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+    written = [
+        line
+        for path in sorted((tmp_path / "robotics").iterdir())
+        for line in gzip.decompress(path.read_bytes()).splitlines()
+    ]
+    said = cli("classify", tmp_path / "topics.model", *shards, "--keep", "Robotics:0.8").stdout
+    expected = [
+        (r["id"], r["category"], r["confidence"]) for r in map(json.loads, said.splitlines())
+    ]
+    assert 0 < len(expected) < len(rows)
+    assert expected == [
+        (doc["id"], doc["metadata"]["category"], doc["metadata"]["confidence"])
+        for doc in map(json.loads, written)
+    ]
+    # datatrove logs each step's attributes, which must not spell out the model.
+    assert (tmp_path / "logs/executor.json").stat().st_size < 5_000
+
+
+@pytest.mark.parametrize(
+    ("rules", "passed"),
+    [
+        ({}, ["empty", *TREE]),
+        ({"keep": "Sports"}, ["Sports > Hockey", "Sports > Golf"]),
+        ({"keep": ["Food > Soup:0.5", "Sports > Golf"]}, ["Sports > Golf", "Food > Soup"]),
+        ({"remove": "Sports:0.5"}, ["empty", "Food > Soup", "Food > Cake"]),
+        ({"keep": "Food", "remove": "Food > Soup"}, ["Food > Cake"]),
+    ],
+)
+def test_rules(model, rules, passed):
+    assert [doc.id for doc in CategoryFilter(model, **rules)(documents())] == passed
+
+
+def test_dropped_documents_go_to_parquet_with_their_reasons_whichever_is_first(model, tmp_path):
+    model.save(path := tmp_path / "topics.model")
+    dropped = ParquetWriter(str(tmp_path / "dropped"))
+    step = CategoryFilter(path, "Food", remove="Food > Soup", exclusion_writer=dropped)
+    path.unlink()
+    pipeline = [documents(), step, ParquetWriter(str(tmp_path / "kept"))]
+    LocalPipelineExecutor(pipeline, logging_dir=str(tmp_path / "logs")).run()
+    found = pq.read_table(tmp_path / "dropped")["metadata"].to_pylist()
+    assert [(each["filter_reason"], each["error"], each["categories"]) for each in found] == [
+        ("no_text", "no_text", ""),
+        ("other_category", "", "Sports > Hockey"),
+        ("other_category", "", "Sports > Golf"),
+        ("removed_category", "", "Food > Soup"),
+    ]
+    assert pq.read_table(tmp_path / "kept")["id"].to_pylist() == ["Food > Cake"]
+
+
+def test_the_users_metadata_is_kept(model):
+    own = {"category": 7, "url": {"not": "a URL"}}
+    doc = Document(TREE["Food > Cake"], "a", metadata=dict(own))
+    [doc] = CategoryFilter(model, prefix="second_")(CategoryFilter(model)([doc]))
+    assert {key: doc.metadata[key] for key in own} == own
+    assert doc.metadata["predicted_category"] == doc.metadata["second_category"] == "Food > Cake"
+
+
+@pytest.mark.parametrize(
+    ("is_html", "category"), [(None, "Food > Soup"), (True, "Food > Soup"), (False, "Food > Cake")]
+)
+def test_text_is_taken_as_it_looks_unless_told(model, is_html, category):
+    text = f"<p>broth ladle<script>{TREE['Food > Cake']}</script>"
+    [doc] = CategoryFilter(model, is_html=is_html)([Document(text, "a")])
+    assert doc.metadata["category"] == category
+
+
+@pytest.mark.parametrize("options", [{"remove": "Sport"}, {"keep": 3}, {"strictness": 2}])
+def test_a_mistake_is_named_before_the_pipeline_runs(model, options):
+    with pytest.raises(ClassificoogleError) as refusal:
+        CategoryFilter(model, **options)
+    assert refusal.value.code == "bad_request"
