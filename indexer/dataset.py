@@ -32,10 +32,10 @@ class MemoryDataset(Dataset):
         for entry in counting(cleaned, progress, "Cleaning pages"):
             if isinstance(entry, Skip):
                 self.skipped.add(entry)
-            elif refusal := first.refusal(page := entry[0]):
+            elif refusal := first.refusal(page := first.identified(entry[0], {})):
                 self.skipped.add(refusal)
             else:
-                pages[page.key], self._contents[page.key] = entry
+                pages[page.key], self._contents[page.key] = page, entry[1]
         labelled = with_duplicates_marked([page for page in pages.values() if page.label])
         super().__init__(name, labelled, DEFAULT_WEIGHTS)
         self._unlabelled = [page for page in pages.values() if not page.label]

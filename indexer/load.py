@@ -14,7 +14,7 @@ from classificoogle.domain.relabelling import Relabeller
 from classificoogle.engine.connection.bulk import Action, BulkWriter, Outcome
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.corpus.cleaning import mark_duplicates
-from classificoogle.engine.corpus.documents import document_fields
+from classificoogle.engine.corpus.documents import document_fields, page_of_hit
 from classificoogle.engine.corpus.predictions import update_disagreements, update_predictions
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.corpus.variants import (
@@ -23,9 +23,9 @@ from classificoogle.engine.corpus.variants import (
     variant_index,
     variant_texts,
 )
-from classificoogle.reading.cleaning import FirstRecords, clean
+from classificoogle.reading.cleaning import FirstRecords, clean, keys_to_look_up
 from classificoogle.reading.document import Document
-from classificoogle.runtime.parallel import core_count, ordered_map
+from classificoogle.runtime.parallel import batched, core_count, ordered_map
 
 
 class Stored(NamedTuple):
@@ -36,6 +36,10 @@ class Stored(NamedTuple):
     code: str | None = None
     message: str = ""
 
+
+_LOOKED_UP_PAGES, _LOOKED_UP_CHARACTERS = 200, 4_000_000
+ID_TAKEN = "Pages that are known by their URL, since another page has their id"
+_CORRECTION_KEPT = "Pages without a URL that got another text by their id, and keep a correction"
 
 OnStored = Callable[[Stored], None]
 
@@ -49,6 +53,16 @@ class LoadSummary:
     skipped: Skips = field(default_factory=Skips)
     # In the whole corpus: pages set aside for one with the same text and another label.
     conflicts: Skips = field(default_factory=Skips)
+    # Pages that were stored, but not in the way that their record would suggest.
+    surprises: Skips = field(default_factory=Skips)
+
+    @property
+    def notes(self) -> list[str]:
+        firsts = {each.code: each for each in reversed(self.surprises.examples)}
+        return [
+            f"{firsts[code].message}: {count:,}. The first is {firsts[code].origin}."
+            for code, count in self.surprises.counts.items()
+        ]
 
 
 class _Ready(NamedTuple):
@@ -80,10 +94,31 @@ class Loader:
         self, page: Page | Skip, on_stored: OnStored | None = None, read: Document | None = None
     ) -> None:
         """Queue a page. `on_stored` is called once every index has acknowledged it."""
-        await self.add_read(self.read(page, read), on_stored)
+        await self._add(self.read(page, read), on_stored)
 
-    async def add_read(self, ready: _Ready | Skip, on_stored: OnStored | None = None) -> None:
-        """Like `add`, for what `read` returned, perhaps in another process."""
+    async def add_many(self, read: Iterable[_Ready | Skip]) -> None:
+        """For what `read` returned, perhaps in another process. An id must not be another's."""
+        corpus = self._corpus
+        corpus.engine.refresh(corpus.index)
+        has_pages = corpus.count({"match_all": {}}) > 0
+        for batch in batched(read, _LOOKED_UP_PAGES, _LOOKED_UP_CHARACTERS, _size):
+            pages = [each.page for each in batch if isinstance(each, _Ready)] if has_pages else []
+            keys = [key for page in pages for key in keys_to_look_up(page)]
+            fields = ("url", "digest", "correction")
+            hits = corpus.engine.get_many(corpus.index, keys, fields) if keys else []
+            stored = {page.key: page for page in map(page_of_hit, hits)}
+            for each in batch:
+                await self._add(each if isinstance(each, Skip) else self._identified(each, stored))
+
+    def _identified(self, ready: _Ready, stored: Mapping[str, Page]) -> _Ready:
+        page = self._first.identified(ready.page, stored)
+        if page.id != ready.page.id and page.id == page.url:
+            self.summary.surprises.add(Skip(page.origin, "id_taken", ID_TAKEN))
+        elif (old := stored.get(page.key)) and _inherits_unchecked(page, old):
+            self.summary.surprises.add(Skip(page.origin, "correction_kept", _CORRECTION_KEPT))
+        return ready._replace(page=page, fields=ready.fields | {"id": page.id})
+
+    async def _add(self, ready: _Ready | Skip, on_stored: OnStored | None = None) -> None:
         if isinstance(ready, _Ready):
             ready = self._first.refusal(ready.page) or ready
         if isinstance(ready, Skip):
@@ -147,8 +182,7 @@ def load_pages(
         async with Loader(corpus, on_skip) as loader:
             workers = max(1, core_count() // 2)  # The engine has as much to do.
             read = ordered_map(loader.read, relabeller(pages), workers=workers, size=content_size)
-            for page in counting(read, progress, "Loading pages"):
-                await loader.add_read(page)
+            await loader.add_many(counting(read, progress, "Loading pages"))
         return loader.summary
 
     summary = asyncio.run(load())
@@ -166,6 +200,18 @@ def finish_load(corpus: Corpus, conflicts: Skips, progress: Progress = silent) -
     update_predictions(corpus, progress)
     for variant in corpus.variants:
         corpus.engine.refresh(variant_index(corpus, variant))
+
+
+def _inherits_unchecked(page: Page, old: Page) -> bool:
+    """Whether it gets a correction with nothing but an id to show that it is the same page."""
+    inherits = bool(old.labels.correction) and not page.labels.correction
+    return inherits and old.digest != page.digest and None in (old.url, page.url)
+
+
+def _size(ready: _Ready | Skip) -> int:
+    if isinstance(ready, Skip):
+        return 0
+    return sum(len(value) for value in ready.fields.values() if isinstance(value, str))
 
 
 def _read(

@@ -19,6 +19,11 @@ def reasons(skipped: Skips) -> str:
     return f"{skipped.counts.total():,} skipped{which}"
 
 
+def say_account(lines: list[str]) -> None:
+    for line in lines:
+        say(line)
+
+
 def say_examples(skipped: Skips, advice: str = "") -> None:
     for skip in skipped.examples:
         say(f"  {skip.origin}: {skip.code}: {skip.message}")

@@ -1,8 +1,10 @@
 """The one spelling of a URL, and the site that it belongs to."""
 
 import re
+import string
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
+from urllib.parse import quote, unquote
 
 from yarl import URL
 
@@ -45,6 +47,15 @@ def normalise_url(url: str) -> str:
             "bad_url", f"{typed[:200]!r} is not a web address: {error}."
         ) from error
     return normal
+
+
+def page_address(url: str) -> str:
+    """Normalised, but with a fragment such as "#/bread", by which an app tells its pages apart."""
+    normal, fragment = normalise_url(url), url.translate(_IGNORED).strip().partition("#")[2]
+    if not (fragment.startswith(("/", "!")) and fragment.strip("/!")):
+        return normal
+    routed = f"{normal}#{quote(unquote(fragment), safe=string.punctuation, errors='replace')}"
+    return routed if len(routed) <= MAX_URL_LENGTH else normal
 
 
 def _parse(url: str) -> URL:

@@ -2,6 +2,9 @@
 
 import hashlib
 import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import (
@@ -13,7 +16,13 @@ from classificoogle.domain.labels import (
     label_of,
 )
 from classificoogle.domain.page import Page, Skip, label_conflict
-from classificoogle.domain.urls import MAX_URL_LENGTH, has_scheme, normalise_url, site_of
+from classificoogle.domain.urls import (
+    MAX_URL_LENGTH,
+    has_scheme,
+    normalise_url,
+    page_address,
+    site_of,
+)
 from classificoogle.reading.decoding.encoding import decode, encode
 from classificoogle.reading.document import Document
 from classificoogle.reading.fingerprint import fingerprint, wording
@@ -88,20 +97,74 @@ def identity_of(page: Page) -> str | bytes:
     return (page.id if page.has_content else None) or url or hashlib.blake2b(content).digest()[:16]
 
 
+def _with_id(page: Page, page_id: str) -> Page:
+    return replace(page, id=page_id, key=page_key(page_id))
+
+
+def keys_to_look_up(page: Page) -> list[str]:
+    """Of the stored pages that `FirstRecords.identified` needs to know for a cleaned one."""
+    if page.url and page.id == page.url:
+        return [page.key, page_key(page.url.partition("#")[0])] if "#" in page.url else []
+    return [] if page.id == page.digest else [page.key]
+
+
+class _First(NamedTuple):
+    origin: str
+    category: Label | None
+    # Hashes, since a load may have millions of these.
+    url: int | None
+    digest: int
+
+
 class FirstRecords:
     """Of several records of one page, the first with a category wins, or else the first."""
 
     def __init__(self) -> None:
-        self._first: dict[str, tuple[str, Label | None]] = {}
+        self._first: dict[str, _First] = {}
+
+    def identified(self, page: Page, stored: Mapping[str, Page]) -> Page:
+        """The cleaned page under the id that it is to have, given the `stored` ones by key.
+
+        Files that each count from 1 share ids. Another URL and another text make another page.
+        """
+        if page.url is None:
+            return page
+        # Release 1.0.0 stored the page at "/#/bread" with the URL "/".
+        bare = page.url.partition("#")[0]
+        if page.id != page.url:
+            holder = _first_of(stored[page.key]) if page.key in stored else None
+            holder, own = self._first.get(page.key, holder), _first_of(page)
+            same = (None, own.url, hash(bare))
+            is_other = holder and holder.url not in same and holder.digest != own.digest
+            return _with_id(page, page.url) if is_other else page
+        earlier = stored.get(page_key(bare)) if stored and page.key not in stored else None
+        is_same = earlier and (
+            earlier.url == page.url or (earlier.url == bare and earlier.digest == page.digest)
+        )
+        return _with_id(page, bare) if is_same else page
 
     def refusal(self, page: Page) -> Skip | None:
-        if page.key in self._first:
-            origin, category = self._first[page.key]
-            if category or not page.labels.category:
-                repeated = Skip(page.origin, "repeated", f"The same page as {origin}.", page.id)
-                return label_conflict(origin, category, page) or repeated
-        self._first[page.key] = page.origin, page.labels.category
+        own = _first_of(page)
+        if first := self._first.get(page.key):
+            is_by_id = page.id != page.url and (own.url is None or own.url != first.url)
+            if is_by_id and own.digest != first.digest:
+                message = (
+                    f"Its id is that of {first.origin}, which has another text. Give each page an "
+                    "id of its own, or set the option `id_column` to ''."
+                )
+                return Skip(page.origin, "id_conflict", message, page.id)
+            if first.category or not own.category:
+                how = "" if own.digest == first.digest else " by its address, with another text"
+                message = f"The same page as {first.origin}{how}."
+                repeated = Skip(page.origin, "repeated", message, page.id)
+                return label_conflict(first.origin, first.category, page) or repeated
+        self._first[page.key] = own
         return None
+
+
+def _first_of(page: Page) -> _First:
+    address = None if page.url is None else hash(page.url)
+    return _First(page.origin, page.labels.category, address, hash(page.digest))
 
 
 def _read(page: Page, read: Document | None) -> tuple[bytes, Document | None, str | None]:
@@ -124,7 +187,7 @@ def _context_url(url: str | None) -> str | None:
     if not url or not (has_scheme(url) or _DOTTED.search(url)):
         return None
     try:
-        return normalise_url(url)
+        return page_address(url)
     except ClassificoogleError:
         return _checked(url, "URL", MAX_URL_LENGTH)
 

@@ -14,7 +14,9 @@ from classificoogle.engine.corpus.variants import create_corpus
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.crawler.corpus import CrawlSummary, crawl_corpus
 from classificoogle.indexer.crawler.links import Links
+from classificoogle.indexer.load import ID_TAKEN
 from classificoogle.indexer.sources import Columns, read_links
+from classificoogle.indexer.sources.account import Account
 from classificoogle.indexer.sources.directories import sample_per_category
 from classificoogle.indexer.sources.streams import File
 from classificoogle.workflows.context import Context
@@ -37,6 +39,8 @@ class CrawlReport(NamedTuple):
     error: ClassificoogleError | None
     # Links whose category the corpus has given another name.
     renamed: int
+    # Of what was read, unless `on_read` has been told.
+    account: list[str]
 
 
 def crawl(
@@ -46,15 +50,16 @@ def crawl(
     options: CrawlOptions,
     variants: Sequence[str] | None = None,
     retry: bool = False,
-    on_read: Callable[[Skips], None] | None = None,
+    on_read: Callable[[list[str], Skips], None] | None = None,
     on_skip: Callable[[Skip], None] | None = None,
 ) -> CrawlReport:
-    """`on_read` gets a summary of the records that give no link, before the long part begins.
+    """`on_read` is told what was read and which records give no link, before the long part.
 
     `on_skip` gets each of those, and in the end each link that gave no usable page.
     """
     check_name(corpus, "corpus")
-    listed = read_links(source.path, source.columns, source.categories)
+    account = Account()
+    listed = read_links(source.path, source.columns, source.categories, account)
     entries = counting(listed, context.progress, "Reading links")
     if source.per_category:
         entries = sample_per_category(entries, source.per_category, source.seed)
@@ -65,7 +70,7 @@ def crawl(
             if on_skip:
                 on_skip(skip)
         if on_read:
-            on_read(skipped)
+            on_read(account.lines, skipped)
         if not links.count():
             raise ClassificoogleError(
                 "no_pages", "There is no link to crawl. A list needs a URL in each row."
@@ -77,8 +82,11 @@ def crawl(
             if on_skip and (origin := links.origin_of(failure.url)):
                 on_skip(Skip(origin, failure.outcome, failure.message or "", failure.url))
     nothing = ClassificoogleError("no_pages", "No link gave a usable page.")
-    error = None if STORED in summary.outcomes else nothing
-    return CrawlReport(summary, target.summary(), error, renamed)
+    error = account.failure or (None if STORED in summary.outcomes else nothing)
+    lines = [] if on_read else account.lines
+    if links.ids_taken:
+        lines.append(f"{ID_TAKEN}: {links.ids_taken:,}.")
+    return CrawlReport(summary, target.summary(), error, renamed, lines)
 
 
 def failed_links(context: Context, corpus: str) -> Iterator[LinkOutcome]:

@@ -31,27 +31,40 @@ from classificoogle.workflows.context import Context
 if TYPE_CHECKING:
     from classificoogle.workflows.sources import Files, Index
 
+_TOO_FEW = ("too_few_categories", "too_few_pages")
+
 
 class FitReport(NamedTuple):
     info: ModelInfo
     skipped: Skips
+    # What was read from each source, and what was passed over.
+    account: list[str]
+    # Why the model may lack pages that it was meant to have.
+    error: ClassificoogleError | None
 
 
 def fit_source(
     context: Context, source: "Files | Index", choices: Choices, output: Path
 ) -> FitReport:
     """Write a model file, whose stem names the model."""
+    from classificoogle.indexer.sources.account import Account
     from classificoogle.workflows.sources import Index, read_source
 
     check_writable(output)
     paths = () if isinstance(source, Index) else source.paths
     if output.resolve() in (path.resolve() for path in paths if isinstance(path, Path)):
         raise ClassificoogleError("cannot_write", f"{output} is a source. Name another file.")
-    records = read_source(source, context.progress, may_start_engine=False)
+    account = Account()
+    records = read_source(source, context.progress, may_start_engine=False, account=account)
     name = re.sub(r"[^a-z0-9_-]+", "-", output.stem.lower()).strip("-_")[:MAX_NAME_LENGTH]
-    model, skipped = fit_records(context, records, choices, name or "model")
+    try:
+        model, skipped = fit_records(context, records, choices, name or "model")
+    except ClassificoogleError as error:
+        if error.code not in _TOO_FEW:
+            raise
+        raise ClassificoogleError(error.code, "\n".join([error.message, *account.lines])) from None
     model.save(output)
-    return FitReport(model.info, skipped)
+    return FitReport(model.info, skipped, account.lines, account.failure)
 
 
 def fit_records(
@@ -62,7 +75,7 @@ def fit_records(
     try:
         model, _ = fit_dataset(context, dataset, choices.recipe(), name)
     except ClassificoogleError as error:
-        if error.code not in ("too_few_categories", "too_few_pages"):
+        if error.code not in _TOO_FEW:
             raise
         first = [f"The first is {s.origin}: {s.message}" for s in dataset.skipped.examples[:1]]
         notes = _left_out(dataset.left_out)

@@ -14,6 +14,7 @@ from classificoogle.domain.page import Skip
 from classificoogle.engine.corpus.store import CorpusSummary
 from classificoogle.engine.corpus.variants import create_corpus
 from classificoogle.indexer.load import LoadSummary, load_pages
+from classificoogle.indexer.sources.account import Account
 from classificoogle.runtime.files import atomic_write
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.sources import Files, Index, read_source
@@ -24,6 +25,8 @@ class LoadReport(NamedTuple):
     corpus: CorpusSummary
     # Why the load counts as failed, though it ran to its end.
     error: ClassificoogleError | None
+    # What was read from each source, and what was passed over.
+    account: list[str]
 
 
 def load(
@@ -36,7 +39,10 @@ def load(
     """Add and update pages. `skipped`, a file or a function, gets each record that gives none."""
     check_name(name, "corpus")
     failures: list[ClassificoogleError] = []
-    pages = read_source(source, context.progress, may_start_engine=True, on_failure=failures.append)
+    account = Account()
+    pages = read_source(
+        source, context.progress, may_start_engine=True, on_failure=failures.append, account=account
+    )
     nothing = ClassificoogleError(
         "no_pages", "No page was loaded. A source needs records with HTML or text."
     )
@@ -54,6 +60,7 @@ def load(
         corpus = create_corpus(context.engine, name, variants)
         loaded = load_pages(corpus, chain([first], pages), context.progress, on_skip)
     error = None if loaded.added or loaded.updated else nothing
+    failures += filter(None, [account.failure])
     if failures:
         error = ClassificoogleError(failures[0].code, "\n".join(map(str, failures)))
-    return LoadReport(loaded, corpus.summary(), error)
+    return LoadReport(loaded, corpus.summary(), error, account.lines + loaded.notes)

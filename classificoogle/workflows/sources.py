@@ -10,6 +10,7 @@ from classificoogle.domain.progress import Progress
 from classificoogle.engine.external.fields import Fields
 from classificoogle.engine.external.index import ExternalIndex, connect_to_source, parse_query
 from classificoogle.indexer.sources import Columns, read_pages
+from classificoogle.indexer.sources.account import Account
 from classificoogle.indexer.sources.index import read_index
 from classificoogle.indexer.sources.repeats import with_labels_added_up
 from classificoogle.indexer.sources.streams import File
@@ -35,22 +36,23 @@ def read_source(
     progress: Progress,
     may_start_engine: bool,
     on_failure: Callable[[ClassificoogleError], None] | None = None,
+    account: Account | None = None,
 ) -> Iterator[Page | Skip]:
     """With `on_failure`, a file that cannot be read does not hold up the others."""
     if isinstance(source, Index):
         query, engine = parse_query(source.query), connect_to_source(progress, may_start_engine)
         yield from read_index(ExternalIndex(engine, source.name), query, source.fields)
     else:
-        records = _read_files(source, on_failure)
+        records = _read_files(source, on_failure, account)
         yield from with_labels_added_up(records) if source.columns.multi_label else records
 
 
 def _read_files(
-    source: Files, on_failure: Callable[[ClassificoogleError], None] | None
+    source: Files, on_failure: Callable[[ClassificoogleError], None] | None, account: Account | None
 ) -> Iterator[Page | Skip]:
     for path in source.paths:
         try:
-            yield from read_pages(path, source.columns, source.labels)
+            yield from read_pages(path, source.columns, source.labels, account)
         except ClassificoogleError as error:
             if on_failure is None:
                 raise

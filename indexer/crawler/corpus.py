@@ -46,6 +46,8 @@ def crawl_corpus(
     outcomes = Outcomes(corpus)
     outcomes.ensure_index()
     links.note(outcomes.all(), corpus.outlines(["id"]))
+    if links.has_ids():
+        links.give_up_taken_ids(corpus.outlines(["id", "url"]))
     summary = CrawlSummary(links.count(), sum(1 for _ in links.unfinished(retry)))
 
     async def fetch() -> None:

@@ -6,6 +6,7 @@ disk as it grows and leaves no file behind, even after a kill.
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple, Self
 
@@ -40,6 +41,8 @@ class Links:
     def __init__(self) -> None:
         self._db = sqlite3.connect("")
         self._db.executescript(_SCHEMA)
+        # Links that are known by their URL, since another link has their id.
+        self.ids_taken = 0
 
     def __enter__(self) -> Self:
         return self
@@ -69,8 +72,11 @@ class Links:
         row = (link.url, _storable(page.url) or "", link.id, link.origin, *_row(link.labels))
         if self._db.execute(insert, row).rowcount:
             return None
-        find = "SELECT position FROM links WHERE url = ? OR id = ?"
-        (position,) = self._db.execute(find, (link.url, link.id)).fetchone()
+        find = "SELECT position FROM links WHERE url = ?"
+        if (found := self._db.execute(find, (link.url,)).fetchone()) is None:
+            self.ids_taken += 1
+            return self._add(replace(page, id=None))
+        (position,) = found
         first = self.get(position)
         if first.labels.category is None and link.labels.category:
             update = "UPDATE links SET category = ?, origin = ? WHERE position = ?"
@@ -110,6 +116,18 @@ class Links:
         )
         rows = ((page.id, *_row(page.labels)) for page in pages)
         self._db.executemany("REPLACE INTO pages VALUES (?, ?, ?, ?)", rows)
+
+    def has_ids(self) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM links WHERE id IS NOT NULL").fetchone())
+
+    def give_up_taken_ids(self, pages: Iterable[Page]) -> None:
+        """After `note`. A link must not replace a stored page that it never led to."""
+        update = (
+            "UPDATE links SET id = NULL WHERE id = ? AND url != ? AND NOT EXISTS"
+            " (SELECT 1 FROM outcomes WHERE outcomes.url = links.url AND page_id = links.id)"
+        )
+        rows = ((page.id, page.url) for page in pages if page.url and page.id != page.url)
+        self.ids_taken += max(self._db.executemany(update, rows).rowcount, 0)
 
     def unfinished(self, retry: bool) -> Iterator[tuple[int, str]]:
         """The position and text of each link to fetch: the new ones, then those to try again."""

@@ -1,7 +1,7 @@
 """What was read from each source: how many records, by which columns, and what was passed over."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from classificoogle.domain.errors import ClassificoogleError
@@ -9,6 +9,15 @@ from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.records import Record, UsedColumns
 
 REMARKS = "Remarks passed over"
+ASSETS = "Folders passed over, which hold the images and frames of a saved page"
+
+# Is told what gives no record, or is not read as typed, and where that stands.
+Note = Callable[[str, str], None]
+
+
+def unheard(what: str, origin: str) -> None:
+    pass
+
 
 _ORDER = ("html", "text", "url", "category", "tiers", "id", "site", "split")
 _SOURCES_SHOWN, _NAMES_SHOWN = 10, 10
@@ -65,7 +74,7 @@ class Account:
     def entries(self, name: str, records: Iterable[Record]) -> Iterator[Page | Skip]:
         reading, used = _Reading(name), None
         for record in records:
-            if not self.is_damage(record.entry):
+            if not self._is_damage(record.entry):
                 if not reading.records:
                     self._readings.append(reading)
                 reading.records += 1
@@ -73,7 +82,13 @@ class Account:
                 reading.add_columns(used := record.columns, record)
             yield record.entry
 
-    def is_damage(self, entry: Page | Skip) -> bool:
+    def watched(self, entries: Iterable[Page | Skip]) -> Iterator[Page | Skip]:
+        """For a dump, of which only some categories are read: its damage alone is noted."""
+        for entry in entries:
+            self._is_damage(entry)
+            yield entry
+
+    def _is_damage(self, entry: Page | Skip) -> bool:
         """Remembers it for `failure`."""
         if isinstance(entry, Skip) and entry.code == "damaged_source":
             self._damage.append(entry)

@@ -103,6 +103,8 @@ def _table(table: Iterable[list[str]]) -> Pairs:
             return _taxonomy(rows[index + 1 :], tiers, headings)
         names = [at for at, heading in enumerate(headings) if heading in _NAME_HEADINGS]
         values = [at for at, heading in enumerate(headings) if heading in _VALUE_HEADINGS]
+        if not names and (paths := _paths_alone(headings, rows[index + 1 :])):
+            return paths
         widest = max(sum(map(bool, other)) for other in rows)
         if names and (values or sum(map(bool, row)) == widest):
             values = values or [at for at in range(len(row)) if at != names[0]]
@@ -114,6 +116,16 @@ def _table(table: Iterable[list[str]]) -> Pairs:
             ]
     filled = [[cell for cell in row if cell.strip()] for row in rows]
     return [(row[0], row[1:]) for row in filled]
+
+
+def _paths_alone(headings: list[str], rows: list[list[str]]) -> list[tuple[str, list[str]]]:
+    """Under a header that has paths and no names. "Directory" alone may be a category."""
+    for at, heading in enumerate(headings):
+        paths = [row[at] for row in rows if at < len(row) and plain_name(row[at]) != heading]
+        is_plain = heading in ("path", "paths", "categorypath", "directorypath")
+        if is_plain or (heading in ("directory", "topic") and all("/" in each for each in paths)):
+            return [(path, []) for path in paths if path.strip()]
+    return []
 
 
 def _taxonomy(rows: list[list[str]], tiers: list[int], headings: list[str]) -> Pairs:

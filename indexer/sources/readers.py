@@ -8,20 +8,32 @@ from pathlib import Path
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page, Skip
+from classificoogle.indexer.sources.account import Account
+from classificoogle.indexer.sources.block_lists import is_block_list, read_block_list
 from classificoogle.indexer.sources.columns import Columns
 from classificoogle.indexer.sources.directories import Chooser, narrowed, read_directory
+from classificoogle.indexer.sources.formats import parquet
 from classificoogle.indexer.sources.formats.curlie import is_curlie_folder, read_curlie
 from classificoogle.indexer.sources.formats.folder import read_folder
 from classificoogle.indexer.sources.formats.page import file_record
 from classificoogle.indexer.sources.records import Record, Use, looks_like_url
 from classificoogle.indexer.sources.registry import Format, ReadOptions, format_of, wrong_kind
 from classificoogle.indexer.sources.repeats import with_labels_added_up
+from classificoogle.indexer.sources.shards import (
+    Shard,
+    Shards,
+    columns_within,
+    find_shards,
+    matches,
+    with_partition,
+)
 from classificoogle.indexer.sources.streams import (
     STDIN,
     DamagedSourceError,
     File,
     NamedFile,
     Source,
+    name_of,
     open_source,
     printable,
 )
@@ -32,21 +44,26 @@ _UNCHOSEN = Columns()
 # A mistyped file name must not be looked up as a host.
 _FILE_NAME = re.compile(
     r"[^/]*\.(?:[msx]?html?|mht|php|aspx?|csv|tsv|tab|txt|md|xlsx?|ods|(?:nd)?jsonl?|warc|xml"
-    r"|rdf|u8|gz|xz|bz2|zip|tar|tgz|pdf|model|list)(?:/|$)",
+    r"|rdf|u8|gz|xz|bz2|zst|zip|tar|tgz|pdf|model|list|parquet|wet)(?:/|$)",
     re.I,
 )
 
 
 def read_pages(
-    path: File, columns: Columns = _UNCHOSEN, labels: Path | None = None
+    path: File,
+    columns: Columns = _UNCHOSEN,
+    labels: Path | None = None,
+    account: Account | None = None,
 ) -> Iterator[Page | Skip]:
     """The pages of a file, a folder, or standard input ("-").
 
     `labels` is a list of URLs, whose category, site and split go to the pages with those URLs.
     """
+    account = account or Account()
     if labels is None:
-        return (record.entry for record in _read(path, ReadOptions(columns, Use.LOAD)))
-    return _labelled_pages(path, columns, Path(labels))
+        options = ReadOptions(columns, Use.LOAD, note=account.note)
+        return account.entries(name_of(path), _read(path, options))
+    return _labelled_pages(path, columns, Path(labels), account)
 
 
 def read_records(path: File, columns: Columns = _UNCHOSEN) -> Iterator[Record]:
@@ -58,45 +75,142 @@ def read_links(
     path: File,
     columns: Columns = _UNCHOSEN,
     categories: Mapping[str, Sequence[str]] | None = None,
+    account: Account | None = None,
 ) -> Iterator[Page | Skip]:
     """The links of a list or a directory dump. `categories` gives each name its directory paths."""
-    links = _links(path, columns, None if categories is None else Chooser(categories))
+    chooser = None if categories is None else Chooser(categories)
+    links = _links(path, columns, chooser, account or Account())
     return with_labels_added_up(links) if columns.multi_label else links
 
 
-def _links(path: File, columns: Columns, chooser: Chooser | None) -> Iterator[Page | Skip]:
+def _links(
+    path: File, columns: Columns, chooser: Chooser | None, account: Account
+) -> Iterator[Page | Skip]:
+    name, options = name_of(path), ReadOptions(columns, Use.CRAWL, note=account.note)
+
+    def listed(records: Iterator[Record]) -> Iterator[Page | Skip]:
+        links = account.entries(name, records)
+        return narrowed(links, chooser, name) if chooser else links
+
+    if shards := _shards(path):
+        yield from listed(_read_shards(shards, options))
+        return
     if folder := _folder(path):
-        if not is_curlie_folder(folder):
-            raise wrong_kind(printable(folder), "a folder, but not Curlie's", "load")
-        yield from read_directory(partial(read_curlie, folder), chooser, printable(folder))
+        if is_curlie_folder(folder):
+            yield from account.watched(read_directory(partial(read_curlie, folder), chooser, name))
+        elif is_block_list(folder):
+            yield from listed(read_block_list(folder, options))
+        else:
+            raise wrong_kind(name, "a folder, but not of shards, Curlie's or a block list", "load")
         return
     with open_source(path) as source:
         found = format_of(source)
         if directory := found.directory(source, once=chooser is not None):
-            yield from read_directory(directory, chooser, source.name)
+            yield from account.watched(read_directory(directory, chooser, name))
         else:
-            records = _until_damage(found, source, ReadOptions(columns, Use.CRAWL))
-            links = (record.entry for record in records)
-            yield from narrowed(links, chooser, source.name) if chooser else links
+            yield from listed(_until_damage(found, source, options))
 
 
-def _labelled_pages(path: File, columns: Columns, listed: Path) -> Iterator[Page | Skip]:
+def _labelled_pages(
+    path: File, columns: Columns, listed: Path, account: Account
+) -> Iterator[Page | Skip]:
     labels = UrlLabels(printable(listed))
-    yield from labels.read(read_links(listed, columns))
+    yield from labels.read(read_links(listed, columns, account=account))
     # The user's choice of columns is about the list.
-    options = ReadOptions(_UNCHOSEN, Use.LOAD, labels.follow)
-    yield from labels.apply(record.entry for record in _read(path, options))
+    options = ReadOptions(_UNCHOSEN, Use.LOAD, labels.follow, account.note)
+    yield from labels.apply(account.entries(name_of(path), _read(path, options)))
 
 
 def _read(path: File, options: ReadOptions) -> Iterator[Record]:
+    if shards := _shards(path):
+        yield from _read_shards(shards, options)
+        return
     if folder := _folder(path):
         if is_curlie_folder(folder):
             raise wrong_kind(printable(folder), "a directory of links", "crawl")
-        entries = read_folder(folder, options.columns.nested_folders)
+        if is_block_list(folder):
+            if options.use is Use.LOAD:
+                raise wrong_kind(printable(folder), "a block list", "crawl")
+            yield from read_block_list(folder, options)
+            return
+        entries = read_folder(folder, options.columns.nested_folders, options.note)
         yield from (file_record(entry, options.use) for entry in entries)
         return
     with open_source(path) as source:
         yield from _until_damage(format_of(source), source, options)
+
+
+def _shards(path: File) -> Shards | None:
+    if isinstance(path, NamedFile) or path == STDIN:
+        return None
+    folder = _folder(path)
+    is_other = folder and (is_curlie_folder(folder) or is_block_list(folder))
+    return None if is_other else find_shards(Path(path))
+
+
+def _read_shards(shards: Shards, options: ReadOptions) -> Iterator[Record]:
+    """A damaged shard holds up no other."""
+    for skip in shards.others:
+        yield Record(skip)
+    for shard in shards.files:
+        columns = columns_within(shard, options.columns)
+        within = options._replace(columns=columns, partition=shard.partition)
+        records = _read_shard(shard.path, within)
+        if shard.partition:
+            records = with_partition(records, shard, options.columns, options.use)
+        try:
+            yield from records
+        except DamagedSourceError as error:
+            yield Record(Skip(printable(shard.path), "damaged_source", error.message))
+
+
+def read_shard(path: Path, columns: Columns) -> Iterator[Record]:
+    """The pages or links to classify, without the columns of its partition."""
+    return _read_shard(path, ReadOptions(columns, Use.CLASSIFY))
+
+
+def _read_shard(path: Path, options: ReadOptions) -> Iterator[Record]:
+    if _folder(path):
+        yield from _read(path, options)
+        return
+    with open_source(path) as source:
+        # Spark writes a file for a task without rows too. In Parquet, that one is not empty.
+        if source.head or source.suffix in parquet.SUFFIXES:
+            yield from _until_damage(format_of(source), source, options)
+
+
+def gather_shards(arguments: Sequence[str]) -> Shards:
+    """Those of all the folders, globs and files, under the folder that holds them all."""
+    found = []
+    for argument in arguments:
+        path = Path(argument)
+        if _is_url(argument) or not (shards := _shards(path) or _as_shard(path)):
+            raise _no_shards(argument)
+        found.append(shards)
+    paths = dict.fromkeys(_absolute(shard.path) for shards in found for shard in shards.files)
+    for folder in filter(_folder, paths):
+        raise _no_shards(folder)
+    root = Path(os.path.commonpath([_absolute(shards.root) for shards in found]))
+    others = [skip for shards in found for skip in shards.others]
+    return Shards(root, [Shard(path, {}) for path in paths], others)
+
+
+def _as_shard(path: Path) -> Shards | None:
+    is_file = path != STDIN and os.path.isfile(path)  # noqa: PTH113 (Path.is_file can raise)
+    return Shards(path.parent, [Shard(path, {})], []) if is_file else None
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.abspath(path))  # noqa: PTH100 (links keep their names, as in Hugging Face's cache)
+
+
+def _no_shards(name: Path | str) -> ClassificoogleError:
+    return ClassificoogleError(
+        "bad_source",
+        f"An output folder is for shards, and {printable(name)} is not a shard or a folder of "
+        "shards alone. Pick them with a glob, such as 'crawl/*.parquet', or name an output file, "
+        "such as labelled.parquet.",
+    )
 
 
 def _until_damage(found: Format, source: Source, options: ReadOptions) -> Iterator[Record]:
@@ -133,7 +247,7 @@ def _read_argument(argument: str, is_url: bool, columns: Columns) -> Iterator[Re
 
 
 def _is_url(argument: str) -> bool:
-    if argument == "-" or os.path.lexists(argument):
+    if argument == "-" or os.path.lexists(argument) or matches(argument):
         return False
     if looks_like_url(argument) and not _FILE_NAME.match(argument):
         return True

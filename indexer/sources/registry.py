@@ -1,13 +1,15 @@
 """What a file format must provide, and telling which of those in `formats` a source has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from enum import IntEnum, auto
 from functools import cache
+from types import MappingProxyType
 from typing import NamedTuple
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page, Skip
+from classificoogle.indexer.sources.account import Note, unheard
 from classificoogle.indexer.sources.columns import Columns
 from classificoogle.indexer.sources.records import Record, Use
 from classificoogle.indexer.sources.streams import Source
@@ -31,17 +33,14 @@ class Match(IntEnum):
     SIGNATURE = auto()  # The magic number of this very format.
 
 
-def _unheard(what: str, origin: str) -> None:
-    pass
-
-
 class ReadOptions(NamedTuple):
     columns: Columns
     use: Use
     # Told of each redirect that the source records: from which URL, and to which.
     on_redirect: Callable[[str, str], None] | None = None
-    # Told of what gives no record, or is not read as typed: see `Account.note`.
-    note: Callable[[str, str], None] = _unheard
+    note: Note = unheard
+    # The columns that a shard's folders stand for.
+    partition: Mapping[str, str | None] = MappingProxyType({})
 
 
 class Format(ABC):

@@ -10,6 +10,8 @@ from classificoogle.domain.labels import Labels, categories_in, label_of
 from classificoogle.domain.page import Page, Skip
 from classificoogle.reading.cleaning import identity_of
 
+Identity = str | bytes | tuple[str, str | bytes]
+
 
 def with_labels_added_up(records: Iterable[Page | Skip]) -> Iterator[Page | Skip]:
     """A page's first record stands for the others. All wait on disk until the last is read."""
@@ -32,12 +34,23 @@ def with_labels_added_up(records: Iterable[Page | Skip]) -> Iterator[Page | Skip
 
 class _Seen:
     def __init__(self) -> None:
-        self._origins: dict[str | bytes, str] = {}
+        self._origins: dict[Identity, str] = {}
+        # For each id, its first record's address and content.
+        self._holders: dict[Identity, tuple[Identity, Identity]] = {}
         # By a page's identity, and by its content: rows may each have an id of their own.
-        self._labels: dict[str | bytes, Labels] = {}
+        self._labels: dict[Identity, Labels] = {}
+
+    def _identity(self, page: Page) -> Identity:
+        """Records that share no more than their id are not one page."""
+        identity = identity_of(page)
+        if page.id is None or (content := _content_key(page)) is None:
+            return identity
+        unnamed = identity_of(replace(page, id=None))
+        first = self._holders.setdefault(identity, (unnamed, content))
+        return identity if unnamed == first[0] or content == first[1] else (page.id, unnamed)
 
     def add(self, page: Page) -> Page | Skip:
-        identity = identity_of(page)
+        identity = self._identity(page)
         self._labels[identity] = _joined(self._labels.get(identity, page.labels), page.labels)
         if (content := _content_key(page)) is not None:
             categories = Labels(page.labels.category)
@@ -49,7 +62,7 @@ class _Seen:
         return page
 
     def completed(self, page: Page) -> Page:
-        labels, content = self._labels[identity_of(page)], _content_key(page)
+        labels, content = self._labels[self._identity(page)], _content_key(page)
         return replace(page, labels=_joined(labels, self._labels[content]) if content else labels)
 
 

@@ -53,6 +53,8 @@ class Columns(Request):
     nested_folders: bool = False
     headed: bool = False
     """The first row is the header, even if nothing shows that."""
+    missing: Choice | None = None
+    """The text that stands for no value. Null means NA, NULL and the like in a table; "" none."""
 
     def chosen(self) -> sources.Columns:
         return sources.Columns(**{**self.model_dump(), "tiers": tuple(self.tiers)})

@@ -8,8 +8,8 @@ import click
 from classificoogle.cli.console import say, with_flags, working
 from classificoogle.cli.options.common import variants_option
 from classificoogle.cli.options.fetching import crawl_options
-from classificoogle.cli.options.sources import link_column_options
-from classificoogle.cli.summaries import say_corpus, say_examples, say_relabelled
+from classificoogle.cli.options.sources import labelled_column_options
+from classificoogle.cli.summaries import say_account, say_corpus, say_examples, say_relabelled
 from classificoogle.domain.labels import label_text, stored_label
 from classificoogle.domain.page import Skips, by_reason
 from classificoogle.fetching.options import CrawlOptions
@@ -41,7 +41,7 @@ if TYPE_CHECKING:
 @click.option("--failures", is_flag=True, help="Print the links that gave no usable page, as TSV.")
 @variants_option
 @crawl_options
-@link_column_options
+@labelled_column_options
 def crawl_command(
     corpus: str,
     links: Path | None,
@@ -57,9 +57,10 @@ def crawl_command(
 ) -> None:
     """Fetch a list of links into a corpus.
 
-    LINKS is a CSV, TSV, xlsx, JSON Lines or plain list of URLs, with or without categories, or an
-    ODP or Curlie dump; with --failures it may be left out. Crawling again fetches only what is
-    not finished, and applies changed categories.
+    LINKS is a CSV, TSV, xlsx, JSON Lines or plain list of URLs, with or without categories,
+    exported bookmarks, a sitemap, a block list's folder, or an ODP or Curlie dump; with --failures
+    it may be left out. Crawling again fetches only what is not finished, and applies changed
+    categories.
     """
     from classificoogle.indexer.sources.directories import PAPER_CATEGORIES, read_categories
     from classificoogle.workflows.crawling import LinkList, crawl, failed_links
@@ -73,7 +74,7 @@ def crawl_command(
         paths = read_categories(categories) if categories else PAPER_CATEGORIES if paper else None
         source = LinkList(links, columns, paths, per_category, seed)
         with working() as context:
-            report = crawl(context, corpus, source, crawling, variants, retry, _say_skipped)
+            report = crawl(context, corpus, source, crawling, variants, retry, _say_read)
         _say_crawled(report)
     if failures:
         with working(quiet=True) as context:
@@ -93,6 +94,11 @@ def crawl_command(
         raise report.error
 
 
+def _say_read(account: list[str], skipped: Skips) -> None:
+    say_account(account)
+    _say_skipped(skipped)
+
+
 def _say_skipped(skipped: Skips) -> None:
     if skipped.counts:
         say(f"Skipped: {by_reason(skipped.counts)}.")
@@ -100,7 +106,8 @@ def _say_skipped(skipped: Skips) -> None:
 
 
 def _say_crawled(report: "CrawlReport") -> None:
-    summary, corpus, _, renamed = report
+    summary, corpus, _, renamed, account = report
+    say_account(account)
     say(
         f"{summary.links:,} links: {summary.fetched:,} tried now, "
         f"{summary.links - summary.fetched:,} finished before."

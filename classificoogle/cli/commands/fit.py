@@ -6,7 +6,7 @@ import click
 from classificoogle.cli.console import say, working
 from classificoogle.cli.options.methods import method_options
 from classificoogle.cli.options.sources import NO_SOURCE, source_options
-from classificoogle.cli.summaries import say_examples, say_model
+from classificoogle.cli.summaries import say_account, say_examples, say_model
 
 if TYPE_CHECKING:
     from classificoogle.methods.registry import Choices
@@ -35,7 +35,10 @@ def fit_command(output: Path, choices: "Choices", source: "Files | Index | None"
     if source is None and not choices.descriptions:
         raise click.UsageError(NO_SOURCE)
     with working() as context:
-        info, skipped = fit_source(context, source or Files([]), choices, output)
+        info, skipped, account, error = fit_source(context, source or Files([]), choices, output)
+    say_account(account)
     say_model(info)
     say_examples(skipped)
     say(f"Wrote {output}.")
+    if error:
+        raise error

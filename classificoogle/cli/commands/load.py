@@ -8,6 +8,7 @@ from classificoogle.cli.options.common import variants_option
 from classificoogle.cli.options.sources import NO_SOURCE, source_options
 from classificoogle.cli.summaries import (
     reasons,
+    say_account,
     say_conflicts,
     say_corpus,
     say_examples,
@@ -41,7 +42,8 @@ def load_command(
     if source is None:
         raise click.UsageError(NO_SOURCE)
     with working() as context:
-        pages, summary, error = load(context, corpus, source, variants, skipped)
+        pages, summary, error, account = load(context, corpus, source, variants, skipped)
+    say_account(account)
     say(f"{pages.added:,} added, {pages.updated:,} updated, {reasons(pages.skipped)}.")
     say_examples(pages.skipped, "; `load --skipped FILE` lists them all.")
     say_relabelled(pages.relabelled, corpus)

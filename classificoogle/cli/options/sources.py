@@ -11,7 +11,7 @@ from classificoogle.cli.options.common import bundle
 NO_SOURCE = "Name at least one SOURCE, or else --from-index INDEX."
 
 _COLUMNS = {
-    "url": "The column of URLs: its name, or its number from 1.",
+    "url": "The column of URLs: its name, its number from 1, or a path such as meta.url.",
     "category": "The column of categories; '' for none.",
     "html": "The column of HTML; '' for none.",
     "text": "The column of plain text; '' for none.",
@@ -58,6 +58,12 @@ _COLUMN_OPTIONS = dict(
         metavar="NAME",
         help="The encoding of a CSV or JSON Lines file, such as cp1250, if the guess is wrong.",
     ),
+    missing=click.option(
+        "--missing",
+        metavar="TEXT",
+        help="The text that stands for no value; '' for none.  "
+        "[default: in a table, NA, NaN, NULL and the like]",
+    ),
 )
 _LABEL_OPTIONS = {
     "tier_column": click.option(
@@ -88,7 +94,6 @@ _FOLDER_OPTIONS = {
 
 column_options = bundle("columns", _columns, **_COLUMN_OPTIONS)
 # For the commands that read labels too.
-link_column_options = bundle("columns", _columns, **_COLUMN_OPTIONS, **_LABEL_OPTIONS)
 _FILE_OPTIONS = _COLUMN_OPTIONS | _LABEL_OPTIONS | _FOLDER_OPTIONS
 labelled_column_options = bundle("columns", _columns, **_FILE_OPTIONS)
 field_options = bundle(
@@ -126,6 +131,15 @@ def _source(sources: Sequence[Path], from_index: str | None, **how: Any) -> obje
     return Files(sources, how["columns"], how["labels"]) if sources else None
 
 
+class _Source(click.Path):
+    """A glob will do too."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        from classificoogle.indexer.sources.shards import matches
+
+        return Path(value) if matches(str(value)) else super().convert(value, param, ctx)
+
+
 source_options = bundle(
     "source",
     _source,
@@ -133,7 +147,7 @@ source_options = bundle(
         "sources",
         metavar="SOURCE...",
         nargs=-1,
-        type=click.Path(exists=True, allow_dash=True, path_type=Path),
+        type=_Source(exists=True, allow_dash=True, path_type=Path),
     ),
     labels=click.option(
         "--labels",

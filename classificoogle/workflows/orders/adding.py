@@ -72,13 +72,13 @@ def add_pages(context: JobContext, order: Order) -> Added:
 def _add(context: JobContext, order: Order, on_skip: Callable[[Skip], None]) -> Added:
     name, file, columns = context.job.corpus, order.file, order.columns
     if holds_pages(file, columns):
-        pages, corpus, error = load(context, name, Files([file], columns), None, on_skip)
+        pages, corpus, error, account = load(context, name, Files([file], columns), None, on_skip)
         stored, renamed, conflicts = pages.added + pages.updated, pages.relabelled, pages.conflicts
     else:
         report = crawl(context, name, LinkList(file, columns), order.crawling, on_skip=on_skip)
-        links, corpus, error, renamed = report
+        links, corpus, error, renamed, account = report
         stored, conflicts = links.outcomes.get(STORED, (0, ""))[0], links.conflicts
-    notes = list(naming_notes(corpus.categories))
+    notes = [*account, *naming_notes(corpus.categories)]
     if renamed:
         notes.append(f"Records whose category the corpus has renamed or merged: {renamed:,}.")
     notes += [

@@ -8,6 +8,7 @@ from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page, Skip
+from classificoogle.indexer.sources.account import ASSETS
 from classificoogle.indexer.sources.formats.folder import (
     category_of,
     holds_assets,
@@ -62,7 +63,7 @@ class Archive(Format):
                         return
             if options.use is Use.CRAWL:
                 raise wrong_kind(source.name, "an archive of several files", "load")
-            for entry in _pages(archive, members, source.name, options.columns.nested_folders):
+            for entry in _pages(archive, members, source.name, options):
                 yield file_record(entry, options.use)
 
 
@@ -82,22 +83,27 @@ def _parts_of(info: ZipInfo) -> Parts:
 
 
 def _pages(
-    archive: ZipFile, members: list[tuple[Parts, ZipInfo]], name: str, nested: bool
+    archive: ZipFile, members: list[tuple[Parts, ZipInfo]], name: str, options: ReadOptions
 ) -> Iterator[Page | Skip]:
     siblings = defaultdict(set)
     for parts, _ in members:
         siblings[parts[:-1]].add(parts[-1])
     # A folder around all else is the one that was packed, and no category.
     top = int(() not in siblings and len({folders[0] for folders in siblings}) == 1)
+    passed: Parts = ()
     for parts, info in members:
-        if any(
-            holds_assets(parts[level], siblings[parts[:level]], is_category=level == top)
-            for level in range(top, len(parts) - 1)
-        ):
+        levels = range(top, len(parts) - 1)
+        if inside := [
+            parts[: n + 1] for n in levels if holds_assets(parts[n], siblings[parts[:n]])
+        ]:
+            if inside[0] != passed:
+                options.note(ASSETS, "/".join([name, *(passed := inside[0])]))
             continue
         try:
             with _opened(archive, parts, info, name) as source:
-                yield read_saved_page(source, category_of(parts[top:-1], nested))
+                yield read_saved_page(
+                    source, category_of(parts[top:-1], options.columns.nested_folders)
+                )
         except ClassificoogleError as error:
             yield Skip("/".join([name, *parts]), error.code, error.message)
 

@@ -3,19 +3,27 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import category_name
 from classificoogle.domain.levels import path_of
 from classificoogle.domain.page import Page, Skip
+from classificoogle.indexer.sources.account import ASSETS, Note, unheard
 from classificoogle.indexer.sources.formats.page import (
     PAGE_SUFFIXES,
     URL_NAME,
     is_markup,
     read_single_page,
 )
-from classificoogle.indexer.sources.streams import Source, cannot_open, open_source, printable
+from classificoogle.indexer.sources.streams import (
+    Source,
+    cannot_open,
+    open_source,
+    printable,
+    suffix_of,
+)
 from classificoogle.reading.decoding.sniffing import is_pdf
 
 # Browsers save a page's images and frames in a folder named after it, in the user's language.
@@ -25,9 +33,9 @@ _SYSTEM_NAMES = ("__MACOSX", "Thumbs.db", "desktop.ini")
 _OTHER_SUFFIXES = (".md", ".markdown", ".svg", ".xml", ".rss", ".js", ".css", ".json", ".vue")
 
 
-def read_folder(root: Path, nested: bool = False) -> Iterator[Page | Skip]:
+def read_folder(root: Path, nested: bool = False, note: Note = unheard) -> Iterator[Page | Skip]:
     """If they are `nested`, the folders further down are levels of the category."""
-    for found in _walk(root):
+    for found in walk(root, note):
         if isinstance(found, Skip):
             yield found
             continue
@@ -47,7 +55,7 @@ def is_hidden(name: str) -> bool:
     return name.startswith(".") or name in _SYSTEM_NAMES
 
 
-def _walk(root: Path) -> Iterator[Path | Skip]:
+def walk(root: Path, note: Note = unheard) -> Iterator[Path | Skip]:
     """The files under `root` in order of name, but for hidden ones and saved pages' assets."""
     pending: list[tuple[Path, tuple[str, ...]]] = [(root, ())]
     while pending:
@@ -68,7 +76,9 @@ def _walk(root: Path) -> Iterator[Path | Skip]:
                 continue
             if not os.path.isdir(entry):  # noqa: PTH112 (Path.is_dir raises on a forbidden link)
                 yield folder / entry.name
-            elif not holds_assets(entry.name, names, is_category=not parents):
+            elif holds_assets(entry.name, names):
+                note(ASSETS, printable(folder / entry.name))
+            else:
                 below.append((folder / entry.name, (*parents, real)))
         pending += reversed(below)
 
@@ -80,11 +90,26 @@ def _read_file(path: Path, category: str | None) -> Page | Skip:
         return read_saved_page(source, category)
 
 
+def is_saved_page(path: Path, by_name_alone: bool) -> bool:
+    if _is_named_as_page(path.name):
+        return True
+    if by_name_alone or not os.path.isfile(path):  # noqa: PTH113 (as above)
+        return False
+    with suppress(ClassificoogleError), open_source(path) as source:
+        return _opens_as_page(source)
+    return False
+
+
+def _is_named_as_page(name: str) -> bool:
+    return suffix_of(name) in PAGE_SUFFIXES or bool(URL_NAME.fullmatch(Path(name).name))
+
+
+def _opens_as_page(source: Source) -> bool:
+    return source.suffix not in _OTHER_SUFFIXES and (is_markup(source.head) or is_pdf(source.head))
+
+
 def read_saved_page(source: Source, category: str | None) -> Page | Skip:
-    named_as_page = source.suffix in PAGE_SUFFIXES or URL_NAME.fullmatch(Path(source.name).name)
-    if named_as_page or (
-        source.suffix not in _OTHER_SUFFIXES and (is_markup(source.head) or is_pdf(source.head))
-    ):
+    if _is_named_as_page(source.name) or _opens_as_page(source):
         return read_single_page(source, category)
     return Skip(
         source.name,
@@ -93,9 +118,6 @@ def read_saved_page(source: Source, category: str | None) -> Page | Skip:
     )
 
 
-def holds_assets(name: str, siblings: set[str], is_category: bool) -> bool:
+def holds_assets(name: str, siblings: set[str]) -> bool:
     match = _ASSETS.fullmatch(name)
-    if match is None:
-        return False
-    has_page = any(match[1] + suffix in siblings for suffix in PAGE_SUFFIXES)
-    return has_page or (name.endswith("_files") and not is_category)
+    return match is not None and any(match[1] + suffix in siblings for suffix in PAGE_SUFFIXES)

@@ -7,7 +7,6 @@ flat and regular, and are cut out one by one instead.
 import re
 from collections.abc import Iterator
 from functools import lru_cache, partial
-from html import unescape
 from typing import NoReturn
 
 from classificoogle.domain.labels import Labels
@@ -27,6 +26,7 @@ from classificoogle.indexer.sources.streams import (
     damaged,
     open_source,
 )
+from classificoogle.indexer.sources.tags import unescaped
 from classificoogle.indexer.sources.text import opening, read_chunks
 
 _OPENING = re.compile(r"(?:<[?!][^>]*+>\s*+)*+<(?:RDF\b|Topic\s+r:id|ExternalPage\b)")
@@ -34,8 +34,6 @@ _START = "<ExternalPage"
 _END = "</ExternalPage>"
 _ABOUT = re.compile(r"""\s[^>]*?about\s*=\s*(?:"([^"<]*)"|'([^'<]*)')""")
 _SECTION = re.compile(r"""<Topic\s+r:id\s*=\s*(?:"([^"<]*)"|'([^'<]*)')""")
-# Only these are references in XML: "&copy=1" in a URL stays as it is.
-_REFERENCE = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[\da-fA-F]{1,6});")
 _UNREADABLE = re.compile(r"[\x00-\x1f\ufffd]")
 _MAX_PIECE = 4_000_000
 
@@ -61,7 +59,7 @@ def _links_anew(file: File, category_of: Naming) -> Iterator[Page | Skip]:
 
 
 def _links(source: Source, category_of: Naming) -> Iterator[Page | Skip]:
-    name_of = lru_cache(maxsize=64)(lambda path: category_of(_unescaped(path).strip()))
+    name_of = lru_cache(maxsize=64)(lambda path: category_of(unescaped(path).strip()))
     pieces = _pieces(source)
     after, newlines = next(pieces)
     line, section = 1 + newlines, ""
@@ -85,7 +83,7 @@ def _links(source: Source, category_of: Naming) -> Iterator[Page | Skip]:
 
 def _link(record: str, category: str, origin: str) -> Page | Skip:
     about = _ABOUT.match(record)
-    url = _unescaped(about[1] or about[2] or "").strip() if about else ""
+    url = unescaped(about[1] or about[2] or "").strip() if about else ""
     if not url or _UNREADABLE.search(url):
         return Skip(origin, "bad_url", f"The record has no readable URL: {url[:200]!r}.")
     return Page(url=url, labels=Labels(category), origin=origin)
@@ -111,7 +109,3 @@ def _pieces(source: Source) -> Iterator[tuple[str, int]]:
         yield rest, 0
         raise
     yield rest, 0
-
-
-def _unescaped(text: str) -> str:
-    return _REFERENCE.sub(lambda match: unescape(match[0]), text) if "&" in text else text

@@ -1,4 +1,4 @@
-"""Web archives."""
+"""Web archives, and Common Crawl's WET files of their texts."""
 
 import logging
 import zlib
@@ -18,9 +18,11 @@ from classificoogle.indexer.sources.registry import Format, Match, ReadOptions, 
 from classificoogle.indexer.sources.streams import Source
 from classificoogle.reading.decoding.encoding import decode, is_packed
 from classificoogle.reading.limits import MAX_PAGE_BYTES, check_size
+from classificoogle.runtime.zstd import zstd
 
 _BLOCK = 1 << 16
 _MOST_HEADER_BYTES = 1 << 20
+_WITH_PAGES = ("response", "resource", "conversion")
 
 logging.getLogger("warcio").setLevel(logging.ERROR)  # It warns of each URL that it repairs.
 
@@ -35,7 +37,10 @@ class Warc(Format):
         if options.use is Use.CRAWL:
             raise wrong_kind(source.name, "not a list of links", "load")
         for entry in _entries(source, options):
-            yield record_of(entry, "url", entry.url if isinstance(entry, Page) else entry.id)
+            record = record_of(entry, "url", entry.url if isinstance(entry, Page) else entry.id)
+            if isinstance(entry, Page) and entry.html is None:
+                record = record._replace(html=("text", entry.text))
+            yield record
 
 
 class _Bounded:
@@ -67,8 +72,11 @@ def _entries(source: Source, options: ReadOptions) -> Iterator[Page | Skip]:
             record = loader.parse_record_stream(
                 _Bounded(source), line, "warc", no_record_parse=True
             )
-            if entry := _entry(record, f"{source.name}:record {number}", options):
+            origin = f"{source.name}:record {number}"
+            if entry := _entry(record, origin, options):
                 yield entry
+            elif record.length is not None:
+                options.note("Records passed over, such as requests, redirects and images", origin)
         elif line.strip() and not lost:
             lost = True
             yield Skip(
@@ -82,13 +90,17 @@ def _entry(record: Any, origin: str, options: ReadOptions) -> Page | Skip | None
     if record.length is None:
         return None  # Its block is reported as what follows it.
     url = record.rec_headers.get_header("WARC-Target-URI") or ""
-    is_reply = record.rec_type in ("response", "resource") and url.startswith(("http:", "https:"))
+    is_reply = record.rec_type in _WITH_PAGES and url.startswith(("http:", "https:"))
     block = BytesIO(record.raw_stream.read(MAX_PAGE_BYTES + _BLOCK) if is_reply else b"")
     while record.raw_stream.read(_BLOCK):
         pass
     if record.raw_stream.limit:
-        return Skip(origin, "bad_record", "The record is cut short.", url or None)
+        return Skip(origin, "damaged_source", "The file ends inside this record.", url or None)
+    content_type = (record.rec_headers.get_header("Content-Type") or "text/plain").lower()
     try:
+        if is_reply and record.rec_type == "conversion" and content_type.startswith("text/plain"):
+            check_size(record.length)
+            return Page(text=block.getvalue().decode(errors="replace"), url=url, origin=origin)
         html = _html(record, url, block, options) if block.getbuffer().nbytes else None
     except ClassificoogleError as error:
         return Skip(origin, error.code, error.message, url)
@@ -112,7 +124,8 @@ def _html(record: Any, url: str, block: BytesIO, options: ReadOptions) -> str | 
         return None
     is_chunked = "chunked" in (headers.get_header("Transfer-Encoding") or "").lower()
     body = (ChunkedDataReader(block) if is_chunked else block).read()
-    body = _unpacked(body, (headers.get_header("Content-Encoding") or "").strip().lower())
+    for encoding in reversed((headers.get_header("Content-Encoding") or "").split(",")[:3]):
+        body = _unpacked(body, encoding.strip().lower())
     if not ("html" in content_type or _is_undeclared_page(body, content_type)):
         return None
     if not status.startswith("2"):
@@ -128,6 +141,9 @@ def _unpacked(body: bytes, encoding: str) -> bytes:
             return bytes(
                 brotli.Decompressor().process(body, output_buffer_limit=MAX_PAGE_BYTES + 1)
             )
+    elif encoding == "zstd":
+        with suppress(zstd.ZstdError, EOFError), zstd.ZstdFile(BytesIO(body)) as frames:
+            return bytes(frames.read(MAX_PAGE_BYTES + 1))
     elif encoding in ("gzip", "x-gzip", "deflate"):
         # With a gzip or zlib header, then as the bare stream that some servers call deflate.
         for window in (32 + zlib.MAX_WBITS, -zlib.MAX_WBITS)[: 2 if encoding == "deflate" else 1]:

@@ -40,10 +40,9 @@ def test_what_systems_and_browsers_leave_behind_is_ignored(tmp_path):
     assets = [
         "a/p_files/frame.html",
         "a/p-Dateien/ad.html",
-        "a/moved_files/x.html",
         "t_files/x.html",
     ]
-    pages = ["t.html", "a/p.html", "x_files/mulder.html"]
+    pages = ["t.html", "a/p.html", "a/config_files/x.html", "x_files/mulder.html"]
     write(tmp_path, dict.fromkeys(litter + assets + pages, b"<p>x"))
 
     assert brief(read_pages(tmp_path), "origin") == [(str(tmp_path / name),) for name in pages]

@@ -98,7 +98,7 @@ def test_damage_costs_only_the_damaged_records(read):
 
     entries = read(GOOD, b"noise\r\nmore noise\r\n", GOOD, no_length, GOOD, GOOD[:-12])
 
-    assert brief(entries, "html") == [(HTML,), "bad_record"] * 3
+    assert brief(entries, "html") == [*[(HTML,), "bad_record"] * 2, (HTML,), "damaged_source"]
 
 
 def test_labels_come_from_a_list_as_people_write_urls(read):
