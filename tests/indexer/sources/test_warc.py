@@ -4,8 +4,9 @@ import zlib
 import brotli
 import pytest
 
-from classificoogle.indexer.sources import read_pages
+from classificoogle.indexer.sources import read_pages, read_records
 from classificoogle.reading.limits import MAX_PAGE_BYTES
+from classificoogle.runtime.zstd import zstd
 from tests.support.sources import brief, warc_record, warc_response
 
 URL = "http://a.test/"
@@ -64,8 +65,13 @@ def test_archives_of_real_crawlers(shared, name, urls):
         warc_response(URL, brotli.compress(BODY), "Content-Encoding: br"),
         warc_response(URL, zlib.compress(BODY, wbits=-15), "Content-Encoding: deflate"),
         warc_response(URL, BODY, "Transfer-Encoding: chunked", "Content-Encoding: gzip"),
+        warc_response(
+            URL, zstd.compress(BODY[:4]) + zstd.compress(BODY[4:]), "Content-Encoding: zstd"
+        ),
+        warc_response(URL, zstd.compress(gzip.compress(BODY)), "Content-Encoding: gzip, zstd"),
+        warc_response(URL, BODY, "Content-Encoding: zstd"),
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_a_payload_is_read_as_a_browser_would(read, record):
     assert brief(read(record), "html") == [(HTML,)]
@@ -86,7 +92,9 @@ def test_only_pages_come_out(read):
     assert brief(entries, "html") == ["http_error", "not_html", (HTML,)]
 
 
-@pytest.mark.parametrize(("name", "pack"), [("gzip", gzip.compress), ("br", brotli.compress)])
+@pytest.mark.parametrize(
+    ("name", "pack"), [("gzip", gzip.compress), ("br", brotli.compress), ("zstd", zstd.compress)]
+)
 def test_a_payload_that_unpacks_without_end_is_refused(read, name, pack):
     record = warc_response(URL, pack(bytes(MAX_PAGE_BYTES * 2)), f"Content-Encoding: {name}")
 
@@ -117,3 +125,23 @@ def test_labels_come_from_a_list_as_people_write_urls(read):
 
 def test_labels_that_fit_no_page_are_reported(read):
     assert brief(read(GOOD, labels="other.test,x"), "category") == [(None,), "labels_unused"]
+
+
+def test_a_wet_file_gives_texts(read, tmp_path):
+    text = "Привет\n<p> is a tag"
+    record = warc_record("conversion", URL, text.encode())
+    record = record.replace(b"application/http; msgtype=conversion", b"text/plain")
+
+    entries = read(gzip.compress(warc_record("warcinfo", "", b"a: b")), gzip.compress(record))
+
+    assert brief(entries, "url", "text", "html") == [(URL, text, None)]
+    assert next(read_records(tmp_path / "crawl")).whole()[1:3] == (["url", "text"], [URL, text])
+
+
+def test_labels_tell_the_routes_of_an_app_apart_where_its_pages_have_them(read):
+    urls = ("http://a.test/#/roses", "http://a.test/#/bread", "http://b.test/")
+    labels = "a.test/#/bread,x\na.test/#/roses,y\nb.test/#/home,z"
+
+    entries = read(*(warc_response(url, BODY) for url in urls), labels=labels)
+
+    assert brief(entries, "category") == [("y",), ("x",), ("z",)]

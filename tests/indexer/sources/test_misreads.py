@@ -1,0 +1,374 @@
+"""Files from real tools that a reader could take for something else, and say nothing."""
+
+import csv
+import gzip
+import io
+import json
+import tracemalloc
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.labels import naming_notes
+from classificoogle.indexer.sources import Columns, read_links, read_pages, read_records
+from classificoogle.indexer.sources.account import Account
+from classificoogle.indexer.sources.directories import read_categories
+from tests.support.sources import brief, write_workbook
+
+LONG = "Knead the dough and let it rise. " * 40
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(content, name="table.csv"):
+        if isinstance(content, list):
+            content, name = "".join(json.dumps(row) + "\n" for row in content), "pages.jsonl"
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+def pages(path, *fields, **columns):
+    return brief(read_pages(path, Columns(**columns)), *(fields or ("text", "category")))
+
+
+def labels(path, **columns):
+    return [
+        each if isinstance(each, str) else each[0] for each in pages(path, "category", **columns)
+    ]
+
+
+def to_classify(path, **columns):
+    return brief((each.entry for each in read_records(path, Columns(**columns))), "url", "text")
+
+
+def refusal(read, path, **columns):
+    with pytest.raises(ClassificoogleError) as raised:
+        next(iter(read(path, Columns(**columns))))
+    return f"{raised.value.code}: {raised.value}"
+
+
+def account_of(path, **columns):
+    account = Account()
+    list(read_pages(path, Columns(**columns), account=account))
+    return [line.replace(f"{path.parent}/", "") for line in account.lines]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ['"Best rye loaf', "Servo arms", 'Pots, 12"'],
+        ['"Best rye loaf', "Servo arms", "Pots"],
+        ['"Best" rye loaf', 'Servo "arms"', '"Pots'],
+        ['"Best rye loaf', 'A 3" servo', '"Pots" and "pans'],
+    ],
+)
+def test_tab_separated_text_need_not_be_quoted(write, texts, step):
+    rows = list(zip(texts, ("Baking", "Robotics", "Garden"), strict=True))
+    lines = ("\t".join(row[::step]) + "\n" for row in [("text", "category"), *rows])
+
+    assert pages(write("".join(lines), "a.tsv")) == rows
+
+
+def test_a_quoted_cell_of_a_tab_separated_file_may_have_lines_and_tabs(write):
+    html = "<ul>\n\t<li>One\n\t<li>Two"
+
+    assert pages(write(f'category\thtml\nA\t"{html}"\n', "a.tsv"), "html") == [(html,)]
+
+
+@given(st.lists(st.text('ab"\\,\n<', min_size=1, max_size=8), max_size=4))
+def test_what_spark_writes_is_read_back(write, texts):
+    def cell(text):
+        escaped = text.replace("\\", "\\\\").replace('"', '\\"')
+        return f'"{escaped}"' if set(text) & set('",\n') else text
+
+    texts = ['<meta name="description" content="rye">', *(f"x{text}" for text in texts)]
+    path = write("category,text\n" + "".join(f"Baking,{cell(text)}\n" for text in texts))
+
+    assert pages(path) == [(text, "Baking") for text in texts]
+
+
+def test_backslashes_in_ordinary_csv_stay(write):
+    texts = ['say(\\"hi\\")', "C:\\pages\\", "a,\\\\b\\"]
+    buffer = io.StringIO()
+    csv.writer(buffer).writerows([("text", "category"), *((text, "A") for text in texts)])
+
+    assert pages(write(buffer.getvalue()), "text") == [(text,) for text in texts]
+
+
+@pytest.mark.parametrize("text", ["café", 'it\'s "café"\n\\', "it's café"])
+def test_bytes_that_python_printed_are_decoded(write, text):
+    row = {"text": repr(text.encode()), "category": "b'Caf\\xc3\\xa9'"}
+    buffer = io.StringIO()
+    csv.writer(buffer).writerows([row, row.values()])
+
+    assert pages(write(buffer.getvalue())) == pages(write([row])) == [(text, "Café")]
+    assert pages(write([{"html": repr(text.encode())}]), "html") == [(text.encode(),)]
+    assert pages(write([{"text": "b'a' or 'b'"}]), "text") == [("b'a' or 'b'",)]
+
+
+@pytest.mark.parametrize("rows_before", [1, 300])
+@pytest.mark.parametrize(
+    "second",
+    [
+        "category,text\nGarden,Prune the roses",
+        "\ufeffText,Category\nPrune the roses,Garden",
+        "id,label,notes,text\n7,Garden,,Prune the roses",
+    ],
+)
+def test_columns_follow_a_second_header(write, second, rows_before):
+    path = write("text,category\n" + "Knead it,Baking\n" * rows_before + second)
+
+    assert pages(path) == [*[("Knead it", "Baking")] * rows_before, ("Prune the roses", "Garden")]
+
+
+def test_a_row_of_words_that_name_columns_is_data(write):
+    assert pages(write("text,label,tag\nOur list,Links,Website\n")) == [("Our list", "Links")]
+
+
+@pytest.mark.parametrize("mark", ["NA", "NaN", "<NA>", "NULL", "\\N", "#N/A"])
+def test_a_mark_for_a_missing_value_is_no_value(write, mark):
+    path = write(f"html,text,category,site,split\n{mark},One,{mark},{mark},{mark}\n,Two,Baking,,")
+
+    assert pages(path, "text", "category", "site", "split") == [
+        *(("One", None, None, None), ("Two", "Baking", None, None))
+    ]
+    assert any(f"category is {mark!r}, taken for none" in line for line in account_of(path))
+
+
+def test_na_is_a_name_among_codes_in_json_and_on_request(write):
+    def table(*names):
+        return write("text,category\n" + "".join(f"t{n},{name}\n" for n, name in enumerate(names)))
+
+    assert labels(table("NA", "IN", "OP", "NULL")) == ["NA", "IN", "OP", None]
+    assert labels(table("NA", "NA;OP"), category_separator=";") == ["NA", ("NA", "OP")]
+    assert labels(table("NA", "IN"), missing="NA") == [None, "IN"]
+    assert labels(table("NA", "Baking"), missing="") == ["NA", "Baking"]
+    assert labels(table("NA", "?"), missing="?") == ["NA", None]
+    assert labels(lines := write([{"text": "a", "category": "NA"}])) == ["NA"]
+    assert labels(lines, missing="NA") == [None]
+    assert "`missing` 'NA'" in next(naming_notes(["NA", "Baking"]))
+    assert not list(naming_notes(["NA", "IN", "OP"]))
+
+
+def test_one_and_one_point_zero_are_one_category_unless_others_have_fractions(write):
+    assert labels(write("text,label\na,1\nb,1.0\nc,\nd,20.0")) == ["1", "1", None, "20"]
+    assert labels(write("text,label\na,1.0\nb,1.1\nc,1.10")) == ["1.0", "1.1", "1.10"]
+
+
+def test_names_that_differ_only_in_case_get_a_note():
+    (note,) = naming_notes(["Baking", "baking", "Garden", "1", "1.0"])
+    assert "'1' and '1.0'; 'Baking' and 'baking'." in note
+
+
+@pytest.mark.parametrize("marks", [[1, 0], [0.0, 1.0], [True, False], "[1, 0]", "[0. 1. 0.]"])
+def test_marks_for_each_category_are_no_names(write, marks):
+    rows = [{"text": "a", "labels": each} for each in (marks, ["1", "0"], [1], [1, 2])]
+
+    assert labels(write(rows)) == ["bad_record", ("0", "1"), "1", ("1", "2")]
+
+
+@pytest.fixture(params=["csv", "jsonl"])
+def write_row(request, write):
+    def write_row(**row):
+        return write(
+            [row] if request.param == "jsonl" else "\n".join(map(",".join, (row, row.values())))
+        )
+
+    return write_row
+
+
+def test_a_sites_own_categories_do_not_outrank_a_label(write_row):
+    path = write_row(text="a", categories="News", label="Baking")
+
+    assert "`category_column`" in refusal(read_pages, path)
+    assert labels(path, category="label") == ["Baking"]
+    assert to_classify(path) == [(None, "a")]
+
+
+@pytest.mark.parametrize(
+    ("row", "label", "used"),
+    [
+        (
+            {"Topic": "x", "Tier1": "A", "Tier2": "B"},
+            "A > B",
+            "'Tier1', 'Tier2'. Not used: 'Topic'.",
+        ),
+        ({"categories": "x", "category": "A"}, "A", "from 'category'. Not used: 'categories'."),
+        ({"label": "A", "tier1": "x", "tier2": "y"}, "A", "Not used: 'tier1', 'tier2'."),
+        ({"kind": "x"}, None, "text from 'text'; no category."),
+    ],
+)
+def test_the_account_names_the_columns_that_were_and_were_not_used(write_row, row, label, used):
+    path = write_row(text="a", **row)
+
+    assert labels(path) == [label]
+    assert account_of(path)[0].endswith(used)
+
+
+def test_the_account_has_every_row(write):
+    path = write("Our pages\ntext,label\na,A\n# Checked\ntext,label\nb,B,C\n")
+
+    assert account_of(path) == [
+        "Read 2 records from table.csv: text from 'text'; category from 'label'.",
+        "Title rows passed over: 1. The first is table.csv:1.",
+        "Remarks passed over: 1. The first is table.csv:4.",
+        "Repeated headers passed over: 1. The first is table.csv:5.",
+    ]
+
+
+@pytest.mark.parametrize(
+    "own",
+    [
+        {"correction": "We misspelt a name."},
+        {"format": 3},
+        {"id": "a", "format": 7},
+        {"format": 1, "correction": "We misspelt a name.", "restored": True, "grouped": True},
+        {"id": "a", "format": 1, "correction": "We misspelt a name.", "author": "Ann"},
+    ],
+)
+def test_keys_named_like_an_exports_are_the_users_own(write, own):
+    path = write([{"text": "a", "category": "A", **own}])
+
+    assert pages(path, "label", "restored", "grouped") == [("A", False, False)]
+
+
+@pytest.mark.parametrize("is_sorted", [False, True])
+def test_an_export_is_read_exactly(write, is_sorted):
+    row = {"format": 1, "id": "a", "category": "1.0", "correction": "NA", "text": "b'a'"}
+    path = write(json.dumps(row, sort_keys=is_sorted), "corpus.jsonl")
+
+    assert pages(path, "category", "correction", "text", missing="NA") == [("1.0", "NA", "b'a'")]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("raw_content", "Knead it"), ("Inhalt", LONG), ("Scraped body", LONG[:300])]
+)
+def test_links_are_not_fetched_while_their_pages_may_be_beside_them(write_row, name, text):
+    path = write_row(url="a.test", **{name: text})
+
+    for read in (read_records, read_pages):
+        assert "bad_columns" in (message := refusal(read, path))
+        assert name in message
+        assert "`text_column`" in message
+    assert to_classify(path, text=name) == [("a.test", text)]
+    assert to_classify(path, text="") == [("a.test", None)]
+    assert brief(read_links(path), "url") == [("a.test",)]
+
+
+def test_a_description_beside_a_link_is_a_note(write_row):
+    path = write_row(url="a.test", description=LONG[:300], anchor_text="Our shop", content="blog")
+
+    assert to_classify(path) == [("a.test", None)]
+
+
+def test_a_later_record_with_an_unnamed_page_costs_only_itself(write):
+    path = write([{"url": "a.test"}, {"url": "b.test", "page": {"raw_content": LONG}}])
+
+    assert to_classify(path) == [("a.test", None), "bad_columns"]
+
+
+@pytest.mark.parametrize("count", [1, 1500])
+@pytest.mark.parametrize("option", [{"category": "lable"}, {"tiers": ("lable",)}, {"id": "lable"}])
+def test_a_misspelt_key_is_refused_before_any_page(write, option, count):
+    path = write([{"text": "a", "label": "A"}] * count)
+
+    assert "no key 'lable'" in (message := refusal(read_pages, path, **option))
+    assert "Did you mean 'label'?" in message
+
+
+def test_a_chosen_key_may_turn_up_late_but_must_turn_up(write):
+    path = write([*[{"text": "a"}] * 1500, {"text": "b", "kind": "B"}])
+
+    assert labels(path, category="kind") == [*[None] * 1500, "B"]
+    with pytest.raises(ClassificoogleError, match="no key 'section'"):
+        labels(path, category="section")
+
+
+def test_a_dotted_path_reaches_a_nested_field(write):
+    row = {"doc": {"Body": "a"}, "meta": {"warc.url": "a.test", "tags": [{"name": "A"}]}, "x.y": 7}
+    path = write([row, {"doc": {"body": "b"}, "meta": None}])
+    paths = {
+        "text": "doc.body",
+        "url": "meta.warc.url",
+        "category": "meta.tags.0.name",
+        "id": "x.y",
+    }
+
+    assert pages(path, *paths, **paths) == [("a", "a.test", "A", "7"), ("b", None, None, None)]
+    assert next(read_records(path, Columns(**paths))).cells == list(row.values())
+    assert "Did you mean 'doc.Body'?" in refusal(read_pages, path, text="Body")
+
+
+@given(st.integers(-(10**30), 10**30))
+def test_an_integer_is_read_exactly_wherever_it_stands(write, number):
+    row = {"text": "a", "category": number, "hash": number, "meta": {"ids": [number]}}
+
+    assert labels(path := write([row])) == [str(number)]
+    assert repr(next(read_records(path)).cells) == repr(list(row.values()))
+
+
+def test_a_site_crawlers_export_is_a_list_of_links(write):
+    path = write("Address,Content,Category\nhttp://a.test/,text/html; charset=UTF-8,Baking\n")
+
+    assert "holds links, not pages" in refusal(read_pages, path)
+    assert brief(read_links(path), "url", "category") == [("http://a.test/", "Baking")]
+    assert to_classify(path) == [("http://a.test/", None)]
+
+
+def test_the_figures_of_a_report_are_no_categories(write):
+    rows = "".join(f"http://a.test/{n},{n % 2},{n % 3},{n % 2}.5%,1.{n % 2}\n" for n in range(8))
+    path = write("Top pages,Clicks,Impressions,CTR,Position\n" + rows)
+
+    assert brief(read_links(path), "url", "category") == [
+        (f"http://a.test/{n}", None) for n in range(8)
+    ]
+
+
+def test_a_data_frames_index_and_a_long_name_for_the_text(write):
+    path = write(",website_url,cleaned_website_text,Category\n0,http://a.test/,rye loaf,Food\n")
+
+    assert pages(path, "url", "text", "category") == [("http://a.test/", "rye loaf", "Food")]
+    assert to_classify(path) == [("http://a.test/", "rye loaf")]
+
+
+@pytest.mark.parametrize("text", ["path\n{}\n", "Title\nPaths\n{}\n", "count,Topic\n7,{}\n"])
+def test_a_categories_file_may_have_only_paths(write, text):
+    assert read_categories(write(text.format("Top/Home/Cooking"))) == {
+        "Cooking": ["Top/Home/Cooking"]
+    }
+
+
+def test_a_workbook_has_the_same_conventions(tmp_path):
+    rows = [["text", "label"], ["a", "#N/A"], ["b", "1.0"], ["label", "text"], [1, "c"]]
+
+    assert pages(write_workbook(tmp_path / "a.xlsx", rows)) == [("a", None), ("b", "1"), ("c", "1")]
+
+
+@pytest.mark.parametrize(
+    ("name", "parts", "codes"),
+    [
+        ("a.jsonl", (b'{"text":"a","b":[', b"{},", b"{}]}"), ["too_large"]),
+        ("a.json", (b'[{"text":"a","b":[', b"{},", b"{}]}]"), ["bad_source"]),
+        ("a.csv", (b"text,label\n", b",,,", b"\na,A"), ["too_large", ()]),
+    ],
+)
+def test_a_small_file_of_countless_values_is_not_built_in_memory(write, name, parts, codes):
+    content = parts[0] + parts[1] * 5_000_000 + parts[2]
+    path = write(gzip.compress(content, 1), name)
+    tracemalloc.start()
+    try:
+        found = brief(read_pages(path))
+    except ClassificoogleError as error:
+        found = [error.code]
+    finally:
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+
+    assert found == codes
+    assert peak < 7 * len(content)

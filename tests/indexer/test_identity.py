@@ -1,0 +1,121 @@
+"""Which records are one page, within a load and from one load to the next."""
+
+import gzip
+from dataclasses import replace
+
+import pytest
+
+from classificoogle.domain.labels import Labels
+from classificoogle.domain.page import Page
+from classificoogle.engine.corpus.corrections import correct
+from classificoogle.indexer.crawler.links import Links
+from classificoogle.indexer.dataset import MemoryDataset
+from classificoogle.indexer.load import load_pages
+from classificoogle.indexer.sources.repeats import with_labels_added_up
+from classificoogle.workflows.context import Context
+from classificoogle.workflows.loading import load
+from classificoogle.workflows.sources import Files
+from tests.support.cli import run_cli
+from tests.support.corpora import write_jsonl
+from tests.support.pages import loaded, topic_pages
+
+BREAD = Page(text="Knead the rye", url="https://a.test/#/bread", labels=Labels("Baking"))
+ROSES = Page(text="Prune the roses", url="https://a.test/#/roses", labels=Labels("Garden"))
+FIRST = replace(BREAD, id="1", url="https://a.test/", origin="a:1")
+SECOND = replace(ROSES, id="1", url="https://b.test/", origin="b:1")
+
+
+def held(corpus):
+    return {page.id: (page.text, page.label) for page in corpus.scan()}
+
+
+@pytest.mark.parametrize("added_up", [iter, with_labels_added_up])
+@pytest.mark.parametrize("records", [(BREAD, ROSES), (FIRST, SECOND)])
+def test_other_routes_and_other_urls_under_one_id_are_other_pages(records, added_up):
+    dataset = MemoryDataset("pages", added_up(records))
+
+    assert {(page.text, page.label) for page in dataset.read()} == {
+        *(("Knead the rye", "Baking"), ("Prune the roses", "Garden"))
+    }
+
+
+@pytest.mark.parametrize("added_up", [iter, with_labels_added_up])
+def test_without_urls_a_shared_id_is_refused_by_name(added_up):
+    dataset = MemoryDataset("pages", added_up(replace(p, url=None) for p in (FIRST, SECOND)))
+
+    assert [page.label for page in dataset.pages] == ["Baking"]
+    assert [(skip.origin, skip.code) for skip in dataset.skipped.examples] == [
+        ("b:1", "id_conflict")
+    ]
+
+
+def test_a_page_that_was_stored_without_its_route_is_found_again(engine):
+    corpus = loaded(engine, [replace(BREAD, url="https://a.test/")])
+    correct(corpus, "https://a.test/", "Bread")
+
+    first = load_pages(corpus, [ROSES, BREAD])
+    second = load_pages(corpus, [replace(BREAD, text="Knead it more"), ROSES])
+
+    assert [(each.added, each.updated) for each in (first, second)] == [(1, 1), (0, 2)]
+    assert held(corpus) == {
+        "https://a.test/": ("Knead it more", "Bread"),
+        "https://a.test/#/roses": ("Prune the roses", "Garden"),
+    }
+
+
+def test_a_second_file_that_counts_from_one_replaces_nothing(engine):
+    corpus = loaded(engine, [FIRST])
+    correct(corpus, "1", "Bread")
+
+    summary = load_pages(corpus, [SECOND])
+    again = load_pages(corpus, [SECOND, replace(FIRST, text="Knead it more")])
+    moved = load_pages(corpus, [replace(FIRST, text="Knead it more", url="https://c.test/")])
+
+    assert [(each.added, each.updated) for each in (summary, again, moved)] == [
+        (1, 0),
+        (0, 2),
+        (0, 1),
+    ]
+    assert summary.notes[0].endswith("another page has their id: 1. The first is b:1.")
+    assert held(corpus) == {
+        "1": ("Knead it more", "Bread"),
+        "https://b.test/": ("Prune the roses", "Garden"),
+    }
+    assert "keep a correction: 1." in load_pages(corpus, [replace(SECOND, url=None)]).notes[0]
+
+
+def test_a_link_gives_up_an_id_that_another_link_or_page_has():
+    urls = {"https://a.test/": "1", "https://b.test/": "1", "https://c.test/": "2"}
+    with Links() as links:
+        assert not list(links.read(Page(url=url, id=number) for url, number in urls.items()))
+        links.give_up_taken_ids([FIRST, Page(id="2", url="https://other.test/")])
+
+        assert [links.get(position).id for position in (1, 2, 3)] == ["1", None, None]
+        assert links.ids_taken == 2
+
+
+@pytest.fixture
+def cut_file(tmp_path):
+    rows = [{"html": page.html, "label": page.label} for page in topic_pages(20)]
+    packed = gzip.compress(write_jsonl(tmp_path / "whole.jsonl", rows).read_bytes())
+    (tmp_path / "cut.jsonl.gz").write_bytes(packed[:-100])
+    return tmp_path / "cut.jsonl.gz"
+
+
+def test_a_cut_file_is_loaded_up_to_the_cut_and_the_load_fails(engine, cut_file):
+    report = load(Context(connect=lambda: engine), "pages", Files([cut_file]), [])
+
+    assert report.error.code == "damaged_source"
+    assert report.corpus.pages > 20
+    assert report.account == [
+        f"Read {report.corpus.pages} records from {cut_file}: html from 'html'; "
+        "category from 'label'."
+    ]
+
+
+def test_fit_writes_its_model_from_a_cut_file_and_fails(cut_file, tmp_path):
+    done = run_cli("fit", cut_file, "--output", tmp_path / "a.model", check=False)
+
+    assert (done.returncode, (tmp_path / "a.model").exists()) == (1, True)
+    assert "category from 'label'." in done.stderr
+    assert "Only part of the input was read" in done.stderr
