@@ -3,7 +3,7 @@
 from flask import Flask, request
 
 from classificoogle.service import search
-from classificoogle.service.http.bodies import MAX_BODY_BYTES
+from classificoogle.service.http.incoming import MAX_BODY_BYTES
 from classificoogle.service.http.middleware import Middleware
 from classificoogle.service.http.problems import answer_error
 from classificoogle.service.routes import (

@@ -14,7 +14,7 @@ from flask import Flask
 from classificoogle.domain.progress import Progress, silent
 from classificoogle.runtime import settings
 from classificoogle.runtime.compiled import ADVICE, is_compiled
-from classificoogle.runtime.parallel import core_count
+from classificoogle.runtime.cores import core_count
 from classificoogle.service import search
 from classificoogle.service.app import create_app
 from classificoogle.service.http import hosting
@@ -25,7 +25,7 @@ from classificoogle.service.serving.background import Background
 from classificoogle.service.serving.cache import ModelCache
 from classificoogle.service.serving.registry import Registry
 from classificoogle.service.serving.selection import Selection
-from classificoogle.service.serving.state import THREADS, Service
+from classificoogle.service.serving.state import Service
 from classificoogle.service.serving.supervisor import supervise_jobs
 
 # Each worker holds every model in memory, so a large machine gets more only by asking.
@@ -75,7 +75,6 @@ def serve(
             make_app,
             listener,
             workers or min(core_count(), MOST_DEFAULT_WORKERS),
-            threads=THREADS,
             when_ready=when_ready,
             worker_exit=_close_worker,
             child_exit=lambda arbiter, worker: forget_worker(worker.pid),

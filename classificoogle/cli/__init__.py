@@ -9,6 +9,7 @@ import click
 from classificoogle.cli.console import say
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.runtime.compiled import ADVICE, is_compiled
+from classificoogle.runtime.cores import limit_library_threads
 
 # The module of each command, in the order of --help. Its function there is `<command>_command`.
 COMMANDS = {
@@ -44,6 +45,7 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        limit_library_threads()
         try:
             return super().invoke(ctx)
         except ClassificoogleError as error:

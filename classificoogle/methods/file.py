@@ -44,17 +44,25 @@ def pack(info: ModelInfo, parts: Parts) -> bytes:
         for name, array in arrays.items():
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, allow_pickle=False)
-    payload = buffer.getbuffer()
-    return _HEADER.pack(MAGIC, state.get("format", 1), hashlib.sha256(payload).digest()) + payload
+    checksum = hashlib.sha256(buffer.getbuffer()).digest()
+    # The archive is moved up in place: a copy would double the memory of a large model.
+    buffer.write(bytes(_HEADER.size))
+    with buffer.getbuffer() as content:
+        content[_HEADER.size :] = content[: -_HEADER.size]
+        content[: _HEADER.size] = _HEADER.pack(MAGIC, state.get("format", 1), checksum)
+    return buffer.getvalue()
 
 
 def unpack(content: bytes, source: str, build: Callable[[ModelInfo, Parts], T]) -> T:
     """What `build` makes of a file's content. `source` names it in errors."""
-    payload = _checked_payload(content, source)
+    _check_header(content, source)
     try:
-        with zipfile.ZipFile(io.BytesIO(payload)) as archive:
+        # zipfile passes over the header, and BytesIO shares the bytes.
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
                 raise ValueError("a compressed member")  # It could expand without bound.
+            if sum(member.file_size for member in archive.infolist()) > len(content):
+                raise ValueError("members that overlap")
             description = json.loads(archive.read("model.json"))
             arrays = {
                 name.removesuffix(".npy"): np.lib.format.read_array(
@@ -70,7 +78,7 @@ def unpack(content: bytes, source: str, build: Callable[[ModelInfo, Parts], T]) 
         ) from error
 
 
-def _checked_payload(content: bytes, source: str) -> memoryview:
+def _check_header(content: bytes, source: str) -> None:
     if len(content) < _HEADER.size or not content.startswith(MAGIC):
         raise ClassificoogleError("bad_model", f"{source} is not a Classificoogle model file.")
     _, version, checksum = _HEADER.unpack_from(content)
@@ -81,7 +89,6 @@ def _checked_payload(content: bytes, source: str) -> memoryview:
         raise ClassificoogleError(
             "bad_model", f"{source} is damaged: its checksum is wrong. Copy or export it again."
         )
-    return payload
 
 
 def too_new(source: str, what: str) -> ClassificoogleError:

@@ -19,6 +19,7 @@ from queue import SimpleQueue
 from typing import IO, Any, TypeVar
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.runtime.cores import core_count as core_count
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -32,13 +33,6 @@ _SECONDS_BETWEEN_LOOKS = 0.05
 _WORKER_PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import work; work()"
 # A worker's replies follow this line. Before it stands whatever Python printed as it started.
 _READY = b"ready for batches\n"
-
-
-def core_count() -> int:
-    """The number of cores that this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def ordered_map(
@@ -96,6 +90,11 @@ def map_when_slow(
         seconds_left = seconds / done * (len(items) - done)
         if workers > 1 and seconds > _SECONDS_TO_JUDGE and seconds_left > _SECONDS_WORTH_WORKERS:
             yield from _map_in_workers(function, batches, workers)
+
+
+def map_apart(function: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[R]:
+    """Like `ordered_map`, for items that are each worth a worker's while."""
+    return _map_in_workers(partial(_each, function), ([item] for item in items), workers)
 
 
 def call_apart(function: Callable[[], R], seconds: float, most_bytes: int) -> R:

@@ -42,14 +42,14 @@ def activate(
 ) -> ModelVersion:
     """Switch a name to one of its versions."""
     store = ModelStore(context.engine)
-    model = store.load(reference)  # A version that cannot be opened must not become the active one.
-    is_first = model.info.name not in store.active()
+    info = store.load(reference).info  # One that cannot be opened must not become the active one.
+    is_first = info.name not in store.active()
     active = store.activate(reference, cause)
 
     def classify_corpora() -> None:
         with already_serving(active, "activate it"):
-            if is_first and model.info.corpus in list_corpora(context.engine):
-                adopt_model(context.corpus(model.info.corpus or ""), active.name)
+            if is_first and info.corpus in list_corpora(context.engine):
+                adopt_model(context.corpus(info.corpus or ""), active.name)
             for corpus in corpora_served_by(context, active.name):
                 update_predictions(corpus, context.progress)
 
@@ -96,7 +96,9 @@ def import_model(
     name = check_name(name or model.info.name, "model")
     model.info = replace(model.info, name=name, version=check_name(model.info.version, "version"))
     run_job(context, partial(_store, model=model), Job("import", name=name))
-    return activate(context, str(model.info.reference), schedule, "import")
+    reference = str(model.info.reference)
+    del model  # The service must not hold several copies of a large one.
+    return activate(context, reference, schedule, "import")
 
 
 def _store(context: JobContext, model: Model) -> None:

@@ -1,74 +1,59 @@
 """Reading a request's body within limits."""
 
+import codecs
 import json
+import re
 import threading
-import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from typing import IO, Any
+from contextlib import nullcontext, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar, cast
 
 import orjson
 from flask import request
-from gunicorn.http.errors import ParseException
 from werkzeug.exceptions import RequestEntityTooLarge
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.reading.limits import has_more_values
+from classificoogle.service.http.incoming import MAX_BODY_BYTES, IncomingBody
 
-MAX_BODY_BYTES = 64 * 2**20
+T = TypeVar("T")
+
 MAX_JSON_VALUES = 100_000
 FILE_TYPE = "application/octet-stream"
 
 _SMALL_BODY_BYTES = _CHUNK_BYTES = 2**20
-_DISCARD_SECONDS, _DISCARD_BYTES = 60, 2**16
-# Anyone can have a body refused, and must not get every thread by that.
-_discarding = threading.Semaphore(8)
+# A small body may have any number of values, and so take 40 times its size once parsed.
+_parsing = threading.Semaphore(2)
+# An escaped backslash, a whole pair of surrogates, or half of one.
+_ESCAPE = re.compile(rb"\\(?:\\|ud[89ab]..\\ud[c-f]..|u(d[89a-f][0-9a-f]{2}))", re.IGNORECASE)
+
+
+def receive_body(
+    limit: int = MAX_BODY_BYTES,
+    too_large: Callable[[], Exception] = RequestEntityTooLarge,
+    folder: Path | None = None,
+) -> IncomingBody:
+    """The whole body. For a large one the route runs twice up to here, so call this first."""
+    if request.environ.get("HTTP_CONTENT_ENCODING", "identity") != "identity":
+        raise ClassificoogleError("unsupported_media_type", "Send the body uncompressed.")
+    if (request.content_length or 0) > limit:
+        raise too_large()
+    body = cast(IncomingBody, request.input_stream)
+    body.want(limit, folder)
+    return body
 
 
 def raw_body(limit: int = MAX_BODY_BYTES) -> bytes:
     if limit != MAX_BODY_BYTES:
         request.max_content_length = limit  # For the message.
-    return b"".join(body_chunks(limit, RequestEntityTooLarge, limit + 1))
+    return receive_body(limit).read()
 
 
-def body_chunks(
-    limit: int, too_large: Callable[[], Exception], size: int = _CHUNK_BYTES
-) -> Iterator[bytes]:
-    """Not from `request.stream`, which cuts a chunked body at the limit and says nothing."""
-    if request.environ.get("HTTP_CONTENT_ENCODING", "identity") != "identity":
-        raise ClassificoogleError("unsupported_media_type", "Send the body uncompressed.")
-    length, received = request.content_length, 0
-    if (length or 0) > limit:
-        raise too_large()
-    while length is None or received < length:
-        try:
-            chunk = request.input_stream.read(
-                size if length is None else min(size, length - received)
-            )
-        except OSError as error:
-            raise ClassificoogleError("bad_request", "The body is broken or stalled.") from error
-        if not chunk:
-            break
-        if (received := received + len(chunk)) > limit:
-            raise too_large()
-        yield chunk
-    if length and received < length:
-        raise ClassificoogleError("bad_request", "The body is shorter than its Content-Length.")
-
-
-def discard(body: IO[bytes]) -> None:
-    """Read what is left of a refused body.
-
-    Most clients look at the answer only once they have sent it all, and would see a reset instead.
-    """
-    deadline = time.monotonic() + _DISCARD_SECONDS
-    if _discarding.acquire(blocking=False):
-        try:
-            with suppress(OSError, ParseException):
-                while body.read(_DISCARD_BYTES) and time.monotonic() < deadline:
-                    pass
-        finally:
-            _discarding.release()
+def body_chunks(limit: int, too_large: Callable[[], Exception], folder: Path) -> Iterator[bytes]:
+    """For an upload, which waits in `folder` until it is whole."""
+    return iter(partial(receive_body(limit, too_large, folder).read, _CHUNK_BYTES), b"")
 
 
 def check_is_file() -> None:
@@ -77,28 +62,51 @@ def check_is_file() -> None:
         raise ClassificoogleError("unsupported_media_type", f"Send the file as {FILE_TYPE}.")
 
 
-def json_body() -> Any:
+def json_body(take: Callable[[Any], T]) -> T:
+    """What `take` keeps of the parsed body. The rest is freed before the request goes on."""
     # Another site's page can send a form without asking, but not this media type.
     if not request.is_json:
         raise ClassificoogleError(
             "unsupported_media_type", "Send JSON, with the header Content-Type: application/json."
         )
-    body = raw_body()
-    _check_values(body)
-    try:
-        return orjson.loads(body)
-    except orjson.JSONDecodeError:
-        pass
-    try:
-        # orjson refuses a BOM, and the halves of characters that JavaScript leaves in cut strings.
-        text = json.dumps(json.loads(body), ensure_ascii=False)
-        return orjson.loads(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
-    except (ValueError, RecursionError) as error:
-        raise ClassificoogleError("bad_request", f"The body is not JSON: {error}.") from error
+    body = receive_body()
+    with _parsing if body.size <= _SMALL_BODY_BYTES else nullcontext():
+        return take(_parsed(body.read()))
 
 
-def _check_values(body: bytes) -> None:
+def _parsed(body: bytes) -> Any:
     if len(body) > _SMALL_BODY_BYTES and has_more_values(body, MAX_JSON_VALUES):
-        raise ClassificoogleError(
-            "too_large", f"A JSON body may have {MAX_JSON_VALUES:,} values. Send less at a time."
-        )
+        raise _too_many_values()
+    with suppress(orjson.JSONDecodeError):
+        return orjson.loads(body)
+    try:
+        is_large, mended = len(body) > _SMALL_BODY_BYTES, _mended(body)
+        del body
+        if is_large and has_more_values(mended, MAX_JSON_VALUES):
+            raise _too_many_values()
+        return orjson.loads(mended)
+    except ValueError as error:
+        reason = str(error)  # The error itself holds the whole text.
+    raise ClassificoogleError("bad_request", f"The body is not JSON: {reason}.")
+
+
+def _mended(body: bytes) -> bytearray:
+    """orjson refuses a BOM, UTF-16, and the halves of characters that JavaScript leaves in cut
+    strings. This goes piece by piece, since one emoji makes a whole `str` four times as large.
+    """
+    decoder = codecs.getincrementaldecoder(json.detect_encoding(body))("surrogatepass")
+    mended = bytearray()
+    for start in range(0, len(body), _CHUNK_BYTES):
+        end = start + _CHUNK_BYTES
+        text = decoder.decode(body[start:end], final=end >= len(body))
+        mended += text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
+    for escape in _ESCAPE.finditer(mended):
+        if escape[1]:
+            mended[escape.start(1) : escape.end()] = b"fffd"
+    return mended
+
+
+def _too_many_values() -> ClassificoogleError:
+    return ClassificoogleError(
+        "too_large", f"A JSON body may have {MAX_JSON_VALUES:,} values. Send less at a time."
+    )

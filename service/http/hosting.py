@@ -3,30 +3,21 @@
 import ipaddress
 import os
 import socket
-import struct
 import sys
 from collections.abc import Callable
-from contextlib import suppress
-from http import HTTPStatus
 from typing import Any
 from wsgiref.types import WSGIApplication
 
 from gunicorn.app.base import BaseApplication
-from gunicorn.http.errors import LimitRequestHeaders, LimitRequestLine, ParseException
-from gunicorn.workers.gthread import ThreadWorker
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.service.http.logs import logging_config, write_line
-from classificoogle.service.http.middleware import HEADERS, new_request_id
-from classificoogle.service.http.problems import MEDIA_TYPE, STATUSES, problem_document
+from classificoogle.service.http.logs import logging_config
+from classificoogle.service.http.worker import MOST_CONNECTIONS, Worker
 
 GRACE_SECONDS = 30
-STALL_SECONDS = 30
 
 _SETTINGS = {
     "graceful_timeout": GRACE_SECONDS,
-    # Longer than the minute for which load balancers keep an idle connection.
-    "keepalive": 75,
     # A worker that has not stirred for this long is replaced. Opening models counts.
     "timeout": 120,
     "limit_request_line": 8190,
@@ -42,16 +33,13 @@ def listen(host: str, port: int) -> socket.socket:
     try:
         found = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)
         family, *_, address = min(found, key=lambda each: each[0] != socket.AF_INET)
-        listener = socket.create_server(address[:2], family=family)
+        listener = socket.create_server(address[:2], family=family, backlog=MOST_CONNECTIONS)
     except (OSError, UnicodeError) as error:
         reason = str(getattr(error, "strerror", error)).partition(" (")[0]
         raise ClassificoogleError(
             "cannot_listen",
             f"Cannot listen on {host} port {port}: {reason}. Change the option `port` or `host`.",
         ) from error
-    # Connections inherit these, so a client that stalls does not keep its thread for ever.
-    for option in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
-        listener.setsockopt(socket.SOL_SOCKET, option, struct.pack("ll", STALL_SECONDS, 0))
     return listener
 
 
@@ -100,30 +88,3 @@ def run(
             raise ClassificoogleError(
                 "worker_lost", "The service's workers could not start. Its log above says why."
             ) from stop
-
-
-class Worker(ThreadWorker):  # type: ignore[misc]
-    """gunicorn's threaded worker, with our kind of error for what never reaches the app."""
-
-    def handle_error(self, req: Any, client: socket.socket, addr: Any, exc: BaseException) -> None:
-        # gunicorn's own answer is HTML, and its log line quotes the request, token and all.
-        request_id = new_request_id()
-        if isinstance(exc, LimitRequestLine | LimitRequestHeaders):
-            code, detail = "too_large", "The request's URL or headers are too long."
-        elif isinstance(exc, ParseException):
-            code, detail = "bad_request", f"The request is not valid HTTP ({type(exc).__name__})."
-        else:
-            code, detail = "internal_error", f"The service failed. See {request_id} in its log."
-            self.log.error("A request failed.", exc_info=exc, extra={"request_id": request_id})
-        status = STATUSES[code]
-        write_line("warning", detail, {"request_id": request_id, "code": code, "status": status})
-        body = problem_document(code, detail, request_id, status)
-        headers = HEADERS | {
-            "Connection": "close",
-            "Content-Length": str(len(body)),
-            "Content-Type": MEDIA_TYPE,
-            "X-Request-Id": request_id,
-        }
-        lines = [f"HTTP/1.1 {status} {HTTPStatus(status).phrase}", *map(": ".join, headers.items())]
-        with suppress(OSError):
-            client.sendall("\r\n".join(lines).encode() + b"\r\n\r\n" + body)

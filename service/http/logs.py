@@ -60,14 +60,6 @@ def without_secrets(text: str) -> str:
 
 class _JsonHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        if (
-            record.name == "gunicorn.error"
-            and record.exc_info
-            and record.exc_info[0] is BlockingIOError
-        ):
-            # The time-out of a socket, which gunicorn takes for a failure of its own.
-            write_line("warning", "A client stalled, and its connection was closed.", {})
-            return
         fields = {"logger": record.name}
         if request_id := getattr(record, "request_id", None):
             fields["request_id"] = request_id

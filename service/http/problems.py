@@ -1,16 +1,16 @@
 """Errors as RFC 9457 problem documents, each with a stable `code`."""
 
 import logging
-from functools import partial
 from http import HTTPStatus
 
 import orjson
 from flask import Response, request
-from gunicorn.http.errors import ParseException
+from gunicorn.http.errors import LimitRequestHeaders, LimitRequestLine, ParseException
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.service.http.bodies import discard
+from classificoogle.service.http.logs import write_line
+from classificoogle.service.http.middleware import HEADERS, new_request_id
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -82,8 +82,6 @@ def answer_error(error: Exception) -> Response:
     record["code"] = known.code
     document = problem_document(known.code, known.message, record["request_id"], status)
     response = Response(document, status, content_type=MEDIA_TYPE)
-    if not isinstance(error.__cause__, BlockingIOError):  # The client has stalled already.
-        response.call_on_close(partial(discard, request.input_stream))
     if isinstance(error, MethodNotAllowed):
         response.headers["Allow"] = ", ".join(sorted(error.valid_methods or ()))
     elif status == 401:
@@ -91,6 +89,32 @@ def answer_error(error: Exception) -> Response:
     elif status == 503:
         response.headers["Retry-After"] = "1"
     return response
+
+
+def whole_answer(error: Exception) -> bytes:
+    """With its status line and headers, for a request that never reached the app."""
+    request_id = new_request_id()
+    if isinstance(error, ClassificoogleError):
+        code, detail = error.code, error.message
+    elif isinstance(error, LimitRequestLine | LimitRequestHeaders):
+        code, detail = "too_large", "The request's URL or headers are too long."
+    elif isinstance(error, ParseException):
+        # Its message quotes the request, token and all.
+        code, detail = "bad_request", f"The request is not valid HTTP ({type(error).__name__})."
+    else:
+        code, detail = "internal_error", f"The service failed. See {request_id} in its log."
+        _log.error("A request failed.", exc_info=error, extra={"request_id": request_id})
+    status = STATUSES.get(code, 422)
+    write_line("warning", detail, {"request_id": request_id, "code": code, "status": status})
+    body = problem_document(code, detail, request_id, status)
+    headers = HEADERS | {
+        "Connection": "close",
+        "Content-Length": str(len(body)),
+        "Content-Type": MEDIA_TYPE,
+        "X-Request-Id": request_id,
+    }
+    lines = [f"HTTP/1.1 {status} {HTTPStatus(status).phrase}", *map(": ".join, headers.items())]
+    return "\r\n".join(lines).encode() + b"\r\n\r\n" + body
 
 
 def _explain(error: Exception) -> ClassificoogleError:
@@ -109,7 +133,7 @@ def _explain(error: Exception) -> ClassificoogleError:
             f"A request may have {request.max_content_length:,} bytes, and a form "
             f"{request.max_form_parts} fields. Send less at a time.",
         )
-    if isinstance(error, ParseException) or (status is not None and status < 500):
+    if status is not None and status < 500:
         return ClassificoogleError("bad_request", "The request is malformed or was cut short.")
     request_id = request.environ["classificoogle.record"]["request_id"]
     _log.error("A request failed.", exc_info=error, extra={"request_id": request_id})

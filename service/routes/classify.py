@@ -1,12 +1,16 @@
 """POST /classify and POST /classify/batch."""
 
-from flask import Blueprint
+from contextlib import ExitStack
+from typing import Any
+
+from flask import Blueprint, Response
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page
 from classificoogle.fetching.fetcher import Fetched
 from classificoogle.methods.model import Model
 from classificoogle.reading.reader import read_page
+from classificoogle.service.http.result_list import ResultList
 from classificoogle.service.routes.operations import Json, Operation, validated
 from classificoogle.service.routes.page_bodies import requested_batch, requested_page
 from classificoogle.service.schemas.common import (
@@ -64,14 +68,21 @@ def classify() -> Json:
     answer=BatchResults,
     other_bodies={"application/json": BatchRequest},
 )
-def classify_batch() -> Json:
+def classify_batch() -> Response:
     """Classify many pages.
 
     URLs are fetched side by side. A page that fails has an error in its place; the others go on.
     """
-    state = service()
     options, entries = requested_batch()
-    results: dict[int, Json] = {}
+    with ExitStack() as on_failure:
+        results = ResultList()
+        on_failure.callback(results.close)
+        _classify_all(service(), options, entries, results)
+        on_failure.pop_all()
+    return results.response()
+
+
+def _classify_all(state: Service, options: Json, entries: list[Any], results: ResultList) -> None:
     links: dict[int, ClassifyRequest] = {}
     # Each name is looked up once, so that a switch of versions cannot split the batch.
     models: dict[str | None, Model] = {}
@@ -96,7 +107,6 @@ def classify_batch() -> Json:
                     results[place] = _result(state, models[links[place].model], links[place], got)
                 except ClassificoogleError as error:
                     results[place] = _failure(entries[place], error)
-    return {"results": [results[place] for place in range(len(entries))]}
 
 
 def _page(options: PageOptions, html: bytes | str | None, text: str | None) -> Page:
@@ -115,7 +125,8 @@ def _result(
         options.strictness,
         evidence_for=options.evidence_for,
     )
-    with state.reading:
+    size = len(page.html or page.text or "") if isinstance(page, Page) else 0
+    with state.turn_of(size), state.reading:
         result = classifier.classify(page).to_dict()
         if options.include_text and not isinstance(page, ClassificoogleError):
             read = read_page(page.html, page.text) if isinstance(page, Page) else page.document

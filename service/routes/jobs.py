@@ -89,7 +89,6 @@ def download_file(job: str, file: str) -> Response:
     name = re.sub(r"[^\w .-]+", "_", f"{subject}-{file}")
     response = send_file(path.open("rb"), _MEDIA_TYPES[path.suffix], True, name)
     response.content_length = path.stat().st_size
-    response.direct_passthrough = False  # Or it would never say that it has been closed.
     return response
 
 

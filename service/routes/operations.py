@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, TypeVar
 
 import orjson
@@ -54,13 +54,15 @@ class Operation:
             if self.query:
                 arguments["query"] = validated(self.query, request.args.to_dict(), strict=False)
             if self.body:
-                arguments["body"] = validated(self.body, json_body())
+                arguments["body"] = json_body(partial(validated, self.body))
             if not self.waits:
                 return self._response(view(**arguments))
             with ExitStack() as held:
                 held.enter_context(service().waiting())
-                response = self._response(view(**arguments))
-                if response.is_streamed:
+                # The body may hold pages.
+                with service().turn_of((request.content_length or 0) if self.body else 0):
+                    response = self._response(view(**arguments))
+                if response.is_streamed and not response.direct_passthrough:  # Not a file.
                     response.call_on_close(held.pop_all().close)
                 return response
 

@@ -1,6 +1,7 @@
 """The forms in which a page, or a batch of pages, reaches the service."""
 
 import re
+from functools import partial
 from typing import Any
 
 from flask import request
@@ -8,7 +9,7 @@ from flask import request
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.reading.decoding.encoding import decode
 from classificoogle.reading.decoding.sniffing import is_pdf
-from classificoogle.service.http.bodies import json_body, raw_body
+from classificoogle.service.http.bodies import json_body, raw_body, receive_body
 from classificoogle.service.routes.operations import validated
 from classificoogle.service.schemas.common import (
     MAX_BATCH_PAGES,
@@ -18,10 +19,9 @@ from classificoogle.service.schemas.common import (
 )
 
 _NO_OPTIONS = ClassifyRequest()
+_FIELDS = tuple(ClassifyRequest.model_fields)
 # Read as text, a request whose sender forgot its type would get a label for its own source.
-_REQUEST_AS_JSON = re.compile(
-    rb'\s*\{\s*"(%b)"\s*:' % "|".join(ClassifyRequest.model_fields).encode()
-)
+_REQUEST_AS_JSON = re.compile(rb'\s*\{\s*"(%b)"\s*:' % "|".join(_FIELDS).encode())
 
 
 def requested_page() -> tuple[PageOptions, bytes | str | None, str | None]:
@@ -31,12 +31,11 @@ def requested_page() -> tuple[PageOptions, bytes | str | None, str | None]:
     content_type = request.environ.get("CONTENT_TYPE", "")
     media_type = content_type.partition(";")[0].strip().lower()
     if media_type == "application/json":
-        fields = json_body()
-        if query and isinstance(fields, dict):
-            fields = page.model_dump(exclude_unset=True) | fields
-        page = validated(ClassifyRequest, fields)
+        options = page.model_dump(exclude_unset=True) if query else {}
+        page = json_body(partial(_with_options, options))
         return page, page.html, page.text
     if media_type == "multipart/form-data":
+        receive_body()
         page = validated(ClassifyRequest, query | request.form.to_dict(), strict=False)
         uploads = [upload for _, upload in request.files.items(multi=True)]
         if len(uploads) > 1:
@@ -59,6 +58,10 @@ def requested_page() -> tuple[PageOptions, bytes | str | None, str | None]:
     return page, *_content(body, content_type)
 
 
+def _with_options(options: dict[str, Any], fields: Any) -> ClassifyRequest:
+    return validated(ClassifyRequest, options | fields if isinstance(fields, dict) else fields)
+
+
 def _content(body: bytes, content_type: str) -> tuple[bytes | str | None, str | None]:
     """A body as HTML or as text. Its first bytes, not its type, tell if it is a PDF or the like."""
     if content_type.lower().startswith("text/plain"):
@@ -70,7 +73,10 @@ def _content(body: bytes, content_type: str) -> tuple[bytes | str | None, str | 
 
 
 def requested_batch() -> tuple[dict[str, Any], list[Any]]:
-    fields = json_body()
+    return json_body(_batch)
+
+
+def _batch(fields: Any) -> tuple[dict[str, Any], list[Any]]:
     options = validated(Options, fields).model_dump()
     entries = fields.get("pages")
     if not isinstance(entries, list):
@@ -79,4 +85,12 @@ def requested_batch() -> tuple[dict[str, Any], list[Any]]:
         raise ClassificoogleError(
             "too_large", f"A batch may have {MAX_BATCH_PAGES:,} pages, not {len(entries):,}."
         )
-    return options, entries
+    return options, list(map(_trimmed, entries))
+
+
+def _trimmed(entry: Any) -> dict[str, Any] | None:
+    """As valid or wrong as it was, without the lists and objects that would fill the memory."""
+    if not isinstance(entry, dict):
+        return None
+    given = ((name, entry[name]) for name in _FIELDS if name in entry)
+    return {name: [] if isinstance(value, list | dict) else value for name, value in given}

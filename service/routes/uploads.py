@@ -2,7 +2,7 @@
 
 from flask import Blueprint
 
-from classificoogle.runtime.settings import most_upload_bytes
+from classificoogle.runtime.settings import files, most_upload_bytes
 from classificoogle.service.http.bodies import FILE_TYPE, body_chunks, check_is_file
 from classificoogle.service.routes.operations import BINARY, Json, Operation
 from classificoogle.service.schemas import uploads as schemas
@@ -27,7 +27,7 @@ def upload_file(query: schemas.UploadQuery) -> Json:
     """Store the file in the body for a week: a sheet, links, JSON Lines, WARC or a zip."""
     _ = service().engine  # No job could take it up without one.
     check_is_file()
-    chunks = body_chunks(most_upload_bytes(), workflow.upload_too_large)
+    chunks = body_chunks(most_upload_bytes(), workflow.upload_too_large, files())
     return workflow.store_upload(query.name, chunks)._asdict()
 
 

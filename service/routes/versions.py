@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import asdict
 
 from flask import Blueprint, Response
@@ -12,6 +13,7 @@ from classificoogle.domain.names import check_name
 from classificoogle.domain.page import Page
 from classificoogle.evaluation.precision import Target
 from classificoogle.methods.file import pack
+from classificoogle.methods.model import Model
 from classificoogle.methods.registry import model_from_bytes
 from classificoogle.service.http.bodies import FILE_TYPE, check_is_file, raw_body
 from classificoogle.service.routes.operations import BINARY, Json, Operation
@@ -82,8 +84,8 @@ def roll_back_model(name: str) -> Json:
 def import_model(name: str) -> Json:
     """Store the model file in the body under this name, and let it serve. It keeps its version."""
     check_is_file()
-    model = model_from_bytes(raw_body(_MOST_MODEL_BYTES), "The file")
-    return asdict(workflow.import_model(service().context, model, name, _after_switch))
+    # No variable holds the model, so that it is freed once it is stored.
+    return asdict(workflow.import_model(service().context, _sent_model(), name, _after_switch))
 
 
 @Operation(
@@ -106,7 +108,11 @@ def download_model(model: str) -> Response:
     found = service().registry.get(model)
     name = f"{found.info.name}-{found.info.version}.model"
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return Response(pack(found.info, found.parts), mimetype=FILE_TYPE, headers=headers)
+    with ExitStack() as held:
+        held.enter_context(service().packing)
+        response = Response(pack(found.info, found.parts), mimetype=FILE_TYPE, headers=headers)
+        response.call_on_close(held.pop_all().close)  # That does not wait for the client.
+        return response
 
 
 @Operation(
@@ -131,6 +137,10 @@ def delete_model(model: str) -> Json:
     deleted = workflow.delete_model(state.context, model)
     state.registry.refresh()
     return {"deleted": list(map(asdict, deleted))}
+
+
+def _sent_model() -> Model:
+    return model_from_bytes(raw_body(_MOST_MODEL_BYTES), "The file")
 
 
 def _after_switch(classify_corpora: Callable[[], None]) -> None:

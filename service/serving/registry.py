@@ -15,10 +15,9 @@ from classificoogle.engine.models import ModelStore
 from classificoogle.methods.model import Model
 from classificoogle.service.serving.cache import ModelCache
 from classificoogle.service.serving.selection import Selection
+from classificoogle.service.serving.watched_engine import SILENCE_SECONDS, WatchedEngine
 
 POLL_SECONDS = 1
-# An engine that has not answered for this long counts as down, though no request has failed yet.
-_SILENCE_SECONDS = 10
 _RETRY_SECONDS = 60
 # Versions that requests named, beside the active ones and those that `serve` was given.
 _MOST_OTHER_VERSIONS = 4
@@ -30,7 +29,7 @@ class Registry:
     def __init__(self, selection: Selection, cache: ModelCache) -> None:
         self.selection = selection
         self.cache = cache
-        self._engine = Engine(selection.cluster) if selection.cluster else None
+        self._engine = WatchedEngine(selection.cluster) if selection.cluster else None
         self._answered_at = time.monotonic()
         self._failed_at: dict[str, float] = {}
         self._others: LRUCache[str, Model] = LRUCache(_MOST_OTHER_VERSIONS)
@@ -51,7 +50,7 @@ class Registry:
         """As of the last look. None if the service has no engine."""
         if self._engine is None:
             return None
-        return time.monotonic() - self._answered_at < _SILENCE_SECONDS
+        return time.monotonic() - self._answered_at < SILENCE_SECONDS
 
     @property
     def default(self) -> str | None:

@@ -2,26 +2,25 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import cast
 
-from flask import current_app
+from flask import current_app, request
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.engine.connection.client import Engine
 from classificoogle.engine.corpus.store import Corpus, list_corpora
 from classificoogle.service.http.access import Access
+from classificoogle.service.http.lanes import LANES, Lane, lane_of
 from classificoogle.service.http.metrics import ServiceMetrics
 from classificoogle.service.serving.background import Background
 from classificoogle.service.serving.registry import Registry
 from classificoogle.workflows.context import Context
 
-# Threads start only when needed. Those not waiting are always there for pages that come whole.
-THREADS = 160
-MOST_WAITING = 128
 # More would only share the same core, and a large page takes many times its size in memory.
 MOST_READING = 2
+LARGE_PAGE_BYTES = 2**20
 
 
 @dataclass
@@ -38,7 +37,12 @@ class Service:
     testing: threading.Lock = field(default_factory=threading.Lock)
     # Held while an upload is looked at, which takes a process.
     previewing: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(2))
-    _waiting: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(MOST_WAITING))
+    # Held while a model's file is in memory, to be downloaded.
+    packing: threading.Lock = field(default_factory=threading.Lock)
+    _reading_large: threading.Lock = field(default_factory=threading.Lock)
+    _waiting: dict[Lane, threading.Semaphore] = field(
+        default_factory=lambda: {lane: threading.Semaphore(lane.waiting) for lane in LANES}
+    )
 
     @property
     def engine(self) -> Engine:
@@ -71,10 +75,15 @@ class Service:
         candidates = [name for name in names if name in own] or names
         return candidates[0] if len(candidates) == 1 else None
 
+    def turn_of(self, size: int) -> AbstractContextManager[object]:
+        """Take it before `reading`. Large pages go one at a time, which leaves others a place."""
+        return self._reading_large if size > LARGE_PAGE_BYTES else nullcontext()
+
     @contextmanager
     def waiting(self) -> Iterator[None]:
         """Hold this while waiting for another host, so that waiting cannot take every thread."""
-        if not self._waiting.acquire(blocking=False):
+        places = self._waiting[lane_of(request.content_length or 0)]
+        if not places.acquire(blocking=False):
             raise ClassificoogleError(
                 "busy", "Too many requests are waiting for other hosts. Try again in a moment."
             )
@@ -82,7 +91,7 @@ class Service:
             with self.metrics.waiting.track_inprogress():
                 yield
         finally:
-            self._waiting.release()
+            places.release()
 
 
 def service() -> Service:

@@ -7,10 +7,10 @@ import pytest
 
 from classificoogle import load_model
 from classificoogle.reading.limits import MAX_PAGE_BYTES
-from classificoogle.service.http.bodies import MAX_BODY_BYTES
+from classificoogle.service.http.incoming import MAX_BODY_BYTES
+from classificoogle.service.http.lanes import SMALL
 from classificoogle.service.routes.classify import BATCH_FETCHES
 from classificoogle.service.schemas.common import MAX_BATCH_PAGES
-from classificoogle.service.serving.state import MOST_WAITING
 from tests.support.corpora import records
 from tests.support.service import LINUX, ROBOT, problem, running_service, starter_model, wait_for
 from tests.support.sites import PDF, Reply, Sites, redirect, stall
@@ -234,12 +234,12 @@ def test_stalled_fetches_leave_threads_for_html(service):
             statuses.append(outcome)
 
     beyond = 60  # More in all than a worker has threads.
-    with ThreadPoolExecutor(MOST_WAITING + beyond) as pool, Sites() as sites:
+    with ThreadPoolExecutor(SMALL.waiting + beyond) as pool, Sites() as sites:
         site = sites.add({"/": stall()})
-        for _ in range(MOST_WAITING + beyond):
+        for _ in range(SMALL.waiting + beyond):
             pool.submit(fetch, site.url())
-        wait_for(lambda: len(statuses) >= beyond and len(site.requests) >= MOST_WAITING)
+        wait_for(lambda: len(statuses) >= beyond and len(site.requests) >= SMALL.waiting)
         assert service.post("/classify", json={"html": ROBOT}).json()["category"] == "Robotics"
-        assert service.metric("waiting_requests") == MOST_WAITING
+        assert service.metric("waiting_requests") == SMALL.waiting
         assert statuses == [(503, "busy")] * beyond
     assert service.metric("waiting_requests") == 0

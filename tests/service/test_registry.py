@@ -1,5 +1,11 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor, wait
+
+import pytest
+
 from classificoogle.engine.models import ModelStore
 from classificoogle.methods.contract import Recipe
+from classificoogle.service.serving.watched_engine import SILENCE_SECONDS
 from tests.support.engine_proxy import EngineProxy, Reply
 from tests.support.relay import Relay
 from tests.support.service import (
@@ -155,3 +161,37 @@ def test_without_its_engine_the_service_and_a_new_worker_keep_classifying(engine
         relay.flowing.set()
         wait_for(lambda: version(service) == "v3")
         assert service.get("/health").json()["status"] == "ok"
+
+
+@pytest.mark.slow
+def test_only_an_engine_that_answers_nothing_is_given_up_on(engine):
+    publish(engine, "topics", "v1")
+    slow_call, any_call = threading.Event(), threading.Event()
+    any_call.set()
+
+    def answer(request):
+        (slow_call if "-jobs" in request.path else any_call).wait()
+        return proxy.forward(request)
+
+    with (
+        EngineProxy(engine.cluster) as proxy,
+        running_service("topics", env=proxy.env) as service,
+        ThreadPoolExecutor() as pool,
+    ):
+        proxy.answer = answer
+        slow = pool.submit(service.get, "/jobs")
+        assert not wait([slow], SILENCE_SECONDS + 2).done
+        slow_call.set()
+        assert slow.result().ok
+
+        any_call.clear()
+        slow_call.clear()
+        paths = ["/corpora", "/corpora/shop", "/jobs", "/search?q=robot"]
+        for _ in ("as it stalls", "once that is known"):
+            for response in pool.map(service.get, paths):
+                assert problem(response) == (503, "engine_unavailable")
+                assert f"has not answered for {SILENCE_SECONDS} s" in response.text
+        assert version(service) == "v1"
+        any_call.set()
+        slow_call.set()
+        wait_for(lambda: service.get("/corpora").ok)

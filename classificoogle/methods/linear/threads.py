@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-from classificoogle.runtime.parallel import core_count
+from classificoogle.runtime.cores import core_count
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -18,10 +18,11 @@ _controller = cache(ThreadpoolController)
 
 
 def map_in_threads(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    if core_count() < THREADS or len(items) < 2:
-        return list(map(function, items))
+    threads = THREADS if core_count() >= THREADS and len(items) > 1 else 1
     blas = _controller().select(user_api="blas")
     allowed = [library["num_threads"] for library in blas.info()]  # The user may have set fewer.
-    limit = blas.limit(limits=min([core_count() // THREADS, *allowed]))
-    with limit, ThreadPoolExecutor(THREADS) as pool:
-        return list(pool.map(function, items))
+    with blas.limit(limits=min([core_count() // threads, *allowed])):
+        if threads == 1:
+            return list(map(function, items))
+        with ThreadPoolExecutor(threads) as pool:
+            return list(pool.map(function, items))

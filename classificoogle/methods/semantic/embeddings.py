@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from classificoogle.methods.semantic.encoder import Encoder
 from classificoogle.runtime import settings
-from classificoogle.runtime.parallel import core_count
+from classificoogle.runtime.cores import core_count
 
 Embedding = NDArray[np.float32]
 
