@@ -94,7 +94,7 @@ def test_a_format_is_one_module(run_with_module, cli, tmp_path):
     pages.write_text(
         "PAR1 toy\na robot arm with servo motors\nb Linux kernel and Debian packages\n"
     )
-    assert "is a Parquet file" in cli("classify", MODEL, pages, check=False).stderr
+    assert "damaged_source" in cli("classify", MODEL, pages, check=False).stderr
     said = run_with_module("indexer/sources/formats/toy.py", TOY_FORMAT, "classify", MODEL, pages)
     assert [line.split()[:2] for line in said.splitlines()] == [["a:", "Robotics"], ["b:", "Linux"]]
 

@@ -81,6 +81,8 @@ class Classifier:
         pages = [_error_of(entry) if isinstance(entry, Skip) else entry for entry in entries]
         read = list(map(read_or_error, pages))
         results = self.model.classify_documents(read, self._options())
+        if not self.with_titles:
+            return list(map(self._answer, results))
         return [self._answer(r) | self._title(page) for r, page in zip(results, read, strict=True)]
 
     def fetched_answer(self, outcome: "Fetched | ClassificoogleError") -> Answer:

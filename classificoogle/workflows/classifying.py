@@ -5,18 +5,22 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, aclosing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import label_text
 from classificoogle.domain.page import Page, Skip, content_size
 from classificoogle.domain.progress import Progress
 from classificoogle.fetching.options import CrawlOptions
+from classificoogle.indexer.outputs.files import labelled_table
 from classificoogle.indexer.outputs.journal import Journal
-from classificoogle.indexer.outputs.table import Layout, filtered_record, labelled_table
+from classificoogle.indexer.outputs.table import Layout, whole_record
 from classificoogle.indexer.sources import Columns
 from classificoogle.indexer.sources.readers import read_inputs
 from classificoogle.indexer.sources.records import Record
+from classificoogle.indexer.sources.shards import find_shards
+from classificoogle.indexer.sources.streams import printable
+from classificoogle.methods.model import Model
 from classificoogle.runtime.files import check_writable
 from classificoogle.runtime.parallel import core_count, map_batches
 from classificoogle.workflows.classifier import Answer, Classifier, Keep
@@ -68,6 +72,78 @@ class ClassifySummary:
             self.uncertain += answer["uncertain"]
             self.kept += answer.get("kept", False)
 
+    def include(self, other: Self) -> None:
+        self.classified += other.classified
+        self.uncertain += other.uncertain
+        self.kept += other.kept
+        self.failures.update(other.failures)
+        self.examples = other.examples | self.examples
+
+
+class Asked(NamedTuple):
+    """What the user wants of each answer."""
+
+    # A table has the scores only if this is given.
+    top: int | None = None
+    runners_up: int = 0
+    explain: bool = False
+    strictness: float | None = None
+    # As `Keep.parse` reads it. Only the records that pass come out, and they are whole.
+    keep: str | None = None
+    evidence_for: str | None = None
+    # What a table shows where no category can be relied on.
+    other: str | None = None
+    all_columns: bool = False
+
+
+class Plan(NamedTuple):
+    classifier: Classifier
+    layout: Layout
+    crawling: CrawlOptions
+    # Else a caller may be waiting for each answer on a pipe.
+    is_table: bool
+
+    @classmethod
+    def of(
+        cls,
+        model: Model,
+        asked: Asked,
+        crawling: CrawlOptions,
+        is_table: bool,
+        with_titles: bool = False,
+    ) -> Self:
+        top, explain = asked.top, asked.explain
+        keep = None if asked.keep is None else Keep.parse(asked.keep, model)
+        traced = None if asked.evidence_for is None else model.check_category(asked.evidence_for)
+        runners_up = min(asked.runners_up, len(model.categories) - 1)
+        shown = max(top or 1, runners_up + 1) if is_table else top
+        classifier = Classifier(model, shown, explain, asked.strictness, keep, traced, with_titles)
+        extras = [key for key, on in (("scores", top), ("evidence", explain or traced)) if on]
+        is_whole = asked.all_columns or bool(keep)
+        layout = Layout(extras, model.taxonomy.depth, asked.other, is_whole, runners_up, top=top)
+        return cls(classifier, layout, crawling, is_table)
+
+    @property
+    def signature(self) -> str:
+        """The same for two plans only if they give a link the same answer."""
+        pages = self.crawling.site_pages
+        return self.classifier.signature + (f" of {pages} pages" if pages > 1 else "")
+
+    def run(
+        self, source: Records, emit: Emit, journal: Journal, workers: int | None, progress: Progress
+    ) -> ClassifySummary:
+        """Call `emit` for each record that is to come out, in their order."""
+        summary, is_filter = ClassifySummary(), self.classifier.keep is not None
+
+        def deliver(record: Record, answer: Answer) -> None:
+            answer["id"] = _identity(record.entry)
+            summary.add(answer)
+            if not is_filter or answer.pop("kept", False):
+                emit(record, answer)
+
+        _classify_records(source, self, deliver, journal, workers, progress)
+        return summary
+
 
 def classify_list(
     context: Context,
@@ -76,61 +152,56 @@ def classify_list(
     output: Path | Callable[[Answer], None] | Outputs,
     columns: Columns,
     crawling: CrawlOptions,
-    *,
-    top: int | None = None,
-    runners_up: int = 0,
-    explain: bool = False,
-    strictness: float | None = None,
+    asked: Asked,
     workers: int | None = None,
-    keep: str | None = None,
-    evidence_for: str | None = None,
-    other: str | None = None,
 ) -> ClassifySummary:
     """Answer each page or link of the inputs, to a function or into a table.
 
-    A table has the scores only if `top` is given, and goes on where an interrupted run stopped.
-    With `keep`, which `Keep.parse` reads, only the records that pass come out, and they are whole.
-    A table shows `other` where no category can be relied on.
+    A table goes on where an interrupted run stopped.
     """
     files, on_row = output if isinstance(output, Outputs) else ([], None)
     files = [output] if isinstance(output, Path) else files
     for file in files:
         check_writable(file)
+        check_apart(() if isinstance(inputs, Records) else inputs, file)
     source = inputs if isinstance(inputs, Records) else Records(read_inputs(inputs, columns))
-    opened = context.model(model)
-    chosen = None if keep is None else Keep.parse(keep, opened)
-    traced = None if evidence_for is None else opened.check_category(evidence_for)
-    runners_up = min(runners_up, len(opened.categories) - 1)
-    shown = max(top or 1, runners_up + 1) if files else top
-    classifier = Classifier(opened, shown, explain, strictness, chosen, traced, bool(on_row))
-    extras = [key for key, wanted in (("scores", top), ("evidence", explain or traced)) if wanted]
-    depth = opened.taxonomy.depth
-    layout = Layout(extras, depth, other, bool(chosen), runners_up, source.is_corpus, top)
-    summary = ClassifySummary()
+    plan = Plan.of(context.model(model), asked, crawling, bool(files), bool(on_row))
+    layout = replace(plan.layout, settles=source.is_corpus)
     with ExitStack() as stack:
         # The journal is entered first, so that it goes only once the output is in place.
         beside = files[0].with_name(f"{files[0].name}.journal") if files else None
-        breadth = f" of {crawling.site_pages} pages" if crawling.site_pages > 1 else ""
-        journal = stack.enter_context(Journal(beside, classifier.signature + breadth))
+        journal = stack.enter_context(Journal(beside, plan.signature))
         table = stack.enter_context(labelled_table(files, layout)) if files else None
 
         def emit(record: Record, answer: Answer) -> None:
-            summary.add(answer)
-            if chosen and not answer.pop("kept", False):
-                return
             if table:
-                table.add(record.whole() if chosen else record, answer)
+                table.add(record, answer)
             elif callable(output):
-                output(filtered_record(record.whole(), answer) if chosen else answer)
+                output(whole_record(record, answer) if layout.is_whole else answer)
             if on_row:
                 on_row(record, answer)
 
-        _classify_records(source, classifier, emit, journal, crawling, workers, context.progress)
+        summary = plan.run(source, emit, journal, workers, context.progress)
         if not summary.total:
             raise ClassificoogleError("empty_source", "The input holds no pages and no links.")
         if table:
             context.progress("Writing the table")
     return summary
+
+
+def check_apart(inputs: Sequence[str], output: Path) -> None:
+    """Refuse an output that would replace a shard, or be read as one by the next run."""
+    place = output.resolve()
+    for path in map(Path, inputs):
+        shards = find_shards(path)
+        files = [shard.path for shard in shards.files] if shards else [path]
+        is_inside = shards and path.is_dir() and place.is_relative_to(path.resolve())
+        if is_inside or any(file.resolve().is_relative_to(place) for file in files):
+            raise ClassificoogleError(
+                "cannot_write",
+                f"The output {printable(output)} and the input {printable(path)} overlap. "
+                "Name an output somewhere else.",
+            )
 
 
 def corpus_records(context: Context, name: str) -> Records:
@@ -152,22 +223,18 @@ def corpus_records(context: Context, name: str) -> Records:
 
 def _classify_records(
     source: Records,
-    classifier: Classifier,
-    emit: Emit,
+    plan: Plan,
+    deliver: Emit,
     journal: Journal,
-    crawling: CrawlOptions,
     workers: int | None,
     progress: Progress,
 ) -> None:
-    """Call `emit` once for each record, in their order, as soon as that order allows.
+    """Call `deliver` once for each record, in their order, as soon as that order allows.
 
     Pages stream. From the first link on, records wait on disk, so that a slow host delays only the
     output and never the other hosts.
     """
-
-    def deliver(record: Record, answer: Answer) -> None:
-        emit(record, answer | {"id": _identity(record.entry)})
-
+    classifier, is_whole = plan.classifier, plan.layout.is_whole
     # For each page on its way through the workers: its record, or its place among those waiting.
     under_way: deque[Record | int] = deque()
 
@@ -175,18 +242,17 @@ def _classify_records(
         for count, record in enumerate(source.records, start=1):
             entry = record.entry
             if isinstance(entry, Page) and not entry.has_content:
-                journal.add(_waiting(record, classifier), link=entry.url)
+                journal.add(_waiting(record, is_whole), link=entry.url)
             else:
                 under_way.append(
-                    journal.add(_waiting(record, classifier)) if journal.is_open else record
+                    journal.add(_waiting(record, is_whole)) if journal.is_open else record
                 )
                 yield entry
             if count % _PAGES_BETWEEN_REPORTS == 0:
                 stage = "Reading links" if journal.is_open else "Classifying pages"
                 progress(stage, count, source.total)
 
-    if (workers or core_count()) == 1:
-        # Each answer comes at once, for a caller that waits for it on a pipe.
+    if (workers or core_count()) == 1 and not plan.is_table:
         answers: Iterator[Answer] = (classifier.answers([page])[0] for page in pages())
     else:
         answers = map_batches(classifier.answers, pages(), workers=workers, size=content_size)
@@ -199,7 +265,7 @@ def _classify_records(
     if journal.is_open:
         import asyncio
 
-        asyncio.run(_fetch_links(journal, classifier, deliver, crawling, progress))
+        asyncio.run(_fetch_links(journal, classifier, deliver, plan.crawling, progress))
 
 
 async def _fetch_links(
@@ -218,7 +284,8 @@ async def _fetch_links(
             deliver(record, answer)
 
     def settle(link: str, outcome: "Fetched | ClassificoogleError") -> None:
-        journal.answer_link(link, classifier.fetched_answer(outcome))
+        status = getattr(outcome, "status", None)
+        journal.answer_link(link, classifier.fetched_answer(outcome), status)
         deliver_ready()
 
     done, total = journal.count_links()
@@ -235,10 +302,10 @@ async def _fetch_links(
                 progress("Fetching pages", done, total)
 
 
-def _waiting(record: Record, classifier: Classifier) -> Record:
+def _waiting(record: Record, is_whole: bool) -> Record:
     """Without the content that will not be written."""
     named = Page(id=_identity(record.entry), origin=record.entry.origin)
-    return record._replace(entry=named, html=record.html if classifier.keep else None)
+    return record._replace(entry=named, html=record.html if is_whole else None)
 
 
 def _identity(entry: Page | Skip) -> str:

@@ -1,12 +1,8 @@
 """A corpus as one JSON Lines file, which `load` reads back whole."""
 
-import bz2
-import gzip
-import lzma
 import re
-from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import orjson
 
@@ -14,35 +10,35 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page
 from classificoogle.domain.progress import Progress, silent
 from classificoogle.engine.corpus.store import Corpus
+from classificoogle.indexer.outputs.packing import PACKERS, packed
 from classificoogle.indexer.sources.objects import FORMAT
 from classificoogle.runtime.files import atomic_write, check_writable
 
-_COMPRESSIONS = (".gz", ".xz", ".bz2")
 # Other programs open these by their names, and would fail on JSON Lines.
 _OTHER_FORMATS = re.compile(
     r"\.(?:[ct]sv|xls[xmb]?|ods|numbers|parquet|arrow|feather|sqlite|db|warc|xml|x?html?|ya?ml|pdf"
-    r"|docx?|zip|zst|tar|tgz|7z)"
+    r"|docx?|zip|tar|tgz|7z)"
 )
 
 
 def check_corpus_file(path: Path) -> None:
     """Refuse a path that cannot be written, or whose name promises another format."""
-    suffixes = [suffix.lower() for suffix in path.suffixes if suffix.lower() not in _COMPRESSIONS]
+    suffixes = [suffix.lower() for suffix in path.suffixes if suffix.lower() not in PACKERS]
     if suffixes and _OTHER_FORMATS.fullmatch(suffixes[-1]):
         raise ClassificoogleError(
             "cannot_write",
             f"A corpus is exported as JSON Lines, not as {suffixes[-1]}. Name the file "
-            f"{path.name.partition('.')[0]}.jsonl, perhaps with one of {', '.join(_COMPRESSIONS)}.",
+            f"{path.name.partition('.')[0]}.jsonl, perhaps with one of {', '.join(PACKERS)}.",
         )
     check_writable(path)
 
 
 def write_corpus(corpus: Corpus, path: Path, progress: Progress = silent) -> int:
-    """Write every page, compressed if the name ends in .gz, .xz or .bz2, and return how many."""
+    """Write every page, compressed as the name says, and return how many."""
     count = 0
     # So that loading the file into this corpus does not apply its relabellings twice.
     last = {"relabelled_at": corpus.relabellings[-1].at} if corpus.relabellings else {}
-    with atomic_write(path) as file, _compressed(file, path.suffix) as stream:
+    with atomic_write(path) as file, packed(file, path) as stream:
         for count, page in enumerate(corpus.scan(), start=1):
             stream.write(orjson.dumps(_record(page) | last, option=orjson.OPT_APPEND_NEWLINE))
             progress("Exporting pages", count)
@@ -56,11 +52,3 @@ def _record(page: Page) -> dict[str, Any]:
     record = about | corrected | {"html": page.html, "text": page.text}
     record |= {"restored": page.restored or None, "grouped": page.grouped or None}
     return {name: value for name, value in record.items() if value is not None}
-
-
-def _compressed(file: BinaryIO, suffix: str) -> AbstractContextManager[Any]:
-    if suffix.lower() == ".gz":
-        return gzip.GzipFile("", "wb", 6, file)
-    if suffix.lower() == ".bz2":
-        return bz2.BZ2File(file, "wb")
-    return lzma.LZMAFile(file, "wb", preset=2) if suffix.lower() == ".xz" else nullcontext(file)

@@ -16,7 +16,7 @@ from typing import Any, Self
 import orjson
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.fetching.failures import UNSETTLED
+from classificoogle.fetching.failures import PASSING_STATUSES, UNSETTLED
 from classificoogle.indexer.sources.records import Record
 
 APPLICATION_ID = 0x436C4A6E
@@ -35,16 +35,25 @@ _SCHEMA = f"""
     CREATE TEMP TABLE records (place INTEGER PRIMARY KEY, record BLOB, link TEXT, answer BLOB);
 """
 _LINKS_AT_ONCE = 500
+# An HTTP error is recorded by its status, and was not by earlier releases.
+_UNSETTLED_CODES = (
+    *UNSETTLED,
+    "http_error",
+    *(f"http_{status}" for status in PASSING_STATUSES.union(range(500, 600))),
+)
 
 
 class Journal:
     """Opens with the first record. Without a `path`, nothing outlives the process.
 
-    When its `with` block ends without an error, the work is done and the file is removed.
+    When its `with` block ends without an error, the work is done and the file is removed, unless
+    it `stays_for_retries` and has a link to try again.
     """
 
-    def __init__(self, path: Path | None, signature: str) -> None:
+    def __init__(self, path: Path | None, signature: str, stays_for_retries: bool = False) -> None:
         self.path = path
+        self._stays_for_retries = stays_for_retries
+        self.unsettled = 0
         self._signature = signature
         self._database: sqlite3.Connection | None = None
         self._lock = threading.Lock()
@@ -59,7 +68,7 @@ class Journal:
     ) -> None:
         if self._database:
             self._database.close()
-            if self.path and error is None:
+            if self.path and error is None and not (self._stays_for_retries and self.unsettled):
                 self.path.unlink(missing_ok=True)
         if isinstance(error, sqlite3.Error):
             raise self._unusable(error) from error
@@ -83,8 +92,10 @@ class Journal:
     def answer_page(self, place: int, answer: dict[str, Any]) -> None:
         self._run("UPDATE records SET answer = ? WHERE place = ?", orjson.dumps(answer), place)
 
-    def answer_link(self, link: str, answer: dict[str, Any]) -> None:
+    def answer_link(self, link: str, answer: dict[str, Any], status: int | None = None) -> None:
         code = answer.get("error", {}).get("code")
+        code = f"http_{status}" if code == "http_error" and status else code
+        self.unsettled += code in _UNSETTLED_CODES
         self._run("INSERT INTO answers VALUES (?, ?, ?)", link, code, orjson.dumps(answer))
 
     def count_links(self) -> tuple[int, int]:
@@ -135,7 +146,7 @@ class Journal:
             if database.execute("SELECT signature FROM judge").fetchall() != [(self._signature,)]:
                 database.executescript("DELETE FROM answers; DELETE FROM judge")
                 database.execute("INSERT INTO judge VALUES (?)", [self._signature])
-            database.execute(f"DELETE FROM answers WHERE code IN {UNSETTLED}")
+            database.execute(f"DELETE FROM answers WHERE code IN {_UNSETTLED_CODES}")
         except BaseException:
             database.close()
             raise

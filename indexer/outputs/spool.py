@@ -6,17 +6,19 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any, BinaryIO, TypeVar
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.indexer.outputs.packing import packed
 from classificoogle.indexer.outputs.writers import WRITERS, Table
+from classificoogle.indexer.sources.streams import suffix_of
 from classificoogle.runtime.files import atomic_write, check_writable
 
 T = TypeVar("T", bound=Table)
 
 
 class PlainTable:
-    is_filter = False
+    is_whole = False
 
     def __init__(self, spool: IO[bytes], header: Sequence[str]) -> None:
         self._spool = spool
@@ -50,15 +52,22 @@ def check_table_file(path: Path) -> None:
 
 
 @contextmanager
-def spooled(paths: Sequence[Path], make: Callable[[IO[bytes]], T]) -> Iterator[T]:
+def spooled(
+    paths: Sequence[Path],
+    make: Callable[[IO[bytes]], T],
+    write: Callable[[T, BinaryIO], None] | None = None,
+) -> Iterator[T]:
     """Write the table to each path, in the format of its name, if the block ends without error."""
     # Beside the output, because the temporary folder may be kept in memory.
     try:
         with tempfile.TemporaryFile(dir=paths[0].absolute().parent) as spool:
             yield (table := make(spool))
             for path in paths:
-                with atomic_write(path) as stream:
-                    WRITERS[path.suffix.lower()](stream, table)
+                with atomic_write(path) as file, packed(file, path) as stream:
+                    if write:
+                        write(table, stream)
+                    else:
+                        WRITERS[suffix_of(path.name)](stream, table)
     except OSError as error:
         raise ClassificoogleError(
             "cannot_write", f"Cannot write {paths[0]}: {error.strerror or error}."

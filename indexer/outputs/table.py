@@ -4,15 +4,14 @@ import pickle
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
-from functools import partial
-from pathlib import Path
-from typing import IO, Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import IO, Any
 
 from classificoogle.domain.levels import tiers_of
 from classificoogle.domain.page import Page
-from classificoogle.indexer.outputs.spool import spooled
 from classificoogle.indexer.outputs.writers import Names
+from classificoogle.indexer.sources.arrow_rows import Batch
 from classificoogle.indexer.sources.columns import plain_name
 from classificoogle.indexer.sources.records import Record
 
@@ -30,7 +29,8 @@ _ADDED_NAME = re.compile("|".join([*_ADDED, r"(?:tier|category|confidence)_\d+"]
 Heading = tuple[str, int]
 
 
-class Layout(NamedTuple):
+@dataclass(frozen=True)
+class Layout:
     # More keys of a result.
     extras: Sequence[str] = ()
     # The model's levels. With several, each has a column.
@@ -38,13 +38,19 @@ class Layout(NamedTuple):
     # What stands where a page has no reliable category.
     other: str | None = None
     # Its records come out whole, and under their own names.
-    is_filter: bool = False
+    is_whole: bool = False
     # So many of the categories after the best get a column, and one for their score.
     runners_up: int = 0
     # Its records are a corpus's, so a last column has each one's label, or else its categories.
     settles: bool = False
     # So many scores stand in the extra of that name. The runners-up may need more.
     top: int | None = None
+    # Columns that the folders around the file stand for. Ours give way to them.
+    partition: Sequence[str] = ()
+
+    @cached_property
+    def result_names(self) -> list[str]:
+        return [*RESULT_COLUMNS, *self.extras, _REASON, *self.added_names]
 
     @property
     def added_names(self) -> list[str]:
@@ -56,19 +62,21 @@ class Layout(NamedTuple):
     def tiers(self) -> list[str]:
         return [f"tier_{level + 1}" for level in range(self.depth)] if self.depth > 1 else []
 
-    def extra_cell(self, key: str, answer: dict[str, Any]) -> Any:
-        value = answer.get(key)
-        return value[: self.top] if key == "scores" and value else value
-
-    def added_cells(self, record: Record, answer: dict[str, Any]) -> list[Any]:
-        cells: list[Any] = [None] * (len(self.added_names) - self.settles)
-        if "error" not in answer:
-            tiers = [*tiers_of(answer["category"]), *[None] * self.depth][: len(self.tiers)]
-            others = answer.get("scores", ())[1 : self.runners_up + 1]
-            pairs = (c for o in others for c in (o["category"], round(o["score"], _DECIMALS)))
+    def result_cells(self, record: Record, answer: dict[str, Any]) -> list[Any]:
+        get = answer.get
+        cells = [get("category"), get("confidence"), get("uncertain"), get("url"), None]
+        if "error" in answer:
+            cells[-1] = answer["error"]["code"]
+        else:
+            for key in self.extras:
+                cells.append(answer[key][: self.top] if key == "scores" else get(key))
             reliable = answer["reliable_category"] or self.other
-            known = [Names(answer["categories"]), reliable, *tiers, *pairs]
-            cells[: len(known)] = known
+            cells += (get(_REASON), Names(answer["categories"]), reliable)
+            if self.depth > 1:
+                cells += [*tiers_of(answer["category"]), *[None] * self.depth][: self.depth]
+            for other in get("scores", ())[1 : self.runners_up + 1]:
+                cells += (other["category"], round(other["score"], _DECIMALS))
+        cells += [None] * (len(self.result_names) - self.settles - len(cells))
         if self.settles:
             labelled = record.entry.categories if isinstance(record.entry, Page) else ()
             cells.append(Names(labelled or answer.get("categories", ())))
@@ -81,8 +89,7 @@ class LabelledTable:
     def __init__(self, spool: IO[bytes], layout: Layout) -> None:
         self._spool = spool
         self._layout = layout
-        self._extras = [*layout.extras, _REASON]
-        self.is_filter = layout.is_filter
+        self.is_whole = layout.is_whole
         self._places: dict[Heading, int] = {}
         self._names: Sequence[str] = ()
         self._current: list[int] = []
@@ -90,30 +97,28 @@ class LabelledTable:
         self.is_ascii = True
 
     def add(self, record: Record, answer: dict[str, Any]) -> None:
-        if record.names != self._names:
-            self._names, self._current = record.names, self._place(record.names)
-        results = [
-            *(answer.get(key) for key in ("category", "confidence", "uncertain", "url")),
-            answer.get("error", {}).get("code"),
-            *(self._layout.extra_cell(key, answer) for key in self._extras),
-            *self._layout.added_cells(record, answer),
-        ]
-        cells = dict(zip(self._current, record.cells, strict=False))
+        record = record.whole() if self.is_whole else record
+        results = self._layout.result_cells(record, answer)
+        cells = dict(zip(self._places_of(record.names), record.cells, strict=False))
         values = (*record.names, *record.cells, *results)
         self.is_ascii = self.is_ascii and all(str(value).isascii() for value in values)
         pickle.dump((cells, results), self._spool)
         self._count += 1
 
+    def expect(self, batch: Batch) -> None:
+        """Have the columns of a batch, even if no row comes."""
+        self._places_of(batch.without_html.schema.names)
+
     def header(self) -> list[str]:
         """Ours keep their names, for programs to rely on. A column of the user's gives way.
 
-        A filter leaves records as they were, so there ours give way.
+        Whole records are left as they were, so there ours give way.
         """
-        ours = [*RESULT_COLUMNS, *self._extras]
+        ours = [*RESULT_COLUMNS, *self._layout.extras, _REASON]
         typed = {name for name, _ in self._places}
         # In an earlier output the later columns are ours too, and must not pass for the new answer.
         stale = filter(_ADDED_NAME.fullmatch, typed) if typed.issuperset(RESULT_COLUMNS) else ()
-        reserved = set() if self.is_filter else set(map(plain_name, (*ours, *stale)))
+        reserved = set() if self.is_whole else set(map(plain_name, (*ours, *stale)))
         names: list[str] = []
         for number, (name, repeat) in enumerate(self._places, start=1):
             heading = name or f"column_{number}"
@@ -124,8 +129,9 @@ class LabelledTable:
             while heading != name and (heading in typed or heading in names):
                 heading += "_"
             names.append(heading)
-        ours = [giving_way(name, names) for name in ours] if self.is_filter else ours
-        return names + ours + [giving_way(name, names) for name in self._layout.added_names]
+        taken = [*names, *self._layout.partition]
+        ours = [giving_way(n, taken if self.is_whole else self._layout.partition) for n in ours]
+        return names + ours + [giving_way(name, taken) for name in self._layout.added_names]
 
     def rows(self) -> Iterator[list[Any]]:
         self._spool.seek(0)
@@ -133,17 +139,19 @@ class LabelledTable:
             cells, results = pickle.load(self._spool)
             yield [*map(cells.get, range(len(self._places))), *results]
 
-    def _place(self, names: Sequence[str]) -> list[int]:
-        seen: Counter[str] = Counter()
-        places = []
-        for name in names:
-            places.append(self._places.setdefault((name, seen[name]), len(self._places)))
-            seen[name] += 1
-        return places
+    def _places_of(self, names: Sequence[str]) -> list[int]:
+        if names != self._names:
+            seen: Counter[str] = Counter()
+            self._names, self._current = names, []
+            for name in names:
+                self._current.append(self._places.setdefault((name, seen[name]), len(self._places)))
+                seen[name] += 1
+        return self._current
 
 
-def filtered_record(record: Record, answer: dict[str, Any]) -> dict[str, Any]:
-    """A record that a filter keeps, as one object with its result."""
+def whole_record(record: Record, answer: dict[str, Any]) -> dict[str, Any]:
+    """A record with all its columns, as one object with its result."""
+    record = record.whole()
     fields: dict[str, Any] = {}
     for number, (name, cell) in enumerate(zip(record.names, record.cells, strict=False), start=1):
         fields[name if name and name not in fields else f"column_{number}"] = cell
@@ -156,10 +164,3 @@ def giving_way(name: str, taken: Collection[str]) -> str:
     while plain_name(name) in plain:
         name = f"predicted_{name}"
     return name
-
-
-@contextmanager
-def labelled_table(paths: Sequence[Path], layout: Layout) -> Iterator[LabelledTable]:
-    """Write each of the paths when the block ends without an error."""
-    with spooled(paths, partial(LabelledTable, layout=layout)) as table:
-        yield table

@@ -1,11 +1,14 @@
 """A table as CSV, a workbook or JSON Lines. Text stays text: no cell becomes a formula."""
 
+import base64
 import codecs
 import csv
+import datetime
 import json
 import math
 import re
 from collections.abc import Callable, Iterator
+from decimal import Decimal
 from itertools import chain, islice
 from typing import Any, BinaryIO, Protocol
 
@@ -31,7 +34,7 @@ class Names(list[str]):
 class Table(Protocol):
     is_ascii: bool
     # Its records must come out whole.
-    is_filter: bool
+    is_whole: bool
 
     def header(self) -> list[str]: ...
 
@@ -55,7 +58,7 @@ def write_workbook(stream: BinaryIO, table: Table) -> None:
     from openpyxl import Workbook
 
     book = Workbook(write_only=True)
-    rows = map(_fitting, table.rows()) if table.is_filter else table.rows()
+    rows = map(_fitting, table.rows()) if table.is_whole else table.rows()
     batch = list(islice(rows, 1))
     while batch or not book.worksheets:
         number = len(book.worksheets) + 1
@@ -108,7 +111,9 @@ def _keeps_its_type(value: Any) -> bool:
         return abs(value) < _EXACT_INTEGERS
     if isinstance(value, float):
         return math.isfinite(value)
-    return not isinstance(value, str | list | dict)
+    if isinstance(value, datetime.datetime | datetime.time):
+        return value.tzinfo is None
+    return isinstance(value, datetime.date | datetime.timedelta | None)
 
 
 def write_json_lines(stream: BinaryIO, table: Table) -> None:
@@ -120,14 +125,37 @@ def write_json_lines(stream: BinaryIO, table: Table) -> None:
 def _as_text(value: Any) -> str:
     if isinstance(value, Names):
         return label_text(tuple(value))
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
     return to_json(value).decode() if isinstance(value, list | dict) else cell_text(value)
 
 
 def to_json(value: Any) -> bytes:
     try:
-        return orjson.dumps(value, default=str)
-    except TypeError:  # An integer beyond 64 bits, or very deep nesting.
-        return json.dumps(value, default=str).encode()
+        return _dumps(value)
+    except TypeError:
+        try:
+            return _dumps(_for_orjson(value))
+        except (TypeError, RecursionError):  # Very deep nesting.
+            return json.dumps(value, default=_as_text).encode()
+
+
+def _dumps(value: Any) -> bytes:
+    return orjson.dumps(value, default=_as_json)
+
+
+def _as_json(value: Any) -> Any:
+    is_number = isinstance(value, Decimal) and value.is_finite()
+    return orjson.Fragment(str(value)) if is_number else _as_text(value)
+
+
+def _for_orjson(value: Any) -> Any:
+    """orjson takes no integer beyond 64 bits, and only text for a key."""
+    if isinstance(value, dict):
+        return {_as_text(key): _for_orjson(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_for_orjson, value))
+    return orjson.Fragment(str(value)) if type(value) is int else value
 
 
 WRITERS: dict[str, Callable[[BinaryIO, Table], None]] = {

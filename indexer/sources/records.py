@@ -20,7 +20,7 @@ from classificoogle.indexer.sources.columns import plain_name
 from classificoogle.indexer.sources.label_cells import Tiers, read_label
 from classificoogle.indexer.sources.streams import HEAD_BYTES
 from classificoogle.indexer.sources.text import guess_encoding
-from classificoogle.reading.decoding.encoding import decode
+from classificoogle.reading.decoding.encoding import Utf8, decode
 from classificoogle.runtime import clock
 
 # As Python prints bytes, which is what a CSV writer makes of them.
@@ -71,8 +71,12 @@ class Record(NamedTuple):
     def whole(self) -> "Record":
         if self.html is None:
             return self
-        name, value = self.html
-        content = decode(value) if isinstance(value, bytes) else value
+        name, content = self.html
+        if isinstance(content, Utf8):
+            content = content.decode(errors="replace")
+        elif isinstance(content, bytes):
+            with suppress(ClassificoogleError):  # An image stays bytes.
+                content = decode(content)
         return self._replace(names=[*self.names, name], cells=[*self.cells, content], html=None)
 
 

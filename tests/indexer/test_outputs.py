@@ -1,14 +1,17 @@
 import csv
 import json
+from decimal import Decimal
 
 import openpyxl
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from classificoogle.domain.page import Page
-from classificoogle.indexer.outputs import writers
-from classificoogle.indexer.outputs.table import RESULT_COLUMNS, Layout, labelled_table
+from classificoogle.indexer.outputs import parquet, writers
+from classificoogle.indexer.outputs.files import labelled_table
+from classificoogle.indexer.outputs.table import RESULT_COLUMNS, Layout
 from classificoogle.indexer.sources.records import Record
 
 ANSWER = {"category": "a", "confidence": 0.5, "uncertain": False, "url": None}
@@ -72,3 +75,36 @@ def test_a_failed_run_leaves_the_old_output(tmp_path):
         raise KeyboardInterrupt
 
     assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
+
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers(-(10**40), 10**40) | st.floats() | st.text("a1"),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from("xy"), inner),
+    max_leaves=5,
+)
+
+
+def holds(stored, value):
+    """As it was, or as JSON text. An object has the keys of the others too, with nothing."""
+    if isinstance(stored, str) and not isinstance(value, str):
+        return stored == writers.to_json(value).decode()
+    if isinstance(value, dict):
+        return value.keys() <= stored.keys() and all(holds(stored[k], value.get(k)) for k in stored)
+    if isinstance(value, list):
+        return all(holds(*pair) for pair in zip(stored, value, strict=True))
+    return value != value or (stored == value and isinstance(stored, bool) == (type(value) is bool))
+
+
+@given(st.lists(JSON, min_size=1, max_size=4))
+def test_parquet_takes_any_values_and_changes_none(tmp_path, monkeypatch, values):
+    monkeypatch.setattr(parquet, "_GROUP_ROWS", 2)
+
+    path = write(tmp_path / "out.parquet", ["a"], *([value] for value in values))
+
+    assert holds(pq.read_table(path)["a"].to_pylist(), values)
+
+
+def test_json_is_valid_beside_a_long_integer():
+    row = {"n": [10**23], "x": float("nan"), "d": Decimal("0.10"), "b": b"\xff", "m": {1: 2}}
+
+    assert writers.to_json(row) == b'{"n":[%d],"x":null,"d":0.10,"b":"/w==","m":{"1":2}}' % 10**23

@@ -1,15 +1,16 @@
 """The `classify` command: a line for each page, and counts at the end."""
 
+import os
 import re
 import sys
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from classificoogle.cli.console import say, with_flags, working
+from classificoogle.cli.console import counted, say, with_flags, working
 from classificoogle.cli.options.common import strictness_option, workers_option
 from classificoogle.cli.options.fetching import crawl_options
 from classificoogle.cli.options.sources import column_options
@@ -19,12 +20,13 @@ from classificoogle.fetching.options import MOST_SITE_PAGES, CrawlOptions
 if TYPE_CHECKING:
     from classificoogle.indexer.sources import Columns
     from classificoogle.workflows.classifier import Answer
-
-_OUTPUT_SUFFIXES = (".csv", ".xlsx", ".jsonl")
+    from classificoogle.workflows.classifying import ClassifySummary
+    from classificoogle.workflows.shards import ShardsSummary
 
 # Names and URLs come from files and pages, and must not steer the terminal.
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _WORDS_SHOWN = 10
+_SHARDS_SHOWN = 10
 
 
 @click.command("classify")
@@ -38,10 +40,23 @@ _WORDS_SHOWN = 10
 @click.option("--json", "as_json", is_flag=True, help="Print one line of JSON for each page.")
 @click.option(
     "--output",
-    type=click.Path(path_type=Path),
-    metavar="FILE",
-    help="Write the input's columns and the results to a .csv, .xlsx or .jsonl file. "
-    "A list that was interrupted goes on where it stopped.",
+    metavar="FILE|FOLDER",
+    help="Write the input's columns and the results to a .csv, .xlsx, .parquet or .jsonl file, "
+    "perhaps with .gz or .zst; or to a folder, one shard for each of the input. "
+    "A run that was interrupted goes on where it stopped.",
+)
+@click.option(
+    "--format",
+    "form",
+    metavar="FORMAT",
+    help="Of the shards in an --output folder, such as parquet, jsonl.gz or jsonl.zst.  "
+    "[default: the input's, or else jsonl]",
+)
+@click.option(
+    "--all-columns",
+    is_flag=True,
+    help="Write each record whole: every column under its own name, the HTML too. "
+    "As JSON Lines unless --output is given.",
 )
 @click.option("--top", type=click.IntRange(1), metavar="N", help="Give the N best scores.")
 @click.option(
@@ -83,7 +98,9 @@ def classify_command(
     inputs: tuple[str, ...],
     corpus: str | None,
     as_json: bool,
-    output: Path | None,
+    output: str | None,
+    form: str | None,
+    all_columns: bool,
     top: int | None,
     runners_up: int,
     site_pages: int,
@@ -99,50 +116,93 @@ def classify_command(
     """Classify pages, URLs or lists of them.
 
     MODEL is a name, NAME@VERSION or a model file. INPUT is an HTML file, a URL, a list of URLs,
-    anything that `load` reads, or - for standard input.
+    a folder or a quoted glob of shards, anything else that `load` reads, or - for standard input.
 
     A page that fails gets an error in its place. The exit status is 1 if the command could not
-    finish or no page was classified.
+    finish, an input was cut short, or no page was classified.
     """
     if bool(inputs) == bool(corpus):
         raise click.UsageError("Give either INPUT or --corpus.")
-    if output:
-        _check_output(output, inputs, as_json)
-    elif other is not None or runners_up:
-        raise click.UsageError("--other and --runners-up apply to the file that --output writes.")
+    if output and as_json:
+        raise click.UsageError("Give --json or --output, not both.")
+    if not output and (other is not None or runners_up or form):
+        raise click.UsageError("--other, --runners-up and --format apply to what --output writes.")
 
-    from classificoogle.workflows.classifying import classify_list, corpus_records
+    from classificoogle.workflows.classifying import Asked, classify_list, corpus_records
+
+    asked = Asked(top, runners_up, explain, strictness, keep, evidence_for, other, all_columns)
+    crawling = replace(crawling, site_pages=site_pages)
+    if output and _is_folder(output, form, inputs):
+        from classificoogle.workflows.shards import classify_shards
+
+        with working() as context:
+            how = (columns, crawling, asked, form, workers)
+            shards = classify_shards(context, model, inputs, Path(output), *how)
+        _say_counts(shards.pages, keep)
+        _say_shards(shards, output)
+        sys.exit(0 if shards.is_complete and shards.pages.classified else 1)
 
     readable = partial(_print_readable, with_scores=top is not None)
-    show = _print_record if keep is not None else _print_json if as_json else readable
+    is_whole = all_columns or keep is not None
+    show = _print_record if is_whole else _print_json if as_json else readable
     with working(quiet=not output and sys.stdout.isatty()) as context:
-        options: dict[str, Any] = {"top": top, "strictness": strictness, "workers": workers}
-        options |= {"runners_up": runners_up}
-        options |= {"explain": explain, "keep": keep, "evidence_for": evidence_for, "other": other}
         source = corpus_records(context, corpus) if corpus else inputs
-        crawling = replace(crawling, site_pages=site_pages)
-        summary = classify_list(
-            context, model, source, output or show, columns, crawling, **options
-        )
-    if output or keep or summary.total > 1 or (as_json and summary.failures):
-        share = f"{summary.classified:,} of {summary.total:,}"
-        say(f"Classified {share} ({summary.uncertain:,} uncertain).")
-        for code, count in summary.failures.most_common():
-            say(f"  {count:,} {code}. First: {_CONTROL.sub(' ', summary.examples[code])}")
-    if keep is not None:
-        say(f"Kept {summary.kept:,}.")
+        to = Path(output) if output else show
+        summary = classify_list(context, model, source, to, columns, crawling, asked, workers)
+    if output or is_whole or summary.total > 1 or (as_json and summary.failures):
+        _say_counts(summary, keep)
     if output:
         say(f"Wrote {output}.")
-    sys.exit(0 if summary.classified else 1)
+    sys.exit(0 if summary.classified and "damaged_source" not in summary.failures else 1)
 
 
-def _check_output(output: Path, inputs: tuple[str, ...], as_json: bool) -> None:
-    if as_json:
-        raise click.UsageError("Give --json or --output, not both.")
-    if output.suffix.lower() not in _OUTPUT_SUFFIXES:
-        raise click.UsageError(f"--output must end in one of {', '.join(_OUTPUT_SUFFIXES)}.")
-    if output.resolve() in (Path(name).resolve() for name in inputs):
+def _is_folder(output: str, form: str | None, inputs: tuple[str, ...]) -> bool:
+    """Else it is a file that can be written."""
+    from classificoogle.indexer.outputs.files import FORMATS, format_in
+
+    if form is not None and form not in FORMATS:
+        raise click.UsageError(f"--format must be one of {', '.join(FORMATS)}.")
+    path = Path(output)
+    is_bare = not path.suffix and output != "-" and not os.path.lexists(path)
+    if is_bare or output.endswith(("/", os.sep)) or os.path.isdir(path):  # noqa: PTH112 (can raise)
+        if not inputs:
+            raise click.UsageError("With --corpus, --output is a file, such as labelled.parquet.")
+        return True
+    if format_in(output) is None:
+        endings = ", ".join(f".{each}" for each in FORMATS)
+        raise click.UsageError(f"--output must end in one of {endings}, or in / for a folder.")
+    if form not in (None, format_in(output)):
+        raise click.UsageError("--format is for a folder. End --output with / to name one.")
+    if path.resolve() in (Path(name).resolve() for name in inputs):
         raise click.UsageError("--output would replace an input. Name another file.")
+    return False
+
+
+def _say_counts(summary: "ClassifySummary", keep: str | None) -> None:
+    say(
+        f"Classified {summary.classified:,} of {summary.total:,} ({summary.uncertain:,} uncertain)."
+    )
+    for code, count in summary.failures.most_common():
+        say(f"  {count:,} {code}. First: {_CONTROL.sub(' ', summary.examples[code])}")
+    if keep is not None:
+        say(f"Kept {summary.kept:,}.")
+
+
+def _say_shards(summary: "ShardsSummary", output: str) -> None:
+    earlier = f", and skipped {summary.skipped:,} finished before" if summary.skipped else ""
+    say(f"Wrote {counted(summary.written, 'shard')} to {output}{earlier}.")
+    if summary.unsettled:
+        say(f"Run again to retry {counted(summary.unsettled, 'link')} that may only be down now.")
+    lists = {
+        "Not read": [f"{each.origin}: {each.message}" for each in summary.unread],
+        "Failed": [f"{each.origin} ({each.code}): {each.message}" for each in summary.failed],
+        "Left from another model, options or input; delete": list(map(str, summary.leftovers)),
+    }
+    for heading, lines in lists.items():
+        if lines:
+            say(f"{heading}: {counted(len(lines), 'file')}.")
+        for line in lines[:_SHARDS_SHOWN]:
+            say(f"  {_CONTROL.sub(' ', line)}")
 
 
 def _print_json(answer: "Answer") -> None:

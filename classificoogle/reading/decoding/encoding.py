@@ -19,6 +19,12 @@ from classificoogle.reading.limits import check_size
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
+class Utf8(bytes):
+    """Stands for a `str`, where making one would only cost time."""
+
+    __slots__ = ()
+
+
 def decode(body: bytes, content_type: str | None = None) -> str:
     """Decode a page by its BOM, else the header, else as valid UTF-8, else its `meta` or a guess.
 
@@ -34,11 +40,12 @@ def to_utf8(page: bytes | str, content_type: str | None = None) -> bytes:
     A `str` is decoded already, whatever charset it names.
     """
     check_size(len(page))
-    if isinstance(page, bytes) and is_plain_html(page):
+    if type(page) is bytes and is_plain_html(page):
         return page
     saved_type: str | None
-    if isinstance(page, str):
-        body, _, is_mhtml = split_response(encode(page).removeprefix(codecs.BOM_UTF8))
+    if isinstance(page, (str, Utf8)):
+        body = encode(page) if isinstance(page, str) else page
+        body, _, is_mhtml = split_response(body.removeprefix(codecs.BOM_UTF8))
         if is_mhtml:
             body, saved_type, was_encoded = main_document(body)
             body = _transcode(body, saved_type) if was_encoded else body

@@ -20,7 +20,13 @@ from classificoogle.methods.model import Model
 from classificoogle.methods.registry import Choices
 from classificoogle.runtime.files import atomic_write
 from classificoogle.workflows.classifier import Answer
-from classificoogle.workflows.classifying import Outputs, Records, classify_list, corpus_records
+from classificoogle.workflows.classifying import (
+    Asked,
+    Outputs,
+    Records,
+    classify_list,
+    corpus_records,
+)
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.jobs import JobContext, folder_of
 from classificoogle.workflows.orders.placing import Json, Order, place
@@ -108,7 +114,7 @@ def classify(context: JobContext, order: Order) -> Labelled:
             outputs,
             order.columns,
             order.crawling,
-            runners_up=_RUNNERS_UP,
+            Asked(runners_up=_RUNNERS_UP),
         )
     categories = [
         {"category": name, "count": number, "uncertain": doubts[name]}

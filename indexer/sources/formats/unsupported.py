@@ -9,7 +9,7 @@ from classificoogle.indexer.sources.streams import Source
 
 _REMEDIES = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Office file. Save it as .xlsx or .csv",
-    b"PAR1": "a Parquet file. Save it as JSON Lines or CSV",
+    b"Obj\x01": "an Avro file. Save it as Parquet",
 }
 
 

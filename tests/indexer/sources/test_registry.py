@@ -25,7 +25,8 @@ def tar(first_member):
         ("a.html", b"PK\x03\x04", "HTML"),
         ("a.html", b"PAR1", "HTML"),
         ("a.html", tar(b"pages/"), "HTML"),
-        ("a", b"PAR1", "unsupported"),
+        ("a", b"PAR1", "Parquet"),
+        ("a", b"PARENT,url", "CSV"),
         # A tar file opens with a name, which may look like a magic number.
         ("a", tar(b"PAR1/"), "Curlie"),
         ("a", tar(b"GIF89a/"), "Curlie"),

@@ -1,0 +1,30 @@
+"""The kinds of file that results are written to."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from functools import partial
+from pathlib import Path
+
+from classificoogle.indexer.outputs.packing import PACKERS
+from classificoogle.indexer.outputs.spool import spooled
+from classificoogle.indexer.outputs.table import LabelledTable, Layout
+from classificoogle.indexer.sources.formats.parquet import check_pyarrow
+
+FORMATS = (
+    *("parquet", "xlsx"),
+    *(plain + packing for plain in ("jsonl", "csv") for packing in ("", *PACKERS)),
+)
+
+
+def format_in(name: str) -> str | None:
+    return next((each for each in FORMATS if name.lower().endswith(f".{each}")), None)
+
+
+def labelled_table(paths: Sequence[Path], layout: Layout) -> AbstractContextManager[LabelledTable]:
+    """Write each of the paths when the block ends without an error. Parquet comes alone."""
+    if format_in(paths[0].name) != "parquet":
+        return spooled(paths, partial(LabelledTable, layout=layout))
+    check_pyarrow(paths[0].name)
+    from classificoogle.indexer.outputs.parquet import ParquetTable
+
+    return spooled(paths, partial(ParquetTable, layout=layout), ParquetTable.write)

@@ -1,0 +1,25 @@
+"""Compressing a file as its name says."""
+
+import bz2
+import gzip
+import lzma
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from classificoogle.runtime.zstd import zstd
+
+PACKERS: dict[str, Callable[[BinaryIO], AbstractContextManager[Any]]] = {
+    ".gz": lambda file: gzip.GzipFile("", "wb", 6, file),
+    ".xz": partial(lzma.LZMAFile, mode="wb", preset=2),
+    ".bz2": lambda file: bz2.BZ2File(file, "wb"),
+    ".zst": lambda file: zstd.ZstdFile(
+        file, "wb", options={zstd.CompressionParameter.checksum_flag: 1}
+    ),
+}
+
+
+def packed(file: BinaryIO, path: Path) -> AbstractContextManager[Any]:
+    return PACKERS.get(path.suffix.lower(), nullcontext)(file)

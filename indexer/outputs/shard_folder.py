@@ -1,0 +1,182 @@
+"""A folder with an output shard for each input shard, which knows the finished ones.
+
+Beside each shard NAME stands a hidden note, `.NAME.done`: JSON in format 1 that says from which
+input and with which model and options it was written. A shard counts as finished only while it and
+its input have the sizes and times in that note.
+"""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import orjson
+from filelock import FileLock, Timeout
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.indexer.outputs.files import format_in
+from classificoogle.indexer.sources.formats import parquet
+from classificoogle.indexer.sources.streams import PACKED_SUFFIXES, printable, suffix_of
+from classificoogle.runtime.files import atomic_write, remove_drafts
+
+FORMAT = 1
+_SUCCESS = "_SUCCESS"
+
+
+class Target(NamedTuple):
+    source: Path
+    path: Path
+
+    @property
+    def journal(self) -> Path:
+        return self.path.with_name(f".{self.path.name}.journal")
+
+    @property
+    def _note(self) -> Path:
+        return self.path.with_name(f".{self.path.name}.done")
+
+    def finished(self, signature: str) -> dict[str, Any] | None:
+        """The counts of the run that wrote it, if that would write the same again."""
+        note = _read_note(self._note)
+        now = {"signature": signature, "input": stamp(self.source), "output": stamp(self.path)}
+        return note.get("counts") if all(note.get(key) == now[key] for key in now) else None
+
+    def check(self) -> None:
+        """Refuse to replace anything but an earlier output for the same input."""
+        if not self.path.exists():
+            return
+        if not self._note.exists():
+            raise _refusal(f"{printable(self.path)} exists, and is no output of `classify`.")
+        note = _read_note(self._note)
+        earlier = note.get("source")
+        is_other = earlier and earlier != _address(self.source) and stamp(Path(earlier))
+        if is_other and note.get("input") != stamp(self.source):
+            raise _refusal(f"{printable(self.path)} holds the results for {earlier}.")
+
+    def claim(self) -> None:
+        """So that a shard is known as ours even if the run ends before its note is complete."""
+        _make_folder(self.path.parent)
+        if not self._note.exists():
+            self._write_note({})
+
+    def finish(self, signature: str, read: list[int] | None, counts: dict[str, Any] | None) -> None:
+        """`read` is the input's stamp from before it was read. Without `counts` it is due again."""
+        facts = {"signature": signature, "input": read, "output": stamp(self.path)}
+        self._write_note(facts | {"counts": counts})
+
+    def _write_note(self, facts: dict[str, Any]) -> None:
+        with atomic_write(self._note) as stream:
+            stream.write(orjson.dumps({"format": FORMAT, "source": _address(self.source)} | facts))
+
+
+def stamp(path: Path) -> list[int] | None:
+    try:
+        found = path.stat()
+    except OSError:
+        return None
+    return [found.st_size, found.st_mtime_ns]
+
+
+def targets_in(folder: Path, root: Path, sources: Sequence[Path], form: str | None) -> list[Target]:
+    """Each keeps its place under the root. Without a format, it keeps its own if it can."""
+    targets = []
+    for source in sources:
+        relative = source.relative_to(root)
+        bare = relative.with_suffix("") if source.suffix.lower() in PACKED_SUFFIXES else relative
+        stem = bare.stem.removesuffix(".warc") if suffix_of(source.name) else bare.name
+        name = f"{stem}.{form or _own_format(source.name)}"
+        targets.append(Target(source, folder / relative.parent / name))
+    for path, count in Counter(target.path for target in targets).most_common(1):
+        if count > 1:
+            twins = " and ".join(printable(each.source) for each in targets if each.path == path)
+            raise ClassificoogleError(
+                "cannot_write", f"{twins} would share {printable(path)}. Rename or leave out one."
+            )
+    return targets
+
+
+def _own_format(name: str) -> str:
+    if suffix_of(name) in parquet.SUFFIXES:
+        return "parquet"
+    return format_in(name) or format_in(f"x.jsonl{Path(name).suffix}") or "jsonl"
+
+
+@contextmanager
+def holding(folder: Path) -> Iterator[None]:
+    """Makes the folder, and keeps a second run out of it."""
+    _make_folder(folder)
+    lock = FileLock(folder / ".lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout as error:
+        raise ClassificoogleError(
+            "output_in_use",
+            f"Another run is writing to {printable(folder)}. Wait, or name another output.",
+        ) from error
+    except OSError as error:
+        raise _cannot_write(folder, error) from error
+    try:
+        for inner, _, _ in os.walk(folder):
+            remove_drafts(Path(inner))
+        yield
+    finally:
+        lock.release()
+
+
+def leftovers(folder: Path, targets: Sequence[Target], signature: str) -> list[Path]:
+    """Shards of other runs that do not fit these: another model, options, or a vanished input."""
+    paths, sources = {each.path for each in targets}, {_address(each.source) for each in targets}
+    found = []
+    for note_path in sorted(folder.rglob(".*.done")):
+        path = note_path.with_name(note_path.stem[1:])
+        if path not in paths and path.exists():
+            note = _read_note(note_path)
+            source = note.get("source", "")
+            is_current = source not in sources and stamp(Path(source)) == note.get("input")
+            if not (is_current and note.get("signature") == signature):
+                found.append(path)
+    return found
+
+
+def mark_complete(folder: Path, is_complete: bool) -> None:
+    try:
+        if is_complete:
+            (folder / _SUCCESS).touch()
+        else:
+            (folder / _SUCCESS).unlink(missing_ok=True)
+    except OSError as error:
+        raise _cannot_write(folder, error) from error
+
+
+def _read_note(path: Path) -> dict[str, Any]:
+    """One that cannot be read, or is of a later format, finishes nothing."""
+    with suppress(OSError, ValueError):
+        note = orjson.loads(path.read_bytes())
+        if isinstance(note, dict) and note.get("format") == FORMAT:
+            return note
+    return {}
+
+
+def _address(path: Path) -> str:
+    return printable(os.path.realpath(path))
+
+
+def _make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise _cannot_write(folder, error) from error
+
+
+def _cannot_write(folder: Path, error: OSError) -> ClassificoogleError:
+    return ClassificoogleError(
+        "cannot_write", f"Cannot write to the folder {printable(folder)}: {error.strerror}."
+    )
+
+
+def _refusal(reason: str) -> ClassificoogleError:
+    return ClassificoogleError(
+        "cannot_write", f"{reason} Delete it, or name another output folder."
+    )

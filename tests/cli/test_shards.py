@@ -1,0 +1,277 @@
+import datetime
+import json
+import os
+import random
+import subprocess
+import time
+from dataclasses import replace
+from decimal import Decimal
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from classificoogle import ClassificoogleError, load_model
+from classificoogle.fetching.options import CrawlOptions
+from classificoogle.indexer.sources import Columns, read_records
+from classificoogle.runtime.zstd import zstd
+from classificoogle.workflows.classifying import Asked, classify_list
+from classificoogle.workflows.context import Context
+from classificoogle.workflows.shards import classify_shards
+from tests.support.cli import COMMAND
+from tests.support.corpora import write_jsonl
+from tests.support.pages import topic_pages
+from tests.support.sites import Reply, Sites, stall
+from tests.support.sources import TOPICS, topic_model, topic_page
+
+COOKING, ROBOTS, _ = map(topic_page, TOPICS)
+LOCAL = CrawlOptions(allow_private=True, delay=0, retries=0)
+FETCH = ("--allow-private-urls", "--delay", "0", "--retries", "0", "--timeout", "300")
+TYPED = pa.table(
+    {
+        "id": pa.array([1, 2, 2**64 - 1], pa.uint64()),
+        "html": pa.array([ROBOTS, "<script></script>", COOKING], pa.large_string()),
+        "category": pa.array(["a", "b", "a"]).dictionary_encode(),
+        "long": pa.array([10**22 + 1, None, 3], pa.decimal128(23, 0)),
+        "seen": pa.array([1, 2, None], pa.timestamp("ns", "UTC")),
+        "vector": pa.array([[0.1, 0.2]] * 3, pa.list_(pa.float32(), 2)),
+        "meta": [{"day": datetime.date(2020, 1, 2), "raw": b"\xff"}, None, {}],
+        "headers": pa.array([[("a", 1)], [], None], pa.map_(pa.string(), pa.int16())),
+        "view": pa.array(["x", None, "z"], pa.string_view()),
+        "nothing": pa.nulls(3),
+    }
+)
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "topics.model"
+    topic_model().save(path)
+    return str(path)
+
+
+@pytest.fixture
+def crawl(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (folder := tmp_path / "crawl").mkdir()
+    for number in range(3):
+        pq.write_table(TYPED, folder / f"part-{number}.parquet")
+    return folder
+
+
+def to_file(model, inputs, output, **asked):
+    names = list(map(str, inputs))
+    classify_list(Context(), model, names, output, Columns(), LOCAL, Asked(**asked), 1)
+    return output
+
+
+def to_folder(model, source, form=None, columns=None, workers=1, **asked):
+    how = (columns or Columns(), LOCAL, Asked(**asked), form, workers)
+    return classify_shards(Context(), model, [str(source)], source.parent / "out", *how)
+
+
+def names_in(folder):
+    return sorted(path.name for path in folder.iterdir() if not path.name.startswith("."))
+
+
+def test_all_columns_keep_their_names_order_types_and_values(cli, model, crawl):
+    done = cli("classify", model, "crawl", "--output", "out", "--all-columns", "--top", 2)
+
+    assert "Classified 6 of 9" in done.stderr
+    assert names_in(crawl.parent / "out") == ["_SUCCESS", *names_in(crawl)]
+    found, given = pq.read_table("out"), pq.read_table(crawl)
+    assert found.select(range(given.num_columns)).equals(given)
+    expected = load_model(model).classify(ROBOTS, top=2).to_dict()
+    first, second = found.slice(0, 2).drop_columns("seen").to_pylist()
+    assert (first["predicted_category"], first["scores"]) == ("Robotics", expected["scores"])
+    assert (second["predicted_category"], second["error"]) == (None, "no_text")
+
+
+def test_by_default_the_html_is_left_out(model, crawl):
+    found = pq.read_table(to_file(model, [crawl / "*.parquet"], crawl.parent / "all.parquet"))
+
+    assert found.column_names[:3] == ["id", "input_category", "long"]
+    assert found["category"].to_pylist() == ["Robotics", None, "Cuisine française"] * 3
+
+
+def test_typed_values_reach_json_lines_and_workbooks(model, crawl):
+    lines = to_file(model, [crawl], crawl.parent / "a.jsonl.zst", all_columns=True)
+    book = to_file(model, [crawl], crawl.parent / "a.xlsx")
+
+    row = json.loads(zstd.decompress(lines.read_bytes()).splitlines()[0])
+    assert (row["long"], row["html"], row["headers"]) == (10**22 + 1, ROBOTS, {"a": 1})
+    assert row["meta"] == {"day": "2020-01-02", "raw": "/w=="}
+    assert openpyxl.load_workbook(book).active["C2"].value == str(10**22 + 1)
+
+
+@pytest.mark.parametrize("form", ["parquet", "jsonl.gz", "jsonl.zst", "csv.xz"])
+def test_a_23_digit_integer_survives(model, tmp_path, form):
+    records = [{"html": ROBOTS, "n": 1}, {"html": ROBOTS, "n": 10**22 + 1}]
+    source = write_jsonl(tmp_path / "in.jsonl", records)
+
+    output = to_file(model, [source], tmp_path / f"out.{form}", all_columns=True)
+
+    last = list(read_records(output))[-1].whole()
+    row = dict(zip(last.names, last.cells, strict=True))
+    assert (str(row["n"]), row["html"], row["category"]) == (str(10**22 + 1), ROBOTS, "Robotics")
+
+
+def test_shards_of_other_schemas_share_one_file(model, tmp_path):
+    pq.write_table(pa.table({"text": ["robot"], "n": [2**60], "a": [None]}), tmp_path / "a.pq")
+    second = {"n": [Decimal(10**22)], "text": ["robot"], "a": pa.array([1], pa.int8())}
+    pq.write_table(pa.table(second), tmp_path / "b.pq")
+    write_jsonl(tmp_path / "c.jsonl", [{"text": "robot", "late": True}])
+
+    found = pq.read_table(to_file(model, [tmp_path / "?.*"], tmp_path / "out.parquet"))
+
+    assert found["n"].to_pylist() == [2**60, 10**22, None]
+    assert (found["a"].type, found["late"].to_pylist()) == (pa.int8(), [None, None, True])
+
+
+def test_empty_shards_keep_the_schema_and_sparks_timestamps(model, crawl):
+    table = pa.table({"html": [COOKING], "at": [datetime.datetime(9999, 1, 1)]})
+    for number, rows in enumerate((table.slice(0, 0), table, table)):
+        pq.write_table(rows, crawl / f"part-{number}.parquet", use_deprecated_int96_timestamps=True)
+
+    to_folder(model, crawl, keep="Robotics")
+
+    first, second, _ = map(pq.ParquetFile, sorted(crawl.parent.glob("out/part-*")))
+    assert first.schema.equals(second.schema)
+    assert (first.schema.names[:2], second.metadata.num_rows) == (["html", "at"], 0)
+    assert first.schema.column(1).physical_type == "INT96"
+
+
+def test_partitions_stay_folders_and_hide_no_result(model, tmp_path):
+    rows = pa.table({"html": [ROBOTS, COOKING], "category": ["x", "y"]})
+    pq.write_to_dataset(rows, tmp_path / "crawl", partition_cols=["category"])
+
+    to_folder(model, tmp_path / "crawl")
+
+    assert pq.read_table(
+        tmp_path / "out", columns=["category", "predicted_category"]
+    ).to_pylist() == [
+        {"category": "x", "predicted_category": "Robotics"},
+        {"category": "y", "predicted_category": "Cuisine française"},
+    ]
+
+
+def test_only_shards_that_would_differ_are_written_again(model, crawl):
+    out, other = crawl.parent / "out", crawl.parent / "other.model"
+    opened = load_model(model)
+    type(opened)(replace(opened.info, version="2"), opened.parts).save(other)
+    first = to_folder(model, crawl)
+    again = to_folder(model, crawl)
+    assert (first.written, again.written, again.skipped, again.pages) == (3, 0, 3, first.pages)
+
+    pq.write_table(TYPED.slice(1), crawl / "part-0.parquet")
+    os.truncate(out / "part-1.parquet", 10)
+    assert (to_folder(model, crawl).written, pq.read_table(out).num_rows) == (2, 8)
+
+    for change in ({"other": "?"}, {"all_columns": True}, {"columns": Columns(id="")}, {}):
+        assert to_folder(model, crawl, **change).written == 3
+    assert to_folder(str(other), crawl).written == 3
+
+
+def test_shards_of_an_earlier_run_keep_the_folder_from_being_complete(model, crawl):
+    to_folder(model, crawl)
+    (crawl / "part-2.parquet").unlink()
+
+    assert [path.name for path in to_folder(model, crawl).leftovers] == ["part-2.parquet"]
+    assert len(to_folder(model, crawl, "jsonl").leftovers) == 3
+    assert not (crawl.parent / "out/_SUCCESS").exists()
+
+
+def test_a_damaged_shard_is_not_written_and_a_bad_record_is(cli, model, crawl):
+    good = json.dumps({"html": ROBOTS}).encode() + b"\n"
+    (crawl / "a.jsonl.zst").write_bytes(zstd.compress(good) + zstd.compress(good)[:-5])
+    (crawl / "b.jsonl.zst").write_bytes(zstd.compress(good + b"{oops\n" + good))
+
+    done = cli("classify", model, "crawl/*.zst", "--output", "out/", check=False)
+    alone = cli("classify", model, "crawl/a.jsonl.zst", check=False)
+
+    assert (done.returncode, "a.jsonl.zst (damaged_source)" in done.stderr) == (1, True)
+    assert names_in(crawl.parent / "out") == ["b.jsonl.zst"]
+    rows = zstd.decompress((crawl.parent / "out/b.jsonl.zst").read_bytes()).splitlines()
+    assert [json.loads(row)["error"] for row in rows] == [None, "bad_record", None]
+    assert (alone.returncode, "Robotics" in alone.stdout) == (1, True)
+
+
+def test_nothing_of_the_users_is_replaced(model, crawl):
+    def refusal(source, output):
+        with pytest.raises(ClassificoogleError) as raised:
+            classify_shards(Context(), model, [str(source)], output, Columns(), LOCAL, Asked())
+        return raised.value.message
+
+    (twin := crawl.parent / "twin").mkdir()
+    pq.write_table(TYPED.slice(1), twin / "part-0.parquet")
+    to_folder(model, crawl)
+
+    assert "overlap" in refusal(crawl, crawl / "out")
+    assert "overlap" in refusal(crawl / "*", crawl)
+    assert "no output of `classify`" in refusal(crawl, twin)
+    assert "holds the results for" in refusal(twin, crawl.parent / "out")
+    (twin / "part-0.pq").touch()
+    assert "would share" in refusal(twin, crawl.parent / "new")
+    (twin / "page.html").touch()
+    assert "glob" in refusal(twin, crawl.parent / "new")
+
+
+def test_workers_write_whole_shards_and_leave_links_to_the_main_process(model, crawl):
+    noise = random.Random(1).randbytes(4_100_000)
+    pq.write_table(pa.table({"html": [ROBOTS], "noise": [noise]}), crawl / "part-0.parquet")
+    with Sites() as sites:
+        site = sites.add({"/": COOKING})
+        links = {"url": [site.url()] * 2, "html": [None, ROBOTS], "n": pa.array([1, 2], pa.int8())}
+        pq.write_table(pa.table(links), crawl / "part-1.parquet")
+
+        summary = to_folder(model, crawl, workers=2)
+
+    found = pq.read_table("out/part-1.parquet")
+    assert (summary.written, summary.pages.classified, site.paths().count("/")) == (3, 5, 1)
+    assert found["category"].to_pylist() == ["Cuisine française", "Robotics"]
+    assert found["n"].equals(pa.chunked_array([links["n"]]))
+
+
+def test_a_killed_run_leaves_whole_shards_and_retries_429_and_5xx(cli, model, crawl):
+    with Sites() as sites:
+        routes = {f"/{status}": [Reply(status=status), ROBOTS] for status in (404, 429, 503, 522)}
+        hosts = [sites.add({path: replies}) for path, replies in routes.items()]
+        urls = [host.url(path) for host, path in zip(hosts, routes, strict=True)]
+        slow = sites.add({"/": [stall(), COOKING]})
+        pq.write_table(pa.table({"url": urls[:2]}), crawl / "part-1.parquet")
+        pq.write_table(pa.table({"url": [*urls[2:], slow.url()]}), crawl / "part-2.parquet")
+        arguments = ("classify", model, "crawl", "--output", "out", *FETCH)
+
+        with subprocess.Popen([*COMMAND, *arguments]) as run:
+            try:
+                while not all(host.paths() for host in (*hosts, slow)):
+                    assert run.poll() is None
+                    time.sleep(0.05)
+                rival = cli(*arguments, check=False)
+            finally:
+                run.kill()
+        assert "output_in_use" in rival.stderr
+        assert names_in(crawl.parent / "out") == ["part-0.parquet", "part-1.parquet"]
+        done = cli(*arguments)
+
+    assert "Wrote 2 shards to out, and skipped 1" in done.stderr
+    errors = [pq.read_table(f"out/part-{n}.parquet")["error"].to_pylist() for n in (1, 2)]
+    assert errors == [["http_error", None], [None] * 3]
+    assert not list(crawl.parent.glob("out/.*.journal"))
+
+
+def test_load_fit_and_test_take_folders_and_globs(cli, engine, tmp_path):
+    rows = [{"page": {"body": p.html}, "url": p.url, "kind": p.label} for p in topic_pages(6)]
+    pq.write_to_dataset(pa.Table.from_pylist(rows), tmp_path / "in", partition_cols=["kind"])
+    columns = ("--html-column", "page.body", "--category-column", "kind")
+    output, pattern = tmp_path / "a.model", tmp_path / "in/*/*.parquet"
+
+    loaded = cli("load", "pages", pattern, *columns)
+    cli("fit", tmp_path / "in", "--output", output, *columns)
+
+    assert f"Read {len(rows)} records" in loaded.stdout + loaded.stderr
+    assert load_model(output).categories == sorted({row["kind"] for row in rows})
+    topic_model().save(output)
+    card = json.loads(cli("test", output, "--on", pattern, *columns, "--json").stdout)
+    assert card["pages"] == len(rows)

@@ -1,0 +1,161 @@
+import gzip
+import json
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from classificoogle import ClassificoogleError
+from classificoogle.domain.page import Page
+from classificoogle.indexer.sources import Columns, read_links, read_pages, read_records
+from classificoogle.runtime.zstd import zstd
+
+
+def line(text, **fields):
+    return json.dumps({"text": text, **fields}).encode() + b"\n"
+
+
+def parquet(*texts):
+    sink = pa.BufferOutputStream()
+    pq.write_table(pa.table({"text": pa.array(texts, pa.string())}), sink)
+    return sink.getvalue().to_pybytes()
+
+
+def folder(root, files):
+    for name, content in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(content)
+    return root
+
+
+def texts(entries):
+    return [each.text if isinstance(each, Page) else each.code for each in entries]
+
+
+SKIPPABLE = b"\x50\x2a\x4d\x18\x04\0\0\0abcd"
+
+
+@pytest.mark.parametrize("opening", [b"", SKIPPABLE])
+def test_every_frame_of_zstandard_is_read(tmp_path, opening):
+    path = tmp_path / "a.jsonl.zst"
+    path.write_bytes(opening + zstd.compress(line("a")) + opening + zstd.compress(line("b")))
+
+    assert texts(read_pages(path)) == ["a", "b"]
+
+
+def test_zstandard_that_is_cut_short_says_so(tmp_path):
+    path = tmp_path / "a.jsonl.zst"
+    path.write_bytes(zstd.compress(line("a")) + zstd.compress(line("b"))[:-4])
+
+    assert texts(read_pages(path)) == ["a", "damaged_source"]
+
+
+def test_a_window_of_gigabytes_is_refused_with_the_way_around(tmp_path):
+    path = tmp_path / "a.zst"
+    with zstd.open(path, "wb", options={zstd.CompressionParameter.window_log: 28}) as file:
+        file.write(line("a"))
+
+    with pytest.raises(ClassificoogleError, match="--long=31"):
+        list(read_pages(path))
+
+
+LAYOUTS = {
+    "Spark": {
+        "_SUCCESS": b"",
+        "._SUCCESS.crc": b"crc",
+        ".part-00001-c000.snappy.parquet.crc": b"crc",
+        "_temporary/0/part-00009.parquet": parquet("unfinished"),
+        "part-00000-c000.snappy.parquet": parquet(),
+        "part-00001-c000.snappy.parquet": parquet("a", "b"),
+    },
+    "Spark's JSON": {"part-0.json": b"", "part-1.json.gz": gzip.compress(line("a") + line("b"))},
+    "Spark's CSV": {"part-0.csv": b"text,label\n", "part-1.csv": b"text,label\na,A\nb,B\n"},
+    "Hugging Face": {
+        "README.md": b"<div>A card</div>",
+        ".gitattributes": b"*",
+        "dataset_infos.json": b'{"default": {}}',
+        "data/train-00000-of-00002.parquet": parquet("a"),
+        "data/train-00001-of-00002.parquet": parquet("b"),
+    },
+    "datatrove": {
+        "00000.jsonl.gz": gzip.compress(line("a")),
+        "00001.jsonl.zst": zstd.compress(line("b")),
+        "run/executor.json": b"{}",
+        "run/completions/00000": b"",
+        "run/stats/00000.json": b"[{}]",
+        "run/logs/task_00000.log": b"Done",
+    },
+}
+
+
+@pytest.mark.parametrize("writer", LAYOUTS)
+def test_a_folder_is_read_as_its_writer_meant_it(tmp_path, writer):
+    assert texts(read_pages(folder(tmp_path, LAYOUTS[writer]))) == ["a", "b"]
+
+
+@pytest.mark.parametrize("page", ["a.html", "a", "_drafts/a.html.gz"])
+def test_a_folder_with_a_page_stays_a_folder_of_pages(tmp_path, page):
+    folder(tmp_path, {"A/0.jsonl": line("a"), f"B/{page}": b"<p>A page"})
+
+    skip, found = read_pages(tmp_path)
+
+    assert (skip.code, found.html, found.label) == ("not_html", b"<p>A page", "B")
+
+
+def test_what_cannot_be_read_is_reported_and_holds_up_nothing(tmp_path):
+    files = {"0.parquet": parquet("a")[:-9], "1.jsonl": line("b"), "2.json.snappy": b"\0"}
+
+    assert texts(read_pages(folder(tmp_path, files))) == ["bad_source", "damaged_source", "b"]
+
+
+def test_a_delta_table_is_refused(tmp_path):
+    folder(tmp_path, {"0.parquet": parquet("deleted"), "_delta_log/0.json": b"{}"})
+
+    with pytest.raises(ClassificoogleError, match="Delta"):
+        list(read_pages(tmp_path))
+
+
+@pytest.mark.parametrize(("key", "choice"), [("category", None), ("kind", "kind")])
+def test_partition_folders_are_columns(tmp_path, key, choice):
+    files = {
+        f"{key}=A%2FB/split=test/0.parquet": parquet("a"),
+        f"{key}=C/split=train/0.json": line("b"),
+        f"{key}=__HIVE_DEFAULT_PARTITION__/split=train/0.json": line("c"),
+    }
+
+    pages = read_pages(folder(tmp_path, files), Columns(category=choice))
+
+    assert [(p.label, p.is_test) for p in pages] == [("A/B", True), ("C", False), ("", False)]
+    assert [dict(zip(r.names, r.cells, strict=True)) for r in read_records(tmp_path)][:2] == [
+        {"text": "a", key: "A/B", "split": "test"},
+        {"text": "b", key: "C", "split": "train"},
+    ]
+
+
+def test_a_hugging_face_test_split_is_held_out(tmp_path):
+    names = ("test", "train", "validation")
+    folder(tmp_path, {f"{name}-00000-of-00001.parquet": parquet(name) for name in names})
+
+    assert [page.labels.split for page in read_pages(tmp_path)] == ["test", "train", None]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "expected"),
+    [("*/*.jsonl", "ab"), ("**/*.jsonl", "ab"), ("**", "ab"), ("[y]", "b"), ("x/[1].jsonl", "a")],
+)
+def test_a_glob_reads_each_match_once(tmp_path, pattern, expected):
+    files = {"x/[1].jsonl": line("a"), "y/0.jsonl": line("b"), "_temporary/0.jsonl": line("c")}
+
+    assert texts(read_pages(folder(tmp_path, files) / pattern)) == list(expected)
+
+
+def test_a_glob_without_a_match_is_a_missing_file():
+    with pytest.raises(ClassificoogleError, match="no file"):
+        list(read_pages(Path("nothing/*.parquet")))
+
+
+def test_shards_of_links_can_be_crawled(tmp_path):
+    folder(tmp_path, {"label=A/0.csv": b"url\na.org\n", "label=B/0.json": b'{"url": "b.org"}'})
+
+    assert [(k.url, k.label) for k in read_links(tmp_path)] == [("a.org", "A"), ("b.org", "B")]
