@@ -17,7 +17,9 @@ LABEL_FIELDS = ("correction", "category")
 RANDOM, VARIED, UNCERTAIN = "random", "varied", "uncertain"
 CHOSEN_AS = (RANDOM, VARIED, UNCERTAIN, "suspect", "feedback")
 # What R, data frames, databases and spreadsheets write in a table for a missing value.
-MISSING_MARKS = frozenset(["NA", "<NA>", "NaN", "nan", "NULL", "null", "\\N", "#N/A", "N/A", "n/a"])
+MISSING_MARKS = frozenset(
+    r"NA <NA> NaN nan NULL null \N N/A n/a #N/A #DIV/0! #NAME? #NUM! #REF! #VALUE!".split()
+)
 
 # Terminal colours, control characters and zero-width spaces: unseen, so not part of a name.
 _UNSEEN = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")

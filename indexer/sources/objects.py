@@ -159,6 +159,10 @@ def _record(value: Object, origin: str, columns: Columns, use: Use) -> Record:
             keys[field], fields[field] = _key_for(choice, present) or choice, found
     if use is not Use.CRAWL and not {*keys, *columns.chosen} & {"html", "text"}:
         _find_content(value, keys, fields, origin, use)
+    if "url" not in {*keys, *columns.chosen} and (
+        use is Use.CRAWL or not {"html", "text"} & {*keys}
+    ):
+        _find_url(value, keys, fields)
     is_ours = _is_exported(value, origin)
     tiers: list[str] = []
     unused: list[str] = []
@@ -199,6 +203,14 @@ def _is_exported(value: Object, origin: str) -> bool:
             "Upgrade Classificoogle.",
         )
     return True
+
+
+def _find_url(value: Object, keys: dict[str, str], fields: Object) -> None:
+    """Where a record would have nothing else: the one key whose value is a whole address."""
+    texts = {key: each for key, each in value.items() if isinstance(each, str)}
+    found = [key for key, text in texts.items() if text.startswith(("http://", "https://"))]
+    if len(found) == 1:
+        keys["url"], fields["url"] = found[0], texts[found[0]]
 
 
 def _find_content(

@@ -26,7 +26,8 @@ _NO_SEPARATOR = "\x1f"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.I)
 _ONE_COLUMN = re.compile(r'\s*"?(?:url|html|text)"?[\r\n]', re.I)
 _SAMPLE_ROWS = 100
-_MAX_LINES_READ_AGAIN = 5_000_000
+_MAX_LINES_IN_ROW = 500_000
+_MAX_LINES_READ_AGAIN = 2_000_000
 _MAX_CELLS = 100_000
 # Inside quotes or not. More would fill the memory before the cells could be counted.
 _MAX_SEPARATORS = 4_000_000
@@ -193,7 +194,8 @@ class _Rows:
     def _is_too_much(self, line: str) -> bool:
         self._size += len(line)
         self._separators += line.count(self._separator)
-        return self._size >= MAX_RECORD_CHARACTERS or self._separators > _MAX_SEPARATORS
+        too_many = self._separators > _MAX_SEPARATORS or len(self._record) > _MAX_LINES_IN_ROW
+        return too_many or self._size >= MAX_RECORD_CHARACTERS
 
     def _requoted(self, line: str) -> str:
         """With the quotes of RFC 4180. A record goes on to another line only inside a quote."""

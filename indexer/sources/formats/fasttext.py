@@ -13,6 +13,7 @@ from classificoogle.indexer.sources.text import opening, read_lines
 # fastText's own example script leaves a comma after the label.
 _LABEL = re.compile(r"(?<!\S)__label__(\S+)(?: ,(?= ))?\s*")
 _JUDGED_LINES = 20
+_MOST_LABELS = 10_000
 
 
 class FastText(Format):
@@ -32,7 +33,7 @@ class FastText(Format):
     def read(self, source: Source, options: ReadOptions) -> Iterator[Record]:
         for number, line in enumerate(read_lines(source, options.columns.encoding, ""), start=1):
             origin = f"{source.name}:{number}"
-            if line is None:
+            if line is None or line.count("__label__") > _MOST_LABELS:
                 yield Record(Skip(origin, "too_large", "The line is too long to hold a page."))
             elif line.strip():
                 names, text = _LABEL.findall(line), _LABEL.sub("", line).strip()

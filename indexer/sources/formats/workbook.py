@@ -3,9 +3,10 @@
 import re
 import warnings
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from itertools import chain, islice
+from itertools import chain, compress, groupby, islice, repeat
+from operator import is_not, itemgetter
 from typing import Any
 from zipfile import BadZipFile, ZipFile
 
@@ -31,6 +32,7 @@ _DAMAGE = (
 _SHEET_ROWS = 1_048_576
 
 Cell = tuple[int, int]  # Row and column, from 1.
+_ROW = itemgetter(0)
 
 warnings.filterwarnings("ignore", module="openpyxl")  # About styles and such, which are not read.
 
@@ -120,14 +122,16 @@ def _rows(sheet: Any, reader: Any, name: str) -> Iterator[Row]:
         paths = {each.name: relation.target for each, relation in reader.parser.find_sheets()}
         links, merges = _links_and_merges(reader.archive, paths[sheet.title])
         merged: dict[int, tuple[int, Any]] = {}
-        for line, values in _filled_rows(sheet, max((at for _, at in links), default=0)):
-            plain = (storable(unescape(v)) if isinstance(v, str) else v for v in values)
-            cells = [_linked(value, links.get((line, at))) for at, value in enumerate(plain, 1)]
-            for at, cell in enumerate(cells, start=1):
-                if (line, at) in merges:
-                    merged[at] = (merges[line, at], cell)
-            while cells and cells[-1] is None:
-                cells.pop()
+        linked = {line: [at for _, at in group] for line, group in groupby(sorted(links), _ROW)}
+        starts = {line: [at for _, at in group] for line, group in groupby(sorted(merges), _ROW)}
+        for line, values in _filled_rows(sheet):
+            filled = {at: storable(unescape(v)) if isinstance(v, str) else v for at, v in values}
+            for at in linked.get(line, ()):
+                filled[at] = _linked(filled.get(at), links[line, at])
+            merged |= {at: (merges[line, at], filled.get(at)) for at in starts.get(line, ())}
+            cells: list[Any] = [None] * max(filled, default=0)
+            for at, cell in filled.items():
+                cells[at - 1] = cell
             # A category in a cell merged downwards belongs to every row beside it.
             for at, (last, cell) in merged.items():
                 if line <= last and cells:
@@ -138,22 +142,19 @@ def _rows(sheet: Any, reader: Any, name: str) -> Iterator[Row]:
         raise damaged(name, str(error)) from error
 
 
-def _filled_rows(sheet: Any, least_width: int) -> Iterator[tuple[int, Sequence[Any]]]:
-    """By number. openpyxl gives every row and column up to the last that has as much as a style."""
+def _filled_rows(sheet: Any) -> Iterator[tuple[int, Iterable[tuple[int, Any]]]]:
+    """Rows and values by number. openpyxl gives all up to the last that has as much as a style."""
     last = 0
     for line, values in enumerate(sheet.iter_rows(values_only=True), start=1):
         if values:
-            filled = (at for at, value in enumerate(values, start=1) if value is not None)
-            width = max(islice(filled, len(values) - values.count(None)), default=0)
+            filled = compress(enumerate(values, start=1), map(is_not, values, repeat(None)))
             last = line
-            yield line, values[: max(width, least_width)]
+            yield line, islice(filled, len(values) - values.count(None))
         elif line - last > _SHEET_ROWS:
             raise ValueError("a row beyond the end of a sheet")
 
 
-def _linked(value: Any, target: str | None) -> Any:
-    if target is None:
-        return value
+def _linked(value: Any, target: str) -> Hyperlink:
     link = Hyperlink(cell_text(value) or target)
     link.target = target
     return link

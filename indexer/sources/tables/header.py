@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.indexer.sources.columns import (
@@ -258,12 +258,17 @@ def _is_figure(cell: str) -> bool:
     return _FIGURE.fullmatch(cell) is not None
 
 
+@lru_cache(maxsize=1)
+def _plain_names(header: tuple[str, ...]) -> set[str]:
+    return set(map(plain_name, header)) - {""}
+
+
 def is_new_header(row: Sequence[str], before: Sequence[str]) -> bool:
     """Where files were joined end to end, the next may have other columns, or another order."""
     if "://" in "".join(row):
         return False
     names = set(map(plain_name, row)) - {""}
-    is_reordered = len(names) > 1 and names == set(map(plain_name, before)) - {""}
+    is_reordered = len(names) > 1 and names == _plain_names(tuple(before))
     has_both = names & {"html", "text", "url"} and names & {"category", "label", "class"}
     return bool(is_reordered or has_both) and not _holds_page(row)
 

@@ -25,6 +25,7 @@ from classificoogle.indexer.sources.text import CODE_FENCE
 # What a spreadsheet takes for the start of a formula. In CSV, an apostrophe before it says "text".
 FORMULA_SIGNS = ("=", "+", "-", "@", "\t", "\r")
 
+_MOST_NEW_HEADINGS = 200
 _SAMPLE_ROWS = 200
 _SAMPLE_CHARACTERS = 4_000_000
 
@@ -159,9 +160,10 @@ def _size(row: Row) -> int:
 
 
 def _is_header(cells: Sequence[Any], before: Sequence[str]) -> bool:
-    return all(cell is None or (isinstance(cell, str) and len(cell) < 100) for cell in cells) and (
-        is_new_header([cell or "" for cell in cells], before)
-    )
+    if not 1 < len(cells) <= max(len(before), _MOST_NEW_HEADINGS):
+        return False
+    is_short = all(cell is None or (isinstance(cell, str) and len(cell) < 100) for cell in cells)
+    return is_short and is_new_header([cell or "" for cell in cells], before)
 
 
 def _is_remark(cells: Sequence[Any], column_map: ColumnMap) -> bool:
@@ -197,4 +199,6 @@ def _address_or_text(cell: object) -> str:
 
 
 def _is_blank(cells: Sequence[Any]) -> bool:
-    return all(cell is None or (isinstance(cell, str) and not cell.strip()) for cell in cells)
+    if not all(isinstance(cell, str) and cell.isspace() for cell in filter(None, cells)):
+        return False
+    return 0 not in cells

@@ -131,7 +131,7 @@ def test_a_row_of_words_that_name_columns_is_data(write):
     assert pages(write("text,label,tag\nOur list,Links,Website\n")) == [("Our list", "Links")]
 
 
-@pytest.mark.parametrize("mark", ["NA", "NaN", "<NA>", "NULL", "\\N", "#N/A"])
+@pytest.mark.parametrize("mark", ["NA", "NaN", "<NA>", "NULL", "\\N", "#N/A", "#REF!"])
 def test_a_mark_for_a_missing_value_is_no_value(write, mark):
     path = write(f"html,text,category,site,split\n{mark},One,{mark},{mark},{mark}\n,Two,Baking,,")
 
@@ -317,6 +317,13 @@ def test_a_site_crawlers_export_is_a_list_of_links(write):
     path = write("Address,Content,Category\nhttp://a.test/,text/html; charset=UTF-8,Baking\n")
 
     assert "holds links, not pages" in refusal(read_pages, path)
+    assert brief(read_links(path), "url", "category") == [("http://a.test/", "Baking")]
+    assert to_classify(path) == [("http://a.test/", None)]
+
+
+def test_a_record_of_such_an_export_is_a_link_too(write):
+    path = write([{"Address": "http://a.test/", "Content": "text/html", "Category": "Baking"}])
+
     assert brief(read_links(path), "url", "category") == [("http://a.test/", "Baking")]
     assert to_classify(path) == [("http://a.test/", None)]
 
