@@ -4,6 +4,9 @@ BIN := .venv/bin
 # The environment that pip builds in takes the first of these in older pips, and the second in newer.
 INSTALL := PIP_CONSTRAINT=constraints.txt PIP_BUILD_CONSTRAINT=constraints.txt \
 	$(BIN)/python -m pip install --quiet
+# ONNX Runtime comes late to a new Python, and has no source package.
+NO_SEMANTIC = echo "Installed without the extra semantic, so category names and the general" \
+	"topics will not work. To try again, delete $@." >&2
 # Compiles the modules whose source has changed, since a stale one would hide the change.
 COMPILE := $(BIN)/python setup.py --quiet build_ext --inplace
 # A file's tests stay in one process, as they share its fixtures. WORKERS=0 starts no others.
@@ -61,12 +64,15 @@ $(BIN)/python:
 
 .venv/installed: pyproject.toml setup.py constraints.txt | $(BIN)/python
 	$(INSTALL) cython setuptools
-	$(INSTALL) --editable ".[parquet,pdf,semantic]" || { $(INSTALL) --editable . && echo \
+	$(INSTALL) --editable ".[parquet,pdf,semantic]" \
+		|| { $(INSTALL) --editable ".[parquet,pdf]" && $(NO_SEMANTIC); } \
+		|| { $(INSTALL) --editable . && echo \
 		"Installed without the extras, so Parquet and PDF files, category names and the" \
 		"general topics will not work. To try again, delete $@." >&2; }
 	touch $@
 
 .venv/installed-for-tests: pyproject.toml setup.py constraints.txt | $(BIN)/python
 	$(INSTALL) cython setuptools
-	$(INSTALL) --editable ".[datatrove,parquet,pdf,semantic,test]"
+	$(INSTALL) --editable ".[datatrove,parquet,pdf,semantic,test]" || { [ -z "$$CI" ] \
+		&& $(INSTALL) --editable ".[datatrove,parquet,pdf,test]" && $(NO_SEMANTIC); }
 	touch $@ .venv/installed

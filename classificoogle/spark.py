@@ -9,7 +9,7 @@ from classificoogle.domain.labels import some_of
 from classificoogle.domain.levels import tiers_of
 from classificoogle.domain.page import Page
 from classificoogle.indexer.outputs.table import Layout, giving_way
-from classificoogle.indexer.sources.columns import CONTENT_NAMES, NAMES, plain_name
+from classificoogle.indexer.sources.columns import CONTENT_NAMES, NAMES, is_text_name, plain_name
 from classificoogle.methods.model import Model, Options
 from classificoogle.reading.containers import page_of
 from classificoogle.reading.limits import MAX_PAGE_BYTES, check_size
@@ -47,13 +47,8 @@ _RESULT_TYPES = {
 }
 _KEPT = "kept"
 _READABLE = (types.StringType, types.BinaryType, types.NullType)
-# For each role, its column's usual names. A "page" is HTML or text as it looks.
-_USUAL_NAMES = {
-    "html": NAMES["html"],
-    "text": NAMES["text"],
-    "page": (CONTENT_NAMES,),
-    "url": NAMES["url"][:-1],  # A page's "domain" is not its address.
-}
+# A page's "domain" is not its address.
+_USUAL_NAMES = {"html": NAMES["html"], "text": NAMES["text"], "url": NAMES["url"][:-1]}
 
 
 def classify(
@@ -106,27 +101,30 @@ def classify(
 
 def _inputs(frame: DataFrame, chosen: dict[str, str | Column | None]) -> dict[str, Column]:
     """By role. Only these go to Python, so the user's columns are never converted."""
-    inputs = {
-        role: _chosen_column(frame, choice, role)
-        for role, choice in chosen.items()
-        if not (choice is None or (isinstance(choice, str) and not choice))
-    }
-    is_page_named = inputs.keys() & {"html", "text"}
+    choices = {r: c for r, c in chosen.items() if not (c is None or (isinstance(c, str) and not c))}
+    open_roles = ["url"] if choices.keys() - {"url"} else chosen
     readable = [field.name for field in frame.schema if isinstance(field.dataType, _READABLE)]
-    plain = {plain_name(name): name for name in reversed(readable)}
-    for role, ranks in _USUAL_NAMES.items():
-        if chosen.get(role) is not None or (is_page_named and role != "url"):
-            continue
-        found = [n if n in readable else plain[n] for rank in ranks for n in rank if n in plain]
-        if found and not (role == "page" and inputs.keys() & {"html", "text"}):
-            inputs[role] = _chosen_column(frame, found[0], "html" if role == "page" else role)
-    if not inputs.keys() - {"url"}:
-        raise ClassificoogleError(
-            "bad_columns",
-            f"The frame has no column of pages among {some_of(frame.columns, 20)}. Name it with "
-            "html_column or text_column. URLs are not fetched.",
-        )
-    return inputs
+    for role in open_roles:
+        if chosen[role] is None and (name := _usual_column(role, readable)):
+            choices[role] = name
+    inputs = {role: _chosen_column(frame, choice, role) for role, choice in choices.items()}
+    if inputs.keys() - {"url"}:
+        return inputs
+    for name in readable:
+        if is_text_name(name) or plain_name(name) in CONTENT_NAMES:
+            # HTML or text, as each value looks.
+            return inputs | {"page": _chosen_column(frame, name, "html")}
+    raise ClassificoogleError(
+        "bad_columns",
+        f"The frame has no column of pages among {some_of(frame.columns, 20)}. Name it with "
+        "html_column or text_column. URLs are not fetched.",
+    )
+
+
+def _usual_column(role: str, present: list[str]) -> str | None:
+    plain = {plain_name(name): name for name in reversed(present)}
+    usual = (name for rank in _USUAL_NAMES[role] for name in rank if name in plain)
+    return next((name if name in present else plain[name] for name in usual), None)
 
 
 def _chosen_column(frame: DataFrame, choice: str | Column, role: str) -> Column:
@@ -184,7 +182,8 @@ class _Step:
         def classificoogle_before_spark_4_1(*columns):  # type: ignore[no-untyped-def]
             import pandas
 
-            return pandas.DataFrame(self.rows(columns), dtype=object).reindex(columns=kind.names)
+            cells = [[row.get(field.name) for field in kind] for row in self.rows(columns)]
+            return pandas.DataFrame(cells, columns=[field.name for field in kind], dtype=object)
 
         kind = self.result_type
         if hasattr(functions, "arrow_udf"):
