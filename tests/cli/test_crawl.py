@@ -238,3 +238,16 @@ def wait_for_outcomes(engine, count):
                 return stored
         time.sleep(0.2)
     raise AssertionError("The crawl recorded too few outcomes.")
+
+
+def test_lists_that_each_count_from_one_keep_their_pages(cli, engine, sites, tmp_path):
+    site = sites.add({"/a": ROBOTS, "/b": KERNELS})
+    for name, category in (("a", "Robots"), ("b", "Linux")):
+        (tmp_path / f"{name}.csv").write_text(f"id,link,label\n1,{site.url(f'/{name}')},{category}")
+
+    _, second, again = (cli("crawl", "web", tmp_path / f"{name}.csv", *QUICK) for name in "abb")
+
+    assert labels(engine) == {site.url("/a"): "Robots", site.url("/b"): "Linux"}
+    assert "url from 'link'; category from 'label'; id from 'id'." in second.stderr
+    assert "another page has their id: 1." in second.stderr
+    assert "0 tried now, 1 finished before" in again.stderr

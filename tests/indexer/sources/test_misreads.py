@@ -15,6 +15,7 @@ from classificoogle.domain.labels import naming_notes
 from classificoogle.indexer.sources import Columns, read_links, read_pages, read_records
 from classificoogle.indexer.sources.account import Account
 from classificoogle.indexer.sources.directories import read_categories
+from tests.support.corpora import records
 from tests.support.sources import brief, write_workbook
 
 LONG = "Knead the dough and let it rise. " * 40
@@ -379,3 +380,14 @@ def test_a_small_file_of_countless_values_is_not_built_in_memory(write, name, pa
 
     assert found == codes
     assert peak < 7 * len(content)
+
+
+def test_swecore_keeps_its_category_na_as_json_and_as_a_table(shared, write):
+    rows = [(row["html"][:100], ";".join(row["category"])) for row in records("swecore")]
+    buffer = io.StringIO()
+    csv.writer(buffer).writerows([("html", "category"), *rows])
+
+    expected = labels(shared / "corpora/swecore.jsonl.xz")
+
+    assert "NA" in expected
+    assert labels(write(buffer.getvalue()), category_separator=";") == expected
