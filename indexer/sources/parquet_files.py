@@ -87,19 +87,22 @@ def _batch_rows(group: Any) -> int:
     for chunk in map(group.column, range(group.num_columns)):
         size = chunk.total_uncompressed_size
         is_suspect = size > _SUSPECT_RATIO * chunk.total_compressed_size
+        # A list may name the same entry of a dictionary again and again.
+        is_shared = chunk.has_dictionary_page and chunk.physical_type == "BYTE_ARRAY"
+        repeats = max(chunk.num_values // rows, 1) if is_shared else 1
         if (
             size > rows * MAX_RECORD_CHARACTERS
             or chunk.num_values > rows * _MOST_VALUES_IN_ROW
-            or (is_suspect and size > _MOST_SUSPECT_BYTES)
+            or (is_suspect and size * repeats > _MOST_SUSPECT_BYTES)
         ):
             raise ClassificoogleError(
                 "too_large", f"the column {chunk.path_in_schema[:40]!r} unpacks to too much"
             )
         total += size + 8 * chunk.num_values
         if is_suspect:
-            fitting = min(fitting, _BATCH_WORST_BYTES // size)
+            fitting = min(fitting, _BATCH_WORST_BYTES // (size * repeats))
         elif size > 0 and _is_all_dictionary(chunk):
-            fitting = min(fitting, max(_BATCH_WORST_BYTES // size, _FEW_ROWS))
+            fitting = min(fitting, max(_BATCH_WORST_BYTES // (size * repeats), _FEW_ROWS))
     return int(max(min(fitting, _BATCH_BYTES * rows // total), 1))
 
 

@@ -71,7 +71,7 @@ def _cell(value: object) -> object:
 def export_command(kind: str, name: str, file: Path) -> None:
     """Write a corpus or a model to one file.
 
-    A corpus becomes JSON Lines (compressed if FILE ends in .gz, .xz or .bz2), which `load` reads
+    A corpus becomes JSON Lines (packed if FILE ends in .gz, .zst, .xz or .bz2), which `load` reads
     back with its corrections. A model, NAME or NAME@VERSION, becomes a file that needs no engine.
     """
     from classificoogle.workflows.corpora import export_corpus

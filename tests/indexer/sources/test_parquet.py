@@ -111,10 +111,12 @@ def test_a_damaged_row_group_costs_its_own_rows(tmp_path):
     assert (entries[2].code, entries[2].message[:11]) == ("damaged_source", "Rows 3 to 4")
 
 
-def test_a_row_that_unpacks_to_too_much_is_not_unpacked(tmp_path):
-    zeros = pa.ListArray.from_arrays([0, 3_000_000], pa.repeat(False, 3_000_000))
+@pytest.mark.parametrize(("length", "count"), [(1, 3_000_000), (1_000_000, 200)])
+def test_a_row_that_unpacks_to_too_much_is_not_unpacked(tmp_path, length, count):
+    items = pa.DictionaryArray.from_arrays(pa.repeat(0, count), ["a" * length])
+    columns = {"text": ["a"], "list": pa.ListArray.from_arrays([0, count], items)}
 
-    [skip] = read_pages(write(tmp_path / "a.parquet", {"text": ["a"], "zeros": zeros}))
+    [skip] = read_pages(write(tmp_path / "a.parquet", columns, compression="zstd"))
 
     assert "unpacks to too much" in skip.message
 
