@@ -21,16 +21,10 @@ from classificoogle.service.routes.operations import operation_of
 from classificoogle.service.serving.state import Service
 from classificoogle.service.web import pages
 
-_MAX_FORM_FIELDS = 20
-
 
 def create_app(state: Service) -> Flask:
     app = Flask(__name__, static_folder=None)
-    app.config.update(
-        MAX_CONTENT_LENGTH=MAX_BODY_BYTES,
-        MAX_FORM_MEMORY_SIZE=MAX_BODY_BYTES,
-        MAX_FORM_PARTS=_MAX_FORM_FIELDS,
-    )
+    app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
     app.url_map.merge_slashes = False  # A problem document, not a redirect in HTML.
     app.extensions["classificoogle"] = state
     api = (classify, uploads, orders, jobs, models, versions, corpora, review, search, health)

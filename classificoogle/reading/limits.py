@@ -14,12 +14,12 @@ def check_size(size: int) -> None:
         raise too_large(f"is larger than {MAX_PAGE_BYTES // 2**20} MiB")
 
 
-def has_more_values(json: bytes, most: int) -> bool:
+def has_more_values(json: bytes | bytearray, most: int) -> bool:
     """Parsed, JSON of nothing but small values would take thirty times its size in memory."""
     return _most_values(json) > most and _most_values(_JSON_STRING.sub(b"", json, 2 * most)) > most
 
 
-def _most_values(json: bytes) -> int:
+def _most_values(json: bytes | bytearray) -> int:
     return json.count(b",") + json.count(b"[") + json.count(b":")
 
 

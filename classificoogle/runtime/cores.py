@@ -48,7 +48,7 @@ def _quota(folder: Path) -> float:
 
 
 def _cgroup_folders(proc: Path) -> Iterator[Path]:
-    groups = {}  # By controller. Version 2 names none.
+    groups: dict[str, Path] = {}  # By controller. Version 2 names none.
     for line in (proc / "cgroup").read_text().splitlines():
         _, controllers, group = line.split(":", 2)
         groups |= dict.fromkeys(controllers.split(","), Path(group))

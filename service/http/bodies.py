@@ -45,6 +45,10 @@ def receive_body(
     return body
 
 
+def body_bytes() -> int:
+    return cast(IncomingBody, request.input_stream).readable_bytes
+
+
 def raw_body(limit: int = MAX_BODY_BYTES) -> bytes:
     if limit != MAX_BODY_BYTES:
         request.max_content_length = limit  # For the message.

@@ -116,12 +116,12 @@ class Connection:
             if (body.length or 0) <= SMALL_BYTES:
                 yield from self._read_body(head, body, BodyWanted(SMALL_BYTES))
             answer = partial(self._answer, head, body)
-            outcome = yield Work(answer, body.size if body.is_whole else 0)
+            outcome = yield Work(answer, body.readable_bytes)
             if isinstance(outcome, BodyWanted):
                 yield from self._read_body(head, body, outcome)
                 if not (body.is_whole or body.failure):
                     body.failure = ClassificoogleError("too_large", "The body is too large.")
-                outcome = yield Work(answer, body.size if body.is_whole else 0)
+                outcome = yield Work(answer, body.readable_bytes)
         return bool(outcome)
 
     def _read_head(self) -> Steps[_Head]:

@@ -45,6 +45,11 @@ class IncomingBody:
         return self._spool.size
 
     @property
+    def readable_bytes(self) -> int:
+        """What the app can read of it now, which decides its lane."""
+        return self.size if self.is_whole else 0
+
+    @property
     def next_bytes(self) -> int:
         """The most to `feed` it now."""
         return _CHUNKED_READ_BYTES if self.length is None else self.length - self.size

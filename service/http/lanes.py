@@ -24,6 +24,7 @@ class Lane(NamedTuple):
 SMALL = Lane(2**17, threads=160, waiting=128)
 LANES = (SMALL, Lane(2**20, 20, 16), Lane(2**23, 2, 2), Lane(math.inf, 1, 1))
 
+_TIDIED_BYTES = 2**23
 _M_ARENA_MAX = -8
 
 
@@ -39,7 +40,9 @@ class Lanes:
 
     def submit(self, function: Callable[[], None], body_bytes: int) -> None:
         lane = lane_of(body_bytes)
-        self._pools[lane].submit(partial(_and_tidy, function) if lane is LANES[-1] else function)
+        self._pools[lane].submit(
+            partial(_and_tidy, function) if body_bytes > _TIDIED_BYTES else function
+        )
 
 
 def _and_tidy(function: Callable[[], None]) -> None:

@@ -130,8 +130,7 @@ def _explain(error: Exception) -> ClassificoogleError:
     if status == 413:
         return ClassificoogleError(
             "too_large",
-            f"A request may have {request.max_content_length:,} bytes, and a form "
-            f"{request.max_form_parts} fields. Send less at a time.",
+            f"A request may have {request.max_content_length:,} bytes. Send less at a time.",
         )
     if status is not None and status < 500:
         return ClassificoogleError("bad_request", "The request is malformed or was cut short.")

@@ -1,18 +1,19 @@
 """POST /classify and POST /classify/batch."""
 
 from contextlib import ExitStack
-from typing import Any
 
+import orjson
 from flask import Blueprint, Response
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page
 from classificoogle.fetching.fetcher import Fetched
 from classificoogle.methods.model import Model
+from classificoogle.reading.limits import MAX_PAGE_BYTES
 from classificoogle.reading.reader import read_page
 from classificoogle.service.http.result_list import ResultList
 from classificoogle.service.routes.operations import Json, Operation, validated
-from classificoogle.service.routes.page_bodies import requested_batch, requested_page
+from classificoogle.service.routes.page_bodies import Batch, requested_batch, requested_page
 from classificoogle.service.schemas.common import (
     BatchRequest,
     BatchResults,
@@ -73,22 +74,23 @@ def classify_batch() -> Response:
 
     URLs are fetched side by side. A page that fails has an error in its place; the others go on.
     """
-    options, entries = requested_batch()
+    batch = requested_batch()
     with ExitStack() as on_failure:
         results = ResultList()
         on_failure.callback(results.close)
-        _classify_all(service(), options, entries, results)
+        _classify_all(service(), batch, results)
         on_failure.pop_all()
     return results.response()
 
 
-def _classify_all(state: Service, options: Json, entries: list[Any], results: ResultList) -> None:
+def _classify_all(state: Service, batch: Batch, results: ResultList) -> None:
+    options, entries, names_models = batch
     links: dict[int, ClassifyRequest] = {}
     # Each name is looked up once, so that a switch of versions cannot split the batch.
     models: dict[str | None, Model] = {}
-    if not any(isinstance(entry, dict) and entry.get("model") for entry in entries):
+    if not names_models:
         models[options["model"]] = state.registry.get(options["model"])
-    for place, entry in enumerate(entries):
+    for place, entry in enumerate(map(orjson.loads, entries)):
         try:
             page = validated(ClassifyRequest, options | entry if type(entry) is dict else entry)
             if page.model not in models:
@@ -106,12 +108,14 @@ def _classify_all(state: Service, options: Json, entries: list[Any], results: Re
                 try:
                     results[place] = _result(state, models[links[place].model], links[place], got)
                 except ClassificoogleError as error:
-                    results[place] = _failure(entries[place], error)
+                    results[place] = _failure(orjson.loads(entries[place]), error)
 
 
 def _page(options: PageOptions, html: bytes | str | None, text: str | None) -> Page:
     if html is None and text is None and options.url is None:
         raise ClassificoogleError("bad_request", "Give html, text or a url.")
+    if len(options.url or "") > MAX_PAGE_BYTES:
+        raise ClassificoogleError("too_large", "The URL is longer than a page may be.")
     return Page(html, text, options.url)
 
 
@@ -125,7 +129,7 @@ def _result(
         options.strictness,
         evidence_for=options.evidence_for,
     )
-    size = len(page.html or page.text or "") if isinstance(page, Page) else 0
+    size = len(page.html or page.text or "") + len(page.url or "") if isinstance(page, Page) else 0
     with state.turn_of(size), state.reading:
         result = classifier.classify(page).to_dict()
         if options.include_text and not isinstance(page, ClassificoogleError):

@@ -2,14 +2,16 @@
 
 import re
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
+import orjson
 from flask import request
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.reading.decoding.encoding import decode
 from classificoogle.reading.decoding.sniffing import is_pdf
-from classificoogle.service.http.bodies import json_body, raw_body, receive_body
+from classificoogle.service.http.bodies import json_body, raw_body
+from classificoogle.service.http.forms import form_body
 from classificoogle.service.routes.operations import validated
 from classificoogle.service.schemas.common import (
     MAX_BATCH_PAGES,
@@ -35,14 +37,13 @@ def requested_page() -> tuple[PageOptions, bytes | str | None, str | None]:
         page = json_body(partial(_with_options, options))
         return page, page.html, page.text
     if media_type == "multipart/form-data":
-        receive_body()
-        page = validated(ClassifyRequest, query | request.form.to_dict(), strict=False)
-        uploads = [upload for _, upload in request.files.items(multi=True)]
-        if len(uploads) > 1:
+        form = form_body()
+        page = validated(ClassifyRequest, query | form.fields, strict=False)
+        if len(form.files) > 1:
             raise ClassificoogleError("bad_request", "Upload one file at a time.")
-        if not uploads:
+        if not form.files:
             return page, page.html, page.text
-        return page, *_content(uploads[0].read(), uploads[0].content_type or "")
+        return page, *_content(*form.files[0])
     if media_type == "application/x-www-form-urlencoded":  # What curl says unless told otherwise.
         raise ClassificoogleError(
             "unsupported_media_type",
@@ -72,11 +73,19 @@ def _content(body: bytes, content_type: str) -> tuple[bytes | str | None, str | 
     return decode(body, content_type) if ";" in content_type or is_pdf(body) else body, None
 
 
-def requested_batch() -> tuple[dict[str, Any], list[Any]]:
+class Batch(NamedTuple):
+    options: dict[str, Any]
+    # Each entry's JSON.
+    entries: list[bytes]
+    # Whether any entry has a `model` of its own.
+    names_models: bool
+
+
+def requested_batch() -> Batch:
     return json_body(_batch)
 
 
-def _batch(fields: Any) -> tuple[dict[str, Any], list[Any]]:
+def _batch(fields: Any) -> Batch:
     options = validated(Options, fields).model_dump()
     entries = fields.get("pages")
     if not isinstance(entries, list):
@@ -85,12 +94,16 @@ def _batch(fields: Any) -> tuple[dict[str, Any], list[Any]]:
         raise ClassificoogleError(
             "too_large", f"A batch may have {MAX_BATCH_PAGES:,} pages, not {len(entries):,}."
         )
-    return options, list(map(_trimmed, entries))
+    names_models = any(isinstance(entry, dict) and entry.get("model") for entry in entries)
+    return Batch(options, list(map(_packed, entries)), names_models)
 
 
-def _trimmed(entry: Any) -> dict[str, Any] | None:
-    """As valid or wrong as it was, without the lists and objects that would fill the memory."""
+def _packed(entry: Any) -> bytes:
+    """An entry as valid or wrong as it was, in JSON again.
+
+    Its lists and objects are left out, and as a `str` its page could be four times as large.
+    """
     if not isinstance(entry, dict):
-        return None
+        return b"null"
     given = ((name, entry[name]) for name in _FIELDS if name in entry)
-    return {name: [] if isinstance(value, list | dict) else value for name, value in given}
+    return orjson.dumps({name: [] if isinstance(v, list | dict) else v for name, v in given})

@@ -6,12 +6,13 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import cast
 
-from flask import current_app, request
+from flask import current_app
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.engine.connection.client import Engine
 from classificoogle.engine.corpus.store import Corpus, list_corpora
 from classificoogle.service.http.access import Access
+from classificoogle.service.http.bodies import body_bytes
 from classificoogle.service.http.lanes import LANES, Lane, lane_of
 from classificoogle.service.http.metrics import ServiceMetrics
 from classificoogle.service.serving.background import Background
@@ -82,7 +83,7 @@ class Service:
     @contextmanager
     def waiting(self) -> Iterator[None]:
         """Hold this while waiting for another host, so that waiting cannot take every thread."""
-        places = self._waiting[lane_of(request.content_length or 0)]
+        places = self._waiting[lane_of(body_bytes())]
         if not places.acquire(blocking=False):
             raise ClassificoogleError(
                 "busy", "Too many requests are waiting for other hosts. Try again in a moment."

@@ -7,6 +7,7 @@ import json
 import os
 import signal
 import time
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
 import openpyxl
@@ -191,6 +192,9 @@ def test_pages_are_loaded_from_each_format_and_no_name_leaves_its_folder(service
         (1, {"bad_record": 1}),
     ]
     assert [job["files"] for job in jobs] == [["skipped.csv"], [], ["skipped.csv"]]
+    assert jobs[2]["result"]["notes"] == [
+        "Read 2 records from a .jsonl: text from 'text'; category from 'category'."
+    ]
     corpus = service.get("/corpora/mixed").json()
     assert (corpus["categories"], corpus["unlabelled"]) == ({"Baking": 2, "Robots": 1}, 1)
     assert set(home.parent.glob("*")) == before
@@ -358,6 +362,14 @@ def test_a_file_that_is_too_large_or_no_file_is_refused_and_not_kept(service):
     assert problem(service.post("/uploads", data=b"")) == (422, "empty_source")
     assert problem(service.post("/uploads", files={"file": "a"})) == (415, "unsupported_media_type")
     assert set(settings.files().glob("uploads/*")) == before
+
+
+def test_large_uploads_at_once_are_all_stored_whole(service):
+    contents = [bytes([n]) * 1_500_000 for n in range(20)]
+    with ThreadPoolExecutor(len(contents)) as pool:
+        stored = list(pool.map(lambda data: service.post("/uploads", data=data).json(), contents))
+    for upload, content in zip(stored, contents, strict=True):
+        assert (settings.files() / "uploads" / upload["id"] / "content").read_bytes() == content
 
 
 def test_a_job_that_takes_too_much_memory_is_ended(service, sites, monkeypatch):

@@ -1,0 +1,235 @@
+"""The service under slow clients and large bodies: python -m benchmarks.clients [PART]
+
+It runs one worker with a small linear model, on Linux, and exits with 1 if a limit is passed.
+
+slow: beside 800 silent connections, 50 clients send their headers or their body a byte every 0.1 s,
+read a 6 MB answer at 10 kB a second, or never close after `Connection: close`. Those that never
+close come anew every second. For 10 s, `/health/live` and `/classify` are asked in turn, each time
+on a new connection. The limit is half a second.
+
+memory: each kind of body is posted to the worker, many at once, and then all kinds together. The
+figure is the worker's peak resident size, whose limit is 1 GB. Uploads need an engine in
+CLASSIFICOOGLE_ES_URL, and are left out without one.
+
+model: likewise for importing a linear model of 255 MiB. It runs only when named, since it can
+overload an engine with a heap of 1 GB.
+"""
+
+import argparse
+import gzip
+import json
+import os
+import socket
+import statistics
+import sys
+import tempfile
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from itertools import cycle, zip_longest
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+import numpy as np
+
+from benchmarks.scratch import scratch_engine
+from classificoogle import fit
+from classificoogle.engine.connection.cluster import Cluster
+from classificoogle.features.blocks.definitions import BLOCK_MASK
+from classificoogle.methods.file import Parts, pack
+from classificoogle.methods.model import Model
+from tests.support.corpora import STARTER
+from tests.support.service import ROBOT, running_service
+from tests.support.shapes import SHAPES
+from tests.support.slow_clients import (
+    Clients,
+    answer,
+    head,
+    peak_megabytes,
+    request,
+    reset_peak,
+    with_long_answer,
+)
+
+SILENT, SLOW_OF_A_KIND, SLOW_TO_CLOSE = 800, 12, 14
+SECONDS, MOST_SECONDS, MOST_MEGABYTES = 10, 0.5, 1000
+JSON, FORM = "application/json", "multipart/form-data; boundary=b"
+FILE = "application/octet-stream"
+QUICK = {"/health/live": head("/health/live", "GET"), "/classify": request()}
+
+
+class Posts(NamedTuple):
+    name: str
+    times: int
+    path: str
+    media_type: str
+    body: Callable[[], bytes]
+    encoding: str = "identity"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", nargs="?", choices=["slow", "memory", "model"])
+    part = parser.parse_args().part
+    paths = sorted(STARTER.glob("*/*.html"))
+    model = fit([path.read_bytes() for path in paths], [path.parent.name for path in paths])
+    with tempfile.TemporaryDirectory() as folder:
+        model.save(file := Path(folder, "small.model"))
+        env = {"CLASSIFICOOGLE_FILES": folder, "CLASSIFICOOGLE_LOG_LEVEL": "warning"}
+        passed = []
+        if part in (None, "slow"):
+            with running_service(file, env=env) as service:
+                passed.append(measure_waits(urlsplit(service.url).port))
+        if part != "slow":
+            engine = scratch_engine() if Cluster.from_settings() else nullcontext()
+            with engine, running_service(file, env=env) as service:
+                passed.append(measure_memory(service, rounds_of(part, model)))
+    print(f"Load average: {os.getloadavg()[0]:.1f}")
+    sys.exit(not all(passed))
+
+
+def measure_waits(port: int) -> bool:
+    print("| Beside | Route | Requests | Median ms | Longest ms |\n|---|---|--:|--:|--:|")
+    ask_in_turn(port, "nothing")
+    with Clients(port) as clients, slow_clients(clients):
+        return ask_in_turn(port, "slow and silent clients") < MOST_SECONDS
+
+
+def ask_in_turn(port: int, beside: str) -> float:
+    """The longest wait."""
+    waits: dict[str, list[float]] = {route: [] for route in QUICK}
+    end = time.monotonic() + SECONDS
+    while time.monotonic() < end:
+        for route, sent in QUICK.items():
+            started = time.perf_counter()
+            with Clients(port) as clients:
+                if answer(clients.open(sent))[0] != 200:
+                    sys.exit(f"{route} failed.")
+            waits[route].append(1000 * (time.perf_counter() - started))
+        time.sleep(0.02)
+    for route, each in waits.items():
+        median = statistics.median(each)
+        print(f"| {beside} | {route} | {len(each)} | {median:.1f} | {max(each):.0f} |", flush=True)
+    return max(map(max, waits.values())) / 1000
+
+
+@contextmanager
+def slow_clients(clients: Clients) -> Iterator[None]:
+    readers = [clients.open(with_long_answer(6)) for _ in range(SLOW_OF_A_KIND)]
+    for reader in readers:
+        reader.recv(1, socket.MSG_PEEK)  # Classifying for them is work, not slowness.
+    openings = [b"POST /classify HTTP/1.1\r\nCookie: ", head(length=99_999), head(length=2**25)]
+    senders = [clients.open(o) for o in openings for _ in range(2 * SLOW_OF_A_KIND // 3)]
+    for _ in range(SILENT):
+        clients.open()
+    over = threading.Event()
+
+    def dawdle() -> None:
+        for turn in cycle(range(10)):
+            for _ in range(SLOW_TO_CLOSE if turn == 0 else 0):
+                clients.open(request(Connection="close"))
+            for sender in senders:
+                sender.sendall(b"a")
+            for reader in readers:
+                reader.recv(1000)
+            if over.wait(0.1):
+                return
+
+    with ThreadPoolExecutor(1) as pool:
+        dawdling = pool.submit(dawdle)
+        try:
+            yield
+        finally:
+            over.set()
+        dawdling.result()
+
+
+def rounds_of(part: str | None, model: Model) -> dict[str, list[Posts]]:
+    if part == "model":
+        file = Posts("", 1, "/models/large/import", FILE, lambda: enlarged(model, 255 * 2**20))
+        return {"A model of 255 MiB": [file]}
+    kinds = kinds_of_body()
+    if Cluster.from_settings():
+        kinds.append(Posts("an upload of 300 MB", 3, "/uploads", FILE, lambda: bytes(3 * 10**8)))
+    return {f"{posts.times} of {posts.name}": [posts] for posts in kinds} | {"All of these": kinds}
+
+
+def measure_memory(service: Any, rounds: dict[str, list[Posts]]) -> bool:
+    print("| Posted at once | Statuses | Peak MB |\n|---|---|--:|")
+    [worker] = service.workers()
+    peaks = []
+    for name, posts in rounds.items():
+        reset_peak(worker.pid)
+        statuses = post_all(service, posts)
+        peaks.append(peak_megabytes(worker.pid))
+        print(f"| {name} | {dict(statuses)} | {peaks[-1]:.0f} |", flush=True)
+    return max(peaks) < MOST_MEGABYTES
+
+
+def post_all(service: Any, kinds: list[Posts]) -> Counter[int]:
+    def post(posts: Posts, body: bytes) -> int:
+        headers = {"Content-Type": posts.media_type, "Content-Encoding": posts.encoding}
+        return int(service.post(posts.path, data=body, headers=headers, timeout=900).status_code)
+
+    copies = [[(posts, posts.body())] * posts.times for posts in kinds]
+    mixed = [each for turn in zip_longest(*copies) for each in turn if each]
+    with ThreadPoolExecutor(len(mixed)) as pool:
+        return Counter(pool.map(lambda each: post(*each), mixed))
+
+
+def kinds_of_body() -> list[Posts]:
+    def batch(pages: list[dict[str, Any]]) -> Callable[[], bytes]:
+        return lambda: json.dumps({"pages": pages, "include_text": True}).encode()
+
+    def lists(count: int) -> Callable[[], bytes]:
+        return lambda: b'{"pages": [{"text": "robot", "x": [%b0]}]}' % (b"[[[]]]," * count)
+
+    def form(lines: bytes, content: bytes) -> Callable[[], bytes]:
+        opening = b'--b\r\nContent-Disposition: form-data; name="html"\r\n'
+        return lambda: opening + lines + b"\r\n" + content + b"\r\n--b--\r\n"
+
+    def long(field: str, size: int, **others: str) -> Callable[[], bytes]:
+        # One emoji makes a whole string four times as large, and half of one needs mending.
+        return lambda: batch([others | {field: "😀 \ud83d" + "robot " * (size // 6)}])()
+
+    padded = {"html": f"{ROBOT}<!--{'a' * 46_000}-->"}
+    long_text = {"text": "😀" + f" {'robotics' * 20}" * 55_000}
+    costliest = {"html": SHAPES["wide json"].make(10_000_000)["html"].decode()}
+    many, one = "/classify/batch", "/classify"
+    return [
+        Posts("a batch of 46 MB", 10, many, JSON, batch([padded] * 1000)),
+        Posts("an id of 66 MB", 2, many, JSON, long("id", 66_000_000, text="robot")),
+        Posts("a URL of 10 MB", 2, many, JSON, long("url", 10_000_000, text="robot")),
+        Posts("a text of 1 MB", 30, many, JSON, long("text", 1_000_000)),
+        Posts("the costliest page in 63 MB", 2, many, JSON, batch([costliest, *[long_text] * 6])),
+        Posts("126 kB of empty lists", 160, many, JSON, lists(18_000)),
+        Posts("1 MB of empty lists", 30, many, JSON, lists(149_000)),
+        Posts("63 MB of empty lists", 2, many, JSON, lists(9_000_000)),
+        Posts("a form of 60 MB", 2, one, FORM, form(b"", "😀".encode() + b"a" * 60_000_000)),
+        Posts("a form with 60 MB of headers", 2, one, FORM, form(b"ab:cd\r\n" * 8_500_000, b"a")),
+        Posts("200 MB in gzip", 10, one, JSON, lambda: gzip.compress(bytes(2 * 10**8)), "gzip"),
+    ]
+
+
+def enlarged(model: Model, size: int) -> bytes:
+    """A model file of that size: a real one, with further features that weigh nothing."""
+    state, arrays = model.parts
+    by_feature = {name: arrays[name] for name in ("keys", "rarities", "weights")}
+    room = size - len(pack(model.info, model.parts))
+    count = room // sum(array[0].nbytes for array in by_feature.values())
+    # They are of the last block, which has no centroids.
+    keys = np.linspace(0, 2**32 - 1, count, dtype=np.uint32) | BLOCK_MASK
+    order = np.argsort(np.append(arrays["keys"], keys), kind="stable")
+    for name, array in by_feature.items():
+        added = keys if name == "keys" else np.zeros((count, *array.shape[1:]), array.dtype)
+        by_feature[name] = np.concatenate([array, added])[order]
+    return pack(replace(model.info, version="v1"), Parts(state, arrays | by_feature))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,68 @@
+"""A multipart form.
+
+`request.form` has one limit for a part's content and for its headers, which take 40 times their
+size in memory.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from flask import request
+from werkzeug.exceptions import RequestEntityTooLarge
+from werkzeug.formparser import MultiPartParser
+from werkzeug.sansio.multipart import Data, Epilogue, Event, Field, File, MultipartDecoder, NeedData
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.reading.limits import check_size
+from classificoogle.service.http.bodies import receive_body
+
+MAX_FORM_FIELDS = 20
+
+_READ_BYTES = 2**16
+_HEADER_BYTES = 2**13
+
+
+class Form(NamedTuple):
+    fields: dict[str, str]
+    # Each one's content and media type.
+    files: list[tuple[bytes, str]]
+
+
+def form_body() -> Form:
+    form, content = Form({}, []), bytearray()
+    try:
+        for event in _events():
+            if isinstance(event, Field | File):
+                part, content = event, bytearray()
+                if len(str(part.headers)) > _HEADER_BYTES:
+                    raise RequestEntityTooLarge
+            elif isinstance(event, Data):
+                content += event.data
+                check_size(len(content))
+                if event.more_data:
+                    continue
+                if isinstance(part, File):
+                    form.files.append((bytes(content), part.headers.get("Content-Type", "")))
+                else:
+                    charset = MultiPartParser().get_part_charset(part.headers)
+                    form.fields.setdefault(part.name, content.decode(charset, "replace"))
+    except ValueError as error:
+        raise ClassificoogleError("bad_request", "The form is malformed or cut short.") from error
+    except RequestEntityTooLarge as error:
+        raise ClassificoogleError(
+            "too_large",
+            f"A form may have {request.max_content_length:,} bytes, and {MAX_FORM_FIELDS} fields "
+            f"with {_HEADER_BYTES:,} bytes of headers each. Send less at a time.",
+        ) from error
+    return form
+
+
+def _events() -> Iterator[Event]:
+    body = receive_body()
+    boundary = request.mimetype_params.get("boundary", "").encode("ascii")
+    decoder = MultipartDecoder(boundary, _READ_BYTES + _HEADER_BYTES, max_parts=MAX_FORM_FIELDS)
+    while not isinstance(event := decoder.next_event(), Epilogue):
+        if isinstance(event, NeedData):
+            decoder.receive_data(body.read(_READ_BYTES) or None)
+        else:
+            yield event
