@@ -199,7 +199,7 @@ def kinds_of_body() -> list[Posts]:
 
     padded = {"html": f"{ROBOT}<!--{'a' * 46_000}-->"}
     long_text = {"text": "😀" + f" {'robotics' * 20}" * 55_000}
-    costliest = {"html": SHAPES["wide json"].make(10_000_000)["html"].decode()}
+    costliest = {"html": SHAPES["deep unknown tags"].make(10_000_000)["html"].decode()}
     many, one = "/classify/batch", "/classify"
     return [
         Posts("a batch of 46 MB", 10, many, JSON, batch([padded] * 1000)),

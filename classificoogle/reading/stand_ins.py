@@ -8,6 +8,7 @@ import orjson
 from classificoogle.reading import zones as zone
 from classificoogle.reading.decoding.encoding import encode
 from classificoogle.reading.document import Document
+from classificoogle.reading.limits import has_more_values
 from classificoogle.reading.scanning.scanner import scan
 
 # In characters outside menus and links. A page with this many has content of its own.
@@ -17,6 +18,8 @@ _SHORTEST = 60
 # Shorter strings in JSON are labels, names and the like.
 _FEWEST_WORDS, _FEWEST_UNSPACED = 6, 20
 _MOST_STRINGS = 2000
+# JSON with more is data, and would take half a gigabyte to parse.
+_MOST_VALUES = 1_000_000
 _LONGEST_NOTICE = 400
 _NOTICE = re.compile(
     r"(?:java|(?<![a-z]))s[ck]ript|\bJS\b|browser|navig(?:ateur|ador)|navegador|cookie"
@@ -63,6 +66,8 @@ def _is_notice(text: str) -> bool:
 
 def _prose_in_json(data: bytes) -> bytes:
     """Its sentences as paragraphs of HTML, which they may be already."""
+    if has_more_values(data, _MOST_VALUES):
+        return b""
     try:
         strings = _strings(orjson.loads(data.decode(errors="replace")))
     except orjson.JSONDecodeError:

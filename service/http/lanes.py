@@ -25,7 +25,9 @@ SMALL = Lane(2**17, threads=160, waiting=128)
 LANES = (SMALL, Lane(2**20, 20, 16), Lane(2**23, 2, 2), Lane(math.inf, 1, 1))
 
 _TIDIED_BYTES = 2**23
-_M_ARENA_MAX = -8
+# glibc would keep freed blocks of up to 32 MiB, in eight heaps a core. Its `mallopt` takes these.
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+_MALLOC_OPTIONS = {_M_ARENA_MAX: 2, _M_MMAP_THRESHOLD: 3 * 2**20, _M_TRIM_THRESHOLD: 2**24}
 
 
 def lane_of(body_bytes: int) -> Lane:
@@ -35,8 +37,8 @@ def lane_of(body_bytes: int) -> Lane:
 class Lanes:
     def __init__(self) -> None:
         self._pools = {lane: ThreadPoolExecutor(lane.threads) for lane in LANES}
-        # glibc would keep freed memory in eight heaps a core. Under the GIL they gain nothing.
-        _call_glibc("mallopt", _M_ARENA_MAX, 2)
+        for option, value in _MALLOC_OPTIONS.items():
+            _call_glibc("mallopt", option, value)
 
     def submit(self, function: Callable[[], None], body_bytes: int) -> None:
         lane = lane_of(body_bytes)
@@ -46,6 +48,7 @@ class Lanes:
 
 
 def _and_tidy(function: Callable[[], None]) -> None:
+    _call_glibc("malloc_trim", 0)
     function()
     gc.collect()
     _call_glibc("malloc_trim", 0)

@@ -195,6 +195,15 @@ def test_many_large_bodies_at_once_take_the_memory_of_one(service):
 
 
 @on_linux
+def test_json_within_a_page_does_not_expand_without_bound(service):
+    [worker] = service.workers()
+    before = reset_peak(worker.pid)
+    page = f"<title>Robot arm</title><script type=application/json>[{'[],' * 3_000_000}0]</script>"
+    assert service.post("/classify", data=page).json()["category"] == "Robotics"
+    assert peak_megabytes(worker.pid) - before < 200
+
+
+@on_linux
 def test_json_that_expands_is_not_kept_while_its_request_waits(service, clients):
     [worker] = service.workers()
     with Sites() as sites:
