@@ -23,6 +23,7 @@ from classificoogle.engine.corpus.variants import (
     variant_index,
     variant_texts,
 )
+from classificoogle.indexer.sources.account import Account
 from classificoogle.reading.cleaning import FirstRecords, clean, keys_to_look_up
 from classificoogle.reading.document import Document
 from classificoogle.runtime.parallel import batched, core_count, ordered_map
@@ -54,15 +55,7 @@ class LoadSummary:
     # In the whole corpus: pages set aside for one with the same text and another label.
     conflicts: Skips = field(default_factory=Skips)
     # Pages that were stored, but not in the way that their record would suggest.
-    surprises: Skips = field(default_factory=Skips)
-
-    @property
-    def notes(self) -> list[str]:
-        firsts = {each.code: each for each in reversed(self.surprises.examples)}
-        return [
-            f"{firsts[code].message}: {count:,}. The first is {firsts[code].origin}."
-            for code, count in self.surprises.counts.items()
-        ]
+    surprises: Account = field(default_factory=Account)
 
 
 class _Ready(NamedTuple):
@@ -113,9 +106,9 @@ class Loader:
     def _identified(self, ready: _Ready, stored: Mapping[str, Page]) -> _Ready:
         page = self._first.identified(ready.page, stored)
         if page.id != ready.page.id and page.id == page.url:
-            self.summary.surprises.add(Skip(page.origin, "id_taken", ID_TAKEN))
+            self.summary.surprises.note(ID_TAKEN, page.origin)
         elif (old := stored.get(page.key)) and _inherits_unchecked(page, old):
-            self.summary.surprises.add(Skip(page.origin, "correction_kept", _CORRECTION_KEPT))
+            self.summary.surprises.note(_CORRECTION_KEPT, page.origin)
         return ready._replace(page=page, fields=ready.fields | {"id": page.id})
 
     async def _add(self, ready: _Ready | Skip, on_stored: OnStored | None = None) -> None:

@@ -63,4 +63,4 @@ def load(
     failures += filter(None, [account.failure])
     if failures:
         error = ClassificoogleError(failures[0].code, "\n".join(map(str, failures)))
-    return LoadReport(loaded, corpus.summary(), error, account.lines + loaded.notes)
+    return LoadReport(loaded, corpus.summary(), error, account.lines + loaded.surprises.lines)

@@ -76,12 +76,13 @@ def test_a_second_file_that_counts_from_one_replaces_nothing(engine):
         (0, 2),
         (0, 1),
     ]
-    assert summary.notes[0].endswith("another page has their id: 1. The first is b:1.")
+    assert summary.surprises.lines[0].endswith("another page has their id: 1. The first is b:1.")
     assert held(corpus) == {
         "1": ("Knead it more", "Bread"),
         "https://b.test/": ("Prune the roses", "Garden"),
     }
-    assert "keep a correction: 1." in load_pages(corpus, [replace(SECOND, url=None)]).notes[0]
+    unchecked = load_pages(corpus, [replace(SECOND, url=None)])
+    assert "keep a correction: 1." in unchecked.surprises.lines[0]
 
 
 def test_a_link_gives_up_an_id_that_another_link_or_page_has():
