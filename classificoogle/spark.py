@@ -28,23 +28,17 @@ try:
     import pyarrow as pa
     from pyspark.errors import AnalysisException
     from pyspark.sql import Column, DataFrame, functions, types
+
+    from classificoogle.indexer.outputs.parquet import result_type
 except ImportError as error:
     raise ImportError(f'{error}. In the checkout, run: pip install ".[spark]"') from error
 
 __all__ = ["classify"]
 
-_TEXT, _NUMBER = pa.string(), pa.float64()
-_RESULT_TYPES = {
-    "category": _TEXT,
-    "confidence": _NUMBER,
-    "uncertain": pa.bool_(),
-    "error": _TEXT,
-    "scores": pa.list_(pa.struct({"category": _TEXT, "score": _NUMBER})),
-    "evidence": pa.list_(pa.struct({"term": _TEXT, "where": _TEXT, "weight": _NUMBER})),
-    "uncertain_because": _TEXT,
-    "categories": pa.list_(_TEXT),
-    "reliable_category": _TEXT,
-}
+_RESULTS = (
+    *("category", "confidence", "uncertain", "error", "scores", "evidence"),
+    *("uncertain_because", "categories", "reliable_category"),
+)
 _KEPT = "kept"
 _READABLE = (types.StringType, types.BinaryType, types.NullType)
 # A page's "domain" is not its address.
@@ -92,7 +86,7 @@ def classify(
     )
     # As bytes, since a Spark string may hold invalid UTF-8. One past the limit shows a page's size.
     cut = (each.cast("binary").substr(1, MAX_PAGE_BYTES + 1) for each in inputs.values())
-    names = [giving_way(prefix + field.name, frame.columns) for field in step.result_type]
+    names = [giving_way(prefix + field.name, frame.columns) for field in step.row_type]
     # Expanded by a generator, or the optimizer would classify again for a later filter on a result.
     results = functions.inline(functions.array(step.as_udf()(*cut))).alias(*names)
     labelled = frame.select("*", results)
@@ -167,10 +161,10 @@ class _Step:
     is_binary: dict[str, bool]
 
     @property
-    def result_type(self) -> Any:
+    def row_type(self) -> Any:
         wanted = {"scores": self.options.top, "evidence": self.options.explain}
-        fields = {name: kind for name, kind in _RESULT_TYPES.items() if wanted.get(name, True)}
-        fields |= dict.fromkeys(self.tiers, _TEXT)
+        names = [name for name in (*_RESULTS, *self.tiers) if wanted.get(name, True)]
+        fields = {name: result_type(name) for name in names}
         return pa.struct(fields | ({_KEPT: pa.bool_()} if self.rules else {}))
 
     def as_udf(self) -> Any:
@@ -185,7 +179,7 @@ class _Step:
             cells = [[row.get(field.name) for field in kind] for row in self.rows(columns)]
             return pandas.DataFrame(cells, columns=[field.name for field in kind], dtype=object)
 
-        kind = self.result_type
+        kind = self.row_type
         if hasattr(functions, "arrow_udf"):
             return functions.arrow_udf(classificoogle, from_arrow_type(kind))
         return functions.pandas_udf(classificoogle_before_spark_4_1, from_arrow_type(kind))

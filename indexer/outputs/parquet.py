@@ -28,6 +28,10 @@ _RESULT_TYPES = {
 }
 
 
+def result_type(name: str) -> Any:
+    return _RESULT_TYPES.get(name.rstrip("_0123456789"), pa.string())
+
+
 class _Group(NamedTuple):
     # The user's columns by their places: Arrow arrays, or lists of values.
     columns: dict[int, Any]
@@ -39,10 +43,7 @@ class ParquetTable(LabelledTable):
 
     def __init__(self, spool: IO[bytes], layout: Layout) -> None:
         super().__init__(spool, layout)
-        self._result_types = [
-            _RESULT_TYPES.get(name.rstrip("_0123456789"), pa.string())
-            for name in layout.result_names
-        ]
+        self._result_types = list(map(result_type, layout.result_names))
         self._groups = 0
         # For each place: the fields that it came as, with None for values without a type.
         self._fields: dict[int, list[Any]] = {}
