@@ -78,7 +78,9 @@ class Layout:
                 cells += (other["category"], round(other["score"], _DECIMALS))
         cells += [None] * (len(self.result_names) - self.settles - len(cells))
         if self.settles:
-            labelled = record.entry.categories if isinstance(record.entry, Page) else ()
+            page = record.entry if isinstance(record.entry, Page) else Page()
+            # A group's name is a guess too, and the model's is the better one.
+            labelled = () if page.grouped and not page.labels.correction else page.categories
             cells.append(Names(labelled or answer.get("categories", ())))
         return cells
 
