@@ -12,10 +12,10 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.engine.connection.client import Engine
 from classificoogle.engine.connection.failures import EngineError, unavailable
 from classificoogle.engine.models import ModelStore
+from classificoogle.engine.watched import SILENCE_SECONDS, WatchedEngine
 from classificoogle.methods.model import Model
 from classificoogle.service.serving.cache import ModelCache
 from classificoogle.service.serving.selection import Selection
-from classificoogle.service.serving.watched_engine import SILENCE_SECONDS, WatchedEngine
 
 POLL_SECONDS = 1
 _RETRY_SECONDS = 60

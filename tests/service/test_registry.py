@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor, wait
 import pytest
 
 from classificoogle.engine.models import ModelStore
+from classificoogle.engine.watched import SILENCE_SECONDS
 from classificoogle.methods.contract import Recipe
-from classificoogle.service.serving.watched_engine import SILENCE_SECONDS
 from tests.support.engine_proxy import EngineProxy, Reply
 from tests.support.relay import Relay
 from tests.support.service import (
