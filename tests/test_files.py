@@ -30,7 +30,9 @@ with atomic_write(Path(sys.argv[1])) as stream:
 
 
 @pytest.mark.parametrize("drafts", ["nameless", "named"])
-def test_a_killed_writer_s_draft_goes_but_a_live_one_s_stays(tmp_path, drafts):
+def test_a_killed_writer_s_draft_goes_but_a_live_one_s_stays(tmp_path, monkeypatch, drafts):
+    if drafts == "named":
+        monkeypatch.delattr(os, "O_TMPFILE", raising=False)
     path = tmp_path / "out[1].jsonl"
 
     def files_after_a_write():

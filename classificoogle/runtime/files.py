@@ -25,9 +25,9 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
     check_writable(path)
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".{target.name}.{secrets.randbelow(10**9)}.part")
-    remove_drafts(target.parent, target.name)
     try:
-        nameless = _nameless_file(target.parent)
+        if not (nameless := _nameless_file(target.parent)):
+            remove_drafts(target.parent, target.name)
         with nameless or draft.open("xb") as stream:
             try:
                 _lock(stream)

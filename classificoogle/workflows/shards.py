@@ -57,7 +57,7 @@ class ShardsSummary:
 
     @property
     def is_complete(self) -> bool:
-        return not (self.failed or self.leftovers)
+        return not (self.failed or self.unread or self.leftovers)
 
 
 class _Written(NamedTuple):
@@ -108,7 +108,8 @@ def classify_shards(
                 summary.written += 1
                 summary.unsettled += outcome.unsettled
         summary.leftovers = leftovers(folder, targets, signature)
-        mark_complete(folder, summary.is_complete and summary.pages.classified > 0)
+        is_final = summary.is_complete and not summary.unsettled
+        mark_complete(folder, is_final and summary.pages.classified > 0)
     return summary
 
 

@@ -163,7 +163,7 @@ def _record(value: Object, origin: str, columns: Columns, use: Use) -> Record:
         use is Use.CRAWL or not {"html", "text"} & {*keys}
     ):
         _find_url(value, keys, fields)
-    is_ours = _is_exported(value, origin)
+    is_ours = _is_exported(value, origin, use)
     tiers: list[str] = []
     unused: list[str] = []
     if use is not Use.CLASSIFY:
@@ -187,7 +187,7 @@ def _record(value: Object, origin: str, columns: Columns, use: Use) -> Record:
     return Record(page, names, [value[key] for key in names], html, used)
 
 
-def _is_exported(value: Object, origin: str) -> bool:
+def _is_exported(value: Object, origin: str, use: Use) -> bool:
     """Users have keys named "format" and "correction" too. Ours open with the format and an id."""
     version = value.get("format")
     if type(version) is not int or version < 1 or not isinstance(value.get("id"), str):
@@ -196,7 +196,7 @@ def _is_exported(value: Object, origin: str) -> bool:
     is_reordered = value.keys() <= _EXPORTED and not value.keys().isdisjoint(_ONLY_EXPORTED)
     if tuple(value)[:2] != ("format", "id") and not is_reordered:
         return False
-    if version > FORMAT:
+    if version > FORMAT and use is not Use.CLASSIFY:
         raise ClassificoogleError(
             "unsupported_format",
             f"{origin} uses corpus format {version}, which this release does not know. "
@@ -244,6 +244,7 @@ def _find_labels(
     if columns.tiers:
         tiers, named = [_key_for(choice, tuple(value)) or choice for choice in columns.tiers], []
     elif candidates := category_names(named, has_tiers=bool(tiers)):
+        candidates = [key for key in candidates if value[key] not in (None, [])] or candidates[:1]
         if len({_rank(key) for key in candidates}) > 1:
             raise ClassificoogleError(
                 "bad_columns",

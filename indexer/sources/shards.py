@@ -20,7 +20,8 @@ from classificoogle.indexer.sources.streams import printable, suffix_of
 _SUFFIXES = (*parquet.SUFFIXES, ".jsonl", ".ndjson", ".json", ".warc", ".wet", ".csv", ".tsv")
 # What Hugging Face and datatrove keep beside the data.
 _ABOUT_THE_DATA = re.compile(
-    r"(?:readme|licen[cs]e|citation|notice)\b.*|.*\.(?:md|py|log|ya?ml|crc|md5|sha\d+)"
+    r"(?:readme|licen[cs]e|citation|notice)(?:\.(?:txt|rst|cff|bib))?"
+    r"|.*\.(?:md|py|log|ya?ml|crc|md5|sha\d+)"
     r"|(?:dataset_infos?|dataset_dict|state|executor|ranks_to_run|stats)\.json",
     re.I,
 )
@@ -54,6 +55,8 @@ def find_shards(path: Path) -> Shards | None:
     files: dict[Path, Shard] = {}
     others: list[Skip] = []
     for match in found:
+        if match.is_file() and _is_about_the_data(root, match.relative_to(root)):
+            continue
         inner = _in_folder(match) if match.is_dir() and path.name != "**" else None
         others += inner.others if inner else ()
         if inner or not (match.is_dir() and path.name == "**"):
@@ -89,7 +92,7 @@ def _in_folder(root: Path) -> Shards | None:
         is_shard = suffix_of(found.name) in _SUFFIXES
         if is_saved_page(found, by_name_alone=is_shard):
             return None
-        if _is_bookkeeping(root, relative):
+        if any(map(_is_private, relative.parts)) or _is_about_the_data(root, relative):
             continue
         if is_shard:
             files.append(Shard(found, partition_of(relative)))
@@ -109,8 +112,8 @@ def _is_private(name: str) -> bool:
     return name.startswith("_") and "=" not in name
 
 
-def _is_bookkeeping(root: Path, relative: Path) -> bool:
-    if any(map(_is_private, relative.parts)) or _ABOUT_THE_DATA.fullmatch(relative.name):
+def _is_about_the_data(root: Path, relative: Path) -> bool:
+    if _ABOUT_THE_DATA.fullmatch(relative.name):
         return True
     return any(
         folder.name in _DATATROVE_LOGS and (root / folder.parent / "executor.json").exists()

@@ -9,7 +9,6 @@ from itertools import islice
 
 from classificoogle.domain.page import Page
 from classificoogle.indexer.sources.columns import Columns
-from classificoogle.indexer.sources.contents import holds_markup
 from classificoogle.indexer.sources.formats.page import file_record
 from classificoogle.indexer.sources.records import Record, Use, looks_like_url
 from classificoogle.indexer.sources.registry import Format, Match, ReadOptions
@@ -141,6 +140,7 @@ class _Rows:
         self._record: list[tuple[int, str | None]] = []
         self._size = self._separators = 0
         self._width = 1
+        self._widths: Counter[int] = Counter()
         self._has_backslashes = False
 
     def __iter__(self) -> Iterator[Row]:
@@ -163,7 +163,9 @@ class _Rows:
     def _row(self, line: int, cells: list[str]) -> Row:
         if len(cells) > _MAX_CELLS:
             return Row(line, [], ("too_large", "The row has too many cells."))
-        self._width = len(cells) or self._width
+        if cells:
+            self._widths[len(cells)] += 1
+            self._width = len(cells)
         return Row(line, cells)
 
     def _split(self, line: str | None) -> list[str]:
@@ -175,7 +177,7 @@ class _Rows:
             return False
         links = set()
         for cells in (self._split(line) for _, line in lines if (line or "").strip("\r\n")):
-            if len(cells) != width or (not cells[0] and holds_markup(cells[1])):
+            if len(cells) != width or not cells[0]:  # Else a line is only indented.
                 return False
             links.add(any(map(looks_like_url, cells)))
         return len(links) == 1
@@ -218,7 +220,7 @@ class _Rows:
             width = len(next(self._reader(self._feed(), strict=True)))
         except csv.Error:
             width = 0
-        self._has_backslashes = width > 0 and self._width in (1, width)
+        self._has_backslashes = width > 0 and (self._width == 1 or self._widths[width] > 0)
         self._again.extendleft(reversed(self._record))
         self._read_again += len(self._record)
         if not self._has_backslashes:

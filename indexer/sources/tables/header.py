@@ -270,7 +270,9 @@ def is_new_header(row: Sequence[str], before: Sequence[str]) -> bool:
     names = set(map(plain_name, row)) - {""}
     is_reordered = len(names) > 1 and names == _plain_names(tuple(before))
     has_both = names & {"html", "text", "url"} and names & {"category", "label", "class"}
-    return bool(is_reordered or has_both) and not _holds_page(row)
+    # Two words that share no name with the header may as well be a text and its category.
+    is_related = not before or names & _plain_names(tuple(before))
+    return bool(is_reordered or (has_both and is_related)) and not _holds_page(row)
 
 
 def find_header(rows: Rows, columns: Columns) -> tuple[int, Sequence[str]]:

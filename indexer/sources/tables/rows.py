@@ -152,7 +152,10 @@ class _Table:
             hint = "" if self._options.columns.missing else " (the option `missing` '' keeps it)"
             self._options.note(f"Rows whose {field} is {mark!r}, taken for none{hint}", origin)
             return ""
-        return whole_number(text) if field == "category" and conventions.are_whole else text
+        if field == "category" and conventions.are_whole and whole_number(text) != text:
+            self._options.note("Categories such as 1.0, taken for whole numbers", origin)
+            return whole_number(text)
+        return text
 
 
 def _size(row: Row) -> int:
