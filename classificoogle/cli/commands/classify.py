@@ -40,6 +40,7 @@ _SHARDS_SHOWN = 10
 @click.option("--json", "as_json", is_flag=True, help="Print one line of JSON for each page.")
 @click.option(
     "--output",
+    type=click.Path(),  # As a string, which keeps the slash that marks a folder.
     metavar="FILE|FOLDER",
     help="Write the input's columns and the results to a .csv, .xlsx, .parquet or .jsonl file, "
     "perhaps with .gz or .zst; or to a folder, one shard for each of the input. "
