@@ -4,13 +4,16 @@ BIN := .venv/bin
 # The environment that pip builds in takes the first of these in older pips, and the second in newer.
 INSTALL := PIP_CONSTRAINT=constraints.txt PIP_BUILD_CONSTRAINT=constraints.txt \
 	$(BIN)/python -m pip install --quiet
+# ONNX Runtime comes late to a new Python, and has no source package.
+NO_SEMANTIC = echo "Installed without the extra semantic, so category names and the general" \
+	"topics will not work. To try again, delete $@." >&2
 # Compiles the modules whose source has changed, since a stale one would hide the change.
 COMPILE := $(BIN)/python setup.py --quiet build_ext --inplace
 # A file's tests stay in one process, as they share its fixtures. WORKERS=0 starts no others.
 WORKERS ?= 2
 PYTEST := $(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo test quick-test lint types docs compile clean
+.PHONY: demo test quick-test spark lint types docs compile clean
 
 demo: .venv/installed
 	$(COMPILE)
@@ -23,6 +26,11 @@ test: .venv/installed-for-tests
 quick-test: .venv/installed-for-tests
 	$(COMPILE)
 	$(PYTEST) -m "not slow"
+
+# For the Spark tests, which skip without it. Its Java is the local engine's, from conda-forge.
+spark: .venv/installed-for-tests
+	$(INSTALL) pyspark
+	$(BIN)/python -m classificoogle.engine.local.installation .venv/java "openjdk 21.*"
 
 lint: .venv/installed-for-tests
 	$(COMPILE)
@@ -56,12 +64,15 @@ $(BIN)/python:
 
 .venv/installed: pyproject.toml setup.py constraints.txt | $(BIN)/python
 	$(INSTALL) cython setuptools
-	$(INSTALL) --editable ".[pdf,semantic]" || { $(INSTALL) --editable . && echo \
-		"Installed without the extras pdf and semantic, so PDF files, category names and the" \
+	$(INSTALL) --editable ".[parquet,pdf,semantic]" \
+		|| { $(INSTALL) --editable ".[parquet,pdf]" && $(NO_SEMANTIC); } \
+		|| { $(INSTALL) --editable . && echo \
+		"Installed without the extras, so Parquet and PDF files, category names and the" \
 		"general topics will not work. To try again, delete $@." >&2; }
 	touch $@
 
 .venv/installed-for-tests: pyproject.toml setup.py constraints.txt | $(BIN)/python
 	$(INSTALL) cython setuptools
-	$(INSTALL) --editable ".[pdf,semantic,test]"
+	$(INSTALL) --editable ".[datatrove,parquet,pdf,semantic,test]" || { [ -z "$$CI" ] \
+		&& $(INSTALL) --editable ".[datatrove,parquet,pdf,test]" && $(NO_SEMANTIC); }
 	touch $@ .venv/installed

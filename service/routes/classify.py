@@ -1,14 +1,19 @@
 """POST /classify and POST /classify/batch."""
 
-from flask import Blueprint
+from contextlib import ExitStack
+
+import orjson
+from flask import Blueprint, Response
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page
 from classificoogle.fetching.fetcher import Fetched
 from classificoogle.methods.model import Model
+from classificoogle.reading.limits import MAX_PAGE_BYTES
 from classificoogle.reading.reader import read_page
+from classificoogle.service.http.result_list import ResultList
 from classificoogle.service.routes.operations import Json, Operation, validated
-from classificoogle.service.routes.page_bodies import requested_batch, requested_page
+from classificoogle.service.routes.page_bodies import Batch, requested_batch, requested_page
 from classificoogle.service.schemas.common import (
     BatchRequest,
     BatchResults,
@@ -64,20 +69,28 @@ def classify() -> Json:
     answer=BatchResults,
     other_bodies={"application/json": BatchRequest},
 )
-def classify_batch() -> Json:
+def classify_batch() -> Response:
     """Classify many pages.
 
     URLs are fetched side by side. A page that fails has an error in its place; the others go on.
     """
-    state = service()
-    options, entries = requested_batch()
-    results: dict[int, Json] = {}
+    batch = requested_batch()
+    with ExitStack() as on_failure:
+        results = ResultList()
+        on_failure.callback(results.close)
+        _classify_all(service(), batch, results)
+        on_failure.pop_all()
+    return results.response()
+
+
+def _classify_all(state: Service, batch: Batch, results: ResultList) -> None:
+    options, entries, names_models = batch
     links: dict[int, ClassifyRequest] = {}
     # Each name is looked up once, so that a switch of versions cannot split the batch.
     models: dict[str | None, Model] = {}
-    if not any(isinstance(entry, dict) and entry.get("model") for entry in entries):
+    if not names_models:
         models[options["model"]] = state.registry.get(options["model"])
-    for place, entry in enumerate(entries):
+    for place, entry in enumerate(map(orjson.loads, entries)):
         try:
             page = validated(ClassifyRequest, options | entry if type(entry) is dict else entry)
             if page.model not in models:
@@ -95,13 +108,14 @@ def classify_batch() -> Json:
                 try:
                     results[place] = _result(state, models[links[place].model], links[place], got)
                 except ClassificoogleError as error:
-                    results[place] = _failure(entries[place], error)
-    return {"results": [results[place] for place in range(len(entries))]}
+                    results[place] = _failure(orjson.loads(entries[place]), error)
 
 
 def _page(options: PageOptions, html: bytes | str | None, text: str | None) -> Page:
     if html is None and text is None and options.url is None:
         raise ClassificoogleError("bad_request", "Give html, text or a url.")
+    if len(options.url or "") > MAX_PAGE_BYTES:
+        raise ClassificoogleError("too_large", "The URL is longer than a page may be.")
     return Page(html, text, options.url)
 
 
@@ -115,7 +129,8 @@ def _result(
         options.strictness,
         evidence_for=options.evidence_for,
     )
-    with state.reading:
+    size = len(page.html or page.text or "") + len(page.url or "") if isinstance(page, Page) else 0
+    with state.turn_of(size), state.reading:
         result = classifier.classify(page).to_dict()
         if options.include_text and not isinstance(page, ClassificoogleError):
             read = read_page(page.html, page.text) if isinstance(page, Page) else page.document
