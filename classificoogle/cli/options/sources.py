@@ -131,8 +131,10 @@ def _source(sources: Sequence[Path], from_index: str | None, **how: Any) -> obje
     return Files(sources, how["columns"], how["labels"]) if sources else None
 
 
-class _Source(click.Path):
-    """A glob will do too."""
+class _PathOrGlob(click.Path):
+    def to_info_dict(self) -> Any:
+        """It takes all that a path does, so it describes itself as one."""
+        return {**super().to_info_dict(), "param_type": "Path"}
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         from classificoogle.indexer.sources.shards import matches
@@ -147,7 +149,7 @@ source_options = bundle(
         "sources",
         metavar="SOURCE...",
         nargs=-1,
-        type=_Source(exists=True, allow_dash=True, path_type=Path),
+        type=_PathOrGlob(exists=True, allow_dash=True, path_type=Path),
     ),
     labels=click.option(
         "--labels",
