@@ -19,10 +19,9 @@ from classificoogle.methods.contract import Recipe
 from classificoogle.methods.file import pack
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import Model
-from classificoogle.methods.registry import model_from_bytes
+from classificoogle.methods.registry import model_from_pieces
 from classificoogle.runtime import clock
 
-_CHUNK_BYTES = 2**21
 _MOST_NAMES = 10_000
 _LONGEST_HISTORY = 500
 _DEFAULT = "default:"  # No model has this name.
@@ -50,17 +49,17 @@ class ModelStore:
         self._engine.ensure_index("models")
         reference = model.info.reference
         self._sweep(reference.name)
-        content = pack(model.info, model.parts)
-        starts = range(0, len(content), _CHUNK_BYTES)
-        for number, start in enumerate(starts):
-            chunk = base64.b64encode(content[start : start + _CHUNK_BYTES]).decode()
-            self._put(f"{reference}#{number}", "chunk", reference, content=chunk)
+        chunks = 0
+        for piece in pack(model.info, model.parts):
+            content = base64.b64encode(piece).decode()
+            self._put(f"{reference}#{chunks}", "chunk", reference, content=content)
+            chunks += 1
         # As strings, since category names are not fit to be field names.
         about: Json = {
             "info": json.dumps(model.info.to_dict()),
             "recipe": json.dumps(asdict(recipe)),
         }
-        self._put(str(reference), "version", reference, chunks=len(starts), **about)
+        self._put(str(reference), "version", reference, chunks=chunks, **about)
 
     def activate(self, reference: str, cause: str = "activate") -> ModelVersion:
         """Point a model's name at the version in `NAME@VERSION`, and note that in its history."""
@@ -110,8 +109,8 @@ class ModelStore:
         found = self._version(reference)
         version = ModelVersion(found["name"], found["version"])
         chunks = (self._engine.get(self._index, f"{version}#{n}") for n in range(found["chunks"]))
-        content = b"".join(base64.b64decode(c["_source"]["content"]) for c in chunks if c)
-        return model_from_bytes(content, f"The stored model {version}")
+        pieces = (base64.b64decode(c["_source"]["content"]) for c in chunks if c)
+        return model_from_pieces(pieces, f"The stored model {version}")
 
     def info(self, reference: str) -> ModelInfo:
         return _info(self._version(reference))

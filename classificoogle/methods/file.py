@@ -6,12 +6,14 @@ Format 2 is the same, for a model that release 1.0.0 would misread. Its state ha
 """
 
 import hashlib
-import io
 import json
 import struct
 import zipfile
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +27,8 @@ FORMAT = 2
 T = TypeVar("T")
 
 _HEADER = struct.Struct(f">{len(MAGIC)}sI32s")
+_PIECE_BYTES = 2**21
+_MOST_BYTES_IN_MEMORY = 2**25
 
 
 class Parts(NamedTuple):
@@ -34,34 +38,47 @@ class Parts(NamedTuple):
     arrays: dict[str, NDArray[Any]]
 
 
-def pack(info: ModelInfo, parts: Parts) -> bytes:
+def pack(info: ModelInfo, parts: Parts) -> Iterator[bytes]:
+    """The file's content, in pieces of one size."""
     state, arrays = parts
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        description = json.dumps({"info": info.to_dict(), "state": state})
-        # A bare ZipInfo has a fixed date, so equal models give equal bytes.
-        archive.writestr(zipfile.ZipInfo("model.json"), description)
-        for name, array in arrays.items():
-            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
-                np.lib.format.write_array(member, array, allow_pickle=False)
-    checksum = hashlib.sha256(buffer.getbuffer()).digest()
-    # The archive is moved up in place: a copy would double the memory of a large model.
-    buffer.write(bytes(_HEADER.size))
-    with buffer.getbuffer() as content:
-        content[_HEADER.size :] = content[: -_HEADER.size]
-        content[: _HEADER.size] = _HEADER.pack(MAGIC, state.get("format", 1), checksum)
-    return buffer.getvalue()
+    with _scratch() as scratch:
+        with zipfile.ZipFile(scratch, "w") as archive:
+            description = json.dumps({"info": info.to_dict(), "state": state})
+            # A bare ZipInfo has a fixed date, so equal models give equal bytes.
+            archive.writestr(zipfile.ZipInfo("model.json"), description)
+            for name, array in arrays.items():
+                with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+                    np.lib.format.write_array(member, array, allow_pickle=False)
+        scratch.seek(0)
+        header = _HEADER.pack(MAGIC, state.get("format", 1), _checksum(scratch))
+        scratch.seek(0)
+        yield header + scratch.read(_PIECE_BYTES - len(header))
+        yield from pieces_of(scratch)
 
 
-def unpack(content: bytes, source: str, build: Callable[[ModelInfo, Parts], T]) -> T:
-    """What `build` makes of a file's content. `source` names it in errors."""
-    _check_header(content, source)
+def pieces_of(file: IO[bytes]) -> Iterator[bytes]:
+    return iter(partial(file.read, _PIECE_BYTES), b"")
+
+
+@contextmanager
+def joined(pieces: Iterable[bytes]) -> Iterator[IO[bytes]]:
+    """A file to `unpack`."""
+    with _scratch() as scratch:
+        for piece in pieces:
+            scratch.write(piece)
+        scratch.seek(0)
+        yield scratch
+
+
+def unpack(file: IO[bytes], source: str, build: Callable[[ModelInfo, Parts], T]) -> T:
+    """What `build` makes of a file that can seek. `source` names it in errors."""
+    _check_header(file, source)
+    size = file.tell()
     try:
-        # zipfile passes over the header, and BytesIO shares the bytes.
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        with zipfile.ZipFile(file) as archive:  # It passes over the header.
             if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
                 raise ValueError("a compressed member")  # It could expand without bound.
-            if sum(member.file_size for member in archive.infolist()) > len(content):
+            if sum(member.file_size for member in archive.infolist()) > size:
                 raise ValueError("members that overlap")
             description = json.loads(archive.read("model.json"))
             arrays = {
@@ -72,23 +89,45 @@ def unpack(content: bytes, source: str, build: Callable[[ModelInfo, Parts], T]) 
                 if name.endswith(".npy")
             }
         return build(ModelInfo.from_dict(description["info"]), Parts(description["state"], arrays))
-    except (zipfile.BadZipFile, LookupError, MemoryError, TypeError, ValueError) as error:
+    except (zipfile.BadZipFile, LookupError, MemoryError, OSError, TypeError, ValueError) as error:
         raise ClassificoogleError(
             "bad_model", f"{source} does not hold a whole model ({error!r}). Export it again."
         ) from error
 
 
-def _check_header(content: bytes, source: str) -> None:
-    if len(content) < _HEADER.size or not content.startswith(MAGIC):
+@contextmanager
+def _scratch() -> Iterator[IO[bytes]]:
+    """A large model's file goes to disk, since a copy in memory would double what it takes."""
+    try:
+        with SpooledTemporaryFile(_MOST_BYTES_IN_MEMORY) as scratch:
+            yield scratch
+    except OSError as error:
+        raise ClassificoogleError(
+            "cannot_write",
+            f"Cannot keep a model's file in the temporary folder: {error.strerror or error}. "
+            "Set TMPDIR to a folder with room.",
+        ) from error
+
+
+def _check_header(file: IO[bytes], source: str) -> None:
+    header = file.read(_HEADER.size)
+    if len(header) < _HEADER.size or not header.startswith(MAGIC):
         raise ClassificoogleError("bad_model", f"{source} is not a Classificoogle model file.")
-    _, version, checksum = _HEADER.unpack_from(content)
+    _, version, checksum = _HEADER.unpack(header)
     if not 1 <= version <= FORMAT:
         raise too_new(source, f"model format {version}")
-    payload = memoryview(content)[_HEADER.size :]
-    if hashlib.sha256(payload).digest() != checksum:
+    if _checksum(file) != checksum:
         raise ClassificoogleError(
             "bad_model", f"{source} is damaged: its checksum is wrong. Copy or export it again."
         )
+
+
+def _checksum(file: IO[bytes]) -> bytes:
+    """Of all from here to the end."""
+    digest = hashlib.sha256()
+    for piece in pieces_of(file):
+        digest.update(piece)
+    return digest.digest()
 
 
 def too_new(source: str, what: str) -> ClassificoogleError:

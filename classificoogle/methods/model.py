@@ -155,7 +155,7 @@ class Model(ABC):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file that `load_model` opens. Raises `cannot_write`."""
         with atomic_write(Path(path).expanduser()) as stream:
-            stream.write(pack(self.info, self.parts))
+            stream.writelines(pack(self.info, self.parts))
 
     def classify_page(self, page: Page, options: Options) -> Result:
         return self.classify_document(read_page(page.html, page.text, page.url), options)

@@ -1,14 +1,16 @@
 """The methods by name: choosing one, and opening the models that any of them made."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
+from typing import IO
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import SIMILARITIES, VARIANTS
 from classificoogle.methods.contract import Method, Recipe
-from classificoogle.methods.file import Parts, too_new, unpack
+from classificoogle.methods.file import Parts, joined, pieces_of, too_new, unpack
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import Model
 from classificoogle.runtime.plugins import discover
@@ -75,18 +77,25 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     Raises `ClassificoogleError`: `model_not_found`, `bad_model` or `unsupported_format`.
     """
     try:
-        content = Path(path).expanduser().read_bytes()
+        with Path(path).expanduser().open("rb") as file:
+            if file.seekable():
+                return _model_in(file, str(path))
+            return model_from_pieces(pieces_of(file), str(path))
     except OSError as error:
         raise ClassificoogleError(
             "model_not_found", f"Cannot open the model file {path}: {error.strerror}."
         ) from error
-    return model_from_bytes(content, str(path))
 
 
-def model_from_bytes(content: bytes, source: str) -> Model:
+def model_from_pieces(pieces: Iterable[bytes], source: str) -> Model:
+    with joined(pieces) as file:
+        return _model_in(file, source)
+
+
+def _model_in(file: IO[bytes], source: str) -> Model:
     def build(info: ModelInfo, parts: Parts) -> Model:
         if info.method not in methods():
             raise too_new(source, f"the method {info.method!r}")
         return methods()[info.method].load(info, parts)
 
-    return unpack(content, source, build)
+    return unpack(file, source, build)

@@ -14,7 +14,7 @@ from classificoogle.domain.page import Page
 from classificoogle.domain.result import Result
 from classificoogle.methods.file import pack
 from classificoogle.methods.model import Model, Options
-from classificoogle.methods.registry import load_model, model_from_bytes
+from classificoogle.methods.registry import load_model, model_from_pieces
 from classificoogle.workflows.classifier import Keep
 
 ModelOrFile = Model | str | os.PathLike[str]
@@ -29,7 +29,7 @@ class PackedModel:
 
     def __init__(self, model: Model) -> None:
         self.name = str(model.info.reference)
-        self.content = pack(model.info, model.parts)
+        self.content = b"".join(pack(model.info, model.parts))
         self.checksum = hashlib.sha256(self.content).digest()
 
     def __repr__(self) -> str:
@@ -38,7 +38,7 @@ class PackedModel:
 
 @cached(LRUCache(_OPEN_MODELS), lambda packed: packed.checksum, condition=Condition(), info=True)
 def opened(packed: PackedModel) -> Model:
-    return model_from_bytes(packed.content, packed.name)
+    return model_from_pieces([packed.content], packed.name)
 
 
 def as_model(model: ModelOrFile) -> Model:

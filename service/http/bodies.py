@@ -49,14 +49,13 @@ def body_bytes() -> int:
     return cast(IncomingBody, request.input_stream).readable_bytes
 
 
-def raw_body(limit: int = MAX_BODY_BYTES) -> bytes:
-    if limit != MAX_BODY_BYTES:
-        request.max_content_length = limit  # For the message.
-    return receive_body(limit).read()
-
-
-def body_chunks(limit: int, too_large: Callable[[], Exception], folder: Path) -> Iterator[bytes]:
-    """For an upload, which waits in `folder` until it is whole."""
+def body_chunks(
+    limit: int,
+    too_large: Callable[[], Exception] = RequestEntityTooLarge,
+    folder: Path | None = None,
+) -> Iterator[bytes]:
+    """For a file. An upload waits in `folder` until it is whole."""
+    request.max_content_length = limit  # For the message.
     return iter(partial(receive_body(limit, too_large, folder).read, _CHUNK_BYTES), b"")
 
 

@@ -10,7 +10,7 @@ from flask import request
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.reading.decoding.encoding import decode
 from classificoogle.reading.decoding.sniffing import is_pdf
-from classificoogle.service.http.bodies import json_body, raw_body
+from classificoogle.service.http.bodies import json_body, receive_body
 from classificoogle.service.http.forms import form_body
 from classificoogle.service.routes.operations import validated
 from classificoogle.service.schemas.common import (
@@ -49,7 +49,7 @@ def requested_page() -> tuple[PageOptions, bytes | str | None, str | None]:
             "unsupported_media_type",
             "Set Content-Type to application/json, text/html or text/plain, or upload a file.",
         )
-    body = raw_body()
+    body = receive_body().read()
     if not body and page.url and not media_type:
         return page, None, None
     if media_type in ("", "text/plain") and _REQUEST_AS_JSON.match(body):

@@ -14,8 +14,8 @@ from classificoogle.domain.page import Page
 from classificoogle.evaluation.precision import Target
 from classificoogle.methods.file import pack
 from classificoogle.methods.model import Model
-from classificoogle.methods.registry import model_from_bytes
-from classificoogle.service.http.bodies import FILE_TYPE, check_is_file, raw_body
+from classificoogle.methods.registry import model_from_pieces
+from classificoogle.service.http.bodies import FILE_TYPE, body_chunks, check_is_file
 from classificoogle.service.routes.operations import BINARY, Json, Operation
 from classificoogle.service.schemas import models as schemas
 from classificoogle.service.schemas import testing
@@ -140,7 +140,7 @@ def delete_model(model: str) -> Json:
 
 
 def _sent_model() -> Model:
-    return model_from_bytes(raw_body(_MOST_MODEL_BYTES), "The file")
+    return model_from_pieces(body_chunks(_MOST_MODEL_BYTES), "The file")
 
 
 def _after_switch(classify_corpora: Callable[[], None]) -> None:

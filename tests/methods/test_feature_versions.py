@@ -5,7 +5,7 @@ import pytest
 from classificoogle import ClassificoogleError, fit, load_model
 from classificoogle.features.versions import BLOCK_RULES, TERM_RULES
 from classificoogle.methods.file import Parts, pack
-from classificoogle.methods.registry import model_from_bytes
+from classificoogle.methods.registry import model_from_pieces
 from tests.support.corpora import ROOT
 from tests.support.pages import topic_pages
 
@@ -32,7 +32,7 @@ def add_version_2(monkeypatch):
 
 def with_version(model, version):
     state, arrays = model.parts
-    return model_from_bytes(pack(model.info, Parts(state | {"features": version}, arrays)), "it")
+    return model_from_pieces(pack(model.info, Parts(state | {"features": version}, arrays)), "it")
 
 
 @pytest.mark.parametrize("method", ["linear", "centroid"])

@@ -1,5 +1,10 @@
+import os
 import pickle
+import tempfile
+import threading
+import tracemalloc
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,7 +12,7 @@ from hypothesis import strategies as st
 from classificoogle import ClassificoogleError, load_model
 from classificoogle.domain.weights import DEFAULT_WEIGHTS
 from classificoogle.methods.contract import Recipe
-from classificoogle.methods.file import MAGIC
+from classificoogle.methods.file import MAGIC, Parts
 from tests.support.datasets import Terms, file_bytes, fit_terms
 
 
@@ -82,3 +87,39 @@ def test_top_keeps_the_best_scores(model):
     result = model.classify(text="oven", url="https://a.example/", top=1)
     assert [score.category for score in result.scores] == ["Oven"]
     assert result.to_dict()["url"] == "https://a.example/"
+
+
+def test_a_model_opens_from_a_pipe(model, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    writer = threading.Thread(target=pipe.write_bytes, args=[file_bytes(model)])
+    writer.start()
+    assert load_model(pipe).info == model.info
+    writer.join()
+
+
+@pytest.fixture(scope="module")
+def large(model):
+    state, arrays = model.parts
+    return type(model)(model.info, Parts(state, arrays | {"padding": np.ones(200 * 2**20, "u1")}))
+
+
+def test_a_large_model_is_saved_and_opened_with_no_copy_of_its_file_in_memory(large, tmp_path):
+    tracemalloc.start()
+    try:
+        large.save(tmp_path / "m")
+        saving = tracemalloc.get_traced_memory()[1]
+        opened = load_model(tmp_path / "m")
+        opening = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    size = (tmp_path / "m").stat().st_size
+    assert np.array_equal(opened.parts.arrays["padding"], large.parts.arrays["padding"])
+    assert saving < 0.5 * size < opening < 1.2 * size
+
+
+def test_a_large_model_names_a_temporary_folder_that_fails_it(large, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "gone"))
+    with pytest.raises(ClassificoogleError, match="TMPDIR") as caught:
+        large.save(tmp_path / "m")
+    assert caught.value.code == "cannot_write"
+    assert not list(tmp_path.iterdir())

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from classificoogle.domain.weights import DEFAULT_WEIGHTS
 from classificoogle.methods.centroid.centroids import EPSILON, cluster, match
 from classificoogle.methods.contract import Recipe
-from classificoogle.methods.registry import model_from_bytes
+from classificoogle.methods.registry import model_from_pieces
 from tests.support.datasets import Terms, file_bytes, fit_terms
 
 TOPICS = {
@@ -43,7 +43,7 @@ def unit(rows):
 
 def test_clear_topics_are_found_and_named():
     model, held_out = fit(pages())
-    reloaded = model_from_bytes(file_bytes(model), "test")
+    reloaded = model_from_pieces([file_bytes(model)], "test")
     assert reloaded.info.method == "kmeans"
     for label, words in TOPICS.items():
         assert reloaded.classify(text=" ".join(words)).category == label

@@ -52,4 +52,4 @@ def fit_terms(given, recipe, weights, texts):
 
 
 def file_bytes(model):
-    return pack(model.info, model.parts)
+    return b"".join(pack(model.info, model.parts))
