@@ -11,6 +11,8 @@ memory: each kind of body is posted to the worker, many at once, and then all ki
 figure is the worker's peak resident size, whose limit is 1 GB. Uploads need an engine in
 CLASSIFICOOGLE_ES_URL, and are left out without one.
 
+links: likewise for links to large pages, which a server on this machine gives.
+
 model: likewise for importing a linear model of 255 MiB. It runs only when named, since it can
 overload an engine with a heap of 1 GB.
 """
@@ -46,6 +48,7 @@ from classificoogle.methods.model import Model
 from tests.support.corpora import STARTER
 from tests.support.service import ROBOT, running_service
 from tests.support.shapes import SHAPES
+from tests.support.sites import Reply, Sites
 from tests.support.slow_clients import (
     Clients,
     answer,
@@ -74,7 +77,7 @@ class Posts(NamedTuple):
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", nargs="?", choices=["slow", "memory", "model"])
+    parser.add_argument("part", nargs="?", choices=["slow", "memory", "links", "model"])
     part = parser.parse_args().part
     paths = sorted(STARTER.glob("*/*.html"))
     model = fit([path.read_bytes() for path in paths], [path.parent.name for path in paths])
@@ -87,8 +90,9 @@ def main() -> None:
                 passed.append(measure_waits(urlsplit(service.url).port))
         if part != "slow":
             engine = scratch_engine() if Cluster.from_settings() else nullcontext()
-            with engine, running_service(file, env=env) as service:
-                passed.append(measure_memory(service, rounds_of(part, model)))
+            serving = running_service(file, "--allow-private-urls", env=env)
+            with engine, serving as service, Sites() as sites:
+                passed.append(measure_memory(service, rounds_of(part, model, sites)))
     print(f"Load average: {os.getloadavg()[0]:.1f}")
     sys.exit(not all(passed))
 
@@ -149,7 +153,9 @@ def slow_clients(clients: Clients) -> Iterator[None]:
         dawdling.result()
 
 
-def rounds_of(part: str | None, model: Model) -> dict[str, list[Posts]]:
+def rounds_of(part: str | None, model: Model, sites: Sites) -> dict[str, list[Posts]]:
+    if part == "links":
+        return {posts.name: [posts] for posts in kinds_of_link(sites)}
     if part == "model":
         file = Posts("", 1, "/models/large/import", FILE, lambda: enlarged(model, 255 * 2**20))
         return {"A model of 255 MiB": [file]}
@@ -216,11 +222,27 @@ def kinds_of_body() -> list[Posts]:
     ]
 
 
+def kinds_of_link(sites: Sites) -> list[Posts]:
+    def posts(name: str, times: int, count: int, page: bytes) -> Posts:
+        body = json.dumps({"pages": [{"url": sites.add({"/": Reply(page)}).url()}] * count})
+        name = f"{times} batches of {count} links to {name}"
+        return Posts(name, times, "/classify/batch", JSON, body.encode)
+
+    def padded(size: int) -> bytes:
+        return f"{ROBOT}<!--😀{'a' * size}-->".encode()
+
+    return [
+        posts("120 kB", 128, 32, padded(120_000)),
+        posts("10 MB", 16, 32, padded(10_000_000)),
+        posts("the costliest page", 2, 8, SHAPES["deep unknown tags"].make(10_000_000)["html"]),
+    ]
+
+
 def enlarged(model: Model, size: int) -> bytes:
     """A model file of that size: a real one, with further features that weigh nothing."""
     state, arrays = model.parts
     by_feature = {name: arrays[name] for name in ("keys", "rarities", "weights")}
-    room = size - len(pack(model.info, model.parts))
+    room = size - sum(map(len, pack(model.info, model.parts)))
     count = room // sum(array[0].nbytes for array in by_feature.values())
     # They are of the last block, which has no centroids.
     keys = np.linspace(0, 2**32 - 1, count, dtype=np.uint32) | BLOCK_MASK
@@ -228,7 +250,7 @@ def enlarged(model: Model, size: int) -> bytes:
     for name, array in by_feature.items():
         added = keys if name == "keys" else np.zeros((count, *array.shape[1:]), array.dtype)
         by_feature[name] = np.concatenate([array, added])[order]
-    return pack(replace(model.info, version="v1"), Parts(state, arrays | by_feature))
+    return b"".join(pack(replace(model.info, version="v1"), Parts(state, arrays | by_feature)))
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import asyncio
 import socket
 import ssl
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -26,6 +26,10 @@ _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 _MAX_HEADER_BYTES = 100_000
 _MAX_HEADERS = 2_000
 _OPENING_BYTES = 2_048
+_BUFFER_BYTES = 2**16
+
+# Is told the size of each piece of a body, and may hold up the next.
+Arrived = Callable[[int], Awaitable[None]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +37,7 @@ class Limits:
     seconds: float
     connect_seconds: float | None
     size: int  # Reading stops once the decoded body is longer than this.
+    arrived: Arrived | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +75,7 @@ class Client:
                 "Accept": "text/html,application/xhtml+xml,*/*;q=0.8",
                 "Accept-Encoding": "gzip, deflate, br",
             },
+            read_bufsize=_BUFFER_BYTES,
             max_line_size=_MAX_HEADER_BYTES,
             max_field_size=_MAX_HEADER_BYTES,
             max_headers=_MAX_HEADERS,
@@ -90,7 +96,7 @@ class Client:
                     proxy=self._proxy,
                     timeout=aiohttp.ClientTimeout(connect=limits.connect_seconds),
                 ) as response:
-                    return await _read(url, response, limits.size, inspect)
+                    return await _read(url, response, limits, inspect)
         except (aiohttp.ClientError, OSError, ValueError, ContentEncodingError) as error:
             raise _failure(url, error, self._proxy is not None) from error
 
@@ -151,7 +157,7 @@ def configured_proxy() -> URL | None:
 
 
 async def _read(
-    url: URL, response: aiohttp.ClientResponse, size: int, inspect: Inspect | None
+    url: URL, response: aiohttp.ClientResponse, limits: Limits, inspect: Inspect | None
 ) -> Reply:
     status, headers = response.status, response.headers
     location = (headers.get("Location") or None) if status in _REDIRECTS else None
@@ -166,12 +172,14 @@ async def _read(
             retry_after=retry_after(headers.get("Retry-After")),
         )
     content_type = headers.get("Content-Type")
-    body = bytearray()
+    body, size = bytearray(), limits.size
     while location is None and len(body) <= size and (chunk := await response.content.readany()):
         body += chunk
         if inspect and len(body) >= _OPENING_BYTES and not response.content.at_eof():
             inspect(bytes(body[:_OPENING_BYTES]), content_type)
             inspect = None
+        if limits.arrived:
+            await limits.arrived(len(chunk))
     refresh = headers.get("Refresh")
     return Reply(status, bytes(body), content_type, location, refresh, response.cookies)
 

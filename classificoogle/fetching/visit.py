@@ -10,7 +10,7 @@ from aiohttp import CookieJar
 from yarl import URL
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.fetching.client import Client, Inspect, Limits, Reply
+from classificoogle.fetching.client import Arrived, Client, Inspect, Limits, Reply
 from classificoogle.fetching.failures import FetchError, shown
 from classificoogle.fetching.locations import next_url
 from classificoogle.fetching.markup import directions, has_own_text, join_frames
@@ -30,6 +30,7 @@ Send = Callable[[], Awaitable[Reply]]
 # Stands before each request, and may refuse it, delay it or send it more than once. Only the time
 # of the last sending counts against the deadline.
 Gate = Callable[[URL, Send], Awaitable[Reply]]
+Read = Callable[[str], Document]
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,11 +44,20 @@ class Fetched:
 
 
 class Visit:
-    def __init__(self, client: Client, timeout: float, gate: Gate | None) -> None:
+    def __init__(
+        self,
+        client: Client,
+        timeout: float,
+        gate: Gate | None,
+        arrived: Arrived | None = None,
+        read_large: Read = read_html,
+    ) -> None:
         self.answered = False
         self.hurried = False
         self._client = client
         self._gate = gate
+        self._arrived = arrived
+        self._read_large = read_large
         self._connect_seconds = timeout * _CONNECT_SHARE
         self._seconds = timeout
         self._size = MAX_PAGE_BYTES
@@ -65,7 +75,7 @@ class Visit:
                     "too_large", f"{shown(url)} is larger than {MAX_PAGE_BYTES:,} bytes."
                 )
             html = await self._html(reply)
-            document = await _read(html, url)
+            document = await self._read(html, url)
             onward = directions(document, reply.refresh)
             base = _base(url, onward.base)
             if onward.refresh and (target := next_url(base, onward.refresh)) != url:
@@ -73,7 +83,7 @@ class Visit:
                 continue
             if frames := await self._read_frames(document, base, onward.frames, (*parents, url)):
                 html = join_frames(document, frames)
-                document = await _read(html, url)
+                document = await self._read(html, url)
             return Fetched(str(url), html, reply.status, document)
 
     async def follow(
@@ -99,7 +109,8 @@ class Visit:
             url = next_url(url, reply.location)
 
     async def _request(self, url: URL, cookie: str, size: int, inspect: Inspect | None) -> Reply:
-        limits = Limits(self._seconds, self._connect_seconds if self.hurried else None, size)
+        connect_seconds = self._connect_seconds if self.hurried else None
+        limits = Limits(self._seconds, connect_seconds, size, self._arrived)
 
         async def send() -> Reply:
             started = time.monotonic()
@@ -119,6 +130,13 @@ class Visit:
             return await asyncio.to_thread(decode, reply.body, reply.content_type)
         finally:
             self._seconds -= time.monotonic() - started
+
+    async def _read(self, html: str, url: URL) -> Document:
+        # A large page must not use up the deadlines of other fetches.
+        is_large = len(html) > _READ_AT_ONCE
+        document = await asyncio.to_thread(self._read_large, html) if is_large else read_html(html)
+        document.url = str(url)
+        return document
 
     async def _read_frames(
         self, frameset: Document, base: URL, sources: tuple[str, ...], parents: tuple[URL, ...]
@@ -146,14 +164,6 @@ class Visit:
             return ""
         cookies = self._cookies.filter_cookies(url).values()
         return "; ".join(f"{cookie.key}={cookie.coded_value}" for cookie in cookies)
-
-
-async def _read(html: str, url: URL) -> Document:
-    # A large page must not use up the deadlines of other fetches.
-    is_large = len(html) > _READ_AT_ONCE
-    document = await asyncio.to_thread(read_html, html) if is_large else read_html(html)
-    document.url = str(url)
-    return document
 
 
 def _base(url: URL, reference: str) -> URL:

@@ -22,6 +22,7 @@ from classificoogle.service.schemas.common import (
     Result,
     Upload,
 )
+from classificoogle.service.serving.page_memory import turn_of
 from classificoogle.service.serving.state import Service, service
 from classificoogle.workflows.classifier import Classifier
 
@@ -57,9 +58,8 @@ def classify() -> Json:
     model = state.registry.get(options.model)
     if page.has_content:
         return _result(state, model, options, page)
-    with state.waiting():
-        fetch = state.background.submit(state.background.fetch(page.url or ""))
-        return _result(state, model, options, fetch.result())
+    with state.waiting(), state.background.fetched(page.url or "") as got:
+        return _result(state, model, options, got)
 
 
 @Operation(
@@ -129,8 +129,7 @@ def _result(
         options.strictness,
         evidence_for=options.evidence_for,
     )
-    size = len(page.html or page.text or "") + len(page.url or "") if isinstance(page, Page) else 0
-    with state.turn_of(size), state.reading:
+    with turn_of(_size_of(page)), state.reading:
         result = classifier.classify(page).to_dict()
         if options.include_text and not isinstance(page, ClassificoogleError):
             read = read_page(page.html, page.text) if isinstance(page, Page) else page.document
@@ -142,6 +141,12 @@ def _result(
     result["id"] = options.id
     state.metrics.count_page(model.info.name, result["uncertain"])
     return result
+
+
+def _size_of(page: Page | Fetched | ClassificoogleError) -> int:
+    if isinstance(page, Page):
+        return len(page.html or page.text or "") + len(page.url or "")
+    return len(page.html) if isinstance(page, Fetched) else 0
 
 
 def _failure(entry: object, error: ClassificoogleError) -> Json:

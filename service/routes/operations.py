@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.service.http.bodies import body_bytes, json_body
+from classificoogle.service.serving.page_memory import turn_of
 from classificoogle.service.serving.state import service
 
 Schema = TypeVar("Schema", bound=BaseModel)
@@ -60,7 +61,7 @@ class Operation:
             with ExitStack() as held:
                 held.enter_context(service().waiting())
                 # The body may hold pages.
-                with service().turn_of(body_bytes() if self.body else 0):
+                with turn_of(body_bytes() if self.body else 0):
                     response = self._response(view(**arguments))
                 if response.is_streamed and not response.direct_passthrough:  # Not a file.
                     response.call_on_close(held.pop_all().close)

@@ -17,6 +17,7 @@ from classificoogle.service.search.brave import BRAVE_URL, Brave
 from classificoogle.service.search.provider import LAST_PAGE, Listing, Provider, checked_address
 from classificoogle.service.search.schemas import SearchResult, verdict
 from classificoogle.service.search.searxng import Searxng
+from classificoogle.service.serving.page_memory import turn_of
 from classificoogle.service.serving.state import Service
 from classificoogle.workflows.classifier import Classifier
 
@@ -97,7 +98,7 @@ class WebSearch:
         self, model: Model, result: SearchResult, got: Fetched | ClassificoogleError
     ) -> Fields:
         try:
-            with self._state.reading:
+            with turn_of(len(got.html) if isinstance(got, Fetched) else 0), self._state.reading:
                 fields = verdict(Classifier(model, top=1).classify(got), "page")
         except ClassificoogleError as error:
             return {**_from_snippet(model, result), "error": Fault(**error.to_dict())}

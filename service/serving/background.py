@@ -3,16 +3,24 @@
 import asyncio
 import threading
 import time
-from collections.abc import Coroutine, Iterator, Mapping
+from collections.abc import Coroutine, Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import AsyncExitStack
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, contextmanager, nullcontext
+from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.fetching.fetcher import Fetched, Fetcher
+from classificoogle.reading.document import Document
+from classificoogle.reading.reader import read_html
+from classificoogle.service.serving.page_memory import FetchedBytes, turn_of
 
 T = TypeVar("T")
+Outcome = Fetched | ClassificoogleError
+
+# For all lists together. A request for one page needs no place.
+_PLACES = 256
 
 
 class Background:
@@ -21,6 +29,7 @@ class Background:
     def __init__(self, allow_private: bool) -> None:
         self._loop = asyncio.new_event_loop()
         self._resources = AsyncExitStack()
+        self._places, self._bytes = asyncio.Semaphore(_PLACES), FetchedBytes()
         self._thread = threading.Thread(target=self._loop.run_forever, name="fetching", daemon=True)
         self._thread.start()
         self._fetcher = self.submit(self._open(allow_private)).result()
@@ -28,36 +37,46 @@ class Background:
     def submit(self, coroutine: Coroutine[Any, Any, T]) -> Future[T]:
         return asyncio.run_coroutine_threadsafe(coroutine, self._loop)
 
+    @contextmanager
+    def fetched(self, url: str) -> Iterator[Outcome]:
+        """The page counts against the worker's memory until the block ends."""
+        outcome: Future[Outcome] = Future()
+        holding = self.submit(self._fetch_and_hold(url, outcome, nullcontext()))
+        try:
+            yield outcome.result()
+        finally:
+            holding.cancel()
+
     def fetch_all(
         self, urls: Mapping[int, str], seconds: float, at_once: int
-    ) -> Iterator[tuple[int, Fetched | ClassificoogleError]]:
-        """Each outcome as it comes, until the time is up. Only `at_once` pages are in memory."""
+    ) -> Iterator[tuple[int, Outcome]]:
+        """Each outcome as it comes, until the time is up. Keep none beyond the next."""
         deadline = time.monotonic() + seconds
         queued = iter(urls.items())
-        running: dict[Future[Fetched | ClassificoogleError], int] = {}
+        running: dict[Future[Outcome], tuple[int, Future[None]]] = {}
+
+        def hand_over(arrived: Iterable[Future[Outcome]]) -> Iterator[tuple[int, Outcome]]:
+            for each in arrived:
+                yield running[each][0], each.result()
+                running.pop(each)[1].cancel()
+
         try:
             while (left := deadline - time.monotonic()) > 0:
                 for place, url in islice(queued, at_once - len(running)):
-                    running[self.submit(self.fetch(url))] = place
+                    outcome: Future[Outcome] = Future()
+                    holding = self.submit(self._fetch_and_hold(url, outcome, self._places))
+                    running[outcome] = place, holding
                 if not running:
                     return
-                for fetch in wait(running, left, FIRST_COMPLETED).done:
-                    yield running.pop(fetch), fetch.result()
+                yield from hand_over(list(wait(running, left, FIRST_COMPLETED).done)[:1])
             # What has arrived while the caller was busy is in time.
-            for fetch in [each for each in running if each.done()]:
-                yield running.pop(fetch), fetch.result()
+            yield from hand_over([each for each in running if each.done()])
         finally:
-            for fetch in running:
-                fetch.cancel()
+            for _, holding in running.values():
+                holding.cancel()
         late = f"The page did not arrive within the request's {seconds} s. Try again."
-        for place in (*running.values(), *dict(queued)):
+        for place in (*(place for place, _ in running.values()), *dict(queued)):
             yield place, ClassificoogleError("timeout", late)
-
-    async def fetch(self, url: str) -> Fetched | ClassificoogleError:
-        try:
-            return await self._fetcher.fetch(url)
-        except ClassificoogleError as error:
-            return error
 
     def close(self) -> None:
         self.submit(self._resources.aclose()).result(timeout=5)
@@ -66,4 +85,29 @@ class Background:
         self._loop.close()
 
     async def _open(self, allow_private: bool) -> Fetcher:
-        return await self._resources.enter_async_context(Fetcher(allow_private=allow_private))
+        fetcher = Fetcher(allow_private=allow_private, read_large=_read_in_turn)
+        return await self._resources.enter_async_context(fetcher)
+
+    async def _fetch_and_hold(
+        self, url: str, outcome: Future[Outcome], place: AbstractAsyncContextManager[object]
+    ) -> None:
+        """Keeps the page's place and its share of memory until it is cancelled."""
+        try:
+            async with place:
+                outcome.set_result(await self._fetch(url, outcome))
+                await self._loop.create_future()
+        except Exception as error:
+            outcome.set_exception(error)
+        finally:
+            self._bytes.free(outcome)
+
+    async def _fetch(self, url: str, page: object) -> Outcome:
+        try:
+            return await self._fetcher.fetch(url, arrived=partial(self._bytes.take, page))
+        except ClassificoogleError as error:
+            return error
+
+
+def _read_in_turn(html: str) -> Document:
+    with turn_of(len(html)):
+        return read_html(html)

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import cast
 
@@ -21,7 +21,6 @@ from classificoogle.workflows.context import Context
 
 # More would only share the same core, and a large page takes many times its size in memory.
 MOST_READING = 2
-LARGE_PAGE_BYTES = 2**20
 
 
 @dataclass
@@ -32,15 +31,14 @@ class Service:
     metrics: ServiceMetrics
     # Whether private addresses may be fetched.
     allow_private: bool = False
-    # Held while a page is parsed.
+    # Held while a page is parsed. Take it after `turn_of`, which leaves others a place.
     reading: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(MOST_READING))
     # Held while models are tested on many pages.
     testing: threading.Lock = field(default_factory=threading.Lock)
     # Held while an upload is looked at, which takes a process.
     previewing: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(2))
-    # Held while a model's file is in memory, to be downloaded.
+    # Held while a model's file is put together, to be downloaded.
     packing: threading.Lock = field(default_factory=threading.Lock)
-    _reading_large: threading.Lock = field(default_factory=threading.Lock)
     _waiting: dict[Lane, threading.Semaphore] = field(
         default_factory=lambda: {lane: threading.Semaphore(lane.waiting) for lane in LANES}
     )
@@ -79,10 +77,6 @@ class Service:
             filled = [name for name in names if self.corpus(name).has_pages]
             candidates = [name for name in candidates if name in filled] or filled or candidates
         return candidates[0] if len(candidates) == 1 else None
-
-    def turn_of(self, size: int) -> AbstractContextManager[object]:
-        """Take it before `reading`. Large pages go one at a time, which leaves others a place."""
-        return self._reading_large if size > LARGE_PAGE_BYTES else nullcontext()
 
     @contextmanager
     def waiting(self) -> Iterator[None]:

@@ -5,6 +5,7 @@ A worker that had got free only by timing them out would so fail.
 
 import json
 import random
+import select
 import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -17,7 +18,7 @@ import pytest
 from classificoogle.service.http.connection import MAX_HEAD_BYTES
 from classificoogle.service.http.lanes import SMALL
 from tests.support.service import LINUX, ROBOT, problem, running_service, wait_for
-from tests.support.sites import Sites, stall
+from tests.support.sites import FOREVER, Reply, Sites, stall
 from tests.support.slow_clients import (
     Clients,
     answer,
@@ -213,6 +214,34 @@ def test_json_that_expands_is_not_kept_while_its_request_waits(service, clients)
             clients.open(request(body, "/classify/batch", Content_Type="application/json"))
         wait_for(lambda: len(site.requests) >= 100)
         assert peak_megabytes(worker.pid) - before < 100  # Each has 2.5 MB of objects.
+
+
+@on_linux
+def test_many_large_pages_are_fetched_in_the_memory_of_a_few(service):
+    [worker] = service.workers()
+    with Sites() as sites:
+        site = sites.add({"*": Reply(f"{ROBOT}<!--😀{'a' * 8_000_000}-->".encode())})
+        before, links = reset_peak(worker.pid), [{"url": site.url(f"/{n}")} for n in range(24)]
+        with ThreadPoolExecutor(13) as pool:
+            batch = pool.submit(service.post, "/classify/batch", json={"pages": links[12:]})
+            singles = pool.map(lambda link: service.post("/classify", json=link).json(), links[:12])
+            results = [*singles, *batch.result().json()["results"]]
+    assert [result.get("category") for result in results] == ["Robotics"] * 24
+    assert peak_megabytes(worker.pid) - before < 400  # As strings, they have 770 MB.
+
+
+def test_large_pages_that_stall_hold_up_no_small_one(service, clients):
+    def stalling(_):
+        return Reply([ROBOT.encode() + b" " * 9_000_000, b"."], drip=FOREVER)
+
+    with Sites() as sites:
+        site = sites.add({"*": stalling, "/small": ROBOT})
+        links = json.dumps({"pages": [{"url": site.url(f"/{n}")} for n in range(8)]})
+        held = clients.open(request(links, "/classify/batch", Content_Type="application/json"))
+        wait_for(lambda: len(site.requests) == 8)
+        for _ in range(30):
+            assert service.post("/classify", json={"url": site.url("/small")}).ok
+        assert not select.select([held], [], [], 0)[0]
 
 
 @on_linux
