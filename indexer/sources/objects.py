@@ -4,20 +4,20 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from functools import lru_cache
+from itertools import dropwhile
 from typing import Any
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Skip
 from classificoogle.indexer.sources.columns import (
-    CONTENT_NAMES,
     NAMES,
     Columns,
     category_names,
     find_tiers,
-    is_text_name,
     plain_name,
 )
-from classificoogle.indexer.sources.contents import is_content, may_be_page, unnamed_pages
+from classificoogle.indexer.sources.contents import unnamed_pages
+from classificoogle.indexer.sources.key_roles import KeyRoles, leaves
 from classificoogle.indexer.sources.label_cells import Tiers
 from classificoogle.indexer.sources.records import Record, Use, UsedColumns, to_page
 from classificoogle.indexer.sources.streams import DamagedSourceError
@@ -32,28 +32,75 @@ _EXPORTED = {"format", *NAMES, *_ONLY_EXPORTED}
 _PLACE = re.compile(r"#([1-9]\d{0,8})")
 _ABSENT: Any = object()
 _SAMPLE_RECORDS, _SAMPLE_CHARACTERS = 1000, 4_000_000
+_BATCH_RECORDS = 200
 
 Object = dict[str, Any]
+_Entry = tuple[str, Object] | Skip
 
 
 def read_objects(
-    objects: Iterable[tuple[str, Object] | Skip], name: str, columns: Columns, use: Use
+    objects: Iterable[_Entry], name: str, columns: Columns, use: Use
 ) -> Iterator[Record]:
     """Each object comes with its origin. Keys that leave the first in doubt refuse the source."""
-    is_first = True
-    for entry in _with_choices_checked(iter(objects), name, columns):
-        if isinstance(entry, Skip):
-            yield Record(entry)
-            continue
-        origin, value = entry
-        try:
-            record = _record(value, origin, columns, use)
-        except ClassificoogleError as error:
-            if is_first or error.code != "bad_columns":
-                raise
-            record = Record(Skip(origin, error.code, error.message), [*value], [*value.values()])
-        is_first = False
-        yield record
+    is_first, roles = True, KeyRoles()
+    for batch in _batches(_with_choices_checked(iter(objects), name, columns), columns, use):
+        values = [entry[1] for entry in batch if not isinstance(entry, Skip)]
+        values = [value for value in values if _is_in_doubt(value, columns, use)]
+        has_links = "url" in columns.chosen or any(
+            "url" in _usual_keys(tuple(value), columns) for value in values
+        )
+        roles.learn(values, wary=use is Use.CLASSIFY and has_links and columns.url != "")
+        for entry in batch:
+            if isinstance(entry, Skip):
+                yield Record(entry)
+                continue
+            origin, value = entry
+            try:
+                record = _record(value, origin, columns, use, roles)
+            except ClassificoogleError as error:
+                if is_first or error.code != "bad_columns":
+                    raise
+                skip = Skip(origin, error.code, error.message)
+                record = Record(skip, [*value], [*value.values()])
+            is_first = False
+            yield record
+
+
+def _is_in_doubt(value: Object, columns: Columns, use: Use) -> bool:
+    """Whether no key's name says where the page or the link is."""
+    keys = _usual_keys(tuple(value), columns)
+    named = {field for field, key in keys.items() if _may_be(field, key, value[key])}
+    named |= {field for field, choice in columns.chosen.items() if choice}
+    return named.isdisjoint(("url",) if use is Use.CRAWL else ("html", "text"))
+
+
+def _batches(entries: Iterator[_Entry], columns: Columns, use: Use) -> Iterator[list[_Entry]]:
+    """A record that is in doubt comes with those after it."""
+    batch: list[_Entry] = []
+    size = 0
+    try:
+        for entry in entries:
+            batch.append(entry)
+            if not isinstance(entry, Skip) and (size or _is_in_doubt(entry[1], columns, use)):
+                size += _size(entry[1])
+            if not 0 < size < _SAMPLE_CHARACTERS or len(batch) >= _BATCH_RECORDS:
+                yield batch
+                batch, size = [], 0
+    except DamagedSourceError:
+        yield batch
+        raise
+    yield batch
+
+
+def _size(value: Object) -> int:
+    size = 0
+    left: list[Any] = [value]
+    while left and size < _SAMPLE_CHARACTERS:
+        each = left.pop()
+        size += 8 + (len(each) if isinstance(each, str | bytes) else 0)
+        if isinstance(each, dict | list):
+            left += [*each, *each.values()] if isinstance(each, dict) else each
+    return size
 
 
 def _value_at(value: Any, path: str) -> Any:
@@ -90,13 +137,13 @@ def _plain_steps(path: str) -> list[str]:
 
 
 def _with_choices_checked(
-    objects: Iterator[tuple[str, Object] | Skip], name: str, columns: Columns
-) -> Iterator[tuple[str, Object] | Skip]:
+    objects: Iterator[_Entry], name: str, columns: Columns
+) -> Iterator[_Entry]:
     """A chosen key may first turn up late, so only a likely slip is refused before the end."""
     unseen = {choice: field for field, choice in columns.chosen.items() if choice}
     unseen |= dict.fromkeys(columns.tiers, "tier")
     paths: dict[str, None] = {}
-    held: list[tuple[str, Object] | Skip] = []
+    held: list[_Entry] = []
     count = size = 0
     try:
         while unseen and (entry := next(objects, None)) is not None:
@@ -107,7 +154,7 @@ def _with_choices_checked(
                 yield held.pop()
                 continue
             count += 1
-            for path, leaf in () if isinstance(entry, Skip) else _leaves(entry[1]):
+            for path, leaf in () if isinstance(entry, Skip) else leaves(entry[1]):
                 paths[path] = None
                 size += len(leaf) if isinstance(leaf, str | bytes | list) else 1
             if count >= _SAMPLE_RECORDS or size >= _SAMPLE_CHARACTERS:
@@ -121,14 +168,6 @@ def _with_choices_checked(
         _refuse(unseen, paths, name)
     yield from held
     yield from objects
-
-
-def _leaves(value: Object, depth: int = 3) -> Iterator[tuple[str, Any]]:
-    for key, inner in value.items():
-        if isinstance(inner, dict) and inner and depth:
-            yield from ((f"{key}.{path}", leaf) for path, leaf in _leaves(inner, depth - 1))
-        else:
-            yield key, inner
 
 
 def _like(choice: str, paths: Iterable[str]) -> list[str]:
@@ -149,7 +188,7 @@ def _refuse(unseen: Mapping[str, str], paths: Iterable[str], name: str) -> None:
         )
 
 
-def _record(value: Object, origin: str, columns: Columns, use: Use) -> Record:
+def _record(value: Object, origin: str, columns: Columns, use: Use, roles: KeyRoles) -> Record:
     present = tuple(value)
     keys = _usual_keys(present, columns)
     keys = {field: key for field, key in keys.items() if _may_be(field, key, value[key])}
@@ -158,11 +197,11 @@ def _record(value: Object, origin: str, columns: Columns, use: Use) -> Record:
         if choice and (found := _value_at(value, choice)) is not _ABSENT:
             keys[field], fields[field] = _key_for(choice, present) or choice, found
     if use is not Use.CRAWL and not {*keys, *columns.chosen} & {"html", "text"}:
-        _find_content(value, keys, fields, origin, use)
+        _find_content(value, keys, fields, origin, roles)
     if "url" not in {*keys, *columns.chosen} and (
         use is Use.CRAWL or not {"html", "text"} & {*keys}
     ):
-        _find_url(value, keys, fields)
+        _find_url(value, keys, fields, roles)
     is_ours = _is_exported(value, origin, use)
     tiers: list[str] = []
     unused: list[str] = []
@@ -192,9 +231,17 @@ def _is_exported(value: Object, origin: str, use: Use) -> bool:
     version = value.get("format")
     if type(version) is not int or version < 1 or not isinstance(value.get("id"), str):
         return False
-    # A tool such as `jq -S` may have put the keys in another order.
-    is_reordered = value.keys() <= _EXPORTED and not value.keys().isdisjoint(_ONLY_EXPORTED)
-    if tuple(value)[:2] != ("format", "id") and not is_reordered:
+    keys = list(value)
+    opens_so, has_ours = keys[:2] == ["format", "id"], not value.keys().isdisjoint(_ONLY_EXPORTED)
+    if value.keys() <= _EXPORTED:
+        # A tool such as `jq -S` may have put the keys in another order.
+        is_ours = has_ours or opens_so
+    else:
+        # Keys may have been added to an export, whose correction still stands before its page.
+        from_page = dropwhile(lambda key: key not in ("html", "text"), keys)
+        is_ours = opens_so and "correction" not in from_page
+    # A number that we have never written is the user's own, unless our keys stand beside it.
+    if not is_ours or (version > FORMAT and not has_ours):
         return False
     if version > FORMAT and use is not Use.CLASSIFY:
         raise ClassificoogleError(
@@ -205,30 +252,25 @@ def _is_exported(value: Object, origin: str, use: Use) -> bool:
     return True
 
 
-def _find_url(value: Object, keys: dict[str, str], fields: Object) -> None:
-    """Where a record would have nothing else: the one key whose value is a whole address."""
-    texts = {key: each for key, each in value.items() if isinstance(each, str)}
-    found = [key for key, text in texts.items() if text.startswith(("http://", "https://"))]
+def _find_url(value: Object, keys: dict[str, str], fields: Object, roles: KeyRoles) -> None:
+    """Where a record would have nothing else: the one key that holds whole addresses."""
+    found = [key for key in value if roles.get(key) == "url"]
     if len(found) == 1:
-        keys["url"], fields["url"] = found[0], texts[found[0]]
+        keys["url"], fields["url"] = found[0], value[found[0]]
 
 
 def _find_content(
-    value: Object, keys: dict[str, str], fields: Object, origin: str, use: Use
+    value: Object, keys: dict[str, str], fields: Object, origin: str, roles: KeyRoles
 ) -> None:
     """Where no key has the usual name of a page."""
-    texts = {key: each for key, each in value.items() if isinstance(each, str)}
-    # Where the link could be fetched instead, a key must plainly hold its page.
-    wary = use is Use.CLASSIFY and "url" in keys
-    for key, text in texts.items():
-        if is_text_name(key) or (plain_name(key) in CONTENT_NAMES and is_content(text, wary)):
-            field = "html" if text.lstrip().startswith("<") else "text"
+    for key, text in value.items():
+        if isinstance(text, str) and (field := roles.get(key)) in ("html", "text"):
             keys[field], fields[field] = key, text
             if plain_name(keys.get("url", "")) in NAMES["url"][-1]:
                 del keys["url"], fields["url"]
             return
-    leaves = ((path, leaf) for path, leaf in _leaves(value) if isinstance(leaf, str))
-    if found := [path for path, leaf in leaves if may_be_page(path, leaf)]:
+    filled = (path for path, leaf in leaves(value) if leaf and isinstance(leaf, str))
+    if found := [path for path in filled if roles.get(path) in ("html", "text", "unnamed")]:
         raise unnamed_pages(origin, " or ".join(repr(path[:40]) for path in found[:10]))
 
 

@@ -239,6 +239,27 @@ def test_keys_named_like_an_exports_are_the_users_own(write, own):
     assert pages(path, "label", "restored", "grouped") == [("A", False, False)]
 
 
+@pytest.mark.parametrize(
+    "own",
+    [
+        {"format": 3},
+        {"format": 2024, "author": "Ann"},
+        {"format": 1, "correction": "We misspelt a name.", "author": "Ann"},
+    ],
+)
+def test_a_record_may_open_as_an_export_does(write, own):
+    path = write([{"format": None, "id": "a", "text": "a", "category": "A", **own}])
+
+    assert labels(path) == ["A"] == [label for (label,) in pages(path, "label")]
+
+
+def test_an_export_may_have_keys_added(write):
+    row = {"format": 1, "id": "a", "category": "A", "correction": "B", "text": "a", "seen": True}
+
+    assert pages(write([row]), "label") == [("B",)]
+    assert "unsupported_format" in refusal(read_pages, write([row | {"format": 3}]))
+
+
 @pytest.mark.parametrize("is_sorted", [False, True])
 def test_an_export_is_read_exactly(write, is_sorted):
     row = {"format": 1, "id": "a", "category": "1.0", "correction": "NA", "text": "b'a'"}
@@ -266,6 +287,43 @@ def test_a_description_beside_a_link_is_a_note(write_row):
     path = write_row(url="a.test", description=LONG[:300], anchor_text="Our shop", content="blog")
 
     assert to_classify(path) == [("a.test", None)]
+
+
+@pytest.fixture(params=["csv", "jsonl"])
+def write_column(request, write):
+    def write_column(name, cells, beside="url"):
+        rows = [{beside: f"http://a.test/{n}", name: cell} for n, cell in enumerate(cells)]
+        lines = [(beside, name), *(row.values() for row in rows)]
+        return write(rows if request.param == "jsonl" else "\n".join(map(",".join, lines)))
+
+    return write_column
+
+
+@pytest.mark.parametrize("name", ["body", "content"])
+def test_a_column_holds_pages_or_notes_throughout(write_column, name):
+    bodies = ["Sold out", "<3 rye", "", *[LONG] * 150, *["Closed"] * 300]
+    notes = [LONG, "blog", "shop"]
+
+    assert [text for _, text in to_classify(write_column(name, bodies))] == bodies
+    assert [text for _, text in to_classify(write_column(name, notes))] == [None] * 3
+
+
+def test_a_column_may_hold_unnamed_pages_or_not_throughout(write_column):
+    assert "`text_column`" in refusal(read_records, write_column("Inhalt", ["Zu", LONG, LONG]))
+    assert to_classify(write_column("about", [LONG, "a", "b"]))[0] == ("http://a.test/0", None)
+
+
+def test_a_column_holds_links_throughout(write_column):
+    path = write_column("remark", ["http://b.test/", "new", "old"], beside="Address")
+
+    assert to_classify(path) == [(f"http://a.test/{n}", None) for n in range(3)]
+
+
+def test_a_key_that_turns_up_late_is_judged_by_its_values_too(write):
+    bodies = ["Sold out", LONG, LONG]
+    path = write([{"url": "a.test"}] * 250 + [{"url": "a.test", "body": b} for b in bodies])
+
+    assert [text for _, text in to_classify(path)] == [None] * 250 + bodies
 
 
 def test_a_later_record_with_an_unnamed_page_costs_only_itself(write):
