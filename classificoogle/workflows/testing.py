@@ -10,6 +10,7 @@ from classificoogle.engine.corpus.dataset import CorpusDataset
 from classificoogle.evaluation.estimate import how_picked
 from classificoogle.evaluation.precision import Target
 from classificoogle.evaluation.scorecard import Scorecard, score_models
+from classificoogle.indexer.sources.account import Account
 from classificoogle.methods.model import Model
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.sources import Files, read_source
@@ -22,6 +23,7 @@ def try_models(
     target: Target | None = None,
     strictness: float | None = None,
     workers: int | None = None,
+    account: Account | None = None,
 ) -> Scorecard:
     """A `source` that is a string names a corpus. Any other starts no engine."""
     if len(models) not in (1, 2):
@@ -34,7 +36,8 @@ def try_models(
         workers=workers,
     )
     if isinstance(source, Files):
-        return score(models, read_source(source, context.progress, may_start_engine=False))
+        records = read_source(source, context.progress, may_start_engine=False, account=account)
+        return score(models, records)
     if isinstance(source, list):
         return score(models, source)
     dataset = CorpusDataset(context.corpus(source))

@@ -1,6 +1,7 @@
 """`test`, and `classify --keep` with its threshold. Model files need no engine."""
 
 import csv
+import gzip
 import json
 from unittest.mock import ANY
 
@@ -76,6 +77,17 @@ def test_training_pages_are_left_out_or_else_named(run, tmp_path):
     found = card(run, "good.model", "--on", write_jsonl(tmp_path / "own.jsonl", rows(range(8))))
     assert (found["pages"], found["trained_on"]) == (24, 24)
     assert "no estimate" in found["notes"][0]
+
+
+def test_a_file_that_is_cut_short_is_scored_and_a_script_can_tell(run, folder, tmp_path):
+    packed = gzip.compress((folder / "new.jsonl").read_bytes())
+    (cut := tmp_path / "cut.jsonl.gz").write_bytes(packed[: len(packed) // 2])
+
+    done = run("test", "good.model", "--on", cut, "--json", check=False)
+
+    assert (done.returncode, json.loads(done.stdout)["models"][0]["accuracy"]) == (1, 1)
+    assert "Only part of the input was read" in done.stderr
+    assert "category from 'category'" in done.stderr
 
 
 def test_what_training_set_aside_makes_no_test(run, tmp_path):

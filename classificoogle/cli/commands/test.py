@@ -8,6 +8,7 @@ import click
 from classificoogle.cli.console import print_table, say, working
 from classificoogle.cli.options.common import strictness_option
 from classificoogle.cli.options.sources import labelled_column_options
+from classificoogle.cli.summaries import say_account
 from classificoogle.domain.labels import category_name
 from classificoogle.domain.names import is_name
 
@@ -64,6 +65,7 @@ def test_command(
     MODEL is a name, NAME@VERSION or a model file. If some pages are marked `test`, those are used.
     Otherwise all are, but for those that a model was trained on. A page that fails counts as wrong.
     """
+    from classificoogle.indexer.sources.account import Account
     from classificoogle.workflows.context import is_model_file
     from classificoogle.workflows.sources import Files
     from classificoogle.workflows.testing import try_models
@@ -73,14 +75,19 @@ def test_command(
     first, *others = sources
     is_corpus = is_name(first) and not others and not os.path.lexists(first)
     source = first if is_corpus else Files(list(map(Path, sources)), columns)
+    account = Account()
     with working(may_start_engine=not all(map(is_model_file, models))) as context:
-        card = try_models(context, list(map(context.model, models)), source, target, strictness)
+        opened = list(map(context.model, models))
+        card = try_models(context, opened, source, target, strictness, account=account)
+    say_account(account.lines)
     if as_json:
         click.echo(json.dumps(card.to_dict()))
     else:
         _print(card)
     for note in card.notes:
         say(f"Note: {note}")
+    if error := account.failure:
+        raise error
 
 
 def _print(card: "Scorecard") -> None:
