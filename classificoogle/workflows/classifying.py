@@ -21,8 +21,9 @@ from classificoogle.indexer.sources.records import Record
 from classificoogle.indexer.sources.shards import find_shards
 from classificoogle.indexer.sources.streams import printable
 from classificoogle.methods.model import Model
+from classificoogle.runtime.cores import core_count
 from classificoogle.runtime.files import check_writable
-from classificoogle.runtime.parallel import core_count, map_batches
+from classificoogle.runtime.parallel import map_batches
 from classificoogle.workflows.classifier import Answer, Classifier, Keep
 from classificoogle.workflows.context import Context
 

@@ -27,7 +27,8 @@ from classificoogle.indexer.sources.readers import gather_shards, read_shard
 from classificoogle.indexer.sources.records import Record
 from classificoogle.indexer.sources.shards import partition_of
 from classificoogle.indexer.sources.streams import printable
-from classificoogle.runtime.parallel import core_count, map_apart
+from classificoogle.runtime.cores import core_count
+from classificoogle.runtime.parallel import map_apart
 from classificoogle.workflows.classifying import (
     Asked,
     ClassifySummary,
