@@ -11,8 +11,7 @@ from flask import Blueprint, Response, request
 from pydantic import BaseModel, ValidationError
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.service.http.bodies import body_bytes, json_body
-from classificoogle.service.serving.page_memory import turn_of
+from classificoogle.service.http.bodies import json_body
 from classificoogle.service.serving.state import service
 
 Schema = TypeVar("Schema", bound=BaseModel)
@@ -60,9 +59,7 @@ class Operation:
                 return self._response(view(**arguments))
             with ExitStack() as held:
                 held.enter_context(service().waiting())
-                # The body may hold pages.
-                with turn_of(body_bytes() if self.body else 0):
-                    response = self._response(view(**arguments))
+                response = self._response(view(**arguments))
                 if response.is_streamed and not response.direct_passthrough:  # Not a file.
                     response.call_on_close(held.pop_all().close)
                 return response

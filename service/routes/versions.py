@@ -10,7 +10,7 @@ from flask import Blueprint, Response
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import Labels, category_name, stored_label
 from classificoogle.domain.names import check_name
-from classificoogle.domain.page import Page
+from classificoogle.domain.page import Page, content_size
 from classificoogle.evaluation.precision import Target
 from classificoogle.methods.file import pack
 from classificoogle.methods.model import Model
@@ -20,6 +20,7 @@ from classificoogle.service.routes.operations import BINARY, Json, Operation
 from classificoogle.service.schemas import models as schemas
 from classificoogle.service.schemas import testing
 from classificoogle.service.schemas.common import ModelVersion
+from classificoogle.service.serving.page_memory import turn_of
 from classificoogle.service.serving.state import service
 from classificoogle.workflows import models as workflow
 from classificoogle.workflows.testing import try_models
@@ -44,7 +45,7 @@ def score_models(body: testing.Trial) -> Json:
     pages = [_page(number, page) for number, page in enumerate(body.pages or [])]
     target = Target(category_name(wanted.category), wanted.precision) if wanted else None
     models = list(map(state.registry.get, body.models))
-    with state.testing:
+    with state.testing, turn_of(max(map(content_size, pages), default=0)):
         card = try_models(state.context, models, body.corpus or pages, target, body.strictness, 1)
     return card.to_dict()
 
