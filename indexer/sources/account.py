@@ -9,6 +9,9 @@ from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.records import Record, UsedColumns
 
 REMARKS = "Remarks passed over"
+FRACTIONS = (
+    "Categories stored as fractions, of which 1.1 and 1.10 are the same unless they are text"
+)
 ASSETS = "Folders passed over, which hold the images and frames of a saved page"
 
 # Is told what gives no record, or is not read as typed, and where that stands.

@@ -30,6 +30,8 @@ class Tiers(NamedTuple):
 
 def read_label(value: Any, field: str, separator: str | None = None) -> Label | None:
     """Raises `bad_record`, which names the `field`."""
+    if value is None:
+        return None
     if isinstance(value, Tiers):
         names = _paths([_names(cell, field, separator) for cell in value.cells])
     else:
@@ -53,7 +55,20 @@ def _names(value: Any, field: str, separator: str | None) -> list[str]:
             f"{field} must name the categories that apply, not mark each: {value!r:.60}. "
             "If these numbers are names, write them as strings."
         )
-    return list(filter(None, (category_name(cell_text(each)) for each in values)))
+    return list(filter(None, (category_name(_spelled(each)) for each in values)))
+
+
+def _spelled(value: Any) -> str:
+    """Only the whole column tells if 1.0 is 1."""
+    is_whole = isinstance(value, float) and value.is_integer()
+    return f"{int(value)}.0" if is_whole else cell_text(value)
+
+
+def floats_in(value: Any) -> list[float]:
+    """Of a value that `read_label` takes."""
+    cells = value.cells if isinstance(value, Tiers) else [value]
+    names = (name for cell in cells for name in (cell if isinstance(cell, list) else [cell]))
+    return [name for name in names if isinstance(name, float)]
 
 
 def _split(cell: str, separator: str) -> list[Any]:

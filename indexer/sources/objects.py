@@ -9,6 +9,7 @@ from typing import Any
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Skip
+from classificoogle.indexer.sources.account import FRACTIONS, Note, unheard
 from classificoogle.indexer.sources.columns import (
     NAMES,
     Columns,
@@ -18,7 +19,7 @@ from classificoogle.indexer.sources.columns import (
 )
 from classificoogle.indexer.sources.contents import unnamed_pages
 from classificoogle.indexer.sources.key_roles import KeyRoles, leaves
-from classificoogle.indexer.sources.label_cells import Tiers
+from classificoogle.indexer.sources.label_cells import Tiers, floats_in
 from classificoogle.indexer.sources.records import Record, Use, UsedColumns, to_page
 from classificoogle.indexer.sources.streams import DamagedSourceError
 
@@ -39,7 +40,7 @@ _Entry = tuple[str, Object] | Skip
 
 
 def read_objects(
-    objects: Iterable[_Entry], name: str, columns: Columns, use: Use
+    objects: Iterable[_Entry], name: str, columns: Columns, use: Use, note: Note = unheard
 ) -> Iterator[Record]:
     """Each object comes with its origin. Keys that leave the first in doubt refuse the source."""
     is_first, roles = True, KeyRoles()
@@ -56,7 +57,7 @@ def read_objects(
                 continue
             origin, value = entry
             try:
-                record = _record(value, origin, columns, use, roles)
+                record = _record(value, origin, columns, use, roles, note)
             except ClassificoogleError as error:
                 if is_first or error.code != "bad_columns":
                     raise
@@ -188,7 +189,9 @@ def _refuse(unseen: Mapping[str, str], paths: Iterable[str], name: str) -> None:
         )
 
 
-def _record(value: Object, origin: str, columns: Columns, use: Use, roles: KeyRoles) -> Record:
+def _record(
+    value: Object, origin: str, columns: Columns, use: Use, roles: KeyRoles, note: Note
+) -> Record:
     present = tuple(value)
     keys = _usual_keys(present, columns)
     keys = {field: key for field, key in keys.items() if _may_be(field, key, value[key])}
@@ -222,7 +225,10 @@ def _record(value: Object, origin: str, columns: Columns, use: Use, roles: KeyRo
     own_html = keys["html"] if keys.get("html") in value else None
     names = [key for key in value if key != own_html]
     html = None if own_html is None else (own_html, value[own_html])
-    used = UsedColumns(keys, tiers, unused=unused)
+    floats = floats_in(fields.get("category"))
+    if any(number % 1 > 0 for number in floats):
+        note(FRACTIONS, origin)
+    used = UsedColumns(keys, tiers, unused=unused, may_be_floats=bool(floats))
     return Record(page, names, [value[key] for key in names], html, used)
 
 

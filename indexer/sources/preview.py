@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import cell_text, label_text
 from classificoogle.domain.page import Page, Skip
+from classificoogle.indexer.sources.account import unheard
 from classificoogle.indexer.sources.columns import CHOOSABLE, Columns
 from classificoogle.indexer.sources.formats.jsonl import JsonLines
 from classificoogle.indexer.sources.formats.workbook import Workbook, sheet_titles
@@ -16,6 +17,7 @@ from classificoogle.indexer.sources.records import Record, Use
 from classificoogle.indexer.sources.registry import ReadOptions, format_of
 from classificoogle.indexer.sources.streams import File, open_source
 from classificoogle.indexer.sources.tables.header import numbered
+from classificoogle.indexer.sources.whole_numbers import with_whole_numbers
 from classificoogle.reading.decoding.encoding import to_utf8
 
 _JUDGED_ROWS, _SHOWN_ROWS, _SHOWN_COLUMNS, _SHOWN_CHARACTERS = 50, 6, 200, 200
@@ -89,7 +91,8 @@ def _first(file: File, columns: Columns, use: Use) -> list[Record]:
     with open_source(file) as source:
         records = format_of(source).read(source, ReadOptions(columns, use))
         judged = enumerate(islice(records, _JUDGED_ROWS))
-        return [_slim(record, is_shown=at < _SHOWN_ROWS) for at, record in judged]
+        slim = [_slim(record, is_shown=at < _SHOWN_ROWS) for at, record in judged]
+    return list(with_whole_numbers(iter(slim), lambda: slim, unheard))
 
 
 def _slim(record: Record, is_shown: bool) -> Record:

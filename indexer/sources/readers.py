@@ -38,6 +38,7 @@ from classificoogle.indexer.sources.streams import (
     printable,
 )
 from classificoogle.indexer.sources.url_labels import UrlLabels
+from classificoogle.indexer.sources.whole_numbers import with_whole_numbers
 
 _UNCHOSEN = Columns()
 
@@ -62,7 +63,7 @@ def read_pages(
     account = account or Account()
     if labels is None:
         options = ReadOptions(columns, Use.LOAD, note=account.note)
-        return account.entries(name_of(path), _read(path, options))
+        return _entries(path, _read(path, options), options, account)
     return _labelled_pages(path, columns, Path(labels), account)
 
 
@@ -89,7 +90,7 @@ def _links(
     name, options = name_of(path), ReadOptions(columns, Use.CRAWL, note=account.note)
 
     def listed(records: Iterator[Record]) -> Iterator[Page | Skip]:
-        links = account.entries(name, records)
+        links = _entries(path, records, options, account)
         return narrowed(links, chooser, name) if chooser else links
 
     if shards := _shards(path):
@@ -118,7 +119,16 @@ def _labelled_pages(
     yield from labels.read(read_links(listed, columns, account=account))
     # The user's choice of columns is about the list.
     options = ReadOptions(_UNCHOSEN, Use.LOAD, labels.follow, account.note)
-    yield from labels.apply(account.entries(name_of(path), _read(path, options)))
+    yield from labels.apply(_entries(path, _read(path, options), options, account))
+
+
+def _entries(
+    path: File, records: Iterator[Record], options: ReadOptions, account: Account
+) -> Iterator[Page | Skip]:
+    place = path.path if isinstance(path, NamedFile) else Path(path)
+    is_pipe = place == STDIN or (os.path.lexists(place) and not (_as_shard(place) or _folder(path)))
+    again = None if is_pipe else partial(_read, path, ReadOptions(options.columns, options.use))
+    return account.entries(name_of(path), with_whole_numbers(records, again, account.note))
 
 
 def _read(path: File, options: ReadOptions) -> Iterator[Record]:

@@ -57,6 +57,8 @@ class UsedColumns(NamedTuple):
     are_named: bool = True
     # Named as a field is, and not read.
     unused: Sequence[str] = ()
+    # Whether a category "1.0" may be the number 1. In JSON, a string is no number.
+    may_be_floats: bool = False
 
 
 class Record(NamedTuple):

@@ -60,7 +60,7 @@ class JsonLines(Format):
         else:
             values = _lines(lines, lambda at: options.note(REMARKS, f"{source.name}:{at}"))
         objects = (_object(value, f"{source.name}:{number}") for number, value in values)
-        return read_objects(objects, source.name, options.columns, options.use)
+        return read_objects(objects, source.name, options.columns, options.use, options.note)
 
 
 def _object(value: Any, origin: str) -> tuple[str, Object] | Skip:

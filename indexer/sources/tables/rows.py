@@ -4,14 +4,13 @@ from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from classificoogle.domain.labels import cell_text, whole_number
+from classificoogle.domain.labels import MISSING_MARKS, cell_text, missing_marks
 from classificoogle.domain.page import Page, Skip
-from classificoogle.indexer.sources.account import REMARKS
+from classificoogle.indexer.sources.account import FRACTIONS, REMARKS
 from classificoogle.indexer.sources.label_cells import Tiers
 from classificoogle.indexer.sources.records import Record, UsedColumns, looks_like_url, to_page
 from classificoogle.indexer.sources.registry import ReadOptions
 from classificoogle.indexer.sources.streams import DamagedSourceError
-from classificoogle.indexer.sources.tables.conventions import Conventions
 from classificoogle.indexer.sources.tables.header import (
     MAX_TITLE_ROWS,
     ColumnMap,
@@ -76,10 +75,15 @@ class _Table:
             self._map = find_columns(texts, self._options.columns, self._options.use, self._name)
         taken = [*self._map.fields.values(), *self._map.tiers]
         data = texts[self._map.start :]
-        self._conventions = {
-            at: Conventions.of([row[at] for row in data if at < len(row)], self._options.columns)
-            for at in taken
+        self._missing = {
+            at: self._missing_among([row[at] for row in data if at < len(row)]) for at in taken
         }
+
+    def _missing_among(self, sample: list[str]) -> set[str]:
+        """How the program that wrote a column spells a missing value."""
+        if (chosen := self._options.columns.missing) is not None:
+            return {chosen} - {""}
+        return missing_marks({cell.strip()[:100] for cell in sample} - {""} | MISSING_MARKS)
 
     def _first_part(self) -> list[list[str]]:
         """The rows ahead as text, up to any second header."""
@@ -111,6 +115,7 @@ class _Table:
             list(map(numbered, column_map.tiers)),
             bool(header),
             list(map(numbered, column_map.unused)),
+            may_be_floats=True,
         )
         has_rows = bool(header)
         while row := (self._ahead.popleft() if self._ahead else next(self._rows, None)):
@@ -147,14 +152,13 @@ class _Table:
         return to_page(fields, origin, self._options.use, self._options.columns.category_separator)
 
     def _value(self, row: Row, at: int, field: str, origin: str) -> str:
-        text, conventions = _text_at(row.cells, at, field == "url"), self._conventions[at]
-        if field != "url" and (mark := text.strip()) in conventions.missing:
+        text = _text_at(row.cells, at, field == "url")
+        if field != "url" and (mark := text.strip()) in self._missing[at]:
             hint = "" if self._options.columns.missing else " (the option `missing` '' keeps it)"
             self._options.note(f"Rows whose {field} is {mark!r}, taken for none{hint}", origin)
             return ""
-        if field == "category" and conventions.are_whole and whole_number(text) != text:
-            self._options.note("Categories such as 1.0, taken for whole numbers", origin)
-            return whole_number(text)
+        if field == "category" and "." in text and isinstance(row.cells[at], float):
+            self._options.note(FRACTIONS, origin)
         return text
 
 

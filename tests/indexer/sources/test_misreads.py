@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import tracemalloc
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -160,6 +161,40 @@ def test_na_is_a_name_among_codes_in_json_and_on_request(write):
 def test_one_and_one_point_zero_are_one_category_unless_others_have_fractions(write):
     assert labels(write("text,label\na,1\nb,1.0\nc,\nd,20.0")) == ["1", "1", None, "20"]
     assert labels(write("text,label\na,1.0\nb,1.1\nc,1.10")) == ["1.0", "1.1", "1.10"]
+
+
+@pytest.mark.parametrize("other", ["1.1", "1.10", "1.0.1", "beta", "01"])
+@pytest.mark.parametrize("count", [1, 1100])
+def test_a_version_keeps_its_zero_wherever_the_other_names_stand(write, other, count):
+    for names in (["1.0"] * count + [other], [other] + ["1"] * count + ["1.0"]):
+        path = write("url,text,label\n" + "".join(f"a.test,a,{name}\n" for name in names))
+
+        assert labels(path) == names == [name for (name,) in brief(read_links(path), "category")]
+
+
+def test_whole_numbers_are_judged_over_all_shards_and_for_each_tier(write, tmp_path):
+    write("text,tier1,tier2\na,1.0,3.0\nb,2.0,", "a.csv")
+    write("text,tier1,tier2\nc,1.1,4.0", "b.csv")
+
+    assert labels(tmp_path) == ["1.0 > 3", "2.0", "1.1 > 4"]
+
+
+@pytest.mark.parametrize(("last", "expected"), [("2", ["1", "2"]), ("1.1", ["1.0", "1.1"])])
+def test_whole_numbers_are_judged_in_a_pipe_too(monkeypatch, last, expected):
+    content = io.BytesIO(f"text,label\na,1.0\nb,{last}".encode())
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(content))
+
+    assert labels(Path("-")) == expected
+
+
+def test_numbers_in_json_are_judged_by_their_column(write):
+    def lines(*names):
+        return write("".join(f'{{"text": "a", "label": {name}}}\n' for name in names), "a.jsonl")
+
+    assert labels(lines("1.0", "null", "[2.0, 3]")) == ["1", None, ("2", "3")]
+    assert labels(lines('"1.0"', '"2.0"')) == ["1.0", "2.0"]
+    assert labels(path := lines("1.0", "1.1", "1.10")) == ["1.0", "1.1", "1.1"]
+    assert "1.1 and 1.10 are the same" in account_of(path)[1]
 
 
 def test_names_that_differ_only_in_case_get_a_note():
