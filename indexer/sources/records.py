@@ -169,7 +169,8 @@ def _check_link(url: str | None, use: Use) -> None:
 
 
 def _single(fields: Mapping[str, Any], name: str) -> str | None:
-    value = fields.get(name)
+    if (value := fields.get(name)) is None:
+        return None
     if isinstance(value, list) and len(value) <= 1:
         value = value[0] if value else None
     if isinstance(value, list | dict):

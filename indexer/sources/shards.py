@@ -5,6 +5,8 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from fnmatch import fnmatchcase
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -18,14 +20,21 @@ from classificoogle.indexer.sources.records import Record, Use, to_page
 from classificoogle.indexer.sources.streams import printable, suffix_of
 
 _SUFFIXES = (*parquet.SUFFIXES, ".jsonl", ".ndjson", ".json", ".warc", ".wet", ".csv", ".tsv")
-# What Hugging Face and datatrove keep beside the data.
 _ABOUT_THE_DATA = re.compile(
-    r"(?:readme|licen[cs]e|citation|notice)(?:\.(?:txt|rst|cff|bib))?"
-    r"|.*\.(?:md|py|log|ya?ml|crc|md5|sha\d+)"
-    r"|(?:dataset_infos?|dataset_dict|state|executor|ranks_to_run|stats)\.json",
+    r"(?:readme|licen[cs]e|citation|notice|changelog)(?:\.(?:md|txt|rst|cff|bib))?"
+    r"|.*\.(?:py|log|ya?ml|crc|md5|sha\d+)",
     re.I,
 )
-_DATATROVE_LOGS = ("logs", "completions", "stats")
+_SPARKS_OWN = re.compile(
+    r"_(?:SUCCESS|temporary|delta_log|(?:common_|spark_)?metadata|(?:started|committed)_\w+)"
+)
+# A file that tells of Hugging Face or datatrove, and what else beside it is that tool's own.
+_MARKERS = {
+    "dataset_info.json": ("state.json",),
+    "dataset_infos.json": (),
+    "dataset_dict.json": (),
+    "executor.json": ("ranks_to_run.json", "stats.json", "logs", "completions", "stats"),
+}
 _PARTITION = re.compile(r"([^=]+)=(.*)")
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 _HUB_SPLIT = re.compile(r"(train|test)-\d+-of-\d+\b")
@@ -38,10 +47,13 @@ class Shard(NamedTuple):
     partition: Mapping[str, str | None]
 
 
+class Unread(Skip):
+    """A file or folder among shards that may hold data. It is no record."""
+
+
 class Shards(NamedTuple):
     root: Path
     files: list[Shard]
-    # Files that may hold data, and are not read.
     others: list[Skip]
 
 
@@ -51,12 +63,17 @@ def find_shards(path: Path) -> Shards | None:
         return _in_folder(path)
     if not (found := matches(str(path))):
         return None
-    root = Path(*path.parts[: next(n for n, p in enumerate(path.parts) if _WILDCARD.search(p))])
+    root = _root_of(path)
+
+    def is_data(match: Path) -> bool:
+        # A pattern that gives an ending, such as *.log, means those files.
+        is_notice = path.name.endswith("*") and _ABOUT_THE_DATA.fullmatch(match.name)
+        return not (is_notice and match.is_file()) and not _is_a_tools(root, match)
+
     files: dict[Path, Shard] = {}
     others: list[Skip] = []
-    for match in found:
-        if match.is_file() and _is_about_the_data(root, match.relative_to(root)):
-            continue
+    # A pattern that matches nothing else means them too.
+    for match in list(filter(is_data, found)) or found:
         inner = _in_folder(match) if match.is_dir() and path.name != "**" else None
         others += inner.others if inner else ()
         if inner or not (match.is_dir() and path.name == "**"):
@@ -73,8 +90,33 @@ def matches(pattern: str) -> list[Path]:
     named = Path(pattern).parts
     found = map(Path, sorted(glob.glob(pattern, recursive=True)))  # noqa: PTH207 (absolute too)
     return [
-        path for path in found if not any(_is_private(p) and p not in named for p in path.parts)
+        path
+        for path in found
+        if not any(_SPARKS_OWN.fullmatch(p) and p not in named for p in path.parts)
     ]
+
+
+def would_read(source: Path, file: Path) -> bool:
+    """Whether a folder or a glob would take in this file, which need not exist yet."""
+    root = source if source.is_dir() else _root_of(source)
+    inside, place = root.resolve(), file.resolve()
+    steps = source.relative_to(root).parts
+    return place.is_relative_to(inside) and _leads_to(steps, place.relative_to(inside).parts)
+
+
+def _leads_to(steps: Sequence[str], parts: Sequence[str]) -> bool:
+    """A folder that matches is read whole."""
+    if not (steps and parts):
+        return not steps
+    if parts[0].startswith(".") and not steps[0].startswith("."):
+        return False
+    if steps[0] == "**":
+        return _leads_to(steps[1:], parts) or _leads_to(steps, parts[1:])
+    return fnmatchcase(parts[0], steps[0]) and _leads_to(steps[1:], parts[1:])
+
+
+def _root_of(pattern: Path) -> Path:
+    return Path(*takewhile(lambda part: not _WILDCARD.search(part), pattern.parts))
 
 
 def partition_of(relative: Path) -> dict[str, str | None]:
@@ -83,22 +125,24 @@ def partition_of(relative: Path) -> dict[str, str | None]:
 
 
 def _in_folder(root: Path) -> Shards | None:
-    files, others = [], []
+    files: list[Shard] = []
+    others: list[Skip] = []
     for found in walk(root):
         if isinstance(found, Skip):
-            others.append(found)
+            others.append(Unread(found.origin, found.code, found.message))
             continue
         relative = found.relative_to(root)
         is_shard = suffix_of(found.name) in _SUFFIXES
         if is_saved_page(found, by_name_alone=is_shard):
             return None
-        if any(map(_is_private, relative.parts)) or _is_about_the_data(root, relative):
+        is_sparks = any(map(_SPARKS_OWN.fullmatch, relative.parts))
+        if is_sparks or _ABOUT_THE_DATA.fullmatch(found.name) or _is_a_tools(root, found):
             continue
         if is_shard:
             files.append(Shard(found, partition_of(relative)))
         else:
             message = "Its name is not a shard's. To read it, name it as a source of its own."
-            others.append(Skip(printable(found), "bad_source", message))
+            others.append(Unread(printable(found), "bad_source", message))
     if files and (root / "_delta_log").is_dir():
         raise ClassificoogleError(
             "bad_source",
@@ -108,17 +152,15 @@ def _in_folder(root: Path) -> Shards | None:
     return Shards(root, _with_hub_splits(files), others) if files else None
 
 
-def _is_private(name: str) -> bool:
-    return name.startswith("_") and "=" not in name
-
-
-def _is_about_the_data(root: Path, relative: Path) -> bool:
-    if _ABOUT_THE_DATA.fullmatch(relative.name):
-        return True
-    return any(
-        folder.name in _DATATROVE_LOGS and (root / folder.parent / "executor.json").exists()
-        for folder in relative.parents
-    )
+def _is_a_tools(root: Path, path: Path) -> bool:
+    """Whether Hugging Face or datatrove keeps this, or a folder around it, for itself."""
+    folder = root
+    for name in path.relative_to(root).parts:
+        markers = (marker for marker, own in _MARKERS.items() if name in own)
+        if name in _MARKERS or any((folder / marker).exists() for marker in markers):
+            return True
+        folder /= name
+    return False
 
 
 def _with_hub_splits(files: list[Shard]) -> list[Shard]:

@@ -5,14 +5,14 @@ import io
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from classificoogle.domain.page import Page
 from classificoogle.indexer.sources.columns import Columns
 from classificoogle.indexer.sources.formats.page import file_record
 from classificoogle.indexer.sources.records import Record, Use, looks_like_url
 from classificoogle.indexer.sources.registry import Format, Match, ReadOptions
-from classificoogle.indexer.sources.streams import HEAD_BYTES, Source, damaged
+from classificoogle.indexer.sources.streams import HEAD_BYTES, DamagedSourceError, Source, damaged
 from classificoogle.indexer.sources.tables.header import MAX_TITLE_ROWS, NoTableError, header_score
 from classificoogle.indexer.sources.tables.rows import Row, read_table
 from classificoogle.indexer.sources.text import MAX_RECORD_CHARACTERS, head_text, read_lines
@@ -24,9 +24,12 @@ _SEPARATORS = "\t,;|"
 _NO_SEPARATOR = "\x1f"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.I)
 _ONE_COLUMN = re.compile(r'\s*"?(?:url|html|text)"?[\r\n]', re.I)
+_ESCAPED_QUOTE = re.compile(r'\\"[^",;|\t\r\n]')
+_LINE_ENDS = ("\n", "\r\n", "\r")
 _SAMPLE_ROWS = 100
 _MAX_LINES_IN_ROW = 500_000
 _MAX_LINES_READ_AGAIN = 2_000_000
+_SAMPLE_CHARACTERS = 1_000_000
 _MAX_CELLS = 100_000
 # Inside quotes or not. More would fill the memory before the cells could be counted.
 _MAX_SEPARATORS = 4_000_000
@@ -137,11 +140,15 @@ class _Rows:
         self._name = name
         self._again: deque[tuple[int, str | None]] = deque()
         self._read_again = 0
+        self._damage: DamagedSourceError | None = None
         self._record: list[tuple[int, str | None]] = []
         self._size = self._separators = 0
         self._width = 1
-        self._widths: Counter[int] = Counter()
-        self._has_backslashes = False
+        # Settled once, at the first line that would be read differently.
+        self._has_backslashes: bool | None = None
+        # A quote as RFC 4180 escapes it, and not an empty cell.
+        apart = re.escape(separator)
+        self._doubled = re.compile(rf'""(?:(?<=[^{apart}\\"\r\n ]"")|[^{apart}"\r\n])')
 
     def __iter__(self) -> Iterator[Row]:
         reader = self._reader(self._feed(), strict=True)
@@ -150,7 +157,7 @@ class _Rows:
             try:
                 cells = next(reader, None)
             except csv.Error:
-                yield from self._recover()
+                yield self._broken_row()
                 reader = self._reader(self._feed(), strict=True)
                 continue
             if cells is None:
@@ -164,7 +171,6 @@ class _Rows:
         if len(cells) > _MAX_CELLS:
             return Row(line, [], ("too_large", "The row has too many cells."))
         if cells:
-            self._widths[len(cells)] += 1
             self._width = len(cells)
         return Row(line, cells)
 
@@ -187,11 +193,18 @@ class _Rows:
 
     def _feed(self) -> Iterator[str]:
         while item := (self._again.popleft() if self._again else next(self._lines, None)):
-            self._record.append(item)
             line = item[1]
+            if not self._record and line in _LINE_ENDS:
+                continue
+            self._record.append(item)
             if line is None or self._is_too_much(line):
                 raise csv.Error
-            yield self._requoted(line) if self._has_backslashes else line
+            is_inside = len(self._record) > 1
+            if self._has_backslashes is None:
+                self._settle_quotes(line, is_inside)
+            yield self._requoted(line, is_inside) if self._has_backslashes else line
+        if self._damage:
+            raise self._damage
 
     def _is_too_much(self, line: str) -> bool:
         self._size += len(line)
@@ -199,33 +212,61 @@ class _Rows:
         too_many = self._separators > _MAX_SEPARATORS or len(self._record) > _MAX_LINES_IN_ROW
         return too_many or self._size >= MAX_RECORD_CHARACTERS
 
-    def _requoted(self, line: str) -> str:
+    def _requoted(self, line: str, is_inside: bool) -> str:
         """With the quotes of RFC 4180. A record goes on to another line only inside a quote."""
-        opening = '"' if len(self._record) > 1 else ""
+        if "\\" not in line:
+            return line
+        opening = '"' if is_inside else ""
         cell = rf'(?:^|(?<={re.escape(self._separator)})) *+"(?:[^"\\]++|\\.|"")*+'
         return re.sub(cell, _unescaped, opening + line, flags=re.S).removeprefix(opening)
 
-    def _recover(self) -> Iterator[Row]:
-        has_escapes = any('\\"' in (line or "") for _, line in self._record)
-        if has_escapes and not self._has_backslashes and self._reads_with_backslashes():
-            return
-        yield self._broken_row()
+    def _settle_quotes(self, line: str, is_inside: bool) -> None:
+        """Backslashes are escapes if this record and the next ones have fewer faults that way."""
+        if self._requoted(line, is_inside) != line:
+            sample = self._sample()
+            doubled = len(self._doubled.findall("".join(sample)))
+            self._has_backslashes = self._faults(sample, True) + doubled < self._faults(
+                sample, False
+            )
+        elif self._doubled.search(line):
+            self._has_backslashes = False
 
-    def _reads_with_backslashes(self) -> bool:
-        """Tries the record again. If that mends it, it and all later ones will be read so."""
-        failed, self._record, self._size, self._separators = self._record, [], 0, 0
-        self._again.extendleft(reversed(failed))
-        self._has_backslashes = True
+    def _sample(self) -> list[str]:
+        """The lines from this record's first. The last is "" if the file goes on."""
+        sample, left = [], _SAMPLE_CHARACTERS
+        for _, line in chain(self._record, list(self._again), self._read_ahead()):
+            sample.append((line or "")[:left])
+            left -= len(sample[-1]) + 10
+            if line is None or left <= 0:
+                return [*sample, ""]
+        return sample
+
+    def _read_ahead(self) -> Iterator[tuple[int, str | None]]:
         try:
-            width = len(next(self._reader(self._feed(), strict=True)))
-        except csv.Error:
-            width = 0
-        self._has_backslashes = width > 0 and (self._width == 1 or self._widths[width] > 0)
-        self._again.extendleft(reversed(self._record))
-        self._read_again += len(self._record)
-        if not self._has_backslashes:
-            self._record = [self._again.popleft() for _ in failed]
-        return self._has_backslashes
+            for item in self._lines:
+                self._again.append(item)
+                yield item
+        except DamagedSourceError as error:
+            self._damage = error
+            yield 0, None
+
+    def _faults(self, sample: list[str], has_backslashes: bool) -> int:
+        """How many rows are broken, or of another width than the last one read."""
+        faults = start = 0
+        lines = (
+            self._requoted(line, at > start) if has_backslashes else line
+            for at, line in enumerate(sample)
+        )
+        reader = csv.reader(lines, delimiter=self._separator, strict=True, skipinitialspace=True)
+        while start < len(sample):
+            try:
+                cells = next(reader)
+                is_faulty = bool(cells) and self._width not in (1, len(cells))
+            except csv.Error:
+                is_faulty = True
+            start = reader.line_num
+            faults += is_faulty and sample[start - 1] != ""
+        return faults
 
     def _broken_row(self) -> Row:
         (first, line), *rest = self._record
@@ -235,6 +276,10 @@ class _Rows:
         if self._width in (1, len(cells)) and self._are_unquoted(self._record[:2], len(cells)):
             self._read_anew(rest, 0, first)
             return self._row(first, cells)
+        if not rest and not self._has_backslashes and _ESCAPED_QUOTE.search(line):
+            message = "A backslash escapes a quote in this row, unlike in the rest of the file."
+            return Row(first, cells[:_MAX_CELLS], ("bad_record", message))
+        line = self._requoted(line, False) if self._has_backslashes else line
         if not rest and line.count('"') % 2 == 0:
             # Text after a closing quote, which spreadsheets read without complaint.
             return self._row(first, next(self._reader([line])))

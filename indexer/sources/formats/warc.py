@@ -23,6 +23,7 @@ from classificoogle.runtime.zstd import zstd
 _BLOCK = 1 << 16
 _MOST_HEADER_BYTES = 1 << 20
 _WITH_PAGES = ("response", "resource", "conversion")
+_CUT = "The file ends inside this record."
 
 logging.getLogger("warcio").setLevel(logging.ERROR)  # It warns of each URL that it repairs.
 
@@ -49,9 +50,11 @@ class _Bounded:
     def __init__(self, source: Source) -> None:
         self.read, self._readline = source.stream.read, source.stream.readline
         self._left = _MOST_HEADER_BYTES
+        self.has_ended = False
 
     def readline(self) -> bytes:
         line = self._readline(self._left)
+        self.has_ended = not line and self._left > 0
         self._left -= len(line)
         return line
 
@@ -69,14 +72,17 @@ def _entries(source: Source, options: ReadOptions) -> Iterator[Page | Skip]:
     while line := source.stream.readline(_BLOCK):
         if line.strip() in openings:
             number, lost = number + 1, False
-            record = loader.parse_record_stream(
-                _Bounded(source), line, "warc", no_record_parse=True
-            )
+            stream = _Bounded(source)
+            record = loader.parse_record_stream(stream, line, "warc", no_record_parse=True)
             origin = f"{source.name}:record {number}"
-            if entry := _entry(record, origin, options):
+            if stream.has_ended:
+                yield Skip(origin, "damaged_source", _CUT)
+            elif entry := _entry(record, origin, options):
                 yield entry
             elif record.length is not None:
                 options.note("Records passed over, such as requests, redirects and images", origin)
+        elif line.strip() and any(opening.startswith(line) for opening in openings):
+            yield Skip(f"{source.name}:record {number + 1}", "damaged_source", _CUT)
         elif line.strip() and not lost:
             lost = True
             yield Skip(
@@ -95,7 +101,11 @@ def _entry(record: Any, origin: str, options: ReadOptions) -> Page | Skip | None
     while record.raw_stream.read(_BLOCK):
         pass
     if record.raw_stream.limit:
-        return Skip(origin, "damaged_source", "The file ends inside this record.", url or None)
+        return Skip(origin, "damaged_source", _CUT, url or None)
+    if is_reply and record.rec_headers.get_header("WARC-Segment-Number"):
+        return Skip(
+            origin, "bad_record", "The record is split into segments, which are not joined.", url
+        )
     content_type = (record.rec_headers.get_header("Content-Type") or "text/plain").lower()
     try:
         if is_reply and record.rec_type == "conversion" and content_type.startswith("text/plain"):
@@ -111,9 +121,16 @@ def _html(record: Any, url: str, block: BytesIO, options: ReadOptions) -> str | 
     from warcio.bufferedreaders import ChunkedDataReader
     from warcio.statusandheaders import StatusAndHeadersParser
 
-    is_http = record.rec_type == "response"
+    # Some crawlers store a response without its HTTP headers.
+    is_http = record.rec_type == "response" and not block.getvalue()[:99].lstrip().startswith(b"<")
     parser = StatusAndHeadersParser([], verify=False)
     headers = parser.parse(block) if is_http else record.rec_headers
+    while (
+        is_http
+        and headers.get_statuscode() in ("100", "102", "103")
+        and block.tell() < min(_BLOCK, record.length)
+    ):
+        headers = parser.parse(block)
     status = headers.get_statuscode() if is_http else "200"
     content_type = (headers.get_header("Content-Type") or "").lower()
     location = headers.get_header("Location")

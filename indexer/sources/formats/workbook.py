@@ -106,9 +106,10 @@ def _sheets(source: Source, choice: str | None) -> Iterator[list[tuple[str, Iter
 def _chosen(book: Any, name: str, choice: str | None) -> list[Any]:
     if choice is None:
         return [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-    for number, sheet in enumerate(book.worksheets, start=1):
-        if choice.casefold() in (sheet.title.casefold(), str(number)):
-            return [sheet]
+    sheets = {str(number): sheet for number, sheet in enumerate(book.worksheets, start=1)}
+    sheets |= {sheet.title.casefold(): sheet for sheet in book.worksheets}
+    if choice.casefold() in sheets:
+        return [sheets[choice.casefold()]]
     raise ClassificoogleError(
         "bad_columns", f"{name} has no sheet {choice!r}. It has {book.sheetnames}."
     )
@@ -178,7 +179,10 @@ def _links_and_merges(archive: ZipFile, path: str) -> tuple[dict[Cell, str], dic
             if tag == "c" and (formula := _LINK_FORMULA.match(element.findtext(f"{_MAIN}f", ""))):
                 links[_corner(element.get("r"))[0]] = formula[1]
             elif tag == "hyperlink" and "://" in targets.get(element.get(_RELATION), ""):
-                links[_corner(element.get("ref"))[0]] = targets[element.get(_RELATION)]
+                # Excel keeps what follows "#" apart.
+                place = element.get("location")
+                target = targets[element.get(_RELATION)] + (f"#{place}" if place else "")
+                links[_corner(element.get("ref"))[0]] = target
             elif tag == "mergeCell":
                 cell, last_row = _corner(element.get("ref"))
                 merges[cell] = last_row

@@ -133,7 +133,7 @@ class _Table:
             self._take("category", words or repeating)
             return
         # A report's counts and rates repeat too. A lone column of numbers may be the categories.
-        figures = [at for at in others if others[1:] and all(map(_is_figure, self.values[at]))]
+        figures = [at for at in others if others[1:] and all(map(is_figure, self.values[at]))]
         if likely := [at for at in repeating if self._repeats_much(at) and at not in figures]:
             raise ClassificoogleError(
                 "bad_columns",
@@ -254,7 +254,7 @@ class _Table:
         )
 
 
-def _is_figure(cell: str) -> bool:
+def is_figure(cell: str) -> bool:
     return _FIGURE.fullmatch(cell) is not None
 
 
@@ -267,12 +267,13 @@ def is_new_header(row: Sequence[str], before: Sequence[str]) -> bool:
     """Where files were joined end to end, the next may have other columns, or another order."""
     if "://" in "".join(row):
         return False
+    # Two words that share no name with the header may as well be a text and its category.
+    if before and _plain_names(tuple(before)).isdisjoint(map(plain_name, row)):
+        return False
     names = set(map(plain_name, row)) - {""}
     is_reordered = len(names) > 1 and names == _plain_names(tuple(before))
     has_both = names & {"html", "text", "url"} and names & {"category", "label", "class"}
-    # Two words that share no name with the header may as well be a text and its category.
-    is_related = not before or names & _plain_names(tuple(before))
-    return bool(is_reordered or (has_both and is_related)) and not _holds_page(row)
+    return bool(is_reordered or has_both) and not _holds_page(row)
 
 
 def find_header(rows: Rows, columns: Columns) -> tuple[int, Sequence[str]]:

@@ -1,14 +1,16 @@
 """From the rows of a CSV file or a sheet to records."""
 
+import re
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 from classificoogle.domain.labels import MISSING_MARKS, cell_text, missing_marks
 from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.account import FRACTIONS, REMARKS
 from classificoogle.indexer.sources.label_cells import Tiers
-from classificoogle.indexer.sources.records import Record, UsedColumns, looks_like_url, to_page
+from classificoogle.indexer.sources.records import Record, Use, UsedColumns, looks_like_url, to_page
 from classificoogle.indexer.sources.registry import ReadOptions
 from classificoogle.indexer.sources.streams import DamagedSourceError
 from classificoogle.indexer.sources.tables.header import (
@@ -16,6 +18,7 @@ from classificoogle.indexer.sources.tables.header import (
     ColumnMap,
     find_columns,
     header_score,
+    is_figure,
     is_new_header,
     numbered,
 )
@@ -24,6 +27,7 @@ from classificoogle.indexer.sources.text import CODE_FENCE
 # What a spreadsheet takes for the start of a formula. In CSV, an apostrophe before it says "text".
 FORMULA_SIGNS = ("=", "+", "-", "@", "\t", "\r")
 
+_TOTAL = re.compile(r"\s*(?:(?:grand )?totals?|sum):?\s*", re.I)
 _MOST_NEW_HEADINGS = 200
 _SAMPLE_ROWS = 200
 _SAMPLE_CHARACTERS = 4_000_000
@@ -129,10 +133,25 @@ class _Table:
                 note("Further headers, which name the columns below them", origin)
                 self._ahead.appendleft(row)
                 return True
+            elif has_rows and self._is_closing_total(row):
+                note("Closing totals passed over", origin)
             else:
                 names, has_rows = _widened(names, len(row.cells), column_map), True
                 yield Record(self._entry(row, origin), names, row.cells, columns=used)
         return False
+
+    def _is_closing_total(self, row: Row) -> bool:
+        """It would be a page, and its sum a category. As a link it is skipped with a reason."""
+        if self._options.use is not Use.LOAD or row.problem or self._ahead:
+            return False
+        first, *others = [text for cell in row.cells if (text := cell_text(cell))] or [""]
+        if not (_TOTAL.fullmatch(first) and all(map(is_figure, others))):
+            return False
+        try:
+            self._ahead.extend(islice(self._rows, 1))
+        except DamagedSourceError as error:
+            self._damage = error
+        return not (self._ahead or self._damage)
 
     def _entry(self, row: Row, origin: str) -> Page | Skip:
         width = len(self._map.header)
@@ -201,8 +220,12 @@ def _address_or_text(cell: object) -> str:
     if not isinstance(cell, Hyperlink):
         return cell_text(cell)
     # Typing a new address over a link leaves the old target behind; shortening it does not.
-    retyped = looks_like_url(cell) and cell.strip().rstrip(".…") not in cell.target
-    return str(cell) if retyped else cell.target
+    shown = cell.strip()
+    if "://" in shown and not shown.endswith(("..", "…")):
+        is_same = shown.rstrip("/") == cell.target.rstrip("/")
+    else:
+        is_same = shown.rstrip(".…") in cell.target
+    return str(cell) if looks_like_url(cell) and not is_same else cell.target
 
 
 def _is_blank(cells: Sequence[Any]) -> bool:

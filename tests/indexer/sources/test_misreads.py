@@ -85,14 +85,54 @@ def test_a_quoted_cell_of_a_tab_separated_file_may_have_lines_and_tabs(write):
 
 @given(st.lists(st.text('ab"\\,\n<', min_size=1, max_size=8), max_size=4))
 def test_what_spark_writes_is_read_back(write, texts):
-    def cell(text):
-        escaped = text.replace("\\", "\\\\").replace('"', '\\"')
-        return f'"{escaped}"' if set(text) & set('",\n') else text
-
     texts = ['<meta name="description" content="rye">', *(f"x{text}" for text in texts)]
-    path = write("category,text\n" + "".join(f"Baking,{cell(text)}\n" for text in texts))
+    path = write("category,text\n" + "".join(f"Baking,{spark_cell(text)}\n" for text in texts))
 
     assert pages(path) == [(text, "Baking") for text in texts]
+
+
+def spark_cell(text):
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
+    return f'"{escaped}"' if set(text) & set('",\n') else text
+
+
+@pytest.mark.parametrize(
+    "first", ["C:\\a, C:\\b", "a,\nb\\", 'a 12"', 'x",\ny', 'a" b\n' * 300_000], ids=range(5)
+)
+def test_sparks_rows_are_read_alike_before_and_after_one_that_shows_it(write, first):
+    texts = [first, *["plain"] * 300, 'say "hi" now', first]
+    path = write("category,text\n" + "".join(f"A,{spark_cell(text)}\n" for text in texts))
+
+    assert pages(path, "text") == [(text,) for text in texts]
+
+
+@pytest.mark.parametrize("rows", [['"a ""b"""', "{}", '"c,\\\\"'], ["{}", '"a ""b"""', '"c,\\\\"']])
+def test_one_row_with_backslashes_does_not_change_how_others_are_read(write, rows):
+    path = write("\n".join(["text,label", *(f"{row},A" for row in rows)]).format('"x \\"y\\" z"'))
+    expected = [('a "b"',), ("c,\\\\",)]
+    expected.insert(rows.index("{}"), "bad_record")
+
+    assert pages(path, "text") == expected
+
+
+def test_sparks_file_may_be_cut_short(write):
+    rows = "".join(f'A,"say \\"{n**5}\\" now"\n' for n in range(3000))
+    packed = gzip.compress(f"category,text\n{rows}".encode())
+
+    *found, last = pages(write(packed[: len(packed) // 2]), "text")
+
+    assert found == [(f'say "{n**5}" now',) for n in range(max(len(found), 1000))]
+    assert last == "damaged_source"
+
+
+@pytest.mark.parametrize("count", [2, 199, 300])
+@pytest.mark.parametrize("total", [["Total", 2], ["Grand Total:"], [None, "TOTAL", 2.5]])
+def test_a_closing_total_is_no_page(tmp_path, total, count):
+    rows = [["text", "label", "visits"], *[["Total", 1]] * count, ["a", "A"], total]
+    path = write_workbook(tmp_path / "a.xlsx", rows)
+
+    assert pages(path) == [*[("Total", "1")] * count, ("a", "A")]
+    assert account_of(path)[1].startswith("Closing totals passed over: 1.")
 
 
 def test_backslashes_in_ordinary_csv_stay(write):

@@ -234,6 +234,26 @@ def test_a_link_in_a_cell_gives_its_address(tmp_path):
     assert links(path) == [(f"http://{host}", "7") for host in hosts]
 
 
+def test_a_link_is_not_taken_for_one_that_begins_alike(tmp_path):
+    cells = [("http://a.test/1", "http://a.test/10"), ("http://a.test/2...", "http://a.test/20")]
+    path = write_workbook(
+        tmp_path / "a.xlsx", [["url"], *zip(cells), [("Bread", "http://b.test/")]]
+    )
+    book = openpyxl.load_workbook(path)
+    book.active["A4"].hyperlink.location = "/bread"
+    book.save(path)
+
+    assert [url for url, _ in links(path)] == [
+        *("http://a.test/1", "http://a.test/20", "http://b.test/#/bread")
+    ]
+
+
+def test_a_sheets_name_counts_before_anothers_number(tmp_path):
+    path = write_workbook(tmp_path / "book.xlsx", [["a.test", "x"]], **{"1": [["b.test", "y"]]})
+
+    assert links(path, sheet="1") == [("b.test", "y")]
+
+
 def test_a_merged_category_belongs_to_each_of_its_rows(tmp_path):
     rows = [["url", "category"], ["a.test", "x"], ["b.test"], ["c.test"]]
     book = openpyxl.load_workbook(path := write_workbook(tmp_path / "book.xlsx", rows))

@@ -145,3 +145,24 @@ def test_labels_tell_the_routes_of_an_app_apart_where_its_pages_have_them(read):
     entries = read(*(warc_response(url, BODY) for url in urls), labels=labels)
 
     assert brief(entries, "category") == [("y",), ("x",), ("z",)]
+
+
+def test_a_file_that_ends_anywhere_in_a_record_is_cut_short(read):
+    for end in range(1, len(GOOD) - 4):
+        assert brief(read(GOOD, GOOD[:end]), "html") == [(HTML,), "damaged_source"], end
+
+
+def test_a_page_may_follow_an_interim_response_or_no_headers_at_all(read):
+    answer = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n" + BODY
+    hinted = warc_record(
+        "response", URL, b"HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n" + answer
+    )
+    bare = warc_record("response", URL, b"<html>\n\n" + BODY)
+
+    assert brief(read(hinted, bare), "html") == [(HTML,), (f"<html>\n\n{HTML}",)]
+
+
+def test_the_first_segment_of_a_page_is_not_the_page(read):
+    first = GOOD.replace(b"WARC-Type", b"WARC-Segment-Number: 1\r\nWARC-Type")
+
+    assert brief(read(first)) == ["bad_record"]
