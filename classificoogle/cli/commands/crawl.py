@@ -8,7 +8,7 @@ import click
 from classificoogle.cli.console import say, with_flags, working
 from classificoogle.cli.options.common import variants_option
 from classificoogle.cli.options.fetching import crawl_options
-from classificoogle.cli.options.sources import labelled_column_options
+from classificoogle.cli.options.sources import PathOrGlob, labelled_column_options
 from classificoogle.cli.summaries import say_account, say_corpus, say_examples, say_relabelled
 from classificoogle.domain.labels import label_text, stored_label
 from classificoogle.domain.page import Skips, by_reason
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     "links",
     metavar="LINKS",
     required=False,
-    type=click.Path(exists=True, allow_dash=True, path_type=Path),
+    type=PathOrGlob(exists=True, allow_dash=True, path_type=Path),
 )
 @click.option(
     "--categories",

@@ -131,7 +131,7 @@ def _source(sources: Sequence[Path], from_index: str | None, **how: Any) -> obje
     return Files(sources, how["columns"], how["labels"]) if sources else None
 
 
-class _PathOrGlob(click.Path):
+class PathOrGlob(click.Path):
     def to_info_dict(self) -> Any:
         """It takes all that a path does, so it describes itself as one."""
         return {**super().to_info_dict(), "param_type": "Path"}
@@ -149,7 +149,7 @@ source_options = bundle(
         "sources",
         metavar="SOURCE...",
         nargs=-1,
-        type=_PathOrGlob(exists=True, allow_dash=True, path_type=Path),
+        type=PathOrGlob(exists=True, allow_dash=True, path_type=Path),
     ),
     labels=click.option(
         "--labels",
