@@ -14,7 +14,7 @@ from classificoogle.domain.relabelling import Relabeller
 from classificoogle.engine.connection.bulk import Action, BulkWriter, Outcome
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.corpus.cleaning import mark_duplicates
-from classificoogle.engine.corpus.documents import document_fields, page_of_hit
+from classificoogle.engine.corpus.documents import document_fields
 from classificoogle.engine.corpus.predictions import update_disagreements, update_predictions
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.corpus.variants import (
@@ -24,7 +24,7 @@ from classificoogle.engine.corpus.variants import (
     variant_texts,
 )
 from classificoogle.indexer.sources.account import Account
-from classificoogle.reading.cleaning import FirstRecords, clean, keys_to_look_up
+from classificoogle.reading.cleaning import FirstRecords, Known, clean, spare_id
 from classificoogle.reading.document import Document
 from classificoogle.runtime.parallel import batched, core_count, ordered_map
 
@@ -40,7 +40,11 @@ class Stored(NamedTuple):
 
 _LOOKED_UP_PAGES, _LOOKED_UP_CHARACTERS = 200, 4_000_000
 ID_TAKEN = "Pages that are known by their URL, since another page has their id"
-_CORRECTION_KEPT = "Pages without a URL that got another text by their id, and keep a correction"
+_KEPT_BY_ID = "Pages without a URL that got another text by their id, and keep a correction"
+_KEPT_BY_CUT_URL = (
+    "Pages that got another text by a URL that release 1.0.0 stored without any #/route, "
+    "and keep a correction"
+)
 
 OnStored = Callable[[Stored], None]
 
@@ -93,22 +97,19 @@ class Loader:
         """For what `read` returned, perhaps in another process. An id must not be another's."""
         corpus = self._corpus
         corpus.engine.refresh(corpus.index)
-        has_pages = corpus.count({"match_all": {}}) > 0
+        has_pages = corpus.has_pages
         for batch in batched(read, _LOOKED_UP_PAGES, _LOOKED_UP_CHARACTERS, _size):
-            pages = [each.page for each in batch if isinstance(each, _Ready)] if has_pages else []
-            keys = [key for page in pages for key in keys_to_look_up(page)]
-            fields = ("url", "digest", "correction")
-            hits = corpus.engine.get_many(corpus.index, keys, fields) if keys else []
-            stored = {page.key: page for page in map(page_of_hit, hits)}
+            pages = (each.page for each in batch if isinstance(each, _Ready))
+            stored = corpus.known(pages) if has_pages else {}
             for each in batch:
                 await self._add(each if isinstance(each, Skip) else self._identified(each, stored))
 
-    def _identified(self, ready: _Ready, stored: Mapping[str, Page]) -> _Ready:
+    def _identified(self, ready: _Ready, stored: Mapping[str, Known]) -> _Ready:
         page = self._first.identified(ready.page, stored)
-        if page.id != ready.page.id and page.id == page.url:
+        if page.id != ready.page.id and page.url and page.id in (page.url, spare_id(page.url)):
             self.summary.surprises.note(ID_TAKEN, page.origin)
-        elif (old := stored.get(page.key)) and _inherits_unchecked(page, old):
-            self.summary.surprises.note(_CORRECTION_KEPT, page.origin)
+        if (old := stored.get(page.key)) and (doubt := _doubt_of_correction(page, old)):
+            self.summary.surprises.note(doubt, page.origin)
         return ready._replace(page=page, fields=ready.fields | {"id": page.id})
 
     async def _add(self, ready: _Ready | Skip, on_stored: OnStored | None = None) -> None:
@@ -195,10 +196,13 @@ def finish_load(corpus: Corpus, conflicts: Skips, progress: Progress = silent) -
         corpus.engine.refresh(variant_index(corpus, variant))
 
 
-def _inherits_unchecked(page: Page, old: Page) -> bool:
-    """Whether it gets a correction with nothing but an id to show that it is the same page."""
-    inherits = bool(old.labels.correction) and not page.labels.correction
-    return inherits and old.digest != page.digest and None in (old.url, page.url)
+def _doubt_of_correction(page: Page, old: Known) -> str | None:
+    """What to say if it gets a correction with no whole URL to show that it is the same page."""
+    if not old.is_corrected or page.labels.correction or old.digest == page.digest:
+        return None
+    if None in (old.url, page.url):
+        return _KEPT_BY_ID
+    return _KEPT_BY_CUT_URL if old.may_lack_route else None
 
 
 def _size(ready: _Ready | Skip) -> int:

@@ -49,7 +49,7 @@ def clean(page: Page, read: Document | None = None) -> tuple[Page, Document | No
             "bad_record", "It has neither HTML nor text. `crawl` fetches links."
         )
     content, text, set_aside = _read(page, read)
-    url = _context_url(page.url)
+    url = context_url(page.url)
     digest = hashlib.blake2b(content, digest_size=16).hexdigest()
     page_id = _checked(page.id, "id", MAX_URL_LENGTH) or url or digest
     site = _checked(page.labels.site, "site", MAX_URL_LENGTH) or (site_of(url) if url else None)
@@ -90,7 +90,7 @@ def check_label(label: Label) -> Label:
 def identity_of(page: Page) -> str | bytes:
     """What two records of one page, or of one link, have in common before they are cleaned."""
     try:
-        url = _context_url(page.url) if page.has_content else normalise_url(page.url or "")
+        url = context_url(page.url) if page.has_content else normalise_url(page.url or "")
     except ClassificoogleError:
         url = page.url
     content = page.html if isinstance(page.html, bytes) else encode(page.html or page.text or "")
@@ -98,14 +98,33 @@ def identity_of(page: Page) -> str | bytes:
 
 
 def _with_id(page: Page, page_id: str) -> Page:
-    return replace(page, id=page_id, key=page_key(page_id))
+    return page if page.id == page_id else replace(page, id=page_id, key=page_key(page_id))
 
 
-def keys_to_look_up(page: Page) -> list[str]:
+class Known(NamedTuple):
+    """What tells whether a record is of this stored page."""
+
+    url: str | None
+    digest: str
+    is_corrected: bool
+    # Release 1.0.0 stored the page at "/#/bread" with the URL "/".
+    may_lack_route: bool
+
+
+def spare_id(url: str) -> str:
+    """For a page whose URL is another page's id. It still leads to the same address."""
+    return f"{url}#"
+
+
+def keys_to_look_up(page: Page) -> set[str]:
     """Of the stored pages that `FirstRecords.identified` needs to know for a cleaned one."""
-    if page.url and page.id == page.url:
-        return [page.key, page_key(page.url.partition("#")[0])] if "#" in page.url else []
-    return [] if page.id == page.digest else [page.key]
+    if page.url is None:
+        return set() if page.id == page.digest else {page.key}
+    return {page.key, page_key(page.url), page_key(_unrouted(page.url))}
+
+
+def _unrouted(url: str) -> str:
+    return url.partition("#")[0]
 
 
 class _First(NamedTuple):
@@ -122,26 +141,26 @@ class FirstRecords:
     def __init__(self) -> None:
         self._first: dict[str, _First] = {}
 
-    def identified(self, page: Page, stored: Mapping[str, Page]) -> Page:
-        """The cleaned page under the id that it is to have, given the `stored` ones by key.
-
-        Files that each count from 1 share ids. Another URL and another text make another page.
-        """
-        if page.url is None:
+    def identified(self, page: Page, stored: Mapping[str, Known]) -> Page:
+        """The cleaned page under the id that it is to have, given the `stored` ones by key."""
+        if (url := page.url) is None:
             return page
-        # Release 1.0.0 stored the page at "/#/bread" with the URL "/".
-        bare = page.url.partition("#")[0]
-        if page.id != page.url:
-            holder = _first_of(stored[page.key]) if page.key in stored else None
-            holder, own = self._first.get(page.key, holder), _first_of(page)
-            same = (None, own.url, hash(bare))
-            is_other = holder and holder.url not in same and holder.digest != own.digest
-            return _with_id(page, page.url) if is_other else page
-        earlier = stored.get(page_key(bare)) if stored and page.key not in stored else None
-        is_same = earlier and (
-            earlier.url == page.url or (earlier.url == bare and earlier.digest == page.digest)
-        )
-        return _with_id(page, bare) if is_same else page
+        ids, bare = [page.id or url, url], _unrouted(url)
+        is_new_url = stored and page.id == url and page.key not in stored
+        old = stored.get(page_key(bare)) if is_new_url else None
+        if old and (old.url == url or (old.url, old.digest) == (bare, page.digest)):
+            ids.insert(0, bare)  # Which it has had since release 1.0.0.
+        free = (each for each in ids if not self._is_anothers(page_key(each), page, stored))
+        return _with_id(page, next(free, spare_id(url)))
+
+    def _is_anothers(self, key: str, page: Page, stored: Mapping[str, Known]) -> bool:
+        """Files that each count from 1 share ids. Another URL and text make another page."""
+        if first := self._first.get(key):
+            return first.url not in (None, hash(page.url)) and first.digest != hash(page.digest)
+        if (old := stored.get(key)) is None:
+            return False
+        same = (None, page.url, _unrouted(page.url or "") if old.may_lack_route else None)
+        return old.url not in same and old.digest != page.digest
 
     def refusal(self, page: Page) -> Skip | None:
         own = _first_of(page)
@@ -181,7 +200,7 @@ def _read(page: Page, read: Document | None) -> tuple[bytes, Document | None, st
     return encode(html or page.text or ""), text, junk_code(text)
 
 
-def _context_url(url: str | None) -> str | None:
+def context_url(url: str | None) -> str | None:
     """A URL is only context for a page that we hold, so an odd one is kept as typed."""
     # A placeholder such as "n/a" is no URL, and must not give many pages one identity.
     if not url or not (has_scheme(url) or _DOTTED.search(url)):

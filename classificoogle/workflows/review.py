@@ -7,7 +7,12 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import UNCERTAIN, Label, categories_in, label_of
 from classificoogle.domain.page import Page
 from classificoogle.domain.progress import counting
-from classificoogle.engine.corpus.corrections import add_corrected, correct, count_corrected_since
+from classificoogle.engine.corpus.corrections import (
+    add_corrected,
+    correct,
+    count_corrected_since,
+    stored_as,
+)
 from classificoogle.engine.corpus.holds import Handed, Reviewer, hand_out
 from classificoogle.engine.corpus.predictions import confidences
 from classificoogle.engine.corpus.queries import LABELLED, SET_ASIDE, WAITING
@@ -136,9 +141,9 @@ def give_feedback(
     target = context.corpus(corpus)
     if category:
         category = label_of(map(present_names(target), categories_in(check_label(category))))
-    if known_as := page.id or page.url:
+    if page.id or page.url:
         try:
-            return correct(target, known_as, category, chosen_as, revision)
+            return correct(target, stored_as(target, page).id or "", category, chosen_as, revision)
         except ClassificoogleError as error:
             if error.code != "page_not_found" or category is None:
                 raise

@@ -10,7 +10,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page, Skips, label_conflict
 from classificoogle.domain.progress import Progress, silent
-from classificoogle.domain.urls import normalise_url
+from classificoogle.domain.urls import has_scheme, normalise_url
 from classificoogle.engine.corpus.outcomes import STORED, LinkOutcome, Outcomes, OutcomeWriter
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.fetching.failures import FetchError, shown
@@ -19,7 +19,7 @@ from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.crawler.frontier import crawl_urls
 from classificoogle.indexer.crawler.links import Links
 from classificoogle.indexer.load import Loader, LoadSummary, Stored, finish_load
-from classificoogle.reading.cleaning import page_key
+from classificoogle.reading.cleaning import page_key, spare_id
 from classificoogle.reading.junk.detection import DESCRIPTIONS
 from classificoogle.runtime.parallel import batched
 
@@ -51,13 +51,14 @@ def crawl_corpus(
     summary = CrawlSummary(links.count(), sum(1 for _ in links.unfinished(retry)))
 
     async def fetch() -> None:
+        taken = _taken_urls(corpus)
         # The loader ends first, since the last outcomes are added as it finishes.
         async with (
             OutcomeWriter(outcomes) as writer,
             Loader(corpus) as loader,
             aclosing(crawl_urls(links.unfinished(retry), options)) as results,
         ):
-            recorder, done = Recorder(loader, writer), summary.links - summary.fetched
+            recorder, done = Recorder(loader, writer, taken), summary.links - summary.fetched
             progress("Crawling", done, summary.links)
             async for position, result in results:
                 await recorder.record(links.get(position), result)
@@ -73,6 +74,12 @@ def crawl_corpus(
     for outcome, count, url in links.outcome_counts():
         summary.outcomes[outcome] = count, "" if outcome == STORED else outcomes.message(url)
     return summary
+
+
+def _taken_urls(corpus: Corpus) -> set[str]:
+    """Those that are the id of a page at another URL, which a fetched page must not replace."""
+    pages = corpus.outlines(["id", "url"])
+    return {it.id for it in pages if it.id and it.url not in (None, it.id) and has_scheme(it.id)}
 
 
 def _wanted_labels(links: Links, summary: CrawlSummary) -> Iterator[tuple[str, Labels]]:
@@ -105,7 +112,8 @@ class Recorder:
     """A link counts as finished once it has an outcome, so that is written only after the engine
     has acknowledged the page. All the links that lead to one page share its fate."""
 
-    def __init__(self, loader: Loader, writer: OutcomeWriter) -> None:
+    def __init__(self, loader: Loader, writer: OutcomeWriter, taken_urls: set[str]) -> None:
+        self._taken_urls = taken_urls
         self._loader = loader
         self._writer = writer
         self._waiting: dict[str, list[LinkOutcome]] = {}
@@ -123,7 +131,8 @@ class Recorder:
         await self._writer.keep_up()
 
     async def _store(self, link: Page, fetched: Fetched, outcome: LinkOutcome) -> None:
-        page_id = link.id or normalise_url(fetched.url)
+        url = normalise_url(fetched.url)
+        page_id = link.id or (spare_id(url) if url in self._taken_urls else url)
         outcome = outcome._replace(status=fetched.status, final_url=fetched.url)
         if stored := self._stored.get(page_id):
             self._writer.add(_ended(outcome, stored))

@@ -126,7 +126,7 @@ class Links:
             "UPDATE links SET id = NULL WHERE id = ? AND url != ? AND NOT EXISTS"
             " (SELECT 1 FROM outcomes WHERE outcomes.url = links.url AND page_id = links.id)"
         )
-        rows = ((page.id, page.url) for page in pages if page.url and page.id != page.url)
+        rows = ((page.id, page.url) for page in pages if page.url)
         self.ids_taken += max(self._db.executemany(update, rows).rowcount, 0)
 
     def unfinished(self, retry: bool) -> Iterator[tuple[int, str]]:

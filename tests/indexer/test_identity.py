@@ -5,22 +5,28 @@ from dataclasses import replace
 
 import pytest
 
+from classificoogle import ClassificoogleError
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
 from classificoogle.engine.corpus.corrections import correct
+from classificoogle.fetching.options import CrawlOptions
+from classificoogle.indexer.crawler.corpus import crawl_corpus
 from classificoogle.indexer.crawler.links import Links
 from classificoogle.indexer.dataset import MemoryDataset
 from classificoogle.indexer.load import load_pages
 from classificoogle.indexer.sources.repeats import with_labels_added_up
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.loading import load
+from classificoogle.workflows.review import give_feedback
 from classificoogle.workflows.sources import Files
 from tests.support.cli import run_cli
 from tests.support.corpora import write_jsonl
 from tests.support.pages import loaded, topic_pages
+from tests.support.sites import Sites
 
 BREAD = Page(text="Knead the rye", url="https://a.test/#/bread", labels=Labels("Baking"))
 ROSES = Page(text="Prune the roses", url="https://a.test/#/roses", labels=Labels("Garden"))
+HOME = Page(text="Welcome to us", url="https://a.test/", labels=Labels("Home"), origin="h:1")
 FIRST = replace(BREAD, id="1", url="https://a.test/", origin="a:1")
 SECOND = replace(ROSES, id="1", url="https://b.test/", origin="b:1")
 
@@ -61,6 +67,73 @@ def test_a_page_that_was_stored_without_its_route_is_found_again(engine):
         "https://a.test/": ("Knead it more", "Bread"),
         "https://a.test/#/roses": ("Prune the roses", "Garden"),
     }
+
+
+def test_a_route_is_part_of_the_url_that_finds_a_page(engine):
+    corpus = loaded(engine, [replace(HOME, id="1"), replace(BREAD, id="2")])
+
+    assert [corpus.page(url).id for url in ("a.test/#/bread", "a.test/#top")] == ["2", "1"]
+    with pytest.raises(ClassificoogleError, match="has no page"):
+        corpus.page(ROSES.url)
+
+
+def released(engine, page):
+    """A corpus with this page corrected, as release 1.0.0 stored it."""
+    corpus = loaded(engine, [replace(page, url=page.url.partition("#")[0])])
+    key = correct(corpus, page.url.partition("#")[0], "Bread").key
+    document = engine.get(corpus.index, key)["_source"]
+    del document["bytes"]
+    engine.client.index(index=corpus.index, id=key, document=document, refresh=True)
+    return corpus
+
+
+@pytest.mark.parametrize("loads", [[[BREAD], [HOME]], [[BREAD, HOME]]])
+def test_a_home_page_leaves_its_url_to_the_route_that_has_it_as_an_id(engine, loads):
+    corpus = released(engine, BREAD)
+
+    summaries = [load_pages(corpus, pages) for pages in (*loads, [HOME, BREAD])]
+    give_feedback(Context(), "pages", Page(url=HOME.url), "Start")
+
+    assert "another page has their id" in summaries[-2].surprises.lines[0]
+    assert held(corpus) == {
+        "https://a.test/": ("Knead the rye", "Bread"),
+        "https://a.test/#": ("Welcome to us", "Start"),
+    }
+
+
+def test_so_does_a_crawled_one(engine):
+    with Sites() as sites, Links() as links:
+        url = sites.add({"/": "<p>Welcome to us"}).url()
+        corpus = released(engine, bread := replace(BREAD, url=f"{url}#/bread"))
+        load_pages(corpus, [bread])
+        assert not list(links.read([Page(url=f"{url}#/start", labels=HOME.labels)]))
+        crawl_corpus(corpus, links, CrawlOptions(allow_private=True, delay=0))
+
+    assert held(corpus) == {url: ("Knead the rye", "Bread"), f"{url}#": (None, "Home")}
+    assert corpus.page(f"{url}#").url == url
+
+
+def test_a_correction_is_said_to_stay_on_a_url_that_may_lack_its_route(engine):
+    corpus = released(engine, BREAD)
+
+    summary = load_pages(corpus, [HOME, BREAD])
+
+    assert summary.surprises.lines[0].endswith("keep a correction: 1. The first is h:1.")
+    assert held(corpus)[BREAD.url] == ("Knead the rye", "Baking")
+    assert not load_pages(corpus, [replace(HOME, text="Welcome back")]).surprises.lines
+
+
+@pytest.mark.parametrize("url", [SECOND.url, ROSES.url])
+def test_feedback_takes_a_record_for_the_page_that_a_load_would(engine, url):
+    corpus, second = loaded(engine, [FIRST]), replace(SECOND, url=url)
+    moved = replace(FIRST, url="https://c.test/")
+
+    for record, label in [(second, "A"), (second, "B"), (replace(second, text=None), "C")]:
+        assert give_feedback(Context(), "pages", record, label).id == url
+    give_feedback(Context(), "pages", moved, "Bread")
+
+    assert load_pages(corpus, [second]).updated == 1
+    assert held(corpus) == {"1": ("Knead the rye", "Bread"), url: ("Prune the roses", "C")}
 
 
 def test_a_second_file_that_counts_from_one_replaces_nothing(engine):

@@ -17,7 +17,7 @@ from classificoogle.engine.corpus.holds import new_hold
 from classificoogle.engine.corpus.review import likely_choice
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.corpus.variants import rewrite
-from classificoogle.reading.cleaning import check_label, clean
+from classificoogle.reading.cleaning import FirstRecords, check_label, clean, context_url
 from classificoogle.runtime import clock
 
 # What an answer replaces. It ends a hold, and Undo gives the page back to its reviewer.
@@ -64,6 +64,25 @@ def undo(corpus: Corpus, id_or_url: str, revision: str, reviewer: str | None = N
     return _change(corpus, corpus.page(id_or_url).key, revision, earlier_answer)
 
 
+def stored_as(corpus: Corpus, record: Page) -> Page:
+    """The page that a record with an id or a URL stands for. Raises `page_not_found`."""
+    named = corpus.page(record.id or record.url or "")
+    if named.url is None or (url := context_url(record.url)) in (None, named.url):
+        return named
+    if record.has_content:
+        return corpus.page(_identified(corpus, clean(record)[0]).id or "")
+    try:
+        return corpus.page_at(url or "")
+    except ClassificoogleError as error:
+        if error.code != "page_not_found" or not record.id:
+            raise
+        return named
+
+
+def _identified(corpus: Corpus, page: Page) -> Page:
+    return FirstRecords().identified(page, corpus.known([page]))
+
+
 def add_corrected(corpus: Corpus, page: Page, category: Label, revision: str | None = None) -> Page:
     """Correct a page that comes with its content, which is stored if the corpus lacks it."""
     is_nameless = not (page.id or page.url)
@@ -72,6 +91,7 @@ def add_corrected(corpus: Corpus, page: Page, category: Label, revision: str | N
     if is_nameless and (copies := corpus.pages_with(page.digest)):
         first = min(copies, key=lambda copy: (not copy.trains, copy.key))
         return correct(corpus, first.id or "", category, revision=revision)
+    page = _identified(corpus, page)
     corpus.make_room_for(page.labels)
     document = document_fields(page, text, corpus.weights)
     document["earlier_answers"] = _with_earlier({})

@@ -8,6 +8,7 @@ from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
 from classificoogle.engine.connection.bulk import text_bytes
 from classificoogle.engine.connection.client import Json
+from classificoogle.reading.cleaning import Known
 from classificoogle.reading.document import Document
 from classificoogle.reading.folding import folded_words, spaced_letters
 from classificoogle.runtime import clock
@@ -17,6 +18,7 @@ PAGE_FIELDS = (
     *("id", "url", "title", "content", "content_kind", "set_aside", "restored", "digest"),
     *("corrected_at", "chosen_as", "grouped", *Labels._fields),
 )
+KNOWN_FIELDS = ("url", "digest", "correction", "bytes")
 # The engine refuses to make a snippet from more than a million characters.
 _SEARCHED_CHARACTERS = 900_000
 # Of `folded_fields`. A page with a lower one, or none, gets them anew when it is searched.
@@ -50,6 +52,12 @@ def stored_page(key: str, fields: Json) -> Page:
 
 def page_of_hit(hit: Json) -> Page:
     return stored_page(hit["_id"], hit["_source"])
+
+
+def known_page(fields: Json) -> Known:
+    is_from_first_release = "bytes" not in fields
+    corrected = bool(fields.get("correction"))
+    return Known(fields.get("url"), fields.get("digest", ""), corrected, is_from_first_release)
 
 
 def document_fields(page: Page, text: Document | None, weights: Mapping[str, int]) -> Json:

@@ -10,16 +10,22 @@ from classificoogle.domain.labels import LABEL_FIELDS, Labels
 from classificoogle.domain.names import VARIANTS, check_name
 from classificoogle.domain.page import Page
 from classificoogle.domain.relabelling import Relabelling
-from classificoogle.domain.urls import normalise_url
+from classificoogle.domain.urls import page_address
 from classificoogle.domain.weights import DEFAULT_WEIGHTS, check_weights
 from classificoogle.engine.connection.client import Engine, Json, if_unchanged
-from classificoogle.engine.corpus.documents import PAGE_FIELDS, page_of_hit, stored_page
+from classificoogle.engine.corpus.documents import (
+    KNOWN_FIELDS,
+    PAGE_FIELDS,
+    known_page,
+    page_of_hit,
+    stored_page,
+)
 from classificoogle.engine.corpus.queries import (
     SET_ASIDE,
     counts_by_first_of,
     read_counts,
 )
-from classificoogle.reading.cleaning import page_key
+from classificoogle.reading.cleaning import Known, keys_to_look_up, page_key
 from classificoogle.runtime.parallel import batched
 
 # A corpus stays in format 1, which release 1.0.0 opens, until it has a page with several categories
@@ -167,16 +173,25 @@ class Corpus:
         fields = list(PAGE_FIELDS)
         if hit := self.engine.get(self.index, page_key(id_or_url), source_includes=fields):
             return page_of_hit(hit)
+        return self.page_at(id_or_url)
+
+    def page_at(self, url: str) -> Page:
         try:
-            query = {"term": {"url": normalise_url(id_or_url)}}
+            query = {"term": {"url": page_address(url)}}
         except ClassificoogleError:
             query = {"match_none": {}}
-        found = self.engine.search(self.index, query=query, size=1, _source=fields)["hits"]
-        if found["hits"]:
-            return page_of_hit(found["hits"][0])
+        found = self.engine.search(self.index, query=query, size=1, _source=list(PAGE_FIELDS))
+        if hits := found["hits"]["hits"]:
+            return page_of_hit(hits[0])
         raise ClassificoogleError(
-            "page_not_found", f"The corpus {self.name!r} has no page {id_or_url[:200]!r}."
+            "page_not_found", f"The corpus {self.name!r} has no page {url[:200]!r}."
         )
+
+    def known(self, pages: Iterable[Page]) -> dict[str, Known]:
+        """By key, the stored pages that decide which ids these cleaned ones get."""
+        keys = list({key for page in pages for key in keys_to_look_up(page)})
+        hits = self.engine.get_many(self.index, keys, KNOWN_FIELDS) if keys else []
+        return {hit["_id"]: known_page(hit["_source"]) for hit in hits}
 
 
 def variant_kind(variant: str) -> str:
