@@ -5,7 +5,6 @@ from typing import Any
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import label_text
 from classificoogle.domain.result import Result
-from classificoogle.indexer.outputs.table import giving_way
 from classificoogle.methods.model import Options
 from classificoogle.reading.containers import page_of
 from classificoogle.workflows.pipelines import (
@@ -35,7 +34,8 @@ class CategoryFilter(BaseFilter):  # type: ignore[misc]
 
     `keep` and `remove` are `CATEGORY`, `CATEGORY:MIN` or a list of them. With neither, all pass. A
     page that fails meets no rule. `is_html` says what a document's text is; by default it is taken
-    as it looks. `prefix` goes before our keys.
+    as it looks. `prefix` goes before our keys. A document that has one of them already raises
+    `bad_columns`: no task knows what the others' documents hold, so ours cannot give way.
     """
 
     name = "Classificoogle"
@@ -64,9 +64,14 @@ class CategoryFilter(BaseFilter):  # type: ignore[misc]
         model, url = opened(self.model), doc.metadata.get("url")
         page = page_of({_ROLES[self.is_html]: doc.text, "url": url if isinstance(url, str) else ""})
         outcome = outcome_of(page, model, Options(strictness=self.strictness))
-        taken = list(doc.metadata)
-        for key, value in _metadata(outcome).items():
-            doc.metadata[giving_way(self.prefix + key, taken)] = value
+        ours = {self.prefix + key: value for key, value in _metadata(outcome).items()}
+        if taken := [key for key in ours if key in doc.metadata]:
+            raise ClassificoogleError(
+                "bad_columns",
+                f"The document {doc.id!r:.200} has {taken[0]!r} in its metadata already. "
+                f'Give CategoryFilter prefix="predicted_{self.prefix}".',
+            )
+        doc.metadata.update(ours)
         if isinstance(outcome, ClassificoogleError):
             return (False, outcome.code) if self.keep else True
         if any(rule.passes(outcome, model) for rule in self.remove):

@@ -96,9 +96,11 @@ def test_dropped_documents_go_to_parquet_with_their_reasons_whichever_is_first(m
 def test_the_users_metadata_is_kept(model):
     own = {"category": 7, "url": {"not": "a URL"}}
     doc = Document(TREE["Food > Cake"], "a", metadata=dict(own))
-    [doc] = CategoryFilter(model, prefix="second_")(CategoryFilter(model)([doc]))
+    with pytest.raises(ClassificoogleError, match='prefix="predicted_"'):
+        list(CategoryFilter(model)([doc]))
+    docs = CategoryFilter(model, prefix="predicted_")([doc, Document(doc.text, "b")])
+    assert [each.metadata["predicted_category"] for each in docs] == ["Food > Cake"] * 2
     assert {key: doc.metadata[key] for key in own} == own
-    assert doc.metadata["predicted_category"] == doc.metadata["second_category"] == "Food > Cake"
 
 
 @pytest.mark.parametrize(
