@@ -1,27 +1,26 @@
 """Classifying a Spark DataFrame."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import some_of
-from classificoogle.domain.levels import tiers_of
 from classificoogle.domain.page import Page
 from classificoogle.indexer.outputs.table import Layout, giving_way
 from classificoogle.indexer.sources.columns import CONTENT_NAMES, NAMES, is_text_name, plain_name
-from classificoogle.methods.model import Model, Options
+from classificoogle.methods.model import Options
 from classificoogle.reading.containers import page_of
 from classificoogle.reading.limits import MAX_PAGE_BYTES, check_size
-from classificoogle.workflows.classifier import Keep
+from classificoogle.workflows.classifier import Classifier, Keep
 from classificoogle.workflows.pipelines import (
     ModelOrFile,
     PackedModel,
     Rules,
     as_model,
     opened,
-    outcome_of,
     parse_rules,
+    row_of,
 )
 
 try:
@@ -185,23 +184,10 @@ class _Step:
         return functions.pandas_udf(classificoogle_before_spark_4_1, from_arrow_type(kind))
 
     def rows(self, columns: Iterable[Iterable[bytes | None]]) -> list[dict[str, Any]]:
-        model = opened(self.model)
-        return list(self._answers(map(self._page, zip(*columns, strict=True)), model))
-
-    def _answers(
-        self, pages: Iterable[Page | ClassificoogleError], model: Model
-    ) -> Iterator[dict[str, Any]]:
-        top, options = self.options.top or 1, self.options
-        asked = Options(None if self.rules else top, options.explain, options.strictness)
-        for page in pages:
-            outcome = outcome_of(page, model, asked)
-            if isinstance(outcome, ClassificoogleError):
-                yield {"error": outcome.code}
-                continue
-            is_kept = any(rule.passes(outcome, model) for rule in self.rules)
-            del outcome.scores[top:]
-            tiers = dict(zip(self.tiers, tiers_of(outcome.category), strict=False))
-            yield outcome.to_dict() | tiers | {_KEPT: is_kept}
+        top, explain, strictness = self.options.top, self.options.explain, self.options.strictness
+        classifier = Classifier(opened(self.model), top or 1, explain, strictness, self.rules)
+        pages = map(self._page, zip(*columns, strict=True))
+        return [row_of(page, classifier, self.tiers) for page in pages]
 
     def _page(self, cells: Sequence[bytes | None]) -> Page | ClassificoogleError:
         row = {role: cell for role, cell in zip(self.is_binary, cells, strict=True) if cell}

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
@@ -57,8 +58,8 @@ class Classifier:
     top: int | None = None
     explain: bool = False
     strictness: float | None = None
-    # With this, an answer says whether its page is `kept`.
-    keep: Keep | None = None
+    # With any, an answer says whether its page is `kept`, as it is if it passes one.
+    keep: Sequence[Keep] = ()
     evidence_for: str | None = None
     # With this, an answer has a `title` for people to know its page by.
     with_titles: bool = False
@@ -71,28 +72,28 @@ class Classifier:
             from classificoogle.fetching.fetcher import reject_junk
 
             reject_junk(page)
-            return self.model.classify_document(page.document, self._options())
+            return self.model.classify_document(page.document, self.options)
         if page.html is not None and page.text is not None:
             raise ClassificoogleError("bad_request", "Give either html or text, not both.")
-        return self.model.classify_page(page, self._options())
+        return self.model.classify_page(page, self.options)
 
     def answers(self, entries: list[Page | Skip]) -> list[Answer]:
         """For part of a list, which the failure of a page must not end."""
         pages = [_error_of(entry) if isinstance(entry, Skip) else entry for entry in entries]
         read = list(map(read_or_error, pages))
-        results = self.model.classify_documents(read, self._options())
+        results = self.model.classify_documents(read, self.options)
         if not self.with_titles:
-            return list(map(self._answer, results))
-        return [self._answer(r) | self._title(page) for r, page in zip(results, read, strict=True)]
+            return list(map(self.answer, results))
+        return [self.answer(r) | self._title(page) for r, page in zip(results, read, strict=True)]
 
     def fetched_answer(self, outcome: "Fetched | ClassificoogleError") -> Answer:
         if isinstance(outcome, ClassificoogleError):
-            return self._answer(outcome) | {"url": getattr(outcome, "url", None)}
+            return self.answer(outcome) | {"url": getattr(outcome, "url", None)}
         try:
             result = self._classify_site(outcome) if outcome.inner else self.classify(outcome)
         except ClassificoogleError as error:
-            return self._answer(error) | {"url": outcome.url}
-        return self._answer(result) | self._title(outcome.document)
+            return self.answer(error) | {"url": outcome.url}
+        return self.answer(result) | self._title(outcome.document)
 
     def _classify_site(self, first: "Fetched") -> Result:
         """A site of which no page can be read fails as its first page does."""
@@ -105,30 +106,32 @@ class Classifier:
         if failures and (not results or failures[0].code == "parked_domain"):
             raise failures[0]
         agreed = consensus(results)
-        return replace(agreed, url=first.url, scores=agreed.scores[: self._options().top])
+        return replace(agreed, url=first.url, scores=agreed.scores[: self.options.top])
 
     def _title(self, page: Document | ClassificoogleError) -> Answer:
         if not (self.with_titles and isinstance(page, Document)):
             return {}
         return {"title": " ".join((page.title or page.body)[:_LONGEST_TITLE].split())}
 
-    def _options(self) -> Options:
+    @property
+    def options(self) -> Options:
         return Options(
             None if self.keep else self.top, self.explain, self.strictness, self.evidence_for
         )
 
-    def _answer(self, outcome: Result | ClassificoogleError) -> Answer:
+    def answer(self, outcome: Result | ClassificoogleError) -> Answer:
         if isinstance(outcome, ClassificoogleError):
             return {"id": None, "error": outcome.to_dict()}
-        if self.keep is None:
+        if not self.keep:
             return outcome.to_dict()
         shown = replace(outcome, scores=outcome.scores[: self.top])
-        return shown.to_dict() | {"kept": self.keep.passes(outcome, self.model)}
+        is_kept = any(rule.passes(outcome, self.model) for rule in self.keep)
+        return shown.to_dict() | {"kept": is_kept}
 
     @property
     def signature(self) -> str:
         """The same for two classifiers only if they give the same answers."""
-        options = [self.top, self.explain, self.strictness, self.keep, self.evidence_for]
+        options = [self.top, self.explain, self.strictness, self.keep or None, self.evidence_for]
         facts = [self.model.info.to_dict(), *options]
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
 

@@ -14,12 +14,12 @@ from classificoogle.domain.progress import Progress
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.outputs.files import labelled_table
 from classificoogle.indexer.outputs.journal import Journal
-from classificoogle.indexer.outputs.table import Layout, whole_record
+from classificoogle.indexer.outputs.overlap import check_apart
+from classificoogle.indexer.outputs.table import Layout, WholeRecords
 from classificoogle.indexer.sources import Columns
 from classificoogle.indexer.sources.readers import read_inputs
 from classificoogle.indexer.sources.records import Record
-from classificoogle.indexer.sources.shards import find_shards
-from classificoogle.indexer.sources.streams import printable
+from classificoogle.indexer.sources.shards import Unread
 from classificoogle.methods.model import Model
 from classificoogle.runtime.cores import core_count
 from classificoogle.runtime.files import check_writable
@@ -58,6 +58,13 @@ class ClassifySummary:
     failures: Counter[str] = field(default_factory=Counter)
     # The first message for each code.
     examples: dict[str, str] = field(default_factory=dict)
+    # Files among the shards that may hold pages, and are not read.
+    unread: list[Skip] = field(default_factory=list)
+
+    @property
+    def is_complete(self) -> bool:
+        """All of the input was read, and some of it classified."""
+        return self.classified > 0 and not self.unread and "damaged_source" not in self.failures
 
     @property
     def total(self) -> int:
@@ -114,7 +121,7 @@ class Plan(NamedTuple):
         with_titles: bool = False,
     ) -> Self:
         top, explain = asked.top, asked.explain
-        keep = None if asked.keep is None else Keep.parse(asked.keep, model)
+        keep = [] if asked.keep is None else [Keep.parse(asked.keep, model)]
         traced = None if asked.evidence_for is None else model.check_category(asked.evidence_for)
         runners_up = min(asked.runners_up, len(model.categories) - 1)
         shown = max(top or 1, runners_up + 1) if is_table else top
@@ -134,7 +141,7 @@ class Plan(NamedTuple):
         self, source: Records, emit: Emit, journal: Journal, workers: int | None, progress: Progress
     ) -> ClassifySummary:
         """Call `emit` for each record that is to come out, in their order."""
-        summary, is_filter = ClassifySummary(), self.classifier.keep is not None
+        summary, is_filter = ClassifySummary(), bool(self.classifier.keep)
 
         def deliver(record: Record, answer: Answer) -> None:
             answer["id"] = _identity(record.entry)
@@ -142,7 +149,16 @@ class Plan(NamedTuple):
             if not is_filter or answer.pop("kept", False):
                 emit(record, answer)
 
-        _classify_records(source, self, deliver, journal, workers, progress)
+        def records() -> Iterator[Record]:
+            for record in source.records:
+                if isinstance(record.entry, Unread):
+                    summary.unread.append(record.entry)
+                else:
+                    yield record
+
+        _classify_records(
+            replace(source, records=records()), self, deliver, journal, workers, progress
+        )
         return summary
 
 
@@ -173,36 +189,24 @@ def classify_list(
         beside = files[0].with_name(f"{files[0].name}.journal") if files else None
         journal = stack.enter_context(Journal(beside, plan.signature))
         table = stack.enter_context(labelled_table(files, layout)) if files else None
+        whole = WholeRecords()
 
         def emit(record: Record, answer: Answer) -> None:
             if table:
                 table.add(record, answer)
             elif callable(output):
-                output(whole_record(record, answer) if layout.is_whole else answer)
+                output(whole.join(record, answer) if layout.is_whole else answer)
             if on_row:
                 on_row(record, answer)
 
         summary = plan.run(source, emit, journal, workers, context.progress)
         if not summary.total:
-            raise ClassificoogleError("empty_source", "The input holds no pages and no links.")
+            unread = "".join(f" {s.origin} was not read. {s.message}" for s in summary.unread[:1])
+            message = f"The input holds no pages and no links.{unread}"
+            raise ClassificoogleError("empty_source", message)
         if table:
             context.progress("Writing the table")
     return summary
-
-
-def check_apart(inputs: Sequence[str], output: Path) -> None:
-    """Refuse an output that would replace a shard, or be read as one by the next run."""
-    place = output.resolve()
-    for path in map(Path, inputs):
-        shards = find_shards(path)
-        files = [shard.path for shard in shards.files] if shards else [path]
-        is_inside = shards and path.is_dir() and place.is_relative_to(path.resolve())
-        if is_inside or any(file.resolve().is_relative_to(place) for file in files):
-            raise ClassificoogleError(
-                "cannot_write",
-                f"The output {printable(output)} and the input {printable(path)} overlap. "
-                "Name an output somewhere else.",
-            )
 
 
 def corpus_records(context: Context, name: str) -> Records:

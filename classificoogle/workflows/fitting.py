@@ -47,13 +47,13 @@ def fit_source(
     context: Context, source: "Files | Index", choices: Choices, output: Path
 ) -> FitReport:
     """Write a model file, whose stem names the model."""
+    from classificoogle.indexer.outputs.overlap import check_apart
     from classificoogle.indexer.sources.account import Account
     from classificoogle.workflows.sources import Index, read_source
 
     check_writable(output)
-    paths = () if isinstance(source, Index) else source.paths
-    if output.resolve() in (path.resolve() for path in paths if isinstance(path, Path)):
-        raise ClassificoogleError("cannot_write", f"{output} is a source. Name another file.")
+    paths = () if isinstance(source, Index) else (*source.paths, source.labels)
+    check_apart([path for path in paths if isinstance(path, Path)], output)
     account = Account()
     records = read_source(source, context.progress, may_start_engine=False, account=account)
     name = re.sub(r"[^a-z0-9_-]+", "-", output.stem.lower()).strip("-_")[:MAX_NAME_LENGTH]

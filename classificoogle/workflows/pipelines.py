@@ -3,19 +3,20 @@
 import hashlib
 import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from copy import copy
 from threading import Condition
 
 from cachetools import LRUCache, cached
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.levels import tiers_of
 from classificoogle.domain.page import Page
 from classificoogle.domain.result import Result
 from classificoogle.methods.file import pack
 from classificoogle.methods.model import Model, Options
 from classificoogle.methods.registry import load_model, model_from_pieces
-from classificoogle.workflows.classifier import Keep
+from classificoogle.workflows.classifier import Answer, Classifier, Keep
 
 ModelOrFile = Model | str | os.PathLike[str]
 # Each is `CATEGORY` or `CATEGORY:MIN`.
@@ -75,3 +76,13 @@ def outcome_of(
     except Exception as error:
         logging.getLogger(__name__).exception("Cannot classify the page %.200s", page.url or "")
         return ClassificoogleError("internal_error", repr(error))
+
+
+def row_of(
+    page: Page | ClassificoogleError, classifier: Classifier, tiers: Sequence[str]
+) -> Answer:
+    """The result columns of a page, with its levels under the names in `tiers`."""
+    outcome = outcome_of(page, classifier.model, classifier.options)
+    if isinstance(outcome, ClassificoogleError):
+        return {"error": outcome.code}
+    return classifier.answer(outcome) | dict(zip(tiers, tiers_of(outcome.category), strict=False))

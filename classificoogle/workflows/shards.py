@@ -13,14 +13,18 @@ from classificoogle.domain.progress import Progress, silent
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.outputs.files import labelled_table
 from classificoogle.indexer.outputs.journal import Journal
+from classificoogle.indexer.outputs.overlap import check_apart
 from classificoogle.indexer.outputs.shard_folder import (
+    Shape,
     Target,
+    fill_in_columns,
     holding,
     leftovers,
     mark_complete,
     stamp,
     targets_in,
 )
+from classificoogle.indexer.outputs.table import Layout
 from classificoogle.indexer.sources import Columns
 from classificoogle.indexer.sources.formats.parquet import columns_of
 from classificoogle.indexer.sources.readers import gather_shards, read_shard
@@ -29,13 +33,7 @@ from classificoogle.indexer.sources.shards import partition_of
 from classificoogle.indexer.sources.streams import printable
 from classificoogle.runtime.cores import core_count
 from classificoogle.runtime.parallel import map_apart
-from classificoogle.workflows.classifying import (
-    Asked,
-    ClassifySummary,
-    Plan,
-    Records,
-    check_apart,
-)
+from classificoogle.workflows.classifying import Asked, ClassifySummary, Plan, Records
 from classificoogle.workflows.context import Context
 
 # Fewer are classified in less time than workers take to start.
@@ -51,14 +49,12 @@ class ShardsSummary:
     # Links that the next run tries again.
     unsettled: int = 0
     failed: list[Skip] = field(default_factory=list)
-    # Files of the input that are no shards.
-    unread: list[Skip] = field(default_factory=list)
     # Shards in the output folder that do not belong with these.
     leftovers: list[Path] = field(default_factory=list)
 
     @property
     def is_complete(self) -> bool:
-        return not (self.failed or self.unread or self.leftovers)
+        return self.pages.is_complete and not (self.failed or self.leftovers)
 
 
 class _Written(NamedTuple):
@@ -83,35 +79,65 @@ def classify_shards(
 ) -> ShardsSummary:
     """A shard that cannot be read to its end is not written, and holds up no other."""
     shards = gather_shards(inputs)
-    check_apart(inputs, folder)
     targets = targets_in(folder, shards.root, [shard.path for shard in shards.files], form)
+    check_apart(inputs, folder, [target.path for target in targets])
     plan = Plan.of(context.model(model), asked, crawling, is_table=True)
     facts = repr((plan.signature, plan.layout, columns, version("classificoogle")))
     signature = hashlib.sha256(facts.encode()).hexdigest()
-    summary = ShardsSummary(unread=shards.others)
+    keys = {key for target in targets for key in partition_of(target.path.relative_to(folder))}
+    layout = replace(plan.layout, partition=sorted(keys))
+    summary = ShardsSummary(ClassifySummary(unread=shards.others))
     with holding(folder):
-        due = []
-        for target in targets:
-            if counts := target.finished(signature):
-                summary.pages.include(ClassifySummary(**counts))
-                summary.skipped += 1
-            else:
+        finished = {target: counts for target in targets if (counts := target.finished(signature))}
+        outcomes: dict[Target, _Written | ClassificoogleError] = {}
+
+        def write(due: list[Target], layout: Layout) -> None:
+            for target in due:
                 target.check()
-                due.append(target)
-        if due:
-            mark_complete(folder, False)
-        writer = _Writer(plan, columns, signature, folder)
-        for target, outcome in _write_all(writer, due, workers or core_count(), context.progress):
-            if isinstance(outcome, ClassificoogleError):
+            if due:
+                mark_complete(folder, False)
+            writer = _Writer(plan._replace(layout=layout), columns, signature)
+            outcomes.update(_write_all(writer, due, workers or core_count(), context.progress))
+
+        def sound() -> list[Target]:
+            return [t for t in targets if not isinstance(outcomes.get(t), ClassificoogleError)]
+
+        write([t for t in targets if t not in finished], _shared(layout, targets, signature))
+        # Only now are the columns of all shards known.
+        layout = _shared(layout, sound(), signature)
+        write(_named_otherwise(layout, sound(), signature), layout)
+        fill_in_columns(sound(), signature)
+        for target in targets:
+            outcome = outcomes.get(target)
+            if outcome is None:
+                summary.pages.include(ClassifySummary(**finished[target]))
+                summary.skipped += 1
+            elif isinstance(outcome, ClassificoogleError):
                 summary.failed.append(Skip(printable(target.source), outcome.code, outcome.message))
             else:
                 summary.pages.include(outcome.pages)
                 summary.written += 1
                 summary.unsettled += outcome.unsettled
         summary.leftovers = leftovers(folder, targets, signature)
-        is_final = summary.is_complete and not summary.unsettled
-        mark_complete(folder, is_final and summary.pages.classified > 0)
+        mark_complete(folder, summary.is_complete and not summary.unsettled)
     return summary
+
+
+def _shared(layout: Layout, targets: list[Target], signature: str) -> Layout:
+    """The layout that gives a result one name in all the shards written so far."""
+    shapes = filter(None, (target.shape(signature) for target in targets))
+    ours = len(layout.result_names)
+    # A shard without rows may only have borrowed its columns.
+    own = {name for shape in shapes if shape.has_rows for name in shape.header[:-ours]}
+    return replace(layout, elsewhere=own)
+
+
+def _named_otherwise(layout: Layout, targets: list[Target], signature: str) -> list[Target]:
+    ours = layout.result_headings()
+    shapes = ((target, target.shape(signature)) for target in targets)
+    return [
+        t for t, shape in shapes if shape and shape.has_rows and shape.header[-len(ours) :] != ours
+    ]
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,7 +147,6 @@ class _Writer:
     plan: Plan
     columns: Columns
     signature: str
-    folder: Path
 
     def write(
         self, target: Target, workers: int, progress: Progress, may_fetch: bool = True
@@ -129,13 +154,11 @@ class _Writer:
         """A failure to write is raised, since the next shard would meet it too."""
         target.claim()
         read = stamp(target.source)
-        partition = list(partition_of(target.path.relative_to(self.folder)))
-        layout = replace(self.plan.layout, partition=partition)
         source = Records(self._records(target, may_fetch))
         try:
             with (
                 Journal(target.journal, self.plan.signature, stays_for_retries=True) as journal,
-                labelled_table([target.path], layout) as table,
+                labelled_table([target.path], self.plan.layout) as table,
             ):
                 if batch := columns_of(target.source, self.columns):
                     table.expect(batch)
@@ -144,7 +167,8 @@ class _Writer:
             if error.code in ("cannot_write", "extra_missing", "worker_lost"):
                 raise
             return error
-        target.finish(self.signature, read, None if journal.unsettled else vars(pages))
+        counts = None if journal.unsettled else vars(pages)
+        target.finish(self.signature, read, counts, Shape(table.header(), table.row_count > 0))
         return _Written(pages, journal.unsettled)
 
     def write_in_worker(self, target: Target) -> _Written | ClassificoogleError | None:

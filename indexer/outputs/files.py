@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from classificoogle.indexer.outputs.packing import PACKERS
-from classificoogle.indexer.outputs.spool import spooled
+from classificoogle.indexer.outputs.spool import plain_table, spooled
 from classificoogle.indexer.outputs.table import LabelledTable, Layout
 from classificoogle.indexer.sources.formats.parquet import check_pyarrow
 
@@ -28,3 +28,14 @@ def labelled_table(paths: Sequence[Path], layout: Layout) -> AbstractContextMana
     from classificoogle.indexer.outputs.parquet import ParquetTable
 
     return spooled(paths, partial(ParquetTable, layout=layout), ParquetTable.write)
+
+
+def write_empty_table(path: Path, like: Path, header: Sequence[str]) -> None:
+    """With the columns of `like`, which is of the same format and has this header."""
+    if format_in(path.name) == "parquet":
+        from classificoogle.indexer.outputs.parquet import write_without_rows
+
+        write_without_rows(path, like)
+    else:
+        with plain_table(path, header):
+            pass

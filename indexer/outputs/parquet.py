@@ -1,7 +1,9 @@
 """The labelled table as Parquet, in which a column from Parquet keeps its type."""
 
 import pickle
+import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import IO, Any, BinaryIO, NamedTuple
 
 import pyarrow as pa
@@ -11,9 +13,12 @@ from classificoogle.indexer.outputs.column_types import Kind, array_of, type_of,
 from classificoogle.indexer.outputs.table import LabelledTable, Layout
 from classificoogle.indexer.sources.arrow_rows import HAS_INT96, Batch, Row, values_of
 from classificoogle.indexer.sources.records import Record
+from classificoogle.runtime.files import atomic_write
 
 # A row group ends at whichever comes first.
 _GROUP_ROWS, _GROUP_BYTES = 10_000, 16_000_000
+
+_NARROW_INDICES = re.compile(r"indices=u?int(?:8|16)\b")
 
 # Those that are not text. They are fixed, so that all shards agree.
 _RESULT_TYPES = {
@@ -67,6 +72,7 @@ class ParquetTable(LabelledTable):
         else:
             self._begin_run(row.batch, row.at, row.at + 1)
         self._results.append(self._layout.result_cells(record, answer))
+        self.row_count += 1
 
     def expect(self, batch: Batch) -> None:
         self._begin_run(batch, 0, 0)
@@ -157,7 +163,24 @@ class ParquetTable(LabelledTable):
         if any(field.type != typed[0].type for field in typed):
             return None
         has_gaps = len(typed) < self._groups or any(field.nullable for field in typed)
-        return typed[0].with_nullable(has_gaps)
+        field = typed[0].with_nullable(has_gaps)
+        if self._indices_suffice(place, field.type):
+            return field
+        if not pa.types.is_dictionary(field.type):
+            return None
+        return field.with_type(pa.dictionary(pa.int32(), field.type.value_type, field.type.ordered))
+
+    def _indices_suffice(self, place: int, kind: Any) -> bool:
+        """Each batch has dictionaries of its own, which whoever reads the file must join."""
+        joined: list[Any] = []
+        for columns, _ in self._spooled() if _NARROW_INDICES.search(str(kind)) else ():
+            if place in columns and columns[place].type == kind:
+                chunks = pa.chunked_array([*joined, *columns[place].chunks], kind)
+                try:
+                    joined = chunks.unify_dictionaries().chunks[:1]
+                except pa.ArrowException:
+                    return False
+        return True
 
     def _kinds(self, places: list[int]) -> dict[int, Kind]:
         kinds: dict[int, Kind] = dict.fromkeys(places)
@@ -170,6 +193,11 @@ class ParquetTable(LabelledTable):
     def _spooled(self) -> Iterator[_Group]:
         self._spool.seek(0)
         return (pickle.load(self._spool) for _ in range(self._groups))
+
+
+def write_without_rows(path: Path, like: Path) -> None:
+    with atomic_write(path) as stream:
+        pq.ParquetWriter(stream, pq.read_schema(like)).close()
 
 
 def _values(column: Any) -> list[Any]:

@@ -5,6 +5,7 @@ input and with which model and options it was written. A shard counts as finishe
 its input have the sizes and times in that note.
 """
 
+import hashlib
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -16,13 +17,19 @@ import orjson
 from filelock import FileLock, Timeout
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.indexer.outputs.files import format_in
+from classificoogle.indexer.outputs.files import format_in, write_empty_table
+from classificoogle.indexer.outputs.writers import WRITERS
 from classificoogle.indexer.sources.formats import parquet
 from classificoogle.indexer.sources.streams import PACKED_SUFFIXES, printable, suffix_of
 from classificoogle.runtime.files import atomic_write, remove_drafts
 
 FORMAT = 1
 _SUCCESS = "_SUCCESS"
+
+
+class Shape(NamedTuple):
+    header: list[str]
+    has_rows: bool
 
 
 class Target(NamedTuple):
@@ -43,28 +50,54 @@ class Target(NamedTuple):
         now = {"signature": signature, "input": stamp(self.source), "output": stamp(self.path)}
         return note.get("counts") if all(note.get(key) == now[key] for key in now) else None
 
+    def shape(self, signature: str) -> Shape | None:
+        """As it was last written, if that was with this signature."""
+        note = _read_note(self._note)
+        is_known = note.get("signature") == signature and "shape" in note
+        return Shape(*note["shape"]) if is_known else None
+
     def check(self) -> None:
-        """Refuse to replace anything but an earlier output for the same input."""
+        """Refuse to replace anything but an earlier output for the same input, as we left it."""
         if not self.path.exists():
             return
         if not self._note.exists():
             raise _refusal(f"{printable(self.path)} exists, and is no output of `classify`.")
         note = _read_note(self._note)
         earlier = note.get("source")
-        is_other = earlier and earlier != _address(self.source) and stamp(Path(earlier))
-        if is_other and note.get("input") != stamp(self.source):
+        # An input that was only moved has the stamp that it had.
+        if earlier not in (None, _address(self.source)) and note.get("input") != stamp(self.source):
             raise _refusal(f"{printable(self.path)} holds the results for {earlier}.")
+        if note.get("checksum") not in (None, self._checksum()):
+            raise _refusal(f"{printable(self.path)} was changed after `classify` wrote it.")
 
     def claim(self) -> None:
         """So that a shard is known as ours even if the run ends before its note is complete."""
         _make_folder(self.path.parent)
-        if not self._note.exists():
+        if not self.path.exists():
             self._write_note({})
 
-    def finish(self, signature: str, read: list[int] | None, counts: dict[str, Any] | None) -> None:
+    def finish(
+        self, signature: str, read: list[int] | None, counts: dict[str, Any] | None, shape: Shape
+    ) -> None:
         """`read` is the input's stamp from before it was read. Without `counts` it is due again."""
-        facts = {"signature": signature, "input": read, "output": stamp(self.path)}
-        self._write_note(facts | {"counts": counts})
+        facts = {"signature": signature, "input": read, "counts": counts, "shape": list(shape)}
+        self._write_note(facts | {"output": stamp(self.path), "checksum": self._checksum()})
+
+    def take_columns(self, other: Path, header: list[str]) -> None:
+        """For one that has no rows."""
+        note = _read_note(self._note)
+        write_empty_table(self.path, other, header)
+        self.finish(note["signature"], note["input"], note["counts"], Shape(header, False))
+
+    def _checksum(self) -> str | None:
+        """Only of a file that people can open and edit. Its time changes with a mere copy."""
+        if self.path.suffix.lower() not in WRITERS:
+            return None
+        try:
+            with self.path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+        except OSError as error:
+            raise _cannot_write(self.path.parent, error) from error
 
     def _write_note(self, facts: dict[str, Any]) -> None:
         with atomic_write(self._note) as stream:
@@ -125,6 +158,21 @@ def holding(folder: Path) -> Iterator[None]:
         lock.release()
 
 
+def fill_in_columns(targets: Sequence[Target], signature: str) -> None:
+    """Give each shard without rows the columns of one with rows: readers go by the first shard."""
+    full: dict[str | None, tuple[Path, list[str]]] = {}
+    empty = []
+    for target in targets:
+        if shape := target.shape(signature):
+            if shape.has_rows:
+                full.setdefault(format_in(target.path.name), (target.path, shape.header))
+            else:
+                empty.append((target, shape.header))
+    for target, header in empty:
+        if (like := full.get(format_in(target.path.name))) and like[1] != header:
+            target.take_columns(*like)
+
+
 def leftovers(folder: Path, targets: Sequence[Target], signature: str) -> list[Path]:
     """Shards of other runs that do not fit these: another model, options, or a vanished input."""
     paths, sources = {each.path for each in targets}, {_address(each.source) for each in targets}
@@ -178,5 +226,5 @@ def _cannot_write(folder: Path, error: OSError) -> ClassificoogleError:
 
 def _refusal(reason: str) -> ClassificoogleError:
     return ClassificoogleError(
-        "cannot_write", f"{reason} Delete it, or name another output folder."
+        "cannot_write", f"{reason} Move or delete it, or name another output folder."
     )

@@ -16,15 +16,18 @@ from classificoogle.indexer.sources.columns import plain_name
 from classificoogle.indexer.sources.records import Record
 
 RESULT_COLUMNS = ("category", "confidence", "uncertain", "final_url", "error")
-# After any extras, so that the other columns keep the places that they were released with.
+# It follows the extras, since programs rely on the places of the columns before it.
 _REASON = "uncertain_because"
 
-# These came later still. A column of the user's keeps its name beside them, as it did before.
+# These give way to a column of the user's that has their name.
 _ADDED = ("categories", "reliable_category")
 _SETTLED = "final_category"
 # Of a runner-up's score, which would often be written as 3.2e-07.
 _DECIMALS = 4
 _ADDED_NAME = re.compile("|".join([*_ADDED, r"(?:tier|category|confidence)_\d+"]))
+# The keys that any answer of a stream may have, and those for which a record's own values stand.
+_RESULT_KEYS = ("category", "confidence", "uncertain", "error", _REASON, *_ADDED)
+_SHARED_KEYS = ("id", "url")
 # A name, and how many columns of that name come before it.
 Heading = tuple[str, int]
 
@@ -47,6 +50,8 @@ class Layout:
     top: int | None = None
     # Columns that the folders around the file stand for. Ours give way to them.
     partition: Sequence[str] = ()
+    # The user's columns in the other shards of its folder. Ours give way as they do there.
+    elsewhere: Collection[str] = ()
 
     @cached_property
     def result_names(self) -> list[str]:
@@ -61,6 +66,13 @@ class Layout:
     @property
     def tiers(self) -> list[str]:
         return [f"tier_{level + 1}" for level in range(self.depth)] if self.depth > 1 else []
+
+    def result_headings(self, own: Collection[str] = ()) -> list[str]:
+        """The names of our columns beside these of the user's."""
+        taken = [*own, *self.elsewhere, *self.partition]
+        fixed = taken if self.is_whole else self.partition
+        added = self.added_names
+        return [giving_way(name, taken if name in added else fixed) for name in self.result_names]
 
     def result_cells(self, record: Record, answer: dict[str, Any]) -> list[Any]:
         get = answer.get
@@ -95,7 +107,7 @@ class LabelledTable:
         self._places: dict[Heading, int] = {}
         self._names: Sequence[str] = ()
         self._current: list[int] = []
-        self._count = 0
+        self.row_count = 0
         self.is_ascii = True
 
     def add(self, record: Record, answer: dict[str, Any]) -> None:
@@ -105,7 +117,7 @@ class LabelledTable:
         values = (*record.names, *record.cells, *results)
         self.is_ascii = self.is_ascii and all(str(value).isascii() for value in values)
         pickle.dump((cells, results), self._spool)
-        self._count += 1
+        self.row_count += 1
 
     def expect(self, batch: Batch) -> None:
         """Have the columns of a batch, even if no row comes."""
@@ -131,13 +143,11 @@ class LabelledTable:
             while heading != name and (heading in typed or heading in names):
                 heading += "_"
             names.append(heading)
-        taken = [*names, *self._layout.partition]
-        ours = [giving_way(n, taken if self.is_whole else self._layout.partition) for n in ours]
-        return names + ours + [giving_way(name, taken) for name in self._layout.added_names]
+        return names + self._layout.result_headings(names)
 
     def rows(self) -> Iterator[list[Any]]:
         self._spool.seek(0)
-        for _ in range(self._count):
+        for _ in range(self.row_count):
             cells, results = pickle.load(self._spool)
             yield [*map(cells.get, range(len(self._places))), *results]
 
@@ -151,14 +161,37 @@ class LabelledTable:
         return self._current
 
 
-def whole_record(record: Record, answer: dict[str, Any]) -> dict[str, Any]:
-    """A record with all its columns, as one object with its result."""
-    record = record.whole()
-    fields: dict[str, Any] = {}
-    for number, (name, cell) in enumerate(zip(record.names, record.cells, strict=False), start=1):
-        fields[name if name and name not in fields else f"column_{number}"] = cell
-    ours = {key: value for key, value in answer.items() if key not in {"id", "url"} & {*fields}}
-    return fields | {giving_way(key, fields): value for key, value in ours.items()}
+class WholeRecords:
+    """Records with all their columns, each as one object with its result.
+
+    They cannot wait for the last, so the first decides which of our names give way. In a later
+    one, a column of the user's gives way to those.
+    """
+
+    def __init__(self) -> None:
+        self._first: list[str] | None = None
+        self._ours: dict[str, str] = {}
+        self._reserved: set[str] = set()
+
+    def join(self, record: Record, answer: dict[str, Any]) -> dict[str, Any]:
+        record = record.whole()
+        if self._first is None:
+            self._first = list(record.names)
+        for key in {*answer, *_RESULT_KEYS}.difference(self._ours, _SHARED_KEYS):
+            self._ours[key] = giving_way(key, self._first)
+            self._reserved.add(plain_name(self._ours[key]))
+        fields: dict[str, Any] = {}
+        for number, (name, cell) in enumerate(zip(record.names, record.cells, strict=False), 1):
+            heading = name
+            if plain_name(name) in self._reserved:
+                heading = f"input_{name}"
+                while heading in record.names:
+                    heading += "_"
+            fields[heading if name and heading not in fields else f"column_{number}"] = cell
+        for key, value in answer.items():
+            if key not in _SHARED_KEYS or key not in fields:
+                fields[self._ours.get(key) or giving_way(key, fields)] = value
+        return fields
 
 
 def giving_way(name: str, taken: Collection[str]) -> str:

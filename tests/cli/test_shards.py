@@ -2,10 +2,14 @@ import datetime
 import json
 import os
 import random
+import shutil
 import subprocess
 import time
+import tracemalloc
+from contextlib import nullcontext
 from dataclasses import replace
 from decimal import Decimal
+from pathlib import Path
 
 import openpyxl
 import pyarrow as pa
@@ -13,12 +17,17 @@ import pyarrow.parquet as pq
 import pytest
 
 from classificoogle import ClassificoogleError, load_model
+from classificoogle.cli.commands.crawl import crawl_command
 from classificoogle.fetching.options import CrawlOptions
+from classificoogle.indexer.outputs.overlap import OverlapError, check_apart
 from classificoogle.indexer.sources import Columns, read_records
+from classificoogle.methods.registry import Choices
 from classificoogle.runtime.zstd import zstd
 from classificoogle.workflows.classifying import Asked, classify_list
 from classificoogle.workflows.context import Context
+from classificoogle.workflows.fitting import fit_source
 from classificoogle.workflows.shards import classify_shards
+from classificoogle.workflows.sources import Files
 from tests.support.cli import COMMAND
 from tests.support.corpora import write_jsonl
 from tests.support.pages import topic_pages
@@ -129,6 +138,93 @@ def test_shards_of_other_schemas_share_one_file(model, tmp_path):
     assert (found["a"].type, found["late"].to_pylist()) == (pa.int8(), [None, None, True])
 
 
+@pytest.mark.parametrize(("hosts", "index"), [("aa", pa.int8()), ("ab", pa.int32())])
+def test_dictionaries_that_outgrow_their_indices_get_wider_ones(model, tmp_path, hosts, index):
+    names = [[f"{host}{n}" for n in range(100)] for host in hosts]
+    for number, values in enumerate(names):
+        column = pa.DictionaryArray.from_arrays(pa.array(range(100), pa.int8()), values)
+        nested = pa.StructArray.from_arrays([column], ["host"])
+        table = pa.table({"text": ["robot"] * 100, "host": column, "meta": nested})
+        pq.write_table(table, tmp_path / f"{number}.pq")
+
+    found = pq.read_table(to_file(model, [tmp_path / "*.pq"], tmp_path / "out.parquet"))
+
+    assert found["host"].type.index_type == index
+    assert found.to_pandas()["host"].tolist() == [*names[0], *names[1]]
+    assert [each["host"] for each in found["meta"].to_pylist()] == [*names[0], *names[1]]
+
+
+def jsonl_shards(root, **shards):
+    (folder := root / "in").mkdir(exist_ok=True)
+    for name, rows in shards.items():
+        write_jsonl(folder / f"{name}.jsonl", rows)
+    return folder
+
+
+@pytest.mark.parametrize("first", [[], [{"html": COOKING, "n": 1}]])
+def test_a_shard_without_rows_has_the_columns_of_the_others(model, tmp_path, first):
+    source = jsonl_shards(tmp_path, a=first, b=[{"html": ROBOTS, "n": 2}])
+
+    to_folder(model, source, "parquet", keep="Robotics")
+
+    assert pq.read_table(tmp_path / "out").equals(pq.read_table(tmp_path / "out/b.parquet"))
+    assert to_folder(model, source, "parquet", keep="Robotics").skipped == 2
+    to_folder(model, source, "csv", keep="Robotics")
+    empty, full = ((tmp_path / f"out/{name}.csv").read_text().splitlines() for name in "ab")
+    assert empty == full[:1]
+
+
+@pytest.mark.parametrize(("name", "is_whole"), [("category", True), ("reliable_category", False)])
+def test_a_result_has_one_name_in_all_shards(model, tmp_path, name, is_whole):
+    def run(**shards):
+        summary = to_folder(model, jsonl_shards(tmp_path, **shards), all_columns=is_whole)
+        rows = [json.loads(path.read_text()) for path in sorted(tmp_path.glob("out/*.jsonl"))]
+        return summary.written, [(row.get(name), f"predicted_{name}" in row) for row in rows]
+
+    plain, labelled = [{"html": ROBOTS}], [{"html": ROBOTS, name: "mine"}]
+
+    assert run(a=plain, b=labelled) == (2, [(None, True), ("mine", True)])
+    assert run(c=plain) == (1, [(None, True), ("mine", True), (None, True)])
+    assert run(b=plain) == (3, [("Robotics", False)] * 3)
+
+
+@pytest.mark.parametrize(
+    ("step", "ours", "theirs"),
+    [(1, "category", "input_category"), (-1, "predicted_category", "category")],
+)
+def test_a_result_has_one_name_in_a_stream(model, tmp_path, step, ours, theirs):
+    records, rows = [{"html": ROBOTS}, {"html": ROBOTS, "category": "mine"}], []
+    source = str(write_jsonl(tmp_path / "in.jsonl", records[::step]))
+
+    classify_list(Context(), model, [source], rows.append, Columns(), LOCAL, Asked(keep="Robotics"))
+
+    found = [(row[ours], row.get(theirs)) for row in rows[::step]]
+    assert found == [("Robotics", None), ("Robotics", "mine")]
+
+
+def test_ten_times_the_shards_take_no_more_memory(model, tmp_path):
+    size = 1_000_000
+    table = pa.table({"html": [ROBOTS], "noise": [random.Random(1).randbytes(size)]})
+
+    def peak(count):
+        """Of Python's memory and of Arrow's, which is looked at between shards."""
+        (source := tmp_path / str(count) / "in").mkdir(parents=True)
+        for number in range(count):
+            pq.write_table(table, source / f"{number}.parquet")
+        held = []
+        context = Context(progress=lambda *_: held.append(pa.total_allocated_bytes()))
+        how = (Columns(), LOCAL, Asked(), None, 1)
+        tracemalloc.start()
+        try:
+            classify_shards(context, model, [str(source)], source.with_name("out"), *how)
+            return tracemalloc.get_traced_memory()[1] + max(held) - held[0]
+        finally:
+            tracemalloc.stop()
+
+    peak(2)  # Imports count too.
+    assert peak(10) < peak(1) + 4 * size
+
+
 def test_empty_shards_keep_the_schema_and_sparks_timestamps(model, crawl):
     table = pa.table({"html": [COOKING], "at": [datetime.datetime(9999, 1, 1)]})
     for number, rows in enumerate((table.slice(0, 0), table, table)):
@@ -215,6 +311,78 @@ def test_nothing_of_the_users_is_replaced(model, crawl):
     assert "would share" in refusal(twin, crawl.parent / "new")
     (twin / "page.html").touch()
     assert "glob" in refusal(twin, crawl.parent / "new")
+
+
+def test_the_results_of_a_vanished_input_stay_and_a_moved_one_is_known(model, tmp_path):
+    january = jsonl_shards(tmp_path, a=[{"html": ROBOTS}])
+    to_folder(model, january)
+    moved = january.rename(tmp_path / "moved")
+    assert to_folder(model, moved, top=1).written == 1
+    shutil.rmtree(moved)
+
+    with pytest.raises(ClassificoogleError, match="holds the results for"):
+        to_folder(model, jsonl_shards(tmp_path, a=[{"html": COOKING}]))
+    assert "Robotics" in (tmp_path / "out/a.jsonl").read_text()
+
+
+@pytest.mark.parametrize("form", ["csv", "xlsx", "jsonl"])
+def test_an_edited_shard_stays_and_a_copied_one_is_written_again(model, tmp_path, form):
+    source, shard = jsonl_shards(tmp_path, a=[{"html": ROBOTS}]), tmp_path / f"out/a.{form}"
+    to_folder(model, source, form)
+    os.utime(shard, (1, 1))
+    assert to_folder(model, source, form).written == 1
+    shard.write_text("Mine")
+
+    with pytest.raises(ClassificoogleError, match=f"a.{form} was changed"):
+        to_folder(model, source, form)
+    shard.unlink()
+    assert to_folder(model, source, form).written == 1
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "is_refused"),
+    [
+        ("crawl/*.parquet", "crawl/all.parquet", True),
+        ("*/*.parquet", "new/../crawl/all.parquet", True),
+        ("crawl/*", "crawl/out", True),
+        ("crawl/**", "crawl/a/all.csv", True),
+        ("crawl/*.parquet", "crawl/all.csv", False),
+        ("crawl/*.parquet", "crawl/out/all.parquet", False),
+        ("crawl/**/*.parquet", "crawl/.out/all.parquet", False),
+    ],
+)
+def test_an_output_that_a_glob_would_match_is_refused(crawl, source, output, is_refused):
+    with pytest.raises(OverlapError) if is_refused else nullcontext():
+        check_apart([source], Path(output))
+
+
+def test_overlaps_are_refused_before_any_work(model, crawl):
+    pattern = "crawl/**/*.parquet"
+
+    with pytest.raises(OverlapError, match="next run"):
+        classify_shards(Context(), model, [pattern], crawl / "out", Columns(), LOCAL, Asked())
+    with pytest.raises(OverlapError, match="replace an input"):
+        fit_source(Context(), Files([Path(pattern)]), Choices(), crawl / "part-0.parquet")
+    assert not (crawl / "out").exists()
+
+
+def test_a_file_that_is_no_shard_is_named_and_gets_no_row(model, crawl):
+    (crawl / "x.avro").write_text("x")
+    output = crawl.parent / "all.parquet"
+
+    single = classify_list(Context(), model, ["crawl"], output, Columns(), LOCAL, Asked(), 1)
+    shards = to_folder(model, Path("crawl"))
+
+    assert [skip.origin for skip in single.unread] == ["crawl/x.avro"]
+    assert (single.unread, single.failures) == (shards.pages.unread, shards.pages.failures)
+    assert (single.is_complete, shards.is_complete) == (False, False)
+    assert pq.read_table(output).num_rows == pq.read_table("out").num_rows
+
+
+def test_crawl_takes_a_glob(crawl):
+    context = crawl_command.make_context("crawl", ["pages", "crawl/*.parquet"])
+
+    assert context.params["links"] == Path("crawl/*.parquet")
 
 
 def test_workers_write_whole_shards_and_leave_links_to_the_main_process(model, crawl):

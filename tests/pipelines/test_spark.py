@@ -225,8 +225,10 @@ def test_the_cluster_has_two_executors_and_listens_only_on_loopback(spark):
     assert all(ipaddress.ip_address(host.removeprefix("::ffff:")).is_loopback for host in hosts)
 
 
-# One corpus only, since each kill costs a new JVM.
-@pytest.mark.parametrize("corpus", ["wcxb" if (SHARED / "corpora").exists() else "starter"])
+# Each kill costs a new JVM, so the starter pages run only where wcxb is skipped as missing.
+@pytest.mark.parametrize(
+    "corpus", ["wcxb", *([] if (SHARED / "corpora").exists() else ["starter"])]
+)
 def test_answers_equal_classify_also_when_an_executor_is_killed(
     spark, classify, cli, tmp_path, corpus
 ):
@@ -270,7 +272,7 @@ def with_an_executor_killed(labelled, output):
                 file.write(str(os.getpid()))
         except FileExistsError:
             return categories
-        time.sleep(600)
+        time.sleep(60)
         raise AssertionError("This task's executor was to be killed.")
 
     held = labelled.withColumn(

@@ -9,7 +9,8 @@ import pytest
 import classificoogle
 from classificoogle.domain.page import Page
 from classificoogle.methods.model import Options
-from classificoogle.workflows.pipelines import PackedModel, opened, outcome_of
+from classificoogle.workflows.classifier import Classifier
+from classificoogle.workflows.pipelines import PackedModel, opened, outcome_of, parse_rules, row_of
 from tests.support.taxonomies import TREE, columns, tree_records
 
 
@@ -32,6 +33,17 @@ def test_an_unforeseen_fault_costs_its_page_alone_and_is_logged(model, caplog):
     assert outcome.code == "internal_error"
     assert "https://a.example/" in caplog.text
     assert "TypeError" in caplog.text
+
+
+def test_a_row_is_kept_by_any_rule_even_on_a_score_that_is_not_shown(model):
+    def row(text, *rules):
+        classifier = Classifier(model, top=1, keep=parse_rules(rules, "keep", model))
+        return row_of(Page(text=text), classifier, ["tier_1", "tier_2"])
+
+    soup = row(TREE["Food > Soup"], "Sports", "Food > Cake:0.000000001")
+    assert (soup["kept"], len(soup["scores"]), soup["tier_1"]) == (True, 1, "Food")
+    assert not row(TREE["Food > Soup"], "Sports")["kept"]
+    assert row(" ", "Sports") == {"error": "no_text"}
 
 
 @pytest.mark.parametrize(("extra", "package"), [("spark", "pyspark"), ("datatrove", "datatrove")])

@@ -129,6 +129,7 @@ def classify_command(
     if not output and (other is not None or runners_up or form):
         raise click.UsageError("--other, --runners-up and --format apply to what --output writes.")
 
+    from classificoogle.indexer.outputs.overlap import OverlapError
     from classificoogle.workflows.classifying import Asked, classify_list, corpus_records
 
     asked = Asked(top, runners_up, explain, strictness, keep, evidence_for, other, all_columns)
@@ -141,7 +142,7 @@ def classify_command(
             shards = classify_shards(context, model, inputs, Path(output), *how)
         _say_counts(shards.pages, keep)
         _say_shards(shards, output)
-        sys.exit(0 if shards.is_complete and shards.pages.classified else 1)
+        sys.exit(0 if shards.is_complete else 1)
 
     readable = partial(_print_readable, with_scores=top is not None)
     is_whole = all_columns or keep is not None
@@ -149,12 +150,15 @@ def classify_command(
     with working(quiet=not output and sys.stdout.isatty()) as context:
         source = corpus_records(context, corpus) if corpus else inputs
         to = Path(output) if output else show
-        summary = classify_list(context, model, source, to, columns, crawling, asked, workers)
-    if output or is_whole or summary.total > 1 or (as_json and summary.failures):
+        try:
+            summary = classify_list(context, model, source, to, columns, crawling, asked, workers)
+        except OverlapError as error:
+            raise click.UsageError(error.message) from error
+    if output or is_whole or summary.total > 1 or summary.unread or (as_json and summary.failures):
         _say_counts(summary, keep)
     if output:
         say(f"Wrote {output}.")
-    sys.exit(0 if summary.classified and "damaged_source" not in summary.failures else 1)
+    sys.exit(0 if summary.is_complete else 1)
 
 
 def _is_folder(output: str, form: str | None, inputs: tuple[str, ...]) -> bool:
@@ -174,8 +178,6 @@ def _is_folder(output: str, form: str | None, inputs: tuple[str, ...]) -> bool:
         raise click.UsageError(f"--output must end in one of {endings}, or in / for a folder.")
     if form not in (None, format_in(output)):
         raise click.UsageError("--format is for a folder. End --output with / to name one.")
-    if path.resolve() in (Path(name).resolve() for name in inputs):
-        raise click.UsageError("--output would replace an input. Name another file.")
     return False
 
 
@@ -187,6 +189,7 @@ def _say_counts(summary: "ClassifySummary", keep: str | None) -> None:
         say(f"  {count:,} {code}. First: {_CONTROL.sub(' ', summary.examples[code])}")
     if keep is not None:
         say(f"Kept {summary.kept:,}.")
+    _say_files("Not read", [f"{each.origin}: {each.message}" for each in summary.unread])
 
 
 def _say_shards(summary: "ShardsSummary", output: str) -> None:
@@ -194,16 +197,16 @@ def _say_shards(summary: "ShardsSummary", output: str) -> None:
     say(f"Wrote {counted(summary.written, 'shard')} to {output}{earlier}.")
     if summary.unsettled:
         say(f"Run again to retry {counted(summary.unsettled, 'link')} that may only be down now.")
-    lists = {
-        "Not read": [f"{each.origin}: {each.message}" for each in summary.unread],
-        "Failed": [f"{each.origin} ({each.code}): {each.message}" for each in summary.failed],
-        "Left from another model, options or input; delete": list(map(str, summary.leftovers)),
-    }
-    for heading, lines in lists.items():
-        if lines:
-            say(f"{heading}: {counted(len(lines), 'file')}.")
-        for line in lines[:_SHARDS_SHOWN]:
-            say(f"  {_CONTROL.sub(' ', line)}")
+    _say_files("Failed", [f"{it.origin} ({it.code}): {it.message}" for it in summary.failed])
+    stale = list(map(str, summary.leftovers))
+    _say_files("Left from another model, options or input; delete", stale)
+
+
+def _say_files(heading: str, lines: list[str]) -> None:
+    if lines:
+        say(f"{heading}: {counted(len(lines), 'file')}.")
+    for line in lines[:_SHARDS_SHOWN]:
+        say(f"  {_CONTROL.sub(' ', line)}")
 
 
 def _print_json(answer: "Answer") -> None:

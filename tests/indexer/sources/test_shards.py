@@ -78,10 +78,16 @@ LAYOUTS = {
         "data/train-00000-of-00002.parquet": parquet("a"),
         "data/train-00001-of-00002.parquet": parquet("b"),
     },
+    "Hugging Face's save_to_disk": {
+        "dataset_info.json": b"{}",
+        "state.json": b'{"_split": null}',
+        "0.parquet": parquet("a", "b"),
+    },
     "datatrove": {
         "00000.jsonl.gz": gzip.compress(line("a")),
         "00001.jsonl.zst": zstd.compress(line("b")),
         "run/executor.json": b"{}",
+        "run/stats.json": b"[{}]",
         "run/completions/00000": b"",
         "run/stats/00000.json": b"[{}]",
         "run/logs/task_00000.log": b"Done",
@@ -107,6 +113,29 @@ def test_what_cannot_be_read_is_reported_and_holds_up_nothing(tmp_path):
     files = {"0.parquet": parquet("a")[:-9], "1.jsonl": line("b"), "2.json.snappy": b"\0"}
 
     assert texts(read_pages(folder(tmp_path, files))) == ["bad_source", "damaged_source", "b"]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "expected"),
+    [
+        ("", ["bad_source", "_b", "state", "stats"]),
+        ("*.json", ["_b", "state", "stats"]),
+        ("st*.json", ["state", "stats"]),
+    ],
+)
+def test_a_name_that_a_tool_uses_is_data_without_that_tool(tmp_path, pattern, expected):
+    files = {f"{name}.json": line(name) for name in ("_b", "state", "stats")}
+
+    assert texts(read_pages(folder(tmp_path, files | {"rye.md": b"Rye"}) / pattern)) == expected
+
+
+def test_a_glob_means_the_files_that_it_spells_out(tmp_path):
+    files = {"_index.html": b"<p>a", "b.html": b"<p>b", "c.log": b"Rye", "README.md": b"Wheat"}
+    folder(tmp_path, files)
+
+    counts = [len(list(read_records(tmp_path / each))) for each in ("*.html", "*.log", "READ*")]
+
+    assert counts == [2, 1, 1]
 
 
 def test_a_delta_table_is_refused(tmp_path):
