@@ -11,6 +11,7 @@ from classificoogle.indexer.sources.contents import holds_markup, is_content, ma
 Role = Literal["html", "text", "url", "unnamed"]
 
 _MOST_KEYS = 100_000
+_JUDGED_BYTES = 2000
 
 
 def leaves(value: dict[str, Any], depth: int = 3) -> Iterator[tuple[str, Any]]:
@@ -37,9 +38,17 @@ class KeyRoles:
         columns: dict[str, list[str]] = {}
         for value in batch:
             for path, leaf in leaves(value):
-                if path not in self._roles and isinstance(leaf, str) and leaf.strip():
-                    columns.setdefault(path, []).append(leaf)
+                if path not in self._roles and (text := _text(path, leaf)).strip():
+                    columns.setdefault(path, []).append(text)
         self._roles |= {path: _role(path, cells, wary) for path, cells in columns.items()}
+
+
+def _text(path: str, leaf: Any) -> str:
+    """Parquet may hold pages as bytes, and also images and vectors."""
+    if isinstance(leaf, bytes):
+        text = leaf[:_JUDGED_BYTES].decode(errors="replace").lstrip("\ufeff")
+        return text if holds_markup(text) or plain_name(path) in CONTENT_NAMES else ""
+    return leaf if isinstance(leaf, str) else ""
 
 
 def _role(path: str, cells: list[str], wary: bool) -> Role | None:

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from classificoogle.domain.errors import ClassificoogleError
@@ -32,6 +33,11 @@ def read_label(value: Any, field: str, separator: str | None = None) -> Label | 
     """Raises `bad_record`, which names the `field`."""
     if value is None:
         return None
+    is_short = isinstance(value, str) and len(value) <= MAX_CATEGORY_LENGTH
+    return (_remembered if is_short else _label)(value, field, separator)
+
+
+def _label(value: Any, field: str, separator: str | None) -> Label | None:
     if isinstance(value, Tiers):
         names = _paths([_names(cell, field, separator) for cell in value.cells])
     else:
@@ -40,6 +46,9 @@ def read_label(value: Any, field: str, separator: str | None = None) -> Label | 
         if len(name) > MAX_CATEGORY_LENGTH:
             raise _bad(f"The {field} {name[:40]!r}... is over {MAX_CATEGORY_LENGTH} characters.")
     return label_of(names)
+
+
+_remembered = lru_cache(maxsize=1024)(_label)
 
 
 def _names(value: Any, field: str, separator: str | None) -> list[str]:

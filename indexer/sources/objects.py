@@ -270,12 +270,12 @@ def _find_content(
 ) -> None:
     """Where no key has the usual name of a page."""
     for key, text in value.items():
-        if isinstance(text, str) and (field := roles.get(key)) in ("html", "text"):
+        if isinstance(text, str | bytes) and (field := roles.get(key)) in ("html", "text"):
             keys[field], fields[field] = key, text
             if plain_name(keys.get("url", "")) in NAMES["url"][-1]:
                 del keys["url"], fields["url"]
             return
-    filled = (path for path, leaf in leaves(value) if leaf and isinstance(leaf, str))
+    filled = (path for path, leaf in leaves(value) if leaf and isinstance(leaf, str | bytes))
     if found := [path for path in filled if roles.get(path) in ("html", "text", "unnamed")]:
         raise unnamed_pages(origin, " or ".join(repr(path[:40]) for path in found[:10]))
 

@@ -135,6 +135,11 @@ def _as_meant(name: str, value: Any, missing: str | None) -> Any:
     # An id is kept as it is, since a stored page is known by it.
     if isinstance(value, str) and name != "id" and _PRINTED_BYTES.fullmatch(value):
         value = value[2:-1].encode().decode("unicode_escape").encode("latin-1")
+    if isinstance(value, bytes) and name == "id":
+        try:
+            return value.decode()
+        except UnicodeDecodeError:  # A hash or a UUID, of which any byte may tell it from another.
+            return value.hex()
     if isinstance(value, bytes) and name != "html":
         return value.decode(guess_encoding(value[:HEAD_BYTES]), "replace")
     return value

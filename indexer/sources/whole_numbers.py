@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from itertools import chain, islice
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.labels import categories_in, label_of, whole_number
+from classificoogle.domain.labels import Label, categories_in, label_of, whole_number
 from classificoogle.domain.levels import path_of, tiers_of
 from classificoogle.domain.page import Page
 from classificoogle.indexer.sources.account import Note
@@ -50,13 +51,13 @@ def _ahead(records: Iterator[Record]) -> list[Record]:
     return ahead
 
 
-def _paths(record: Record) -> list[list[str]]:
-    label = record.entry.labels.category if isinstance(record.entry, Page) else None
-    return list(map(tiers_of, categories_in(label)))
-
-
 def _named_levels(record: Record) -> set[int]:
-    paths = _paths(record)
+    return _named_in(record.entry.labels.category) if isinstance(record.entry, Page) else set()
+
+
+@lru_cache(maxsize=1024)
+def _named_in(label: Label | None) -> set[int]:
+    paths = map(tiers_of, categories_in(label))
     return {at for path in paths for at, name in enumerate(path) if not _WHOLE.fullmatch(name)}
 
 
@@ -65,7 +66,7 @@ def _as_whole(record: Record, named: set[int]) -> Record:
     may_be_floats = record.columns and record.columns.may_be_floats
     if not (may_be_floats and isinstance(page, Page) and ".0" in str(page.labels.category)):
         return record
-    paths = _paths(record)
+    paths = list(map(tiers_of, categories_in(page.labels.category)))
     whole = [[n if at in named else whole_number(n) for at, n in enumerate(p)] for p in paths]
     if whole == paths:
         return record

@@ -144,6 +144,7 @@ class _Rows:
         self._record: list[tuple[int, str | None]] = []
         self._size = self._separators = 0
         self._width = 1
+        self._widths: set[int] = set()
         # Settled once, at the first line that would be read differently.
         self._has_backslashes: bool | None = None
         # A quote as RFC 4180 escapes it, and not an empty cell.
@@ -172,6 +173,7 @@ class _Rows:
             return Row(line, [], ("too_large", "The row has too many cells."))
         if cells:
             self._width = len(cells)
+            self._widths.add(len(cells))
         return Row(line, cells)
 
     def _split(self, line: str | None) -> list[str]:
@@ -251,7 +253,7 @@ class _Rows:
             yield 0, None
 
     def _faults(self, sample: list[str], has_backslashes: bool) -> int:
-        """How many rows are broken, or of another width than the last one read."""
+        """How many rows are broken, or of a width that none has had so far."""
         faults = start = 0
         lines = (
             self._requoted(line, at > start) if has_backslashes else line
@@ -261,7 +263,7 @@ class _Rows:
         while start < len(sample):
             try:
                 cells = next(reader)
-                is_faulty = bool(cells) and self._width not in (1, len(cells))
+                is_faulty = bool(cells) and self._width > 1 and len(cells) not in self._widths
             except csv.Error:
                 is_faulty = True
             start = reader.line_num

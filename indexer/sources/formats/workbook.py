@@ -3,7 +3,7 @@
 import re
 import warnings
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from itertools import chain, compress, groupby, islice, repeat
 from operator import is_not, itemgetter
@@ -12,6 +12,7 @@ from zipfile import BadZipFile, ZipFile
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import cell_text
+from classificoogle.indexer.sources.account import Note, unheard
 from classificoogle.indexer.sources.formats.page import PAGE_SUFFIXES
 from classificoogle.indexer.sources.records import Record
 from classificoogle.indexer.sources.registry import Format, Match, ReadOptions
@@ -30,6 +31,8 @@ _DAMAGE = (
     *(AttributeError, LookupError, RuntimeError, TypeError, ValueError),
 )
 _SHEET_ROWS = 1_048_576
+_NO_VALUE = (b"</f><v/>", b"</f><v />", b"</f><v></v>", b"</f></c>")
+_UNSAVED = "Formulas without a saved value, taken for empty (open the workbook and save it)"
 
 Cell = tuple[int, int]  # Row and column, from 1.
 _ROW = itemgetter(0)
@@ -47,7 +50,7 @@ class Workbook(Format):
     def read(self, source: Source, options: ReadOptions) -> Iterator[Record]:
         """The records of the one sheet that holds a table."""
         tables, failures = {}, []
-        with _sheets(source, options.columns.sheet) as sheets:
+        with _sheets(source, options.columns.sheet, options.note) as sheets:
             for title, rows in sheets:
                 try:
                     records = read_table(rows, source.name, options, delimited=False)
@@ -81,7 +84,9 @@ def first_sheet(source: Source) -> Iterator[Row]:
 
 
 @contextmanager
-def _sheets(source: Source, choice: str | None) -> Iterator[list[tuple[str, Iterator[Row]]]]:
+def _sheets(
+    source: Source, choice: str | None, note: Note = unheard
+) -> Iterator[list[tuple[str, Iterator[Row]]]]:
     """The title and rows of the chosen sheet, or of each visible one."""
     from openpyxl.reader.excel import ExcelReader
 
@@ -100,7 +105,7 @@ def _sheets(source: Source, choice: str | None) -> Iterator[list[tuple[str, Iter
             raise damaged(source.name, str(error)) from error
         with closing(reader.wb):
             chosen = _chosen(reader.wb, source.name, choice)
-            yield [(sheet.title, _rows(sheet, reader, source.name)) for sheet in chosen]
+            yield [(sheet.title, _rows(sheet, reader, source.name, note)) for sheet in chosen]
 
 
 def _chosen(book: Any, name: str, choice: str | None) -> list[Any]:
@@ -115,13 +120,17 @@ def _chosen(book: Any, name: str, choice: str | None) -> list[Any]:
     )
 
 
-def _rows(sheet: Any, reader: Any, name: str) -> Iterator[Row]:
+def _rows(sheet: Any, reader: Any, name: str, note: Note) -> Iterator[Row]:
     from openpyxl.utils.escape import unescape
 
     sheet.reset_dimensions()  # Many programs write a wrong size.
     try:
         paths = {each.name: relation.target for each, relation in reader.parser.find_sheets()}
-        links, merges = _links_and_merges(reader.archive, paths[sheet.title])
+        links, merges = _links_and_merges(
+            reader.archive,
+            paths[sheet.title],
+            lambda cell: note(_UNSAVED, f"{name}:{sheet.title}!{cell}"),
+        )
         merged: dict[int, tuple[int, Any]] = {}
         linked = {line: [at for _, at in group] for line, group in groupby(sorted(links), _ROW)}
         starts = {line: [at for _, at in group] for line, group in groupby(sorted(merges), _ROW)}
@@ -161,14 +170,16 @@ def _linked(value: Any, target: str) -> Hyperlink:
     return link
 
 
-def _links_and_merges(archive: ZipFile, path: str) -> tuple[dict[Cell, str], dict[Cell, int]]:
+def _links_and_merges(
+    archive: ZipFile, path: str, on_unsaved: Callable[[str], None]
+) -> tuple[dict[Cell, str], dict[Cell, int]]:
     """What openpyxl leaves out when it streams: links' targets, and where merged cells end."""
     from openpyxl.packaging.relationship import get_dependents, get_rels_path
     from openpyxl.xml.functions import iterparse
 
     links: dict[Cell, str] = {}
     merges: dict[Cell, int] = {}
-    if not _mentions(archive, path, (b"hyperlink", b"mergecell ")):
+    if not _mentions(archive, path, (b"hyperlink", b"mergecell ", *_NO_VALUE)):
         return links, merges
     relations = get_rels_path(path)  # type: ignore[no-untyped-call]
     found = get_dependents(archive, relations) if relations in archive.namelist() else []
@@ -178,6 +189,8 @@ def _links_and_merges(archive: ZipFile, path: str) -> tuple[dict[Cell, str], dic
             tag = element.tag.removeprefix(_MAIN)
             if tag == "c" and (formula := _LINK_FORMULA.match(element.findtext(f"{_MAIN}f", ""))):
                 links[_corner(element.get("r"))[0]] = formula[1]
+            elif tag == "c" and _is_unsaved(element):
+                on_unsaved(element.get("r"))
             elif tag == "hyperlink" and "://" in targets.get(element.get(_RELATION), ""):
                 # Excel keeps what follows "#" apart.
                 place = element.get("location")
@@ -189,6 +202,12 @@ def _links_and_merges(archive: ZipFile, path: str) -> tuple[dict[Cell, str], dic
             elif tag == "row":
                 element.clear()
     return links, merges
+
+
+def _is_unsaved(cell: Any) -> bool:
+    """Programs write a formula without working it out. One that gave "" is marked as a string."""
+    has_formula = cell.find(f"{_MAIN}f") is not None
+    return has_formula and not cell.findtext(f"{_MAIN}v") and cell.get("t") != "str"
 
 
 def _corner(reference: str) -> tuple[Cell, int]:

@@ -485,6 +485,27 @@ def test_a_categories_file_may_have_only_paths(write, text):
     }
 
 
+def test_a_formula_that_was_never_worked_out_is_accounted_for(tmp_path):
+    path = write_workbook(tmp_path / "a.xlsx", [["text", "label"], ["a", '=UPPER("b")']])
+
+    assert labels(path) == [None]
+    assert account_of(path)[1].startswith("Formulas without a saved value")
+    assert account_of(path)[1].endswith(": 1. The first is a.xlsx:Sheet!B2.")
+
+
+def test_bytes_in_parquet_may_be_pages_and_ids(tmp_path):
+    pa, pq = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    ids, contents = [b"\xff\x01", b"\xfe\x01"], [b"<p>" + LONG.encode(), b"<p>caf\xe9"]
+    table = {"id": ids, "url": ["a.test", "b.test"], "icon": [b"\x89PNG " * 999] * 2}
+    pq.write_table(pa.table(table | {"content": contents}), path := tmp_path / "a.parquet")
+    pq.write_table(pa.table(table), links := tmp_path / "links.parquet")
+
+    found = brief((record.entry for record in read_records(path)), "id", "html")
+
+    assert found == pages(path, "id", "html") == [("ff01", contents[0]), ("fe01", contents[1])]
+    assert to_classify(links) == [("a.test", None), ("b.test", None)]
+
+
 def test_a_workbook_has_the_same_conventions(tmp_path):
     rows = [["text", "label"], ["a", "#N/A"], ["b", "1.0"], ["label", "text"], [1, "c"]]
 
