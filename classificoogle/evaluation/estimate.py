@@ -17,10 +17,10 @@ _MOST_NAMED = 10
 
 
 def estimate(pages: Sequence[Page], guesses: Mapping[str, Guess]) -> tuple[Metrics | None, str]:
-    """From the held-out guesses for representative pages. The note says if others were left out."""
+    """From the held-out guesses for representative pages. The note says what limits it."""
     guessed = [page for page in pages if page.key in guesses]
     scored = [page for page in guessed if page.is_representative]
-    note = ""
+    notes = []
     if picked := len(guessed) - len(scored):
         why = f"{picked:,} pages {how_picked(guessed)}"
         if len(scored) < FEWEST_TO_ESTIMATE:
@@ -29,12 +29,15 @@ def estimate(pages: Sequence[Page], guesses: Mapping[str, Guess]) -> tuple[Metri
                 "that were loaded with a label or drawn at random in review, and has "
                 f"{len(scored)}."
             )
-        note = f"Accuracy is measured on {len(scored):,} of the pages. The other {why}."
+        notes.append(f"Accuracy is measured on {len(scored):,} of the pages. The other {why}.")
     truth = [page.label for page in scored]
     if len(set(truth)) < 2:
-        return None, note
+        return None, " ".join(notes)
+    if len({page.site for page in pages}) == 1:
+        notes.append(f"All pages are from {pages[0].site}, so accuracy holds for that site alone.")
     answers = (guesses[page.key] for page in scored)
-    return Metrics.of(truth, [(guess.category, *guess.others) for guess in answers]), note
+    metrics = Metrics.of(truth, [(guess.category, *guess.others) for guess in answers])
+    return metrics, " ".join(notes)
 
 
 def how_picked(pages: Sequence[Page]) -> str:

@@ -34,10 +34,7 @@ def learnable(pages: Sequence[Page], recipe: Recipe) -> tuple[list[Page], list[s
             f"Every page has the same categories, {some_of(categories)}. Add pages that lack some.",
         )
     notes = [f"These categories are left out, as they have {advice}"] if single else []
-    spellings = Counter(name.strip().casefold() for name in categories)
-    if alike := [name for name in categories if spellings[name.strip().casefold()] > 1]:
-        notes.append(f"These count as different categories: {some_of(alike)}.")
-    notes += filter(None, [*naming_notes(counts), _unplaced_note(counts, recipe)])
+    notes += filter(None, [*naming_notes({*counts, *categories}), _unplaced_note(counts, recipe)])
     return [page for page in labelled if single.isdisjoint(page.categories)], notes
 
 

@@ -6,7 +6,32 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from classificoogle.domain.labels import some_of
+
 FOLDS = 5
+_MOST_IN_ONE_FOLD = 0.9
+
+
+def deal_folds(labels: Sequence[str], sites: Sequence[str]) -> tuple[NDArray[np.intp], list[str]]:
+    """As `assign_folds`, but a category that lies almost wholly in one fold is spread over all.
+
+    Holding out its one site would leave nothing to learn it from. The notes say so.
+    """
+    folds, confined = assign_folds(labels, sites), []
+    names, label_of = np.unique(np.asarray(labels, dtype=object), return_inverse=True)
+    count = folds.max() + 1
+    for label, name in enumerate(names):
+        members = np.flatnonzero(label_of == label)
+        most = np.bincount(folds[members]).max()
+        if len(members) > 1 and most > _MOST_IN_ONE_FOLD * len(members):
+            folds[members] = (np.arange(len(members)) + label) % count
+            confined.append(name)
+    note = (
+        f"Too few sites have pages of {some_of(confined, 5)} to test on a site of their own, so "
+        "accuracy and confidence may be too high for other sites. Add pages from other sites."
+    )
+    # A fold may have lost all its pages.
+    return np.unique(folds, return_inverse=True)[1], [note] if confined else []
 
 
 def assign_folds(labels: Sequence[str], sites: Sequence[str], seed: int = 0) -> NDArray[np.intp]:

@@ -79,7 +79,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     try:
         with Path(path).expanduser().open("rb") as file:
             if file.seekable():
-                return _model_in(file, str(path))
+                return model_from_file(file, str(path))
             return model_from_pieces(pieces_of(file), str(path))
     except OSError as error:
         raise ClassificoogleError(
@@ -89,10 +89,10 @@ def load_model(path: str | os.PathLike[str]) -> Model:
 
 def model_from_pieces(pieces: Iterable[bytes], source: str) -> Model:
     with joined(pieces) as file:
-        return _model_in(file, source)
+        return model_from_file(file, source)
 
 
-def _model_in(file: IO[bytes], source: str) -> Model:
+def model_from_file(file: IO[bytes], source: str) -> Model:
     def build(info: ModelInfo, parts: Parts) -> Model:
         if info.method not in methods():
             raise too_new(source, f"the method {info.method!r}")

@@ -5,6 +5,7 @@ import logging
 import os
 from collections.abc import Iterable, Sequence
 from copy import copy
+from io import BytesIO
 from threading import Condition
 
 from cachetools import LRUCache, cached
@@ -15,7 +16,7 @@ from classificoogle.domain.page import Page
 from classificoogle.domain.result import Result
 from classificoogle.methods.file import pack
 from classificoogle.methods.model import Model, Options
-from classificoogle.methods.registry import load_model, model_from_pieces
+from classificoogle.methods.registry import load_model, model_from_file
 from classificoogle.workflows.classifier import Answer, Classifier, Keep
 
 ModelOrFile = Model | str | os.PathLike[str]
@@ -39,7 +40,7 @@ class PackedModel:
 
 @cached(LRUCache(_OPEN_MODELS), lambda packed: packed.checksum, condition=Condition(), info=True)
 def opened(packed: PackedModel) -> Model:
-    return model_from_pieces([packed.content], packed.name)
+    return model_from_file(BytesIO(packed.content), packed.name)
 
 
 def as_model(model: ModelOrFile) -> Model:

@@ -7,7 +7,6 @@ import pytest
 from classificoogle import ClassificoogleError
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
-from classificoogle.engine import models
 from classificoogle.engine.corpus.search import search
 from classificoogle.engine.corpus.store import Corpus, delete_corpus
 from classificoogle.engine.jobs import Job, JobStore
@@ -36,7 +35,7 @@ def wait_for(condition):
 
 
 def test_a_model_comes_back_from_its_chunks_unchanged(engine, monkeypatch):
-    monkeypatch.setattr(models, "_CHUNK_BYTES", 1000)
+    monkeypatch.setattr("classificoogle.methods.file._PIECE_BYTES", 1000)
     model = trained(loaded(engine, topic_pages()), "centroid", "m")
     assert len(file_bytes(model)) > 3000
     assert file_bytes(ModelStore(engine).load("m")) == file_bytes(model)
@@ -56,7 +55,7 @@ def test_test_pages_and_lone_categories_are_not_learned(engine):
 def test_categories_that_differ_only_in_case_are_pointed_out(engine):
     extra = [Page(text=text, labels=Labels("baking")) for text in ("oven", "flour")]
     info = trained(loaded(engine, [*topic_pages(), *extra]), "centroid", "m").info
-    assert "different categories: 'Baking', 'baking'" in info.notes[0]
+    assert sum("'Baking' and 'baking'" in note for note in info.notes) == 1
 
 
 def test_versions_roll_back_and_the_pages_follow(engine):

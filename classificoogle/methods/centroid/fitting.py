@@ -28,7 +28,7 @@ from classificoogle.methods.centroid.tfidf import (
 )
 from classificoogle.methods.contract import Fit, Guess, Recipe
 from classificoogle.methods.file import Parts
-from classificoogle.methods.folds import assign_folds
+from classificoogle.methods.folds import deal_folds
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.typicality import Typicality, fit_typicality
 
@@ -45,7 +45,7 @@ def fit_centroids(
     """A model that is not `to_keep` may lack held-out guesses, and is slower on its first pages."""
     find = cluster_centroids if by_clustering else category_centroids
     matrix = term_matrix(dataset, recipe.index, progress)
-    folds = assign_folds(matrix.labels, matrix.sites)
+    folds, notes = deal_folds(matrix.labels, matrix.sites)
     # Means are quick to find, and tell as well as clusters what is on topic.
     held_out = _cross_validate(matrix, folds, recipe.similarity, category_centroids)
     likenesses, sizes = [p.likeness for p in held_out.values()], [p.size for p in held_out.values()]
@@ -59,6 +59,7 @@ def fit_centroids(
     texts = dataset.only(dataset.pages[:_WORD_SAMPLE] if to_keep else []).texts()
     centroids = find(matrix.vectors, matrix.labels, matrix.categories)
     model = _model(matrix, centroids, typicality, recipe, dataset.weights, texts)
+    model.info.notes.extend(notes)
     return Fit(model, {key: page.guess for key, page in held_out.items()})
 
 

@@ -23,7 +23,7 @@ from classificoogle.features.blocks.tokens import Features, Tokens
 from classificoogle.features.blocks.vocabulary import Vector
 from classificoogle.features.versions import BLOCK_RULES
 from classificoogle.methods.categories import strata
-from classificoogle.methods.folds import assign_folds
+from classificoogle.methods.folds import deal_folds
 from classificoogle.methods.linear import templates
 from classificoogle.methods.linear.targets import Targets
 from classificoogle.reading.reader import read_page
@@ -36,7 +36,6 @@ Encode = Callable[[list[str]], list[Embedding]]
 ALWAYS = -1
 UNLABELLED = -2
 _EMBEDDED_AT_ONCE = 64
-_MOST_IN_ONE_FOLD = 0.9
 
 
 class Reading(NamedTuple):
@@ -174,25 +173,9 @@ class TrainingSet:
                 yield _Entry(outline, view_of(structure), templates.packed(structure))
 
     def _deal_folds(self) -> NDArray[np.intp]:
-        pages, labels = (
-            [entry.page for entry in self.entries[: self.pages]],
-            self.labels[: self.pages],
-        )
-        folds = assign_folds([self.categories[n] for n in labels], [page.site for page in pages])
-        confined = []
-        for label in np.unique(labels):
-            members = np.flatnonzero(labels == label)
-            counts = np.bincount(folds[members])
-            # Holding out its one site would leave nothing to learn such a category from.
-            if len(members) > 1 and counts.max() > _MOST_IN_ONE_FOLD * len(members):
-                folds[members] = (np.arange(len(members)) + label) % (folds.max() + 1)
-                confined.append(self.categories[label])
-        if confined:
-            names = ", ".join(confined[:5]) + (" and more" if confined[5:] else "")
-            self.notes.append(
-                f"Too few sites have pages of {names} to test on a site of their own, so "
-                "confidence on other sites may be too high. Add pages from other sites."
-            )
+        names = [self.categories[label] for label in self.labels[: self.pages]]
+        folds, notes = deal_folds(names, [entry.page.site for entry in self.entries[: self.pages]])
+        self.notes += notes
         return folds
 
     def _find_templates(self) -> dict[str, frozenset[str]]:
