@@ -10,9 +10,9 @@ from classificoogle.fetching.failures import FetchError, shown
 from classificoogle.fetching.locations import first_urls
 from classificoogle.fetching.options import DEFAULT_TIMEOUT
 from classificoogle.fetching.resolver import Lookup, system_lookup
-from classificoogle.fetching.visit import Fetched, Gate, Read, Visit
+from classificoogle.fetching.visit import Fetched, Gate, Read, Visit, read_in_thread
 from classificoogle.reading.junk.detection import DESCRIPTIONS, junk_code
-from classificoogle.reading.reader import read_html, with_text
+from classificoogle.reading.reader import with_text
 
 __all__ = ["DEFAULT_TIMEOUT", "Fetched", "Fetcher", "reject_junk"]
 
@@ -25,9 +25,8 @@ class Fetcher:
         allow_private: bool = False,
         timeout: float = DEFAULT_TIMEOUT,
         lookup: Lookup = system_lookup,
-        read_large: Read = read_html,
+        read_large: Read = read_in_thread,
     ) -> None:
-        """`read_large` is called in a thread, and may wait."""
         self._allow_private = allow_private
         self._timeout = timeout
         self._lookup = lookup

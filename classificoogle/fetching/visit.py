@@ -30,7 +30,11 @@ Send = Callable[[], Awaitable[Reply]]
 # Stands before each request, and may refuse it, delay it or send it more than once. Only the time
 # of the last sending counts against the deadline.
 Gate = Callable[[URL, Send], Awaitable[Reply]]
-Read = Callable[[str], Document]
+Read = Callable[[str], Awaitable[Document]]
+
+
+async def read_in_thread(html: str) -> Document:
+    return await asyncio.to_thread(read_html, html)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +54,7 @@ class Visit:
         timeout: float,
         gate: Gate | None,
         arrived: Arrived | None = None,
-        read_large: Read = read_html,
+        read_large: Read = read_in_thread,
     ) -> None:
         self.answered = False
         self.hurried = False
@@ -134,7 +138,7 @@ class Visit:
     async def _read(self, html: str, url: URL) -> Document:
         # A large page must not use up the deadlines of other fetches.
         is_large = len(html) > _READ_AT_ONCE
-        document = await asyncio.to_thread(self._read_large, html) if is_large else read_html(html)
+        document = await self._read_large(html) if is_large else read_html(html)
         document.url = str(url)
         return document
 

@@ -1,1 +1,1 @@
-"""From the bytes of a page to its words. Nothing here does I/O."""
+"""From the bytes of a page to its words. No I/O, but for the process that reads a PDF."""

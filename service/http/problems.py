@@ -48,6 +48,7 @@ STATUSES = {
     "internal_error": 500,
     "provider_error": 502,
     "busy": 503,
+    "cannot_write": 503,
     "engine_busy": 503,
     "engine_error": 503,
     "engine_forbidden": 503,

@@ -1,6 +1,6 @@
 """POST /classify and POST /classify/batch."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import orjson
 from flask import Blueprint, Response
@@ -22,7 +22,6 @@ from classificoogle.service.schemas.common import (
     Result,
     Upload,
 )
-from classificoogle.service.serving.page_memory import turn_of
 from classificoogle.service.serving.state import Service, service
 from classificoogle.workflows.classifier import Classifier
 
@@ -103,8 +102,9 @@ def _classify_all(state: Service, batch: Batch, results: ResultList) -> None:
             results[place] = _failure(entry, error)
     if links:
         urls = {place: page.url or "" for place, page in links.items()}
-        with state.waiting():
-            for place, got in state.background.fetch_all(urls, BATCH_FETCH_SECONDS, BATCH_FETCHES):
+        arriving = state.background.fetch_all("batch", urls, BATCH_FETCH_SECONDS, BATCH_FETCHES)
+        with state.waiting(), closing(arriving):
+            for place, got in arriving:
                 try:
                     results[place] = _result(state, models[links[place].model], links[place], got)
                 except ClassificoogleError as error:
@@ -129,7 +129,7 @@ def _result(
         options.strictness,
         evidence_for=options.evidence_for,
     )
-    with turn_of(_size_of(page)), state.reading:
+    with state.reading_of(page):
         result = classifier.classify(page).to_dict()
         if options.include_text and not isinstance(page, ClassificoogleError):
             read = read_page(page.html, page.text) if isinstance(page, Page) else page.document
@@ -141,12 +141,6 @@ def _result(
     result["id"] = options.id
     state.metrics.count_page(model.info.name, result["uncertain"])
     return result
-
-
-def _size_of(page: Page | Fetched | ClassificoogleError) -> int:
-    if isinstance(page, Page):
-        return len(page.html or page.text or "") + len(page.url or "")
-    return len(page.html) if isinstance(page, Fetched) else 0
 
 
 def _failure(entry: object, error: ClassificoogleError) -> Json:

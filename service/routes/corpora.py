@@ -51,7 +51,8 @@ def get_page(name: str, query: schemas.PageQuery) -> Json:
     corpus = state.corpus(name)
     page = corpus.page(query.id)
     shown = {"title": page.title, "description": "", "text": ""}
-    with state.reading, suppress(ClassificoogleError):  # `set_aside` says why it has no text.
+    # `set_aside` says why one has no text.
+    with state.reading_of(page), suppress(ClassificoogleError):
         read = read_page(page.html, page.text)
         shown |= {"description": read.description, "text": page.text or read.body}
     others = {key: getattr(page, key) for key in ("html", "set_aside", "restored", "grouped")}

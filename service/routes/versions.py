@@ -2,8 +2,9 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import asdict
+from functools import partial
 
 from flask import Blueprint, Response
 
@@ -16,6 +17,7 @@ from classificoogle.methods.file import pack
 from classificoogle.methods.model import Model
 from classificoogle.methods.registry import model_from_pieces
 from classificoogle.service.http.bodies import FILE_TYPE, body_chunks, check_is_file
+from classificoogle.service.http.spool import SMALL_BYTES, Spool
 from classificoogle.service.routes.operations import BINARY, Json, Operation
 from classificoogle.service.schemas import models as schemas
 from classificoogle.service.schemas import testing
@@ -109,10 +111,14 @@ def download_model(model: str) -> Response:
     found = service().registry.get(model)
     name = f"{found.info.name}-{found.info.version}.model"
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    with ExitStack() as held:
-        held.enter_context(service().packing)
-        response = Response(pack(found.info, found.parts), mimetype=FILE_TYPE, headers=headers)
-        response.call_on_close(held.pop_all().close)  # That does not wait for the client.
+    with ExitStack() as on_failure, service().packing:
+        file = on_failure.enter_context(closing(Spool()))
+        for piece in pack(found.info, found.parts):
+            file.write(piece)
+        pieces = iter(partial(file.read, SMALL_BYTES), b"")
+        response = Response(pieces, mimetype=FILE_TYPE, headers=headers)
+        response.content_length = file.size
+        response.call_on_close(on_failure.pop_all().close)
         return response
 
 

@@ -100,7 +100,7 @@ def _waits(result: SearchResult) -> bool:
 def _classified(state: Service, corpus: Corpus, model: Model, result: SearchResult) -> SearchResult:
     try:
         page = corpus.page(result.id or "")
-        with state.reading:
+        with state.reading_of(page):
             answer = model.classify_page(page, Options(top=1))
     except ClassificoogleError as error:
         return result.model_copy(update={"error": Fault(**error.to_dict())})

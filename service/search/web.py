@@ -17,7 +17,6 @@ from classificoogle.service.search.brave import BRAVE_URL, Brave
 from classificoogle.service.search.provider import LAST_PAGE, Listing, Provider, checked_address
 from classificoogle.service.search.schemas import SearchResult, verdict
 from classificoogle.service.search.searxng import Searxng
-from classificoogle.service.serving.page_memory import turn_of
 from classificoogle.service.serving.state import Service
 from classificoogle.workflows.classifier import Classifier
 
@@ -91,14 +90,14 @@ class WebSearch:
             if fields:
                 yield at, results[at].model_copy(update=fields)
         # Parsing happens here, in the request's thread, so that it holds up no fetch.
-        for at, got in self._state.background.fetch_all(urls, self._seconds, len(urls)):
+        for at, got in self._state.background.fetch_all("search", urls, self._seconds, len(urls)):
             yield at, results[at].model_copy(update=self._verdict(model, results[at], got))
 
     def _verdict(
         self, model: Model, result: SearchResult, got: Fetched | ClassificoogleError
     ) -> Fields:
         try:
-            with turn_of(len(got.html) if isinstance(got, Fetched) else 0), self._state.reading:
+            with self._state.reading_of(got):
                 fields = verdict(Classifier(model, top=1).classify(got), "page")
         except ClassificoogleError as error:
             return {**_from_snippet(model, result), "error": Fault(**error.to_dict())}

@@ -3,24 +3,25 @@
 import asyncio
 import threading
 import time
-from collections.abc import Coroutine, Iterable, Iterator, Mapping
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from collections.abc import Coroutine, Generator, Iterable, Iterator, Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, contextmanager, nullcontext
 from functools import partial
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.fetching.fetcher import Fetched, Fetcher
+from classificoogle.fetching.visit import read_in_thread
 from classificoogle.reading.document import Document
 from classificoogle.reading.reader import read_html
-from classificoogle.service.serving.page_memory import FetchedBytes, turn_of
+from classificoogle.service.serving.page_memory import LARGE_PAGE_BYTES, FetchedBytes, turn_of
 
 T = TypeVar("T")
 Outcome = Fetched | ClassificoogleError
 
-# For all lists together. A request for one page needs no place.
-_PLACES = 256
+# Fetches at once, for all requests of a kind. One for a single page needs no place.
+_PLACES = {"batch": 256, "search": 128}
 
 
 class Background:
@@ -29,7 +30,10 @@ class Background:
     def __init__(self, allow_private: bool) -> None:
         self._loop = asyncio.new_event_loop()
         self._resources = AsyncExitStack()
-        self._places, self._bytes = asyncio.Semaphore(_PLACES), FetchedBytes()
+        self._places = {kind: asyncio.Semaphore(count) for kind, count in _PLACES.items()}
+        self._bytes = FetchedBytes()
+        # Pages that wait for their turn must not fill the loop's own threads.
+        self._large_pages = ThreadPoolExecutor(1)
         self._thread = threading.Thread(target=self._loop.run_forever, name="fetching", daemon=True)
         self._thread.start()
         self._fetcher = self.submit(self._open(allow_private)).result()
@@ -48,8 +52,12 @@ class Background:
             holding.cancel()
 
     def fetch_all(
-        self, urls: Mapping[int, str], seconds: float, at_once: int
-    ) -> Iterator[tuple[int, Outcome]]:
+        self,
+        kind: Literal["batch", "search"],
+        urls: Mapping[int, str],
+        seconds: float,
+        at_once: int,
+    ) -> Generator[tuple[int, Outcome], None, None]:
         """Each outcome as it comes, until the time is up. Keep none beyond the next."""
         deadline = time.monotonic() + seconds
         queued = iter(urls.items())
@@ -64,7 +72,7 @@ class Background:
             while (left := deadline - time.monotonic()) > 0:
                 for place, url in islice(queued, at_once - len(running)):
                     outcome: Future[Outcome] = Future()
-                    holding = self.submit(self._fetch_and_hold(url, outcome, self._places))
+                    holding = self.submit(self._fetch_and_hold(url, outcome, self._places[kind]))
                     running[outcome] = place, holding
                 if not running:
                     return
@@ -85,7 +93,7 @@ class Background:
         self._loop.close()
 
     async def _open(self, allow_private: bool) -> Fetcher:
-        fetcher = Fetcher(allow_private=allow_private, read_large=_read_in_turn)
+        fetcher = Fetcher(allow_private=allow_private, read_large=self._read)
         return await self._resources.enter_async_context(fetcher)
 
     async def _fetch_and_hold(
@@ -106,6 +114,11 @@ class Background:
             return await self._fetcher.fetch(url, arrived=partial(self._bytes.take, page))
         except ClassificoogleError as error:
             return error
+
+    async def _read(self, html: str) -> Document:
+        if len(html) > LARGE_PAGE_BYTES:
+            return await self._loop.run_in_executor(self._large_pages, _read_in_turn, html)
+        return await read_in_thread(html)
 
 
 def _read_in_turn(html: str) -> Document:

@@ -9,13 +9,16 @@ from typing import cast
 from flask import current_app
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.page import Page, content_size
 from classificoogle.engine.connection.client import Engine
 from classificoogle.engine.corpus.store import Corpus, list_corpora
+from classificoogle.fetching.fetcher import Fetched
 from classificoogle.service.http.access import Access
 from classificoogle.service.http.bodies import body_bytes
 from classificoogle.service.http.lanes import LANES, Lane, lane_of
 from classificoogle.service.http.metrics import ServiceMetrics
 from classificoogle.service.serving.background import Background
+from classificoogle.service.serving.page_memory import turn_of
 from classificoogle.service.serving.registry import Registry
 from classificoogle.workflows.context import Context
 
@@ -31,7 +34,7 @@ class Service:
     metrics: ServiceMetrics
     # Whether private addresses may be fetched.
     allow_private: bool = False
-    # Held while a page is parsed. Take it after `turn_of`, which leaves others a place.
+    # Held while a page is parsed.
     reading: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(MOST_READING))
     # Held while models are tested on many pages.
     testing: threading.Lock = field(default_factory=threading.Lock)
@@ -79,6 +82,12 @@ class Service:
         return candidates[0] if len(candidates) == 1 else None
 
     @contextmanager
+    def reading_of(self, page: Page | Fetched | ClassificoogleError) -> Iterator[None]:
+        """Hold this while a page is read. A large one waits first, which leaves others a place."""
+        with turn_of(_size_of(page)), self.reading:
+            yield
+
+    @contextmanager
     def waiting(self) -> Iterator[None]:
         """Hold this while waiting for another host, so that waiting cannot take every thread."""
         places = self._waiting[lane_of(body_bytes())]
@@ -91,6 +100,12 @@ class Service:
                 yield
         finally:
             places.release()
+
+
+def _size_of(page: Page | Fetched | ClassificoogleError) -> int:
+    if isinstance(page, Page):
+        return content_size(page) + len(page.url or "")
+    return len(page.html) if isinstance(page, Fetched) else 0
 
 
 def service() -> Service:

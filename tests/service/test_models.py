@@ -104,6 +104,7 @@ def test_a_model_is_downloaded_uploaded_compared_and_deleted(service):
     version = serving(service)
     file = service.get(f"/models/topics@{version}/file")
     assert file.headers["Content-Disposition"] == f'attachment; filename="topics-{version}.model"'
+    assert int(file.headers["Content-Length"]) == len(file.content)
     assert upload(service, "copy", file.content).json() == {"name": "copy", "version": version}
     answers = [service.post("/classify", json={"html": ROBOT, "model": m}) for m in ("copy", None)]
     assert answers[0].json()["scores"] == answers[1].json()["scores"]

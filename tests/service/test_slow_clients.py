@@ -230,17 +230,17 @@ def test_many_large_pages_are_fetched_in_the_memory_of_a_few(service):
     assert peak_megabytes(worker.pid) - before < 400  # As strings, they have 770 MB.
 
 
-def test_large_pages_that_stall_hold_up_no_small_one(service, clients):
+def test_large_pages_that_stall_hold_up_no_usual_one(service, clients):
     def stalling(_):
         return Reply([ROBOT.encode() + b" " * 9_000_000, b"."], drip=FOREVER)
 
     with Sites() as sites:
-        site = sites.add({"*": stalling, "/small": ROBOT})
+        site = sites.add({"*": stalling, "/usual": ROBOT + " " * 600_000})
         links = json.dumps({"pages": [{"url": site.url(f"/{n}")} for n in range(8)]})
         held = clients.open(request(links, "/classify/batch", Content_Type="application/json"))
         wait_for(lambda: len(site.requests) == 8)
         for _ in range(30):
-            assert service.post("/classify", json={"url": site.url("/small")}).ok
+            assert service.post("/classify", json={"url": site.url("/usual")}).ok
         assert not select.select([held], [], [], 0)[0]
 
 

@@ -95,8 +95,13 @@ def processes():
 
 
 def executors():
-    children = processes()[0].children()
-    return [each for each in children if "ExecutorBackend" in " ".join(each.cmdline())]
+    return list(filter(_is_executor, processes()[0].children()))
+
+
+def _is_executor(process):
+    with suppress(psutil.NoSuchProcess):  # Spark's launch script leaves a zombie.
+        return "ExecutorBackend" in " ".join(process.cmdline())
+    return False
 
 
 def _home_in(folder):
