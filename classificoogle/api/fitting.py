@@ -13,7 +13,7 @@ from classificoogle.domain.labels import (
     categories_in,
     category_name,
     cell_text,
-    is_indicator_row,
+    is_indicator_matrix,
     label_of,
     some_of,
 )
@@ -56,7 +56,7 @@ def fit(
     named = os.fspath(encoder) if encoder else None
     choices = Choices(method, encoder=named, descriptions=_descriptions(categories))
     rows = as_pages(pages, urls, sites)
-    names = list(map(_label, as_list(labels, "labels", len(rows))))
+    names = _labels(as_list(labels, "labels", len(rows)))
     with show_progress(progress) as report:
         model, skipped = fit_records(Context(report), _records(rows, names), choices, name)
     if lost := [skip for skip in skipped.examples if skip.code != "repeated"]:
@@ -86,16 +86,22 @@ def label_names(labels: Iterable[Any]) -> list[str | None]:
     return names
 
 
-def _label(value: Any) -> Label | None:
-    if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
-        return label_names([value])[0]
-    names = label_names(as_list(list(value), "categories"))
-    if is_indicator_row(list(value)):
+def _labels(column: list[Any]) -> list[Label | None]:
+    rows = list(map(_categories_given, column))
+    labels = [label_of(name or "" for name in label_names(row)) for row in rows]
+    if is_indicator_matrix(given := list(filter(None, rows))):
         raise ClassificoogleError(
             "bad_request",
-            f"A label names the categories that apply, not marks each: {value!r:.60}.",
+            f"The labels mark each category with 0 or 1, as in {given[0]!r:.60}. List the names of "
+            "those that apply instead. If these numbers are names, write them as strings.",
         )
-    return label_of(name or "" for name in names)
+    return labels
+
+
+def _categories_given(value: Any) -> list[Any]:
+    if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
+        return [] if value is None else [value]
+    return as_list(list(value), "categories")
 
 
 def _records(

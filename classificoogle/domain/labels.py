@@ -81,6 +81,11 @@ def is_indicator_row(values: list[Any]) -> bool:
     return len(values) > 1 and all(value in (0, 1) for value in values)
 
 
+def is_indicator_matrix(rows: list[list[Any]]) -> bool:
+    """Among other rows, [0, 1] may name the categories 0 and 1."""
+    return len(set(map(len, rows))) == 1 and all(map(is_indicator_row, rows))
+
+
 def naming_notes(names: Collection[str]) -> Iterator[str]:
     """Of category names that look like lists, levels, each other or none, and are not read so."""
     for separator in ";|,":

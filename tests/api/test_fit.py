@@ -58,6 +58,12 @@ def test_each_method_fits_saves_and_loads(method, pages, labels, tmp_path):
     assert (result.category, result) == ("Baking", model.classify(text="oven dough yeast"))
 
 
+def test_numbers_are_indicators_only_if_the_whole_column_is(pages):
+    model = fit(pages, [[0, 1]] * 6 + [[1]] * 6 + [[1, 2]] * 6)
+    assert sorted(model.categories) == ["0", "1", "2"]
+    assert "write them as strings" in refusal(pages[:3], [[0, 1], None, np.array([1, 1])])
+
+
 @pytest.mark.parametrize("kind", COLUMNS)
 def test_any_column_with_missing_values_gives_the_same_model(kind, model, pages, labels):
     column = COLUMNS[kind]
