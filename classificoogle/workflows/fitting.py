@@ -25,7 +25,6 @@ from classificoogle.methods.training_pages import TrainingPages
 from classificoogle.reading.duplicates import conflicts_among, find_duplicates
 from classificoogle.reading.junk.detection import DESCRIPTIONS
 from classificoogle.runtime import clock
-from classificoogle.runtime.files import check_writable
 from classificoogle.workflows.context import Context
 
 if TYPE_CHECKING:
@@ -47,13 +46,10 @@ def fit_source(
     context: Context, source: "Files | Index", choices: Choices, output: Path
 ) -> FitReport:
     """Write a model file, whose stem names the model."""
-    from classificoogle.indexer.outputs.overlap import check_apart
     from classificoogle.indexer.sources.account import Account
-    from classificoogle.workflows.sources import Index, read_source
+    from classificoogle.workflows.sources import check_output, read_source
 
-    check_writable(output)
-    paths = () if isinstance(source, Index) else (*source.paths, source.labels)
-    check_apart([path for path in paths if isinstance(path, Path)], output)
+    check_output(output, source)
     account = Account()
     records = read_source(source, context.progress, may_start_engine=False, account=account)
     name = re.sub(r"[^a-z0-9_-]+", "-", output.stem.lower()).strip("-_")[:MAX_NAME_LENGTH]

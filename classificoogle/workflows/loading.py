@@ -17,7 +17,7 @@ from classificoogle.indexer.load import LoadSummary, load_pages
 from classificoogle.indexer.sources.account import Account
 from classificoogle.runtime.files import atomic_write
 from classificoogle.workflows.context import Context
-from classificoogle.workflows.sources import Files, Index, read_source
+from classificoogle.workflows.sources import Files, Index, check_output, read_source
 
 
 class LoadReport(NamedTuple):
@@ -38,6 +38,8 @@ def load(
 ) -> LoadReport:
     """Add and update pages. `skipped`, a file or a function, gets each record that gives none."""
     check_name(name, "corpus")
+    if isinstance(skipped, Path):
+        check_output(skipped, source)
     failures: list[ClassificoogleError] = []
     account = Account()
     pages = read_source(

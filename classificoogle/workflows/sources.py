@@ -9,11 +9,13 @@ from classificoogle.domain.page import Page, Skip
 from classificoogle.domain.progress import Progress
 from classificoogle.engine.external.fields import Fields
 from classificoogle.engine.external.index import ExternalIndex, connect_to_source, parse_query
+from classificoogle.indexer.outputs.overlap import check_apart
 from classificoogle.indexer.sources import Columns, read_pages
 from classificoogle.indexer.sources.account import Account
 from classificoogle.indexer.sources.index import read_index
 from classificoogle.indexer.sources.repeats import with_labels_added_up
 from classificoogle.indexer.sources.streams import File
+from classificoogle.runtime.files import check_writable
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +31,12 @@ class Index:
     name: str
     fields: Fields = field(default_factory=Fields)
     query: str | None = None
+
+
+def check_output(output: Path, source: Files | Index) -> None:
+    check_writable(output)
+    paths = () if isinstance(source, Index) else (*source.paths, source.labels)
+    check_apart([path for path in paths if isinstance(path, Path)], output)
 
 
 def read_source(

@@ -145,7 +145,7 @@ def _by_row(file: ParquetFile, options: ReadOptions, html_at: int | None) -> Ite
                 waiting.append((shown, Row(batch, at), html))
                 yield f"{file.name}:{first + at}", dict(zip(names, cells, strict=True))
 
-    for record in read_objects(objects(), file.name, options.columns, options.use):
+    for record in read_objects(objects(), file.name, options.columns, options.use, options.note):
         own = waiting.popleft()
         yield Record(record.entry, *own, record.columns) if own else record
 
@@ -154,6 +154,8 @@ def _row_values(array: Any, class_names: list[str] | None) -> list[Any]:
     values = values_of(array)
     if class_names:
         return [_named(value, class_names) for value in values]
+    if pa.types.is_float32(array.type):  # Widened, 1.1 would be 1.100000023841858.
+        return [text and float(text) for text in array.cast(pa.string()).to_pylist()]
     if pa.types.is_struct(array.type):  # Its fields are there, even where it is null.
         return [_blank(array.type) if value is None else value for value in values]
     return values

@@ -2,6 +2,9 @@ import subprocess
 import time
 from dataclasses import replace
 
+import pytest
+
+from classificoogle import ClassificoogleError
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page, Skip
 from classificoogle.engine.corpus.cleaning import restore, set_aside_pages
@@ -12,6 +15,9 @@ from classificoogle.engine.corpus.variants import variant_index
 from classificoogle.indexer.load import load_pages
 from classificoogle.indexer.outputs.corpus import write_corpus
 from classificoogle.indexer.sources import read_pages
+from classificoogle.workflows.context import Context
+from classificoogle.workflows.loading import load
+from classificoogle.workflows.sources import Files
 from tests.support.cli import COMMAND
 from tests.support.corpora import write_jsonl
 from tests.support.pages import loaded, topic_html, topic_pages
@@ -170,3 +176,11 @@ def test_a_killed_load_is_finished_by_running_it_again(engine, cli, tmp_path):
     assert (
         Corpus.open(engine, "pages").summary().pages == len(variant_categories(corpus)) == len(rows)
     )
+
+
+def test_the_list_of_skipped_records_never_replaces_their_source(engine, tmp_path):
+    source = write_jsonl(tmp_path / "pages.jsonl", [{"text": "robot"}])
+    before = source.read_bytes()
+    with pytest.raises(ClassificoogleError, match="replace an input"):
+        load(Context(), "c", Files([source]), skipped=source)
+    assert source.read_bytes() == before

@@ -140,3 +140,9 @@ def test_without_the_extra_the_error_names_it(tmp_path, monkeypatch):
         list(read_pages(path))
 
     assert raised.value.code == "extra_missing"
+
+
+def test_a_label_of_single_precision_keeps_its_digits(tmp_path):
+    labels = pa.array([1.1, 2.5, None], pa.float32())
+    path = write(tmp_path / "a.parquet", {"text": ["a", "b", "c"], "label": labels})
+    assert [page.label for page in read_pages(path)] == ["1.1", "2.5", ""]
