@@ -11,7 +11,7 @@ from classificoogle.domain.labels import LABEL_FIELDS, Labels
 from classificoogle.domain.page import Page, Skip, Skips, content_size
 from classificoogle.domain.progress import Progress, counting, silent
 from classificoogle.domain.relabelling import Relabeller
-from classificoogle.engine.connection.bulk import Action, BulkWriter, Outcome
+from classificoogle.engine.connection.bulk import UNCONDITIONAL, Action, BulkWriter, Outcome
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.corpus.cleaning import mark_duplicates
 from classificoogle.engine.corpus.documents import document_fields
@@ -26,7 +26,8 @@ from classificoogle.engine.corpus.variants import (
 from classificoogle.indexer.sources.account import Account
 from classificoogle.reading.cleaning import FirstRecords, Known, clean, spare_id
 from classificoogle.reading.document import Document
-from classificoogle.runtime.parallel import batched, core_count, ordered_map
+from classificoogle.runtime.cores import core_count
+from classificoogle.runtime.parallel import batched, ordered_map
 
 
 class Stored(NamedTuple):
@@ -121,8 +122,9 @@ class Loader:
         self._corpus.make_room_for(ready.page.labels)
         # The reply tells the labels that the page now has, which its variants must show.
         body = {"doc": ready.fields, "doc_as_upsert": True, "_source": LABEL_FIELDS}
-        meta = {"retry_on_conflict": 5}
-        action = Action("update", self._corpus.index, ready.page.key, body, meta, by_alias=True)
+        action = Action(
+            "update", self._corpus.index, ready.page.key, body, UNCONDITIONAL, by_alias=True
+        )
         await self._writer.add(action, partial(self._write_variants, ready, on_stored))
 
     async def flush(self) -> None:

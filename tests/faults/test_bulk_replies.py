@@ -1,10 +1,16 @@
 """A proxy in front of the real engine refuses, loses and spoils bulk requests."""
 
 import random
+import threading
 from itertools import count
 
 import pytest
 
+from classificoogle import ClassificoogleError
+from classificoogle.engine import watched
+from classificoogle.engine.connection.bulk import Action, write_all
+from classificoogle.engine.connection.client import Engine
+from classificoogle.engine.connection.cluster import Cluster
 from classificoogle.engine.corpus.dataset import CorpusDataset
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.reading.cleaning import page_key
@@ -80,6 +86,32 @@ def test_an_engine_that_stays_busy_ends_the_load_with_advice(engine, cli, proxy,
     assert "Try again when it is less busy" in failed.stderr
     assert "20 added, 10 updated" in cli(*load).stderr
     assert_loaded(engine, "c", 30)
+
+
+@pytest.mark.parametrize("by_item", [False, True])
+def test_a_batch_that_the_engine_cannot_hold_is_halved(engine, proxy, monkeypatch, by_item):
+    def hold_two(request):
+        if len(request.actions()) <= 2:
+            return proxy.forward(request)
+        return (
+            proxy.forward_some(request, lambda _: failure(*BUSY)) if by_item else Reply.error(*BUSY)
+        )
+
+    monkeypatch.setenv("CLASSIFICOOGLE_RETRY_SECONDS", "0")
+    on_bulk(proxy, hold_two)
+    index, done = engine.index_name("plain"), []
+    actions = [Action("index", index, str(number), {}) for number in range(5)]
+    write_all(Engine(Cluster(proxy.url)), actions, done.append)
+    assert [each.item["result"] for each in done] == ["created"] * 5
+
+
+def test_a_write_that_is_given_up_is_said_to_be_undecided(engine, proxy, monkeypatch):
+    monkeypatch.setattr(watched, "SILENCE_SECONDS", 0.1)
+    client, given_up = watched.WatchedEngine(Cluster(proxy.url)).client, threading.Event()
+    proxy.answer = lambda request: given_up.wait(30) and Reply.error(*UNPARSABLE)
+    with pytest.raises(ClassificoogleError, match="unanswered may still be made"):
+        client.index(index=engine.index_name("plain"), document={})
+    given_up.set()
 
 
 def test_a_refused_page_is_reported_and_the_rest_are_loaded(engine, cli, proxy, pages_file):

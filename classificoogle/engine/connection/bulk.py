@@ -19,6 +19,8 @@ _IN_FLIGHT = 2
 _LINGER_SECONDS = 1.0
 # Failures of one document. Any other ends the run, since it would befall every document.
 _OWN_FAULT = (400, 404, 409, 413)
+# For an update that is to be made whatever has been written meanwhile.
+UNCONDITIONAL = {"retry_on_conflict": 5}
 
 
 class Action(NamedTuple):
@@ -135,10 +137,18 @@ class BulkWriter:
             self._failure = task.exception() or self._failure
 
     async def _send(self, entries: list[_Entry]) -> None:
-        pause, give_up_at = 0.25, None
+        pause, give_up_at, has_added_alias = 0.25, None, False
         while True:
             left, failure = await self._try(entries)
             if failure is None:
+                return
+            if failure.is_missing_index and not has_added_alias:
+                entries, has_added_alias = left, True
+                continue
+            if failure.code == "engine_busy" and len(left) == len(entries) > 1:
+                # It may be more than the engine will ever hold at once (indexing pressure).
+                await asyncio.sleep(pause)
+                await self._send_in_halves(entries, failure)
                 return
             if give_up_at is None or len(left) < len(entries):
                 pause, give_up_at = 0.25, time.monotonic() + self._patience
@@ -175,9 +185,9 @@ class BulkWriter:
             self._engine.add_write_alias(index)
         return again, failure
 
-    async def _send_in_halves(self, entries: list[_Entry], too_large: EngineError) -> None:
+    async def _send_in_halves(self, entries: list[_Entry], refused: EngineError) -> None:
         if len(entries) == 1:
-            _finish(entries[0], Outcome({}, too_large))
+            _finish(entries[0], Outcome({}, refused))
         else:
             await self._send(entries[: len(entries) // 2])
             await self._send(entries[len(entries) // 2 :])

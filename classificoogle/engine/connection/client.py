@@ -6,7 +6,7 @@ import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from importlib.resources import files
 from typing import Any
@@ -18,7 +18,13 @@ from classificoogle.domain.names import check_name
 from classificoogle.domain.progress import Progress, silent
 from classificoogle.engine.connection.cluster import Cluster
 from classificoogle.engine.connection.distribution import runs_opensearch
-from classificoogle.engine.connection.failures import EngineError, refusal, translated, unavailable
+from classificoogle.engine.connection.failures import (
+    EngineError,
+    deleted_meanwhile,
+    refusal,
+    translated,
+    unavailable,
+)
 from classificoogle.engine.connection.opensearch import AsyncOpenSearchNode, OpenSearchNode
 from classificoogle.engine.local.node import LocalEngine
 from classificoogle.runtime import settings
@@ -27,6 +33,7 @@ Json = dict[str, Any]
 
 _REQUEST_SECONDS = 120
 _SCROLL_LIFETIME = "15m"
+_OF_A_CORPUS = r"-(pages|crawl|simple|index\d)-"
 # Elastic Cloud Serverless lays indices out itself, and keeps every field in `_source`.
 _SERVERLESS = re.compile("in serverless mode|not allowed in source")
 
@@ -109,16 +116,18 @@ class Engine:
 
     def add_write_alias(self, index: str) -> None:
         """An index that release 1.0.0 made has none. Raises if the index itself is gone."""
-        try:
+        with self.unless_deleted(index):
             self.client.indices.put_alias(index=index, name=write_alias(index))
+
+    @contextmanager
+    def unless_deleted(self, index: str) -> Iterator[None]:
+        """Turns the engine's "no such index" into `corpus_not_found`, for an index of a corpus."""
+        try:
+            yield
         except EngineError as error:
-            if not error.is_missing_index:
-                raise
-            raise EngineError(
-                "corpus_not_found",
-                f"The index {index} has been deleted meanwhile, with its corpus or as a variant "
-                "that is no longer kept. Nothing more was written.",
-            ) from error
+            if error.is_missing_index and re.match(re.escape(self.prefix) + _OF_A_CORPUS, index):
+                raise deleted_meanwhile(index) from error
+            raise
 
     def index_meta(self, index: str) -> Json | None:
         """The `_meta` of an index's mapping, or None if there is no such index."""
@@ -161,8 +170,9 @@ class Engine:
 
     def get_many(self, index: str, keys: Sequence[str], fields: Sequence[str]) -> list[Json]:
         """Those of the documents that exist, in the order of `keys`."""
-        found = self.client.mget(index=index, ids=list(keys), source_includes=list(fields))["docs"]
-        return [document for document in all_answered(found) if document["found"]]
+        with self.unless_deleted(index):
+            reply = self.client.mget(index=index, ids=list(keys), source_includes=list(fields))
+            return [document for document in all_answered(reply["docs"]) if document["found"]]
 
     def search(self, index: str, **body: Any) -> Json:
         """A search that fails when a shard is missing. An index that does not exist has no hits."""
@@ -183,13 +193,14 @@ class Engine:
     ) -> Iterator[Json]:
         """Every hit of a query, with those `fields` in `_source`, or else an error."""
         body = {"query": query or {"match_all": {}}, "_source": fields, "sort": ["_doc"], **body}
-        reply = self.client.search(
-            index=index,
-            body={**body, "size": size, "track_total_hits": True},
-            scroll=_SCROLL_LIFETIME,
-            preference=preference,
-            allow_partial_search_results=False,
-        )
+        with self.unless_deleted(index):
+            reply = self.client.search(
+                index=index,
+                body={**body, "size": size, "track_total_hits": True},
+                scroll=_SCROLL_LIFETIME,
+                preference=preference,
+                allow_partial_search_results=False,
+            )
         left, scroll_id = reply["hits"]["total"]["value"], reply.get("_scroll_id")
         try:
             while hits := reply["hits"]["hits"]:
@@ -265,10 +276,13 @@ def index_definition(kind: str) -> Json:
 def check_format(index: str, meta: Json, kind: str) -> None:
     """Refuse an index that a later release, or something else than Classificoogle, has made."""
     if "format" not in meta:
+        remedy = (
+            "Delete it, or set another CLASSIFICOOGLE_PREFIX."
+            if kind in ("models", "jobs")
+            else "Give the corpus another name, or delete it with `classificoogle delete corpus`."
+        )
         raise ClassificoogleError(
-            "unsupported_format",
-            f"The index {index} was not made by Classificoogle. Delete it, as `classificoogle "
-            "delete` does with a corpus's, or choose another name.",
+            "unsupported_format", f"The index {index} was not made by Classificoogle. {remedy}"
         )
     if meta["format"] > index_definition(kind)["mappings"]["_meta"]["format"]:
         raise ClassificoogleError(

@@ -71,7 +71,16 @@ def unavailable(reason: str) -> EngineError:
     return EngineError(
         "engine_unavailable",
         f"The engine is not available: {reason} Check the cluster (the local one starts with "
-        "`classificoogle engine start`), then try again. What it had acknowledged is kept.",
+        "`classificoogle engine start`), then try again. What it had acknowledged is kept, and a "
+        "write that it left unanswered may still be made.",
+    )
+
+
+def deleted_meanwhile(index: str) -> EngineError:
+    return EngineError(
+        "corpus_not_found",
+        f"The index {index} has been deleted meanwhile, with its corpus or as a variant that is no "
+        "longer kept. Nothing more was written.",
     )
 
 

@@ -55,16 +55,17 @@ class CorpusDataset(Dataset):
             f"Reading term vectors of index {variant}",
         )
         for batch in batched(counting(self.pages, progress, stage, len(self.pages)), 200):
-            reply = self._corpus.engine.client.mtermvectors(
-                index=index,
-                ids=[page.key for page in batch],
-                field_statistics=False,
-                offsets=False,
-                payloads=False,
-                positions=False,
-            )
-            # The reply is not in the order of the request.
-            documents = {document["_id"]: document for document in all_answered(reply["docs"])}
+            with self._corpus.engine.unless_deleted(index):
+                reply = self._corpus.engine.client.mtermvectors(
+                    index=index,
+                    ids=[page.key for page in batch],
+                    field_statistics=False,
+                    offsets=False,
+                    payloads=False,
+                    positions=False,
+                )
+                # The reply is not in the order of the request.
+                documents = {document["_id"]: document for document in all_answered(reply["docs"])}
             for page in batch:
                 if not documents[page.key]["found"]:
                     raise unavailable(f"{index} has lost the page {page.id!r}.")

@@ -30,10 +30,10 @@ class Outcomes:
     def __init__(self, corpus: Corpus) -> None:
         self.engine = corpus.engine
         self.index = self.engine.index_name("crawl", corpus.name)
-        self._corpus = corpus.name
+        self._corpus = corpus
 
     def ensure_index(self) -> None:
-        self.engine.ensure_index("crawl", self._corpus)
+        self._corpus.ensure_index("crawl")
 
     def all(self) -> Iterator[LinkOutcome]:
         """Every outcome, without its final URL and message."""

@@ -15,7 +15,8 @@ from classificoogle.engine.corpus.updates import update_pages
 from classificoogle.engine.models import ModelStore
 from classificoogle.methods.contract import Guess
 from classificoogle.methods.model import Model, Options
-from classificoogle.runtime.parallel import core_count, map_batches
+from classificoogle.runtime.cores import core_count
+from classificoogle.runtime.parallel import map_batches
 
 _CONFIDENCE = "predicted.confidence"
 
@@ -30,7 +31,7 @@ def predict_pages(
     done = [{"term": {"predicted.model": str(model.info.reference)}}]
     query = {"bool": {"must_not": [*done, {"terms": {"set_aside": UNREADABLE}}]}}
     corpus.engine.refresh(corpus.index)
-    total = corpus.engine.client.count(index=corpus.index, query=query)["count"]
+    total = corpus.count(query)
     answers = map_batches(
         partial(_predict, model.with_cache()),
         corpus.scan(query),

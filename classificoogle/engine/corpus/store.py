@@ -13,6 +13,7 @@ from classificoogle.domain.relabelling import Relabelling
 from classificoogle.domain.urls import page_address
 from classificoogle.domain.weights import DEFAULT_WEIGHTS, check_weights
 from classificoogle.engine.connection.client import Engine, Json, if_unchanged
+from classificoogle.engine.connection.failures import deleted_meanwhile
 from classificoogle.engine.corpus.documents import (
     KNOWN_FIELDS,
     PAGE_FIELDS,
@@ -107,7 +108,19 @@ class Corpus:
     def configure(self, **changes: Any) -> None:
         """Store new settings, such as `weights`, `variants`, `model` or `caveats`."""
         self._meta = {**(self.engine.index_meta(self.index) or self._meta), **changes}
-        self.engine.client.indices.put_mapping(index=self.index, meta=self._meta)
+        with self.engine.unless_deleted(self.index):
+            self.engine.client.indices.put_mapping(index=self.index, meta=self._meta)
+
+    def ensure_index(self, kind: str) -> None:
+        """Create a variant or the crawl's record if it is missing, and the corpus is not."""
+        engine, index = self.engine, self.engine.index_name(kind, self.name)
+        if engine.open_index(index, kind) is not None:
+            return
+        engine.ensure_index(kind, self.name)
+        # Only now, since a deletion could come between an earlier look and the creation.
+        if engine.index_meta(self.index) is None:
+            engine.client.indices.delete(index=index, ignore_unavailable=True)
+            raise deleted_meanwhile(self.index)
 
     def update(self, found: Json, fields: Json, refresh: bool = False) -> None:
         """Change a page as `get` has `found` it. Fails with 409 if it has been written since."""
@@ -124,6 +137,8 @@ class Corpus:
                 "aside": {"filter": SET_ASIDE, "aggs": {"why": {"terms": {"field": "set_aside"}}}},
             },
         )
+        if "aggregations" not in reply:
+            raise deleted_meanwhile(self.index)
         pages, counts = reply["hits"]["total"]["value"], reply["aggregations"]
         categories = read_counts(counts, LABEL_FIELDS)
         labelled = sum(counts[field]["doc_count"] for field in LABEL_FIELDS)
@@ -217,6 +232,8 @@ def delete_corpus(engine: Engine, name: str) -> None:
         raise corpus_not_found(engine, name)
     for index in indices:
         engine.client.indices.delete(index=index, ignore_unavailable=True)
+    # Those that were made again while the pages were still there.
+    engine.client.indices.delete(index=indices[:-1], ignore_unavailable=True)
 
 
 def corpus_not_found(engine: Engine, name: str) -> ClassificoogleError:

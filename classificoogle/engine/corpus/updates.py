@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from classificoogle.engine.connection.bulk import Action, write_all
+from classificoogle.engine.connection.bulk import UNCONDITIONAL, Action, write_all
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.runtime.parallel import batched
@@ -30,9 +30,9 @@ def updates(corpus: Corpus, changes: Iterable[Change]) -> Iterator[Action]:
     for batch in batched(changes, _SIZED_AT_ONCE):
         sizes = _sizes(corpus, [change.key for change in batch])
         for key, fields, condition in batch:
-            meta = condition or {"retry_on_conflict": 5}
+            body, meta = {"doc": fields}, condition or UNCONDITIONAL
             size = sizes.get(key, _ASSUMED_BYTES)
-            yield Action("update", corpus.index, key, {"doc": fields}, meta, True, size)
+            yield Action("update", corpus.index, key, body, meta, by_alias=True, stored_bytes=size)
 
 
 def _sizes(corpus: Corpus, keys: list[str]) -> dict[str, int]:

@@ -22,7 +22,7 @@ def variant_index(corpus: Corpus, variant: str) -> str:
 
 def ensure_variants(corpus: Corpus, variants: Iterable[str]) -> None:
     for variant in variants:
-        corpus.engine.ensure_index(variant_kind(variant), corpus.name)
+        corpus.ensure_index(variant_kind(variant))
 
 
 def keep_variants(corpus: Corpus, variants: Sequence[str]) -> None:

@@ -58,10 +58,10 @@ class ResultField:
         for name, mapping in index.mappings.items():
             _check_updatable(name, mapping, index.engine.prefix)
             self._unmapped(name, mapping)
-        for name in index.time_series():
+        if series := index.time_series():
             raise ClassificoogleError(
                 "unsupported_index",
-                f"{name} is a time series index, which takes no updates. The option `dry_run` "
+                f"{series[0]} is a time series index, which takes no updates. The option `dry_run` "
                 "prints the results: add them where the documents are made.",
             )
         sample = index.sample(EVERYTHING, True, _SAMPLED)
