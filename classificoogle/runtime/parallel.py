@@ -19,7 +19,7 @@ from queue import SimpleQueue
 from typing import IO, Any, TypeVar
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.runtime.cores import core_count as core_count
+from classificoogle.runtime.cores import core_count
 
 T = TypeVar("T")
 R = TypeVar("R")
