@@ -13,7 +13,7 @@ CLASSIFICOOGLE_ES_URL, and are left out without one.
 
 links: likewise for links to large pages, which a server on this machine gives.
 
-model: likewise for importing a linear model of 255 MiB. It runs only when named, since it can
+model: likewise for importing a linear model of 191 MiB. It runs only when named, since it can
 overload an engine with a heap of 1 GB.
 """
 
@@ -157,8 +157,8 @@ def rounds_of(part: str | None, model: Model, sites: Sites) -> dict[str, list[Po
     if part == "links":
         return {posts.name: [posts] for posts in kinds_of_link(sites)}
     if part == "model":
-        file = Posts("", 1, "/models/large/import", FILE, lambda: enlarged(model, 255 * 2**20))
-        return {"A model of 255 MiB": [file]}
+        file = Posts("", 1, "/models/large/import", FILE, lambda: enlarged(model, 191 * 2**20))
+        return {"A model of 191 MiB": [file]}
     kinds = kinds_of_body()
     if Cluster.from_settings():
         kinds.append(Posts("an upload of 300 MB", 3, "/uploads", FILE, lambda: bytes(3 * 10**8)))

@@ -89,7 +89,8 @@ def label_names(labels: Iterable[Any]) -> list[str | None]:
 def _labels(column: list[Any]) -> list[Label | None]:
     rows = list(map(_categories_given, column))
     labels = [label_of(name or "" for name in label_names(row)) for row in rows]
-    if is_indicator_matrix(given := list(filter(None, rows))):
+    given = [row for row in rows if row and None not in label_names(row)]
+    if is_indicator_matrix(given):
         raise ClassificoogleError(
             "bad_request",
             f"The labels mark each category with 0 or 1, as in {given[0]!r:.60}. List the names of "

@@ -18,8 +18,7 @@ from classificoogle.indexer.outputs.overlap import check_apart
 from classificoogle.indexer.outputs.table import Layout, WholeRecords
 from classificoogle.indexer.sources import Columns
 from classificoogle.indexer.sources.readers import read_inputs
-from classificoogle.indexer.sources.records import Record
-from classificoogle.indexer.sources.shards import Unread
+from classificoogle.indexer.sources.records import Record, Unread
 from classificoogle.methods.model import Model
 from classificoogle.runtime.cores import core_count
 from classificoogle.runtime.files import check_writable

@@ -73,8 +73,7 @@ class Target(NamedTuple):
     def claim(self) -> None:
         """So that a shard is known as ours even if the run ends before its note is complete."""
         _make_folder(self.path.parent)
-        if not self.path.exists():
-            self._write_note({})
+        self._write_note({})
 
     def finish(
         self, signature: str, read: list[int] | None, counts: dict[str, Any] | None, shape: Shape
@@ -86,6 +85,7 @@ class Target(NamedTuple):
     def take_columns(self, other: Path, header: list[str]) -> None:
         """For one that has no rows."""
         note = _read_note(self._note)
+        self.claim()
         write_empty_table(self.path, other, header)
         self.finish(note["signature"], note["input"], note["counts"], Shape(header, False))
 

@@ -169,14 +169,14 @@ class WholeRecords:
     """
 
     def __init__(self) -> None:
-        self._first: list[str] | None = None
+        self._first: list[str] = []
         self._ours: dict[str, str] = {}
         self._reserved: set[str] = set()
 
     def join(self, record: Record, answer: dict[str, Any]) -> dict[str, Any]:
         record = record.whole()
-        if self._first is None:
-            self._first = list(record.names)
+        if not self._first:  # A line that cannot be read has no names, and decides nothing.
+            self._first, self._ours, self._reserved = list(record.names), {}, set()
         for key in {*answer, *_RESULT_KEYS}.difference(self._ours, _SHARED_KEYS):
             self._ours[key] = giving_way(key, self._first)
             self._reserved.add(plain_name(self._ours[key]))

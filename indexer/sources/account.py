@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page, Skip
-from classificoogle.indexer.sources.records import Record, UsedColumns
+from classificoogle.indexer.sources.records import Record, Unread, UsedColumns
 
 REMARKS = "Remarks passed over"
 FRACTIONS = (
@@ -68,6 +68,7 @@ class Account:
         self._counts: Counter[str] = Counter()
         self._first: dict[str, str] = {}
         self._damage: list[Skip] = []
+        self._unread: list[Skip] = []
 
     def note(self, what: str, origin: str) -> None:
         """`what` is a plural that a count can follow, as `REMARKS` is."""
@@ -77,7 +78,9 @@ class Account:
     def entries(self, name: str, records: Iterable[Record]) -> Iterator[Page | Skip]:
         reading, used = _Reading(name), None
         for record in records:
-            if not self._is_damage(record.entry):
+            if isinstance(record.entry, Unread):
+                self._unread.append(record.entry)
+            elif not self._is_damage(record.entry):
                 if not reading.records:
                     self._readings.append(reading)
                 reading.records += 1
@@ -101,6 +104,13 @@ class Account:
     @property
     def failure(self) -> ClassificoogleError | None:
         """What is whole has been read, and a script must still be able to tell."""
+        if self._unread and not self._damage:
+            places = _some((skip.origin for skip in self._unread), ", ")
+            return ClassificoogleError(
+                "bad_source",
+                f"This lies among the shards and was not read: {places}. Name it as a source of "
+                "its own, or name the shards with a glob.",
+            )
         if not self._damage:
             return None
         places = _some((skip.origin for skip in self._damage), ", ")

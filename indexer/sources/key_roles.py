@@ -8,7 +8,7 @@ from classificoogle.indexer.sources.columns import CONTENT_NAMES, is_text_name, 
 from classificoogle.indexer.sources.contents import holds_markup, is_content, may_be_page
 
 # An "unnamed" key may hold the pages, and the user must say.
-Role = Literal["html", "text", "url", "unnamed"]
+Role = Literal["page", "url", "unnamed"]
 
 _MOST_KEYS = 100_000
 _JUDGED_BYTES = 2000
@@ -38,12 +38,12 @@ class KeyRoles:
         columns: dict[str, list[str]] = {}
         for value in batch:
             for path, leaf in leaves(value):
-                if path not in self._roles and (text := _text(path, leaf)).strip():
+                if path not in self._roles and (text := text_of(path, leaf)).strip():
                     columns.setdefault(path, []).append(text)
         self._roles |= {path: _role(path, cells, wary) for path, cells in columns.items()}
 
 
-def _text(path: str, leaf: Any) -> str:
+def text_of(path: str, leaf: Any) -> str:
     """Parquet may hold pages as bytes, and also images and vectors."""
     if isinstance(leaf, bytes):
         text = leaf[:_JUDGED_BYTES].decode(errors="replace").lstrip("\ufeff")
@@ -58,7 +58,7 @@ def _role(path: str, cells: list[str], wary: bool) -> Role | None:
     if is_text_name(path) or (
         plain_name(path) in CONTENT_NAMES and mostly(partial(is_content, wary=wary))
     ):
-        return "html" if mostly(holds_markup) else "text"
+        return "page"
     if mostly(partial(may_be_page, path)):
         return "unnamed"
     return "url" if mostly(lambda cell: cell.startswith(("http://", "https://"))) else None

@@ -64,13 +64,7 @@ def _names(value: Any, field: str, separator: str | None) -> list[str]:
             f"{field} must name the categories that apply, not mark each: {value!r:.60}. "
             "If these numbers are names, write them as strings."
         )
-    return list(filter(None, (category_name(_spelled(each)) for each in values)))
-
-
-def _spelled(value: Any) -> str:
-    """Only the whole column tells if 1.0 is 1."""
-    is_whole = isinstance(value, float) and value.is_integer()
-    return f"{int(value)}.0" if is_whole else cell_text(value)
+    return list(filter(None, (category_name(cell_text(each)) for each in values)))
 
 
 def floats_in(value: Any) -> list[float]:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from functools import lru_cache
-from itertools import dropwhile
 from typing import Any
 
 from classificoogle.domain.errors import ClassificoogleError
@@ -17,8 +16,8 @@ from classificoogle.indexer.sources.columns import (
     find_tiers,
     plain_name,
 )
-from classificoogle.indexer.sources.contents import unnamed_pages
-from classificoogle.indexer.sources.key_roles import KeyRoles, leaves
+from classificoogle.indexer.sources.contents import holds_markup, unnamed_pages
+from classificoogle.indexer.sources.key_roles import KeyRoles, leaves, text_of
 from classificoogle.indexer.sources.label_cells import Tiers, floats_in
 from classificoogle.indexer.sources.records import Record, Use, UsedColumns, to_page
 from classificoogle.indexer.sources.streams import DamagedSourceError
@@ -225,10 +224,9 @@ def _record(
     own_html = keys["html"] if keys.get("html") in value else None
     names = [key for key in value if key != own_html]
     html = None if own_html is None else (own_html, value[own_html])
-    floats = floats_in(fields.get("category"))
-    if any(number % 1 > 0 for number in floats):
+    if any(number % 1 > 0 for number in floats_in(fields.get("category"))):
         note(FRACTIONS, origin)
-    used = UsedColumns(keys, tiers, unused=unused, may_be_floats=bool(floats))
+    used = UsedColumns(keys, tiers, unused=unused)
     return Record(page, names, [value[key] for key in names], html, used)
 
 
@@ -237,17 +235,17 @@ def _is_exported(value: Object, origin: str, use: Use) -> bool:
     version = value.get("format")
     if type(version) is not int or version < 1 or not isinstance(value.get("id"), str):
         return False
-    keys = list(value)
-    opens_so, has_ours = keys[:2] == ["format", "id"], not value.keys().isdisjoint(_ONLY_EXPORTED)
+    opens_so, has_ours = (
+        [*value][:2] == ["format", "id"],
+        not value.keys().isdisjoint(_ONLY_EXPORTED),
+    )
     if value.keys() <= _EXPORTED:
         # A tool such as `jq -S` may have put the keys in another order.
         is_ours = has_ours or opens_so
     else:
-        # Keys may have been added to an export, whose correction still stands before its page.
-        from_page = dropwhile(lambda key: key not in ("html", "text"), keys)
-        is_ours = opens_so and "correction" not in from_page
-    # A number that we have never written is the user's own, unless our keys stand beside it.
-    if not is_ours or (version > FORMAT and not has_ours):
+        # A script may have added keys. A number that we have never written needs ours beside it.
+        is_ours = opens_so and (version <= FORMAT or has_ours)
+    if not is_ours:
         return False
     if version > FORMAT and use is not Use.CLASSIFY:
         raise ClassificoogleError(
@@ -270,13 +268,14 @@ def _find_content(
 ) -> None:
     """Where no key has the usual name of a page."""
     for key, text in value.items():
-        if isinstance(text, str | bytes) and (field := roles.get(key)) in ("html", "text"):
+        if isinstance(text, str | bytes) and roles.get(key) == "page":
+            field = "html" if holds_markup(text_of(key, text)) else "text"
             keys[field], fields[field] = key, text
             if plain_name(keys.get("url", "")) in NAMES["url"][-1]:
                 del keys["url"], fields["url"]
             return
     filled = (path for path, leaf in leaves(value) if leaf and isinstance(leaf, str | bytes))
-    if found := [path for path in filled if roles.get(path) in ("html", "text", "unnamed")]:
+    if found := [path for path in filled if roles.get(path) in ("page", "unnamed")]:
         raise unnamed_pages(origin, " or ".join(repr(path[:40]) for path in found[:10]))
 
 

@@ -61,6 +61,10 @@ class UsedColumns(NamedTuple):
     may_be_floats: bool = False
 
 
+class Unread(Skip):
+    """A file or folder among shards that may hold data. It is no record."""
+
+
 class Record(NamedTuple):
     entry: Page | Skip
     # The user's own columns, to be written out again beside a result.

@@ -16,13 +16,13 @@ from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.columns import NAMES, Columns, plain_name
 from classificoogle.indexer.sources.formats import parquet
 from classificoogle.indexer.sources.formats.folder import is_saved_page, walk
-from classificoogle.indexer.sources.records import Record, Use, to_page
+from classificoogle.indexer.sources.records import Record, Unread, Use, to_page
 from classificoogle.indexer.sources.streams import printable, suffix_of
 
 _SUFFIXES = (*parquet.SUFFIXES, ".jsonl", ".ndjson", ".json", ".warc", ".wet", ".csv", ".tsv")
 _ABOUT_THE_DATA = re.compile(
     r"(?:readme|licen[cs]e|citation|notice|changelog)(?:\.(?:md|txt|rst|cff|bib))?"
-    r"|.*\.(?:py|log|ya?ml|crc|md5|sha\d+)",
+    r"|.*\.(?:py|log|ya?ml|crc|md5|model|sha\d+)",
     re.I,
 )
 _SPARKS_OWN = re.compile(
@@ -45,10 +45,6 @@ class Shard(NamedTuple):
     path: Path
     # The columns that its place stands for, as in lang=en/part-0.parquet.
     partition: Mapping[str, str | None]
-
-
-class Unread(Skip):
-    """A file or folder among shards that may hold data. It is no record."""
 
 
 class Shards(NamedTuple):
@@ -101,6 +97,9 @@ def would_read(source: Path, file: Path) -> bool:
     root = source if source.is_dir() else _root_of(source)
     inside, place = root.resolve(), file.resolve()
     steps = source.relative_to(root).parts
+    is_asked_for = steps and not steps[-1].endswith("*") and fnmatchcase(file.name, steps[-1])
+    if _ABOUT_THE_DATA.fullmatch(file.name) and not is_asked_for:
+        return False
     return place.is_relative_to(inside) and _leads_to(steps, place.relative_to(inside).parts)
 
 

@@ -30,7 +30,7 @@ from classificoogle.workflows.testing import try_models
 # Enough for the search results of a small corpus to show the switch when its answer arrives.
 _PREDICTION_WAIT_SECONDS = 5
 _MODEL_FILE = {FILE_TYPE: BINARY}
-_MOST_MODEL_BYTES = 256 * 2**20  # Twice a multilingual model.
+_MOST_MODEL_BYTES = 192 * 2**20  # Opened, a model takes nearly four times its file's size.
 
 blueprint = Blueprint("versions", __name__)
 

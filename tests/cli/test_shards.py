@@ -4,6 +4,7 @@ import os
 import random
 import shutil
 import subprocess
+import sys
 import time
 import tracemalloc
 from contextlib import nullcontext
@@ -18,9 +19,13 @@ import pytest
 
 from classificoogle import ClassificoogleError, load_model
 from classificoogle.cli.commands.crawl import crawl_command
+from classificoogle.domain.page import Page, Skip
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.outputs.overlap import OverlapError, check_apart
+from classificoogle.indexer.outputs.shard_folder import Target
+from classificoogle.indexer.outputs.table import WholeRecords
 from classificoogle.indexer.sources import Columns, read_records
+from classificoogle.indexer.sources.records import Record
 from classificoogle.methods.registry import Choices
 from classificoogle.runtime.zstd import zstd
 from classificoogle.workflows.classifying import Asked, classify_list
@@ -347,6 +352,8 @@ def test_an_edited_shard_stays_and_a_copied_one_is_written_again(model, tmp_path
         ("crawl/*", "crawl/out", True),
         ("crawl/**", "crawl/a/all.csv", True),
         ("crawl/*.parquet", "crawl/all.csv", False),
+        ("crawl", "crawl/skipped.log", False),
+        ("crawl/*", "crawl/shop.model", False),
         ("crawl/*.parquet", "crawl/out/all.parquet", False),
         ("crawl/**/*.parquet", "crawl/.out/all.parquet", False),
     ],
@@ -443,3 +450,24 @@ def test_load_fit_and_test_take_folders_and_globs(cli, engine, tmp_path):
     topic_model().save(output)
     card = json.loads(cli("test", output, "--on", pattern, *columns, "--json").stdout)
     assert card["pages"] == len(rows)
+
+
+def test_a_run_that_ends_before_a_rewritten_shards_note_blames_no_one(model, tmp_path, monkeypatch):
+    source = jsonl_shards(tmp_path, a=[{"html": ROBOTS}])
+    to_folder(model, source, "jsonl")
+    write_jsonl(source / "a.jsonl", [{"html": ROBOTS}] * 2)
+    with monkeypatch.context() as patch:
+        patch.setattr(Target, "finish", lambda *_: sys.exit())
+        with pytest.raises(SystemExit):
+            to_folder(model, source, "jsonl")
+
+    assert to_folder(model, source, "jsonl").written == 1
+
+
+def test_a_first_line_that_cannot_be_read_names_no_column():
+    records, answer = WholeRecords(), {"category": "Robots"}
+    records.join(Record(Skip("a:1", "bad_record", "Not JSON.")), {"error": {}})
+
+    joined = records.join(Record(Page(text="a"), ["category"], ["Mine"]), answer)
+
+    assert joined == {"category": "Mine", "predicted_category": "Robots"}

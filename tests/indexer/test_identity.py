@@ -124,16 +124,18 @@ def test_a_correction_is_said_to_stay_on_a_url_that_may_lack_its_route(engine):
 
 
 @pytest.mark.parametrize("url", [SECOND.url, ROSES.url])
-def test_feedback_takes_a_record_for_the_page_that_a_load_would(engine, url):
-    corpus, second = loaded(engine, [FIRST]), replace(SECOND, url=url)
-    moved = replace(FIRST, url="https://c.test/")
+def test_feedback_tells_apart_two_records_with_one_id(engine, url):
+    second = replace(SECOND, url=url)
+    corpus = loaded(engine, [FIRST, second])
 
-    for record, label in [(second, "A"), (second, "B"), (replace(second, text=None), "C")]:
-        assert give_feedback(Context(), "pages", record, label).id == url
-    give_feedback(Context(), "pages", moved, "Bread")
+    assert give_feedback(Context(), "pages", second, "A").id == url
+    assert give_feedback(Context(), "pages", Page(url=url), "B").id == url
+    with pytest.raises(ClassificoogleError, match="Give only one"):
+        give_feedback(Context(), "pages", replace(second, text=None), "C")
+    moved = replace(FIRST, url="https://c.test/", text="Knead more rye")
+    assert give_feedback(Context(), "pages", moved, "Bread").id == "1"
 
-    assert load_pages(corpus, [second]).updated == 1
-    assert held(corpus) == {"1": ("Knead the rye", "Bread"), url: ("Prune the roses", "C")}
+    assert held(corpus) == {"1": ("Knead the rye", "Bread"), url: ("Prune the roses", "B")}
 
 
 def test_a_second_file_that_counts_from_one_replaces_nothing(engine):

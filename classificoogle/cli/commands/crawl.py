@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from classificoogle.cli.console import say, with_flags, working
+from classificoogle.cli.console import counted, say, with_flags, working
 from classificoogle.cli.options.common import variants_option
 from classificoogle.cli.options.fetching import crawl_options
 from classificoogle.cli.options.sources import PathOrGlob, labelled_column_options
@@ -109,7 +109,7 @@ def _say_crawled(report: "CrawlReport") -> None:
     summary, corpus, _, renamed, account = report
     say_account(account)
     say(
-        f"{summary.links:,} links: {summary.fetched:,} tried now, "
+        f"{counted(summary.links, 'link')}: {summary.fetched:,} tried now, "
         f"{summary.links - summary.fetched:,} finished before."
     )
     for outcome, (count, example) in summary.outcomes.items():

@@ -1,7 +1,9 @@
 """The commands that run the service."""
 
 import os
+import shutil
 import socket
+import sysconfig
 from contextlib import ExitStack
 
 import click
@@ -85,7 +87,9 @@ def demo_command(port: int | None) -> None:
 
 def _welcome(url: str) -> None:
     if not settings.setting("ES_URL"):
-        say("\nCtrl-C stops the service, and `classificoogle engine stop` its engine.")
+        # After `make demo`, the command is not on the PATH.
+        folder = "" if shutil.which("classificoogle") else f"{sysconfig.get_path('scripts')}/"
+        say(f"\nCtrl-C stops the service, and `{folder}classificoogle engine stop` its engine.")
     click.echo("\nClassify a page:\n")
     click.echo(f"curl -s {url}/classify -H 'Content-Type: text/html' -d '{_PAGE}'")
     click.echo(f"\nSearch, classify and review in the browser: {url}")

@@ -69,14 +69,22 @@ def stored_as(corpus: Corpus, record: Page) -> Page:
     named = corpus.page(record.id or record.url or "")
     if named.url is None or (url := context_url(record.url)) in (None, named.url):
         return named
-    if record.has_content:
+    if not record.id and record.has_content:
         return corpus.page(_identified(corpus, clean(record)[0]).id or "")
     try:
-        return corpus.page_at(url or "")
+        at_url = corpus.page_at(url or "")
     except ClassificoogleError as error:
-        if error.code != "page_not_found" or not record.id:
+        if error.code != "page_not_found":
             raise
         return named
+    # Of two records with one id, `load` has stored the second under its URL.
+    if not record.id or (record.has_content and clean(record)[0].digest == at_url.digest):
+        return at_url
+    raise ClassificoogleError(
+        "id_conflict",
+        f"The id names the page at {named.url}, and the url another page, whose id is "
+        f"{at_url.id!r}. Give only one of them.",
+    )
 
 
 def _identified(corpus: Corpus, page: Page) -> Page:

@@ -147,6 +147,7 @@ class _Rows:
         self._widths: set[int] = set()
         # Settled once, at the first line that would be read differently.
         self._has_backslashes: bool | None = None
+        self._is_tied = False
         # A quote as RFC 4180 escapes it, and not an empty cell.
         apart = re.escape(separator)
         self._doubled = re.compile(rf'""(?:(?<=[^{apart}\\"\r\n ]"")|[^{apart}"\r\n])')
@@ -202,7 +203,7 @@ class _Rows:
             if line is None or self._is_too_much(line):
                 raise csv.Error
             is_inside = len(self._record) > 1
-            if self._has_backslashes is None:
+            if self._has_backslashes is None or (self._is_tied and _ESCAPED_QUOTE.search(line)):
                 self._settle_quotes(line, is_inside)
             yield self._requoted(line, is_inside) if self._has_backslashes else line
         if self._damage:
@@ -227,9 +228,10 @@ class _Rows:
         if self._requoted(line, is_inside) != line:
             sample = self._sample()
             doubled = len(self._doubled.findall("".join(sample)))
-            self._has_backslashes = self._faults(sample, True) + doubled < self._faults(
-                sample, False
-            )
+            gain = self._faults(sample, False) - self._faults(sample, True) - doubled
+            # A first tie, as over a Windows path, stands only until an escaped quote.
+            self._is_tied = gain == 0 and self._has_backslashes is None
+            self._has_backslashes = gain > 0
         elif self._doubled.search(line):
             self._has_backslashes = False
 

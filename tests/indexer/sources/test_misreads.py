@@ -115,6 +115,12 @@ def test_one_row_with_backslashes_does_not_change_how_others_are_read(write, row
     assert pages(path, "text") == expected
 
 
+def test_a_windows_path_long_before_an_escaped_quote_settles_nothing(write):
+    rows = ['"C:\\\\a,b",A', *[f"{'a' * 1000},A"] * 1100, *['"say \\"hi\\", now",B'] * 2]
+
+    assert pages(write("\n".join(["text,label", *rows])))[-2:] == [('say "hi", now', "B")] * 2
+
+
 def test_sparks_file_may_be_cut_short(write):
     rows = "".join(f'A,"say \\"{n**5}\\" now"\n' for n in range(3000))
     packed = gzip.compress(f"category,text\n{rows}".encode())
@@ -227,13 +233,13 @@ def test_whole_numbers_are_judged_in_a_pipe_too(monkeypatch, last, expected):
     assert labels(Path("-")) == expected
 
 
-def test_numbers_in_json_are_judged_by_their_column(write):
+def test_numbers_in_json_are_read_by_their_value(write):
     def lines(*names):
         return write("".join(f'{{"text": "a", "label": {name}}}\n' for name in names), "a.jsonl")
 
     assert labels(lines("1.0", "null", "[2.0, 3]")) == ["1", None, ("2", "3")]
     assert labels(lines('"1.0"', '"2.0"')) == ["1.0", "2.0"]
-    assert labels(path := lines("1.0", "1.1", "1.10")) == ["1.0", "1.1", "1.1"]
+    assert labels(path := lines("1.0", "1.1", "1.10")) == ["1", "1.1", "1.1"]
     assert "1.1 and 1.10 are the same" in account_of(path)[1]
 
 
@@ -314,14 +320,7 @@ def test_keys_named_like_an_exports_are_the_users_own(write, own):
     assert pages(path, "label", "restored", "grouped") == [("A", False, False)]
 
 
-@pytest.mark.parametrize(
-    "own",
-    [
-        {"format": 3},
-        {"format": 2024, "author": "Ann"},
-        {"format": 1, "correction": "We misspelt a name.", "author": "Ann"},
-    ],
-)
+@pytest.mark.parametrize("own", [{"format": 3, "author": "Ann"}, {"format": 2024, "pages": 2}])
 def test_a_record_may_open_as_an_export_does(write, own):
     path = write([{"format": None, "id": "a", "text": "a", "category": "A", **own}])
 
@@ -333,6 +332,32 @@ def test_an_export_may_have_keys_added(write):
 
     assert pages(write([row]), "label") == [("B",)]
     assert "unsupported_format" in refusal(read_pages, write([row | {"format": 3}]))
+    appended = {key: row[key] for key in ("format", "id", "category", "text", "correction", "seen")}
+    assert pages(write([appended]), "label") == [("B",)]
+
+
+def test_a_later_export_is_refused_from_its_first_record(write):
+    path = write([{"format": 3, "id": "a", "category": "A", "text": "a"}])
+
+    assert "unsupported_format" in refusal(read_pages, path)
+
+
+def test_one_key_may_hold_html_and_text(write):
+    cells = ["Knead it if a<b", "Let it rise", "<html><p>Bake it</p></html>"]
+    path = write([{"content": cell, "category": "A"} for cell in cells])
+
+    assert pages(path, "text", "html") == [(cells[0], None), (cells[1], None), (None, cells[2])]
+
+
+def test_an_unread_file_among_shards_is_no_record_and_a_failure(write, tmp_path):
+    write([{"text": "a", "category": "A"}])
+    write("?", "more.avro")
+    account = Account()
+
+    list(read_pages(tmp_path, Columns(), None, account))
+
+    assert account.lines[0].startswith("Read 1 record ")
+    assert "more.avro" in account.failure.message
 
 
 @pytest.mark.parametrize("is_sorted", [False, True])
