@@ -60,7 +60,8 @@ class LoadSummary:
     # In the whole corpus: pages set aside for one with the same text and another label.
     conflicts: Skips = field(default_factory=Skips)
     # Pages that were stored, but not in the way that their record would suggest.
-    surprises: Account = field(default_factory=Account)
+    # A report has its lines, and a job stores only what is shown.
+    surprises: Account = field(default_factory=Account, repr=False)
 
 
 class _Ready(NamedTuple):

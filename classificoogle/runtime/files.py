@@ -4,6 +4,7 @@ import glob
 import os
 import secrets
 import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -99,7 +100,7 @@ def check_writable(path: Path) -> None:
     try:
         # A device or a pipe would be replaced, not written to: for root, even /dev/null.
         # And "-", which means stdout elsewhere, should not quietly become a file.
-        is_special = str(path) == "-" or (path.exists() and not path.is_file())
+        is_special = str(path) == "-" or not _is_file_or_new(path)
         is_writable = not is_special and folder.is_dir() and os.access(folder, os.W_OK)
     except OSError:
         is_writable = False
@@ -108,3 +109,11 @@ def check_writable(path: Path) -> None:
             "cannot_write",
             f"Cannot write {path}: name a regular file in a folder that you can write to.",
         )
+
+
+def _is_file_or_new(path: Path) -> bool:
+    """From Python 3.14, `Path.exists` hides that a name is too long."""
+    try:
+        return stat.S_ISREG(path.stat().st_mode)
+    except FileNotFoundError:
+        return True

@@ -9,6 +9,7 @@ from tests.support.corpora import ROOT, write_jsonl
 
 @pytest.fixture(autouse=True)
 def _encoder():
+    pytest.importorskip("onnxruntime", reason="needs the semantic extra")
     try:
         fetch_encoder(None)
     except ClassificoogleError as error:
@@ -35,7 +36,6 @@ def test_from_names_alone_to_a_few_pages(engine, cli, tmp_path):
 
 
 def test_a_relabelled_category_keeps_its_description(cli, engine, tmp_path):
-    pytest.importorskip("onnxruntime", reason="needs the semantic extra")
     names = tmp_path / "names.csv"
     names.write_text("Tier 1,Tier 2,Description\nHome,A,baking bread\nHome,B,sailing boats\n")
     cli("train", "named", "--categories", names)
@@ -47,7 +47,6 @@ def test_a_relabelled_category_keeps_its_description(cli, engine, tmp_path):
 
 
 def test_an_encoders_folder_is_found_again_from_another_directory(cli, engine, tmp_path):
-    pytest.importorskip("onnxruntime", reason="needs the semantic extra")
     (tmp_path / "names.txt").write_text("Baking\nSailing\n")
     how = ("--categories", tmp_path / "names.txt", "--encoder", "./tiny-encoder")
     cli("train", "named", *how, cwd=ROOT / "tests/released/1.0.0")

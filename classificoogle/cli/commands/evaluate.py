@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 import click
 
 from classificoogle.cli.console import print_table, say, working
-from classificoogle.cli.options.common import finite
 from classificoogle.cli.options.methods import method_options
 
 if TYPE_CHECKING:
@@ -29,7 +28,6 @@ if TYPE_CHECKING:
     "--strictness",
     type=click.FloatRange(0, 1),
     default=0.5,
-    callback=finite,
     show_default=True,
     help="How readily an answer is called uncertain.",
 )

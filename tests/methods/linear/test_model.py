@@ -141,7 +141,7 @@ def test_a_category_from_one_site_is_pointed_out():
     [note] = fit(
         replace(page, labels=Labels(page.label, page.label)) for page in topic_examples()
     ).model.info.notes
-    assert "Cooking, Music, Sailing" in note
+    assert "'Cooking', 'Music', 'Sailing'" in note
 
 
 def test_one_category_is_refused():
