@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -126,3 +127,14 @@ def test_an_unknown_name_opens_nothing_else(page, service, path, title):
     page.goto(service.url + path)
     expect(heading(page, title)).to_be_visible()
     assert fits_a_phone(page)
+
+
+def test_changing_one_key_keeps_the_labels_that_only_later_records_have(page, service):
+    records = [{"text": f"Note number {n}", "ref": f"r{n}"} for n in range(60)]
+    records.append({"text": "Knead the rye", "ref": "last", "category": "Baking"})
+    page.goto(f"{service.url}/ui/corpora")
+    choose_file(page, "sparse.jsonl", "\n".join(map(json.dumps, records)).encode())
+    page.get_by_label("Column ref").select_option("Id")
+    button(page, "Add the pages").click()
+    expect(figure(page, "Stored")).to_have_text("61")
+    assert service.get("/corpora/sparse/page", params={"id": "last"}).json()["label"] == "Baking"

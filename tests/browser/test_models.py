@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from classificoogle.engine.models import ModelStore
-from tests.support.browser import button, downloaded, fits_a_phone, heading, link, results
+from tests.support.browser import button, delayed, downloaded, fits_a_phone, heading, link, results
 from tests.support.relay import Relay
 from tests.support.service import running_service
 from tests.support.topics import WORDS, stock, topic_page, topic_pages
@@ -67,6 +67,20 @@ def test_a_worse_version_is_held_back_and_a_rollback_returns_to_what_served(page
         assert fits_a_phone(page)
 
 
+def test_a_version_stops_serving_on_the_page_when_anothers_training_ends(page, engine):
+    stock(engine, "topics", topic_pages(), "centroid")
+    with running_service() as service:
+        page.goto(f"{service.url}/ui/models")
+        button(page, "Train a model").click()
+        with delayed(page, "**/jobs/*"):
+            button(page, "Start training").click()
+            expect(page.get_by_role("progressbar")).to_be_visible()
+            page.locator(".versions a").click()  # Turning to it keeps the new one from being shown.
+            expect(page.locator("#model")).to_be_focused()
+        expect(button(page, "Switch to this version")).to_be_visible()
+        expect(page.locator("#model .tag", has_text="serving")).to_have_count(0)
+
+
 def test_a_model_is_downloaded_uploaded_compared_made_the_default_and_deleted(page, engine):
     stock(engine, "topics", topic_pages(), "centroid")
     fresh = [topic_page(f"Fresh {name}", words, name) for name, words in WORDS.items()]
@@ -80,7 +94,12 @@ def test_a_model_is_downloaded_uploaded_compared_made_the_default_and_deleted(pa
             {"name": name, "mimeType": "", "buffer": content}
         )
         expect(page.get_by_label("Name", exact=True)).to_have_value("topics-2")
-        button(page, "Upload").click()
+        with delayed(page, "**/import"):
+            button(page, "Upload").click()
+            expect(button(page, "Cancel")).to_be_disabled()
+            for _ in range(2):
+                page.keyboard.press("Escape")
+            expect(page.get_by_role("dialog")).to_be_visible()
         expect(page.locator("#model h2").first).to_have_text("topics-2")
 
         button(page, "Train a model").click()

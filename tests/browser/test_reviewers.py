@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.models import ModelStore
-from tests.support.browser import button, downloaded, fits_a_phone, heading
+from tests.support.browser import button, delayed, downloaded, fits_a_phone, heading
 from tests.support.service import running_service, wait_for
 from tests.support.topics import WORDS, stock, topic_page, topic_pages
 
@@ -145,3 +145,39 @@ def test_answers_never_retrain_the_model_of_another_corpus(page, service, module
     button(page, "Start training").click()
     expect(page.locator("#jobs")).to_contain_text("A new version of archive is trained")
     assert ModelStore(module_engine).active()["shop"] == before
+
+
+def test_keys_and_retraining_are_for_the_corpus_that_was_chosen_last(page, service, module_engine):
+    for name in ("attic", "shed"):
+        stock(module_engine, name, topic_pages() + unlabelled(3), "centroid")
+    page.goto(f"{service.url}/ui/review?corpus=shed")
+    answer(page, "/Music\n")
+    with delayed(page, "**/jobs/*"):
+        button(page, "Retrain shed").click()
+        expect(page.get_by_role("progressbar", name="Training shed")).to_be_visible()
+        page.get_by_label("Corpus").focus()
+        page.get_by_label("Corpus").select_option("attic")
+        expect(page.get_by_text("3 pages left")).to_be_visible()
+        page.keyboard.press("s")
+        expect(page.get_by_text("2 pages left")).to_be_visible()
+        answer(page, "/Music\n")
+        button(page, "Retrain attic").click()
+        expect(page.get_by_role("progressbar")).to_have_count(2)
+    expect(page.get_by_role("link", name="See how it does")).to_have_count(2)
+
+
+def test_an_answer_is_shown_as_it_was_stored_and_is_sent_once(page, service, module_engine):
+    stock(module_engine, "merged", topic_pages() + unlabelled(2))
+    service.post("/corpora/merged/relabel", json={"old": "Music", "new": "Sailing"})
+    page.goto(f"{service.url}/ui/review?corpus=merged")
+    answered = answer(page, "/Music\n")
+    expect(page.locator("#decided .chip")).to_have_text("Sailing")
+
+    page.goto(f"{service.url}/ui/page?corpus=merged&id={answered}")
+    sent = []
+    page.on("request", lambda request: request.url.endswith("/feedback") and sent.append(request))
+    page.locator("#category").fill("Cooking")
+    with delayed(page, "**/feedback"):
+        button(page, "Correct").dblclick()
+    expect(page.get_by_text("Saved. It counts")).to_be_visible()
+    assert len(sent) == 1

@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 from tests.support.browser import (
     button,
     choose_file,
+    delayed,
     downloaded,
     figure,
     fits_a_phone,
@@ -21,7 +22,7 @@ from tests.support.browser import (
 )
 from tests.support.providers import held
 from tests.support.service import running_service
-from tests.support.topics import WORDS, topic_page, topic_pages
+from tests.support.topics import WORDS, stock, topic_page, topic_pages
 
 TOKEN = "open sesame"
 
@@ -210,6 +211,28 @@ def test_a_new_installation_labels_pasted_links_by_topics_or_by_typed_names(page
     expect(heading(page, "Boats")).to_be_visible()
     expect(page.get_by_label("Model")).to_have_value("my-categories")
     assert service.post("/classify", json={"text": "violin"}).json()["model"]["name"] == "general"
+
+
+@pytest.mark.slow
+def test_general_topics_are_made_once_and_are_never_a_model_of_the_users(page, engine):
+    stock(engine, "general", topic_pages(), "centroid")
+    with running_service() as service:
+        page.goto(f"{service.url}/ui/classify")
+        chooser = page.get_by_label("Model")
+        page.get_by_label("Web addresses").fill(WORDS["Cooking"])
+        chooser.select_option(label="General topics")
+        with delayed(page, "**/jobs/*"):
+            button(page, "Classify").click()
+            expect(page.get_by_role("progressbar", name="Training general-2")).to_be_visible()
+            chooser.select_option("general")
+            expect(heading(page, "Cooking")).to_be_visible()
+        expect(chooser.locator("option[value=general-2]")).to_be_attached()
+        expect(chooser).to_have_value("general")
+
+        chooser.select_option(label="General topics")
+        button(page, "Classify").click()
+        expect(page.get_by_role("link", name="general-2@")).to_be_visible()
+        assert len(service.get("/models").json()["models"]) == 2
 
 
 def test_a_crawl_outlives_its_tab_and_can_be_cancelled_and_taken_up(

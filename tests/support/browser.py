@@ -59,6 +59,17 @@ def strict_tab(browser):
     assert faults == [], faults
 
 
+@contextmanager
+def delayed(page, pattern):
+    """Requests to these addresses wait, as on a slow line, until the block ends."""
+    waiting, is_open = [], False
+    page.route(pattern, lambda route: route.continue_() if is_open else waiting.append(route))
+    yield
+    is_open = True
+    for route in waiting:
+        route.continue_()
+
+
 def choose_file(page, name, content):
     with page.expect_file_chooser() as chooser:
         button(page, "Choose a file…").click()

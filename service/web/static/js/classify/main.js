@@ -69,10 +69,10 @@ function classifyList(signal) {
     withLabels: false,
     forLinks: tickBox(`These are whole sites: read up to ${SITE_PAGES} pages of each`, wholeSites),
     action: "Classify the list",
-    start: (request) =>
+    start: async (request) =>
       post("classify/list", {
         ...request,
-        ...choice.request(),
+        ...(await choice.request()),
         site_pages: wholeSites.checked ? SITE_PAGES : 1,
       }),
   };

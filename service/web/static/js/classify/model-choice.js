@@ -1,24 +1,33 @@
 // The choice of a model: one that there is, or one to make from topics or names.
 
-import { post, Problem } from "../common/api.js";
+import { get, post, Problem } from "../common/api.js";
 import { loadCatalog } from "../common/catalog.js";
 import { field, nameInput } from "../common/controls.js";
 import { byId, el, fill, fillSelect } from "../common/dom.js";
-import { watchTraining } from "../common/jobs.js";
+import { clearEnded, watchTraining } from "../common/jobs.js";
 import { GENERAL, namesFields } from "../common/names.js";
 
 // No model can have these names.
 const [TOPICS, OWN_NAMES] = [":topics", ":names"];
 const chooser = byId("model");
 
+/** The serving model that was made from the topics as `name`, or as that with a number. */
+async function topicsModel({ models }, name) {
+  const topics = Object.keys((await get("topics")).topics);
+  const named = new RegExp(String.raw`^${name}(-\d+)?$`);
+  const hasTopics = ({ categories }) => topics.every((topic) => categories.includes(topic));
+  return models.serving.find((model) => named.test(model.name) && hasTopics(model));
+}
+
 export class ModelChoice {
   #names = null;
   #name = null;
-  #making = null;
+  #making = new Map(); // By request.
 
   /** `wanted` may be NAME@VERSION. */
   constructor(catalog, wanted) {
     this.#offer(catalog, wanted);
+    this.#showFields();
     chooser.addEventListener("change", () => this.#showFields());
   }
 
@@ -27,7 +36,7 @@ export class ModelChoice {
   }
 
   /** The fields of a request that name the model, or say how to make it. */
-  request() {
+  async request() {
     if (this.exists) return { model: chooser.value };
     if (!byId("classify").reportValidity()) {
       throw new Problem("bad_request", "The categories or their model’s name are missing.");
@@ -35,8 +44,8 @@ export class ModelChoice {
     const fields = this.#names.request();
     if (chooser.value === TOPICS) {
       const model = [GENERAL, fields.encoder].filter(Boolean).join("-");
-      if (this.catalog.models.find(model)) return { model };
-      return { model: this.catalog.freeName(model), ...fields };
+      const made = await topicsModel(this.catalog, model);
+      return made ? { model: made.name } : { model: this.catalog.freeName(model), ...fields };
     }
     const model = this.#name.value;
     if (this.catalog.freeName(model) !== model) {
@@ -47,32 +56,40 @@ export class ModelChoice {
 
   /** The model's reference, once it is there. Null if it could not be made. */
   async ready() {
-    if (this.exists) return chooser.value;
-    return (this.#making ??= this.#make().finally(() => (this.#making = null)));
+    const names = this.#names;
+    const request = await this.request();
+    if (!request.categories) return request.model;
+    const key = JSON.stringify(request);
+    if (!this.#making.has(key)) {
+      const making = this.#make(request, names).finally(() => this.#making.delete(key));
+      this.#making.set(key, making);
+    }
+    return this.#making.get(key);
   }
 
-  async #make() {
-    const { model, ...fields } = this.request();
-    if (!fields.categories) return model;
+  /** The new model is chosen, unless the user has left the fields `names` for another choice. */
+  async #make({ model, ...fields }, names) {
     const started = await post("models", { corpus: model, ...fields });
-    fill(byId("jobs"));
+    clearEnded(byId("jobs"));
     if (!(await watchTraining(started, byId("jobs")))) return null;
-    this.#offer(await loadCatalog(), model);
+    const catalog = await loadCatalog();
+    const isWanted = this.#names === names;
+    this.#offer(catalog, isWanted ? model : chooser.value);
+    if (isWanted) this.#showFields();
     return model;
   }
 
   #offer(catalog, wanted) {
     const { models, problem } = (this.catalog = catalog);
     const options = models.options();
-    if (wanted && !options.some(([name]) => name === wanted)) {
-      options.unshift([wanted, `${wanted} (${models.require(wanted).method})`]);
-    }
     if (!problem) {
       options.push([TOPICS, "General topics"], [OWN_NAMES, "Categories that I type…"]);
     }
+    if (wanted && !options.some(([name]) => name === wanted)) {
+      options.unshift([wanted, `${wanted} (${models.require(wanted).method})`]);
+    }
     if (!options.length) throw problem;
     fillSelect(chooser, options, wanted ?? models.default);
-    this.#showFields();
   }
 
   #showFields() {

@@ -81,20 +81,39 @@ export function actionForm(content, { submit, act, lead, others }) {
   return el("form.stack", { onsubmit }, content, outcome, el("div.row", {}, submit, others));
 }
 
-/** A dialog that closes once `act` has succeeded. `danger` is for what cannot be undone. */
-export function ask(title, content, { action, act, lead, danger }) {
+/**
+ * A dialog that closes once `act` has succeeded. `danger` is for what cannot be undone. A request
+ * that has been sent cannot be called back, so the dialog stays open meanwhile, unless `act`
+ * `onlyReads`: then closing aborts its signal.
+ */
+export function ask(title, content, { action, act, lead, danger, onlyReads }) {
+  const closed = new AbortController();
   const cancel = button("Cancel", () => dialog.close());
   cancel.autofocus = Boolean(danger);
+  function holdOpen(isHeld) {
+    cancel.disabled = isHeld;
+    dialog.setAttribute("closedby", isHeld ? "none" : "closerequest");
+  }
   const form = actionForm([el("h2", {}, title), content], {
     submit: el(danger ? "button.danger" : "button.primary", {}, action),
     others: cancel,
     lead,
     async act() {
-      await act();
+      holdOpen(!onlyReads);
+      try {
+        await act(closed.signal);
+      } finally {
+        holdOpen(false);
+      }
       dialog.close();
     },
   });
-  const dialog = el("dialog.card", { "aria-label": title, onclose: () => dialog.remove() }, form);
+  function onclose() {
+    closed.abort();
+    dialog.remove();
+  }
+  const oncancel = (event) => cancel.disabled && event.preventDefault();
+  const dialog = el("dialog.card", { "aria-label": title, onclose, oncancel }, form);
   document.body.append(dialog);
   dialog.showModal();
   return form;

@@ -102,6 +102,11 @@ export async function watchTraining(started, list) {
   }
 }
 
+/** Keep in `list` only the trainings that are still going. */
+export function clearEnded(list) {
+  for (const box of [...list.children]) if (!box.querySelector("progress")) box.remove();
+}
+
 export async function runningTrainings() {
   return (await get("jobs")).jobs.filter(({ state }) => state === "running");
 }

@@ -61,6 +61,7 @@ function intakeForm(upload, { withLabels, fields, forLinks, action, start }, dis
   let [options, preview, reading] = [{}, null, null];
   let roles = null; // Of each column, once the user has chosen one.
   let chosen = {}; // The same for a request, as they last were without a clash.
+  let found = null; // The roles before that, unless the service was in doubt.
   const shownRoles = () => roles ?? preview.columns.map(({ role }) => role);
   const columns = () => ({ ...options, ...chosen });
   const nextSignal = latest();
@@ -100,9 +101,10 @@ function intakeForm(upload, { withLabels, fields, forLinks, action, start }, dis
     change({ sheet: target.value || null });
   }
   function choose(wanted) {
+    if (!roles) found = preview.problem ? null : shownRoles();
     roles = wanted;
     if (clashAmong(roles)) return show();
-    chosen = chosenColumns(preview.columns, roles);
+    chosen = chosenColumns(preview.columns, roles, found);
     change({});
   }
   function trouble() {

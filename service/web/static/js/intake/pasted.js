@@ -13,7 +13,8 @@ const ADDRESS = new RegExp(
 );
 // "speed<max" opens no tag: markup starts with one, or closes one.
 const MARKUP = /^\s*<(?:!doctype|!--|\?xml|[a-z][a-z\d]*(?:\s[^<>]*)?\/?>)|<\/[a-z][a-z\d-]*\s*>/i;
-const LIST_FILE = /\.(xls[xm]?|ods|csv|tsv|jsonl|ndjson|json|warc|zip|gz|bz2|xz|zst)$/i;
+const LIST_FILE =
+  /\.(xls[xm]?|ods|csv|tsv|tab|jsonl|ndjson|json|parquet|parq|pq|warc|wet|zip|gz|bz2|xz|zstd?)$/i;
 const BULLET = /^\s*(?:[-*•–]|\d+[.)])\s+/;
 const MOST_WORDS_BESIDE = 8;
 const JUDGED_LINES = 200;

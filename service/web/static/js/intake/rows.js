@@ -15,15 +15,31 @@ const LABEL_ROLES = [
   ["tier", "Level of a category"],
 ];
 
-/** The `columns` of a request that give each of the preview's columns the role at its place. */
-export function chosenColumns(columns, roles) {
+// Later JSON records may have keys for these that the first ones lack.
+const SPARSE_ROLES = [
+  { roles: ["url"], fields: ["url"] },
+  { roles: ["id"], fields: ["id"] },
+  { roles: ["category", "tier"], fields: ["category", "tiers"] },
+];
+
+/**
+ * The `columns` of a request that give each of the preview's columns the role at its place.
+ * `found` has the roles that the service found by itself, if it could.
+ */
+export function chosenColumns(columns, roles, found) {
   const having = (role) =>
     columns.filter((_, at) => roles[at] === role).map(({ choice }) => choice);
   const chosen = Object.fromEntries(
     [...ROLES, ...LABEL_ROLES].map(([role]) => [role, having(role)[0] ?? ""]),
   );
   const { tier, ...fields } = chosen;
-  return { ...fields, tiers: having("tier"), ...(tier && { category: null }) };
+  const request = { ...fields, tiers: having("tier"), ...(tier && { category: null }) };
+  if (found && columns.every(({ name, choice }) => name === choice)) {
+    const isAsFound = (role) => roles.every((each, at) => (each === role) === (found[at] === role));
+    const leftAlone = SPARSE_ROLES.filter((sparse) => sparse.roles.every(isAsFound));
+    for (const field of leftAlone.flatMap((sparse) => sparse.fields)) delete request[field];
+  }
+  return request;
 }
 
 /** Why these roles cannot go together, if they cannot. Only levels can have several columns. */

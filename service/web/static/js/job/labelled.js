@@ -71,7 +71,9 @@ function rowsSection(job, scale) {
       listing.hidden = !body.rows.length;
       fill(note, listing.hidden && hint("There are no such rows."));
     } catch (problem) {
-      if (!signal.aborted) fill(note, problemNotice(problem, "The rows are not shown."));
+      if (signal.aborted) return;
+      if (!offset) listing.hidden = true; // Its rows are another view's.
+      fill(note, problemNotice(problem, "The rows are not shown."));
     }
   }
   function choose(view, chosen) {
@@ -79,6 +81,7 @@ function rowsSection(job, scale) {
     for (const tab of tabs) tab.ariaPressed = tab.value === show;
     const clear = button("Show every category", () => choose(show, null), "button.plain.small");
     fill(filter, category && ["Only ", chip(category), clear]);
+    more.hidden = true;
     load(0);
     history.replaceState(null, "", address("ui/job", { job: job.id, show, category }));
   }

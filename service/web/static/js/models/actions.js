@@ -28,10 +28,13 @@ function askToDeleteModel(model, onChanged) {
   });
 }
 
-/** `onChanged` gets the model to show next and a sentence; `onTraining` gets a job. */
-export function actions(catalog, model, { previous }, { onChanged, onTraining }) {
+/**
+ * `onChanged` gets the model to show next and a sentence, `onTraining` a job, and the element
+ * `compared` a comparison.
+ */
+export function actions(catalog, model, { previous }, { onChanged, onTraining, compared }) {
   const { name, version, active, pinned, corpus } = model;
-  const [outcome, compared] = [byId("outcome"), el("div")];
+  const outcome = byId("outcome");
   const canChange = !pinned && !catalog.problem;
   function change(label, path, body, selector, result = "is serving") {
     async function act() {
@@ -61,7 +64,7 @@ export function actions(catalog, model, { previous }, { onChanged, onTraining })
       change("Make it the default", "default", {}, PLAIN, "is the default"),
     canChange && button("Delete…", () => askToDeleteModel(model, onChanged), PLAIN),
   ];
-  return { main: el("div.row", {}, main), rest: el("div.row", {}, rest), compared };
+  return { main: el("div.row", {}, main), rest: el("div.row", {}, rest) };
 }
 
 export function askToUpload({ models, freeName }, onChanged) {

@@ -70,9 +70,10 @@ export function askToCompare({ models, corpora }, model, onCompared) {
   ask(`Compare ${model.name}`, [field("With", other), field("On the corpus", corpus, about)], {
     action: "Compare",
     lead: "Not compared.",
-    async act() {
+    onlyReads: true,
+    async act(signal) {
       const request = { models: [other.value, reference(model)], corpus: corpus.value };
-      onCompared(comparison(await post("test", request), corpus.value));
+      onCompared(comparison(await post("test", request, { signal }), corpus.value));
     },
   });
 }

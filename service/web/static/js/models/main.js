@@ -4,7 +4,7 @@ import { get, latest } from "../common/api.js";
 import { loadCatalog } from "../common/catalog.js";
 import { announce, byId, el, fill } from "../common/dom.js";
 import { date, percent, reference } from "../common/format.js";
-import { runningTrainings, trainedVersion, watchTraining } from "../common/jobs.js";
+import { clearEnded, runningTrainings, trainedVersion, watchTraining } from "../common/jobs.js";
 import { address, currentParameters } from "../common/links.js";
 import { emptyState, linkButton, problemNotice, problemState } from "../common/states.js";
 import { openTraining } from "../common/training.js";
@@ -14,6 +14,7 @@ import { activations, categorySections, figures, provenance } from "./report.js"
 const nextSignal = latest();
 let catalog = null;
 let shown = null;
+let compared = null; // Where a comparison with the shown model goes.
 
 const versionsOf = (name) => catalog.models.versions.filter((model) => model.name === name);
 const servingTag = () => el("span.tag.good", {}, "serving");
@@ -57,10 +58,7 @@ function showList() {
 }
 
 async function onChanged(model, message) {
-  fill(
-    byId("jobs"),
-    [...byId("jobs").children].filter((box) => box.querySelector("progress")),
-  );
+  clearEnded(byId("jobs"));
   await choose(model);
   byId("model").focus();
   announce(message);
@@ -74,19 +72,16 @@ function overview(model, info) {
     el("code.quiet", {}, model.version),
     model.active && servingTag(),
   );
-  const { main, rest, compared } = actions(catalog, model, info, { onChanged, onTraining: watch });
+  const { main, rest } = actions(catalog, model, info, { onChanged, onTraining: watch, compared });
   const pinned = "The service was started with this very file or version, so it cannot switch.";
-  return [
-    el(
-      "section.card.stack",
-      {},
-      el("div.row.apart", {}, name, main),
-      figures(info),
-      model.pinned && el("p.notice", {}, pinned),
-      rest,
-    ),
-    compared,
-  ];
+  return el(
+    "section.card.stack",
+    {},
+    el("div.row.apart", {}, name, main),
+    figures(info),
+    model.pinned && el("p.notice", {}, pinned),
+    rest,
+  );
 }
 
 function noModels() {
@@ -126,7 +121,9 @@ async function show() {
     );
     showList();
     const facts = provenance(info, models.scale(info));
-    fill(byId("model"), overview(chosen, info), categorySections(info), facts, activations(info));
+    compared = el("div");
+    const sections = [categorySections(info), facts, activations(info)];
+    fill(byId("model"), overview(chosen, info), compared, ...sections);
   } catch (problem) {
     if (signal.aborted) return;
     shown = null;
@@ -140,6 +137,17 @@ function choose(model) {
   return show();
 }
 
+/** Bring the list and the overview up to date, and leave what the user is looking at below. */
+async function showWhatServes() {
+  const before = shown;
+  const now = await loadCatalog();
+  const info = await get(`models/${reference(before)}`);
+  if (shown !== before) return;
+  [catalog, shown] = [now, now.models.require(reference(before))];
+  showList();
+  byId("model").firstChild.replaceWith(overview(shown, info));
+}
+
 /** The new version is shown, if this tab has asked for it and not turned to something else. */
 async function watch(started, isOwn = true) {
   const before = location.href;
@@ -147,8 +155,7 @@ async function watch(started, isOwn = true) {
   if (!job) return;
   const isBusy = document.querySelector("dialog[open], #model input:focus, #model .comparison");
   if (!shown || (isOwn && location.href === before && !isBusy)) return choose(trainedVersion(job));
-  catalog = await loadCatalog().catch(() => catalog);
-  showList();
+  await showWhatServes().catch(() => {}); // The training's own notice has told of the change.
 }
 
 async function start() {

@@ -14,6 +14,7 @@ const { corpus: corpusName = "", id, model: wanted } = currentParameters();
 
 let categories = []; // The page's own, as they are shown.
 let revision = null;
+let isSaving = false;
 
 /** A page keeps its last category, as none would withdraw the correction. */
 function removable(category) {
@@ -46,13 +47,20 @@ function showLabel(page) {
   );
 }
 
+/** One at a time: a second save would carry the revision that the first replaces. */
 async function save(category) {
+  if (isSaving) return;
+  isSaving = true;
   const text = byId("category").value;
   try {
     showLabel(await correct(corpusName, { id, revision }, category));
   } catch (problem) {
-    if (problem.code === "label_changed") showLabel((await explainStored(corpusName, id)).page);
+    const now =
+      problem.code === "label_changed" && (await explainStored(corpusName, id).catch(() => null));
+    if (now) showLabel(now.page);
     return fill(byId("outcome"), problemNotice(problem, "Not saved."));
+  } finally {
+    isSaving = false;
   }
   const train = el("a", { href: address("ui/models", { train: corpusName }) }, "the next training");
   fill(byId("outcome"), el("p.notice.good", {}, "Saved. It counts in ", train, "."));

@@ -4,7 +4,7 @@ import { loadCatalog } from "../common/catalog.js";
 import { button } from "../common/controls.js";
 import { announce, byId, el, fill, fillSelect } from "../common/dom.js";
 import { plural } from "../common/format.js";
-import { runningTrainings, watchTraining } from "../common/jobs.js";
+import { clearEnded, runningTrainings, watchTraining } from "../common/jobs.js";
 import { categoriesIn } from "../common/levels.js";
 import { address, currentParameters } from "../common/links.js";
 import { recall, remember } from "../common/memory.js";
@@ -37,7 +37,8 @@ let answers = []; // This tab's in this corpus, for Undo.
 let shown = null; // The page under review.
 let picked = null; // Its ticked categories, if it may get several.
 let working = null; // The step that is under way.
-let trainings = 0; // Those that are being started or watched.
+let isStarting = false; // Whether a training is being asked for.
+const training = new Set(); // The corpora whose training is being watched.
 
 function showState(state) {
   shown = null;
@@ -141,7 +142,7 @@ const decide = (category) =>
       else typed.value ||= text;
       throw problem;
     }
-    offer([...new Set([...known, ...categoriesIn(category)])]);
+    offer([...new Set([...known, ...categoriesIn(answers.at(-1).category)])]);
   });
 
 const undo = () =>
@@ -159,10 +160,10 @@ const undo = () =>
 
 /** The page that is being looked at stays as it is, since a key may be on its way. */
 async function watch(started) {
-  trainings += 1;
-  fill(byId("jobs"));
+  training.add(started.corpus);
+  clearEnded(byId("jobs"));
   const job = await watchTraining(started, byId("jobs"));
-  trainings -= 1;
+  training.delete(started.corpus);
   const now = job && (await loadCatalog().catch(() => null));
   const corpus = now?.corpusNamed(queue?.corpus);
   if (!corpus) return;
@@ -175,16 +176,17 @@ async function watch(started) {
 }
 
 async function retrain() {
-  if (trainings) return;
-  trainings += 1;
+  const { corpus } = queue;
+  if (isStarting || training.has(corpus)) return;
+  isStarting = true;
   try {
     await working;
     catalog = await loadCatalog();
-    await trainOn(catalog, catalog.requireCorpus(queue.corpus), watch);
+    await trainOn(catalog, catalog.requireCorpus(corpus), watch);
   } catch (problem) {
     fill(byId("outcome"), problemNotice(problem, "Training has not started."));
   }
-  trainings -= 1;
+  isStarting = false;
 }
 
 function showControls(corpus, kind) {
@@ -257,7 +259,10 @@ byId("queues").addEventListener(
   "click",
   ({ target }) => target.value && change({ queue: target.value }),
 );
-byId("corpus").addEventListener("change", ({ target }) => change({ corpus: target.value }));
+byId("corpus").addEventListener("change", ({ target }) => {
+  target.blur(); // Or a shortcut would choose the corpus that starts with its letter.
+  change({ corpus: target.value });
+});
 addEventListener("pagehide", () => queue?.release());
 addEventListener("pageshow", ({ persisted }) => persisted && open());
 setInterval(() => document.hidden || working || queue?.keepHolds(), RENEW_HOLDS_MS);

@@ -52,9 +52,10 @@ export class Queue {
   /** Save the current page's category. Resolves to the answer, as `undo` takes it. */
   async decide(category) {
     const [{ details, ...suggestion }] = this.#waiting;
-    const { revision } = await correct(this.corpus, suggestion, category, suggestion.chosen_as);
+    const saved = await correct(this.corpus, suggestion, category, suggestion.chosen_as);
     this.passOn();
-    return { suggestion, category, revision, kind: this.kind };
+    // A category that has been renamed is stored under its new name.
+    return { suggestion, category: saved.correction, revision: saved.revision, kind: this.kind };
   }
 
   /** Take an answer back. Its page is the current one again, if it came from this queue. */
