@@ -152,7 +152,7 @@ class _Writer:
         self, target: Target, workers: int, progress: Progress, may_fetch: bool = True
     ) -> _Written | ClassificoogleError:
         """A failure to write is raised, since the next shard would meet it too."""
-        target.claim()
+        target.make_folder()
         read = stamp(target.source)
         source = Records(self._records(target, may_fetch))
         try:
@@ -163,6 +163,7 @@ class _Writer:
                 if batch := columns_of(target.source, self.columns):
                     table.expect(batch)
                 pages = self.plan.run(source, table.add, journal, workers, progress)
+                target.claim()
         except ClassificoogleError as error:
             if error.code in ("cannot_write", "extra_missing", "worker_lost"):
                 raise

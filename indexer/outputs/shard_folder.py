@@ -70,9 +70,11 @@ class Target(NamedTuple):
         if note.get("checksum") not in (None, self._checksum()):
             raise _refusal(f"{printable(self.path)} was changed after `classify` wrote it.")
 
-    def claim(self) -> None:
-        """So that a shard is known as ours even if the run ends before its note is complete."""
+    def make_folder(self) -> None:
         _make_folder(self.path.parent)
+
+    def claim(self) -> None:
+        """Just before it is replaced, so that it is known as ours even if the run ends there."""
         self._write_note({})
 
     def finish(

@@ -336,6 +336,8 @@ def test_an_edited_shard_stays_and_a_copied_one_is_written_again(model, tmp_path
     to_folder(model, source, form)
     os.utime(shard, (1, 1))
     assert to_folder(model, source, form).written == 1
+    assert to_folder(model, source, form, Columns(text="txet")).failed
+    assert to_folder(model, source, form).written == 0
     shard.write_text("Mine")
 
     with pytest.raises(ClassificoogleError, match=f"a.{form} was changed"):
