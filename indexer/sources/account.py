@@ -108,8 +108,8 @@ class Account:
             places = _some((skip.origin for skip in self._unread), ", ")
             return ClassificoogleError(
                 "bad_source",
-                f"This lies among the shards and was not read: {places}. Name it as a source of "
-                "its own, or name the shards with a glob.",
+                f"This lies among the shards and was not read: {places}. Move it out of their "
+                "folder, or name the shards with a glob. It can then be a source of its own.",
             )
         if not self._damage:
             return None

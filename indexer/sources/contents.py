@@ -6,6 +6,8 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.indexer.sources.columns import plain_name
 
 _DOCUMENT = re.compile(r"<(?:!doctype|html|head|body|title)\b", re.I)
+# Markup, or a saved HTTP response that holds some.
+_OPENING = re.compile(r"[\s\ufeff]*(?:<|HTTP/[\d.]+ \d{3}\b[^\n]*\n(?:\S[^\n]*\n)*\s*<)")
 _MEDIA_TYPE = re.compile(r"(?:application|audio|font|image|text|video)/[\w.+-]+ *(?:;.*)?", re.I)
 _PAGE_NAME = re.compile(r"(?:raw|page|main|full|clean(?:ed)?|article)(?:content|body)|markdown")
 _HINT = re.compile("content|text|body|html|article|markdown")
@@ -15,7 +17,7 @@ _LONGEST_NOTE = 1000
 
 
 def holds_markup(cell: str) -> bool:
-    return cell.lstrip().startswith("<") and ">" in cell
+    return _OPENING.match(cell) is not None and ">" in cell
 
 
 def is_document(cell: str) -> bool:

@@ -8,7 +8,7 @@ from classificoogle.indexer.sources.columns import CONTENT_NAMES, is_text_name, 
 from classificoogle.indexer.sources.contents import holds_markup, is_content, may_be_page
 
 # An "unnamed" key may hold the pages, and the user must say.
-Role = Literal["page", "url", "unnamed"]
+Role = Literal["html", "text", "url", "unnamed"]
 
 _MOST_KEYS = 100_000
 _JUDGED_BYTES = 2000
@@ -46,7 +46,7 @@ class KeyRoles:
 def text_of(path: str, leaf: Any) -> str:
     """Parquet may hold pages as bytes, and also images and vectors."""
     if isinstance(leaf, bytes):
-        text = leaf[:_JUDGED_BYTES].decode(errors="replace").lstrip("\ufeff")
+        text = leaf[:_JUDGED_BYTES].decode(errors="replace")
         return text if holds_markup(text) or plain_name(path) in CONTENT_NAMES else ""
     return leaf if isinstance(leaf, str) else ""
 
@@ -58,7 +58,7 @@ def _role(path: str, cells: list[str], wary: bool) -> Role | None:
     if is_text_name(path) or (
         plain_name(path) in CONTENT_NAMES and mostly(partial(is_content, wary=wary))
     ):
-        return "page"
+        return "html" if mostly(holds_markup) else "text"
     if mostly(partial(may_be_page, path)):
         return "unnamed"
     return "url" if mostly(lambda cell: cell.startswith(("http://", "https://"))) else None

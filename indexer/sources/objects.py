@@ -16,7 +16,7 @@ from classificoogle.indexer.sources.columns import (
     find_tiers,
     plain_name,
 )
-from classificoogle.indexer.sources.contents import holds_markup, unnamed_pages
+from classificoogle.indexer.sources.contents import holds_markup, is_document, unnamed_pages
 from classificoogle.indexer.sources.key_roles import KeyRoles, leaves, text_of
 from classificoogle.indexer.sources.label_cells import Tiers, floats_in
 from classificoogle.indexer.sources.records import Record, Use, UsedColumns, to_page
@@ -268,14 +268,16 @@ def _find_content(
 ) -> None:
     """Where no key has the usual name of a page."""
     for key, text in value.items():
-        if isinstance(text, str | bytes) and roles.get(key) == "page":
-            field = "html" if holds_markup(text_of(key, text)) else "text"
+        if isinstance(text, str | bytes) and (role := roles.get(key)) in ("html", "text"):
+            cell = text_of(key, text)
+            is_html = holds_markup(cell) or (role == "html" and is_document(cell))
+            field = "html" if is_html else "text"
             keys[field], fields[field] = key, text
             if plain_name(keys.get("url", "")) in NAMES["url"][-1]:
                 del keys["url"], fields["url"]
             return
     filled = (path for path, leaf in leaves(value) if leaf and isinstance(leaf, str | bytes))
-    if found := [path for path in filled if roles.get(path) in ("page", "unnamed")]:
+    if found := [path for path in filled if roles.get(path) in ("html", "text", "unnamed")]:
         raise unnamed_pages(origin, " or ".join(repr(path[:40]) for path in found[:10]))
 
 

@@ -140,7 +140,7 @@ def _in_folder(root: Path) -> Shards | None:
         if is_shard:
             files.append(Shard(found, partition_of(relative)))
         else:
-            message = "Its name is not a shard's. To read it, name it as a source of its own."
+            message = "Its name is not a shard's. To read it, move it out and name it as a source."
             others.append(Unread(printable(found), "bad_source", message))
     if files and (root / "_delta_log").is_dir():
         raise ClassificoogleError(

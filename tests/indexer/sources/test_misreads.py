@@ -349,6 +349,21 @@ def test_one_key_may_hold_html_and_text(write):
     assert pages(path, "text", "html") == [(cells[0], None), (cells[1], None), (None, cells[2])]
 
 
+@pytest.mark.parametrize(
+    ("lead", "others"),
+    [
+        ("\ufeff", "Let it rise"),
+        ("HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n", "Let it rise"),
+        ("Warning: no cache\n", "<p>Let it rise</p>"),
+    ],
+)
+def test_html_is_known_after_what_a_server_put_before_it(write, lead, others):
+    cells = [f"{lead}<html><p>Bake it</p></html>", others, others]
+    path = write([{"content": cell, "category": "A"} for cell in cells])
+
+    assert pages(path, "text", "html")[0] == (None, cells[0])
+
+
 def test_an_unread_file_among_shards_is_no_record_and_a_failure(write, tmp_path):
     write([{"text": "a", "category": "A"}])
     write("?", "more.avro")
