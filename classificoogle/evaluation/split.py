@@ -81,8 +81,10 @@ def choose_split(labelled: Sequence[Page], seed: int = 0, by_site: bool = True) 
             "No category has a page to spare for testing. "
             "Load two or more categories, and at least three labelled pages for one.",
         )
-    if untested := [name for name in sizes if not quota[name]]:
-        notes.append(f"Not tested, for having fewer than three pages: {some_of(untested)}.")
+    only_picked = sorted(category_sizes(usable).keys() - category_sizes(pages).keys())
+    if untested := [name for name in sizes if not quota[name]] + only_picked:
+        which = " that were not picked or labelled as a group" if len(pages) < len(usable) else ""
+        notes.append(f"Not tested, for having fewer than three pages{which}: {some_of(untested)}.")
     if by_site and not _any_site(pages):
         by_site = False
         notes.append(

@@ -98,6 +98,13 @@ def test_a_category_of_two_pages_trains_and_is_named_as_untested():
     assert "tiny" in split.notes[0]
 
 
+def test_a_category_of_picked_pages_is_named_as_untested():
+    picked = [replace(each, labels=Labels(correction="picked")) for each in pages("picked", 50)]
+    split = choose_split(pages("a", 60) + pages("b", 60) + picked)
+    assert labels(split.train)["picked"] == 50
+    assert split.notes[0].endswith("not picked or labelled as a group: 'picked'.")
+
+
 def test_a_corpus_with_nothing_to_spare_says_what_to_add():
     with pytest.raises(ClassificoogleError, match="at least three"):
         choose_split(pages("a", 2) + pages("b", 2))
