@@ -89,7 +89,11 @@ def label_names(labels: Iterable[Any]) -> list[str | None]:
 def _labels(column: list[Any]) -> list[Label | None]:
     rows = list(map(_categories_given, column))
     labels = [label_of(name or "" for name in label_names(row)) for row in rows]
-    given = [row for row in rows if row and None not in label_names(row)]
+    given = [
+        [value if name else 0 for value, name in zip(row, names, strict=True)]
+        for row in rows
+        if any(names := label_names(row))
+    ]
     if is_indicator_matrix(given):
         raise ClassificoogleError(
             "bad_request",
