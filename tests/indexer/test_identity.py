@@ -195,3 +195,9 @@ def test_fit_writes_its_model_from_a_cut_file_and_fails(cut_file, tmp_path):
     assert (done.returncode, (tmp_path / "a.model").exists()) == (1, True)
     assert "category from 'label'." in done.stderr
     assert "Only part of the input was read" in done.stderr
+
+
+def test_feedback_goes_by_the_id_where_the_url_is_that_of_a_page_with_another(engine):
+    loaded(engine, [FIRST, replace(SECOND, id="2")])
+
+    assert give_feedback(Context(), "pages", Page(id="1", url=SECOND.url), "A").id == "1"

@@ -17,7 +17,7 @@ from classificoogle.engine.corpus.holds import new_hold
 from classificoogle.engine.corpus.review import likely_choice
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.corpus.variants import rewrite
-from classificoogle.reading.cleaning import FirstRecords, check_label, clean, context_url
+from classificoogle.reading.cleaning import FirstRecords, check_label, clean, context_url, spare_id
 from classificoogle.runtime import clock
 
 # What an answer replaces. It ends a hold, and Undo gives the page back to its reviewer.
@@ -80,10 +80,12 @@ def stored_as(corpus: Corpus, record: Page) -> Page:
     # Of two records with one id, `load` has stored the second under its URL.
     if not record.id or (record.has_content and clean(record)[0].digest == at_url.digest):
         return at_url
+    if at_url.id not in (at_url.url, spare_id(at_url.url or "")):
+        return named
     raise ClassificoogleError(
         "id_conflict",
-        f"The id names the page at {named.url}, and the url another page, whose id is "
-        f"{at_url.id!r}. Give only one of them.",
+        f"The id names the page at {named.url}, and the url another page, which may have had "
+        "the same id in its source. Give only one of them.",
     )
 
 
