@@ -132,9 +132,20 @@ def test_an_unknown_name_opens_nothing_else(page, service, path, title):
 def test_changing_one_key_keeps_the_labels_that_only_later_records_have(page, service):
     records = [{"text": f"Note number {n}", "ref": f"r{n}"} for n in range(60)]
     records.append({"text": "Knead the rye", "ref": "last", "category": "Baking"})
-    page.goto(f"{service.url}/ui/corpora")
+    page.goto(f"{service.url}/ui/corpora?add=")
     choose_file(page, "sparse.jsonl", "\n".join(map(json.dumps, records)).encode())
     page.get_by_label("Column ref").select_option("Id")
     button(page, "Add the pages").click()
     expect(figure(page, "Stored")).to_have_text("61")
     assert service.get("/corpora/sparse/page", params={"id": "last"}).json()["label"] == "Baking"
+
+
+def test_choosing_the_text_keeps_the_link_that_was_found(page, service):
+    record = {"website": "https://bakery.test/", "description": "We bake rye", "category": "A"}
+    page.goto(f"{service.url}/ui/corpora?add=")
+    choose_file(page, "firms.jsonl", json.dumps(record).encode())
+    page.get_by_label("Column description").select_option("Text")
+    button(page, "Add the pages").click()
+    expect(figure(page, "Stored")).to_have_text("1")
+    stored = service.get("/corpora/firms/page", params={"id": record["website"]}).json()
+    assert stored["url"] == record["website"]

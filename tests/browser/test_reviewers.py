@@ -181,3 +181,15 @@ def test_an_answer_is_shown_as_it_was_stored_and_is_sent_once(page, service, mod
         button(page, "Correct").dblclick()
     expect(page.get_by_text("Saved. It counts")).to_be_visible()
     assert len(sent) == 1
+
+
+def test_typing_the_name_of_a_corpus_presses_no_shortcut(page, service, module_engine):
+    stock(module_engine, "before", unlabelled(2))
+    stock(module_engine, "vases", unlabelled(3))
+    page.goto(f"{service.url}/ui/review?corpus=before")
+    expect(page.get_by_text("2 pages left")).to_be_visible()
+    page.get_by_label("Corpus").press("v")
+    expect(page.get_by_text("3 pages left")).to_be_visible()
+    page.keyboard.type("ases")
+    expect(page.get_by_label("Corpus")).to_be_focused()
+    expect(page.get_by_text("3 pages left")).to_be_visible()

@@ -23,6 +23,7 @@ export class ModelChoice {
   #names = null;
   #name = null;
   #making = new Map(); // By request.
+  #lastRequest = null;
 
   /** `wanted` may be NAME@VERSION. */
   constructor(catalog, wanted) {
@@ -58,24 +59,24 @@ export class ModelChoice {
   async ready() {
     const names = this.#names;
     const request = await this.request();
+    const key = (this.#lastRequest = JSON.stringify(request));
     if (!request.categories) return request.model;
-    const key = JSON.stringify(request);
     if (!this.#making.has(key)) {
-      const making = this.#make(request, names).finally(() => this.#making.delete(key));
+      const isWanted = () => this.#names === names && this.#lastRequest === key;
+      const making = this.#make(request, isWanted).finally(() => this.#making.delete(key));
       this.#making.set(key, making);
     }
     return this.#making.get(key);
   }
 
-  /** The new model is chosen, unless the user has left the fields `names` for another choice. */
-  async #make({ model, ...fields }, names) {
+  /** The new model is chosen, unless the user has turned to another by then. */
+  async #make({ model, ...fields }, isWanted) {
     const started = await post("models", { corpus: model, ...fields });
     clearEnded(byId("jobs"));
     if (!(await watchTraining(started, byId("jobs")))) return null;
     const catalog = await loadCatalog();
-    const isWanted = this.#names === names;
-    this.#offer(catalog, isWanted ? model : chooser.value);
-    if (isWanted) this.#showFields();
+    this.#offer(catalog, isWanted() ? model : chooser.value);
+    if (isWanted()) this.#showFields();
     return model;
   }
 

@@ -35,9 +35,9 @@ export function chosenColumns(columns, roles, found) {
   const { tier, ...fields } = chosen;
   const request = { ...fields, tiers: having("tier"), ...(tier && { category: null }) };
   if (found && columns.every(({ name, choice }) => name === choice)) {
-    const isAsFound = (role) => roles.every((each, at) => (each === role) === (found[at] === role));
-    const leftAlone = SPARSE_ROLES.filter((sparse) => sparse.roles.every(isAsFound));
-    for (const field of leftAlone.flatMap((sparse) => sparse.fields)) delete request[field];
+    const isUnseen = (role) => !roles.includes(role) && !found.includes(role);
+    const unseen = SPARSE_ROLES.filter((sparse) => sparse.roles.every(isUnseen));
+    for (const field of unseen.flatMap((sparse) => sparse.fields)) delete request[field];
   }
   return request;
 }

@@ -142,7 +142,7 @@ async function showWhatServes() {
   const before = shown;
   const now = await loadCatalog();
   const info = await get(`models/${reference(before)}`);
-  if (shown !== before) return;
+  if (!shown || reference(shown) !== reference(before)) return;
   [catalog, shown] = [now, now.models.require(reference(before))];
   showList();
   byId("model").firstChild.replaceWith(overview(shown, info));

@@ -24,7 +24,17 @@ function onKey(event) {
   else target.click();
 }
 
+/** Or the next shortcut would choose the option that starts with its letter. */
+function leaveOnceClicked(chooser) {
+  let isByKey = false;
+  for (const type of ["keydown", "pointerdown", "blur"]) {
+    chooser.addEventListener(type, () => (isByKey = type === "keydown"));
+  }
+  chooser.addEventListener("change", () => isByKey || chooser.blur());
+}
+
 export function listenForKeys() {
+  leaveOnceClicked(byId("corpus"));
   addEventListener("keydown", onKey);
   for (const type of ["focusin", "pointerdown"]) {
     addEventListener(type, ({ target }) => (wasTyping = target === field));

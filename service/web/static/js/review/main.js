@@ -259,10 +259,7 @@ byId("queues").addEventListener(
   "click",
   ({ target }) => target.value && change({ queue: target.value }),
 );
-byId("corpus").addEventListener("change", ({ target }) => {
-  target.blur(); // Or a shortcut would choose the corpus that starts with its letter.
-  change({ corpus: target.value });
-});
+byId("corpus").addEventListener("change", ({ target }) => change({ corpus: target.value }));
 addEventListener("pagehide", () => queue?.release());
 addEventListener("pageshow", ({ persisted }) => persisted && open());
 setInterval(() => document.hidden || working || queue?.keepHolds(), RENEW_HOLDS_MS);
