@@ -89,18 +89,18 @@ def label_names(labels: Iterable[Any]) -> list[str | None]:
 def _labels(column: list[Any]) -> list[Label | None]:
     rows = list(map(_categories_given, column))
     labels = [label_of(name or "" for name in label_names(row)) for row in rows]
-    given = [
-        [value if name else 0 for value, name in zip(row, names, strict=True)]
-        for row in rows
-        if any(names := label_names(row))
-    ]
-    if is_indicator_matrix(given):
+    given = [row for row in rows if any(label_names(row))]
+    if is_indicator_matrix(list(map(_with_gaps_as_zero, given))):
         raise ClassificoogleError(
             "bad_request",
             f"The labels mark each category with 0 or 1, as in {given[0]!r:.60}. List the names of "
             "those that apply instead. If these numbers are names, write them as strings.",
         )
     return labels
+
+
+def _with_gaps_as_zero(row: list[Any]) -> list[Any]:
+    return [value if name else 0 for value, name in zip(row, label_names(row), strict=True)]
 
 
 def _categories_given(value: Any) -> list[Any]:

@@ -63,6 +63,7 @@ def test_numbers_are_indicators_only_if_the_whole_column_is(pages):
     assert sorted(model.categories) == ["0", "1", "2"]
     assert "write them as strings" in refusal(pages[:3], [[0, 1], None, np.array([1, 1])])
     assert "write them as strings" in refusal(pages[:4], [[0, 1], np.nan, [1, None], [1, 1]])
+    assert "as in [0, None]" in refusal(pages[:4], [[0, None], [1, None]] * 2)
     padded = fit(pages, [[0, 1]] * 6 + [[2, None]] * 6 + [[3, None]] * 6)
     assert sorted(padded.categories) == ["0", "1", "2", "3"]
 
