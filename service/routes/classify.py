@@ -1,13 +1,12 @@
 """POST /classify and POST /classify/batch."""
 
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 
 import orjson
 from flask import Blueprint, Response
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page
-from classificoogle.fetching.fetcher import Fetched
 from classificoogle.methods.model import Model
 from classificoogle.reading.limits import MAX_PAGE_BYTES
 from classificoogle.reading.reader import read_page
@@ -22,6 +21,7 @@ from classificoogle.service.schemas.common import (
     Result,
     Upload,
 )
+from classificoogle.service.serving.background import Outcome
 from classificoogle.service.serving.state import Service, service
 from classificoogle.workflows.classifier import Classifier
 
@@ -100,15 +100,18 @@ def _classify_all(state: Service, batch: Batch, results: ResultList) -> None:
                 links[place] = page
         except ClassificoogleError as error:
             results[place] = _failure(entry, error)
+
+    def answer(place: int, got: Outcome) -> None:
+        try:
+            results[place] = _result(state, models[links[place].model], links[place], got)
+        except ClassificoogleError as error:
+            results[place] = _failure(orjson.loads(entries[place]), error)
+
     if links:
         urls = {place: page.url or "" for place, page in links.items()}
-        arriving = state.background.fetch_all("batch", urls, BATCH_FETCH_SECONDS, BATCH_FETCHES)
-        with state.waiting(), closing(arriving):
-            for place, got in arriving:
-                try:
-                    results[place] = _result(state, models[links[place].model], links[place], got)
-                except ClassificoogleError as error:
-                    results[place] = _failure(orjson.loads(entries[place]), error)
+        fetch_all = state.background.fetch_all
+        with state.waiting():
+            list(fetch_all("batch", urls, BATCH_FETCH_SECONDS, BATCH_FETCHES, answer))
 
 
 def _page(options: PageOptions, html: bytes | str | None, text: str | None) -> Page:
@@ -119,9 +122,7 @@ def _page(options: PageOptions, html: bytes | str | None, text: str | None) -> P
     return Page(html, text, options.url)
 
 
-def _result(
-    state: Service, model: Model, options: PageOptions, page: Page | Fetched | ClassificoogleError
-) -> Json:
+def _result(state: Service, model: Model, options: PageOptions, page: Page | Outcome) -> Json:
     classifier = Classifier(
         model,
         options.top,

@@ -9,7 +9,6 @@ from cachetools import TTLCache
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import as_html
 from classificoogle.domain.result import ModelVersion
-from classificoogle.fetching.fetcher import Fetched
 from classificoogle.methods.model import Model
 from classificoogle.runtime import settings
 from classificoogle.service.schemas.common import Fault
@@ -17,6 +16,7 @@ from classificoogle.service.search.brave import BRAVE_URL, Brave
 from classificoogle.service.search.provider import LAST_PAGE, Listing, Provider, checked_address
 from classificoogle.service.search.schemas import SearchResult, verdict
 from classificoogle.service.search.searxng import Searxng
+from classificoogle.service.serving.background import Outcome
 from classificoogle.service.serving.state import Service
 from classificoogle.workflows.classifier import Classifier
 
@@ -89,13 +89,15 @@ class WebSearch:
         for at, fields in enumerate(known):
             if fields:
                 yield at, results[at].model_copy(update=fields)
-        # Parsing happens here, in the request's thread, so that it holds up no fetch.
-        for at, got in self._state.background.fetch_all("search", urls, self._seconds, len(urls)):
-            yield at, results[at].model_copy(update=self._verdict(model, results[at], got))
 
-    def _verdict(
-        self, model: Model, result: SearchResult, got: Fetched | ClassificoogleError
-    ) -> Fields:
+        def classified(at: int, got: Outcome) -> SearchResult:
+            """It runs in the request's thread, so that it holds up no fetch."""
+            return results[at].model_copy(update=self._verdict(model, results[at], got))
+
+        background = self._state.background
+        yield from background.fetch_all("search", urls, self._seconds, len(urls), classified)
+
+    def _verdict(self, model: Model, result: SearchResult, got: Outcome) -> Fields:
         try:
             with self._state.reading_of(got):
                 fields = verdict(Classifier(model, top=1).classify(got), "page")

@@ -3,7 +3,7 @@
 import asyncio
 import threading
 import time
-from collections.abc import Coroutine, Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Coroutine, Generator, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, contextmanager, nullcontext
 from functools import partial
@@ -57,34 +57,46 @@ class Background:
         urls: Mapping[int, str],
         seconds: float,
         at_once: int,
-    ) -> Generator[tuple[int, Outcome], None, None]:
-        """Each outcome as it comes, until the time is up. Keep none beyond the next."""
+        use: Callable[[int, Outcome], T],
+    ) -> Generator[tuple[int, T], None, None]:
+        """What `use` makes of each outcome as it comes, until the time is up.
+
+        A page counts against the worker's memory until `use` returns, so nothing may keep it.
+        """
         deadline = time.monotonic() + seconds
         queued = iter(urls.items())
         running: dict[Future[Outcome], tuple[int, Future[None]]] = {}
 
-        def hand_over(arrived: Iterable[Future[Outcome]]) -> Iterator[tuple[int, Outcome]]:
-            for each in arrived:
-                yield running[each][0], each.result()
-                running.pop(each)[1].cancel()
+        def start(place: int, url: str) -> None:
+            outcome: Future[Outcome] = Future()
+            holding = self.submit(self._fetch_and_hold(url, outcome, self._places[kind]))
+            running[outcome] = place, holding
+
+        def hand_over() -> tuple[int, T]:
+            arrived = next(filter(Future.done, running))
+            place, holding = running.pop(arrived)
+            try:
+                return place, use(place, arrived.result())
+            finally:
+                holding.cancel()
 
         try:
             while (left := deadline - time.monotonic()) > 0:
                 for place, url in islice(queued, at_once - len(running)):
-                    outcome: Future[Outcome] = Future()
-                    holding = self.submit(self._fetch_and_hold(url, outcome, self._places[kind]))
-                    running[outcome] = place, holding
+                    start(place, url)
                 if not running:
                     return
-                yield from hand_over(list(wait(running, left, FIRST_COMPLETED).done)[:1])
+                if wait(running, left, FIRST_COMPLETED).done:
+                    yield hand_over()
             # What has arrived while the caller was busy is in time.
-            yield from hand_over([each for each in running if each.done()])
+            for _ in range(sum(map(Future.done, running))):
+                yield hand_over()
         finally:
             for _, holding in running.values():
                 holding.cancel()
         late = f"The page did not arrive within the request's {seconds} s. Try again."
         for place in (*(place for place, _ in running.values()), *dict(queued)):
-            yield place, ClassificoogleError("timeout", late)
+            yield place, use(place, ClassificoogleError("timeout", late))
 
     def close(self) -> None:
         self.submit(self._resources.aclose()).result(timeout=5)
@@ -104,6 +116,8 @@ class Background:
             async with place:
                 outcome.set_result(await self._fetch(url, outcome))
                 await self._loop.create_future()
+        except asyncio.CancelledError:
+            pass  # Its traceback would keep the page until the garbage collector's next full run.
         except Exception as error:
             outcome.set_exception(error)
         finally:
@@ -113,7 +127,9 @@ class Background:
         try:
             return await self._fetcher.fetch(url, arrived=partial(self._bytes.take, page))
         except ClassificoogleError as error:
-            return error
+            # The tracebacks hold what had arrived.
+            error.__cause__ = error.__context__ = None
+            return error.with_traceback(None)
 
     async def _read(self, html: str) -> Document:
         if len(html) > LARGE_PAGE_BYTES:

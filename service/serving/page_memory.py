@@ -26,7 +26,7 @@ class FetchedBytes:
     async def take(self, page: object, size: int) -> None:
         """Count what has just arrived, and wait until there is room for more."""
         self._held[page] = self._held.get(page, 0) + size
-        while self._must_wait(self._held[page]):
+        while self._must_wait(page):
             self._freed.clear()
             await self._freed.wait()
 
@@ -34,11 +34,13 @@ class FetchedBytes:
         if self._held.pop(page, None):
             self._freed.set()
 
-    def _must_wait(self, size: int) -> bool:
+    def _must_wait(self, page: object) -> bool:
+        size = self._held[page]
         if size <= _SMALL_PAGE_BYTES:
             return False
         # Large pages count in full only against each other, so a few that stall stop no usual one.
         most = math.inf if size > LARGE_PAGE_BYTES else LARGE_PAGE_BYTES
-        sizes = [min(each, most) for each in self._held.values()]
-        # The page that is furthest goes on regardless, or all might wait for each other's end.
-        return sum(sizes) > _MOST_FETCHED_BYTES and size < max(sizes)
+        if sum(min(each, most) for each in self._held.values()) <= _MOST_FETCHED_BYTES:
+            return False
+        # One goes on regardless, or all might wait for each other's end. Several may be as far.
+        return page is not max(self._held, key=self._held.__getitem__)
