@@ -155,7 +155,9 @@ def slow_clients(clients: Clients) -> Iterator[None]:
 
 def rounds_of(part: str | None, model: Model, sites: Sites) -> dict[str, list[Posts]]:
     if part == "links":
-        return {posts.name: [posts] for posts in kinds_of_link(sites)}
+        links = kinds_of_link(sites)
+        together = {"All of these": links, "With all kinds of body": links + kinds_of_body()}
+        return {posts.name: [posts] for posts in links} | together
     if part == "model":
         file = Posts("", 1, "/models/large/import", FILE, lambda: enlarged(model, 191 * 2**20))
         return {"A model of 191 MiB": [file]}
@@ -233,6 +235,7 @@ def kinds_of_link(sites: Sites) -> list[Posts]:
 
     return [
         posts("120 kB", 128, 32, padded(120_000)),
+        posts("1 MB", 128, 8, padded(1_000_000)),
         posts("10 MB", 16, 32, padded(10_000_000)),
         posts("the costliest page", 2, 8, SHAPES["deep unknown tags"].make(10_000_000)["html"]),
     ]

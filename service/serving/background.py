@@ -116,8 +116,6 @@ class Background:
             async with place:
                 outcome.set_result(await self._fetch(url, outcome))
                 await self._loop.create_future()
-        except asyncio.CancelledError:
-            pass  # Its traceback would keep the page until the garbage collector's next full run.
         except Exception as error:
             outcome.set_exception(error)
         finally:
