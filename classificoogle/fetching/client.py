@@ -172,16 +172,25 @@ async def _read(
             retry_after=retry_after(headers.get("Retry-After")),
         )
     content_type = headers.get("Content-Type")
-    body, size = bytearray(), limits.size
-    while location is None and len(body) <= size and (chunk := await response.content.readany()):
-        body += chunk
-        if inspect and len(body) >= _OPENING_BYTES and not response.content.at_eof():
-            inspect(bytes(body[:_OPENING_BYTES]), content_type)
-            inspect = None
-        if limits.arrived:
-            await limits.arrived(len(chunk))
-    refresh = headers.get("Refresh")
-    return Reply(status, bytes(body), content_type, location, refresh, response.cookies)
+    body = b"" if location else await _read_body(response.content, content_type, limits, inspect)
+    return Reply(status, body, content_type, location, headers.get("Refresh"), response.cookies)
+
+
+async def _read_body(
+    content: aiohttp.StreamReader, content_type: str | None, limits: Limits, inspect: Inspect | None
+) -> bytes:
+    body = bytearray()
+    try:
+        while len(body) <= limits.size and (chunk := await content.readany()):
+            body += chunk
+            if inspect and len(body) >= _OPENING_BYTES and not content.at_eof():
+                inspect(bytes(body[:_OPENING_BYTES]), content_type)
+                inspect = None
+            if limits.arrived:
+                await limits.arrived(len(chunk))
+        return bytes(body)
+    finally:
+        body.clear()  # The stream keeps its error, whose traceback keeps this frame.
 
 
 def _failure(url: URL, error: Exception, by_proxy: bool) -> FetchError:

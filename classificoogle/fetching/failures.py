@@ -39,3 +39,9 @@ def shown(url: object) -> str:
     """A URL at a length that suits a message."""
     text = str(url)
     return text if len(text) <= 200 else f"{text[:200]}..."
+
+
+def without_traceback(error: ClassificoogleError) -> ClassificoogleError:
+    """An error to keep. Its own traceback and its cause's hold what had arrived of the page."""
+    error.__cause__ = error.__context__ = None
+    return error.with_traceback(None)

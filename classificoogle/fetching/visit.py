@@ -11,7 +11,7 @@ from yarl import URL
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.fetching.client import Arrived, Client, Inspect, Limits, Reply
-from classificoogle.fetching.failures import FetchError, shown
+from classificoogle.fetching.failures import FetchError, shown, without_traceback
 from classificoogle.fetching.locations import next_url
 from classificoogle.fetching.markup import directions, has_own_text, join_frames
 from classificoogle.reading.decoding.encoding import decode, is_packed
@@ -158,7 +158,7 @@ class Visit:
             except ClassificoogleError as error:
                 if error.code in ("timeout", "too_large"):
                     raise
-                failures.append(error)
+                failures.append(without_traceback(error))
         if failures and not frames and not has_own_text(frameset):
             raise failures[0]
         return frames

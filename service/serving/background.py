@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Any, Literal, TypeVar
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.fetching.failures import without_traceback
 from classificoogle.fetching.fetcher import Fetched, Fetcher
 from classificoogle.fetching.visit import read_in_thread
 from classificoogle.reading.document import Document
@@ -72,8 +73,7 @@ class Background:
             holding = self.submit(self._fetch_and_hold(url, outcome, self._places[kind]))
             running[outcome] = place, holding
 
-        def hand_over() -> tuple[int, T]:
-            arrived = next(filter(Future.done, running))
+        def hand_over(arrived: Future[Outcome]) -> tuple[int, T]:
             place, holding = running.pop(arrived)
             try:
                 return place, use(place, arrived.result())
@@ -87,10 +87,11 @@ class Background:
                 if not running:
                     return
                 if wait(running, left, FIRST_COMPLETED).done:
-                    yield hand_over()
+                    yield hand_over(next(filter(Future.done, running)))
             # What has arrived while the caller was busy is in time.
-            for _ in range(sum(map(Future.done, running))):
-                yield hand_over()
+            in_time = [each for each in running if each.done()]
+            while in_time:
+                yield hand_over(in_time.pop(0))
         finally:
             for _, holding in running.values():
                 holding.cancel()
@@ -125,9 +126,7 @@ class Background:
         try:
             return await self._fetcher.fetch(url, arrived=partial(self._bytes.take, page))
         except ClassificoogleError as error:
-            # The tracebacks hold what had arrived.
-            error.__cause__ = error.__context__ = None
-            return error.with_traceback(None)
+            return without_traceback(error)
 
     async def _read(self, html: str) -> Document:
         if len(html) > LARGE_PAGE_BYTES:

@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import time
 import tracemalloc
 from contextlib import closing
 
@@ -29,10 +30,32 @@ def code_of(_, outcome):
     return getattr(outcome, "code", None)
 
 
-@pytest.mark.parametrize(("size", "code"), [(4 * MIB, None), (11 * MIB, "too_large")])
-def test_a_page_is_let_go_once_it_has_been_handed_over(allocated, size, code):
+def padded(size):
+    return f"{ROBOT}<!--{'a' * size}-->".encode()
+
+
+def cut_off():
+    head = b"HTTP/1.1 200 OK\r\nContent-Length: 9000000\r\n\r\n"
+    return {"/": Reply(head + padded(4 * MIB), raw=True)}
+
+
+def framed():
+    frameset = '<frameset><frame src="/gone"><frame src="/frame"></frameset>'
+    return {"/": frameset, "/frame": f"<p>{'robots ' * 100_000}"}
+
+
+@pytest.mark.parametrize(
+    ("routes", "code"),
+    [
+        pytest.param(lambda: {"/": Reply(padded(4 * MIB))}, None, id="whole"),
+        pytest.param(lambda: {"/": Reply(padded(11 * MIB))}, "too_large", id="too large"),
+        pytest.param(cut_off, "connection_error", id="cut off"),
+        pytest.param(framed, None, id="a frame missing"),
+    ],
+)
+def test_a_page_is_let_go_once_it_has_been_handed_over(allocated, routes, code):
     with Sites() as sites, closing(Background(allow_private=True)) as background:
-        url = sites.add({"/": Reply(f"{ROBOT}<!--{'a' * size}-->".encode())}).url()
+        url = sites.add(routes()).url()
 
         def codes(count):
             urls = dict.fromkeys(range(count), url)
@@ -41,7 +64,7 @@ def test_a_page_is_let_go_once_it_has_been_handed_over(allocated, size, code):
         codes(1)
         before = allocated()
         assert codes(6) == [code] * 6
-        wait_for(lambda: allocated() - before < size, 20)
+        wait_for(lambda: allocated() - before < 3 * MIB, 20)
 
 
 def test_a_batch_keeps_no_page_until_the_next_arrives(allocated):
@@ -75,3 +98,17 @@ def test_of_downloads_that_are_equally_far_one_goes_on():
         return counts
 
     assert asyncio.run(ends_before_and_after_a_page_is_freed()) == [1, 2]
+
+
+def test_a_late_page_takes_no_turn_from_one_that_was_in_time():
+    pauses = [3, 2]
+
+    def slowly(place, outcome):
+        time.sleep(pauses.pop(0) if pauses else 0)
+        return code_of(place, outcome)
+
+    with Sites() as sites, closing(Background(allow_private=True)) as background:
+        site = sites.add({"/0": Reply(ROBOT, delay=4), "*": ROBOT})
+        urls = {place: site.url(f"/{place}") for place in range(4)}
+        codes = dict(background.fetch_all("batch", urls, 3, 4, slowly))
+    assert [codes[place] for place in (1, 2, 3)] == [None] * 3
