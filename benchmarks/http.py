@@ -19,6 +19,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -97,10 +98,12 @@ def serve_peer(path: Path) -> None:
 
     peer = pickle.loads(path.read_bytes())
     app = Flask(__name__)
+    reading = threading.Lock()  # Threads that compete for the GIL would only slow it down.
 
     @app.post("/classify")
     def classify() -> dict[str, str]:
-        return {"category": peer.classify(request.get_data())}
+        with reading:
+            return {"category": peer.classify(request.get_data())}
 
     listener = hosting.listen("127.0.0.1", 0)
     print("Serving on", hosting.base_url(listener), file=sys.stderr, flush=True)

@@ -30,7 +30,7 @@ from classificoogle.workflows.testing import try_models
 # Enough for the search results of a small corpus to show the switch when its answer arrives.
 _PREDICTION_WAIT_SECONDS = 5
 _MODEL_FILE = {FILE_TYPE: BINARY}
-_MOST_MODEL_BYTES = 192 * 2**20  # Opened, a model takes nearly four times its file's size.
+_MOST_MODEL_BYTES = 192 * 2**20  # Importing takes about four times the file's size.
 
 blueprint = Blueprint("versions", __name__)
 
