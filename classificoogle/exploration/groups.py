@@ -38,6 +38,7 @@ def find_groups(subjects: Subjects, count: int | None, progress: Progress) -> li
     points = _smoothed(vectors, progress)
     progress("Grouping pages")
     places = _k_means(points, count or _fitting_count(points, vectors), _RESTARTS)
+    places = places[subjects.originals]
     members = [np.flatnonzero(places == each) for each in np.unique(places)]
     groups: list[Group] = []
     for rows in sorted(members, key=len, reverse=True):

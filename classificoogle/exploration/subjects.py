@@ -36,6 +36,8 @@ class Subjects(NamedTuple):
     pages: list[Page]
     # Shape (n_pages, n_dimensions), of unit length.
     vectors: Floats
+    # For each page, the row of the first that reads the same. Rounding may set their vectors apart.
+    originals: list[int]
     # tf.idf, shape (n_pages, n_terms).
     weights: Any
     terms: list[str]
@@ -63,7 +65,12 @@ def read_subjects(
             raise
         notes.append(f"Pages were compared by their words alone. {error.message}")
     outlines = [passage.page for passage in passages]
-    return Subjects(outlines, vectors, weights, terms, name, notes)
+    return Subjects(outlines, vectors, _originals(passages), weights, terms, name, notes)
+
+
+def _originals(passages: list[Passage]) -> list[int]:
+    first: dict[tuple[str, str], int] = {}
+    return [first.setdefault((each.words, each.excerpt), row) for row, each in enumerate(passages)]
 
 
 def _weigh(passages: list[Passage]) -> tuple[Any, list[str]]:

@@ -79,6 +79,14 @@ def test_the_number_of_groups_is_found_and_the_order_of_pages_does_not_matter():
     assert grouped(pages[::-1], None) == groups
 
 
+@pytest.mark.parametrize("different", [1, 2])
+def test_rounding_never_parts_the_copies_of_a_page(different, encoder):
+    texts = ["flour and an oven", "a mast and its sail"][:different]
+    for copies in range(4, 14):
+        pages = [Page(text=text, id=f"{text}{n}") for text in texts for n in range(copies)]
+        assert [len(each.pages) for each in grouped(pages, 4, encoder)] == [copies] * different
+
+
 @pytest.mark.parametrize("script", SCRIPTS)
 def test_other_scripts_are_grouped_and_named(script):
     space = " " if script == "Russian" else ""
