@@ -65,12 +65,13 @@ def read_subjects(
             raise
         notes.append(f"Pages were compared by their words alone. {error.message}")
     outlines = [passage.page for passage in passages]
-    return Subjects(outlines, vectors, _originals(passages), weights, terms, name, notes)
+    originals = _originals((each.words, each.excerpt if name else "") for each in passages)
+    return Subjects(outlines, vectors, originals, weights, terms, name, notes)
 
 
-def _originals(passages: list[Passage]) -> list[int]:
+def _originals(readings: Iterable[tuple[str, str]]) -> list[int]:
     first: dict[tuple[str, str], int] = {}
-    return [first.setdefault((each.words, each.excerpt), row) for row, each in enumerate(passages)]
+    return [first.setdefault(reading, row) for row, reading in enumerate(readings)]
 
 
 def _weigh(passages: list[Passage]) -> tuple[Any, list[str]]:

@@ -87,6 +87,12 @@ def test_rounding_never_parts_the_copies_of_a_page(different, encoder):
         assert [len(each.pages) for each in grouped(pages, 4, encoder)] == [copies] * different
 
 
+def test_without_an_encoder_pages_with_the_same_words_are_copies():
+    for copies in range(4, 14):
+        pages = [Page(text=f"flour and an oven {n}", id=str(n)) for n in range(copies)]
+        assert len(grouped(pages, 4)) == 1
+
+
 @pytest.mark.parametrize("script", SCRIPTS)
 def test_other_scripts_are_grouped_and_named(script):
     space = " " if script == "Russian" else ""
