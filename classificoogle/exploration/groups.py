@@ -33,7 +33,7 @@ class Group(NamedTuple):
 
 
 def find_groups(subjects: Subjects, count: int | None, progress: Progress) -> list[Group]:
-    """Largest first. Copies of one page cannot be parted, so there may be fewer than `count`."""
+    """Largest first. Pages that read the same stay together, so there may be fewer groups."""
     vectors = subjects.vectors
     points = _smoothed(vectors, progress)
     progress("Grouping pages")

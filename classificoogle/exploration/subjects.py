@@ -29,6 +29,8 @@ NO_ENCODER = "none"
 _MOST_TERMS, _DIMENSIONS = 50_000, 100
 _WORDS_BESIDE_MEANING = 0.5
 _EMBEDDED_AT_ONCE = 64
+# To which the weights of two pages are compared.
+_DECIMALS = 4
 
 
 class Subjects(NamedTuple):
@@ -65,12 +67,17 @@ def read_subjects(
             raise
         notes.append(f"Pages were compared by their words alone. {error.message}")
     outlines = [passage.page for passage in passages]
-    originals = _originals((each.words, each.excerpt if name else "") for each in passages)
+    originals = _originals(weights, [each.excerpt if name else "" for each in passages])
     return Subjects(outlines, vectors, originals, weights, terms, name, notes)
 
 
-def _originals(readings: Iterable[tuple[str, str]]) -> list[int]:
-    first: dict[tuple[str, str], int] = {}
+def _originals(weights: Any, embedded: list[str]) -> list[int]:
+    """Pages read the same if all that their vectors are made from is the same."""
+    readings = (
+        (terms.indices.tobytes(), terms.data.round(_DECIMALS).tobytes(), text)
+        for terms, text in zip(weights.sorted_indices(), embedded, strict=True)
+    )
+    first: dict[tuple[bytes, bytes, str], int] = {}
     return [first.setdefault(reading, row) for row, reading in enumerate(readings)]
 
 

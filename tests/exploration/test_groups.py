@@ -3,6 +3,7 @@
 import random
 import subprocess
 import sys
+from itertools import permutations
 
 import pytest
 from hypothesis import given, settings
@@ -87,10 +88,28 @@ def test_rounding_never_parts_the_copies_of_a_page(different, encoder):
         assert [len(each.pages) for each in grouped(pages, 4, encoder)] == [copies] * different
 
 
-def test_without_an_encoder_pages_with_the_same_words_are_copies():
-    for copies in range(4, 14):
-        pages = [Page(text=f"flour and an oven {n}", id=str(n)) for n in range(copies)]
-        assert len(grouped(pages, 4)) == 1
+ALIKE = {
+    "a number": [f"flour and an oven {n}" for n in range(14)],
+    "a word of its own": [f"Bake bread with flour in a hot oven. Code ab{n}" for n in range(14)],
+    "the order": [" ".join(words) for words in permutations(["flour", "oven", "yeast", "butter"])],
+    "the length": ["flour oven yeast " * n for n in range(1, 15)],
+}
+
+
+@pytest.mark.parametrize("count", [4, None])
+@pytest.mark.parametrize("difference", ALIKE)
+def test_without_an_encoder_pages_with_the_same_weights_stay_together(difference, count):
+    for size in range(4, 15):
+        pages = [Page(text=text, id=str(n)) for n, text in enumerate(ALIKE[difference][:size])]
+        assert len(grouped(pages, count)) == 1
+
+
+def test_only_an_encoder_parts_pages_that_share_no_word(encoder):
+    texts = ["flour yeast", "dough oven", "mast sail", "anchor harbour"]
+    groups = grouped([Page(text=text, id=text) for text in texts], 2, encoder)
+    found = sorted(sorted(page.id for page in each.pages) for each in groups)
+    by_meaning = [["anchor harbour", "mast sail"], ["dough oven", "flour yeast"]]
+    assert found == ([sorted(texts)] if encoder == NO_ENCODER else by_meaning)
 
 
 @pytest.mark.parametrize("script", SCRIPTS)

@@ -42,7 +42,7 @@ def discover_command(
 ) -> None:
     """Group a corpus's unlabelled pages by subject, and suggest a name for each group.
 
-    The same pages give the same groups. Without --accept, the corpus stays as it is.
+    On one machine, the same pages give the same groups. Only --accept changes the corpus.
     """
     import orjson
 
