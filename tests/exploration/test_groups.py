@@ -104,6 +104,15 @@ def test_without_an_encoder_pages_with_the_same_weights_stay_together(difference
         assert len(grouped(pages, count)) == 1
 
 
+def test_pages_read_the_same_if_their_terms_are_in_proportion():
+    words = "flour oven yeast butter dough sugar "
+    texts = [words * n for n in range(1, 15)] + [words + "flour " * 9]
+    pages = [clean(Page(text=text, id=f"{n:02}"))[0] for n, text in enumerate(texts)]
+    subjects = read_subjects(pages, silent, NO_ENCODER)
+    original = {page.id: row for page, row in zip(subjects.pages, subjects.originals, strict=True)}
+    assert [page.id for page in pages if original[page.id] != original["00"]] == ["14"]
+
+
 def test_only_an_encoder_parts_pages_that_share_no_word(encoder):
     texts = ["flour yeast", "dough oven", "mast sail", "anchor harbour"]
     groups = grouped([Page(text=text, id=text) for text in texts], 2, encoder)
