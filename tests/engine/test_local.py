@@ -31,6 +31,7 @@ def test_the_local_engine_from_first_use_to_restart(cli, tmp_path):
         assert url in run("engine", "status").stdout
         process = local.process()
         assert process.uids().real != 0
+        assert "-XX:G1HeapRegionSize=4m" in process.cmdline()
         listening = {c.laddr.ip for c in process.net_connections() if c.status == "LISTEN"}
         assert listening in ({"127.0.0.1"}, {"::ffff:127.0.0.1"})
 

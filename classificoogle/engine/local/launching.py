@@ -82,6 +82,10 @@ def _write_configuration(root: Path, folder: Path, settings: Mapping[str, str]) 
         if not any(word in line for word in unwanted)
     ]
     heap = number("ENGINE_HEAP_MB", 1024, minimum=256)
+    if heap < 8192:
+        # With the smaller regions that Java would choose, large pages are "humongous" objects,
+        # whose garbage fills the heap until the circuit breaker refuses requests.
+        options.append("-XX:G1HeapRegionSize=4m")
     files = {
         "jvm.options": "\n".join([*options, f"-Xms{heap}m", f"-Xmx{heap}m", ""]),
         "log4j2.properties": (defaults / "log4j2.properties").read_text(),
