@@ -1,5 +1,6 @@
-"""A proxy in front of the real engine refuses, loses and spoils bulk requests."""
+"""Bulk writes, through a proxy in front of the engine that refuses, loses and measures them."""
 
+import json
 import random
 import threading
 from itertools import count
@@ -7,16 +8,19 @@ from itertools import count
 import pytest
 
 from classificoogle import ClassificoogleError
+from classificoogle.domain.page import Page
 from classificoogle.engine import watched
 from classificoogle.engine.connection.bulk import Action, write_all
 from classificoogle.engine.connection.client import Engine
 from classificoogle.engine.connection.cluster import Cluster
 from classificoogle.engine.corpus.dataset import CorpusDataset
 from classificoogle.engine.corpus.store import Corpus
+from classificoogle.engine.corpus.updates import update_pages
 from classificoogle.reading.cleaning import page_key
 from tests.support.engine_proxy import EngineProxy, Reply, failure
 from tests.support.faults import assert_loaded
-from tests.support.indices import assert_annotated, make_index, topic_documents, versions
+from tests.support.indices import assert_annotated, make_index, sources, topic_documents, versions
+from tests.support.topics import stock, topic_pages
 
 BUSY = (429, "es_rejected_execution_exception", "the write queue is full")
 NO_SHARD = (503, "unavailable_shards_exception", "primary shard is not active")
@@ -139,3 +143,46 @@ def test_a_refused_result_fails_the_run_and_is_tried_again(engine, cli, proxy, m
     assert "(not_written)" in failed.stderr
     assert "1 annotated" in cli("annotate", model_file, index).stderr
     assert_annotated(engine, index, documents)
+
+
+MOST_HELD = 4_000_000
+
+
+def noise(seed):
+    return random.Random(seed).randbytes(300_000).hex()
+
+
+def held_by_each_bulk(proxy, documents):
+    sizes, held = {key: len(json.dumps(each)) for key, each in documents.items()}, []
+
+    def count(request):
+        if request.is_bulk:
+            heads = (head for line, _ in request.actions() for head in json.loads(line).values())
+            held.append(sum(sizes[head["_id"]] for head in heads))
+        return proxy.forward(request)
+
+    proxy.answer = count
+    return held
+
+
+def test_updates_are_batched_by_the_size_of_the_stored_pages(engine, cluster):
+    """A partial update makes the engine hold the whole document."""
+    large = [Page(f"<p>Page {n}<!-- {noise(n)} -->", id=f"large {n}") for n in range(20)]
+    stock(engine, "shop", [*topic_pages(40), *large])
+    documents = sources(engine, Corpus.open(engine, "shop").index)
+    with EngineProxy(cluster) as proxy:
+        held = held_by_each_bulk(proxy, documents)
+        corpus = Corpus.open(Engine(Cluster(proxy.url), engine.prefix), "shop")
+        update_pages(corpus, ((key, {"restored": True}) for key in documents))
+    assert max(held) < MOST_HELD < sum(held) / 2
+    assert len(held) < 6
+    assert corpus.count({"term": {"restored": True}}) == len(documents)
+
+
+def test_annotating_counts_a_large_field_that_it_does_not_read(engine, cluster, cli, model_file):
+    documents = {key: each | {"scan": noise(key)} for key, each in topic_documents(15).items()}
+    index = make_index(engine, "shop", documents, {"properties": {"scan": {"type": "binary"}}})
+    with EngineProxy(cluster) as proxy:
+        held = held_by_each_bulk(proxy, documents)
+        cli("annotate", model_file, index, env=proxy.env)
+    assert max(held) < MOST_HELD < sum(held) / 2
