@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from time import process_time
 from typing import Any
 
-from benchmarks.scratch import scratch_engine
+from benchmarks.support.engine import scratch_engine
 from classificoogle import ClassificoogleError, Model
 from classificoogle.domain.result import Result
 from classificoogle.engine.connection.client import Engine

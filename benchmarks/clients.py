@@ -39,7 +39,7 @@ from urllib.parse import urlsplit
 
 import numpy as np
 
-from benchmarks.scratch import scratch_engine
+from benchmarks.support.engine import scratch_engine
 from classificoogle import fit
 from classificoogle.engine.connection.cluster import Cluster
 from classificoogle.features.blocks.definitions import BLOCK_MASK

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
-from benchmarks.scratch import scratch_engine
+from benchmarks.support.engine import scratch_engine
 from classificoogle import ClassificoogleError, load_model
 from tests.support.cli import run_cli
 from tests.support.corpora import STARTER, records, shared_path

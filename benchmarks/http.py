@@ -27,7 +27,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchmarks import peers
+from benchmarks.support import peers
 from classificoogle.domain.page import Page
 from tests.support.centroids import site_of_record
 from tests.support.corpora import records

@@ -17,7 +17,7 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import normalized_mutual_info_score
 
 from benchmarks.accuracy import Record
-from benchmarks.scratch import scratch_engine
+from benchmarks.support.engine import scratch_engine
 from benchmarks.taxonomies import Bench, answers, page_of
 from classificoogle import Model
 from classificoogle.domain.labels import RANDOM, UNCERTAIN

@@ -1,6 +1,6 @@
 """Wall time, peak memory and disk of the real `load`, `train` and `annotate` commands, by size.
 
-Pages are generated (benchmarks/generated.py). `load` keeps variant 1 only. `train` includes
+Pages are generated (support/generated.py). `load` keeps variant 1 only. `train` includes
 classifying the corpus's pages ahead of time. `annotate` runs on an index of as many new pages,
 and "Right" is the share of those that it gives their category: proof that the model learned, and
 no measure of accuracy on real pages. Memory is the resident size of the command and its workers
@@ -23,8 +23,8 @@ from typing import NamedTuple
 
 import psutil
 
-from benchmarks.generated import generated_pages
-from benchmarks.scratch import scratch_engine
+from benchmarks.support.engine import scratch_engine
+from benchmarks.support.generated import generated_pages
 from classificoogle.engine.connection.bulk import Action, write_all
 from classificoogle.engine.connection.client import Engine
 

@@ -30,8 +30,8 @@ from typing import Any
 from selectolax.lexbor import LexborHTMLParser
 
 import classificoogle
-from benchmarks.peers import PEERS, RESILIPARSE, SOUP, train_peer
-from benchmarks.stages import stage_times
+from benchmarks.support.peers import PEERS, RESILIPARSE, SOUP, train_peer
+from benchmarks.support.stages import stage_times
 from classificoogle import ClassificoogleError, Model
 from classificoogle.methods.contract import Recipe
 from classificoogle.methods.registry import installed_methods

@@ -18,7 +18,7 @@ from statistics import fmean
 from time import perf_counter
 
 from benchmarks.accuracy import Record, fit
-from benchmarks.scratch import scratch_engine
+from benchmarks.support.engine import scratch_engine
 from classificoogle import Model
 from classificoogle.domain.labels import Labels, stored_label
 from classificoogle.domain.page import Page

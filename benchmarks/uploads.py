@@ -33,7 +33,7 @@ import psutil
 import requests
 
 from benchmarks.lists import HOSTS, starter_examples, write_links
-from benchmarks.scratch import scratch_engine
+from benchmarks.support.engine import scratch_engine
 from classificoogle.methods.registry import Choices
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.loading import load
