@@ -2,12 +2,13 @@
 
 import json
 import lzma
+import os
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-SHARED = ROOT.parent / "shared"
+SHARED = Path(os.environ.get("CLASSIFICOOGLE_TEST_SHARED", ROOT.parent / "shared"))
 STARTER = ROOT / "classificoogle/starter/pages"
 
 
