@@ -33,6 +33,9 @@ export function fillSelect(select, options, chosen) {
   if (options.some(([value]) => value === chosen)) select.value = chosen;
 }
 
+/** The content of a datalist. */
+export const optionsOf = (values) => [...values].map((value) => el("option", { value }));
+
 /** Say something to screen readers. */
 export function announce(message) {
   byId("announcer").textContent = message;

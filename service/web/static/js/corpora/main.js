@@ -3,7 +3,7 @@
 import { latest, post } from "../common/api.js";
 import { loadCatalog } from "../common/catalog.js";
 import { field, hint, nameFrom, nameInput } from "../common/controls.js";
-import { byId, el, fill } from "../common/dom.js";
+import { byId, el, fill, optionsOf } from "../common/dom.js";
 import { count, plural } from "../common/format.js";
 import { listJobs } from "../common/job-list.js";
 import { address, corpusAddress, currentParameters } from "../common/links.js";
@@ -52,7 +52,7 @@ function add(file) {
     about.textContent = known ? `They join its ${plural(known.pages, "page")}.` : "A new corpus.";
   };
   name.oninput();
-  const names = catalog.corpora.map(({ name: value }) => el("option", { value }));
+  const names = optionsOf(catalog.corpora.map((corpus) => corpus.name));
   const fields = [field("Corpus", name, about), el("datalist", { id: "corpus-names" }, names)];
   const purpose = {
     withLabels: true,

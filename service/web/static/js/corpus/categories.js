@@ -2,7 +2,7 @@
 
 import { post } from "../common/api.js";
 import { ask, field, hint } from "../common/controls.js";
-import { el } from "../common/dom.js";
+import { el, optionsOf } from "../common/dom.js";
 import { count, plural } from "../common/format.js";
 import { lineOf } from "../common/levels.js";
 import { address } from "../common/links.js";
@@ -19,7 +19,7 @@ function askToRename(corpus, old, names, onChanged) {
     list: "other-categories",
   });
   const others = names.filter((each) => each !== old);
-  const suggestions = others.map((value) => el("option", { value }));
+  const suggestions = optionsOf(others);
   const about = hint();
   const content = [
     field("New name, or the category to merge it into", name, about),

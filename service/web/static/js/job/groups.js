@@ -2,7 +2,7 @@
 
 import { get, post } from "../common/api.js";
 import { actionForm, checkbox, downloadButton, hint, tickBox } from "../common/controls.js";
-import { byId, el, fill } from "../common/dom.js";
+import { byId, el, fill, optionsOf } from "../common/dom.js";
 import { plural, sum } from "../common/format.js";
 import { goToJob, storedPageAddress } from "../common/links.js";
 import { recall, remember } from "../common/memory.js";
@@ -106,10 +106,7 @@ export async function groups({ id, corpus, result }, catalog) {
   }
   function suggest() {
     const names = new Set([...kept().map(({ name }) => name.value.trim()), ...categories]);
-    fill(
-      suggestions,
-      [...names].map((value) => el("option", { value })),
-    );
+    fill(suggestions, optionsOf(names));
   }
   async function act() {
     const named = kept().map(({ place, name }) => ({ group: place, name: name.value }));

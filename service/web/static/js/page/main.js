@@ -1,7 +1,7 @@
 // A stored page: its text, why it has its category, and a way to correct that.
 
 import { loadCatalog } from "../common/catalog.js";
-import { announce, byId, el, fill } from "../common/dom.js";
+import { announce, byId, el, fill, optionsOf } from "../common/dom.js";
 import { explanation, markedText } from "../common/explanation.js";
 import { inWords } from "../common/format.js";
 import { categoriesIn, labelText } from "../common/levels.js";
@@ -89,10 +89,7 @@ async function start() {
   showLabel(page);
 
   const known = knownCategories(corpus, model);
-  fill(
-    byId("categories"),
-    known.map((value) => el("option", { value })),
-  );
+  fill(byId("categories"), optionsOf(known));
   byId("relabel").hidden = false;
   byId("relabel").addEventListener("submit", (event) => {
     event.preventDefault();

@@ -2,7 +2,7 @@
 
 import { loadCatalog } from "../common/catalog.js";
 import { button } from "../common/controls.js";
-import { announce, byId, el, fill, fillSelect } from "../common/dom.js";
+import { announce, byId, fill, fillSelect, optionsOf } from "../common/dom.js";
 import { plural } from "../common/format.js";
 import { clearEnded, runningTrainings, watchTraining } from "../common/jobs.js";
 import { categoriesIn } from "../common/levels.js";
@@ -111,10 +111,7 @@ function enableAccept() {
 
 function offer(categories) {
   known = categories;
-  fill(
-    byId("categories"),
-    known.map((value) => el("option", { value })),
-  );
+  fill(byId("categories"), optionsOf(known));
 }
 
 function choose(category) {
