@@ -1,6 +1,7 @@
 """What holds for the options and paths of every command."""
 
 import json
+import re
 
 import click
 import pytest
@@ -88,3 +89,13 @@ def test_python_takes_no_url_for_a_folder_of_that_name(folder):
         with pytest.raises(ClassificoogleError) as caught:
             use("s3://bucket/a.model")
         assert caught.value.code == "not_local"
+
+
+@pytest.mark.parametrize("command", ["configure", "crawl", "evaluate", "fit", "load", "train"])
+def test_the_help_lists_every_option_once_and_the_papers_apart(command):
+    usual, papers = CliRunner().invoke(main, [command, "--help"]).output.split("paper's methods:")
+    listed = [re.findall(r"^  (?:-h, )?(--[\w-]+)", part, re.MULTILINE) for part in (usual, papers)]
+    taken = {param.opts[0] for path, param in PARAMETERS if path == [command]}
+    options = {name for name in taken if name.startswith("--")} | {"--help"}
+    assert sorted(listed[0] + listed[1]) == sorted(options)
+    assert set(listed[1]) == options & {"--index", "--similarity", "--variants", "--paper"}

@@ -9,6 +9,7 @@ import click
 
 from classificoogle.cli.console import say, with_flags, working
 from classificoogle.cli.options.common import strictness_option, workers_option
+from classificoogle.cli.options.sections import SectionedCommand
 from classificoogle.cli.options.sources import field_options, query_option
 from classificoogle.cli.summaries import reasons, say_examples
 from classificoogle.domain.page import by_reason
@@ -35,7 +36,7 @@ def _parse_slice(
     return int(match[1]), int(match[2])
 
 
-@click.command("annotate")
+@click.command("annotate", cls=SectionedCommand)
 @click.argument("model")
 @click.argument("index")
 @click.option(

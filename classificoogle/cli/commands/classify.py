@@ -13,6 +13,7 @@ import click
 from classificoogle.cli.console import counted, say, with_flags, working
 from classificoogle.cli.options.common import strictness_option, workers_option
 from classificoogle.cli.options.fetching import crawl_options
+from classificoogle.cli.options.sections import SectionedCommand, fetch_option
 from classificoogle.cli.options.sources import column_options
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.fetching.options import MOST_SITE_PAGES, CrawlOptions
@@ -29,7 +30,7 @@ _WORDS_SHOWN = 10
 _SHARDS_SHOWN = 10
 
 
-@click.command("classify")
+@click.command("classify", cls=SectionedCommand)
 @click.argument("model")
 @click.argument("inputs", metavar="[INPUT]...", nargs=-1)
 @click.option(
@@ -67,7 +68,7 @@ _SHARDS_SHOWN = 10
     metavar="N",
     help="In --output, give the N next best categories and their scores a column each.",
 )
-@click.option(
+@fetch_option(
     "--site-pages",
     type=click.IntRange(1, MOST_SITE_PAGES),
     default=1,

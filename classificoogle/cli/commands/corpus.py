@@ -7,6 +7,7 @@ import click
 
 from classificoogle.cli.console import counted, print_table, say, working
 from classificoogle.cli.options.common import variants_option
+from classificoogle.cli.options.sections import SectionedCommand
 from classificoogle.domain.labels import label_text
 
 
@@ -19,7 +20,7 @@ def _parse_weights(
         raise click.BadParameter("write it as TAG=NUMBER, such as title=8") from None
 
 
-@click.command("configure")
+@click.command("configure", cls=SectionedCommand)
 @click.argument("name", metavar="CORPUS")
 @click.option(
     "--weight",

@@ -8,6 +8,7 @@ import click
 from classificoogle.cli.console import counted, say, with_flags, working
 from classificoogle.cli.options.common import variants_option
 from classificoogle.cli.options.fetching import crawl_options
+from classificoogle.cli.options.sections import SectionedCommand, paper_option
 from classificoogle.cli.options.sources import PathOrGlob, labelled_column_options
 from classificoogle.cli.summaries import say_account, say_corpus, say_examples, say_relabelled
 from classificoogle.domain.labels import label_text, stored_label
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from classificoogle.workflows.crawling import CrawlReport
 
 
-@click.command("crawl")
+@click.command("crawl", cls=SectionedCommand)
 @click.argument("corpus")
 @click.argument(
     "links",
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="A file that gives each category its directory paths.",
 )
-@click.option("--paper", is_flag=True, help="Use the paper's ten categories.")
+@paper_option("--paper", is_flag=True, help="Use the paper's ten categories.")
 @click.option(
     "--per-category", type=click.IntRange(1), metavar="N", help="Draw N links of each category."
 )

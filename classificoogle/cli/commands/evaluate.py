@@ -6,16 +6,17 @@ import click
 
 from classificoogle.cli.console import print_table, say, working
 from classificoogle.cli.options.methods import method_options
+from classificoogle.cli.options.sections import SectionedCommand, paper_option
 
 if TYPE_CHECKING:
     from classificoogle.evaluation.findings import Findings
     from classificoogle.methods.registry import Choices
 
 
-@click.command("evaluate")
+@click.command("evaluate", cls=SectionedCommand)
 @click.argument("corpus")
 @method_options(default="all installed")
-@click.option(
+@paper_option(
     "--paper",
     is_flag=True,
     help="Print the paper's Tables 2 to 5: both kinds of centroid on all six variants. "

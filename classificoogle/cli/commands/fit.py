@@ -5,6 +5,7 @@ import click
 
 from classificoogle.cli.console import say, working
 from classificoogle.cli.options.methods import method_options
+from classificoogle.cli.options.sections import SectionedCommand
 from classificoogle.cli.options.sources import NO_SOURCE, source_options
 from classificoogle.cli.summaries import say_account, say_examples, say_model
 
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from classificoogle.workflows.sources import Files, Index
 
 
-@click.command("fit")
+@click.command("fit", cls=SectionedCommand)
 @click.option(
     "--output",
     required=True,

@@ -5,6 +5,7 @@ import click
 
 from classificoogle.cli.console import say, working
 from classificoogle.cli.options.common import variants_option
+from classificoogle.cli.options.sections import SectionedCommand
 from classificoogle.cli.options.sources import NO_SOURCE, source_options
 from classificoogle.cli.summaries import (
     reasons,
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from classificoogle.workflows.sources import Files, Index
 
 
-@click.command("load")
+@click.command("load", cls=SectionedCommand)
 @click.argument("corpus")
 @source_options
 @variants_option

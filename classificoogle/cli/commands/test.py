@@ -7,6 +7,7 @@ import click
 
 from classificoogle.cli.console import print_table, say, working
 from classificoogle.cli.options.common import strictness_option
+from classificoogle.cli.options.sections import SectionedCommand
 from classificoogle.cli.options.sources import labelled_column_options
 from classificoogle.cli.summaries import say_account
 from classificoogle.domain.labels import category_name
@@ -32,7 +33,7 @@ def _parse_target(ctx: click.Context, param: click.Parameter, value: str | None)
     raise click.BadParameter("write it as CATEGORY=P with P above 0 and at most 1, as in Shop=0.95")
 
 
-@click.command("test")
+@click.command("test", cls=SectionedCommand)
 @click.argument("models", metavar="MODEL [MODEL]", nargs=-1, required=True)
 @click.option(
     "--on",

@@ -6,6 +6,7 @@ import click
 
 from classificoogle.cli.console import say, working
 from classificoogle.cli.options.methods import method_options
+from classificoogle.cli.options.sections import SectionedCommand
 from classificoogle.cli.summaries import say_model
 
 if TYPE_CHECKING:
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from classificoogle.workflows.training import Trained
 
 
-@click.command("train")
+@click.command("train", cls=SectionedCommand)
 @click.argument("corpus")
 @method_options(default="the active version's, else linear")
 @click.option("--name", metavar="MODEL", help="The model's name.  [default: the corpus's]")

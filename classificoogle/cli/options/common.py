@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from classificoogle.cli.options.sections import paper_option
 from classificoogle.domain.names import VARIANTS
 
 Command = Callable[..., Any]
@@ -64,7 +65,7 @@ def _parse_variants(
     return named
 
 
-variants_option = click.option(
+variants_option = paper_option(
     "--variants",
     metavar="LIST",
     callback=_parse_variants,

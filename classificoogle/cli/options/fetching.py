@@ -3,6 +3,7 @@
 import click
 
 from classificoogle.cli.options.common import bundle, finite
+from classificoogle.cli.options.sections import fetch_option
 from classificoogle.fetching.options import CrawlOptions
 
 _LIMITS: dict[str, tuple[click.IntRange | click.FloatRange, str]] = {
@@ -16,14 +17,14 @@ _LIMITS: dict[str, tuple[click.IntRange | click.FloatRange, str]] = {
 crawl_options = bundle(
     "crawling",
     CrawlOptions,
-    allow_private=click.option(
+    allow_private=fetch_option(
         "--allow-private-urls",
         "allow_private",
         is_flag=True,
         help="Also fetch from loopback, private and other non-public addresses.",
     ),
     **{
-        name: click.option(
+        name: fetch_option(
             f"--{name.replace('_', '-')}",
             type=kind,
             metavar="N" if isinstance(kind, click.IntRange) else "SECONDS",

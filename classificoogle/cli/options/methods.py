@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from classificoogle.cli.options.common import Command, bundle
+from classificoogle.cli.options.sections import paper_option
 from classificoogle.domain.names import GENERAL_TOPICS, SIMILARITIES, VARIANTS
 
 if TYPE_CHECKING:
@@ -26,16 +27,10 @@ class _MethodChoice(click.Choice[str]):
 
         return tuple(methods())
 
-    def to_info_dict(self) -> Any:
-        return click.Choice(self.choices).to_info_dict()
-
 
 class _CategoriesFile(click.Path):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         return Path(value) if value == GENERAL_TOPICS else super().convert(value, param, ctx)
-
-    def to_info_dict(self) -> Any:
-        return {**super().to_info_dict(), "param_type": "Path"}
 
 
 def _choices(categories: Path | None, **named: str | None) -> "Choices":
@@ -52,12 +47,12 @@ def method_options(default: str) -> Callable[[Command], Command]:
         method=click.option(
             "--method", type=_MethodChoice(), help=f"How to learn.  [default: {default}]"
         ),
-        index=click.option(
+        index=paper_option(
             "--index",
             type=click.Choice(VARIANTS),
             help="The paper's index variant; alone, it implies --method centroid.  [default: 1]",
         ),
-        similarity=click.option(
+        similarity=paper_option(
             "--similarity",
             type=click.Choice(SIMILARITIES),
             help="How a page is compared with a centroid; dot is the paper's rule.  "

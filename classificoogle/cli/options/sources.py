@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from classificoogle.cli.options.common import bundle
+from classificoogle.cli.options.sections import file_option, index_option
 
 NO_SOURCE = "Name at least one SOURCE, or else --from-index INDEX."
 
@@ -47,18 +48,18 @@ def _fields(**chosen: Any) -> object:
 
 _COLUMN_OPTIONS = dict(
     {
-        f"{role}_column": click.option(f"--{role}-column", metavar="COLUMN", help=text)
+        f"{role}_column": file_option(f"--{role}-column", metavar="COLUMN", help=text)
         for role, text in _COLUMNS.items()
     },
-    sheet=click.option(
+    sheet=file_option(
         "--sheet", metavar="SHEET", help="The sheet of a workbook: its name or number."
     ),
-    encoding=click.option(
+    encoding=file_option(
         "--encoding",
         metavar="NAME",
         help="The encoding of a CSV or JSON Lines file, such as cp1250, if the guess is wrong.",
     ),
-    missing=click.option(
+    missing=file_option(
         "--missing",
         metavar="TEXT",
         help="The text that stands for no value; '' for none.  "
@@ -66,26 +67,26 @@ _COLUMN_OPTIONS = dict(
     ),
 )
 _LABEL_OPTIONS = {
-    "tier_column": click.option(
+    "tier_column": file_option(
         "--tier-column",
         metavar="COLUMN",
         multiple=True,
         help="A column for one level of the category. Repeat it, from the top level down.  "
         "[default: Tier 1, Tier 2...]",
     ),
-    "category_separator": click.option(
+    "category_separator": file_option(
         "--category-separator",
         metavar="TEXT",
         help="What parts several categories in one cell, such as ';'.",
     ),
-    "multi_label": click.option(
+    "multi_label": file_option(
         "--multi-label",
         is_flag=True,
         help="A page that is in several rows or folders gets the categories of all.",
     ),
 }
 _FOLDER_OPTIONS = {
-    "nested_folders": click.option(
+    "nested_folders": file_option(
         "--nested-folders",
         is_flag=True,
         help="Subfolders are levels: Sports/Hockey holds the category 'Sports > Hockey'.",
@@ -100,13 +101,13 @@ field_options = bundle(
     "fields",
     _fields,
     **{
-        f"{role}_field": click.option(
+        f"{role}_field": index_option(
             f"--{role}-field", metavar="PATH", multiple=role == "text", help=text
         )
         for role, text in _FIELDS.items()
     },
 )
-query_option = click.option(
+query_option = index_option(
     "--query",
     metavar="Q",
     help="Only the index's documents that match this query string, or this query in JSON.",
@@ -132,10 +133,6 @@ def _source(sources: Sequence[Path], from_index: str | None, **how: Any) -> obje
 
 
 class PathOrGlob(click.Path):
-    def to_info_dict(self) -> Any:
-        """It takes all that a path does, so it describes itself as one."""
-        return {**super().to_info_dict(), "param_type": "Path"}
-
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         from classificoogle.indexer.sources.shards import matches
 
@@ -151,13 +148,13 @@ source_options = bundle(
         nargs=-1,
         type=PathOrGlob(exists=True, allow_dash=True, path_type=Path),
     ),
-    labels=click.option(
+    labels=file_option(
         "--labels",
         type=click.Path(exists=True, path_type=Path),
         help="A list of URLs and categories, for the pages of a WARC file.",
     ),
     columns=labelled_column_options,
-    from_index=click.option(
+    from_index=index_option(
         "--from-index",
         metavar="INDEX",
         help="Take the pages from your own index or alias, on the cluster in "
