@@ -8,7 +8,12 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import some_of
 from classificoogle.domain.page import Page
 from classificoogle.indexer.outputs.table import Layout, giving_way
-from classificoogle.indexer.sources.columns import CONTENT_NAMES, NAMES, is_text_name, plain_name
+from classificoogle.indexer.sources.records.columns import (
+    CONTENT_NAMES,
+    NAMES,
+    is_text_name,
+    plain_name,
+)
 from classificoogle.methods.model import Options
 from classificoogle.reading.containers import page_of
 from classificoogle.reading.limits import MAX_PAGE_BYTES, check_size

@@ -15,7 +15,7 @@ from classificoogle.engine.corpus.documents import content_fields, record_fields
 from classificoogle.engine.corpus.relabelling import catch_up
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.corpus.variants import ensure_variants, variant_actions, variant_texts
-from classificoogle.indexer.sources.account import Account
+from classificoogle.indexer.sources.summary import Account
 from classificoogle.reading.cleaning import FirstRecords, clean
 from classificoogle.reading.document import Document
 

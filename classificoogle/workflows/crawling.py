@@ -16,10 +16,10 @@ from classificoogle.indexer.crawler.corpus import CrawlSummary, crawl_corpus
 from classificoogle.indexer.crawler.links import Links
 from classificoogle.indexer.load import ID_TAKEN
 from classificoogle.indexer.sources import Columns, read_links
-from classificoogle.indexer.sources.account import Account
 from classificoogle.indexer.sources.directories import sample_per_category
 from classificoogle.indexer.sources.splits import in_split, splits_of_sources
 from classificoogle.indexer.sources.streams import File
+from classificoogle.indexer.sources.summary import Account
 from classificoogle.workflows.context import Context
 
 

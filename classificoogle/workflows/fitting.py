@@ -48,7 +48,7 @@ def fit_source(
     context: Context, source: "Files | Index", choices: Choices, output: Path
 ) -> FitReport:
     """Write a model file, whose stem names the model."""
-    from classificoogle.indexer.sources.account import Account
+    from classificoogle.indexer.sources.summary import Account
     from classificoogle.workflows.sources import check_output, read_source
 
     check_output(output, source)

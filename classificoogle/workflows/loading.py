@@ -15,7 +15,7 @@ from classificoogle.engine.corpus.store import CorpusSummary
 from classificoogle.engine.corpus.variants import create_corpus
 from classificoogle.indexer.load import load_pages
 from classificoogle.indexer.loader import LoadSummary
-from classificoogle.indexer.sources.account import Account
+from classificoogle.indexer.sources.summary import Account
 from classificoogle.runtime.files import atomic_write
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.sources import Files, Index, check_output, read_source

@@ -11,11 +11,11 @@ from classificoogle.engine.external.fields import Fields
 from classificoogle.engine.external.index import ExternalIndex, connect_to_source, parse_query
 from classificoogle.indexer.outputs.overlap import check_apart
 from classificoogle.indexer.sources import Columns, read_pages
-from classificoogle.indexer.sources.account import Account
 from classificoogle.indexer.sources.index import read_index
-from classificoogle.indexer.sources.repeats import with_labels_added_up
+from classificoogle.indexer.sources.records.repeats import with_labels_added_up
 from classificoogle.indexer.sources.splits import in_split, splits_of_sources
 from classificoogle.indexer.sources.streams import File
+from classificoogle.indexer.sources.summary import Account
 from classificoogle.runtime.files import check_writable
 
 

@@ -13,7 +13,7 @@ from classificoogle.evaluation.estimate import how_picked
 from classificoogle.evaluation.precision import Target
 from classificoogle.evaluation.renaming import Renaming
 from classificoogle.evaluation.scorecard import Scorecard, score_models
-from classificoogle.indexer.sources.account import Account
+from classificoogle.indexer.sources.summary import Account
 from classificoogle.methods.model import Model
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.sources import Files, read_source

@@ -12,8 +12,8 @@ from classificoogle.domain.levels import tiers_of
 from classificoogle.domain.page import Page
 from classificoogle.indexer.outputs.writers import Names
 from classificoogle.indexer.sources.arrow_rows import Batch
-from classificoogle.indexer.sources.columns import plain_name
 from classificoogle.indexer.sources.records import Record
+from classificoogle.indexer.sources.records.columns import plain_name
 
 RESULT_COLUMNS = ("category", "confidence", "uncertain", "final_url", "error")
 # It follows the extras, since programs rely on the places of the columns before it.

@@ -16,7 +16,7 @@ import orjson
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import cell_text, label_text
-from classificoogle.indexer.sources.tables.rows import FORMULA_SIGNS, Hyperlink
+from classificoogle.indexer.sources.records.tables import FORMULA_SIGNS, Hyperlink
 
 # Excel's limits.
 SHEET_ROWS = 1_048_576

@@ -14,11 +14,11 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import MAX_CATEGORY_LENGTH, category_name, cell_text
 from classificoogle.domain.levels import path_of
 from classificoogle.domain.names import GENERAL_TOPICS
-from classificoogle.indexer.sources.columns import Columns, find_tiers, plain_name
 from classificoogle.indexer.sources.formats.delimited import TABLE_SUFFIXES, delimited_rows
+from classificoogle.indexer.sources.formats.registry import format_of
 from classificoogle.indexer.sources.formats.unsupported import Unsupported
 from classificoogle.indexer.sources.formats.workbook import Workbook, first_sheet
-from classificoogle.indexer.sources.registry import format_of
+from classificoogle.indexer.sources.records.columns import Columns, find_tiers, plain_name
 from classificoogle.indexer.sources.streams import Source, open_source
 from classificoogle.indexer.sources.text import CODE_FENCE, read_lines, storable
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import MAX_CATEGORY_LENGTH, Label, label_of
 from classificoogle.domain.page import Page, Skip
-from classificoogle.indexer.sources.registry import Directory, Naming
+from classificoogle.indexer.sources.formats.registry import Directory, Naming
 from classificoogle.indexer.sources.streams import DamagedSourceError
 
 PAPER_CATEGORIES: dict[str, list[str]] = {

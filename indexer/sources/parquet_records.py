@@ -12,11 +12,16 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import visible
 from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.arrow_rows import Batch, Row, values_of
-from classificoogle.indexer.sources.columns import NAMES, Columns, plain_name
-from classificoogle.indexer.sources.objects import Object, read_objects
 from classificoogle.indexer.sources.parquet_files import ParquetFile
-from classificoogle.indexer.sources.records import Record, Use, UsedColumns, to_page
-from classificoogle.indexer.sources.registry import ReadOptions
+from classificoogle.indexer.sources.records.columns import NAMES, Columns, plain_name
+from classificoogle.indexer.sources.records.objects import Object, read_objects
+from classificoogle.indexer.sources.records.record import (
+    ReadOptions,
+    Record,
+    Use,
+    UsedColumns,
+    to_page,
+)
 from classificoogle.reading.decoding.encoding import Utf8
 
 _FIELDS = ("html", "text", "url", "id")

@@ -9,15 +9,14 @@ from typing import Literal, NamedTuple
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import cell_text, label_text
 from classificoogle.domain.page import Page, Skip
-from classificoogle.indexer.sources.account import unheard
-from classificoogle.indexer.sources.columns import CHOOSABLE, Columns
 from classificoogle.indexer.sources.formats.jsonl import JsonLines
+from classificoogle.indexer.sources.formats.registry import format_of
 from classificoogle.indexer.sources.formats.workbook import Workbook, sheet_titles
-from classificoogle.indexer.sources.records import Record, Use
-from classificoogle.indexer.sources.registry import ReadOptions, format_of
+from classificoogle.indexer.sources.records.columns import CHOOSABLE, Columns
+from classificoogle.indexer.sources.records.header import numbered
+from classificoogle.indexer.sources.records.record import ReadOptions, Record, Use, unheard
+from classificoogle.indexer.sources.records.whole_numbers import with_whole_numbers
 from classificoogle.indexer.sources.streams import File, open_source
-from classificoogle.indexer.sources.tables.header import numbered
-from classificoogle.indexer.sources.whole_numbers import with_whole_numbers
 from classificoogle.reading.cleaning import digest_of
 from classificoogle.reading.decoding.encoding import decode, encode
 

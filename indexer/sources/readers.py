@@ -8,17 +8,18 @@ from pathlib import Path
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page, Skip
-from classificoogle.indexer.sources.account import Account
-from classificoogle.indexer.sources.block_lists import is_block_list, read_block_list
-from classificoogle.indexer.sources.columns import Columns
 from classificoogle.indexer.sources.directories import Chooser, narrowed, read_directory
 from classificoogle.indexer.sources.formats import parquet
+from classificoogle.indexer.sources.formats.block_list import is_block_list, read_block_list
 from classificoogle.indexer.sources.formats.curlie import is_curlie_folder, read_curlie
 from classificoogle.indexer.sources.formats.folder import read_folder
 from classificoogle.indexer.sources.formats.page import file_record
-from classificoogle.indexer.sources.records import Record, Use, looks_like_url
-from classificoogle.indexer.sources.registry import Format, ReadOptions, format_of, wrong_kind
-from classificoogle.indexer.sources.repeats import with_labels_added_up
+from classificoogle.indexer.sources.formats.registry import Format, format_of, wrong_kind
+from classificoogle.indexer.sources.records.columns import Columns
+from classificoogle.indexer.sources.records.record import ReadOptions, Record, Use, looks_like_url
+from classificoogle.indexer.sources.records.repeats import with_labels_added_up
+from classificoogle.indexer.sources.records.url_labels import UrlLabels
+from classificoogle.indexer.sources.records.whole_numbers import with_whole_numbers
 from classificoogle.indexer.sources.shards import (
     Shard,
     Shards,
@@ -38,8 +39,7 @@ from classificoogle.indexer.sources.streams import (
     open_source,
     printable,
 )
-from classificoogle.indexer.sources.url_labels import UrlLabels
-from classificoogle.indexer.sources.whole_numbers import with_whole_numbers
+from classificoogle.indexer.sources.summary import Account
 from classificoogle.runtime.files import check_local
 
 _UNCHOSEN = Columns()

@@ -12,7 +12,6 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from classificoogle.domain.page import Page, Skip
-from classificoogle.indexer.sources.columns import NAMES, Columns, plain_name
 from classificoogle.indexer.sources.formats import parquet
 from classificoogle.indexer.sources.formats.folder import (
     is_notice,
@@ -20,7 +19,8 @@ from classificoogle.indexer.sources.formats.folder import (
     is_shard_name,
     walk,
 )
-from classificoogle.indexer.sources.records import Record, Unread, Use, to_page
+from classificoogle.indexer.sources.records.columns import NAMES, Columns, plain_name
+from classificoogle.indexer.sources.records.record import Record, Unread, Use, to_page
 from classificoogle.indexer.sources.streams import printable, suffix_of
 from classificoogle.indexer.sources.table_formats import refuse_table_files
 

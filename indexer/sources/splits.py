@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 from classificoogle.domain.labels import SPLITS
 from classificoogle.domain.page import Page, Skip
-from classificoogle.indexer.sources.account import Note
-from classificoogle.indexer.sources.records import Record
+from classificoogle.indexer.sources.records.record import Note, Record
 from classificoogle.indexer.sources.streams import File
 
 HELD_OUT = "Records held out as test pages, by the name of their file or folder"

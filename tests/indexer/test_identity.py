@@ -14,7 +14,7 @@ from classificoogle.indexer.crawler.corpus import crawl_corpus
 from classificoogle.indexer.crawler.links import Links
 from classificoogle.indexer.dataset import MemoryDataset
 from classificoogle.indexer.load import load_pages
-from classificoogle.indexer.sources.repeats import with_labels_added_up
+from classificoogle.indexer.sources.records.repeats import with_labels_added_up
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.loading import load
 from classificoogle.workflows.review import give_feedback

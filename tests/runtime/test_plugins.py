@@ -15,8 +15,8 @@ from tests.support.corpora import ROOT, STARTER
 
 MODEL = ROOT / "tests/released/1.0.0/linear.model"
 TOY_FORMAT = """
-from classificoogle.indexer.sources.records import Record, to_page
-from classificoogle.indexer.sources.registry import Format, Match
+from classificoogle.indexer.sources.records.record import Record, to_page
+from classificoogle.indexer.sources.formats.registry import Format, Match
 
 
 class Toy(Format):

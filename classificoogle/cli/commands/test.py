@@ -67,7 +67,7 @@ def test_command(
     and otherwise all. A model's training pages and their near copies are left out. A page that
     fails counts as wrong.
     """
-    from classificoogle.indexer.sources.account import Account
+    from classificoogle.indexer.sources.summary import Account
     from classificoogle.workflows.context import is_model_file
     from classificoogle.workflows.sources import Files
     from classificoogle.workflows.testing import try_models

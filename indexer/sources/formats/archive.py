@@ -8,7 +8,6 @@ from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page, Skip
-from classificoogle.indexer.sources.account import ASSETS
 from classificoogle.indexer.sources.formats.folder import (
     category_of,
     holds_assets,
@@ -19,14 +18,9 @@ from classificoogle.indexer.sources.formats.folder import (
     read_saved_page,
 )
 from classificoogle.indexer.sources.formats.page import PAGE_SUFFIXES, file_record
-from classificoogle.indexer.sources.records import Record, Use
-from classificoogle.indexer.sources.registry import (
-    Format,
-    Match,
-    ReadOptions,
-    format_of,
-    wrong_kind,
-)
+from classificoogle.indexer.sources.formats.registry import Format, Match, format_of, wrong_kind
+from classificoogle.indexer.sources.formats.zips import check_member
+from classificoogle.indexer.sources.records.record import ASSETS, ReadOptions, Record, Use
 from classificoogle.indexer.sources.splits import (
     Parts,
     in_split,
@@ -37,7 +31,6 @@ from classificoogle.indexer.sources.splits import (
 )
 from classificoogle.indexer.sources.streams import Source, damaged, unpacked
 from classificoogle.indexer.sources.table_formats import refuse_packed_table
-from classificoogle.indexer.sources.zips import check_member
 
 # The name of a zip's first member stands at byte 30. These tell an office document.
 _OFFICE = re.compile(

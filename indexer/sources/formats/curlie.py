@@ -10,14 +10,14 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.formats.page import PAGE_SUFFIXES
-from classificoogle.indexer.sources.registry import (
+from classificoogle.indexer.sources.formats.registry import (
     Directory,
     Format,
     Match,
     Naming,
-    ReadOptions,
     wrong_kind,
 )
+from classificoogle.indexer.sources.records.record import ReadOptions
 from classificoogle.indexer.sources.streams import Source, damaged, open_source, printable
 
 _CATEGORIES = "-s.tsv"

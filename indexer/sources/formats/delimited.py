@@ -8,13 +8,13 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from classificoogle.domain.page import Page
-from classificoogle.indexer.sources.columns import Columns
 from classificoogle.indexer.sources.formats.page import file_record
-from classificoogle.indexer.sources.records import Record, Use, looks_like_url
-from classificoogle.indexer.sources.registry import Format, Match, ReadOptions
+from classificoogle.indexer.sources.formats.registry import Format, Match
+from classificoogle.indexer.sources.records.columns import Columns
+from classificoogle.indexer.sources.records.header import MAX_TITLE_ROWS, NoTableError, header_score
+from classificoogle.indexer.sources.records.record import ReadOptions, Record, Use, looks_like_url
+from classificoogle.indexer.sources.records.tables import Row, read_table
 from classificoogle.indexer.sources.streams import HEAD_BYTES, DamagedSourceError, Source, damaged
-from classificoogle.indexer.sources.tables.header import MAX_TITLE_ROWS, NoTableError, header_score
-from classificoogle.indexer.sources.tables.rows import Row, read_table
 from classificoogle.indexer.sources.text import MAX_RECORD_CHARACTERS, head_text, read_lines
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab")

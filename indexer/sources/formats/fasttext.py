@@ -4,9 +4,15 @@ import re
 from collections.abc import Iterator
 
 from classificoogle.domain.page import Skip
-from classificoogle.indexer.sources.contents import holds_markup
-from classificoogle.indexer.sources.records import Record, Use, looks_like_url, to_page
-from classificoogle.indexer.sources.registry import Format, Match, ReadOptions
+from classificoogle.indexer.sources.formats.registry import Format, Match
+from classificoogle.indexer.sources.records.contents import holds_markup
+from classificoogle.indexer.sources.records.record import (
+    ReadOptions,
+    Record,
+    Use,
+    looks_like_url,
+    to_page,
+)
 from classificoogle.indexer.sources.streams import Source
 from classificoogle.indexer.sources.text import opening, read_lines
 

@@ -10,7 +10,6 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import category_name
 from classificoogle.domain.levels import path_of
 from classificoogle.domain.page import Page, Skip
-from classificoogle.indexer.sources.account import ASSETS, Note, unheard
 from classificoogle.indexer.sources.formats import parquet
 from classificoogle.indexer.sources.formats.page import (
     PAGE_SUFFIXES,
@@ -18,6 +17,7 @@ from classificoogle.indexer.sources.formats.page import (
     is_markup,
     read_single_page,
 )
+from classificoogle.indexer.sources.records.record import ASSETS, Note, unheard
 from classificoogle.indexer.sources.splits import (
     Parts,
     Split,

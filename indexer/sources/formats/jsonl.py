@@ -10,10 +10,9 @@ import orjson
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Skip
-from classificoogle.indexer.sources.account import REMARKS
-from classificoogle.indexer.sources.objects import Object, read_objects
-from classificoogle.indexer.sources.records import Record
-from classificoogle.indexer.sources.registry import Format, Match, ReadOptions
+from classificoogle.indexer.sources.formats.registry import Format, Match
+from classificoogle.indexer.sources.records.objects import Object, read_objects
+from classificoogle.indexer.sources.records.record import REMARKS, ReadOptions, Record
 from classificoogle.indexer.sources.streams import Source
 from classificoogle.indexer.sources.text import (
     CODE_FENCE,

@@ -11,14 +11,15 @@ from typing import NoReturn
 
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page, Skip
-from classificoogle.indexer.sources.registry import (
+from classificoogle.indexer.sources.formats.registry import (
     Directory,
     Format,
     Match,
     Naming,
-    ReadOptions,
     wrong_kind,
 )
+from classificoogle.indexer.sources.formats.tags import unescaped
+from classificoogle.indexer.sources.records.record import ReadOptions
 from classificoogle.indexer.sources.streams import (
     DamagedSourceError,
     File,
@@ -26,7 +27,6 @@ from classificoogle.indexer.sources.streams import (
     damaged,
     open_source,
 )
-from classificoogle.indexer.sources.tags import unescaped
 from classificoogle.indexer.sources.text import opening, read_chunks
 
 _OPENING = re.compile(r"(?:<[?!][^>]*+>\s*+)*+<(?:RDF\b|Topic\s+r:id|ExternalPage\b)")

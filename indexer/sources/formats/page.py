@@ -6,8 +6,8 @@ from pathlib import Path
 
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page, Skip
-from classificoogle.indexer.sources.records import Record, Use, record_of
-from classificoogle.indexer.sources.registry import Format, Match, ReadOptions, wrong_kind
+from classificoogle.indexer.sources.formats.registry import Format, Match, wrong_kind
+from classificoogle.indexer.sources.records.record import ReadOptions, Record, Use, record_of
 from classificoogle.indexer.sources.streams import Source
 from classificoogle.indexer.sources.text import MAX_RECORD_CHARACTERS, opening
 from classificoogle.reading.decoding.responses import is_mhtml

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.indexer.sources.arrow_rows import Batch
-from classificoogle.indexer.sources.columns import Columns
 from classificoogle.indexer.sources.formats.page import PAGE_SUFFIXES
-from classificoogle.indexer.sources.records import Record
-from classificoogle.indexer.sources.registry import Format, Match, ReadOptions
+from classificoogle.indexer.sources.formats.registry import Format, Match
+from classificoogle.indexer.sources.records.columns import Columns
+from classificoogle.indexer.sources.records.record import ReadOptions, Record
 from classificoogle.indexer.sources.streams import Source, open_source
 from classificoogle.indexer.sources.table_formats import refuse_table_files
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.indexer.sources.records import Record, Use, to_page
-from classificoogle.indexer.sources.registry import Format, Match, ReadOptions, wrong_kind
+from classificoogle.indexer.sources.formats.registry import Format, Match, wrong_kind
+from classificoogle.indexer.sources.formats.tags import read_tags
+from classificoogle.indexer.sources.records.record import ReadOptions, Record, Use, to_page
 from classificoogle.indexer.sources.streams import Source, damaged
-from classificoogle.indexer.sources.tags import read_tags
 from classificoogle.indexer.sources.text import opening
 
 _OPENING = re.compile(

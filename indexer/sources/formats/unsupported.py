@@ -4,7 +4,8 @@ from typing import NoReturn
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.indexer.sources.formats.page import PAGE_SUFFIXES
-from classificoogle.indexer.sources.registry import Format, Match, ReadOptions
+from classificoogle.indexer.sources.formats.registry import Format, Match
+from classificoogle.indexer.sources.records.record import ReadOptions
 from classificoogle.indexer.sources.streams import Source
 
 _REMEDIES = {

@@ -13,8 +13,8 @@ import brotli
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.formats.page import is_markup
-from classificoogle.indexer.sources.records import Record, Use, record_of
-from classificoogle.indexer.sources.registry import Format, Match, ReadOptions, wrong_kind
+from classificoogle.indexer.sources.formats.registry import Format, Match, wrong_kind
+from classificoogle.indexer.sources.records.record import ReadOptions, Record, Use, record_of
 from classificoogle.indexer.sources.streams import Source
 from classificoogle.reading.decoding.encoding import decode, is_packed
 from classificoogle.reading.limits import MAX_PAGE_BYTES, check_size

@@ -12,15 +12,14 @@ from zipfile import BadZipFile, ZipFile
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import cell_text
-from classificoogle.indexer.sources.account import Note, unheard
 from classificoogle.indexer.sources.formats.page import PAGE_SUFFIXES
-from classificoogle.indexer.sources.records import Record
-from classificoogle.indexer.sources.registry import Format, Match, ReadOptions
+from classificoogle.indexer.sources.formats.registry import Format, Match
+from classificoogle.indexer.sources.formats.zips import check_member
+from classificoogle.indexer.sources.records.header import NoTableError
+from classificoogle.indexer.sources.records.record import Note, ReadOptions, Record, unheard
+from classificoogle.indexer.sources.records.tables import Hyperlink, Row, read_table
 from classificoogle.indexer.sources.streams import Source, damaged, printable
-from classificoogle.indexer.sources.tables.header import NoTableError
-from classificoogle.indexer.sources.tables.rows import Hyperlink, Row, read_table
 from classificoogle.indexer.sources.text import storable
-from classificoogle.indexer.sources.zips import check_member
 
 _MAIN = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
 _RELATION = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import naming_notes
 from classificoogle.indexer.sources import Columns, read_links, read_pages, read_records
-from classificoogle.indexer.sources.account import Account
 from classificoogle.indexer.sources.directories import read_categories
+from classificoogle.indexer.sources.summary import Account
 from tests.support.corpora import records
 from tests.support.sources import brief, write_workbook
 

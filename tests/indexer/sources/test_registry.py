@@ -1,6 +1,6 @@
 import pytest
 
-from classificoogle.indexer.sources.registry import format_of
+from classificoogle.indexer.sources.formats.registry import format_of
 from classificoogle.indexer.sources.streams import open_source
 
 

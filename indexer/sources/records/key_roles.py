@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, Literal
 
-from classificoogle.indexer.sources.columns import CONTENT_NAMES, is_text_name, plain_name
-from classificoogle.indexer.sources.contents import holds_markup, is_content, may_be_page
+from classificoogle.indexer.sources.records.columns import CONTENT_NAMES, is_text_name, plain_name
+from classificoogle.indexer.sources.records.contents import holds_markup, is_content, may_be_page
 
 # An "unnamed" key may hold the pages, and the user must say.
 Role = Literal["html", "text", "url", "unnamed"]

@@ -11,8 +11,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import Label, categories_in, label_of, whole_number
 from classificoogle.domain.levels import path_of, tiers_of
 from classificoogle.domain.page import Page
-from classificoogle.indexer.sources.account import Note
-from classificoogle.indexer.sources.records import Record
+from classificoogle.indexer.sources.records.record import Note, Record
 
 _WHOLE = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.0)?")
 _RECORDS_AHEAD, _CHARACTERS_AHEAD = 1000, 16_000_000

@@ -8,18 +8,25 @@ from typing import Any
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Skip
-from classificoogle.indexer.sources.account import FRACTIONS, Note, unheard
-from classificoogle.indexer.sources.columns import (
+from classificoogle.indexer.sources.records.columns import (
     NAMES,
     Columns,
     category_names,
     find_tiers,
     plain_name,
 )
-from classificoogle.indexer.sources.contents import holds_markup, is_document, unnamed_pages
-from classificoogle.indexer.sources.key_roles import KeyRoles, leaves, text_of
-from classificoogle.indexer.sources.label_cells import Tiers, floats_in
-from classificoogle.indexer.sources.records import Record, Use, UsedColumns, to_page
+from classificoogle.indexer.sources.records.contents import holds_markup, is_document, unnamed_pages
+from classificoogle.indexer.sources.records.key_roles import KeyRoles, leaves, text_of
+from classificoogle.indexer.sources.records.labels import Tiers, floats_in
+from classificoogle.indexer.sources.records.record import (
+    FRACTIONS,
+    Note,
+    Record,
+    Use,
+    UsedColumns,
+    to_page,
+    unheard,
+)
 from classificoogle.indexer.sources.streams import DamagedSourceError
 
 # Of an exported corpus. From 2 on, a category may be a list.

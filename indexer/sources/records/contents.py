@@ -3,7 +3,7 @@
 import re
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.indexer.sources.columns import plain_name
+from classificoogle.indexer.sources.records.columns import plain_name
 
 _DOCUMENT = re.compile(r"<(?:!doctype|html|head|body|title)\b", re.I)
 # Markup, or a saved HTTP response that holds some.

@@ -8,12 +8,7 @@ from typing import Any, NamedTuple
 
 from classificoogle.domain.labels import MISSING_MARKS, cell_text, missing_marks
 from classificoogle.domain.page import Page, Skip
-from classificoogle.indexer.sources.account import FRACTIONS, REMARKS
-from classificoogle.indexer.sources.label_cells import Tiers
-from classificoogle.indexer.sources.records import Record, Use, UsedColumns, looks_like_url, to_page
-from classificoogle.indexer.sources.registry import ReadOptions
-from classificoogle.indexer.sources.streams import DamagedSourceError
-from classificoogle.indexer.sources.tables.header import (
+from classificoogle.indexer.sources.records.header import (
     MAX_TITLE_ROWS,
     ColumnMap,
     find_columns,
@@ -22,6 +17,18 @@ from classificoogle.indexer.sources.tables.header import (
     is_new_header,
     numbered,
 )
+from classificoogle.indexer.sources.records.labels import Tiers
+from classificoogle.indexer.sources.records.record import (
+    FRACTIONS,
+    REMARKS,
+    ReadOptions,
+    Record,
+    Use,
+    UsedColumns,
+    looks_like_url,
+    to_page,
+)
+from classificoogle.indexer.sources.streams import DamagedSourceError
 from classificoogle.indexer.sources.text import CODE_FENCE
 
 # What a spreadsheet takes for the start of a formula. In CSV, an apostrophe before it says "text".

@@ -1,17 +1,13 @@
 """What a file format must provide, and telling which of those in `formats` a source has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from enum import IntEnum, auto
 from functools import cache
-from types import MappingProxyType
-from typing import NamedTuple
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page, Skip
-from classificoogle.indexer.sources.account import Note, unheard
-from classificoogle.indexer.sources.columns import Columns
-from classificoogle.indexer.sources.records import Record, Use
+from classificoogle.indexer.sources.records.record import ReadOptions, Record
 from classificoogle.indexer.sources.streams import Source
 from classificoogle.runtime.plugins import discover
 
@@ -31,16 +27,6 @@ class Match(IntEnum):
     CONTENT = auto()  # The text opens in this format's syntax.
     KIND = auto()  # The magic number of a container such as zip, or of what cannot be read.
     SIGNATURE = auto()  # The magic number of this very format.
-
-
-class ReadOptions(NamedTuple):
-    columns: Columns
-    use: Use
-    # Told of each redirect that the source records: from which URL, and to which.
-    on_redirect: Callable[[str, str], None] | None = None
-    note: Note = unheard
-    # The columns that a shard's folders stand for.
-    partition: Mapping[str, str | None] = MappingProxyType({})
 
 
 class Format(ABC):

@@ -1,11 +1,12 @@
 """From the fields of a row or a JSON object to a page."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from enum import Enum, auto
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from classificoogle.domain.errors import ClassificoogleError
@@ -17,8 +18,8 @@ from classificoogle.domain.labels import (
     visible,
 )
 from classificoogle.domain.page import Page, Skip
-from classificoogle.indexer.sources.columns import plain_name
-from classificoogle.indexer.sources.label_cells import Tiers, read_label
+from classificoogle.indexer.sources.records.columns import Columns, plain_name
+from classificoogle.indexer.sources.records.labels import Tiers, read_label
 from classificoogle.indexer.sources.text import unicode_encoding
 from classificoogle.reading.decoding.encoding import Utf8, decode
 from classificoogle.reading.decoding.guessing import guess_encoding
@@ -46,6 +47,30 @@ class Use(Enum):
     LOAD = auto()  # Content, with any labels.
     CRAWL = auto()  # A URL, with any labels.
     CLASSIFY = auto()  # Content or else a URL. Labels do not matter.
+
+
+REMARKS = "Remarks passed over"
+FRACTIONS = (
+    "Categories stored as fractions, of which 1.1 and 1.10 are the same unless they are text"
+)
+ASSETS = "Folders passed over, which hold the images and frames of a saved page"
+
+# Is told what gives no record, or is not read as typed, and where that stands.
+Note = Callable[[str, str], None]
+
+
+def unheard(what: str, origin: str) -> None:
+    pass
+
+
+class ReadOptions(NamedTuple):
+    columns: Columns
+    use: Use
+    # Told of each redirect that the source records: from which URL, and to which.
+    on_redirect: Callable[[str, str], None] | None = None
+    note: Note = unheard
+    # The columns that a shard's folders stand for.
+    partition: Mapping[str, str | None] = MappingProxyType({})
 
 
 class UsedColumns(NamedTuple):

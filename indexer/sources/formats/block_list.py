@@ -4,11 +4,9 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from classificoogle.indexer.sources.account import REMARKS
 from classificoogle.indexer.sources.formats.folder import category_of, is_hidden
 from classificoogle.indexer.sources.formats.page import PAGE_SUFFIXES
-from classificoogle.indexer.sources.records import Record, to_page
-from classificoogle.indexer.sources.registry import ReadOptions
+from classificoogle.indexer.sources.records.record import REMARKS, ReadOptions, Record, to_page
 from classificoogle.indexer.sources.streams import open_source, printable
 from classificoogle.indexer.sources.text import read_lines
 

@@ -1,26 +1,12 @@
 """What was read from each source: how many records, by which columns, and what was passed over."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page, Skip
-from classificoogle.indexer.sources.records import Record, Unread, UsedColumns
-
-REMARKS = "Remarks passed over"
-FRACTIONS = (
-    "Categories stored as fractions, of which 1.1 and 1.10 are the same unless they are text"
-)
-ASSETS = "Folders passed over, which hold the images and frames of a saved page"
-
-# Is told what gives no record, or is not read as typed, and where that stands.
-Note = Callable[[str, str], None]
-
-
-def unheard(what: str, origin: str) -> None:
-    pass
-
+from classificoogle.indexer.sources.records.record import Record, Unread, UsedColumns
 
 _ORDER = ("html", "text", "url", "category", "tiers", "id", "site", "split")
 _SOURCES_SHOWN, _NAMES_SHOWN = 10, 10

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.indexer.sources.columns import (
+from classificoogle.indexer.sources.records.columns import (
     CHOOSABLE,
     CONTENT_NAMES,
     NAMES,
@@ -16,14 +16,14 @@ from classificoogle.indexer.sources.columns import (
     is_text_name,
     plain_name,
 )
-from classificoogle.indexer.sources.contents import (
+from classificoogle.indexer.sources.records.contents import (
     holds_markup,
     is_content,
     is_document,
     may_be_page,
     unnamed_pages,
 )
-from classificoogle.indexer.sources.records import Use, looks_like_url
+from classificoogle.indexer.sources.records.record import Use, looks_like_url
 
 _NUMBER = re.compile(r"#?(\d{1,9})")
 _FIGURE = re.compile(r"[-+$€£]?\d[\d\s.,:/-]*%?")

@@ -1,1 +1,0 @@
-"""What all tables share, in whatever format: rows, a header and columns."""
