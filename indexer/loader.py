@@ -15,7 +15,7 @@ from classificoogle.engine.corpus.documents import content_fields, record_fields
 from classificoogle.engine.corpus.relabelling import catch_up
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.corpus.variants import ensure_variants, variant_actions, variant_texts
-from classificoogle.indexer.sources.summary import Account
+from classificoogle.indexer.sources.summary import SourceSummary
 from classificoogle.reading.cleaning import FirstRecords, clean
 from classificoogle.reading.document import Document
 
@@ -43,7 +43,7 @@ class LoadSummary:
     conflicts: Skips = field(default_factory=Skips)
     # Pages that were stored, but not in the way that their record would suggest.
     # A report has its lines, and a job stores only what is shown.
-    surprises: Account = field(default_factory=Account, repr=False)
+    surprises: SourceSummary = field(default_factory=SourceSummary, repr=False)
 
 
 class Ready(NamedTuple):

@@ -19,7 +19,7 @@ def reasons(skipped: Skips) -> str:
     return f"{skipped.counts.total():,} skipped{which}"
 
 
-def say_account(lines: list[str]) -> None:
+def say_source_summary(lines: list[str]) -> None:
     for line in lines:
         say(line)
 

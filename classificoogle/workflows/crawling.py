@@ -19,7 +19,7 @@ from classificoogle.indexer.sources import Columns, read_links
 from classificoogle.indexer.sources.directories import sample_per_category
 from classificoogle.indexer.sources.splits import in_split, splits_of_sources
 from classificoogle.indexer.sources.streams import File
-from classificoogle.indexer.sources.summary import Account
+from classificoogle.indexer.sources.summary import SourceSummary
 from classificoogle.workflows.context import Context
 
 
@@ -41,7 +41,7 @@ class CrawlReport(NamedTuple):
     # Links whose category the corpus has given another name.
     renamed: int
     # Of what was read, unless `on_read` has been told.
-    account: list[str]
+    source_summary: list[str]
 
 
 def crawl(
@@ -59,10 +59,10 @@ def crawl(
     `on_skip` gets each of those, and in the end each link that gave no usable page.
     """
     check_name(corpus, "corpus")
-    account = Account()
+    source_summary = SourceSummary()
     [split] = splits_of_sources([source.path], with_neighbours=True)
-    read = read_links(source.path, source.columns, source.categories, account)
-    listed = (in_split(link, split, account.note) for link in read)
+    read = read_links(source.path, source.columns, source.categories, source_summary)
+    listed = (in_split(link, split, source_summary.note) for link in read)
     entries = counting(listed, context.progress, "Reading links")
     if source.per_category:
         entries = sample_per_category(entries, source.per_category, source.seed)
@@ -73,7 +73,7 @@ def crawl(
             if on_skip:
                 on_skip(skip)
         if on_read:
-            on_read(account.lines, skipped)
+            on_read(source_summary.lines, skipped)
         if not links.count():
             raise ClassificoogleError(
                 "no_pages", "There is no link to crawl. A list needs a URL in each row."
@@ -84,8 +84,8 @@ def crawl(
             if on_skip and (origin := links.origin_of(failure.url)):
                 on_skip(Skip(origin, failure.outcome, failure.message or "", failure.url))
     nothing = ClassificoogleError("no_pages", "No link gave a usable page.")
-    error = account.failure or (None if STORED in summary.outcomes else nothing)
-    lines = [] if on_read else account.lines
+    error = source_summary.failure or (None if STORED in summary.outcomes else nothing)
+    lines = [] if on_read else source_summary.lines
     if links.ids_taken:
         lines.append(f"{ID_TAKEN}: {links.ids_taken:,}.")
     return CrawlReport(summary, target.summary(), error, summary.renamed, lines)

@@ -39,7 +39,7 @@ class FitReport(NamedTuple):
     info: ModelInfo
     skipped: Skips
     # What was read from each source, and what was passed over.
-    account: list[str]
+    source_summary: list[str]
     # Why the model may lack pages that it was meant to have.
     error: ClassificoogleError | None
 
@@ -48,21 +48,21 @@ def fit_source(
     context: Context, source: "Files | Index", choices: Choices, output: Path
 ) -> FitReport:
     """Write a model file, whose stem names the model."""
-    from classificoogle.indexer.sources.summary import Account
+    from classificoogle.indexer.sources.summary import SourceSummary
     from classificoogle.workflows.sources import check_output, read_source
 
     check_output(output, source)
-    account = Account()
-    records = read_source(source, context.progress, may_start_engine=False, account=account)
+    summary = SourceSummary()
+    records = read_source(source, context.progress, may_start_engine=False, summary=summary)
     name = re.sub(r"[^a-z0-9_-]+", "-", output.stem.lower()).strip("-_")[:MAX_NAME_LENGTH]
     try:
         model, skipped = fit_records(context, records, choices, name or "model")
     except ClassificoogleError as error:
         if error.code not in _TOO_FEW:
             raise
-        raise ClassificoogleError(error.code, "\n".join([error.message, *account.lines])) from None
+        raise ClassificoogleError(error.code, "\n".join([error.message, *summary.lines])) from None
     model.save(output)
-    return FitReport(model.info, skipped, account.lines, account.failure)
+    return FitReport(model.info, skipped, summary.lines, summary.failure)
 
 
 def fit_records(

@@ -15,7 +15,7 @@ from classificoogle.engine.corpus.store import CorpusSummary
 from classificoogle.engine.corpus.variants import create_corpus
 from classificoogle.indexer.load import load_pages
 from classificoogle.indexer.loader import LoadSummary
-from classificoogle.indexer.sources.summary import Account
+from classificoogle.indexer.sources.summary import SourceSummary
 from classificoogle.runtime.files import atomic_write
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.sources import Files, Index, check_output, read_source
@@ -27,7 +27,7 @@ class LoadReport(NamedTuple):
     # Why the load counts as failed, though it ran to its end.
     error: ClassificoogleError | None
     # What was read from each source, and what was passed over.
-    account: list[str]
+    source_summary: list[str]
 
 
 def load(
@@ -42,13 +42,13 @@ def load(
     if isinstance(skipped, Path):
         check_output(skipped, source)
     failures: list[ClassificoogleError] = []
-    account = Account()
+    source_summary = SourceSummary()
     pages = read_source(
         source,
         context.progress,
         may_start_engine=True,
         on_failure=failures.append,
-        account=account,
+        summary=source_summary,
         with_neighbours=True,
     )
     nothing = ClassificoogleError(
@@ -68,7 +68,9 @@ def load(
         corpus = create_corpus(context.engine, name, variants)
         loaded = load_pages(corpus, chain([first], pages), context.progress, on_skip)
     error = None if loaded.added or loaded.updated else nothing
-    failures += filter(None, [account.failure])
+    failures += filter(None, [source_summary.failure])
     if failures:
         error = ClassificoogleError(failures[0].code, "\n".join(map(str, failures)))
-    return LoadReport(loaded, corpus.summary(), error, account.lines + loaded.surprises.lines)
+    return LoadReport(
+        loaded, corpus.summary(), error, source_summary.lines + loaded.surprises.lines
+    )

@@ -15,7 +15,7 @@ from classificoogle.indexer.sources.index import read_index
 from classificoogle.indexer.sources.records.repeats import with_labels_added_up
 from classificoogle.indexer.sources.splits import in_split, splits_of_sources
 from classificoogle.indexer.sources.streams import File
-from classificoogle.indexer.sources.summary import Account
+from classificoogle.indexer.sources.summary import SourceSummary
 from classificoogle.runtime.files import check_writable
 
 
@@ -45,7 +45,7 @@ def read_source(
     progress: Progress,
     may_start_engine: bool,
     on_failure: Callable[[ClassificoogleError], None] | None = None,
-    account: Account | None = None,
+    summary: SourceSummary | None = None,
     with_neighbours: bool = False,
 ) -> Iterator[Page | Skip]:
     """With `on_failure`, a file that cannot be read does not hold up the others.
@@ -56,21 +56,21 @@ def read_source(
         query, engine = parse_query(source.query), connect_to_source(progress, may_start_engine)
         yield from read_index(ExternalIndex(engine, source.name), query, source.fields)
     else:
-        records = _read_files(source, on_failure, account or Account(), with_neighbours)
+        records = _read_files(source, on_failure, summary or SourceSummary(), with_neighbours)
         yield from with_labels_added_up(records) if source.columns.multi_label else records
 
 
 def _read_files(
     source: Files,
     on_failure: Callable[[ClassificoogleError], None] | None,
-    account: Account,
+    summary: SourceSummary,
     with_neighbours: bool,
 ) -> Iterator[Page | Skip]:
     splits = splits_of_sources(source.paths, with_neighbours)
     for path, split in zip(source.paths, splits, strict=True):
         try:
-            for entry in read_pages(path, source.columns, source.labels, account):
-                yield in_split(entry, split, account.note)
+            for entry in read_pages(path, source.columns, source.labels, summary):
+                yield in_split(entry, split, summary.note)
         except ClassificoogleError as error:
             if on_failure is None:
                 raise

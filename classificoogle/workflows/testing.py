@@ -13,7 +13,7 @@ from classificoogle.evaluation.estimate import how_picked
 from classificoogle.evaluation.precision import Target
 from classificoogle.evaluation.renaming import Renaming
 from classificoogle.evaluation.scorecard import Scorecard, score_models
-from classificoogle.indexer.sources.summary import Account
+from classificoogle.indexer.sources.summary import SourceSummary
 from classificoogle.methods.model import Model
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.sources import Files, read_source
@@ -26,7 +26,7 @@ def try_models(
     target: Target | None = None,
     strictness: float | None = None,
     workers: int | None = None,
-    account: Account | None = None,
+    summary: SourceSummary | None = None,
     has_engine: bool = False,
 ) -> Scorecard:
     """A `source` that is a string names a corpus. Any other starts no engine.
@@ -44,7 +44,7 @@ def try_models(
         renaming=_renaming(context, models, source, has_engine),
     )
     if isinstance(source, Files):
-        records = read_source(source, context.progress, may_start_engine=False, account=account)
+        records = read_source(source, context.progress, may_start_engine=False, summary=summary)
         return score(models, records)
     if isinstance(source, list):
         return score(models, source)

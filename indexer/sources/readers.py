@@ -39,7 +39,7 @@ from classificoogle.indexer.sources.streams import (
     open_source,
     printable,
 )
-from classificoogle.indexer.sources.summary import Account
+from classificoogle.indexer.sources.summary import SourceSummary
 from classificoogle.runtime.files import check_local
 
 _UNCHOSEN = Columns()
@@ -56,17 +56,17 @@ def read_pages(
     path: File,
     columns: Columns = _UNCHOSEN,
     labels: Path | None = None,
-    account: Account | None = None,
+    summary: SourceSummary | None = None,
 ) -> Iterator[Page | Skip]:
     """The pages of a file, a folder, or standard input ("-").
 
     `labels` is a list of URLs, whose category, site and split go to the pages with those URLs.
     """
-    account = account or Account()
+    summary = summary or SourceSummary()
     if labels is None:
-        options = ReadOptions(columns, Use.LOAD, note=account.note)
-        return _entries(path, _read(path, options), options, account)
-    return _labelled_pages(path, columns, Path(labels), account)
+        options = ReadOptions(columns, Use.LOAD, note=summary.note)
+        return _entries(path, _read(path, options), options, summary)
+    return _labelled_pages(path, columns, Path(labels), summary)
 
 
 def read_records(path: File, columns: Columns = _UNCHOSEN) -> Iterator[Record]:
@@ -78,21 +78,21 @@ def read_links(
     path: File,
     columns: Columns = _UNCHOSEN,
     categories: Mapping[str, Sequence[str]] | None = None,
-    account: Account | None = None,
+    summary: SourceSummary | None = None,
 ) -> Iterator[Page | Skip]:
     """The links of a list or a directory dump. `categories` gives each name its directory paths."""
     chooser = None if categories is None else Chooser(categories)
-    links = _links(path, columns, chooser, account or Account())
+    links = _links(path, columns, chooser, summary or SourceSummary())
     return with_labels_added_up(links) if columns.multi_label else links
 
 
 def _links(
-    path: File, columns: Columns, chooser: Chooser | None, account: Account
+    path: File, columns: Columns, chooser: Chooser | None, summary: SourceSummary
 ) -> Iterator[Page | Skip]:
-    name, options = name_of(path), ReadOptions(columns, Use.CRAWL, note=account.note)
+    name, options = name_of(path), ReadOptions(columns, Use.CRAWL, note=summary.note)
 
     def listed(records: Iterator[Record]) -> Iterator[Page | Skip]:
-        links = _entries(path, records, options, account)
+        links = _entries(path, records, options, summary)
         return narrowed(links, chooser, name) if chooser else links
 
     if shards := _shards(path):
@@ -100,7 +100,7 @@ def _links(
         return
     if folder := _folder(path):
         if is_curlie_folder(folder):
-            yield from account.watched(read_directory(partial(read_curlie, folder), chooser, name))
+            yield from summary.watched(read_directory(partial(read_curlie, folder), chooser, name))
         elif is_block_list(folder):
             yield from listed(read_block_list(folder, options))
         else:
@@ -109,28 +109,28 @@ def _links(
     with open_source(path) as source:
         found = format_of(source)
         if directory := found.directory(source, once=chooser is not None):
-            yield from account.watched(read_directory(directory, chooser, name))
+            yield from summary.watched(read_directory(directory, chooser, name))
         else:
             yield from listed(_until_damage(found, source, options))
 
 
 def _labelled_pages(
-    path: File, columns: Columns, listed: Path, account: Account
+    path: File, columns: Columns, listed: Path, summary: SourceSummary
 ) -> Iterator[Page | Skip]:
     labels = UrlLabels(printable(listed))
-    yield from labels.read(read_links(listed, columns, account=account))
+    yield from labels.read(read_links(listed, columns, summary=summary))
     # The user's choice of columns is about the list.
-    options = ReadOptions(_UNCHOSEN, Use.LOAD, labels.follow, account.note)
-    yield from labels.apply(_entries(path, _read(path, options), options, account))
+    options = ReadOptions(_UNCHOSEN, Use.LOAD, labels.follow, summary.note)
+    yield from labels.apply(_entries(path, _read(path, options), options, summary))
 
 
 def _entries(
-    path: File, records: Iterator[Record], options: ReadOptions, account: Account
+    path: File, records: Iterator[Record], options: ReadOptions, summary: SourceSummary
 ) -> Iterator[Page | Skip]:
     place = path.path if isinstance(path, NamedFile) else Path(path)
     is_pipe = place == STDIN or (os.path.lexists(place) and not (_as_shard(place) or _folder(path)))
     again = None if is_pipe else partial(_read, path, ReadOptions(options.columns, options.use))
-    return account.entries(name_of(path), with_whole_numbers(records, again, account.note))
+    return summary.entries(name_of(path), with_whole_numbers(records, again, summary.note))
 
 
 def _read(path: File, options: ReadOptions) -> Iterator[Record]:

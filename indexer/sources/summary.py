@@ -46,7 +46,7 @@ class _Reading:
         return f"Read {_records(self.records)} from {self.name}{columns}.{unused}"
 
 
-class Account:
+class SourceSummary:
     """A record becomes a page or is skipped with a reason. All else in a source is noted here."""
 
     def __init__(self) -> None:

@@ -180,7 +180,7 @@ def test_a_cut_file_is_loaded_up_to_the_cut_and_the_load_fails(engine, cut_file)
 
     assert report.error.code == "damaged_source"
     assert report.corpus.pages > 20
-    assert report.account == [
+    assert report.source_summary == [
         f"Read {report.corpus.pages} records from {cut_file}: html from 'html'; "
         "category from 'label'."
     ]

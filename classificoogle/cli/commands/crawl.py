@@ -10,7 +10,12 @@ from classificoogle.cli.options.common import variants_option
 from classificoogle.cli.options.fetching import crawl_options
 from classificoogle.cli.options.sections import SectionedCommand, paper_option
 from classificoogle.cli.options.sources import PathOrGlob, labelled_column_options
-from classificoogle.cli.summaries import say_account, say_corpus, say_examples, say_relabelled
+from classificoogle.cli.summaries import (
+    say_corpus,
+    say_examples,
+    say_relabelled,
+    say_source_summary,
+)
 from classificoogle.domain.labels import label_text, stored_label
 from classificoogle.domain.page import Skips, by_reason
 from classificoogle.fetching.options import CrawlOptions
@@ -95,8 +100,8 @@ def crawl_command(
         raise report.error
 
 
-def _say_read(account: list[str], skipped: Skips) -> None:
-    say_account(account)
+def _say_read(source_summary: list[str], skipped: Skips) -> None:
+    say_source_summary(source_summary)
     _say_skipped(skipped)
 
 
@@ -107,8 +112,8 @@ def _say_skipped(skipped: Skips) -> None:
 
 
 def _say_crawled(report: "CrawlReport") -> None:
-    summary, corpus, _, renamed, account = report
-    say_account(account)
+    summary, corpus, _, renamed, source_summary = report
+    say_source_summary(source_summary)
     say(
         f"{counted(summary.links, 'link')}: {summary.fetched:,} tried now, "
         f"{summary.links - summary.fetched:,} finished before."

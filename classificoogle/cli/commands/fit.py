@@ -7,7 +7,7 @@ from classificoogle.cli.console import say, working
 from classificoogle.cli.options.methods import method_options
 from classificoogle.cli.options.sections import SectionedCommand
 from classificoogle.cli.options.sources import NO_SOURCE, source_options
-from classificoogle.cli.summaries import say_account, say_examples, say_model
+from classificoogle.cli.summaries import say_examples, say_model, say_source_summary
 
 if TYPE_CHECKING:
     from classificoogle.methods.registry import Choices
@@ -36,8 +36,10 @@ def fit_command(output: Path, choices: "Choices", source: "Files | Index | None"
     if source is None and not choices.descriptions:
         raise click.UsageError(NO_SOURCE)
     with working() as context:
-        info, skipped, account, error = fit_source(context, source or Files([]), choices, output)
-    say_account(account)
+        info, skipped, source_summary, error = fit_source(
+            context, source or Files([]), choices, output
+        )
+    say_source_summary(source_summary)
     say_model(info)
     say_examples(skipped)
     say(f"Wrote {output}.")

@@ -9,11 +9,11 @@ from classificoogle.cli.options.sections import SectionedCommand
 from classificoogle.cli.options.sources import NO_SOURCE, source_options
 from classificoogle.cli.summaries import (
     reasons,
-    say_account,
     say_conflicts,
     say_corpus,
     say_examples,
     say_relabelled,
+    say_source_summary,
 )
 
 if TYPE_CHECKING:
@@ -43,8 +43,8 @@ def load_command(
     if source is None:
         raise click.UsageError(NO_SOURCE)
     with working() as context:
-        pages, summary, error, account = load(context, corpus, source, variants, skipped)
-    say_account(account)
+        pages, summary, error, source_summary = load(context, corpus, source, variants, skipped)
+    say_source_summary(source_summary)
     say(f"{pages.added:,} added, {pages.updated:,} updated, {reasons(pages.skipped)}.")
     say_examples(pages.skipped, "; `load --skipped FILE` lists them all.")
     say_relabelled(pages.relabelled, corpus)

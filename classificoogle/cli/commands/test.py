@@ -9,7 +9,7 @@ from classificoogle.cli.console import print_table, say, working
 from classificoogle.cli.options.common import strictness_option
 from classificoogle.cli.options.sections import SectionedCommand
 from classificoogle.cli.options.sources import labelled_column_options
-from classificoogle.cli.summaries import say_account
+from classificoogle.cli.summaries import say_source_summary
 from classificoogle.domain.labels import category_name
 from classificoogle.domain.names import is_name
 
@@ -67,7 +67,7 @@ def test_command(
     and otherwise all. A model's training pages and their near copies are left out. A page that
     fails counts as wrong.
     """
-    from classificoogle.indexer.sources.summary import Account
+    from classificoogle.indexer.sources.summary import SourceSummary
     from classificoogle.workflows.context import is_model_file
     from classificoogle.workflows.sources import Files
     from classificoogle.workflows.testing import try_models
@@ -77,21 +77,21 @@ def test_command(
     first, *others = sources
     is_corpus = is_name(first) and not others and not os.path.lexists(first)
     source = first if is_corpus else Files(list(map(Path, sources)), columns)
-    account = Account()
+    summary = SourceSummary()
     has_engine = not all(map(is_model_file, models))
     with working(may_start_engine=has_engine) as context:
         opened = list(map(context.model, models))
         card = try_models(
-            context, opened, source, target, strictness, account=account, has_engine=has_engine
+            context, opened, source, target, strictness, summary=summary, has_engine=has_engine
         )
-    say_account(account.lines)
+    say_source_summary(summary.lines)
     if as_json:
         click.echo(json.dumps(card.to_dict()))
     else:
         _print(card)
     for note in card.notes:
         say(f"Note: {note}")
-    if error := account.failure:
+    if error := summary.failure:
         raise error
 
 

@@ -72,15 +72,17 @@ def add_pages(context: JobContext, order: Order) -> Added:
 def _add(context: JobContext, order: Order, on_skip: Callable[[Skip], None]) -> Added:
     name, file, columns = context.job.corpus, order.file, order.columns
     if holds_pages(file, columns):
-        pages, corpus, error, account = load(context, name, Files([file], columns), None, on_skip)
+        pages, corpus, error, source_summary = load(
+            context, name, Files([file], columns), None, on_skip
+        )
         stored, renamed, conflicts = pages.added + pages.updated, pages.relabelled, pages.conflicts
     else:
         # After an interruption, links that have just failed are not tried once more.
         source, retry = LinkList(file, columns), context.job.starts == 1
         report = crawl(context, name, source, order.crawling, None, retry, on_skip=on_skip)
-        links, corpus, error, renamed, account = report
+        links, corpus, error, renamed, source_summary = report
         stored, conflicts = links.outcomes.get(STORED, (0, ""))[0], links.conflicts
-    notes = [*account, *naming_notes(corpus.categories)]
+    notes = [*source_summary, *naming_notes(corpus.categories)]
     if renamed:
         notes.append(f"Records whose category the corpus has renamed or merged: {renamed:,}.")
     notes += [

@@ -15,7 +15,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import naming_notes
 from classificoogle.indexer.sources import Columns, read_links, read_pages, read_records
 from classificoogle.indexer.sources.directories import read_categories
-from classificoogle.indexer.sources.summary import Account
+from classificoogle.indexer.sources.summary import SourceSummary
 from tests.support.corpora import records
 from tests.support.sources import brief, write_workbook
 
@@ -55,9 +55,9 @@ def refusal(read, path, **columns):
 
 
 def account_of(path, **columns):
-    account = Account()
-    list(read_pages(path, Columns(**columns), account=account))
-    return [line.replace(f"{path.parent}/", "") for line in account.lines]
+    summary = SourceSummary()
+    list(read_pages(path, Columns(**columns), summary=summary))
+    return [line.replace(f"{path.parent}/", "") for line in summary.lines]
 
 
 @pytest.mark.parametrize("step", [1, -1])
@@ -380,12 +380,12 @@ def test_html_is_known_after_what_a_server_put_before_it(write, lead, others):
 def test_an_unread_file_among_shards_is_no_record_and_a_failure(write, tmp_path):
     write([{"text": "a", "category": "A"}])
     write("?", "more.avro")
-    account = Account()
+    summary = SourceSummary()
 
-    list(read_pages(tmp_path, Columns(), None, account))
+    list(read_pages(tmp_path, Columns(), None, summary))
 
-    assert account.lines[0].startswith("Read 1 record ")
-    assert "more.avro" in account.failure.message
+    assert summary.lines[0].startswith("Read 1 record ")
+    assert "more.avro" in summary.failure.message
 
 
 @pytest.mark.parametrize("is_sorted", [False, True])
