@@ -25,7 +25,7 @@ import pyarrow.parquet as pq
 import classificoogle
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.sources import Columns
-from classificoogle.workflows.classifying import Asked
+from classificoogle.workflows.classifying import ClassifyOptions
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.shards import classify_shards
 from tests.support.cli import COMMAND
@@ -74,7 +74,7 @@ def measure(corpus: str, model: Path, folder: Path, turns: int) -> None:
 
     def in_shards(all_columns: bool) -> None:
         rmtree(output, ignore_errors=True)
-        how = (Columns(), CrawlOptions(), Asked(all_columns=all_columns), None, 1)
+        how = (Columns(), CrawlOptions(), ClassifyOptions(all_columns=all_columns), None, 1)
         classify_shards(Context(), str(model), [str(few)], output, *how)
 
     in_memory = partial(opened.classify_many, pages, urls, workers=1, progress=False)

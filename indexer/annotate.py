@@ -38,7 +38,7 @@ _BATCH_SECONDS = 1
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class AnnotateOptions:
     model: Model
     fields: Fields
     target: ResultField
@@ -111,61 +111,61 @@ class Annotation(NamedTuple):
         return self.result and self.result | {"digest": self.digest}
 
 
-def check_writable(index: ExternalIndex, plan: Plan) -> DocumentWriter:
+def check_writable(index: ExternalIndex, options: AnnotateOptions) -> DocumentWriter:
     """Refuses if writing would do harm."""
-    plan.target.check(index, plan.fields.paths)
-    return DocumentWriter(index, plan.internal_versions)
+    options.target.check(index, options.fields.paths)
+    return DocumentWriter(index, options.internal_versions)
 
 
-def prepare(index: ExternalIndex, plan: Plan) -> DocumentWriter:
+def prepare(index: ExternalIndex, options: AnnotateOptions) -> DocumentWriter:
     """Make every check, and then map the result field."""
-    writer = check_writable(index, plan)
+    writer = check_writable(index, options)
     index.refresh()
-    _check_plan(index, plan)
-    plan.target.add_mapping(index)
+    _check_query(index, options)
+    options.target.add_mapping(index)
     return writer
 
 
 def write_results(
     index: ExternalIndex,
-    plan: Plan,
+    options: AnnotateOptions,
     progress: Progress = silent,
     summary: AnnotateSummary | None = None,
 ) -> AnnotateSummary:
     """Write the model's result into each document that lacks it, or was edited since."""
-    writer, summary = prepare(index, plan), summary or AnnotateSummary()
-    run = _Run(index, plan, summary)
+    writer, summary = prepare(index, options), summary or AnnotateSummary()
+    run = _Run(index, options, summary)
     run.write(writer, run.all_documents(progress))
     index.refresh()
     # Writes that keep the version do not conflict, so a run for another result field may have
     # written over some of ours.
-    done = narrowed(plan.query, plan.target.done_by(str(plan.model.info.reference)))
-    if index.count(done, plan.part) < summary.annotated + summary.already_done:
-        run = _Run(index, replace(plan, force=False, new_only=True), AnnotateSummary())
+    done = narrowed(options.query, options.target.done_by(str(options.model.info.reference)))
+    if index.count(done, options.part) < summary.annotated + summary.already_done:
+        run = _Run(index, replace(options, force=False, new_only=True), AnnotateSummary())
         run.write(writer, run.all_documents(progress))
         index.refresh()
     return summary
 
 
 def write_changes(
-    writer: DocumentWriter, plan: Plan, marks: Marks, summary: AnnotateSummary
+    writer: DocumentWriter, options: AnnotateOptions, marks: Marks, summary: AnnotateSummary
 ) -> None:
     """Like `write_results`, for the documents that were written after these marks."""
-    run, done = _Run(writer.index, replace(plan, force=False), summary), summary.already_done
+    run, done = _Run(writer.index, replace(options, force=False), summary), summary.already_done
     run.paces_reading = False  # Or documents that come round again would hold up new ones.
-    run.write(writer, written_after(writer.index, marks, plan.query, run.paths, plan.part))
+    run.write(writer, written_after(writer.index, marks, options.query, run.paths, options.part))
     summary.already_done = done  # Our own writes come back, and are no news.
 
 
 def rehearse(
     index: ExternalIndex,
-    plan: Plan,
+    options: AnnotateOptions,
     show: Callable[[Annotation], None],
     progress: Progress = silent,
 ) -> AnnotateSummary:
     """Like `write_results`, but `show` gets the answers, and the index stays as it is."""
-    _check_plan(index, plan)
-    run = _Run(index, plan, AnnotateSummary())
+    _check_query(index, options)
+    run = _Run(index, options, AnnotateSummary())
     for answer in run.classify(run.all_documents(progress)):
         time.sleep(run.pause())
         run.summary.add(answer)
@@ -174,38 +174,43 @@ def rehearse(
     return run.summary
 
 
-def _check_plan(index: ExternalIndex, plan: Plan) -> None:
-    index.check_query(plan.query)
-    if index.count(plan.query):
-        plan.fields.check(index, plan.query)
+def _check_query(index: ExternalIndex, options: AnnotateOptions) -> None:
+    index.check_query(options.query)
+    if index.count(options.query):
+        options.fields.check(index, options.query)
 
 
 class _Run:
-    def __init__(self, index: ExternalIndex, plan: Plan, summary: AnnotateSummary) -> None:
+    def __init__(
+        self, index: ExternalIndex, options: AnnotateOptions, summary: AnnotateSummary
+    ) -> None:
         self.summary = summary
-        self.paths = [*plan.fields.paths, plan.target.root]
+        self.paths = [*options.fields.paths, options.target.root]
         self._index = index
-        self._plan = plan
+        self._options = options
         self._edited: list[Address] = []
         self._next_turn = 0.0
         self.paces_reading = True
 
     def all_documents(self, progress: Progress) -> Iterable[ExternalDocument]:
         """Those that have a result too, as only their content tells whether it is current."""
-        index, plan, query = self._index, self._plan, self._plan.query
-        if plan.new_only and not plan.force:
-            done = plan.target.done_by(str(plan.model.info.reference))
-            self.summary.already_done += index.count(narrowed(query, done), plan.part)
+        index, options, query = self._index, self._options, self._options.query
+        if options.new_only and not options.force:
+            done = options.target.done_by(str(options.model.info.reference))
+            self.summary.already_done += index.count(narrowed(query, done), options.part)
             query = narrowed(query, {"bool": {"must_not": done}})
-        documents, total = index.scan(query, self.paths, plan.part), index.count(query, plan.part)
+        documents, total = (
+            index.scan(query, self.paths, options.part),
+            index.count(query, options.part),
+        )
         return counting(documents, progress, f"Classifying {index.name}", total)
 
     def pause(self) -> float:
         """Seconds to wait before the next document. Time lost earns no burst later."""
-        if not self._plan.rate:
+        if not self._options.rate:
             return 0
         now = time.monotonic()
-        self._next_turn = max(self._next_turn, now - 0.1) + 1 / self._plan.rate
+        self._next_turn = max(self._next_turn, now - 0.1) + 1 / self._options.rate
         return max(self._next_turn - now, 0)
 
     def write(self, writer: DocumentWriter, documents: Iterable[ExternalDocument]) -> None:
@@ -227,8 +232,8 @@ class _Run:
             values = (value for path in self.paths for value in values_at(document.source, path))
             return sum(len(value) for value in values if isinstance(value, str))
 
-        classify = partial(_answer, self._plan)
-        return ordered_map(classify, documents, workers=self._plan.workers, size=size)
+        classify = partial(_answer, self._options)
+        return ordered_map(classify, documents, workers=self._options.workers, size=size)
 
     def _read_again(self, addresses: list[Address]) -> Iterable[ExternalDocument]:
         for batch in batched(addresses, 100):
@@ -259,7 +264,7 @@ class _Run:
     ) -> None:
         if not batch:
             return
-        keys, values = self._plan.target.keys, [(each.at, each.stored) for each in batch]
+        keys, values = self._options.target.keys, [(each.at, each.stored) for each in batch]
         for answer, action in zip(batch, writer.actions(keys, values), strict=True):
             if isinstance(action, Action):
                 bulk.add_nowait(action, partial(self._written, writer, answer))
@@ -285,21 +290,26 @@ class _Run:
         self.summary.unwritten += 1
 
 
-def _answer(plan: Plan, document: ExternalDocument) -> Annotation:
-    (at, source), model = document, plan.model
+def _answer(options: AnnotateOptions, document: ExternalDocument) -> Annotation:
+    (at, source), model = document, options.model
     try:
-        html, text = plan.fields.content(source)
-        url = plan.fields.url_of(source)
-        strictness = "" if plan.strictness in (None, DEFAULT_STRICTNESS) else f"{plan.strictness} "
+        html, text = options.fields.content(source)
+        url = options.fields.url_of(source)
+        strictness = (
+            "" if options.strictness in (None, DEFAULT_STRICTNESS) else f"{options.strictness} "
+        )
         content = encode(f"{strictness}{url}\n{html or ''}\n{text or ''}")
         digest = hashlib.blake2b(content, digest_size=8).hexdigest()
-        if plan.target.is_current(document, str(model.info.reference), digest) and not plan.force:
+        if (
+            options.target.is_current(document, str(model.info.reference), digest)
+            and not options.force
+        ):
             return Annotation(at)
         page = read_page(html, text, url)
     except ClassificoogleError as error:
-        return Annotation(at, error=error, is_stale=plan.target.has_result(document))
-    found = model.classify_document(page, Options(1, False, plan.strictness))
-    given = tuple(name for name in plan.fields.categories_of(source) if name in model.taxonomy)
+        return Annotation(at, error=error, is_stale=options.target.has_result(document))
+    found = model.classify_document(page, Options(1, False, options.strictness))
+    given = tuple(name for name in options.fields.categories_of(source) if name in model.taxonomy)
     learned = TrainingPages.in_model(model)
     was_learned = bool(given and learned and learned.include(page))
     is_right = agrees(found.category, given) if given else None

@@ -66,7 +66,7 @@ def map_batches(
     if len(first) < _WORTH_WORKERS:
         yield from chain.from_iterable(map(function, chain(first, batches)))
     else:
-        yield from _map_in_workers(function, chain(first, batches), workers)
+        yield from _map_batches_in_workers(function, chain(first, batches), workers)
 
 
 def map_when_slow(
@@ -89,15 +89,15 @@ def map_when_slow(
         seconds = time.monotonic() - started
         seconds_left = seconds / done * (len(items) - done)
         if workers > 1 and seconds > _SECONDS_TO_JUDGE and seconds_left > _SECONDS_WORTH_WORKERS:
-            yield from _map_in_workers(function, batches, workers)
+            yield from _map_batches_in_workers(function, batches, workers)
 
 
-def map_apart(function: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[R]:
+def map_in_workers(function: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[R]:
     """Like `ordered_map`, for items that are each worth a worker's while."""
-    return _map_in_workers(partial(_each, function), ([item] for item in items), workers)
+    return _map_batches_in_workers(partial(_each, function), ([item] for item in items), workers)
 
 
-def call_apart(function: Callable[[], R], seconds: float, most_bytes: int) -> R:
+def call_in_subprocess(function: Callable[[], R], seconds: float, most_bytes: int) -> R:
     """Call it in a worker process, which is lost if it takes more time or memory than that."""
     deadline = time.monotonic() + seconds
     pickled = pickle.dumps(partial(_each, call))
@@ -130,7 +130,7 @@ def batched(
         yield batch
 
 
-def _map_in_workers(
+def _map_batches_in_workers(
     function: Callable[[list[T]], list[R]], batches: Iterable[list[T]], workers: int
 ) -> Iterator[R]:
     idle: SimpleQueue[_Worker] = SimpleQueue()

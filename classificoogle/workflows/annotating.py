@@ -12,9 +12,9 @@ from classificoogle.engine.external.changes import Changes, read_marks
 from classificoogle.engine.external.index import ExternalIndex, connect_to_source
 from classificoogle.engine.models import ModelStore
 from classificoogle.indexer.annotate import (
+    AnnotateOptions,
     AnnotateSummary,
     Annotation,
-    Plan,
     check_writable,
     prepare,
     rehearse,
@@ -36,23 +36,30 @@ class AnnotateReport(NamedTuple):
 
 
 def annotate(
-    context: Context, index: str, plan: Plan, dry_run: Callable[[Annotation], None] | None = None
+    context: Context,
+    index: str,
+    options: AnnotateOptions,
+    dry_run: Callable[[Annotation], None] | None = None,
 ) -> AnnotateReport:
     """With `dry_run`, that gets the results, and the index stays as it is."""
     source = ExternalIndex(connect_to_source(may_start=False), index)
     if dry_run is None:
-        summary = write_results(source, plan, context.progress)
+        summary = write_results(source, options, context.progress)
         return AnnotateReport(summary, _failure(summary))
-    summary = rehearse(source, plan, dry_run, context.progress)
+    summary = rehearse(source, options, dry_run, context.progress)
     try:
-        check_writable(source, plan)
+        check_writable(source, options)
     except ClassificoogleError as refusal:
         return AnnotateReport(summary, _failure(summary), refusal)
     return AnnotateReport(summary, _failure(summary))
 
 
 def follow(
-    context: Context, index: str, plan: Plan, summary: AnnotateSummary, name: str | None = None
+    context: Context,
+    index: str,
+    options: AnnotateOptions,
+    summary: AnnotateSummary,
+    name: str | None = None,
 ) -> NoReturn:
     """Annotate, and then go on with each document that is added or edited, until interrupted.
 
@@ -61,25 +68,27 @@ def follow(
     """
     engine = connect_to_source(may_start=False)
     # A mistake at the start is not waited out.
-    writer = prepare(ExternalIndex(engine, index), plan)
+    writer = prepare(ExternalIndex(engine, index), options)
     changes = prepared = trouble = None
     while True:
         try:
             current = ExternalIndex(engine, index)
             if changes is None:
                 before = Changes(current)
-                write_results(current, plan, context.progress, summary)
+                write_results(current, options, context.progress, summary)
                 changes = before
             marks = read_marks(current)
             # The fields to read can be checked only once there are documents.
             if (state := (current.mappings, current.settings, bool(marks))) != prepared:
-                writer, prepared = prepare(current, plan), state
-            if newer := name and _newer_model(context, name, plan.model):
-                write_changes(writer, replace(plan, model=newer), dict.fromkeys(marks, -1), summary)
-                plan = replace(plan, model=newer)
+                writer, prepared = prepare(current, options), state
+            if newer := name and _newer_model(context, name, options.model):
+                write_changes(
+                    writer, replace(options, model=newer), dict.fromkeys(marks, -1), summary
+                )
+                options = replace(options, model=newer)
             with changes.unread(marks) as unread:
                 if unread:
-                    write_changes(writer, plan, unread, summary)
+                    write_changes(writer, options, unread, summary)
             trouble = None
         except ClassificoogleError as error:
             if not (awaited := _awaited(error)):

@@ -87,7 +87,7 @@ class ClassifySummary:
         self.examples = other.examples | self.examples
 
 
-class Asked(NamedTuple):
+class ClassifyOptions(NamedTuple):
     """What the user wants of each answer."""
 
     # A table has the scores only if this is given.
@@ -103,7 +103,7 @@ class Asked(NamedTuple):
     all_columns: bool = False
 
 
-class Plan(NamedTuple):
+class ClassifyTask(NamedTuple):
     classifier: Classifier
     layout: Layout
     crawling: CrawlOptions
@@ -114,26 +114,30 @@ class Plan(NamedTuple):
     def of(
         cls,
         model: Model,
-        asked: Asked,
+        options: ClassifyOptions,
         crawling: CrawlOptions,
         is_table: bool,
         with_titles: bool = False,
     ) -> Self:
-        top, explain = asked.top, asked.explain
+        top, explain = options.top, options.explain
         # Sorted, so that their order does not change the signature.
-        keep = [Keep.parse(rule, model) for rule in sorted(set(asked.keep))]
-        traced = None if asked.evidence_for is None else model.check_category(asked.evidence_for)
-        runners_up = min(asked.runners_up, len(model.categories) - 1)
+        keep = [Keep.parse(rule, model) for rule in sorted(set(options.keep))]
+        traced = (
+            None if options.evidence_for is None else model.check_category(options.evidence_for)
+        )
+        runners_up = min(options.runners_up, len(model.categories) - 1)
         shown = max(top or 1, runners_up + 1) if is_table else top
-        classifier = Classifier(model, shown, explain, asked.strictness, keep, traced, with_titles)
+        classifier = Classifier(
+            model, shown, explain, options.strictness, keep, traced, with_titles
+        )
         extras = [key for key, on in (("scores", top), ("evidence", explain or traced)) if on]
-        is_whole = asked.all_columns or bool(keep)
-        layout = Layout(extras, model.taxonomy.depth, asked.other, is_whole, runners_up, top=top)
+        is_whole = options.all_columns or bool(keep)
+        layout = Layout(extras, model.taxonomy.depth, options.other, is_whole, runners_up, top=top)
         return cls(classifier, layout, crawling, is_table)
 
     @property
     def signature(self) -> str:
-        """The same for two plans only if they give a link the same answer."""
+        """The same for two tasks only if they give a link the same answer."""
         pages = self.crawling.site_pages
         return self.classifier.signature + (f" of {pages} pages" if pages > 1 else "")
 
@@ -169,7 +173,7 @@ def classify_list(
     output: Path | Callable[[Answer], None] | Outputs,
     columns: Columns,
     crawling: CrawlOptions,
-    asked: Asked,
+    options: ClassifyOptions,
     workers: int | None = None,
 ) -> ClassifySummary:
     """Answer each page or link of the inputs, to a function or into a table.
@@ -182,12 +186,12 @@ def classify_list(
         check_writable(file)
         check_apart(() if isinstance(inputs, Records) else inputs, file)
     source = inputs if isinstance(inputs, Records) else Records(read_inputs(inputs, columns))
-    plan = Plan.of(context.model(model), asked, crawling, bool(files), bool(on_row))
-    layout = replace(plan.layout, settles=source.is_corpus)
+    task = ClassifyTask.of(context.model(model), options, crawling, bool(files), bool(on_row))
+    layout = replace(task.layout, settles=source.is_corpus)
     with ExitStack() as stack:
         # The journal is entered first, so that it goes only once the output is in place.
         beside = files[0].with_name(f"{files[0].name}.journal") if files else None
-        journal = stack.enter_context(Journal(beside, plan.signature))
+        journal = stack.enter_context(Journal(beside, task.signature))
         table = stack.enter_context(labelled_table(files, layout)) if files else None
         whole = WholeRecords()
 
@@ -199,7 +203,7 @@ def classify_list(
             if on_row:
                 on_row(record, answer)
 
-        summary = plan.run(source, emit, journal, workers, context.progress)
+        summary = task.run(source, emit, journal, workers, context.progress)
         if not summary.total:
             unread = "".join(f" {s.origin} was not read. {s.message}" for s in summary.unread[:1])
             message = f"The input holds no pages and no links.{unread}"
@@ -230,7 +234,7 @@ def corpus_records(context: Context, name: str) -> Records:
 
 def _classify_records(
     source: Records,
-    plan: Plan,
+    task: ClassifyTask,
     deliver: Emit,
     journal: Journal,
     workers: int | None,
@@ -241,7 +245,7 @@ def _classify_records(
     Pages stream. From the first link on, records wait on disk, so that a slow host delays only the
     output and never the other hosts.
     """
-    classifier, is_whole = plan.classifier, plan.layout.is_whole
+    classifier, is_whole = task.classifier, task.layout.is_whole
     # For each page on its way through the workers: its record, or its place among those waiting.
     under_way: deque[Record | int] = deque()
 
@@ -259,7 +263,7 @@ def _classify_records(
                 stage = "Reading links" if journal.is_open else "Classifying pages"
                 progress(stage, count, source.total)
 
-    if (workers or core_count()) == 1 and not plan.is_table:
+    if (workers or core_count()) == 1 and not task.is_table:
         answers: Iterator[Answer] = (classifier.answers([page])[0] for page in pages())
     else:
         answers = map_batches(classifier.answers, pages(), workers=workers, size=content_size)
@@ -272,7 +276,7 @@ def _classify_records(
     if journal.is_open:
         import asyncio
 
-        asyncio.run(_fetch_links(journal, classifier, deliver, plan.crawling, progress))
+        asyncio.run(_fetch_links(journal, classifier, deliver, task.crawling, progress))
 
 
 async def _fetch_links(

@@ -15,14 +15,14 @@ from classificoogle.indexer.outputs.files import labelled_table
 from classificoogle.indexer.outputs.journal import Journal
 from classificoogle.indexer.outputs.overlap import check_apart
 from classificoogle.indexer.outputs.shard_folder import (
+    OutputShard,
     Shape,
-    Target,
     fill_in_columns,
-    holding,
     leftovers,
+    locked,
     mark_complete,
+    output_shards,
     stamp,
-    targets_in,
 )
 from classificoogle.indexer.outputs.table import Layout
 from classificoogle.indexer.sources import Columns
@@ -32,8 +32,13 @@ from classificoogle.indexer.sources.records import Record
 from classificoogle.indexer.sources.shards import partition_of
 from classificoogle.indexer.sources.streams import printable
 from classificoogle.runtime.cores import core_count
-from classificoogle.runtime.parallel import map_apart
-from classificoogle.workflows.classifying import Asked, ClassifySummary, Plan, Records
+from classificoogle.runtime.parallel import map_in_workers
+from classificoogle.workflows.classifying import (
+    ClassifyOptions,
+    ClassifySummary,
+    ClassifyTask,
+    Records,
+)
 from classificoogle.workflows.context import Context
 
 # Fewer are classified in less time than workers take to start.
@@ -47,7 +52,7 @@ class ShardsSummary:
     written: int = 0
     skipped: int = 0
     # Links that the next run tries again.
-    unsettled: int = 0
+    links_to_retry: int = 0
     failed: list[Skip] = field(default_factory=list)
     # Shards in the output folder that do not belong with these.
     leftovers: list[Path] = field(default_factory=list)
@@ -59,7 +64,7 @@ class ShardsSummary:
 
 class _Written(NamedTuple):
     pages: ClassifySummary
-    unsettled: int
+    links_to_retry: int
 
 
 class _HasLinksError(Exception):
@@ -73,33 +78,33 @@ def classify_shards(
     folder: Path,
     columns: Columns,
     crawling: CrawlOptions,
-    asked: Asked,
+    options: ClassifyOptions,
     form: str | None = None,
     workers: int | None = None,
 ) -> ShardsSummary:
     """A shard that cannot be read to its end is not written, and holds up no other."""
     shards = gather_shards(inputs)
-    targets = targets_in(folder, shards.root, [shard.path for shard in shards.files], form)
+    targets = output_shards(folder, shards.root, [shard.path for shard in shards.files], form)
     check_apart(inputs, folder, [target.path for target in targets])
-    plan = Plan.of(context.model(model), asked, crawling, is_table=True)
-    facts = repr((plan.signature, plan.layout, columns, version("classificoogle")))
+    task = ClassifyTask.of(context.model(model), options, crawling, is_table=True)
+    facts = repr((task.signature, task.layout, columns, version("classificoogle")))
     signature = hashlib.sha256(facts.encode()).hexdigest()
     keys = {key for target in targets for key in partition_of(target.path.relative_to(folder))}
-    layout = replace(plan.layout, partition=sorted(keys))
+    layout = replace(task.layout, partition=sorted(keys))
     summary = ShardsSummary(ClassifySummary(unread=shards.others))
-    with holding(folder):
+    with locked(folder):
         finished = {target: counts for target in targets if (counts := target.finished(signature))}
-        outcomes: dict[Target, _Written | ClassificoogleError] = {}
+        outcomes: dict[OutputShard, _Written | ClassificoogleError] = {}
 
-        def write(due: list[Target], layout: Layout) -> None:
+        def write(due: list[OutputShard], layout: Layout) -> None:
             for target in due:
                 target.check()
             if due:
                 mark_complete(folder, False)
-            writer = _Writer(plan._replace(layout=layout), columns, signature)
+            writer = _Writer(task._replace(layout=layout), columns, signature)
             outcomes.update(_write_all(writer, due, workers or core_count(), context.progress))
 
-        def sound() -> list[Target]:
+        def sound() -> list[OutputShard]:
             return [t for t in targets if not isinstance(outcomes.get(t), ClassificoogleError)]
 
         write([t for t in targets if t not in finished], _shared(layout, targets, signature))
@@ -117,13 +122,13 @@ def classify_shards(
             else:
                 summary.pages.include(outcome.pages)
                 summary.written += 1
-                summary.unsettled += outcome.unsettled
+                summary.links_to_retry += outcome.links_to_retry
         summary.leftovers = leftovers(folder, targets, signature)
-        mark_complete(folder, summary.is_complete and not summary.unsettled)
+        mark_complete(folder, summary.is_complete and not summary.links_to_retry)
     return summary
 
 
-def _shared(layout: Layout, targets: list[Target], signature: str) -> Layout:
+def _shared(layout: Layout, targets: list[OutputShard], signature: str) -> Layout:
     """The layout that gives a result one name in all the shards written so far."""
     shapes = filter(None, (target.shape(signature) for target in targets))
     ours = len(layout.result_names)
@@ -132,7 +137,9 @@ def _shared(layout: Layout, targets: list[Target], signature: str) -> Layout:
     return replace(layout, elsewhere=own)
 
 
-def _named_otherwise(layout: Layout, targets: list[Target], signature: str) -> list[Target]:
+def _named_otherwise(
+    layout: Layout, targets: list[OutputShard], signature: str
+) -> list[OutputShard]:
     ours = layout.result_headings()
     shapes = ((target, target.shape(signature)) for target in targets)
     return [
@@ -144,12 +151,12 @@ def _named_otherwise(layout: Layout, targets: list[Target], signature: str) -> l
 class _Writer:
     """It travels to worker processes."""
 
-    plan: Plan
+    task: ClassifyTask
     columns: Columns
     signature: str
 
     def write(
-        self, target: Target, workers: int, progress: Progress, may_fetch: bool = True
+        self, target: OutputShard, workers: int, progress: Progress, may_fetch: bool = True
     ) -> _Written | ClassificoogleError:
         """A failure to write is raised, since the next shard would meet it too."""
         target.make_folder()
@@ -157,28 +164,28 @@ class _Writer:
         source = Records(self._records(target, may_fetch))
         try:
             with (
-                Journal(target.journal, self.plan.signature, stays_for_retries=True) as journal,
-                labelled_table([target.path], self.plan.layout) as table,
+                Journal(target.journal, self.task.signature, stays_for_retries=True) as journal,
+                labelled_table([target.path], self.task.layout) as table,
             ):
                 if batch := columns_of(target.source, self.columns):
                     table.expect(batch)
-                pages = self.plan.run(source, table.add, journal, workers, progress)
+                pages = self.task.run(source, table.add, journal, workers, progress)
                 target.claim()
         except ClassificoogleError as error:
             if error.code in ("cannot_write", "extra_missing", "worker_lost"):
                 raise
             return error
-        counts = None if journal.unsettled else vars(pages)
+        counts = None if journal.links_to_retry else vars(pages)
         target.finish(self.signature, read, counts, Shape(table.header(), table.row_count > 0))
-        return _Written(pages, journal.unsettled)
+        return _Written(pages, journal.links_to_retry)
 
-    def write_in_worker(self, target: Target) -> _Written | ClassificoogleError | None:
+    def write_in_worker(self, target: OutputShard) -> _Written | ClassificoogleError | None:
         try:
             return self.write(target, 1, silent, may_fetch=False)
         except _HasLinksError:
             return None
 
-    def _records(self, target: Target, may_fetch: bool) -> Iterator[Record]:
+    def _records(self, target: OutputShard, may_fetch: bool) -> Iterator[Record]:
         for record in read_shard(target.source, self.columns):
             entry = record.entry
             if isinstance(entry, Page):
@@ -190,8 +197,8 @@ class _Writer:
 
 
 def _write_all(
-    writer: _Writer, due: list[Target], workers: int, progress: Progress
-) -> Iterator[tuple[Target, _Written | ClassificoogleError]]:
+    writer: _Writer, due: list[OutputShard], workers: int, progress: Progress
+) -> Iterator[tuple[OutputShard, _Written | ClassificoogleError]]:
     """With enough shards, each worker reads and writes whole ones, so that no process waits."""
     finished = 0
 
@@ -204,7 +211,7 @@ def _write_all(
         report()
         left = []
         for outcome, target in zip(
-            map_apart(writer.write_in_worker, due, workers), due, strict=True
+            map_in_workers(writer.write_in_worker, due, workers), due, strict=True
         ):
             if outcome is None:
                 left.append(target)

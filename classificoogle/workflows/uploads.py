@@ -24,7 +24,7 @@ from classificoogle.indexer.sources.preview import Preview, outlines, preview
 from classificoogle.indexer.sources.streams import NamedFile, printable
 from classificoogle.runtime import settings
 from classificoogle.runtime.files import is_nearly_full
-from classificoogle.runtime.parallel import call_apart
+from classificoogle.runtime.parallel import call_in_subprocess
 from classificoogle.workflows.context import Context
 
 T = TypeVar("T")
@@ -107,7 +107,7 @@ def preview_upload(
 def _opened_apart(upload: Upload, look: Callable[[], T]) -> T:
     """In a process of its own, since a small file can unpack to fill the memory."""
     try:
-        return call_apart(look, _PREVIEW_SECONDS, _PREVIEW_BYTES)
+        return call_in_subprocess(look, _PREVIEW_SECONDS, _PREVIEW_BYTES)
     except ClassificoogleError as error:
         if error.code != "worker_lost":
             raise

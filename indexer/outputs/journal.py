@@ -36,7 +36,7 @@ _SCHEMA = f"""
 """
 _LINKS_AT_ONCE = 500
 # An HTTP error is recorded by its status, and was not by earlier releases.
-_UNSETTLED_CODES = (
+_RETRIED_CODES = (
     *UNSETTLED,
     "http_error",
     *(f"http_{status}" for status in PASSING_STATUSES.union(range(500, 600))),
@@ -53,7 +53,7 @@ class Journal:
     def __init__(self, path: Path | None, signature: str, stays_for_retries: bool = False) -> None:
         self.path = path
         self._stays_for_retries = stays_for_retries
-        self.unsettled = 0
+        self.links_to_retry = 0
         self._signature = signature
         self._database: sqlite3.Connection | None = None
         self._lock = threading.Lock()
@@ -68,7 +68,11 @@ class Journal:
     ) -> None:
         if self._database:
             self._database.close()
-            if self.path and error is None and not (self._stays_for_retries and self.unsettled):
+            if (
+                self.path
+                and error is None
+                and not (self._stays_for_retries and self.links_to_retry)
+            ):
                 self.path.unlink(missing_ok=True)
         if isinstance(error, sqlite3.Error):
             raise self._unusable(error) from error
@@ -95,7 +99,7 @@ class Journal:
     def answer_link(self, link: str, answer: dict[str, Any], status: int | None = None) -> None:
         code = answer.get("error", {}).get("code")
         code = f"http_{status}" if code == "http_error" and status else code
-        self.unsettled += code in _UNSETTLED_CODES
+        self.links_to_retry += code in _RETRIED_CODES
         self._run("INSERT INTO answers VALUES (?, ?, ?)", link, code, orjson.dumps(answer))
 
     def count_links(self) -> tuple[int, int]:
@@ -146,7 +150,7 @@ class Journal:
             if database.execute("SELECT signature FROM judge").fetchall() != [(self._signature,)]:
                 database.executescript("DELETE FROM answers; DELETE FROM judge")
                 database.execute("INSERT INTO judge VALUES (?)", [self._signature])
-            database.execute(f"DELETE FROM answers WHERE code IN {_UNSETTLED_CODES}")
+            database.execute(f"DELETE FROM answers WHERE code IN {_RETRIED_CODES}")
         except BaseException:
             database.close()
             raise

@@ -31,7 +31,7 @@ class Shape(NamedTuple):
     has_rows: bool
 
 
-class Target(NamedTuple):
+class OutputShard(NamedTuple):
     source: Path
     path: Path
 
@@ -124,7 +124,9 @@ def stamp(path: Path) -> list[int] | None:
     return [found.st_size, found.st_mtime_ns]
 
 
-def targets_in(folder: Path, root: Path, sources: Sequence[Path], form: str | None) -> list[Target]:
+def output_shards(
+    folder: Path, root: Path, sources: Sequence[Path], form: str | None
+) -> list[OutputShard]:
     """Each keeps its place under the root. Without a format, it keeps its own if it can."""
     targets = []
     for source in sources:
@@ -132,7 +134,7 @@ def targets_in(folder: Path, root: Path, sources: Sequence[Path], form: str | No
         bare = relative.with_suffix("") if source.suffix.lower() in PACKED_SUFFIXES else relative
         stem = bare.stem.removesuffix(".warc") if suffix_of(source.name) else bare.name
         name = f"{stem}.{form or _own_format(source.name)}"
-        targets.append(Target(source, folder / relative.parent / name))
+        targets.append(OutputShard(source, folder / relative.parent / name))
     for path, count in Counter(target.path for target in targets).most_common(1):
         if count > 1:
             twins = " and ".join(printable(each.source) for each in targets if each.path == path)
@@ -149,7 +151,7 @@ def _own_format(name: str) -> str:
 
 
 @contextmanager
-def holding(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     """Makes the folder, and keeps a second run out of it."""
     _make_folder(folder)
     lock = FileLock(folder / ".lock")
@@ -170,7 +172,7 @@ def holding(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def fill_in_columns(targets: Sequence[Target], signature: str) -> None:
+def fill_in_columns(targets: Sequence[OutputShard], signature: str) -> None:
     """Give each shard without rows the columns of one with rows: readers go by the first shard."""
     full: dict[str | None, tuple[Path, list[str]]] = {}
     empty = []
@@ -185,7 +187,7 @@ def fill_in_columns(targets: Sequence[Target], signature: str) -> None:
             target.take_columns(*like)
 
 
-def leftovers(folder: Path, targets: Sequence[Target], signature: str) -> list[Path]:
+def leftovers(folder: Path, targets: Sequence[OutputShard], signature: str) -> list[Path]:
     """Shards of other runs that do not fit these: another model, options, or a vanished input."""
     paths, sources = {each.path for each in targets}, {_address(each.source) for each in targets}
     found = []

@@ -28,7 +28,7 @@ from classificoogle.indexer.sources import Columns, read_records
 from classificoogle.indexer.sources.records import Record
 from classificoogle.methods.registry import Choices
 from classificoogle.runtime.zstd import zstd
-from classificoogle.workflows.classifying import Asked, classify_list
+from classificoogle.workflows.classifying import ClassifyOptions, classify_list
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.fitting import fit_source
 from classificoogle.workflows.shards import classify_shards
@@ -74,14 +74,14 @@ def crawl(tmp_path, monkeypatch):
     return folder
 
 
-def to_file(model, inputs, output, **asked):
+def to_file(model, inputs, output, **options):
     names = list(map(str, inputs))
-    classify_list(Context(), model, names, output, Columns(), LOCAL, Asked(**asked), 1)
+    classify_list(Context(), model, names, output, Columns(), LOCAL, ClassifyOptions(**options), 1)
     return output
 
 
-def to_folder(model, source, form=None, columns=None, workers=1, **asked):
-    how = (columns or Columns(), LOCAL, Asked(**asked), form, workers)
+def to_folder(model, source, form=None, columns=None, workers=1, **options):
+    how = (columns or Columns(), LOCAL, ClassifyOptions(**options), form, workers)
     return classify_shards(Context(), model, [str(source)], source.parent / "out", *how)
 
 
@@ -202,7 +202,13 @@ def test_a_result_has_one_name_in_a_stream(model, tmp_path, step, ours, theirs):
     source = str(write_jsonl(tmp_path / "in.jsonl", records[::step]))
 
     classify_list(
-        Context(), model, [source], rows.append, Columns(), LOCAL, Asked(keep=["Robotics"])
+        Context(),
+        model,
+        [source],
+        rows.append,
+        Columns(),
+        LOCAL,
+        ClassifyOptions(keep=["Robotics"]),
     )
 
     found = [(row[ours], row.get(theirs)) for row in rows[::step]]
@@ -220,7 +226,7 @@ def test_ten_times_the_shards_take_no_more_memory(model, tmp_path):
             pq.write_table(table, source / f"{number}.parquet")
         held = []
         context = Context(progress=lambda *_: held.append(pa.total_allocated_bytes()))
-        how = (Columns(), LOCAL, Asked(), None, 1)
+        how = (Columns(), LOCAL, ClassifyOptions(), None, 1)
         tracemalloc.start()
         try:
             classify_shards(context, model, [str(source)], source.with_name("out"), *how)
@@ -303,7 +309,9 @@ def test_a_damaged_shard_is_not_written_and_a_bad_record_is(cli, model, crawl):
 def test_nothing_of_the_users_is_replaced(model, crawl):
     def refusal(source, output):
         with pytest.raises(ClassificoogleError) as raised:
-            classify_shards(Context(), model, [str(source)], output, Columns(), LOCAL, Asked())
+            classify_shards(
+                Context(), model, [str(source)], output, Columns(), LOCAL, ClassifyOptions()
+            )
         return raised.value.message
 
     (twin := crawl.parent / "twin").mkdir()
@@ -387,7 +395,9 @@ def test_overlaps_are_refused_before_any_work(model, crawl):
     pattern = "crawl/**/*.parquet"
 
     with pytest.raises(OverlapError, match="next run"):
-        classify_shards(Context(), model, [pattern], crawl / "out", Columns(), LOCAL, Asked())
+        classify_shards(
+            Context(), model, [pattern], crawl / "out", Columns(), LOCAL, ClassifyOptions()
+        )
     with pytest.raises(OverlapError, match="replace an input"):
         fit_source(Context(), Files([Path(pattern)]), Choices(), crawl / "part-0.parquet")
     assert not (crawl / "out").exists()
@@ -397,7 +407,9 @@ def test_a_file_that_is_no_shard_is_named_and_gets_no_row(model, crawl):
     (crawl / "x.avro").write_text("x")
     output = crawl.parent / "all.parquet"
 
-    single = classify_list(Context(), model, ["crawl"], output, Columns(), LOCAL, Asked(), 1)
+    single = classify_list(
+        Context(), model, ["crawl"], output, Columns(), LOCAL, ClassifyOptions(), 1
+    )
     shards = to_folder(model, Path("crawl"))
 
     assert [skip.origin for skip in single.unread] == ["crawl/x.avro"]

@@ -16,7 +16,7 @@ from classificoogle.engine.connection.cluster import Cluster
 from classificoogle.engine.external.fields import Fields
 from classificoogle.engine.external.index import EVERYTHING, ExternalIndex
 from classificoogle.engine.external.results import ResultField
-from classificoogle.indexer.annotate import Plan, write_results
+from classificoogle.indexer.annotate import AnnotateOptions, write_results
 from tests.support.engine_proxy import EngineProxy, Reply
 from tests.support.indices import (
     assert_annotated,
@@ -35,7 +35,9 @@ MAPPED = {"html": {"type": "text"}, "views": {"type": "long"}}
 
 @pytest.fixture(scope="module")
 def plan():
-    return Plan(topic_model(), Fields(), ResultField("classificoogle"), EVERYTHING, workers=1)
+    return AnnotateOptions(
+        topic_model(), Fields(), ResultField("classificoogle"), EVERYTHING, workers=1
+    )
 
 
 @pytest.fixture

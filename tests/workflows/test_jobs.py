@@ -16,7 +16,7 @@ from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.sources import Columns
 from classificoogle.methods.registry import Choices
 from classificoogle.runtime.processes import ProcessMark
-from classificoogle.workflows.classifying import Asked, classify_list
+from classificoogle.workflows.classifying import ClassifyOptions, classify_list
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.corpora import delete_corpus, export_corpus, list_corpora
 from classificoogle.workflows.crawling import LinkList, crawl, failed_links
@@ -64,7 +64,11 @@ def test_a_whole_task_runs_as_jobs_that_record_their_results(engine, tmp_path):
     assert fitted["info"]["method"] == "centroid"
     options = {"output": tmp_path / "out.csv", "columns": Columns(), "crawling": CrawlOptions()}
     counts = run(
-        classify_list, model="c", inputs=[str(STARTER / "Linux")], asked=Asked(), **options
+        classify_list,
+        model="c",
+        inputs=[str(STARTER / "Linux")],
+        options=ClassifyOptions(),
+        **options,
     )
     assert counts["classified"] == len((tmp_path / "out.csv").read_text().splitlines()) - 1 == 12
     assert [corpus["name"] for corpus in run(list_corpora)] == ["c"]

@@ -17,7 +17,7 @@ from classificoogle.workflows.context import Context, is_model_file
 
 if TYPE_CHECKING:
     from classificoogle.engine.external.fields import Fields
-    from classificoogle.indexer.annotate import AnnotateSummary, Annotation, Plan
+    from classificoogle.indexer.annotate import AnnotateOptions, AnnotateSummary, Annotation
     from classificoogle.methods.model import Model
 
 _CATEGORIES_SHOWN = 10
@@ -103,7 +103,7 @@ def annotate_command(
     """
     from classificoogle.engine.external.index import parse_query
     from classificoogle.engine.external.results import ResultField
-    from classificoogle.indexer.annotate import Plan
+    from classificoogle.indexer.annotate import AnnotateOptions
     from classificoogle.workflows.annotating import annotate
 
     if follow and dry_run:
@@ -111,7 +111,7 @@ def annotate_command(
     target, wanted = ResultField(result_field), parse_query(query)
     with working(quiet=dry_run and sys.stdout.isatty()) as context:
         opened = context.model(model)
-        plan = Plan(
+        options = AnnotateOptions(
             opened,
             fields,
             target,
@@ -125,10 +125,10 @@ def annotate_command(
             internal_versions,
         )
         if follow:
-            summary, error, refusal = _follow(context, index, plan, model), None, None
+            summary, error, refusal = _follow(context, index, options, model), None, None
         else:
             show = _print_answer if dry_run else None
-            summary, error, refusal = annotate(context, index, plan, show)
+            summary, error, refusal = annotate(context, index, options, show)
     _say_summary(summary, "would be annotated" if dry_run else "annotated")
     _say_agreement(summary, opened)
     if refusal:
@@ -137,7 +137,9 @@ def annotate_command(
         raise error
 
 
-def _follow(context: Context, index: str, plan: "Plan", model: str) -> "AnnotateSummary":
+def _follow(
+    context: Context, index: str, options: "AnnotateOptions", model: str
+) -> "AnnotateSummary":
     from classificoogle.indexer.annotate import AnnotateSummary
     from classificoogle.workflows.annotating import follow
 
@@ -145,7 +147,11 @@ def _follow(context: Context, index: str, plan: "Plan", model: str) -> "Annotate
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         follow(
-            context, index, plan, summary, None if "@" in model or is_model_file(model) else model
+            context,
+            index,
+            options,
+            summary,
+            None if "@" in model or is_model_file(model) else model,
         )
     return summary
 

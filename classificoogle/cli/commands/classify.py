@@ -132,15 +132,17 @@ def classify_command(
         raise click.UsageError("--other, --runners-up and --format apply to what --output writes.")
 
     from classificoogle.indexer.outputs.overlap import OverlapError
-    from classificoogle.workflows.classifying import Asked, classify_list, corpus_records
+    from classificoogle.workflows.classifying import ClassifyOptions, classify_list, corpus_records
 
-    asked = Asked(top, runners_up, explain, strictness, keep, evidence_for, other, all_columns)
+    options = ClassifyOptions(
+        top, runners_up, explain, strictness, keep, evidence_for, other, all_columns
+    )
     crawling = replace(crawling, site_pages=site_pages)
     if output and _is_folder(output, form, inputs):
         from classificoogle.workflows.shards import classify_shards
 
         with working() as context:
-            how = (columns, crawling, asked, form, workers)
+            how = (columns, crawling, options, form, workers)
             shards = classify_shards(context, model, inputs, Path(output), *how)
         _say_counts(shards.pages, keep)
         _say_shards(shards, output)
@@ -153,7 +155,7 @@ def classify_command(
         source = corpus_records(context, corpus) if corpus else inputs
         to = Path(output) if output else show
         try:
-            summary = classify_list(context, model, source, to, columns, crawling, asked, workers)
+            summary = classify_list(context, model, source, to, columns, crawling, options, workers)
         except OverlapError as error:
             raise click.UsageError(error.message) from error
     if output or is_whole or summary.total > 1 or summary.unread or (as_json and summary.failures):
@@ -197,8 +199,9 @@ def _say_counts(summary: "ClassifySummary", keep: tuple[str, ...]) -> None:
 def _say_shards(summary: "ShardsSummary", output: str) -> None:
     earlier = f", and skipped {summary.skipped:,} finished before" if summary.skipped else ""
     say(f"Wrote {counted(summary.written, 'shard')} to {output}{earlier}.")
-    if summary.unsettled:
-        say(f"Run again to retry {counted(summary.unsettled, 'link')} that may only be down now.")
+    if summary.links_to_retry:
+        links = counted(summary.links_to_retry, "link")
+        say(f"Run again to retry {links} that may only be down now.")
     _say_files("Failed", [f"{it.origin} ({it.code}): {it.message}" for it in summary.failed])
     stale = list(map(str, summary.leftovers))
     _say_files("Left from another model, options or input; delete", stale)

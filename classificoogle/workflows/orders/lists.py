@@ -22,7 +22,7 @@ from classificoogle.methods.registry import Choices
 from classificoogle.runtime.files import atomic_write
 from classificoogle.workflows.classifier import Answer
 from classificoogle.workflows.classifying import (
-    Asked,
+    ClassifyOptions,
     Outputs,
     Records,
     classify_list,
@@ -115,7 +115,7 @@ def classify(context: JobContext, order: Order) -> Labelled:
             outputs,
             order.columns,
             order.crawling,
-            Asked(runners_up=_RUNNERS_UP),
+            ClassifyOptions(runners_up=_RUNNERS_UP),
         )
     categories = [
         {"category": name, "count": number, "uncertain": doubts[name]}
