@@ -14,7 +14,7 @@ from classificoogle.domain.progress import Progress
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.outputs.files import labelled_table
 from classificoogle.indexer.outputs.journal import Journal
-from classificoogle.indexer.outputs.overlap import check_apart
+from classificoogle.indexer.outputs.overlap import check_no_overlap
 from classificoogle.indexer.outputs.table import Layout, WholeRecords
 from classificoogle.indexer.sources import Columns
 from classificoogle.indexer.sources.readers import read_inputs
@@ -184,10 +184,10 @@ def classify_list(
     files = [output] if isinstance(output, Path) else files
     for file in files:
         check_writable(file)
-        check_apart(() if isinstance(inputs, Records) else inputs, file)
+        check_no_overlap(() if isinstance(inputs, Records) else inputs, file)
     source = inputs if isinstance(inputs, Records) else Records(read_inputs(inputs, columns))
     task = ClassifyTask.of(context.model(model), options, crawling, bool(files), bool(on_row))
-    layout = replace(task.layout, settles=source.is_corpus)
+    layout = replace(task.layout, has_final_category=source.is_corpus)
     with ExitStack() as stack:
         # The journal is entered first, so that it goes only once the output is in place.
         beside = files[0].with_name(f"{files[0].name}.journal") if files else None

@@ -13,7 +13,7 @@ from classificoogle.domain.progress import Progress, silent
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.outputs.files import labelled_table
 from classificoogle.indexer.outputs.journal import Journal
-from classificoogle.indexer.outputs.overlap import check_apart
+from classificoogle.indexer.outputs.overlap import check_no_overlap
 from classificoogle.indexer.outputs.shard_folder import (
     OutputShard,
     Shape,
@@ -85,7 +85,7 @@ def classify_shards(
     """A shard that cannot be read to its end is not written, and holds up no other."""
     shards = gather_shards(inputs)
     targets = output_shards(folder, shards.root, [shard.path for shard in shards.files], form)
-    check_apart(inputs, folder, [target.path for target in targets])
+    check_no_overlap(inputs, folder, [target.path for target in targets])
     task = ClassifyTask.of(context.model(model), options, crawling, is_table=True)
     facts = repr((task.signature, task.layout, columns, version("classificoogle")))
     signature = hashlib.sha256(facts.encode()).hexdigest()

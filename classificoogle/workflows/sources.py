@@ -9,7 +9,7 @@ from classificoogle.domain.page import Page, Skip
 from classificoogle.domain.progress import Progress
 from classificoogle.engine.external.fields import Fields
 from classificoogle.engine.external.index import ExternalIndex, connect_to_source, parse_query
-from classificoogle.indexer.outputs.overlap import check_apart
+from classificoogle.indexer.outputs.overlap import check_no_overlap
 from classificoogle.indexer.sources import Columns, read_pages
 from classificoogle.indexer.sources.index import read_index
 from classificoogle.indexer.sources.records.repeats import with_labels_added_up
@@ -37,7 +37,7 @@ class Index:
 def check_output(output: Path, source: Files | Index) -> None:
     check_writable(output)
     paths = () if isinstance(source, Index) else (*source.paths, source.labels)
-    check_apart([path for path in paths if isinstance(path, Path)], output)
+    check_no_overlap([path for path in paths if isinstance(path, Path)], output)
 
 
 def read_source(

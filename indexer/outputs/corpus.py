@@ -10,7 +10,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page
 from classificoogle.domain.progress import Progress, silent
 from classificoogle.engine.corpus.store import Corpus
-from classificoogle.indexer.outputs.packing import PACKERS, packed
+from classificoogle.indexer.outputs.compression import COMPRESSORS, compressed
 from classificoogle.indexer.sources.records.objects import FORMAT
 from classificoogle.runtime.files import atomic_write, check_writable
 
@@ -23,12 +23,12 @@ _OTHER_FORMATS = re.compile(
 
 def check_corpus_file(path: Path) -> None:
     """Refuse a path that cannot be written, or whose name promises another format."""
-    suffixes = [suffix.lower() for suffix in path.suffixes if suffix.lower() not in PACKERS]
+    suffixes = [suffix.lower() for suffix in path.suffixes if suffix.lower() not in COMPRESSORS]
     if suffixes and _OTHER_FORMATS.fullmatch(suffixes[-1]):
         raise ClassificoogleError(
             "cannot_write",
             f"A corpus is exported as JSON Lines, not as {suffixes[-1]}. Name the file "
-            f"{path.name.partition('.')[0]}.jsonl, perhaps with one of {', '.join(PACKERS)}.",
+            f"{path.name.partition('.')[0]}.jsonl, perhaps with one of {', '.join(COMPRESSORS)}.",
         )
     check_writable(path)
 
@@ -38,7 +38,7 @@ def write_corpus(corpus: Corpus, path: Path, progress: Progress = silent) -> int
     count = 0
     # So that loading the file into this corpus does not apply its relabellings twice.
     last = {"relabelled_at": corpus.relabellings[-1].at} if corpus.relabellings else {}
-    with atomic_write(path) as file, packed(file, path) as stream:
+    with atomic_write(path) as file, compressed(file, path) as stream:
         for count, page in enumerate(corpus.scan(), start=1):
             stream.write(orjson.dumps(_record(page) | last, option=orjson.OPT_APPEND_NEWLINE))
             progress("Exporting pages", count)

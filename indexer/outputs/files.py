@@ -5,14 +5,14 @@ from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 
-from classificoogle.indexer.outputs.packing import PACKERS
+from classificoogle.indexer.outputs.compression import COMPRESSORS
 from classificoogle.indexer.outputs.spool import plain_table, spooled
 from classificoogle.indexer.outputs.table import LabelledTable, Layout
 from classificoogle.indexer.sources.formats.parquet import check_pyarrow
 
 FORMATS = (
     *("parquet", "xlsx"),
-    *(plain + packing for plain in ("jsonl", "csv") for packing in ("", *PACKERS)),
+    *(plain + compression for plain in ("jsonl", "csv") for compression in ("", *COMPRESSORS)),
 )
 
 

@@ -13,7 +13,9 @@ class OverlapError(ClassificoogleError):
     pass
 
 
-def check_apart(inputs: Iterable[str | Path], output: Path, within: Sequence[Path] = ()) -> None:
+def check_no_overlap(
+    inputs: Iterable[str | Path], output: Path, within: Sequence[Path] = ()
+) -> None:
     """Refuse an output that would replace an input, or be read as a shard by the next run.
 
     `within` are the files that an output folder is to get.

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO, Any, BinaryIO, TypeVar
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.indexer.outputs.packing import packed
+from classificoogle.indexer.outputs.compression import compressed
 from classificoogle.indexer.outputs.writers import WRITERS, Table
 from classificoogle.indexer.sources.streams import suffix_of
 from classificoogle.runtime.files import atomic_write, check_writable
@@ -63,7 +63,7 @@ def spooled(
         with tempfile.TemporaryFile(dir=paths[0].absolute().parent) as spool:
             yield (table := make(spool))
             for path in paths:
-                with atomic_write(path) as file, packed(file, path) as stream:
+                with atomic_write(path) as file, compressed(file, path) as stream:
                     if write:
                         write(table, stream)
                     else:

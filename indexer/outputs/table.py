@@ -21,7 +21,7 @@ _REASON = "uncertain_because"
 
 # These give way to a column of the user's that has their name.
 _ADDED = ("categories", "reliable_category")
-_SETTLED = "final_category"
+_FINAL_CATEGORY = "final_category"
 # Of a runner-up's score, which would often be written as 3.2e-07.
 _DECIMALS = 4
 _ADDED_NAME = re.compile("|".join([*_ADDED, r"(?:tier|category|confidence)_\d+"]))
@@ -45,7 +45,7 @@ class Layout:
     # So many of the categories after the best get a column, and one for their score.
     runners_up: int = 0
     # Its records are a corpus's, so a last column has each one's label, or else its categories.
-    settles: bool = False
+    has_final_category: bool = False
     # So many scores stand in the extra of that name. The runners-up may need more.
     top: int | None = None
     # Columns that the folders around the file stand for. Ours give way to them.
@@ -61,7 +61,7 @@ class Layout:
     def added_names(self) -> list[str]:
         places = range(2, self.runners_up + 2)
         pairs = (f"{name}_{place}" for place in places for name in ("category", "confidence"))
-        return [*_ADDED, *self.tiers, *pairs, *[_SETTLED] * self.settles]
+        return [*_ADDED, *self.tiers, *pairs, *[_FINAL_CATEGORY] * self.has_final_category]
 
     @property
     def tiers(self) -> list[str]:
@@ -88,8 +88,8 @@ class Layout:
                 cells += [*tiers_of(answer["category"]), *[None] * self.depth][: self.depth]
             for other in get("scores", ())[1 : self.runners_up + 1]:
                 cells += (other["category"], round(other["score"], _DECIMALS))
-        cells += [None] * (len(self.result_names) - self.settles - len(cells))
-        if self.settles:
+        cells += [None] * (len(self.result_names) - self.has_final_category - len(cells))
+        if self.has_final_category:
             page = record.entry if isinstance(record.entry, Page) else Page()
             # A group's name is a guess too, and the model's is the better one.
             labelled = () if page.grouped and not page.labels.correction else page.categories

@@ -21,7 +21,7 @@ from classificoogle import ClassificoogleError, load_model
 from classificoogle.cli.commands.crawl import crawl_command
 from classificoogle.domain.page import Page, Skip
 from classificoogle.fetching.options import CrawlOptions
-from classificoogle.indexer.outputs.overlap import OverlapError, check_apart
+from classificoogle.indexer.outputs.overlap import OverlapError, check_no_overlap
 from classificoogle.indexer.outputs.shard_folder import Target
 from classificoogle.indexer.outputs.table import WholeRecords
 from classificoogle.indexer.sources import Columns, read_records
@@ -388,7 +388,7 @@ def test_a_note_without_a_checksum_goes_by_the_size(model, tmp_path):
 )
 def test_an_output_that_a_glob_would_match_is_refused(crawl, source, output, is_refused):
     with pytest.raises(OverlapError) if is_refused else nullcontext():
-        check_apart([source], Path(output))
+        check_no_overlap([source], Path(output))
 
 
 def test_overlaps_are_refused_before_any_work(model, crawl):

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 
 from classificoogle.runtime.zstd import zstd
 
-PACKERS: dict[str, Callable[[BinaryIO], AbstractContextManager[Any]]] = {
+COMPRESSORS: dict[str, Callable[[BinaryIO], AbstractContextManager[Any]]] = {
     ".gz": lambda file: gzip.GzipFile("", "wb", 6, file),
     ".xz": partial(lzma.LZMAFile, mode="wb", preset=2),
     ".bz2": lambda file: bz2.BZ2File(file, "wb"),
@@ -21,5 +21,5 @@ PACKERS: dict[str, Callable[[BinaryIO], AbstractContextManager[Any]]] = {
 }
 
 
-def packed(file: BinaryIO, path: Path) -> AbstractContextManager[Any]:
-    return PACKERS.get(path.suffix.lower(), nullcontext)(file)
+def compressed(file: BinaryIO, path: Path) -> AbstractContextManager[Any]:
+    return COMPRESSORS.get(path.suffix.lower(), nullcontext)(file)
