@@ -25,9 +25,9 @@ import pyarrow.parquet as pq
 import classificoogle
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.sources import Columns
-from classificoogle.workflows.classifying import ClassifyOptions
+from classificoogle.workflows.classifying.lists import ClassifyOptions
+from classificoogle.workflows.classifying.shards import classify_shards
 from classificoogle.workflows.context import Context
-from classificoogle.workflows.shards import classify_shards
 from tests.support.cli import COMMAND
 from tests.support.corpora import records
 

@@ -7,7 +7,7 @@ from classificoogle.domain.labels import label_text
 from classificoogle.domain.result import Result
 from classificoogle.methods.model import Options
 from classificoogle.reading.containers import page_of
-from classificoogle.workflows.pipelines import (
+from classificoogle.workflows.classifying.pipelines import (
     ModelOrFile,
     PackedModel,
     Rules,

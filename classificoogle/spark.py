@@ -17,8 +17,8 @@ from classificoogle.indexer.sources.records.columns import (
 from classificoogle.methods.model import Options
 from classificoogle.reading.containers import page_of
 from classificoogle.reading.limits import MAX_PAGE_BYTES, check_size
-from classificoogle.workflows.classifier import Classifier, Keep
-from classificoogle.workflows.pipelines import (
+from classificoogle.workflows.classifying.page import Classifier, Keep
+from classificoogle.workflows.classifying.pipelines import (
     ModelOrFile,
     PackedModel,
     Rules,

@@ -23,7 +23,7 @@ from classificoogle.service.schemas.common import (
 )
 from classificoogle.service.serving.background import Outcome
 from classificoogle.service.serving.state import Service, service
-from classificoogle.workflows.classifier import Classifier
+from classificoogle.workflows.classifying.page import Classifier
 
 BATCH_FETCHES = 32
 BATCH_FETCH_SECONDS = 60

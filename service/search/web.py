@@ -18,7 +18,7 @@ from classificoogle.service.search.schemas import SearchResult, verdict
 from classificoogle.service.search.searxng import Searxng
 from classificoogle.service.serving.background import Outcome
 from classificoogle.service.serving.state import Service
-from classificoogle.workflows.classifier import Classifier
+from classificoogle.workflows.classifying.page import Classifier
 
 DEFAULT_SECONDS = 8
 PROVIDER_SECONDS = 15

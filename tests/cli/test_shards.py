@@ -28,10 +28,10 @@ from classificoogle.indexer.sources import Columns, read_records
 from classificoogle.indexer.sources.records import Record
 from classificoogle.methods.registry import Choices
 from classificoogle.runtime.zstd import zstd
-from classificoogle.workflows.classifying import ClassifyOptions, classify_list
+from classificoogle.workflows.classifying.lists import ClassifyOptions, classify_list
+from classificoogle.workflows.classifying.shards import classify_shards
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.fitting import fit_source
-from classificoogle.workflows.shards import classify_shards
 from classificoogle.workflows.sources import Files
 from tests.support.cli import COMMAND
 from tests.support.corpora import write_jsonl

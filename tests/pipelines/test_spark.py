@@ -187,7 +187,7 @@ def test_each_worker_opens_a_model_once_and_needs_no_file(spark, classify, model
 
     def openings():
         def count(numbers):
-            from classificoogle.workflows.pipelines import opened
+            from classificoogle.workflows.classifying.pipelines import opened
 
             return pa.array([f"{os.getpid()} {opened.cache_info().misses}"] * len(numbers))
 

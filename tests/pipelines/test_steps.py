@@ -9,8 +9,14 @@ import pytest
 import classificoogle
 from classificoogle.domain.page import Page
 from classificoogle.methods.model import Options
-from classificoogle.workflows.classifier import Classifier
-from classificoogle.workflows.pipelines import PackedModel, opened, outcome_of, parse_rules, row_of
+from classificoogle.workflows.classifying.page import Classifier
+from classificoogle.workflows.classifying.pipelines import (
+    PackedModel,
+    opened,
+    outcome_of,
+    parse_rules,
+    row_of,
+)
 from tests.support.taxonomies import TREE, columns, tree_records
 
 

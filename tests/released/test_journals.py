@@ -1,7 +1,7 @@
 """A journal whose signature differs is emptied, and its links are fetched again."""
 
 from classificoogle import load_model
-from classificoogle.workflows.classifier import Classifier
+from classificoogle.workflows.classifying.page import Classifier
 from tests.support.corpora import ROOT
 
 # As release 1.1.0 computes it.

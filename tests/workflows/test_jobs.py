@@ -16,7 +16,7 @@ from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.sources import Columns
 from classificoogle.methods.registry import Choices
 from classificoogle.runtime.processes import ProcessMark
-from classificoogle.workflows.classifying import ClassifyOptions, classify_list
+from classificoogle.workflows.classifying.lists import ClassifyOptions, classify_list
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.corpora import delete_corpus, export_corpus, list_corpora
 from classificoogle.workflows.crawling import LinkList, crawl, failed_links

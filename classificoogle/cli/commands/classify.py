@@ -20,9 +20,9 @@ from classificoogle.fetching.options import MOST_SITE_PAGES, CrawlOptions
 
 if TYPE_CHECKING:
     from classificoogle.indexer.sources import Columns
-    from classificoogle.workflows.classifier import Answer
-    from classificoogle.workflows.classifying import ClassifySummary
-    from classificoogle.workflows.shards import ShardsSummary
+    from classificoogle.workflows.classifying.lists import ClassifySummary
+    from classificoogle.workflows.classifying.page import Answer
+    from classificoogle.workflows.classifying.shards import ShardsSummary
 
 # Names and URLs come from files and pages, and must not steer the terminal.
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -132,14 +132,18 @@ def classify_command(
         raise click.UsageError("--other, --runners-up and --format apply to what --output writes.")
 
     from classificoogle.indexer.outputs.overlap import OverlapError
-    from classificoogle.workflows.classifying import ClassifyOptions, classify_list, corpus_records
+    from classificoogle.workflows.classifying.lists import (
+        ClassifyOptions,
+        classify_list,
+        corpus_records,
+    )
 
     options = ClassifyOptions(
         top, runners_up, explain, strictness, keep, evidence_for, other, all_columns
     )
     crawling = replace(crawling, site_pages=site_pages)
     if output and _is_folder(output, form, inputs):
-        from classificoogle.workflows.shards import classify_shards
+        from classificoogle.workflows.classifying.shards import classify_shards
 
         with working() as context:
             how = (columns, crawling, options, form, workers)

@@ -20,14 +20,14 @@ from classificoogle.indexer.sources.records import Record
 from classificoogle.methods.model import Model
 from classificoogle.methods.registry import Choices
 from classificoogle.runtime.files import atomic_write
-from classificoogle.workflows.classifier import Answer
-from classificoogle.workflows.classifying import (
+from classificoogle.workflows.classifying.lists import (
     ClassifyOptions,
     Outputs,
     Records,
     classify_list,
     corpus_records,
 )
+from classificoogle.workflows.classifying.page import Answer
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.jobs import JobContext, folder_of
 from classificoogle.workflows.orders.placing import Json, Order, place

@@ -17,7 +17,7 @@ from classificoogle.methods.file import pack
 from classificoogle.methods.model import Model, Options
 from classificoogle.methods.registry import load_model, model_from_file
 from classificoogle.runtime.forks import fork_safe_lock
-from classificoogle.workflows.classifier import Answer, Classifier, Keep
+from classificoogle.workflows.classifying.page import Answer, Classifier, Keep
 
 ModelOrFile = Model | str | os.PathLike[str]
 # Each is `CATEGORY` or `CATEGORY:MIN`.

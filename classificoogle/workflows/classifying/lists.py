@@ -23,7 +23,7 @@ from classificoogle.methods.model import Model
 from classificoogle.runtime.cores import core_count
 from classificoogle.runtime.files import check_writable
 from classificoogle.runtime.parallel import map_batches
-from classificoogle.workflows.classifier import Answer, Classifier, Keep
+from classificoogle.workflows.classifying.page import Answer, Classifier, Keep
 from classificoogle.workflows.context import Context
 
 if TYPE_CHECKING:

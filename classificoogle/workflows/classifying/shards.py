@@ -33,7 +33,7 @@ from classificoogle.indexer.sources.shards import partition_of
 from classificoogle.indexer.sources.streams import printable
 from classificoogle.runtime.cores import core_count
 from classificoogle.runtime.parallel import map_in_workers
-from classificoogle.workflows.classifying import (
+from classificoogle.workflows.classifying.lists import (
     ClassifyOptions,
     ClassifySummary,
     ClassifyTask,
