@@ -21,8 +21,8 @@ from statistics import fmean
 from classificoogle import Model
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
-from classificoogle.evaluation.comparison import compare_trainings, thinned
-from classificoogle.evaluation.precision import find_cutoff
+from classificoogle.evaluation.comparison import compare_trainings, log_spaced
+from classificoogle.evaluation.precision import find_threshold
 from classificoogle.methods.registry import Choices
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.fitting import fit_records
@@ -69,13 +69,13 @@ def threshold(train: list[Page], test: list[Page]) -> None:
         for _ in range(DRAWS):
             sample = others + rng.sample(own, len(others) // 19)
             rng.shuffle(sample)
-            cutoff = find_cutoff(sample[::2], 0.95)
-            if cutoff.threshold is None:
+            point = find_threshold(sample[::2], 0.95)
+            if point.threshold is None:
                 outcomes["unreachable"] += 1
-            elif kept := [belongs for score, belongs in sample[1::2] if score >= cutoff.threshold]:
+            elif kept := [belongs for score, belongs in sample[1::2] if score >= point.threshold]:
                 precisions.append(fmean(kept))
                 outcomes[
-                    "holds" if fmean(kept) >= cutoff.to_dict()["precision_interval"][0] else "fails"
+                    "holds" if fmean(kept) >= point.to_dict()["precision_interval"][0] else "fails"
                 ] += 1
         mean = f"{fmean(precisions):.3f}" if precisions else "none"
         print(f"{name}: {dict(outcomes)}; mean precision on the other half {mean}")
@@ -84,7 +84,7 @@ def threshold(train: list[Page], test: list[Page]) -> None:
 def is_held_back(served: list[Model], new: Model) -> bool:
     return any(
         each.difference.is_clear_loss
-        for old in (served[-1], *thinned(served[:-1]))
+        for old in (served[-1], *log_spaced(served[:-1]))
         for each in compare_trainings(old, new)
     )
 

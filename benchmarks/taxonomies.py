@@ -25,7 +25,7 @@ from classificoogle.domain.page import Page
 from classificoogle.engine.connection.client import Engine
 from classificoogle.engine.corpus.store import Corpus, delete_corpus
 from classificoogle.evaluation.comparison import Difference
-from classificoogle.evaluation.grading import Assessment, GradedPage, graded
+from classificoogle.evaluation.grading import Evaluation, GradedPage, graded
 from classificoogle.evaluation.report.tables import span
 from classificoogle.indexer.load import load_pages
 from classificoogle.methods.contract import Recipe
@@ -68,11 +68,11 @@ def answers(model: Model, test: list[Record]) -> list[GradedPage]:
     return list(map(graded, pages, model.with_cache().classify_pages(pages, Options(top=1))))
 
 
-def assessed(model: Model, test: list[Record]) -> Assessment:
-    return Assessment.of(Recipe(model.info.method), model.info, answers(model, test))
+def assessed(model: Model, test: list[Record]) -> Evaluation:
+    return Evaluation.of(Recipe(model.info.method), model.info, answers(model, test))
 
 
-def described(found: Assessment) -> str:
+def described(found: Evaluation) -> str:
     metrics = found.metrics
     micro = f"micro-F1 {metrics.micro_f1:.3f} ({span(metrics.micro_f1_interval)}), "
     return (
@@ -91,7 +91,7 @@ def labels(bench: Bench) -> Iterator[str]:
 def levels(bench: Bench) -> Iterator[str]:
     training, test = bench.sides("odp-tree")
     found = assessed(bench.fit(training, LINEAR), test)
-    given, in_full, accuracy, interval = found.reliance
+    given, in_full, accuracy, interval = found.reliable_category
     yield f"odp-tree, linear: {described(found)}"
     yield f"  at the parents {found.metrics.levels[0].accuracy:.3f}"
     yield f"  reliable for {given:.1%}, a leaf for {in_full:.1%}"

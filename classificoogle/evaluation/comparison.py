@@ -112,7 +112,7 @@ def compare_trainings(old: Model, new: Model) -> Iterator[Comparison]:
             yield Comparison(basis, Difference.unpaired(first, second, f1=True), "Micro-F1")
 
 
-def thinned(earlier: Sequence[T]) -> list[T]:
+def log_spaced(earlier: Sequence[T]) -> list[T]:
     """The last, the one before, the fourth from last, the eighth and so on, and the first."""
     steps = {min(2**power, len(earlier)) for power in range(len(earlier).bit_length() + 1)}
     return [earlier[-step] for step in sorted(steps) if step]

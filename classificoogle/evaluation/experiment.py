@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from classificoogle.domain.dataset import Dataset
 from classificoogle.domain.errors import ClassificoogleError, StoreError
 from classificoogle.domain.progress import Progress, counting, silent
-from classificoogle.evaluation.findings import Findings
-from classificoogle.evaluation.grading import Assessment, GradedPage, graded, name_of
+from classificoogle.evaluation.findings import Experiment
+from classificoogle.evaluation.grading import Evaluation, GradedPage, graded, name_of
 from classificoogle.evaluation.leakage import with_copies_and_sites
 from classificoogle.evaluation.split import choose_split
 from classificoogle.methods.categories import learnable
@@ -16,7 +16,7 @@ from classificoogle.methods.registry import methods
 from classificoogle.runtime.parallel import batched
 
 
-def try_recipes(
+def run_experiment(
     dataset: Dataset,
     recipes: Sequence[Recipe],
     *,
@@ -24,7 +24,7 @@ def try_recipes(
     seed: int = 0,
     strictness: float = DEFAULT_STRICTNESS,
     progress: Progress = silent,
-) -> Findings:
+) -> Experiment:
     """Try each recipe on the same split. With `paper`, a drawn split ignores sites.
 
     A recipe that cannot be trained is noted and left out, unless that leaves none.
@@ -53,13 +53,13 @@ def try_recipes(
         raise next(iter(errors.values()))
     by_page = _answers(dataset.only(split.test), list(models.values()), options, progress)
     answers = dict(zip(models, zip(*by_page, strict=True), strict=True))
-    assessments = [
-        Assessment.of(recipe, models[name].info, answers[name])
+    evaluations = [
+        Evaluation.of(recipe, models[name].info, answers[name])
         for recipe in recipes
         if (name := name_of(recipe)) in models
     ]
     skipped = {name: error.message for name, error in errors.items()}
-    return Findings(dataset.name, split, strictness, assessments, skipped, paper)
+    return Experiment(dataset.name, split, strictness, evaluations, skipped, paper)
 
 
 def _answers(

@@ -13,9 +13,9 @@ from classificoogle.domain.levels import is_within
 from classificoogle.domain.page import UNREADABLE, Page
 from classificoogle.domain.result import Result
 from classificoogle.evaluation.metrics import (
-    Bin,
-    Cut,
+    CoveragePoint,
     Metrics,
+    ReliabilityBin,
     calibration_error,
     coverage,
     reliability,
@@ -73,7 +73,7 @@ def label_to_test(page: Page) -> Label:
     return label_of(map(category_name, page.categories)) or ""
 
 
-class Reliance(NamedTuple):
+class ReliableCategoryMetrics(NamedTuple):
     """How `reliable_category` did."""
 
     # The shares of all pages that got one, and that got the best guess itself.
@@ -106,17 +106,17 @@ def name_of(recipe: Recipe) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Assessment:
+class Evaluation:
     recipe: Recipe
     info: ModelInfo
     metrics: Metrics
     # The share of test pages called uncertain, and the accuracy of the other answers.
     uncertain: float
     certain_accuracy: float | None
-    reliance: Reliance
+    reliable_category: ReliableCategoryMetrics
     # Empty for a method whose confidence is not a probability.
-    reliability: list[Bin]
-    coverage: list[Cut]
+    reliability: list[ReliabilityBin]
+    coverage: list[CoveragePoint]
     # The wrong answers given with most confidence.
     mistakes: list[GradedPage]
     # Pages without an answer, by error code.
@@ -134,7 +134,7 @@ class Assessment:
             metrics=Metrics.of([a.label for a in answers], [a.categories for a in answers]),
             uncertain=(len(given) - len(certain)) / len(answers),
             certain_accuracy=fmean(certain) if certain else None,
-            reliance=Reliance.of(answers),
+            reliable_category=ReliableCategoryMetrics.of(answers),
             reliability=reliability(judged) if methods()[recipe.method].gives_probabilities else [],
             coverage=coverage(judged, len(answers)),
             mistakes=sorted(wrong, key=lambda a: (-a.confidence, a.id))[:_MISTAKES_KEPT],
@@ -166,10 +166,10 @@ class Assessment:
             "calibration_error": self.calibration_error,
             "uncertain": self.uncertain,
             "certain_accuracy": self.certain_accuracy,
-            "reliable_category": self.reliance._asdict(),
+            "reliable_category": self.reliable_category._asdict(),
             "failures": self.failures,
             "reliability": [entry._asdict() for entry in self.reliability],
-            "coverage": [cut._asdict() for cut in self.coverage],
+            "coverage": [point._asdict() for point in self.coverage],
             "mistakes": [
                 {name: value for name, value in answer._asdict().items() if name != "error"}
                 for answer in self.mistakes

@@ -12,7 +12,7 @@ _FEWEST_KEPT = 10
 _DECIMALS = range(3, 16)
 
 
-class Target(NamedTuple):
+class PrecisionTarget(NamedTuple):
     category: str
     precision: float
 
@@ -23,7 +23,7 @@ class Target(NamedTuple):
             )
 
 
-class Cutoff(NamedTuple):
+class OperatingPoint(NamedTuple):
     """With no `threshold`, the precision is unreachable."""
 
     threshold: float | None
@@ -44,20 +44,20 @@ class Cutoff(NamedTuple):
         }
 
 
-def find_cutoff(pages: Sequence[tuple[float | None, bool]], precision: float) -> Cutoff:
+def find_threshold(pages: Sequence[tuple[float | None, bool]], precision: float) -> OperatingPoint:
     """The one that keeps most. Each page has a score, unless it failed, and whether it belongs."""
     positives = sum(belongs for _, belongs in pages)
     ranked = sorted(
         ((score, belongs) for score, belongs in pages if score is not None), reverse=True
     )
-    best, found = Cutoff(None, 0, 0, positives), 0
+    best, found = OperatingPoint(None, 0, 0, positives), 0
     for kept, (score, belongs) in enumerate(ranked, 1):
         found += belongs
         below = ranked[kept][0] if kept < len(ranked) else -math.inf
         is_enough = kept >= min(_FEWEST_KEPT, positives / 2) and found >= precision * kept - 1e-9
         # No threshold can part equal scores, and a lower one must find more to be of use.
         if is_enough and below < score and found > best.found:
-            best = Cutoff(_rounded(score, below), kept, found, positives)
+            best = OperatingPoint(_rounded(score, below), kept, found, positives)
     return best
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import VARIANTS
 from classificoogle.engine.corpus.dataset import CorpusDataset
-from classificoogle.evaluation.experiment import try_recipes
-from classificoogle.evaluation.findings import PAPER_METHODS, Findings
+from classificoogle.evaluation.experiment import run_experiment
+from classificoogle.evaluation.findings import PAPER_METHODS, Experiment
 from classificoogle.evaluation.report.html import render_report
 from classificoogle.methods.contract import Recipe
 from classificoogle.methods.model import DEFAULT_STRICTNESS
@@ -25,7 +25,7 @@ def evaluate(
     seed: int = 0,
     strictness: float = DEFAULT_STRICTNESS,
     report: Path | None = None,
-) -> Findings:
+) -> Experiment:
     """Try the chosen method, or the paper's experiment, or else every installed method."""
     recipes = _recipes(choices, paper)
     if report:
@@ -38,13 +38,13 @@ def evaluate(
         for each in recipes
     ]
     dataset = CorpusDataset(opened)
-    findings = try_recipes(
+    experiment = run_experiment(
         dataset, recipes, paper=paper, seed=seed, strictness=strictness, progress=context.progress
     )
     if report:
         with atomic_write(report) as stream:
-            stream.write(render_report(findings).encode(errors="replace"))
-    return findings
+            stream.write(render_report(experiment).encode(errors="replace"))
+    return experiment
 
 
 def _recipes(choices: Choices, paper: bool) -> list[Recipe]:

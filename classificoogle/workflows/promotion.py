@@ -15,12 +15,12 @@ from classificoogle.evaluation.comparison import (
     Comparison,
     Difference,
     compare_trainings,
+    log_spaced,
     shrinkage,
-    thinned,
 )
+from classificoogle.evaluation.holdout import score_models
 from classificoogle.evaluation.metrics import f1_terms
 from classificoogle.evaluation.renaming import Renaming
-from classificoogle.evaluation.scorecard import score_models
 from classificoogle.methods.contract import Recipe
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import Model
@@ -125,18 +125,18 @@ def _on_test_pages(context: Context, old: Model, new: Model, dataset: Dataset) -
             starmap(Relabelling, new.info.relabellings),
         )
         renaming = Renaming(list(relabellings), new.categories, has_present_labels=True)
-        card = score_models([old, new], pages, context.progress, renaming=renaming)
+        report = score_models([old, new], pages, context.progress, renaming=renaming)
     except ClassificoogleError as error:
         if error.code != "no_pages":  # Else all of them have been trained on.
             raise
         return []
-    assert card.difference
+    assert report.difference
     basis = "the corpus's {} test pages"
-    comparisons = [Comparison(basis, card.difference)]
+    comparisons = [Comparison(basis, report.difference)]
     if old.info.multi_label or new.info.multi_label:
         first, second = (
             [f1_terms(categories_in(page.label), page.categories) for page in answers]
-            for answers in card.answers
+            for answers in report.answers
         )
         comparisons.append(Comparison(basis, Difference.of_ratios(first, second), "Micro-F1"))
     return comparisons
@@ -151,7 +151,7 @@ def _gradual_loss(context: Context, model: Model, dataset: Dataset) -> str | Non
     store, info = ModelStore(context.engine), model.info
     # Further categories make the task harder, so a version that lacked some is no measure.
     alike = [old for old in store.forerunners(info.name) if {*old.categories} >= {*info.categories}]
-    for earlier in thinned(alike):
+    for earlier in log_spaced(alike):
         if (old := _load(store, earlier, info)) and not TrainingPages.is_outdated(old):
             found = [*compare_trainings(old, model), *_on_test_pages(context, old, model, dataset)]
             if loss := next(_losses(found), None):

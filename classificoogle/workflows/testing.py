@@ -10,25 +10,25 @@ from classificoogle.domain.relabelling import Relabelling
 from classificoogle.engine.corpus.dataset import CorpusDataset
 from classificoogle.engine.corpus.store import list_corpora
 from classificoogle.evaluation.estimate import how_picked
-from classificoogle.evaluation.precision import Target
+from classificoogle.evaluation.holdout import HoldoutReport, score_models
+from classificoogle.evaluation.precision import PrecisionTarget
 from classificoogle.evaluation.renaming import Renaming
-from classificoogle.evaluation.scorecard import Scorecard, score_models
 from classificoogle.indexer.sources.summary import SourceSummary
 from classificoogle.methods.model import Model
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.sources import Files, read_source
 
 
-def try_models(
+def run_holdout_test(
     context: Context,
     models: Sequence[Model],
     source: Files | list[Page] | str,
-    target: Target | None = None,
+    target: PrecisionTarget | None = None,
     strictness: float | None = None,
     workers: int | None = None,
     summary: SourceSummary | None = None,
     has_engine: bool = False,
-) -> Scorecard:
+) -> HoldoutReport:
     """A `source` that is a string names a corpus. Any other starts no engine.
 
     If it `has_engine`, relabellings that were made after the models' training count too.
@@ -50,8 +50,8 @@ def try_models(
         return score(models, source)
     dataset = CorpusDataset(context.corpus(source))
     pages, notes = _pages_to_test(dataset)
-    card = score(models, pages)
-    return replace(card, notes=[*notes, *card.notes, *dataset.caveats])
+    report = score(models, pages)
+    return replace(report, notes=[*notes, *report.notes, *dataset.caveats])
 
 
 def _renaming(

@@ -11,7 +11,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import Labels, category_name, stored_label
 from classificoogle.domain.names import check_name
 from classificoogle.domain.page import Page, content_size
-from classificoogle.evaluation.precision import Target
+from classificoogle.evaluation.precision import PrecisionTarget
 from classificoogle.methods.file import pack
 from classificoogle.methods.model import Model
 from classificoogle.methods.registry import model_from_pieces
@@ -25,7 +25,7 @@ from classificoogle.service.serving.page_memory import turn_of
 from classificoogle.service.serving.state import service
 from classificoogle.workflows import models as workflow
 from classificoogle.workflows.default_model import make_default
-from classificoogle.workflows.testing import try_models
+from classificoogle.workflows.testing import run_holdout_test
 from classificoogle.workflows.upkeep import reclassify
 
 _MODEL_FILE = {FILE_TYPE: BINARY}
@@ -44,10 +44,10 @@ def score_models(body: testing.Trial) -> Json:
         raise ClassificoogleError("bad_request", "Give either corpus or pages.")
     state, wanted = service(), body.precision
     pages = [_page(number, page) for number, page in enumerate(body.pages or [])]
-    target = Target(category_name(wanted.category), wanted.precision) if wanted else None
+    target = PrecisionTarget(category_name(wanted.category), wanted.precision) if wanted else None
     models = list(map(state.registry.get, body.models))
     with state.testing, turn_of(max(map(content_size, pages), default=0)):
-        card = try_models(
+        report = run_holdout_test(
             state.context,
             models,
             body.corpus or pages,
@@ -56,7 +56,7 @@ def score_models(body: testing.Trial) -> Json:
             1,
             has_engine=bool(state.registry.engine_is_up),
         )
-    return card.to_dict()
+    return report.to_dict()
 
 
 @Operation(

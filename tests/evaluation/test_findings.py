@@ -1,7 +1,7 @@
 import pytest
 
 from classificoogle.evaluation.grading import GradedPage
-from tests.support.evaluation import answers_with, assessment, findings
+from tests.support.evaluation import answers_with, evaluation, experiment
 
 ANSWERS = [
     GradedPage("right", None, None, "a", "a", 0.9),
@@ -12,7 +12,7 @@ ANSWERS = [
 
 
 def test_a_trial_accounts_for_wrong_uncertain_and_failed_pages():
-    found = assessment("linear", ANSWERS).to_dict()
+    found = evaluation("linear", ANSWERS).to_dict()
     assert (found["accuracy"], found["uncertain"], found["certain_accuracy"]) == (0.25, 0.25, 0.5)
     assert found["failures"] == {"no_text": 1}
     assert [mistake["id"] for mistake in found["mistakes"]] == ["sure", "unsure"]
@@ -20,28 +20,28 @@ def test_a_trial_accounts_for_wrong_uncertain_and_failed_pages():
 
 
 def test_a_cosine_has_no_calibration_error():
-    assert assessment("centroid", ANSWERS).calibration_error is None
+    assert evaluation("centroid", ANSWERS).calibration_error is None
 
 
 def test_the_headline_is_the_default_method_even_when_another_does_better():
     better, worse = (
-        assessment("centroid", answers_with([4, 4], 4)),
-        assessment("linear", answers_with([2, 2], 4)),
+        evaluation("centroid", answers_with([4, 4], 4)),
+        evaluation("linear", answers_with([2, 2], 4)),
     )
-    found = findings(better, worse).to_dict()
+    found = experiment(better, worse).to_dict()
     assert (found["method"], found["accuracy"]) == ("linear", 0.5)
     assert [result["accuracy"] for result in found["results"]] == [1, 0.5]
 
 
 def test_a_note_names_its_methods_unless_it_is_about_all():
-    assessments = (
-        assessment("centroid", ANSWERS, notes=["Few terms."]),
-        assessment("linear", ANSWERS),
+    evaluations = (
+        evaluation("centroid", ANSWERS, notes=["Few terms."]),
+        evaluation("linear", ANSWERS),
     )
-    assert findings(*assessments).notes == [
+    assert experiment(*evaluations).notes == [
         "centroid, index 1: Few terms.",
         "Test pages without an answer, counted as wrong: 1 no_text.",
     ]
-    assert findings(*assessments, skipped={"semantic": "No encoder."}).notes[0] == (
+    assert experiment(*evaluations, skipped={"semantic": "No encoder."}).notes[0] == (
         "semantic: Not evaluated. No encoder."
     )

@@ -2,13 +2,13 @@ from selectolax.lexbor import LexborHTMLParser
 
 from classificoogle.evaluation.grading import GradedPage
 from classificoogle.evaluation.report.html import render_report
-from tests.support.evaluation import answers_with, assessment, findings
+from tests.support.evaluation import answers_with, evaluation, experiment
 
 MARKUP = '"></title></style><mark onclick="x">'
 
 
-def parse(*assessments, **options):
-    return LexborHTMLParser(render_report(findings(*assessments, **options)))
+def parse(*evaluations, **options):
+    return LexborHTMLParser(render_report(experiment(*evaluations, **options)))
 
 
 def matrix_of(page):
@@ -17,8 +17,8 @@ def matrix_of(page):
 
 
 def test_it_has_a_bar_and_interval_for_each_method_and_both_curves():
-    linear = assessment("linear", answers_with([8, 7], 10))
-    page = parse(assessment("centroid", answers_with([5, 5], 10)), linear)
+    linear = evaluation("linear", answers_with([8, 7], 10))
+    page = parse(evaluation("centroid", answers_with([5, 5], 10)), linear)
     assert [bar.attrs["width"] for bar in page.css(".comparison rect")] == ["50.00%", "75.00%"]
     whisker = page.css_first(".comparison .linear .whisker").attrs
     assert [whisker["x1"], whisker["x2"]] == [f"{end:.2%}" for end in linear.metrics.interval]
@@ -27,20 +27,20 @@ def test_it_has_a_bar_and_interval_for_each_method_and_both_curves():
 
 def test_the_matrix_has_labels_as_rows_and_a_column_for_failures():
     failed = GradedPage("empty", None, None, "c1", error="no_text")
-    page = parse(assessment("linear", [*answers_with([7, 10], 10), failed]))
+    page = parse(evaluation("linear", [*answers_with([7, 10], 10), failed]))
     assert matrix_of(page) == {"c0": ["7", "3", ""], "c1": ["", "10", "1"]}
     assert len(page.css(".mistakes li")) == 3
 
 
 def test_with_hundreds_of_categories_the_matrix_keeps_the_worst_and_every_rows_total():
-    matrix = matrix_of(parse(assessment("linear", answers_with([4] * 499 + [0], 5))))
+    matrix = matrix_of(parse(evaluation("linear", answers_with([4] * 499 + [0], 5))))
     assert len(matrix) == 24
     assert "c499" in matrix
     assert all(sum(int(cell or 0) for cell in row) == 5 for row in matrix.values())
 
 
 def test_a_model_that_answers_nothing_still_has_a_report():
-    page = parse(assessment("linear", [GradedPage("empty", None, None, "a", error="no_text")]))
+    page = parse(evaluation("linear", [GradedPage("empty", None, None, "a", error="no_text")]))
     assert "1 no_text" in page.css_first(".notes").text()
 
 
@@ -49,9 +49,9 @@ def test_user_text_stays_text_and_nothing_is_loaded():
         GradedPage(MARKUP, url, MARKUP, MARKUP, f"{MARKUP}2", 0.9)
         for url in ("javascript:alert(1)", None, f"https://example.org/{MARKUP}")
     ]
-    assessments = [assessment(method, answers, notes=[MARKUP]) for method in ("centroid", "kmeans")]
+    evaluations = [evaluation(method, answers, notes=[MARKUP]) for method in ("centroid", "kmeans")]
     for paper in (False, True):
-        page = parse(*assessments, paper=paper)
+        page = parse(*evaluations, paper=paper)
         assert not page.css("mark, [onclick], script, link, [src]")
         assert {link.attrs["href"] for link in page.css("a")} == {f"https://example.org/{MARKUP}"}
         assert MARKUP in matrix_of(page)

@@ -1,7 +1,7 @@
-"""Findings made from given answers, for tests of what is done with them."""
+"""Experiment made from given answers, for tests of what is done with them."""
 
-from classificoogle.evaluation.findings import Findings
-from classificoogle.evaluation.grading import Assessment, GradedPage
+from classificoogle.evaluation.findings import Experiment
+from classificoogle.evaluation.grading import Evaluation, GradedPage
 from classificoogle.evaluation.split import Split
 from classificoogle.methods.contract import Recipe
 from classificoogle.methods.info import ModelInfo
@@ -24,15 +24,15 @@ def answers_with(correct, pages):
     ]
 
 
-def assessment(method, answers, index="1", notes=()):
+def evaluation(method, answers, index="1", notes=()):
     categories = sorted({answer.label for answer in answers})
     terms = {name: list("abcdefg") for name in categories}
     info = ModelInfo(method, categories, {"terms": 1234}, list(notes), top_terms=terms)
-    return Assessment.of(Recipe(method, index), info, answers)
+    return Evaluation.of(Recipe(method, index), info, answers)
 
 
-def findings(*assessments, skipped=None, paper=False):
+def experiment(*evaluations, skipped=None, paper=False):
     train, test = ([labelled_page(key, "c0", None)] for key in "ab")
-    return Findings(
-        "shop", Split(train, test, "by_site", 0, []), 0.5, assessments, skipped or {}, paper
+    return Experiment(
+        "shop", Split(train, test, "by_site", 0, []), 0.5, evaluations, skipped or {}, paper
     )

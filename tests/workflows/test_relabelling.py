@@ -10,7 +10,7 @@ from classificoogle.domain.page import Page
 from classificoogle.domain.relabelling import Relabelling, relabelled_descriptions
 from classificoogle.engine.corpus.corrections import correct, undo
 from classificoogle.engine.corpus.store import Corpus
-from classificoogle.evaluation.precision import Target
+from classificoogle.evaluation.precision import PrecisionTarget
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.crawler.corpus import crawl_corpus
 from classificoogle.indexer.crawler.links import Links
@@ -22,7 +22,7 @@ from classificoogle.workflows.loading import load
 from classificoogle.workflows.relabelling import relabel
 from classificoogle.workflows.review import give_feedback
 from classificoogle.workflows.sources import Files
-from classificoogle.workflows.testing import try_models
+from classificoogle.workflows.testing import run_holdout_test
 from tests.support.corpora import write_jsonl
 from tests.support.pages import loaded, topic_pages, trained
 from tests.support.sites import Sites
@@ -216,8 +216,10 @@ def test_a_renamed_category_does_not_count_as_wrong(engine, cli, tmp_path):
     assert json.loads(done.stdout)["models"][0]["accuracy"] == 1
 
     for source in (held_out, renamed, "pages"):
-        card = try_models(Context(), [old, new], source, Target("Machines", 0.5), has_engine=True)
-        assert [each.metrics.accuracy for each in card.assessments] == [1, 1]
-        assert [each.positives for each in card.cutoffs] == [3, 3]
+        card = run_holdout_test(
+            Context(), [old, new], source, PrecisionTarget("Machines", 0.5), has_engine=True
+        )
+        assert [each.metrics.accuracy for each in card.evaluations] == [1, 1]
+        assert [each.positives for each in card.operating_points] == [3, 3]
         assert not card.changes
         assert "lacks" not in " ".join(card.notes)

@@ -9,7 +9,7 @@ from classificoogle.cli.options.methods import method_options
 from classificoogle.cli.options.sections import SectionedCommand, paper_option
 
 if TYPE_CHECKING:
-    from classificoogle.evaluation.findings import Findings
+    from classificoogle.evaluation.findings import Experiment
     from classificoogle.methods.registry import Choices
 
 
@@ -56,29 +56,29 @@ def evaluate_command(
     from classificoogle.workflows.evaluating import evaluate
 
     with working() as context:
-        findings = evaluate(context, corpus, choices, paper, seed, strictness, report)
+        experiment = evaluate(context, corpus, choices, paper, seed, strictness, report)
     if as_json:
-        click.echo(json.dumps(findings.to_dict()))
+        click.echo(json.dumps(experiment.to_dict()))
     else:
-        _print(findings)
-    for note in findings.notes:
+        _print(experiment)
+    for note in experiment.notes:
         say(f"Note: {note}")
     if report:
         say(f"Wrote {report}.")
 
 
-def _print(findings: "Findings") -> None:
+def _print(experiment: "Experiment") -> None:
     from classificoogle.evaluation.report import tables
 
-    assessments = findings.assessments
-    if findings.paper:
-        shown = list(tables.paper_tables(assessments))
-    elif len(assessments) > 1:
-        shown = [tables.comparison_table(assessments), tables.methods_table(assessments)]
+    evaluations = experiment.evaluations
+    if experiment.paper:
+        shown = list(tables.paper_tables(evaluations))
+    elif len(evaluations) > 1:
+        shown = [tables.comparison_table(evaluations), tables.methods_table(evaluations)]
     else:
-        shown = [*tables.category_tables(assessments[0].metrics), tables.methods_table(assessments)]
-    shown += [] if findings.paper else tables.level_tables(assessments)
-    click.echo(f"{findings.corpus}: {findings.split.describe()}")
+        shown = [*tables.category_tables(evaluations[0].metrics), tables.methods_table(evaluations)]
+    shown += [] if experiment.paper else tables.level_tables(evaluations)
+    click.echo(f"{experiment.corpus}: {experiment.split.describe()}")
     for table in shown:
         click.echo()
         print_table(table.header, [*table.rows, *table.footer], table.title)

@@ -14,20 +14,22 @@ from classificoogle.domain.labels import category_name
 from classificoogle.domain.names import is_name
 
 if TYPE_CHECKING:
-    from classificoogle.evaluation.precision import Target
-    from classificoogle.evaluation.scorecard import Scorecard
+    from classificoogle.evaluation.holdout import HoldoutReport
+    from classificoogle.evaluation.precision import PrecisionTarget
     from classificoogle.indexer.sources import Columns
 
 
-def _parse_target(ctx: click.Context, param: click.Parameter, value: str | None) -> "Target | None":
-    from classificoogle.evaluation.precision import Target
+def _parse_target(
+    ctx: click.Context, param: click.Parameter, value: str | None
+) -> "PrecisionTarget | None":
+    from classificoogle.evaluation.precision import PrecisionTarget
 
     if value is None:
         return None
     category, _, number = value.rpartition("=")
     try:
         if category and 0 < float(number) <= 1:
-            return Target(category_name(category), float(number))
+            return PrecisionTarget(category_name(category), float(number))
     except ValueError:
         pass
     raise click.BadParameter("write it as CATEGORY=P with P above 0 and at most 1, as in Shop=0.95")
@@ -56,7 +58,7 @@ def _parse_target(ctx: click.Context, param: click.Parameter, value: str | None)
 def test_command(
     models: tuple[str, ...],
     sources: tuple[str, ...],
-    target: "Target | None",
+    target: "PrecisionTarget | None",
     as_json: bool,
     strictness: float | None,
     columns: "Columns",
@@ -70,7 +72,7 @@ def test_command(
     from classificoogle.indexer.sources.summary import SourceSummary
     from classificoogle.workflows.context import is_model_file
     from classificoogle.workflows.sources import Files
-    from classificoogle.workflows.testing import try_models
+    from classificoogle.workflows.testing import run_holdout_test
 
     if len(models) > 2:
         raise click.UsageError("Name one model, or two to compare.")
@@ -81,25 +83,25 @@ def test_command(
     has_engine = not all(map(is_model_file, models))
     with working(may_start_engine=has_engine) as context:
         opened = list(map(context.model, models))
-        card = try_models(
+        report = run_holdout_test(
             context, opened, source, target, strictness, summary=summary, has_engine=has_engine
         )
     say_source_summary(summary.lines)
     if as_json:
-        click.echo(json.dumps(card.to_dict()))
+        click.echo(json.dumps(report.to_dict()))
     else:
-        _print(card)
-    for note in card.notes:
+        _print(report)
+    for note in report.notes:
         say(f"Note: {note}")
     if error := summary.failure:
         raise error
 
 
-def _print(card: "Scorecard") -> None:
-    from classificoogle.evaluation.report.scorecard import scorecard_tables, verdicts
+def _print(report: "HoldoutReport") -> None:
+    from classificoogle.evaluation.report.holdout import holdout_tables, verdicts
 
-    for table in scorecard_tables(card):
+    for table in holdout_tables(report):
         print_table(table.header, [*table.rows, *table.footer], table.title)
         click.echo()
-    for verdict in verdicts(card):
+    for verdict in verdicts(report):
         click.echo(verdict)

@@ -1,4 +1,4 @@
-"""The findings as one HTML file that needs no script and loads nothing."""
+"""The experiment as one HTML file that needs no script and loads nothing."""
 
 from collections import Counter
 from datetime import UTC, datetime
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from classificoogle.domain.labels import label_text
-from classificoogle.evaluation.findings import Findings
+from classificoogle.evaluation.findings import Experiment
 from classificoogle.evaluation.metrics import Metrics
 from classificoogle.evaluation.report import tables
 
@@ -23,7 +23,7 @@ class Matrix(NamedTuple):
     omitted: int
 
 
-def render_report(findings: Findings) -> str:
+def render_report(experiment: Experiment) -> str:
     templates = Environment(
         loader=PackageLoader("classificoogle.evaluation.report"),
         autoescape=True,
@@ -36,7 +36,7 @@ def render_report(findings: Findings) -> str:
     templates.tests["web_address"] = _is_web_address
     templates.globals |= {"tables": tables, "matrix": _matrix, "confusions": _confusions}
     return templates.get_template("report.html").render(
-        findings=findings,
+        experiment=experiment,
         release=version("classificoogle"),
         today=datetime.now(UTC).date().isoformat(),
     )

@@ -1,11 +1,11 @@
-"""The findings as tables of text, which the terminal and the report both show."""
+"""The experiment as tables of text, which the terminal and the report both show."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from classificoogle.domain.names import VARIANTS
 from classificoogle.evaluation.findings import PAPER_METHODS, Column, paper_columns
-from classificoogle.evaluation.grading import Assessment
+from classificoogle.evaluation.grading import Evaluation
 from classificoogle.evaluation.metrics import Metrics
 
 _TOTALS = {"Sum": "sum", "Stddev": "stddev", "Mean": "mean", "All pages": "accuracy"}
@@ -28,8 +28,8 @@ def span(interval: tuple[float, float]) -> str:
     return " to ".join(map(figure, interval))
 
 
-def methods_table(assessments: Sequence[Assessment]) -> Table:
-    several = _is_multi_label(assessments)
+def methods_table(evaluations: Sequence[Evaluation]) -> Table:
+    several = _is_multi_label(evaluations)
     header = [
         *(
             ["Micro-F1", "95% interval", "Best guess right"]
@@ -40,15 +40,15 @@ def methods_table(assessments: Sequence[Assessment]) -> Table:
     ]
     rows = [
         [
-            assessment.name,
-            *_headline(assessment.metrics, several),
-            *([figure(assessment.metrics.accuracy)] if several else []),
-            figure(assessment.metrics.macro_f1),
-            figure(assessment.calibration_error),
-            f"{assessment.uncertain:.1%}",
-            figure(assessment.certain_accuracy),
+            evaluation.name,
+            *_headline(evaluation.metrics, several),
+            *([figure(evaluation.metrics.accuracy)] if several else []),
+            figure(evaluation.metrics.macro_f1),
+            figure(evaluation.calibration_error),
+            f"{evaluation.uncertain:.1%}",
+            figure(evaluation.certain_accuracy),
         ]
-        for assessment in assessments
+        for evaluation in evaluations
     ]
     return Table("Overall", ["Method", *header], rows)
 
@@ -68,16 +68,16 @@ def categories_table(metrics: Metrics, title: str = "By category") -> Table:
     return Table(title, ["Category", "Test pages", recall, "95% interval", "Precision", "F1"], rows)
 
 
-def comparison_table(assessments: Sequence[Assessment]) -> Table:
-    several = _is_multi_label(assessments)
+def comparison_table(evaluations: Sequence[Evaluation]) -> Table:
+    several = _is_multi_label(evaluations)
     rows = []
-    for name, first in assessments[0].metrics.categories.items():
-        entries = (each.metrics.categories[name] for each in assessments)
+    for name, first in evaluations[0].metrics.categories.items():
+        entries = (each.metrics.categories[name] for each in evaluations)
         rows.append(
             [name, f"{first.pages:,}", *(figure(c.f1 if several else c.accuracy) for c in entries)]
         )
     title = f"{'F1' if several else 'Accuracy'} by category"
-    return Table(title, ["Category", "Test pages", *(t.name for t in assessments)], rows)
+    return Table(title, ["Category", "Test pages", *(t.name for t in evaluations)], rows)
 
 
 def category_tables(metrics: Metrics) -> Iterator[Table]:
@@ -87,14 +87,15 @@ def category_tables(metrics: Metrics) -> Iterator[Table]:
     yield categories_table(metrics)
 
 
-def level_tables(assessments: Sequence[Assessment], names: Sequence[str] = ()) -> Iterator[Table]:
+def level_tables(evaluations: Sequence[Evaluation], names: Sequence[str] = ()) -> Iterator[Table]:
     """None for categories without levels. The rows have these `names`, or else their methods'."""
     if not any(
-        each.metrics.levels or each.reliance.given > each.reliance.in_full for each in assessments
+        each.metrics.levels or each.reliable_category.given > each.reliable_category.in_full
+        for each in evaluations
     ):
         return
-    named = list(zip(names or [each.name for each in assessments], assessments, strict=True))
-    who, several = "Model" if names else "Method", _is_multi_label(assessments)
+    named = list(zip(names or [each.name for each in evaluations], evaluations, strict=True))
+    who, several = "Model" if names else "Method", _is_multi_label(evaluations)
     header = [who, "Level", "Micro-F1" if several else "Accuracy", "95% interval", "Macro-F1"]
     rows = [
         [name, str(level), *_headline(folded, several), figure(folded.macro_f1)]
@@ -104,14 +105,14 @@ def level_tables(assessments: Sequence[Assessment], names: Sequence[str] = ()) -
     yield Table("By level", header, rows)
     rows = []
     for name, each in named:
-        given, in_full, accuracy, interval = each.reliance
+        given, in_full, accuracy, interval = each.reliable_category
         rows.append([name, f"{given:.1%}", f"{in_full:.1%}", figure(accuracy), span(interval)])
     header = [who, "Given", "Given in full", "Accuracy", "95% interval"]
     yield Table("The reliable category", header, rows)
 
 
-def _is_multi_label(assessments: Sequence[Assessment]) -> bool:
-    return any(each.metrics.multi_label for each in assessments)
+def _is_multi_label(evaluations: Sequence[Evaluation]) -> bool:
+    return any(each.metrics.multi_label for each in evaluations)
 
 
 def _headline(metrics: Metrics, several: bool) -> list[str]:
@@ -120,9 +121,9 @@ def _headline(metrics: Metrics, several: bool) -> list[str]:
     return [figure(metrics.accuracy), span(metrics.interval)]
 
 
-def paper_tables(assessments: Sequence[Assessment]) -> Iterator[Table]:
+def paper_tables(evaluations: Sequence[Evaluation]) -> Iterator[Table]:
     """Tables 2 to 5, numbered as in the paper."""
-    columns = paper_columns(assessments)
+    columns = paper_columns(evaluations)
     for number, method in enumerate(PAPER_METHODS, 2):
         yield _accuracy_table(
             f"Table {number}. Accuracy of {PAPER_METHODS[method]}", columns[method]

@@ -12,8 +12,8 @@ from classificoogle.domain.levels import is_within
 from classificoogle.domain.page import Page, Skip, by_reason, content_size
 from classificoogle.domain.progress import Progress, counting
 from classificoogle.evaluation.comparison import Difference
-from classificoogle.evaluation.grading import Assessment, GradedPage, graded, label_to_test
-from classificoogle.evaluation.precision import Cutoff, Target, find_cutoff
+from classificoogle.evaluation.grading import Evaluation, GradedPage, graded, label_to_test
+from classificoogle.evaluation.precision import OperatingPoint, PrecisionTarget, find_threshold
 from classificoogle.evaluation.renaming import Renaming
 from classificoogle.methods.contract import Recipe
 from classificoogle.methods.model import Model, Options, read_or_error
@@ -33,11 +33,11 @@ class _Row(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Scorecard:
+class HoldoutReport:
     # These two have an entry for each model; the second only with a target.
-    assessments: list[Assessment]
-    cutoffs: list[Cutoff]
-    target: Target | None
+    evaluations: list[Evaluation]
+    operating_points: list[OperatingPoint]
+    target: PrecisionTarget | None
     # Of two models.
     difference: Difference | None
     changes: list[tuple[GradedPage, GradedPage]]
@@ -48,17 +48,19 @@ class Scorecard:
     answers: list[tuple[GradedPage, ...]]
 
     def to_dict(self) -> dict[str, Any]:
-        cutoffs = [cutoff.to_dict() for cutoff in self.cutoffs] or [{}] * len(self.assessments)
+        operating_points = [point.to_dict() for point in self.operating_points] or [{}] * len(
+            self.evaluations
+        )
         return {
-            "pages": self.assessments[0].metrics.pages,
+            "pages": self.evaluations[0].metrics.pages,
             "trained_on": self.trained_on,
             "models": [
                 {"model": str(each.info.reference), "method": each.info.method}
                 | each.measurements()
-                | cutoff
-                for each, cutoff in zip(self.assessments, cutoffs, strict=True)
+                | point
+                for each, point in zip(self.evaluations, operating_points, strict=True)
             ],
-            **cutoffs[-1],
+            **operating_points[-1],
             "difference": self.difference and self.difference.to_dict(),
             "changed": len(self.changes),
             "changes": [
@@ -74,11 +76,11 @@ def score_models(
     models: Sequence[Model],
     records: Iterable[Page | Skip],
     progress: Progress,
-    target: Target | None = None,
+    target: PrecisionTarget | None = None,
     strictness: float | None = None,
     workers: int | None = None,
     renaming: Renaming | None = None,
-) -> Scorecard:
+) -> HoldoutReport:
     """On the pages marked `test`, or else on all, but never on one that a model has learned."""
     renaming = renaming or Renaming()
     branches: Sequence[str | None] = [None] * len(models)
@@ -112,17 +114,17 @@ def score_models(
     answers = renaming.answers([model.info for model in models], given)
     if answers != given:
         notes.append("Labels and answers are compared under the names that `relabel` has given.")
-    cutoffs = _cutoffs(rows, answers[0], target) if target else []
+    operating_points = _operating_points(rows, answers[0], target) if target else []
     notes += _caveats(models, answers[0], renaming)
     if target:
-        notes += _caveats_on_precision(target, cutoffs[-1], len(rows))
+        notes += _caveats_on_precision(target, operating_points[-1], len(rows))
     pairs = list(zip(*answers, strict=True)) if len(models) == 2 else []
-    return Scorecard(
+    return HoldoutReport(
         [
-            Assessment.of(Recipe(m.info.method), m.info, a)
+            Evaluation.of(Recipe(m.info.method), m.info, a)
             for m, a in zip(models, answers, strict=True)
         ],
-        cutoffs,
+        operating_points,
         target,
         Difference.paired(*([page.correct for page in each] for each in answers))
         if pairs
@@ -174,7 +176,9 @@ def _grade(
     ]
 
 
-def _cutoffs(rows: list[_Row], pages: Sequence[GradedPage], target: Target) -> list[Cutoff]:
+def _operating_points(
+    rows: list[_Row], pages: Sequence[GradedPage], target: PrecisionTarget
+) -> list[OperatingPoint]:
     belongs = [
         any(is_within(name, target.category) for name in categories_in(page.label))
         for page in pages
@@ -184,7 +188,7 @@ def _cutoffs(rows: list[_Row], pages: Sequence[GradedPage], target: Target) -> l
             "no_pages", f"No page that was tested is labelled {target.category!r}. Add some."
         )
     return [
-        find_cutoff(list(zip(scores, belongs, strict=True)), target.precision)
+        find_threshold(list(zip(scores, belongs, strict=True)), target.precision)
         for scores in zip(*(row.scores for row in rows), strict=True)
     ]
 
@@ -202,10 +206,10 @@ def _caveats(models: Sequence[Model], pages: Sequence[GradedPage], renaming: Ren
     return notes
 
 
-def _caveats_on_precision(target: Target, cutoff: Cutoff, pages: int) -> list[str]:
-    if cutoff.threshold is None:
+def _caveats_on_precision(target: PrecisionTarget, point: OperatingPoint, pages: int) -> list[str]:
+    if point.threshold is None:
         return []
     return [
-        f"{cutoff.positives / pages:.1%} of these pages are {target.category!r}. Where it is "
+        f"{point.positives / pages:.1%} of these pages are {target.category!r}. Where it is "
         "rarer, the same threshold gives a lower precision: test on a random sample of your pages."
     ]

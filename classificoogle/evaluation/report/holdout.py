@@ -3,30 +3,30 @@
 from collections.abc import Iterator
 
 from classificoogle.domain.labels import label_text
+from classificoogle.evaluation.holdout import HoldoutReport
 from classificoogle.evaluation.report.tables import Table, figure, level_tables, methods_table, span
-from classificoogle.evaluation.scorecard import Scorecard
 
 _CHANGES_SHOWN = 20
 
 
-def scorecard_tables(card: Scorecard) -> Iterator[Table]:
-    names = [str(each.info.reference) for each in card.assessments]
-    overall = methods_table(card.assessments)
+def holdout_tables(report: HoldoutReport) -> Iterator[Table]:
+    names = [str(each.info.reference) for each in report.evaluations]
+    overall = methods_table(report.evaluations)
     yield Table(
-        f"On {card.assessments[0].metrics.pages:,} pages",
+        f"On {report.evaluations[0].metrics.pages:,} pages",
         ["Model", *overall.header[1:]],
         [[name, *row[1:]] for name, row in zip(names, overall.rows, strict=True)],
     )
-    yield from level_tables(card.assessments, names)
+    yield from level_tables(report.evaluations, names)
     which = [""] if len(names) == 1 else [", first", ", second"]
     rows = []
-    for name, entry in card.assessments[0].metrics.categories.items():
-        entries = [each.metrics.categories[name] for each in card.assessments]
+    for name, entry in report.evaluations[0].metrics.categories.items():
+        entries = [each.metrics.categories[name] for each in report.evaluations]
         recalls, precisions = [e.accuracy for e in entries], [e.precision for e in entries]
         rows.append([name, f"{entry.pages:,}", *map(figure, recalls + precisions)])
     header = [measure + each for measure in ("Recall", "Precision") for each in which]
     yield Table("By category", ["Category", "Pages", *header], rows)
-    if changes := card.changes:
+    if changes := report.changes:
         more = f", the first {_CHANGES_SHOWN}" if changes[_CHANGES_SHOWN:] else ""
         yield Table(
             f"Changed answers: {len(changes):,}{more}",
@@ -38,21 +38,21 @@ def scorecard_tables(card: Scorecard) -> Iterator[Table]:
         )
 
 
-def verdicts(card: Scorecard) -> Iterator[str]:
-    if difference := card.difference:
+def verdicts(report: HoldoutReport) -> Iterator[str]:
+    if difference := report.difference:
         low, high = difference.interval
         who = "The second is better" if low > 0 else "The first is better" if high < 0 else None
         yield f"Second less first: {difference}. {who or 'These pages do not tell them apart'}."
-    if card.target is None:
+    if report.target is None:
         return
-    category, precision = card.target
-    for assessment, cutoff in zip(card.assessments, card.cutoffs, strict=True):
-        found, start = cutoff.to_dict(), f"{assessment.info.reference}, {category} at {precision:g}"
-        if cutoff.threshold is None:
+    category, precision = report.target
+    for evaluation, point in zip(report.evaluations, report.operating_points, strict=True):
+        found, start = point.to_dict(), f"{evaluation.info.reference}, {category} at {precision:g}"
+        if point.threshold is None:
             yield f"{start}: unreachable. No threshold gives that precision on these pages."
         else:
             yield (
-                f"{start}: threshold {cutoff.threshold}, which keeps {cutoff.kept:,} pages. "
+                f"{start}: threshold {point.threshold}, which keeps {point.kept:,} pages. "
                 f"Precision {figure(found['precision'])} ({span(found['precision_interval'])}), "
                 f"recall {figure(found['recall'])} ({span(found['recall_interval'])})."
             )
