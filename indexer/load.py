@@ -19,7 +19,8 @@ from classificoogle.engine.corpus.reloads import find_stored
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.corpus.variants import variant_index
 from classificoogle.indexer.loader import Loader, LoadSummary, Ready
-from classificoogle.reading.cleaning import Known, has_own_id, is_known_by_id_alone, with_id
+from classificoogle.reading.cleaning import has_own_id, is_known_by_id_alone, with_id
+from classificoogle.reading.duplicates.reloads import PageIdentity
 from classificoogle.runtime.cores import core_count
 from classificoogle.runtime.parallel import batched, ordered_map
 from classificoogle.runtime.spool import Spool
@@ -102,14 +103,14 @@ class _Load:
 
     def _with_stored(
         self, read: Iterable[R], stage: str, look_up: bool = True
-    ) -> Iterator[tuple[R, Mapping[str, Known]]]:
+    ) -> Iterator[tuple[R, Mapping[str, PageIdentity]]]:
         counted = counting(read, self._progress, stage)
         for batch in batched(counted, _LOOKED_UP_PAGES, _LOOKED_UP_CHARACTERS, _size):
             pages = (each.page for each in batch if isinstance(each, Ready))
             stored = self._corpus.known(pages) if look_up else {}
             yield from ((each, stored) for each in batch)
 
-    def _must_wait(self, page: Page, stored: Mapping[str, Known]) -> bool:
+    def _must_wait(self, page: Page, stored: Mapping[str, PageIdentity]) -> bool:
         if is_known_by_id_alone(page, stored):
             return True
         old = stored.get(self._loader.first.identified(page, stored).key)
@@ -126,13 +127,13 @@ class _Load:
         for place, (each, stored) in zip(places, read, strict=True):
             await self._store(each, stored, is_identified=place in matches)
 
-    def _match(self, places: range) -> dict[int, Known]:
+    def _match(self, places: range) -> dict[int, PageIdentity]:
         """By their places, the stored pages of the waiting records that no URL identifies."""
         records, labels = {}, {}
         read = self._with_stored((self._waiting[place] for place in places), "Matching pages")
         for place, ((page, *_), stored) in zip(places, read, strict=True):
             if is_known_by_id_alone(page, stored):
-                records[place] = Known.of(page)._replace(source=self._source_of(page))
+                records[place] = PageIdentity.of(page)._replace(source=self._source_of(page))
                 labels[place] = page.source_name, page.labels.category
         found, earlier = find_stored(self._corpus, records, lambda at: self._waiting[at].fields)
         self._sources.update({name: earlier.get(it, it) for name, it in self._sources.items()})
@@ -144,7 +145,7 @@ class _Load:
         return page.source or self._sources[page.source_name]
 
     async def _store(
-        self, given: Ready, stored: Mapping[str, Known], is_identified: bool = False
+        self, given: Ready, stored: Mapping[str, PageIdentity], is_identified: bool = False
     ) -> None:
         first, summary = self._loader.first, self._loader.summary
         page = given.page if is_identified else first.identified(given.page, stored)
@@ -179,7 +180,7 @@ class _Load:
         )
         return replace(page, labels=labels)
 
-    def _sparing(self, page: Page, old: Known, has_site: bool) -> Page:
+    def _sparing(self, page: Page, old: PageIdentity, has_site: bool) -> Page:
         """The page without what would overwrite more exact or later knowledge."""
         if doubt := _doubt_of_correction(page, old):
             self._note(doubt, page.origin)
@@ -194,7 +195,7 @@ class _Load:
         return replace(page, url=page.url or old.url, labels=labels)
 
 
-def _doubt_of_correction(page: Page, old: Known) -> str | None:
+def _doubt_of_correction(page: Page, old: PageIdentity) -> str | None:
     """What to say if it gets a correction with no whole URL to show that it is the same page."""
     if not old.labels.correction or page.labels.correction or old.digest == page.digest:
         return None
@@ -203,7 +204,7 @@ def _doubt_of_correction(page: Page, old: Known) -> str | None:
     return _KEPT_BY_CUT_URL if old.may_lack_route else None
 
 
-def _as_stored(page: Page, old: Known) -> Page:
+def _as_stored(page: Page, old: PageIdentity) -> Page:
     name = page.source_id or page.id
     if name == old.id:
         name = old.source_id if old.id.startswith(f"{old.source_id}~") else None

@@ -10,8 +10,8 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import Label
 from classificoogle.domain.page import Page
 from classificoogle.domain.progress import Progress, counting
-from classificoogle.reading.minhash import Sketch, clusters
-from classificoogle.reading.near_copies import are_near_copies, text_sketch
+from classificoogle.reading.duplicates.minhash import Sketch, clusters
+from classificoogle.reading.duplicates.near_copies import are_near_copies, text_sketch
 from classificoogle.reading.reader import read_page
 from classificoogle.reading.sites import declared_site, share_a_template, template_sketch
 

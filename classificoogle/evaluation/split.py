@@ -11,7 +11,7 @@ from classificoogle.domain.labels import some_of
 from classificoogle.domain.levels import with_ancestors
 from classificoogle.domain.page import Page
 from classificoogle.methods.categories import category_sizes, strata
-from classificoogle.reading.near_copies import has_near_copy, signatures_of
+from classificoogle.reading.duplicates.near_copies import has_near_copy, signatures_of
 
 MOST_TEST_PAGES = 100  # Of one category, as in the paper.
 _FEWEST_REPRESENTATIVE = 100

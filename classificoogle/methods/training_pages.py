@@ -11,9 +11,9 @@ from classificoogle.methods.contract import Guess
 from classificoogle.methods.folds import categories_of_one_site
 from classificoogle.methods.model import Model
 from classificoogle.reading.document import Document
-from classificoogle.reading.fingerprint import fingerprint, text_hash, wording
-from classificoogle.reading.minhash import WORDS
-from classificoogle.reading.near_copies import has_near_copy, signatures_of, text_sketch
+from classificoogle.reading.duplicates.fingerprint import comparable_text, fingerprint, text_hash
+from classificoogle.reading.duplicates.minhash import WORDS
+from classificoogle.reading.duplicates.near_copies import has_near_copy, signatures_of, text_sketch
 
 NO_GUESS = -1
 _PREFIX = "training_"
@@ -88,7 +88,7 @@ class TrainingPages(NamedTuple):
 
     def include(self, page: Document) -> bool:
         """Whether it is one of them, or a near copy of one."""
-        text = np.uint64(text_hash(fingerprint(wording(page), exact_only=True)))
+        text = np.uint64(text_hash(fingerprint(comparable_text(page), exact_only=True)))
         place = self.texts.searchsorted(text)
         is_same = bool(place < len(self.texts) and self.texts[place] == text)
         return is_same or has_near_copy(text_sketch(page).signature, self.signatures)

@@ -25,7 +25,8 @@ from classificoogle.domain.urls import (
 )
 from classificoogle.reading.decoding.encoding import decode, encode
 from classificoogle.reading.document import Document
-from classificoogle.reading.fingerprint import fingerprint, wording
+from classificoogle.reading.duplicates.fingerprint import comparable_text, fingerprint
+from classificoogle.reading.duplicates.reloads import PageIdentity
 from classificoogle.reading.junk.detection import junk_code
 from classificoogle.reading.reader import read_page, with_text
 
@@ -77,7 +78,7 @@ def clean(page: Page, read: Document | None = None) -> tuple[Page, Document | No
         key=page_key(page_id),
         title=text.title[:_TITLE_CHARACTERS] if text else "",
         digest=digest,
-        fingerprint=fingerprint(wording(text)) if text else None,
+        fingerprint=fingerprint(comparable_text(text)) if text else None,
         set_aside=set_aside,
     )
     return cleaned, text
@@ -114,29 +115,6 @@ def has_own_id(page: Page) -> bool:
     return page.id not in (page.url, page.digest)
 
 
-class Known(NamedTuple):
-    """What tells whether a record is of a stored page, and what a reload must leave of that."""
-
-    id: str
-    url: str | None
-    digest: str
-    source: str | None
-    source_id: str | None
-    labels: Labels = Labels()
-    corrected_at: str = ""
-    # Release 1.0.0 stored the page at "/#/bread" with the URL "/".
-    may_lack_route: bool = False
-
-    @classmethod
-    def of(cls, page: Page) -> "Known":
-        return cls(page.id or "", page.url, page.digest, page.source, page.source_id)
-
-    @property
-    def name(self) -> str:
-        """Its id in its source."""
-        return self.source_id or self.id
-
-
 def spare_id(url: str) -> str:
     """For a page whose URL is another page's id. It still leads to the same address."""
     return f"{url}#"
@@ -149,7 +127,7 @@ def keys_to_look_up(page: Page) -> set[str]:
     return {page.key, page_key(page.url), page_key(_unrouted(page.url))}
 
 
-def is_known_by_id_alone(page: Page, stored: Mapping[str, Known]) -> bool:
+def is_known_by_id_alone(page: Page, stored: Mapping[str, PageIdentity]) -> bool:
     """Whether no two URLs can tell if the page with its id is the same."""
     old = stored.get(page.key)
     return has_own_id(page) and (page.url is None or (old is not None and old.url is None))
@@ -173,7 +151,7 @@ class FirstRecords:
     def __init__(self) -> None:
         self._first: dict[str, _First] = {}
 
-    def identified(self, page: Page, stored: Mapping[str, Known]) -> Page:
+    def identified(self, page: Page, stored: Mapping[str, PageIdentity]) -> Page:
         """The cleaned page under the id that it is to have, given the `stored` ones by key."""
         if (url := page.url) is None:
             if not (has_own_id(page) and self._is_anothers(page.key, page, stored)):
@@ -188,7 +166,7 @@ class FirstRecords:
         free = (each for each in ids if not self._is_anothers(page_key(each), page, stored))
         return with_id(page, next(free, spare_id(url)))
 
-    def _is_anothers(self, key: str, page: Page, stored: Mapping[str, Known]) -> bool:
+    def _is_anothers(self, key: str, page: Page, stored: Mapping[str, PageIdentity]) -> bool:
         """Files that each count from 1 share ids. It takes the same URL or text to be one page."""
         is_by_url = page.url is not None and key == page_key(page.url)
         if first := self._first.get(key):

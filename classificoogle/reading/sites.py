@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from classificoogle.domain.urls import has_scheme, site_of
 from classificoogle.reading import zones as zone
 from classificoogle.reading.document import Document, lines_of
-from classificoogle.reading.minhash import Signatures, Sketch, jaccard, sketch_of
+from classificoogle.reading.duplicates.minhash import Signatures, Sketch, jaccard, sketch_of
 
 # In characters: the lines of menus and footers are short.
 _SHORTEST_LINE, _LONGEST_LINE = 4, 80

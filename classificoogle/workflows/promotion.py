@@ -25,7 +25,7 @@ from classificoogle.methods.contract import Recipe
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import Model
 from classificoogle.methods.training_pages import NO_GUESS, TrainingPages
-from classificoogle.reading.fingerprint import text_hash
+from classificoogle.reading.duplicates.fingerprint import text_hash
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.fitting import fit_dataset
 from classificoogle.workflows.relabelling import present_descriptions

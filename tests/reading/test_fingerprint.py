@@ -1,6 +1,6 @@
 import random
 
-from classificoogle.reading.fingerprint import Repeat, find_repeats, fingerprint
+from classificoogle.reading.duplicates.fingerprint import Repeat, find_repeats, fingerprint
 
 
 def words(seed, count=600):

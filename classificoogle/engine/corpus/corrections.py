@@ -26,7 +26,6 @@ from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.corpus.variants import rewrite
 from classificoogle.reading.cleaning import (
     FirstRecords,
-    Known,
     check_label,
     clean,
     context_url,
@@ -34,6 +33,7 @@ from classificoogle.reading.cleaning import (
     with_id,
 )
 from classificoogle.reading.document import Document
+from classificoogle.reading.duplicates.reloads import PageIdentity
 from classificoogle.runtime import clock
 
 # What an answer replaces. It ends a hold, and Undo gives the page back to its reviewer.
@@ -107,7 +107,7 @@ def _identified(corpus: Corpus, page: Page, text: Document | None) -> Page:
     stored = corpus.known([page])
     if page.key in stored and is_known_by_id_alone(page, stored):
         document = content_fields(page, text, corpus.weights)
-        if found := find_stored(corpus, {0: Known.of(page)}, lambda _: document)[0]:
+        if found := find_stored(corpus, {0: PageIdentity.of(page)}, lambda _: document)[0]:
             return with_id(page, found[0].id)
     return FirstRecords().identified(page, stored)
 

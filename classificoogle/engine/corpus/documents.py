@@ -8,8 +8,8 @@ from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
 from classificoogle.engine.connection.bulk import text_bytes
 from classificoogle.engine.connection.client import Json
-from classificoogle.reading.cleaning import Known
 from classificoogle.reading.document import Document
+from classificoogle.reading.duplicates.reloads import PageIdentity
 from classificoogle.reading.folding import folded_words, spaced_letters
 from classificoogle.runtime import clock
 
@@ -65,8 +65,8 @@ def page_of_hit(hit: Json) -> Page:
     return stored_page(hit["_id"], hit["_source"])
 
 
-def known_page(fields: Json) -> Known:
-    return Known(
+def known_page(fields: Json) -> PageIdentity:
+    return PageIdentity(
         fields["id"],
         fields.get("url"),
         fields.get("digest", ""),

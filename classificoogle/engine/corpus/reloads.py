@@ -6,7 +6,7 @@ from classificoogle.engine.connection.client import Json
 from classificoogle.engine.corpus.documents import known_page
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.reading.cleaning import page_key
-from classificoogle.reading.reloads import ByPlace, Matcher, share_of_edits
+from classificoogle.reading.duplicates.reloads import ByPlace, Matcher, share_of_edits
 from classificoogle.runtime.parallel import batched
 
 _COMPARED = ("id", "source", "source_id", "url", "digest", "category")

@@ -28,7 +28,8 @@ from classificoogle.engine.corpus.queries import (
     counts_by_first_of,
     read_counts,
 )
-from classificoogle.reading.cleaning import Known, keys_to_look_up, page_key
+from classificoogle.reading.cleaning import keys_to_look_up, page_key
+from classificoogle.reading.duplicates.reloads import PageIdentity
 from classificoogle.runtime.parallel import batched
 
 
@@ -203,7 +204,7 @@ class Corpus:
             "page_not_found", f"The corpus {self.name!r} has no page {url[:200]!r}."
         )
 
-    def known(self, pages: Iterable[Page]) -> dict[str, Known]:
+    def known(self, pages: Iterable[Page]) -> dict[str, PageIdentity]:
         """By key, the stored pages that decide which ids these cleaned ones get."""
         keys = list({key for page in pages for key in keys_to_look_up(page)})
         hits = self.engine.get_many(self.index, keys, KNOWN_FIELDS) if keys else []

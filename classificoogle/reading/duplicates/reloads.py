@@ -9,8 +9,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
+from typing import NamedTuple, Self
 
-from classificoogle.reading.cleaning import Known
+from classificoogle.domain.labels import Labels
+from classificoogle.domain.page import Page
 
 # A UUID, a hash or a URL, which two sources do not share by chance.
 _UNIQUE_ID = re.compile(r"(?=.*[a-f].*[a-f])[\da-f-]{16,}|https?://.+", re.I)
@@ -18,15 +20,41 @@ _UNIQUE_ID = re.compile(r"(?=.*[a-f].*[a-f])[\da-f-]{16,}|https?://.+", re.I)
 _WORD = re.compile(r"[^\W\d\u0e00-\u19ff\u3000-\u9fff]+|[^\W\d]")
 _PAIRS_COMPARED = 30
 
+
+class PageIdentity(NamedTuple):
+    """What tells whether a record is of a stored page, and what a reload must leave of that."""
+
+    id: str
+    url: str | None
+    digest: str
+    source: str | None
+    source_id: str | None
+    labels: Labels = Labels()
+    corrected_at: str = ""
+    # Release 1.0.0 stored the page at "/#/bread" with the URL "/".
+    may_lack_route: bool = False
+
+    @classmethod
+    def of(cls, page: Page) -> Self:
+        return cls(page.id or "", page.url, page.digest, page.source, page.source_id)
+
+    @property
+    def name(self) -> str:
+        """Its id in its source."""
+        return self.source_id or self.id
+
+
 # By the places of records: the records themselves, or their stored pages.
-ByPlace = dict[int, Known]
-_Index = dict[str, dict[str | None, list[Known]]]
+ByPlace = dict[int, PageIdentity]
+_Index = dict[str, dict[str | None, list[PageIdentity]]]
 
 
 class Matcher:
     """Finds the stored page of each record that has one."""
 
-    def __init__(self, stored: Iterable[Known], share_edited: Callable[[ByPlace], float]) -> None:
+    def __init__(
+        self, stored: Iterable[PageIdentity], share_edited: Callable[[ByPlace], float]
+    ) -> None:
         """`stored` has the pages with a record's id or text."""
         self.found: ByPlace = {}
         # For each source that is a reload, the stored one that it continues.
@@ -94,7 +122,9 @@ class Matcher:
         self.found |= pages
         self._taken.update(page.id for page in pages.values())
 
-    def _namesake(self, record: Known, source: str | None, is_alone: bool) -> Known | None:
+    def _namesake(
+        self, record: PageIdentity, source: str | None, is_alone: bool
+    ) -> PageIdentity | None:
         """The one page of that source that the record can be a new version of."""
         pages, page = self._by_name[record.name][source], self._by_id.get(record.id)
         if is_alone and len(pages) == 1:

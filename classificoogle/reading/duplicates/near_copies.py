@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from classificoogle.domain.page import Page
 from classificoogle.reading.document import Document
-from classificoogle.reading.fingerprint import wording
-from classificoogle.reading.minhash import WORDS, Signatures, Sketch, jaccard, sketch_of
+from classificoogle.reading.duplicates.fingerprint import comparable_text
+from classificoogle.reading.duplicates.minhash import WORDS, Signatures, Sketch, jaccard, sketch_of
 
 # Texts are compared by runs of so many bytes, not by words, as many scripts have no spaces. In
 # UTF-8 that is a word or two in most of them.
@@ -25,7 +25,7 @@ _LEAST_SIMILARITY = 0.35
 
 
 def text_sketch(page: Document) -> Sketch:
-    text = " ".join(wording(page)[:_MOST_CHARACTERS].lower().split())
+    text = " ".join(comparable_text(page)[:_MOST_CHARACTERS].lower().split())
     encoded = text.encode(errors="replace").ljust(_RUN)
     runs = np.ndarray(len(encoded) - _RUN + 1, "<u8", encoded, strides=1)
     whole = runs[runs & 0xC0 != 0x80]  # Those that begin where a character does.

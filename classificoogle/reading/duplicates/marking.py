@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from classificoogle.domain.page import DUPLICATES, Page, Skip
-from classificoogle.reading.fingerprint import find_repeats
+from classificoogle.reading.duplicates.fingerprint import find_repeats
 
 
 class Duplicate(NamedTuple):

@@ -26,7 +26,7 @@ class Repeat(NamedTuple):
     exact: bool
 
 
-def wording(page: Document) -> str:
+def comparable_text(page: Document) -> str:
     """The text by which two pages are the same."""
     return f"{page.title} {page.body or page.description}"
 

@@ -1,0 +1,1 @@
+"""Finding the pages that repeat each other."""
