@@ -42,7 +42,7 @@ def measure_corpus(corpus: str, method: str, model: Path) -> None:
 
 def seconds(*arguments: object) -> float:
     started = time.perf_counter()
-    run_cli(*arguments)
+    run_cli(*arguments, fresh=True)
     return time.perf_counter() - started
 
 
