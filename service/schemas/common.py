@@ -49,7 +49,7 @@ class Fault(Schema):
 
 class Options(Schema):
     model: Reference | None = None
-    """NAME or NAME@VERSION. By default the first that `serve` was given, else the only one."""
+    """NAME or NAME@VERSION. Without it, the default model answers."""
     top: int | None = Field(default=None, ge=1)
     """Keep this many of the best scores."""
     explain: bool | None = False
@@ -57,7 +57,7 @@ class Options(Schema):
     evidence_for: Category | None = None
     """Add `evidence`, for this category and not for the best."""
     strictness: float | None = Field(default=None, ge=0, le=1)
-    """How readily an answer is called uncertain; 0.5 by default."""
+    """A higher value flags more answers as uncertain; 0.5 by default."""
     include_text: bool | None = False
     """Add `page`: the text that was read."""
 

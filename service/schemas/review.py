@@ -72,6 +72,11 @@ class Feedback(Schema):
     corpus: Name | None = None
     """By default that of the default model, else the only one."""
     id: PageId | int | None = None
+    """As the corpus shows it, which may differ from the id in the page's source.
+
+    Beside `html` or `text`, it names a stored page only if that has the same URL or nearly the same
+    text, or if the id is a UUID or a hash. Otherwise a page is added.
+    """
     url: PageId | None = None
     category: Label | None
     """The right category, or a list of all that apply. Null withdraws a correction."""

@@ -30,7 +30,8 @@ KNOWN_FIELDS = (
 )
 # The engine refuses to make a snippet from more than a million characters.
 _SEARCHED_CHARACTERS = 900_000
-# Of `folded_fields`. A page with a lower one, or none, gets them anew when it is searched.
+# The version of `folded_fields`: raise it with any change to reading/folding.py. A page with a
+# lower one, or none, gets the fields anew when its corpus is searched.
 FOLDING = 1
 FOLDED_FROM = ("title", "description", "body")
 _ZONES = ("h1", "h2", "h3", "links", "emphasis")
@@ -120,7 +121,10 @@ def content_fields(page: Page, text: Document | None, weights: Mapping[str, int]
 
 
 def folded_fields(fields: Json) -> Json:
-    """What lets a search find the words that the engine's own analysis does not."""
+    """What lets a search find the words that the engine's own analysis does not.
+
+    These fields add under 2% to the index of English pages, and about 40% to that of Thai ones.
+    """
     title, *others = (fields.get(name) or "" for name in FOLDED_FROM)
     text = " ".join(others)
     return {
