@@ -1,4 +1,4 @@
-"""Floors for the default method on real pages, a little under the figures in docs/accuracy.md."""
+"""Floors for the default method on real pages, a little under those in docs/benchmarks.md."""
 
 import pytest
 
