@@ -13,18 +13,20 @@ def consensus(results: Sequence[Result]) -> Result:
 
     It is certain if most of those have its category, and most of the certain ones too.
     """
-    telling = [each for each in results if each.uncertain_because in (None, CLOSE_CALL)] or results
+    informative = [
+        each for each in results if each.uncertain_because in (None, CLOSE_CALL)
+    ] or results
     totals: Counter[str] = Counter()
-    for result in telling:
-        totals.update({each.category: each.score / len(telling) for each in result.scores})
+    for result in informative:
+        totals.update({each.category: each.score / len(informative) for each in result.scores})
     scores = [Score(*pair) for pair in totals.most_common()]
     best = scores[0].category
-    certain = [each for each in telling if not each.uncertain]
-    alike = [each for each in certain or telling if each.category == best]
-    lead = max(alike or telling, key=lambda each: each.confidence)
+    certain = [each for each in informative if not each.uncertain]
+    alike = [each for each in certain or informative if each.category == best]
+    lead = max(alike or informative, key=lambda each: each.confidence)
     answer = replace(lead, category=best, confidence=scores[0].score, scores=scores)
-    agreeing = sum(each.category == best for each in telling)
-    if 2 * len(alike) > len(certain or telling) and 2 * agreeing > len(telling):
+    agreeing = sum(each.category == best for each in informative)
+    if 2 * len(alike) > len(certain or informative) and 2 * agreeing > len(informative):
         return answer
     return replace(
         answer,

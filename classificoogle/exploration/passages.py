@@ -22,12 +22,12 @@ from classificoogle.reading.reader import read_page
 
 _MOST_WORDS, _LONGEST_WORD = 400, 30
 _OPENING = 100
-_TELLING = zone.TITLE | zone.DESCRIPTION | zone.HEADLINE | zone.MAIN
+_INFORMATIVE = zone.TITLE | zone.DESCRIPTION | zone.HEADLINE | zone.MAIN
 # As in "Rye bread | The Daily Loaf".
 _TITLE_PARTS = re.compile(r" [-|:–—·•»/]+ |[|｜]|: ")
 _SITE_NAME_SHARE = 0.3
-# Words that this share of a site's pages have are its refrain, unless they are much of all it says.
-_REFRAIN_PAGES, _MOST_REFRAIN = 0.8, 0.25
+# Words that this share of a site's pages have are left out, unless they are much of all it says.
+_SITE_WORD_PAGES, _MOST_SITE_WORDS = 0.8, 0.25
 
 
 class Passage(NamedTuple):
@@ -47,7 +47,9 @@ def read_passages(pages: Iterable[Page]) -> list[Passage]:
             outline = replace(page, html=None, text=None)
             by_site[page.site].append((outline, templates.packed(structure)))
     passages = (
-        passage for site in by_site.values() for passage in _without_refrain(list(_of_site(site)))
+        passage
+        for site in by_site.values()
+        for passage in _without_site_words(list(_of_site(site)))
     )
     return sorted(passages, key=lambda passage: passage.page.key)
 
@@ -60,26 +62,29 @@ def _of_site(site: list[tuple[Page, bytes]]) -> Iterator[Passage]:
     for page, packed in site:
         own = _retitled(templates.without_template(templates.unpacked(packed), template), names)
         tokens = BLOCK_RULES[max(BLOCK_RULES)](own).tokens()
-        chosen = np.flatnonzero(tokens.zones & _TELLING)[:_MOST_WORDS]
+        chosen = np.flatnonzero(tokens.zones & _INFORMATIVE)[:_MOST_WORDS]
         spans = zip(tokens.starts[chosen].tolist(), tokens.ends[chosen].tolist(), strict=True)
         words = (tokens.span(start, end, end).lower() for start, end in spans)
         excerpt = excerpt_text(tokens)
         titled = replace(page, title=page.title or _opening(excerpt))
-        yield Passage(titled, excerpt, " ".join(filter(_may_tell, words)))
+        yield Passage(titled, excerpt, " ".join(filter(_is_informative, words)))
 
 
 def _opening(text: str) -> str:
     return text if len(text) <= _OPENING else f"{text[:_OPENING].rsplit(maxsplit=1)[0]}…"
 
 
-def _without_refrain(site: list[Passage]) -> list[Passage]:
+def _without_site_words(site: list[Passage]) -> list[Passage]:
     """Such as an agency's name in every article, where it is no line of its own."""
     counts = Counter(word for passage in site for word in set(passage.words.split()))
-    least = max(templates.FEWEST_PAGES, _REFRAIN_PAGES * len(site))
-    refrain = {word for word, count in counts.items() if count >= least}
-    if not refrain or sum(map(counts.__getitem__, refrain)) > _MOST_REFRAIN * counts.total():
+    least = max(templates.FEWEST_PAGES, _SITE_WORD_PAGES * len(site))
+    site_words = {word for word, count in counts.items() if count >= least}
+    if (
+        not site_words
+        or sum(map(counts.__getitem__, site_words)) > _MOST_SITE_WORDS * counts.total()
+    ):
         return site
-    kept = (" ".join(w for w in passage.words.split() if w not in refrain) for passage in site)
+    kept = (" ".join(w for w in passage.words.split() if w not in site_words) for passage in site)
     return [passage._replace(words=words) for passage, words in zip(site, kept, strict=True)]
 
 
@@ -91,7 +96,7 @@ def _retitled(page: Structure, site_names: set[str]) -> Structure:
     return page._replace(text=APART + ", ".join(parts) + page.text[end:])
 
 
-def _may_tell(word: str) -> bool:
+def _is_informative(word: str) -> bool:
     is_long_enough = len(word) > 1 or not word.isascii()
     is_word = is_long_enough and len(word) <= _LONGEST_WORD and not word.isdecimal()
     return is_word and not is_function_word(word)

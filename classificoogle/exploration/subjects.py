@@ -109,10 +109,10 @@ def _embed(passages: list[Passage], name: str | None, progress: Progress) -> tup
         raise ClassificoogleError(
             "bad_encoder", f"The usual encoder does not know their language; `{MULTILINGUAL}` may."
         )
-    kept, embeddings = KeptEmbeddings(encoder), list[Floats]()
+    cache, embeddings = KeptEmbeddings(encoder), list[Floats]()
     for batch in batched(texts, _EMBEDDED_AT_ONCE):
         progress("Embedding pages", len(embeddings), len(texts))
-        embeddings += kept.embed(batch)
+        embeddings += cache.embed(batch)
     return files.name, np.array(embeddings, np.float32)
 
 

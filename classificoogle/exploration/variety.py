@@ -13,14 +13,14 @@ from classificoogle.domain.page import Page
 from classificoogle.methods.linear.ridge import Floats
 
 
-def doubts_of(pages: Sequence[Page], confidences: Mapping[str, float]) -> Floats:
+def uncertainties(pages: Sequence[Page], confidences: Mapping[str, float]) -> Floats:
     """Shape (n_pages,), from 0 to 1. By rank, as some methods' scores are no probabilities."""
     known = np.array([confidences.get(page.key, 0.0) for page in pages])
     ranks = np.searchsorted(np.sort(known), known)
     return np.asarray(1 - ranks / len(pages), np.float32)
 
 
-def most_telling(
+def most_informative(
     vectors: Floats,
     is_known: Sequence[bool],
     may_pick: Sequence[bool],

@@ -14,7 +14,7 @@ FOLDS = 5
 _MOST_IN_ONE_FOLD = 0.9
 
 
-def deal_folds(pages: Sequence[Page]) -> tuple[NDArray[np.intp], list[str]]:
+def make_folds(pages: Sequence[Page]) -> tuple[NDArray[np.intp], list[str]]:
     """The fold of each page. Its near copies have the same one, even on another site."""
     labels = strata(pages)
     originals = np.array([page.original for page in pages], dtype=object)

@@ -3,9 +3,9 @@
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.reading.decoding.encoding import encode, to_utf8
 from classificoogle.reading.document import APART, Document
+from classificoogle.reading.fallback_text import with_stand_in
 from classificoogle.reading.limits import check_size
 from classificoogle.reading.scanning.scanner import scan
-from classificoogle.reading.stand_ins import with_stand_in
 from classificoogle.reading.unicode import composed, has_words
 from classificoogle.reading.zones import BODY, DESCRIPTION
 

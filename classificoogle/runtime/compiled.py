@@ -33,7 +33,7 @@ def warn(message: str) -> None:
     warnings.warn(message, RuntimeWarning, stacklevel=1)
 
 
-def advising(progress: Progress, tell: Tell) -> Progress:
+def with_compile_advice(progress: Progress, tell: Tell) -> Progress:
     """`progress`, which also gives the advice once an uncompiled run has reported for long."""
     if is_compiled():
         return progress

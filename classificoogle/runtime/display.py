@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from html import escape
 
 from classificoogle.domain.progress import Progress, silent
-from classificoogle.runtime.compiled import Tell, advising, warn
+from classificoogle.runtime.compiled import Tell, warn, with_compile_advice
 
 _SECONDS_BETWEEN_LINES = 10
 _SECONDS_BETWEEN_REDRAWS = 0.2
@@ -34,7 +34,7 @@ def show_progress(wanted: bool | None = True, tell: Tell | None = warn) -> Itera
             shown[0](stage, done, total)
 
         progress = report if wanted else silent
-        yield advising(progress, tell) if tell else progress
+        yield with_compile_advice(progress, tell) if tell else progress
 
 
 def _display() -> AbstractContextManager[Progress]:

@@ -104,7 +104,7 @@ def _prepare_queue(context: Context, corpus: Corpus, seconds: float) -> Job | No
 def choose_pages(context: Context, name: str) -> None:
     """Give turns to the pages that would teach most: varied ones, and doubtful ones if known."""
     from classificoogle.exploration.subjects import read_subjects
-    from classificoogle.exploration.variety import doubts_of, most_telling
+    from classificoogle.exploration.variety import most_informative, uncertainties
 
     corpus = context.corpus(name)
     basis = queue_basis(corpus)
@@ -113,10 +113,10 @@ def choose_pages(context: Context, name: str) -> None:
     pages = counting(corpus.pages(keys), context.progress, "Reading pages", len(keys))
     subjects = read_subjects(pages, context.progress)
     context.progress("Choosing pages")
-    doubts = doubts_of(subjects.pages, confidences(corpus, keys))
+    doubts = uncertainties(subjects.pages, confidences(corpus, keys))
     may_pick = [not (page.label or is_kept_for_measuring(page)) for page in subjects.pages]
     known = [bool(page.label) for page in subjects.pages]
-    chosen = most_telling(subjects.vectors, known, may_pick, doubts, _TURNS)
+    chosen = most_informative(subjects.vectors, known, may_pick, doubts, _TURNS)
     give_turns(corpus, [subjects.pages[place].key for place in chosen], basis)
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from classificoogle.domain.page import Page
-from classificoogle.exploration.variety import doubts_of, most_telling
+from classificoogle.exploration.variety import most_informative, uncertainties
 
 # Three subjects, of five, three and two pages.
 SUBJECTS = np.repeat([0, 1, 2], [5, 3, 2])
@@ -14,7 +14,7 @@ NONE, ALL = [False] * 10, [True] * 10
 
 
 def subjects_asked(known=NONE, doubts=(1,) * 10):
-    chosen = most_telling(VECTORS, known, np.logical_not(known), np.float32(doubts), 3)
+    chosen = most_informative(VECTORS, known, np.logical_not(known), np.float32(doubts), 3)
     return SUBJECTS[chosen].tolist()
 
 
@@ -29,10 +29,10 @@ def test_a_subject_with_a_label_waits():
 def test_a_doubtful_subject_comes_before_a_larger_one():
     pages = [Page(key=str(n)) for n in range(10)]
     sure = {page.key: (0.9, 0.8, 0.1)[at] for page, at in zip(pages, SUBJECTS, strict=True)}
-    doubts = doubts_of(pages, sure)
+    doubts = uncertainties(pages, sure)
     assert doubts[9] > doubts[5] > doubts[0] > 0
     assert subjects_asked(doubts=doubts)[-1] != 1
-    assert doubts_of(pages, {}).tolist() == [1] * 10
+    assert uncertainties(pages, {}).tolist() == [1] * 10
 
 
 @given(st.integers(0, 2**32), st.integers(1, 25), st.integers(0, 30))
@@ -42,7 +42,7 @@ def test_each_choice_gains_as_much_as_any_other_could(seed, pages, count):
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     known, doubts = rng.random(pages) < 0.3, rng.random(pages, np.float32)
     may_pick = ~known & (rng.random(pages) < 0.8)
-    chosen = most_telling(vectors, known, may_pick, doubts, count)
+    chosen = most_informative(vectors, known, may_pick, doubts, count)
     assert len(set(chosen)) == len(chosen) == min(count, may_pick.sum())
     assert may_pick[chosen].all()
 

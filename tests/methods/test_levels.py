@@ -68,7 +68,7 @@ def test_a_child_with_one_page_learns_from_its_siblings(monkeypatch):
         return scores["Sports > Squash"] / scores["Food > Squash"]
 
     with_kin = odds()
-    monkeypatch.setattr(targets, "_KINSHIP", 0)
+    monkeypatch.setattr(targets, "_RELATEDNESS", 0)
     assert with_kin > 2 * odds()
 
 

@@ -64,7 +64,7 @@ VIEWS = [
     for given in (_PLAIN, _PLAIN + _URL, _PLAIN + _HTML, BLOCKS)
 ]
 # For a page in another language, whose words say nothing.
-MEANING_ALONE = [index in (MEANING, NEIGHBOURS) for index in range(len(BLOCKS))]
+EMBEDDING_ONLY = [index in (MEANING, NEIGHBOURS) for index in range(len(BLOCKS))]
 
 
 def view_of(page: Structure) -> int:

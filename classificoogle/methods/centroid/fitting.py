@@ -28,7 +28,7 @@ from classificoogle.methods.centroid.tfidf import (
 )
 from classificoogle.methods.contract import Fit, Guess, Recipe
 from classificoogle.methods.file import Parts
-from classificoogle.methods.folds import deal_folds
+from classificoogle.methods.folds import make_folds
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.typicality import Typicality, fit_typicality
 
@@ -45,7 +45,7 @@ def fit_centroids(
     """A model that is not `to_keep` may lack held-out guesses, and is slower on its first pages."""
     find = cluster_centroids if by_clustering else category_centroids
     matrix = term_matrix(dataset, recipe.index, progress)
-    folds, notes = deal_folds(dataset.pages)
+    folds, notes = make_folds(dataset.pages)
     # Means are quick to find, and tell as well as clusters what is on topic.
     held_out = _cross_validate(matrix, folds, recipe.similarity, category_centroids)
     likenesses, sizes = [p.likeness for p in held_out.values()], [p.size for p in held_out.values()]

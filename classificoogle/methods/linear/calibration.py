@@ -36,7 +36,7 @@ _LOWEST_STRENGTH = 0.25
 _UNTESTED_FLOOR = 0.15
 
 
-class Softmax(NamedTuple):
+class SoftmaxFit(NamedTuple):
     """The probabilities are `softmax(sharpness * scores + offsets)`."""
 
     sharpness: float
@@ -46,7 +46,7 @@ class Softmax(NamedTuple):
     gradient: Array
 
 
-def fit_softmax(scores: Array, right: NDArray[np.bool_], shares: Array) -> Softmax:
+def fit_softmax(scores: Array, right: NDArray[np.bool_], shares: Array) -> SoftmaxFit:
     """`scores` and `right` have shape (n_pages, n_categories); `shares` is of training pages."""
     categories = len(shares)
     sizes = np.log(shares * categories)
@@ -67,7 +67,7 @@ def fit_softmax(scores: Array, right: NDArray[np.bool_], shares: Array) -> Softm
     found = optimize.minimize(objective, means, jac=True, method="L-BFGS-B", bounds=bounds)
     sharpness = float(np.exp(found.x[0]))
     offsets = found.x[1] * sizes + found.x[2:]
-    return Softmax(sharpness, offsets, float(found.fun), sharpness * errors(found.x)[1])
+    return SoftmaxFit(sharpness, offsets, float(found.fun), sharpness * errors(found.x)[1])
 
 
 def calibrate(scores: Array, right: NDArray[np.bool_], shares: Array) -> Calibration:
@@ -93,8 +93,8 @@ def _calibrate(scores: Array, right: NDArray[np.bool_], shares: Array) -> Calibr
     leads = np.log1p(logits.max(axis=1))
     # Around the usual lead, gain and damping can be judged apart.
     usual = float(np.median(leads)) if len(leads) else _USUAL_LEAD
-    doubt = smoothing_for(len(right))
-    hits = np.where(right[np.arange(len(right)), logits.argmax(axis=1)], 1 - doubt, doubt)
+    smoothing = smoothing_for(len(right))
+    hits = np.where(right[np.arange(len(right)), logits.argmax(axis=1)], 1 - smoothing, smoothing)
     means, deviations = np.array([_LOG_GAIN, _DAMPING]).T
 
     def objective(point: Array) -> tuple[float, Array]:
@@ -125,14 +125,14 @@ def smoothing_for(pages: int) -> float:
 def _log_loss(logits: Array, right: NDArray[np.bool_]) -> tuple[float, Array]:
     """The summed loss, and its gradient by the logits. A page's right answers count together."""
     pages, categories = logits.shape
-    doubt = smoothing_for(pages)
+    smoothing = smoothing_for(pages)
     logs = special.log_softmax(logits, axis=1)
     rows, columns = right.nonzero()
     chances = np.exp(logs[rows, columns].astype(np.float64).clip(-700))
     totals = np.bincount(rows, chances, pages)
-    slopes = np.exp(logs) - doubt / categories
-    slopes[rows, columns] -= (1 - doubt) * chances / totals[rows]
-    return -(1 - doubt) * np.log(totals).sum() - doubt * logs.sum() / categories, slopes
+    slopes = np.exp(logs) - smoothing / categories
+    slopes[rows, columns] -= (1 - smoothing) * chances / totals[rows]
+    return -(1 - smoothing) * np.log(totals).sum() - smoothing * logs.sum() / categories, slopes
 
 
 def fit_thresholds(signals: list[Signals], error: float, typical: NDArray[np.bool_]) -> Thresholds:

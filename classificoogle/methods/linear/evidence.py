@@ -42,7 +42,7 @@ def word_shares(
     tokens: Tokens,
     vocabulary: Vocabulary,
     weights: NDArray[np.float32],
-    by_meaning: NDArray[np.float64] | float = 0.0,
+    by_embedding: NDArray[np.float64] | float = 0.0,
 ) -> NDArray[np.float64]:
     """What each word adds, by a category's weights and by its meaning. An unknown one gets 0."""
     columns, values, blocks = vocabulary.vector(tokens.features)
@@ -50,8 +50,8 @@ def word_shares(
     # Any word has some run of letters in common with a known one.
     is_word = ((columns > 0) & (blocks != LETTERS))[tokens.occurrences]
     known = np.bincount(tokens.sources, is_word, len(tokens.zones)) > 0
-    shares = np.bincount(tokens.sources, each, len(tokens.zones)) + by_meaning
-    return np.where(known | (by_meaning != 0), shares, 0.0)
+    shares = np.bincount(tokens.sources, each, len(tokens.zones)) + by_embedding
+    return np.where(known | (by_embedding != 0), shares, 0.0)
 
 
 def list_evidence(tokens: Tokens, shares: NDArray[np.float64]) -> list[Evidence]:

@@ -21,12 +21,12 @@ from classificoogle.methods.linear.confidence import (
     margin_of,
     strength_of,
 )
-from classificoogle.methods.linear.problem import HeldOut, Problem
+from classificoogle.methods.linear.problem import HeldOut, RidgeProblem
 from classificoogle.methods.linear.ridge import Floats
 from classificoogle.methods.linear.self_training import try_self_training
 from classificoogle.methods.linear.sigmoids import fit_sigmoids
 from classificoogle.methods.linear.targets import Targets
-from classificoogle.methods.linear.top_terms import find_top_terms
+from classificoogle.methods.linear.top_terms import _top_terms
 from classificoogle.methods.linear.training_set import TrainingSet
 from classificoogle.methods.linear.tuning import Hyperparameters, tune
 from classificoogle.methods.typicality import Typicality, fit_typicality
@@ -34,7 +34,7 @@ from classificoogle.methods.typicality import Typicality, fit_typicality
 _FEWEST_TO_CALIBRATE = 20
 
 
-class Fitted(NamedTuple):
+class LinearFit(NamedTuple):
     info: ModelInfo
     parts: Parts
     guesses: dict[str, Guess]
@@ -43,9 +43,9 @@ class Fitted(NamedTuple):
     held: HeldOut
 
 
-def fit_weights(pages: TrainingSet, method: str, progress: Progress) -> Fitted:
+def fit_weights(pages: TrainingSet, method: str, progress: Progress) -> LinearFit:
     choice = tune(pages, progress)
-    problem = Problem(pages, choice, progress)
+    problem = RidgeProblem(pages, choice, progress)
     held = problem.cross_validate(progress)
     if better := try_self_training(problem, held, _fit_typicality(pages, held), progress):
         problem, held = better
@@ -70,17 +70,17 @@ def fit_weights(pages: TrainingSet, method: str, progress: Progress) -> Fitted:
         "rarities": vocabulary.rarities,
         "weights": weights.astype(np.float16),
         "intercepts": intercepts,
-        **problem.wording.arrays(),
+        **problem.centroids.arrays(),
     }
     if pages.unlabelled:
         weights -= weights.mean(axis=1, keepdims=True)  # What all share speaks for none.
-    top_terms = find_top_terms(pages, vocabulary, weights, choice.bare)
+    top_terms = _top_terms(pages, vocabulary, weights, choice.stripped)
     settings = _settings(choice, problem.blocks[1:])
     settings |= {"unlabelled_pages": pages.unlabelled} if pages.unlabelled else {}
     info = ModelInfo(
         method, pages.categories, settings, pages.notes, targets.multi_label, top_terms=top_terms
     )
-    return Fitted(info, Parts(state, arrays), dict(_guesses(pages, held, views)), pages, held)
+    return LinearFit(info, Parts(state, arrays), dict(_guesses(pages, held, views)), pages, held)
 
 
 def fit_view(
@@ -137,7 +137,7 @@ def _settings(choice: Hyperparameters, blocks: NDArray[np.intp]) -> dict[str, An
     used = np.unique(blocks).tolist()
     return {
         "weighting": choice.profile,
-        "site_templates": "removed" if choice.bare else "kept",
+        "site_templates": "removed" if choice.stripped else "kept",
         "features": len(blocks),
         "scales": {BLOCKS[block].name: float(f"{choice.scales[block]:.2g}") for block in used},
     }

@@ -17,7 +17,7 @@ from classificoogle.methods.linear.centroids import Centroids
 from classificoogle.methods.linear.confidence import Confidence
 from classificoogle.methods.linear.evidence import list_evidence, word_shares
 from classificoogle.methods.linear.scoring import Scorer
-from classificoogle.methods.linear.table import side_by_side
+from classificoogle.methods.linear.table import _interleaved
 from classificoogle.methods.model import Model, Options, Prediction
 from classificoogle.reading.document import Document
 from classificoogle.runtime.forks import cached_property
@@ -26,13 +26,13 @@ from classificoogle.runtime.forks import cached_property
 class LinearModel(Model):
     """A page's raw scores are `vector @ weights + intercepts`; its `View` makes the answer."""
 
-    _reads_meaning = False
+    _has_encoder = False
 
     def __init__(self, info: ModelInfo, parts: Parts) -> None:
         state, arrays = parts
         super().__init__(info, parts)
         self._extract = rules_of(state["features"], BLOCK_RULES)
-        table = side_by_side(arrays)
+        table = _interleaved(arrays)
         known = table[: len(arrays["keys"])]
         self._weights = table["weights"]  # shape (n_columns, n_categories)
         self._vocabulary = Vocabulary(known["key"], known["rarity"], state["repeats"])
@@ -43,21 +43,21 @@ class LinearModel(Model):
         structure, strictness = structure_of(document), options.strictness
         page = self._extract(structure)
         scores, familiarity = self._scorer.score(page)
-        tokens = page.tokens() if options.explain or self._reads_meaning else None
-        if tokens and (meaning := self._meaning(tokens)):
-            scores = self._with_meaning(scores, meaning)
+        tokens = page.tokens() if options.explain or self._has_encoder else None
+        if tokens and (embedded := self._embedding_features(tokens)):
+            scores = self._add_embedding_scores(scores, embedded)
         view = view_of(structure)
         chances, best, factor, reason = self._confidence.assess(
             page, view, scores, familiarity, strictness
         )
-        if tokens and strictness and self._misreads(tokens):
+        if tokens and strictness and self._is_foreign_to_encoder(tokens):
             reason = UNKNOWN_WORDS
         chosen = self._confidence.chosen(view, chances, best) if self.info.multi_label else None
         if not (tokens and options.explain):
             return Prediction(chances, reason, None, chosen)
         traced = self._traced(chances, options)
-        by_meaning = self._trace_meaning(tokens, traced)
-        by_word = word_shares(tokens, self._vocabulary, self._weights_of(traced), by_meaning)
+        by_embedding = self._embedding_evidence(tokens, traced)
+        by_word = word_shares(tokens, self._vocabulary, self._weights_of(traced), by_embedding)
         return Prediction(chances, reason, list_evidence(tokens, by_word * factor), chosen)
 
     def _weights_of(self, category: int) -> NDArray[np.float32]:
@@ -69,18 +69,18 @@ class LinearModel(Model):
         """Unlabelled pages teach what is on topic at all, which is evidence for no category."""
         return self._weights.mean(axis=1) if "unlabelled_pages" in self.info.settings else 0.0
 
-    def _with_meaning(self, scores: Any, meaning: Vector) -> list[float]:
-        weights = self._weights[meaning.columns + len(self._vocabulary.keys)]
-        total: list[float] = (scores + meaning.values.dot(weights)).tolist()
+    def _add_embedding_scores(self, scores: Any, embedded: Vector) -> list[float]:
+        weights = self._weights[embedded.columns + len(self._vocabulary.keys)]
+        total: list[float] = (scores + embedded.values.dot(weights)).tolist()
         return total
 
-    def _meaning(self, tokens: Tokens) -> Vector | None:
+    def _embedding_features(self, tokens: Tokens) -> Vector | None:
         return None
 
-    def _misreads(self, tokens: Tokens) -> bool:
+    def _is_foreign_to_encoder(self, tokens: Tokens) -> bool:
         """Whether the answer rests on an encoder that does not know the page's language."""
         return False
 
-    def _trace_meaning(self, tokens: Tokens, category: int) -> NDArray[np.float64]:
+    def _embedding_evidence(self, tokens: Tokens, category: int) -> NDArray[np.float64]:
         """What each word adds to the category's raw score by way of the page's meaning."""
         return np.zeros(len(tokens.zones))

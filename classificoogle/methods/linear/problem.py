@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classificoogle.domain.progress import Progress
-from classificoogle.features.blocks.definitions import MEANING_ALONE, TEXT, VIEWS
+from classificoogle.features.blocks.definitions import EMBEDDING_ONLY, TEXT, VIEWS
 from classificoogle.features.blocks.vocabulary import Vector, Vocabulary, count_features
 from classificoogle.methods.linear import ridge
 from classificoogle.methods.linear.threads import THREADS, map_in_threads
 from classificoogle.methods.linear.training_set import UNLABELLED, TrainingSet
 from classificoogle.methods.linear.tuning import Hyperparameters
-from classificoogle.methods.linear.wording import Wording
+from classificoogle.methods.linear.wording import CentroidSums
 from classificoogle.runtime.parallel import batched
 
 _MOST_FEATURES, _FEWEST_FEATURES = 400_000, 100_000
@@ -48,7 +48,7 @@ class HeldOut(NamedTuple):
         return self.scores[self.views[rows], rows]
 
 
-class Problem:
+class RidgeProblem:
     """All pages as scaled vectors, in batches that each lie within one fold."""
 
     def __init__(self, pages: TrainingSet, choice: Hyperparameters, progress: Progress) -> None:
@@ -56,15 +56,15 @@ class Problem:
         total = len(pages.entries)
         progress("Counting words")
         most = int(np.clip(_MOST_WEIGHTS / len(pages.categories), _FEWEST_FEATURES, _MOST_FEATURES))
-        features = (pages.features(index, choice.bare) for index in range(total))
+        features = (pages.features(index, choice.stripped) for index in range(total))
         keys, counts = count_features(features, most)
         self.vocabulary = Vocabulary.of(keys, counts, total, choice.weighting)
-        self.blocks = self.vocabulary.blocks(pages.meaning_blocks)
+        self.blocks = self.vocabulary.blocks(pages.embedding_blocks)
         # False where a feature would have been too rare to keep, had one page fewer had it.
         self._sure = np.ones(len(self.blocks), dtype=bool)
         self._sure[1 : len(keys) + 1] = counts > counts.min(initial=total)
         self._roots = np.sqrt(choice.scales).astype(np.float32)[self.blocks]
-        self.wording = Wording(self.vocabulary, counts, total, len(pages.categories))
+        self.centroids = CentroidSums(self.vocabulary, counts, total, len(pages.categories))
         self._batches: list[tuple[int, NDArray[np.intp], ridge.Batch]] = []
         done = 0
         for fold in np.unique(pages.folds).tolist():
@@ -99,7 +99,7 @@ class Problem:
             folds = folds[:1]
             pages.notes.append("The corpus is large, so only one fold of it was held out.")
         tested = np.flatnonzero(np.isin(pages.folds, folds))
-        views = np.array([*VIEWS, MEANING_ALONE] if pages.landmarks else VIEWS, dtype=np.float32)
+        views = np.array([*VIEWS, EMBEDDING_ONLY] if pages.landmarks else VIEWS, dtype=np.float32)
         held = HeldOut(
             tested,
             np.array([pages.entries[index].view for index in tested], np.intp),
@@ -116,19 +116,19 @@ class Problem:
             progress("Testing on held-out pages", done, len(folds))
             weights, intercepts = next(solutions)
             seen = weights.any(axis=1) & self._sure
-            likeness = self.wording.likeness(without=fold)
+            likeness = self.centroids.likeness(without=fold)
             rows = np.flatnonzero(pages.folds[tested] == fold)
             learned = pages.targets[np.flatnonzero(~np.isin(pages.folds, (fold, UNLABELLED)))]
             held.answerable[rows] = pages.targets[tested[rows]].known_to(learned)
             for row in rows.tolist():
-                reading = pages.reading(tested[row])
-                columns, values, blocks = self.vocabulary.vector(*reading)
+                page_features = pages.all_features(tested[row])
+                columns, values, blocks = self.vocabulary.vector(*page_features)
                 held.scores[:, row] = views[:, blocks] * values @ weights[columns] + intercepts
                 # As `FeatureTable.weigh` would give it, had it only this fold's features.
                 familiar = values[(blocks == TEXT) & seen[columns] & (columns > 0)]
                 held.familiarities[row] = familiar.dot(familiar)
                 best = held.scores[held.views[row], row].argmax()
-                held.likenesses[row] = likeness(reading.features, columns, int(best))
+                held.likenesses[row] = likeness(page_features.features, columns, int(best))
         return held
 
     def _fit(
@@ -141,8 +141,8 @@ class Problem:
         return 1.0
 
     def _learn(self, index: int, fold: int) -> Vector:
-        reading = self.pages.reading(index, self.choice.bare)
-        vector = self.vocabulary.vector(*reading)
+        page_features = self.pages.all_features(index, self.choice.stripped)
+        vector = self.vocabulary.vector(*page_features)
         if fold != UNLABELLED:
-            self.wording.add(reading.features, vector, self.pages.labels_of(index), fold)
+            self.centroids.add(page_features.features, vector, self.pages.labels_of(index), fold)
         return vector

@@ -8,9 +8,9 @@ from scipy import special
 from classificoogle.domain.progress import Progress
 from classificoogle.features.blocks.tokens import Features
 from classificoogle.methods.linear import ridge
-from classificoogle.methods.linear.problem import HeldOut, Problem, Solution
+from classificoogle.methods.linear.problem import HeldOut, RidgeProblem, Solution
 from classificoogle.methods.linear.training_set import UNLABELLED
-from classificoogle.methods.linear.tuning import WORTH_CHANGING, calibrated_loss, trust_in
+from classificoogle.methods.linear.tuning import WORTH_CHANGING, calibrated_loss, effective_share
 from classificoogle.methods.model import DEFAULT_STRICTNESS
 from classificoogle.methods.typicality import Typicality
 
@@ -32,12 +32,12 @@ _BALANCE = 0.5
 # Pages on other subjects would be learned as the nearest category's, and then seem sure. So all of
 # a page's targets move by this much times how well the first model's best category fits it. That
 # changes no softmax, and leaves the raw score, which `uncertain` goes by, low for such pages.
-_WARINESS = 3.0
+_OFF_TOPIC_SHIFT = 3.0
 # The fit is in full from this quantile of the best scores on.
 _GOOD_FIT = 0.75
 
 
-class SelfTraining(Problem):
+class SelfTraining(RidgeProblem):
     def _fit(
         self, batches: list[ridge.Batch], targets: list[ridge.Floats], means: ridge.Floats
     ) -> Solution:
@@ -52,7 +52,7 @@ class SelfTraining(Problem):
             if self.pages.targets.multi_label:  # There is no softmax, so weak guesses fade.
                 guesses *= fits**2
             else:
-                guesses += _WARINESS * (fits - fits.mean())
+                guesses += _OFF_TOPIC_SHIFT * (fits - fits.mean())
             solution = ridge.fit_ridge(batches + unlabelled, targets + np.split(guesses, ends[:-1]))
         return solution
 
@@ -62,8 +62,8 @@ class SelfTraining(Problem):
     def _guess(self, scores: ridge.Floats) -> ridge.Floats:
         logits = (scores - _BALANCE * scores.mean(axis=0)) / (scores.std(axis=1).mean() or 1)
         chances: ridge.Floats = special.softmax(_SHARPNESS * logits, axis=1)
-        kinship = self.pages.targets.kinship
-        return chances if kinship is None else chances @ kinship
+        relatedness = self.pages.targets.relatedness
+        return chances if relatedness is None else chances @ relatedness
 
 
 def _fits(scores: ridge.Floats) -> ridge.Floats:
@@ -73,8 +73,8 @@ def _fits(scores: ridge.Floats) -> ridge.Floats:
 
 
 def try_self_training(
-    first: Problem, held: HeldOut, typicality: Typicality, progress: Progress
-) -> tuple[Problem, HeldOut] | None:
+    first: RidgeProblem, held: HeldOut, typicality: Typicality, progress: Progress
+) -> tuple[RidgeProblem, HeldOut] | None:
     """The problem with the dataset's unlabelled pages, if held-out pages do better with them."""
     pages, rows = first.pages, np.flatnonzero(held.answerable)
     most = min(_MOST_PAGES, _MOST_GUESSES // len(pages.categories))
@@ -95,8 +95,8 @@ def try_self_training(
     before, after = (
         calibrated_loss(each.as_given(rows), tested, pages.targets)[0] for each in (held, again)
     )
-    trust = trust_in([pages.entries[index].page.site for index in held.pages[rows]])
-    if trust * (before - after) < WORTH_CHANGING:
+    page_weight = effective_share([pages.entries[index].page.site for index in held.pages[rows]])
+    if page_weight * (before - after) < WORTH_CHANGING:
         pages.notes.append("Unlabelled pages were tried, and did not help on held-out pages.")
         return None
     wider.notes.append(
@@ -106,8 +106,8 @@ def try_self_training(
     return second, again
 
 
-def _on_topic(problem: Problem, typicality: Typicality) -> Callable[[Features], bool]:
-    (weights, intercepts), likeness = problem.solve(), problem.wording.likeness(without=None)
+def _on_topic(problem: RidgeProblem, typicality: Typicality) -> Callable[[Features], bool]:
+    (weights, intercepts), likeness = problem.solve(), problem.centroids.likeness(without=None)
 
     def is_on_topic(page: Features) -> bool:
         columns, values, _ = problem.vocabulary.vector(page)

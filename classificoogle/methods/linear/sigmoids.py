@@ -25,21 +25,21 @@ _LOWEST_THRESHOLD, _USUAL_F1 = 0.15, 0.8
 _PRIOR_PAGES = 1
 
 
-class Fitted(NamedTuple):
+class SigmoidFit(NamedTuple):
     sigmoids: Sigmoids
     # The loss that is left, summed over the pages, and its gradient by their scores.
     loss: float
     gradient: Array
 
 
-def fit_sigmoids(scores: Array, tested: Targets, learned: Targets) -> Fitted:
+def fit_sigmoids(scores: Array, tested: Targets, learned: Targets) -> SigmoidFit:
     """From the `scores`, shape (n_pages, n_categories), that the `tested` pages got held out."""
     pages, categories = scores.shape
     means, given = learned.means(), tested.given()
     # Whether a page belongs to a category below its label is not known.
     is_known = given | ~tested.right()
-    doubt = smoothing_for(pages)
-    wanted = np.where(given, 1 - doubt, doubt / categories).astype(np.float32)
+    smoothing = smoothing_for(pages)
+    wanted = np.where(given, 1 - smoothing, smoothing / categories).astype(np.float32)
     levels = (scores + means).astype(np.float32)
     rival_places = _rival_places(levels)
     rivals = np.take_along_axis(levels, rival_places, axis=1)
@@ -82,7 +82,7 @@ def fit_sigmoids(scores: Array, tested: Targets, learned: Targets) -> Fitted:
     np.add.at(gradient, (np.arange(pages)[:, None], rival_places), rivalry * errors)
     thresholds = choose_thresholds(chances * is_known, given)
     lists = (each.tolist() for each in (means, slopes, offsets, thresholds))
-    return Fitted(Sigmoids(float(rivalry), *lists), float(found.fun), gradient)
+    return SigmoidFit(Sigmoids(float(rivalry), *lists), float(found.fun), gradient)
 
 
 def choose_thresholds(chances: Array, given: NDArray[np.bool_]) -> Array:

@@ -13,7 +13,7 @@ from classificoogle.runtime.memory import zeros
 _ALIGNMENT = 32
 
 
-def side_by_side(arrays: Mapping[str, NDArray[Any]]) -> NDArray[np.void]:
+def _interleaved(arrays: Mapping[str, NDArray[Any]]) -> NDArray[np.void]:
     """A record for each column. One of a meaning has weights alone."""
     keys, (columns, categories) = arrays["keys"], arrays["weights"].shape
     fields = {

@@ -13,7 +13,7 @@ from classificoogle.methods.linear.ridge import Floats
 
 # A page counts for a relative of its category by this much, times the share of levels that the two
 # have in common: a quarter for "Sports > Golf" and "Sports > Hockey".
-_KINSHIP = 0.5
+_RELATEDNESS = 0.5
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Targets:
     multi_label: bool
     # Where categories have levels, shape (n_categories, n_categories): how much a page of the row's
     # counts for the column's, and whether the column's lies within the row's.
-    kinship: Floats | None = None
+    relatedness: Floats | None = None
     contains: NDArray[np.bool_] | None = None
 
     @classmethod
@@ -35,9 +35,9 @@ class Targets:
         lines = _marks([with_ancestors([name]) for name in categories], with_ancestors(categories))
         shared = (lines @ lines.T).toarray()
         depths = shared.diagonal()
-        kinship = _KINSHIP * shared / np.maximum.outer(depths, depths)
-        np.fill_diagonal(kinship, 1)
-        return cls(members, multi_label, kinship, shared == depths[:, None])
+        relatedness = _RELATEDNESS * shared / np.maximum.outer(depths, depths)
+        np.fill_diagonal(relatedness, 1)
+        return cls(members, multi_label, relatedness, shared == depths[:, None])
 
     def __getitem__(self, pages: NDArray[np.intp] | list[int]) -> Self:
         return replace(self, members=self.members[pages])
@@ -49,7 +49,7 @@ class Targets:
         return replace(
             self,
             members=self.members[:, kept],
-            kinship=None if self.kinship is None else self.kinship[both],
+            relatedness=None if self.relatedness is None else self.relatedness[both],
             contains=None if self.contains is None else self.contains[both],
         )
 
@@ -64,7 +64,7 @@ class Targets:
 
     def means(self) -> Floats:
         """Of the `values`, by category."""
-        if self.kinship is None:
+        if self.relatedness is None:
             return self.shares
         pages = self.members.shape[0]
         parts = np.array_split(np.arange(pages), 1 + pages // 1000)
@@ -73,7 +73,7 @@ class Targets:
 
     def values(self) -> Floats:
         """The scores to aim at. Through them a category learns from its siblings and parents."""
-        values: Floats = self._spread(self.kinship)
+        values: Floats = self._spread(self.relatedness)
         return values
 
     def given(self) -> NDArray[np.bool_]:

@@ -15,15 +15,15 @@ _PAGES_IN_ALL, _FEWEST_PAGES = 400, 5
 _WORDS_OF_A_PAGE = 30
 
 
-def find_top_terms(
-    pages: TrainingSet, vocabulary: Vocabulary, weights: NDArray[np.float32], bare: bool
+def _top_terms(
+    pages: TrainingSet, vocabulary: Vocabulary, weights: NDArray[np.float32], stripped: bool
 ) -> dict[str, list[str]]:
     most = max(_PAGES_IN_ALL // len(pages.categories), _FEWEST_PAGES)
     top_terms, members = {}, pages.targets.members[: pages.pages].T.tocsr()
     for label, category in enumerate(pages.categories):
         totals: Counter[str] = Counter()
         for index in members[[label]].indices[:most]:
-            tokens = pages.tokens(index, bare)
+            tokens = pages.tokens(index, stripped)
             shares = word_shares(tokens, vocabulary, weights[:, label])
             for item in islice(supporting_words(tokens, shares), _WORDS_OF_A_PAGE):
                 if item.where not in ("markup", "url"):

@@ -23,7 +23,7 @@ from classificoogle.features.blocks.tokens import Features, Tokens
 from classificoogle.features.blocks.vocabulary import Vector
 from classificoogle.features.versions import BLOCK_RULES
 from classificoogle.methods.categories import strata
-from classificoogle.methods.folds import deal_folds
+from classificoogle.methods.folds import make_folds
 from classificoogle.methods.linear import templates
 from classificoogle.methods.linear.targets import Targets
 from classificoogle.reading.reader import read_page
@@ -38,9 +38,9 @@ UNLABELLED = -2
 _EMBEDDED_AT_ONCE = 64
 
 
-class Reading(NamedTuple):
+class PageFeatures(NamedTuple):
     features: Features
-    meaning: Vector | None
+    embedded: Vector | None
 
 
 class _Entry(NamedTuple):
@@ -57,7 +57,7 @@ class TrainingSet:
         dataset: Dataset,
         progress: Progress,
         descriptions: Mapping[str, str] | None = None,
-        stand_ins: Callable[[str, str], list[str]] = lambda category, description: [],
+        synthetic_texts: Callable[[str, str], list[str]] = lambda category, description: [],
     ) -> None:
         self.dataset = dataset
         self.notes: list[str] = []
@@ -72,7 +72,7 @@ class TrainingSet:
         described |= descriptions or {}
         self.categories = sorted(described)
         for category in self.categories:
-            for text in stand_ins(category, described[category]):
+            for text in synthetic_texts(category, described[category]):
                 page, structure = Page(labels=Labels(category)), structure_of(read_page(None, text))
                 self.entries.append(_Entry(page, view_of(structure), templates.packed(structure)))
         if len(self.categories) < 2:
@@ -87,7 +87,7 @@ class TrainingSet:
         self.targets = Targets.of([page.categories for page in labelled], self.categories)
         self.folds = np.full(len(self.entries), ALWAYS, dtype=np.intp)
         if self.pages:
-            self.folds[: self.pages] = self._deal_folds()
+            self.folds[: self.pages] = self._make_folds()
         self._templates = self._find_templates()
         self._embeddings: list[tuple[Embedding, Embedding]] = []
         self.landmarks: Landmarks | None = None
@@ -122,7 +122,7 @@ class TrainingSet:
         return labels
 
     @property
-    def meaning_blocks(self) -> NDArray[np.intp]:
+    def embedding_blocks(self) -> NDArray[np.intp]:
         return self.landmarks.blocks if self.landmarks else np.zeros(0, np.intp)
 
     def embed(self, encode: Encode, progress: Progress) -> None:
@@ -130,35 +130,41 @@ class TrainingSet:
 
         def both(index: int) -> tuple[str, str]:
             text = excerpt_text(self.tokens(index))
-            bare = excerpt_text(self.tokens(index, bare=True)) if self.has_template(index) else text
-            return text, bare
+            stripped = (
+                excerpt_text(self.tokens(index, stripped=True))
+                if self.has_template(index)
+                else text
+            )
+            return text, stripped
 
         total, self._encode, self._embeddings = len(self.entries), encode, []
         for indices in batched(range(total), _EMBEDDED_AT_ONCE):
             progress("Embedding pages", indices[0], total)
             embeddings = encode([text for index in indices for text in both(index)])
             self._embeddings += zip(embeddings[::2], embeddings[1::2], strict=True)
-        self.landmarks = Landmarks.of([bare for _, bare in self._embeddings])
+        self.landmarks = Landmarks.of([stripped for _, stripped in self._embeddings])
 
     def embeddings(self, indices: Iterable[int]) -> NDArray[np.float32]:
         """Of pages as they would be classified."""
         return np.array([self._embeddings[index][0] for index in indices], np.float32)
 
-    def tokens(self, index: int, bare: bool = False) -> Tokens:
-        """A page as it would be classified or, if `bare`, without its site's template."""
-        return self._extract(self._structure(index, bare)).tokens()
+    def tokens(self, index: int, stripped: bool = False) -> Tokens:
+        """A page as it would be classified or, if `stripped`, without its site's template."""
+        return self._extract(self._structure(index, stripped)).tokens()
 
-    def features(self, index: int, bare: bool = False) -> Features:
-        return self._extract(self._structure(index, bare)).features()
+    def features(self, index: int, stripped: bool = False) -> Features:
+        return self._extract(self._structure(index, stripped)).features()
 
-    def reading(self, index: int, bare: bool = False) -> Reading:
-        meaning = self.landmarks.vector(self._embeddings[index][bare]) if self.landmarks else None
-        return Reading(self.features(index, bare), meaning)
+    def all_features(self, index: int, stripped: bool = False) -> PageFeatures:
+        embedded = (
+            self.landmarks.vector(self._embeddings[index][stripped]) if self.landmarks else None
+        )
+        return PageFeatures(self.features(index, stripped), embedded)
 
-    def _structure(self, index: int, bare: bool) -> Structure:
+    def _structure(self, index: int, stripped: bool) -> Structure:
         entry = self.entries[index]
         page = templates.unpacked(entry.packed)
-        if bare and entry.page.site in self._templates:
+        if stripped and entry.page.site in self._templates:
             return templates.without_template(page, self._templates[entry.page.site])
         return page
 
@@ -172,8 +178,8 @@ class TrainingSet:
                 outline = replace(page, html=None, text=None)
                 yield _Entry(outline, view_of(structure), templates.packed(structure))
 
-    def _deal_folds(self) -> NDArray[np.intp]:
-        folds, notes = deal_folds([entry.page for entry in self.entries[: self.pages]])
+    def _make_folds(self) -> NDArray[np.intp]:
+        folds, notes = make_folds([entry.page for entry in self.entries[: self.pages]])
         self.notes += notes
         return folds
 

@@ -21,7 +21,7 @@ from classificoogle.methods.linear.calibration import Array, fit_softmax
 from classificoogle.methods.linear.sigmoids import fit_sigmoids
 from classificoogle.methods.linear.targets import Targets
 from classificoogle.methods.linear.threads import map_in_threads
-from classificoogle.methods.linear.training_set import ALWAYS, Reading, TrainingSet
+from classificoogle.methods.linear.training_set import ALWAYS, PageFeatures, TrainingSet
 
 Scales = NDArray[np.float64]
 
@@ -35,7 +35,7 @@ SAMPLE_PAGES = 2400
 _SAMPLE_CATEGORIES = 25, 60
 # In nats of held-out loss: what a choice must gain over the one before it.
 WORTH_CHANGING = 1.0
-_SITE_CORRELATION, _LEAST_TRUST = 0.02, 0.05
+_SITE_CORRELATION, _LEAST_SHARE = 0.02, 0.05
 
 
 class Hyperparameters(NamedTuple):
@@ -43,7 +43,7 @@ class Hyperparameters(NamedTuple):
     weighting: Weighting
     scales: Scales  # shape (n_blocks,)
     # Whether the pages are learned without their sites' templates.
-    bare: bool = True
+    stripped: bool = True
 
 
 # Rare and repeated words tell topics apart. Kinds of page show in which common words occur at all.
@@ -79,18 +79,18 @@ class CrossValidation:
     def __init__(
         self,
         choice: Hyperparameters,
-        learned: list[Reading],
-        tested: list[Reading],
+        learned: list[PageFeatures],
+        tested: list[PageFeatures],
         targets: Targets,
         folds: NDArray[np.intp],
-        trust: float,
-        meaning_blocks: NDArray[np.intp],
+        page_weight: float,
+        embedding_blocks: NDArray[np.intp],
     ) -> None:
         self.choice = choice
-        self._trust = trust
+        self._page_weight = page_weight
         keys, counts = count_features((page.features for page in learned), _MOST_FEATURES)
         vocabulary = Vocabulary.of(keys, counts, len(learned), choice.weighting)
-        self._blocks = vocabulary.blocks(meaning_blocks)
+        self._blocks = vocabulary.blocks(embedding_blocks)
         self._changed = [at for at, page in enumerate(tested) if page is not learned[at]]
         pages = (*learned, *(tested[at] for at in self._changed))
         self._rows = ridge.stack((vocabulary.vector(*page) for page in pages), len(self._blocks))
@@ -174,8 +174,8 @@ class CrossValidation:
         outside = self._targets[np.concatenate([fold.outside for fold in self._folds])]
         scores = np.concatenate([each.scores for each in solutions])
         loss, gradient = calibrated_loss(scores, outside, self._targets)
-        by_score = (self._trust * gradient).astype(np.float32)
-        return self._trust * loss, partial(self._gradient, tested, solutions, by_score)
+        by_score = (self._page_weight * gradient).astype(np.float32)
+        return self._page_weight * loss, partial(self._gradient, tested, solutions, by_score)
 
     def _gradient(
         self, tested: ridge.Floats, solutions: list[_Solution], by_score: ridge.Floats
@@ -204,43 +204,49 @@ def calibrated_loss(scores: Array, tested: Targets, learned: Targets) -> tuple[f
 
 def tune(pages: TrainingSet, progress: Progress) -> Hyperparameters:
     sample = _draw_sample(pages)
-    topics, kinds = (_tempered(profile, pages.pages / len(pages.labels)) for profile in PROFILES)
+    topics, kinds = (
+        _scaled_for_synthetic(profile, pages.pages / len(pages.labels)) for profile in PROFILES
+    )
     if len(np.unique(pages.folds[sample][pages.folds[sample] != ALWAYS])) < 2:
         return topics
     progress(STAGE)
-    whole = [pages.reading(index) for index in sample]
-    bare = [
-        pages.reading(index, bare=True) if pages.has_template(index) else reading
-        for index, reading in zip(sample, whole, strict=True)
+    whole = [pages.all_features(index) for index in sample]
+    stripped = [
+        pages.all_features(index, stripped=True) if pages.has_template(index) else page_features
+        for index, page_features in zip(sample, whole, strict=True)
     ]
 
-    trust = trust_in([pages.entries[index].page.site for index in sample if index < pages.pages])
+    page_weight = effective_share(
+        [pages.entries[index].page.site for index in sample if index < pages.pages]
+    )
 
     def validate(choice: Hyperparameters) -> CrossValidation:
-        learned = bare if choice.bare else whole
+        learned = stripped if choice.stripped else whole
         targets, folds = pages.targets[sample], pages.folds[sample]
-        return CrossValidation(choice, learned, whole, targets, folds, trust, pages.meaning_blocks)
+        return CrossValidation(
+            choice, learned, whole, targets, folds, page_weight, pages.embedding_blocks
+        )
 
     best = _better(*map_in_threads(validate, [topics, kinds]))
     if any(map(pages.has_template, sample)):
-        best = _better(best, validate(best.choice._replace(bare=False)))
+        best = _better(best, validate(best.choice._replace(stripped=False)))
     return best.choice._replace(scales=best.search(progress))
 
 
-def _tempered(profile: Hyperparameters, real: float) -> Hyperparameters:
+def _scaled_for_synthetic(profile: Hyperparameters, real: float) -> Hyperparameters:
     """Stand-ins teach by their meaning only, so words count as far as the pages are real."""
     factors = np.full(len(BLOCKS), real)
     factors[MEANING] = (1 + real) / 2
     return profile._replace(scales=profile.scales * factors)
 
 
-def trust_in(sites: list[str]) -> float:
+def effective_share(sites: list[str]) -> float:
     """What a held-out page is worth, given that pages of one site fail together.
 
     This is Kish's design effect for clusters. It keeps a few sites from deciding too much.
     """
     company = sum(size**2 for size in Counter(sites).values()) / len(sites)
-    return max(1 / (1 + _SITE_CORRELATION * (company - 1)), _LEAST_TRUST)
+    return max(1 / (1 + _SITE_CORRELATION * (company - 1)), _LEAST_SHARE)
 
 
 def _better(usual: CrossValidation, other: CrossValidation) -> CrossValidation:

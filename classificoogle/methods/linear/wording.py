@@ -20,7 +20,7 @@ from classificoogle.methods.linear.centroids import Centroids, quantised, term_c
 Likeness = Callable[[Features, NDArray[np.int32], int], tuple[float, int]]
 
 
-class Wording:
+class CentroidSums:
     def __init__(self, vocabulary: Vocabulary, counts: Counts, pages: int, categories: int) -> None:
         """`counts` are those that the vocabulary was made from."""
         self._columns = term_columns(vocabulary.keys)

@@ -17,7 +17,7 @@ from classificoogle.methods.semantic.download import MULTILINGUAL, fetch_encoder
 from classificoogle.methods.semantic.embeddings import KeptEmbeddings
 from classificoogle.methods.semantic.encoder import Encoder
 from classificoogle.methods.semantic.language import TokenRate
-from classificoogle.methods.semantic.meaning_alone import MeaningAlone, likeness
+from classificoogle.methods.semantic.meaning_alone import CrossLingual, likeness
 from classificoogle.methods.semantic.model import SemanticModel
 from classificoogle.methods.typicality import STRICTNESSES, Typicality, reach_of, times_the_default
 
@@ -46,7 +46,7 @@ _NAME_BREAKS = re.compile(r"[_/>]+|(?<=[a-z]{2})(?=[A-Z][a-z])")
 def fit_semantic(dataset: Dataset, recipe: Recipe, progress: Progress) -> Fit:
     files = fetch_encoder(recipe.encoder, progress)
     encoder, rate = Encoder(files), TokenRate.of(files.tokenizer)
-    pages = TrainingSet(dataset, progress, recipe.descriptions, _stand_ins)
+    pages = TrainingSet(dataset, progress, recipe.descriptions, _synthetic_texts)
     _check_language(pages, recipe, encoder, rate, files.name)
     pages.embed(KeptEmbeddings(encoder).embed, progress)
     info, (state, arrays), guesses, pages, held = fit_weights(pages, recipe.method, progress)
@@ -54,7 +54,7 @@ def fit_semantic(dataset: Dataset, recipe: Recipe, progress: Progress) -> Fit:
     state["usual"] = pages.landmarks.usual
     arrays["landmarks"] = pages.landmarks.landmarks.astype(np.float16)
     if rate.is_multilingual:
-        state["meaning_alone"] = _fit_meaning_alone(pages, held).to_dict()
+        state["meaning_alone"] = _fit_cross_lingual(pages, held).to_dict()
     state["encoder"] = {"name": files.name, "token_rate": list(rate), **files.conventions._asdict()}
     state["mostly_names"] = 2 * pages.pages < len(pages.labels)
     arrays["network"] = np.frombuffer(files.network, np.uint8)
@@ -64,7 +64,7 @@ def fit_semantic(dataset: Dataset, recipe: Recipe, progress: Progress) -> Fit:
     return Fit(SemanticModel(info, Parts(state, arrays)), guesses)
 
 
-def _fit_meaning_alone(pages: TrainingSet, held: HeldOut) -> MeaningAlone:
+def _fit_cross_lingual(pages: TrainingSet, held: HeldOut) -> CrossLingual:
     rows = held.calibrating()
     tested, likenesses = held.pages[rows], np.zeros(len(rows))
     for fold in np.unique(pages.folds[tested]):
@@ -83,7 +83,7 @@ def _fit_meaning_alone(pages: TrainingSet, held: HeldOut) -> MeaningAlone:
     typical = typicality.passes([(each, 1.0) for each in likenesses.tolist()])
     scores, targets = held.scores[-1, rows], pages.targets
     view = fit_view(scores, targets[tested], targets, [1.0] * len(rows), typical)
-    return MeaningAlone(familiarity, view, typicality)
+    return CrossLingual(familiarity, view, typicality)
 
 
 def _check_language(
@@ -98,7 +98,7 @@ def _check_language(
         )
 
 
-def _stand_ins(category: str, description: str) -> list[str]:
+def _synthetic_texts(category: str, description: str) -> list[str]:
     """Texts that are learned as pages of a category."""
     name = " ".join(_NAME_BREAKS.sub(" ", category).split())
     if not description:

@@ -11,7 +11,7 @@ from classificoogle.methods.typicality import Typicality
 _NEAREST = 10
 
 
-class MeaningAlone(NamedTuple):
+class CrossLingual(NamedTuple):
     # It applies to a page whose wording is at most this familiar.
     familiarity: float
     view: View

@@ -18,7 +18,7 @@ from classificoogle.methods.model import Options, Prediction
 from classificoogle.methods.semantic.embeddings import Embedding, KeptEmbeddings
 from classificoogle.methods.semantic.encoder import Conventions, Encoder, EncoderFiles
 from classificoogle.methods.semantic.language import TokenRate
-from classificoogle.methods.semantic.meaning_alone import MeaningAlone, likeness
+from classificoogle.methods.semantic.meaning_alone import CrossLingual, likeness
 from classificoogle.reading.document import Document
 from classificoogle.runtime.forks import cached_property
 
@@ -27,7 +27,7 @@ _FEWEST_TOKENS = 4
 
 
 class SemanticModel(LinearModel):
-    _reads_meaning = True
+    _has_encoder = True
 
     def __init__(self, info: ModelInfo, parts: Parts) -> None:
         super().__init__(info, parts)
@@ -38,8 +38,8 @@ class SemanticModel(LinearModel):
         self._encoder = Encoder(EncoderFiles(about["name"], network, tokenizer, conventions))
         self._rate = TokenRate(*about.get("token_rate", ()))
         self._landmarks = Landmarks(arrays["landmarks"].astype(np.float32), parts.state["usual"])
-        alone = parts.state.get("meaning_alone")
-        self._alone = MeaningAlone.from_dict(alone) if alone else None
+        mode = parts.state.get("meaning_alone")
+        self._cross_lingual = CrossLingual.from_dict(mode) if mode else None
 
     def with_cache(self) -> "SemanticModel":
         """The same model, which reads and adds to the embeddings that training keeps on disk."""
@@ -48,25 +48,25 @@ class SemanticModel(LinearModel):
         return cached
 
     def _predict(self, document: Document, options: Options) -> Prediction:
-        if self._alone:
+        if self._cross_lingual:
             page = self._extract(structure_of(document))
-            if self._scorer.score(page)[1] <= self._alone.familiarity:
-                return self._predict_by_meaning(page.tokens(), self._alone, options)
+            if self._scorer.score(page)[1] <= self._cross_lingual.familiarity:
+                return self._predict_cross_lingual(page.tokens(), self._cross_lingual, options)
         return super()._predict(document, options)
 
-    def _predict_by_meaning(
-        self, tokens: Tokens, alone: MeaningAlone, options: Options
+    def _predict_cross_lingual(
+        self, tokens: Tokens, mode: CrossLingual, options: Options
     ) -> Prediction:
         state, strictness, text = self.parts.state, options.strictness, excerpt_text(tokens)
-        embedding, (calibration, thresholds) = self._embed(text), alone.view
-        scores = self._with_meaning(
+        embedding, (calibration, thresholds) = self._embed(text), mode.view
+        scores = self._add_embedding_scores(
             self.parts.arrays["intercepts"], self._landmarks.vector(embedding)
         )
         chances, best, factor = calibration.chances(scores)
         margin = margin_of(chances, best, self.info.multi_label)
         strength = strength_of(scores[best], state["shares"][best], state["share_cap"])
         nearness = likeness(embedding, self._landmarks.landmarks)
-        reason = alone.typicality.reason(nearness, 1, strictness)
+        reason = mode.typicality.reason(nearness, 1, strictness)
         reason = reason or thresholds.reason(margin, strength, 1, strictness)
         if strictness and self._encoder.count_tokens(text) < _FEWEST_TOKENS:
             reason = TOO_LITTLE_TEXT
@@ -75,20 +75,20 @@ class SemanticModel(LinearModel):
         chosen = calibration.chosen(chances, best) if isinstance(calibration, Sigmoids) else None
         if not options.explain:
             return Prediction(chances, reason, None, chosen)
-        shares = self._trace_meaning(tokens, self._traced(chances, options))
+        shares = self._embedding_evidence(tokens, self._traced(chances, options))
         return Prediction(chances, reason, list_evidence(tokens, shares * factor), chosen)
 
     def _embed(self, text: str) -> Embedding:
         return self._encoder.embed(text)
 
-    def _meaning(self, tokens: Tokens) -> Vector:
+    def _embedding_features(self, tokens: Tokens) -> Vector:
         return self._landmarks.vector(self._embed(excerpt_text(tokens)))
 
-    def _misreads(self, tokens: Tokens) -> bool:
+    def _is_foreign_to_encoder(self, tokens: Tokens) -> bool:
         mostly_names: bool = self.parts.state["mostly_names"]
         return mostly_names and self._rate.is_foreign(excerpt_text(tokens), self._encoder)
 
-    def _trace_meaning(self, tokens: Tokens, category: int) -> NDArray[np.float64]:
+    def _embedding_evidence(self, tokens: Tokens, category: int) -> NDArray[np.float64]:
         """The embedding is a sum over tokens, so each word gets what its tokens add."""
         vectors = self._encoder.token_vectors(excerpt_text(tokens))
         weights = self._weights_of(category)[len(self._vocabulary.keys) :]
@@ -106,8 +106,8 @@ class SemanticModel(LinearModel):
 
 class _CachedModel(SemanticModel):
     @cached_property
-    def _kept(self) -> KeptEmbeddings:
+    def _cache(self) -> KeptEmbeddings:
         return KeptEmbeddings(self._encoder)
 
     def _embed(self, text: str) -> Embedding:
-        return self._kept.embed([text])[0]
+        return self._cache.embed([text])[0]

@@ -32,14 +32,14 @@ def test_the_gradient_by_the_scales_is_that_of_the_loss():
     pages = TrainingSet(
         Given(topic_examples(10, {name: f"{name} {COMMON}" for name in ("xa", "yo")})), silent
     )
-    tested = [pages.reading(index) for index in range(pages.pages)]
+    tested = [pages.all_features(index) for index in range(pages.pages)]
     # Some pages are learned otherwise than they are tested, as without their site's template.
     learned = [tested[index - 1] if index % 5 == 2 else each for index, each in enumerate(tested)]
 
     def trial(scales):
         choice = PROFILES[0]._replace(scales=scales)
         return CrossValidation(
-            choice, learned, tested, pages.targets, pages.folds, 0.5, pages.meaning_blocks
+            choice, learned, tested, pages.targets, pages.folds, 0.5, pages.embedding_blocks
         )
 
     scales = PROFILES[0].scales

@@ -32,7 +32,7 @@ _CONTENT_KEY = re.compile(
     r"|instructions|article|paragraphs?)$",
     re.I,
 )
-_STANDING_KEY = re.compile(
+_BOILERPLATE_KEY = re.compile(
     r"messages|i18n|translation|locale|dictionary|strings|labels|consent|cookie|config|settings"
     r"|theme|footer|navigation|menu|error",
     re.I,
@@ -89,7 +89,7 @@ def _strings(data: object) -> Iterator[str]:
             pending += (
                 (inner, _CONTENT_KEY.search(key[-20:]) is not None)
                 for key, inner in reversed(value.items())
-                if not _STANDING_KEY.search(key)
+                if not _BOILERPLATE_KEY.search(key)
             )
         elif isinstance(value, list):
             pending += ((inner, is_content) for inner in reversed(value))
