@@ -14,7 +14,7 @@ from classificoogle.features.terms.analyser import terms
 from classificoogle.features.terms.variants import variant_fields, weighted_words
 from classificoogle.reading.cleaning import FirstRecords, clean
 from classificoogle.reading.document import Document
-from classificoogle.reading.duplicates.marking import with_duplicates_marked
+from classificoogle.reading.duplicates.fingerprint import with_duplicates_marked
 from classificoogle.reading.junk.detection import DESCRIPTIONS
 from classificoogle.reading.reader import read_page
 from classificoogle.runtime.parallel import ordered_map

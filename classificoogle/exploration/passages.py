@@ -11,10 +11,10 @@ import numpy as np
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page
+from classificoogle.features.blocks import templates
 from classificoogle.features.blocks.excerpt import excerpt_text
 from classificoogle.features.blocks.structure import Structure, structure_of
 from classificoogle.features.versions import BLOCK_RULES
-from classificoogle.methods.linear import templates
 from classificoogle.methods.linear.evidence import is_function_word
 from classificoogle.reading import zones as zone
 from classificoogle.reading.document import APART

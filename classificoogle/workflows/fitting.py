@@ -24,7 +24,7 @@ from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import Model
 from classificoogle.methods.registry import Choices, methods
 from classificoogle.methods.training_pages import TrainingPages
-from classificoogle.reading.duplicates.marking import conflicts_among, find_duplicates
+from classificoogle.reading.duplicates.fingerprint import conflicts_among, find_duplicates
 from classificoogle.reading.junk.detection import DESCRIPTIONS
 from classificoogle.runtime import clock
 from classificoogle.workflows.context import Context

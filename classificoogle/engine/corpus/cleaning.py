@@ -10,7 +10,7 @@ from classificoogle.engine.connection.client import Json
 from classificoogle.engine.corpus.queries import LABELLED, SET_ASIDE
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.corpus.updates import update_pages
-from classificoogle.reading.duplicates.marking import conflicts_among, find_duplicates
+from classificoogle.reading.duplicates.fingerprint import conflicts_among, find_duplicates
 
 
 class Aside(NamedTuple):

@@ -14,7 +14,7 @@ from classificoogle.engine.corpus.queries import LABELLED
 from classificoogle.engine.corpus.review import has_pages_to_review
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.corpus.variants import repair, variant_index
-from classificoogle.reading.duplicates.marking import with_duplicates_marked
+from classificoogle.reading.duplicates.fingerprint import with_duplicates_marked
 from classificoogle.runtime.parallel import batched
 
 

@@ -1,6 +1,8 @@
 """Tune the scales, fit the weights, and calibrate on what each fold held out."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,10 +11,11 @@ from numpy.typing import NDArray
 from classificoogle.domain.levels import distinct_branches
 from classificoogle.domain.progress import Progress
 from classificoogle.features.blocks.definitions import BLOCKS, VIEWS
+from classificoogle.features.blocks.vocabulary import Vocabulary
 from classificoogle.methods.contract import Guess
 from classificoogle.methods.file import Parts
 from classificoogle.methods.info import ModelInfo
-from classificoogle.methods.linear.calibration import calibrate, fit_thresholds
+from classificoogle.methods.linear.calibration import calibrate, fit_sigmoids, fit_thresholds
 from classificoogle.methods.linear.confidence import (
     Calibration,
     Sigmoids,
@@ -21,17 +24,20 @@ from classificoogle.methods.linear.confidence import (
     margin_of,
     strength_of,
 )
+from classificoogle.methods.linear.evidence import supporting_words, word_shares
 from classificoogle.methods.linear.problem import HeldOut, RidgeProblem
 from classificoogle.methods.linear.ridge import Floats
 from classificoogle.methods.linear.self_training import try_self_training
-from classificoogle.methods.linear.sigmoids import fit_sigmoids
 from classificoogle.methods.linear.targets import Targets
-from classificoogle.methods.linear.top_terms import _top_terms
 from classificoogle.methods.linear.training_set import TrainingSet
 from classificoogle.methods.linear.tuning import Hyperparameters, tune
 from classificoogle.methods.typicality import Typicality, fit_typicality
 
 _FEWEST_TO_CALIBRATE = 20
+
+_TERMS = 10
+_PAGES_IN_ALL, _FEWEST_PAGES = 400, 5
+_WORDS_OF_A_PAGE = 30
 
 
 class LinearFit(NamedTuple):
@@ -141,3 +147,20 @@ def _settings(choice: Hyperparameters, blocks: NDArray[np.intp]) -> dict[str, An
         "features": len(blocks),
         "scales": {BLOCKS[block].name: float(f"{choice.scales[block]:.2g}") for block in used},
     }
+
+
+def _top_terms(
+    pages: TrainingSet, vocabulary: Vocabulary, weights: NDArray[np.float32], stripped: bool
+) -> dict[str, list[str]]:
+    most = max(_PAGES_IN_ALL // len(pages.categories), _FEWEST_PAGES)
+    top_terms, members = {}, pages.targets.members[: pages.pages].T.tocsr()
+    for label, category in enumerate(pages.categories):
+        totals: Counter[str] = Counter()
+        for index in members[[label]].indices[:most]:
+            tokens = pages.tokens(index, stripped)
+            shares = word_shares(tokens, vocabulary, weights[:, label])
+            for item in islice(supporting_words(tokens, shares), _WORDS_OF_A_PAGE):
+                if item.where not in ("markup", "url"):
+                    totals[item.term.lower()] += item.weight  # type: ignore[assignment]
+        top_terms[category] = [term for term, _ in totals.most_common(_TERMS)]
+    return top_terms

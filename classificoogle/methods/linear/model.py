@@ -1,5 +1,6 @@
 """Classifying with a linear model. This needs numpy alone."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -13,14 +14,17 @@ from classificoogle.features.blocks.vocabulary import Vector, Vocabulary
 from classificoogle.features.versions import BLOCK_RULES, rules_of
 from classificoogle.methods.file import Parts
 from classificoogle.methods.info import ModelInfo
-from classificoogle.methods.linear.centroids import Centroids
+from classificoogle.methods.linear.centroids import Centroids, term_columns
 from classificoogle.methods.linear.confidence import Confidence
 from classificoogle.methods.linear.evidence import list_evidence, word_shares
 from classificoogle.methods.linear.scoring import Scorer
-from classificoogle.methods.linear.table import _interleaved
 from classificoogle.methods.model import Model, Options, Prediction
 from classificoogle.reading.document import Document
 from classificoogle.runtime.forks import cached_property
+from classificoogle.runtime.memory import zeros
+
+# In bytes: half a line of the processor's cache, so that few rows lie across two.
+_ALIGNMENT = 32
 
 
 class LinearModel(Model):
@@ -84,3 +88,24 @@ class LinearModel(Model):
     def _embedding_evidence(self, tokens: Tokens, category: int) -> NDArray[np.float64]:
         """What each word adds to the category's raw score by way of the page's meaning."""
         return np.zeros(len(tokens.zones))
+
+
+def _interleaved(arrays: Mapping[str, NDArray[Any]]) -> NDArray[np.void]:
+    """A record for each column. One of a meaning has weights alone."""
+    keys, (columns, categories) = arrays["keys"], arrays["weights"].shape
+    fields = {
+        "key": "u4",
+        "rarity": "f4",
+        "idf": "f4",
+        "weights": ("f4", (categories,)),
+        "centroids": ("u1", (categories,)),
+    }
+    size = -(-np.dtype(list(fields.items())).itemsize // _ALIGNMENT) * _ALIGNMENT
+    record = np.dtype({"names": list(fields), "formats": list(fields.values()), "itemsize": size})
+    table = np.frombuffer(zeros("B", columns * size, is_dense=True), record)
+    table["key"][: len(keys)], table["rarity"][: len(keys)] = keys, arrays["rarities"]
+    table["weights"] = arrays["weights"]
+    if "centroids" in arrays:  # A model of release 1.0.0 has none.
+        terms = term_columns(keys)
+        table["idf"][terms], table["centroids"][terms] = arrays["idf"], arrays["centroids"]
+    return table

@@ -3,14 +3,18 @@
 One factorisation serves every category, so 500 of them cost little more than two.
 """
 
-from collections.abc import Iterable
-from typing import NamedTuple, Self
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg, sparse
+from threadpoolctl import ThreadpoolController
 
 from classificoogle.features.blocks.vocabulary import Vector
+from classificoogle.runtime.cores import core_count
 
 Floats = NDArray[np.float32]
 
@@ -18,6 +22,13 @@ BATCH_PAGES = 1000
 _FEWEST_PASSES, _MOST_PASSES = 5, 30
 # In multiplications: what a solution may spend on passes beyond the fewest.
 _SPARE_WORK = 2e8
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# Each holds large matrices. Further cores go to BLAS, which alone leaves the sparse work to one.
+THREADS = 2
+_controller = cache(ThreadpoolController)
 
 
 class Batch(NamedTuple):
@@ -101,3 +112,14 @@ def fit_ridge(batches: list[Batch], targets: list[Floats]) -> tuple[Floats, Floa
         weights += batch.rows.T @ dual
         intercepts += dual.sum(axis=0)
     return weights, intercepts
+
+
+def map_in_threads(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    threads = THREADS if core_count() >= THREADS and len(items) > 1 else 1
+    blas = _controller().select(user_api="blas")
+    allowed = [library["num_threads"] for library in blas.info()]  # The user may have set fewer.
+    with blas.limit(limits=min([core_count() // threads, *allowed])):
+        if threads == 1:
+            return list(map(function, items))
+        with ThreadPoolExecutor(threads) as pool:
+            return list(pool.map(function, items))

@@ -15,6 +15,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
 from classificoogle.domain.progress import Progress, counting
+from classificoogle.features.blocks import templates
 from classificoogle.features.blocks.definitions import view_of
 from classificoogle.features.blocks.embedding import Landmarks
 from classificoogle.features.blocks.excerpt import excerpt_text
@@ -24,7 +25,6 @@ from classificoogle.features.blocks.vocabulary import Vector
 from classificoogle.features.versions import BLOCK_RULES
 from classificoogle.methods.categories import strata
 from classificoogle.methods.folds import make_folds
-from classificoogle.methods.linear import templates
 from classificoogle.methods.linear.targets import Targets
 from classificoogle.reading.reader import read_page
 from classificoogle.runtime.parallel import batched

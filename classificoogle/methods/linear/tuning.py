@@ -17,10 +17,9 @@ from classificoogle.domain.progress import Progress
 from classificoogle.features.blocks.definitions import BLOCKS, MEANING
 from classificoogle.features.blocks.vocabulary import Vocabulary, Weighting, count_features
 from classificoogle.methods.linear import ridge
-from classificoogle.methods.linear.calibration import Array, fit_softmax
-from classificoogle.methods.linear.sigmoids import fit_sigmoids
+from classificoogle.methods.linear.calibration import Array, fit_sigmoids, fit_softmax
+from classificoogle.methods.linear.ridge import map_in_threads
 from classificoogle.methods.linear.targets import Targets
-from classificoogle.methods.linear.threads import map_in_threads
 from classificoogle.methods.linear.training_set import ALWAYS, PageFeatures, TrainingSet
 
 Scales = NDArray[np.float64]

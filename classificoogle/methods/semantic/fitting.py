@@ -16,8 +16,7 @@ from classificoogle.methods.linear.training_set import TrainingSet
 from classificoogle.methods.semantic.download import MULTILINGUAL, fetch_encoder
 from classificoogle.methods.semantic.embeddings import KeptEmbeddings
 from classificoogle.methods.semantic.encoder import Encoder
-from classificoogle.methods.semantic.language import TokenRate
-from classificoogle.methods.semantic.meaning_alone import CrossLingual, likeness
+from classificoogle.methods.semantic.language import CrossLingual, TokenRate, likeness
 from classificoogle.methods.semantic.model import SemanticModel
 from classificoogle.methods.typicality import STRICTNESSES, Typicality, reach_of, times_the_default
 

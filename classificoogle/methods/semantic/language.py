@@ -1,13 +1,19 @@
-"""Whether an encoder knows a text's language, by how finely its tokenizer cuts the text."""
+"""Pages in a language that the encoder does not know, or that the training pages were not in."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
+import numpy as np
 import orjson
+from numpy.typing import NDArray
 
+from classificoogle.methods.linear.confidence import View
 from classificoogle.methods.semantic.encoder import Encoder
+from classificoogle.methods.typicality import Typicality
 
 _MULTILINGUAL_VOCABULARY = 100_000
 _SHARED_RATE = 0.03, 0.4
+
+_NEAREST = 10
 
 
 class TokenRate(NamedTuple):
@@ -32,3 +38,25 @@ class TokenRate(NamedTuple):
     def is_foreign(self, text: str, encoder: Encoder) -> bool:
         size = len(text.encode())
         return not self.lowest * size - 1 <= encoder.count_tokens(text) <= self.highest * size + 2
+
+
+class CrossLingual(NamedTuple):
+    # It applies to a page whose wording is at most this familiar.
+    familiarity: float
+    view: View
+    # Of `likeness`, with a size of 1.
+    typicality: Typicality
+
+    def to_dict(self) -> dict[str, Any]:
+        parts = {"view": self.view.to_dict(), "typicality": self.typicality.to_dict()}
+        return {"familiarity": self.familiarity, **parts}
+
+    @classmethod
+    def from_dict(cls, fields: dict[str, Any]) -> Self:
+        view, typicality = View.from_dict(fields["view"]), Typicality(**fields["typicality"])
+        return cls(fields["familiarity"], view, typicality)
+
+
+def likeness(embedding: NDArray[np.float32], others: NDArray[np.float32]) -> float:
+    """The mean cosine with the nearest of the others, shape (n_pages, n_dimensions)."""
+    return float(np.sort(others @ embedding)[-_NEAREST:].mean())

@@ -17,8 +17,7 @@ from classificoogle.methods.linear.model import LinearModel
 from classificoogle.methods.model import Options, Prediction
 from classificoogle.methods.semantic.embeddings import Embedding, KeptEmbeddings
 from classificoogle.methods.semantic.encoder import Conventions, Encoder, EncoderFiles
-from classificoogle.methods.semantic.language import TokenRate
-from classificoogle.methods.semantic.meaning_alone import CrossLingual, likeness
+from classificoogle.methods.semantic.language import CrossLingual, TokenRate, likeness
 from classificoogle.reading.document import Document
 from classificoogle.runtime.forks import cached_property
 

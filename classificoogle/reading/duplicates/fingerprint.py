@@ -1,14 +1,16 @@
-"""Fingerprints that tell which pages repeat another, exactly or nearly."""
+"""Fingerprints, by which a training page that repeats another is set aside."""
 
 import base64
 import hashlib
 import zlib
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from classificoogle.domain.page import DUPLICATES, Page, Skip
 from classificoogle.reading.document import Document
 
 # A near duplicate shares this much of its runs of three words with the original (Jaccard).
@@ -86,3 +88,51 @@ def _near_originals(signatures: NDArray[np.uint8]) -> NDArray[np.intp]:
         near = (signatures == signatures[candidates]).mean(axis=1) >= NEAR
         originals = np.where(near, np.minimum(originals, candidates), originals)
     return originals
+
+
+class Duplicate(NamedTuple):
+    page: Page
+    reason: str
+    original: Page
+
+
+def find_duplicates(pages: Iterable[Page]) -> Iterator[Duplicate]:
+    """The original is the page last corrected, else that with the lowest key.
+
+    So the order in which pages came does not matter. A corrected page is never a near duplicate.
+    """
+    training = [
+        page
+        for page in sorted(pages, key=lambda page: page.key)
+        if page.label and not page.is_test and page.set_aside in (None, *DUPLICATES)
+    ]
+    training.sort(key=lambda page: (bool(page.labels.correction), page.corrected_at), reverse=True)
+    repeats = find_repeats([p.fingerprint or "" for p in training], [p.label for p in training])
+    for position, (original, exact) in repeats.items():
+        page = training[position]
+        if exact or not page.labels.correction:
+            yield Duplicate(page, "duplicate" if exact else "near_duplicate", training[original])
+
+
+def with_duplicates_marked(pages: list[Page]) -> list[Page]:
+    reasons = {each.page.key: each.reason for each in find_duplicates(pages)}
+    return [
+        replace(page, set_aside=reasons.get(page.key))
+        if page.key in reasons or page.set_aside in DUPLICATES
+        else page
+        for page in pages
+    ]
+
+
+def conflicts_among(duplicates: Iterable[Duplicate]) -> list[Skip]:
+    return [
+        Skip(
+            page.origin or page.id or "",
+            "label_conflict",
+            f"It is labelled {page.label!r}, but has the same text as {original.id}, whose "
+            f"{'correction' if original.labels.correction else 'label'} {original.label!r} counts.",
+            page.id,
+        )
+        for page, _, original in duplicates
+        if page.label != original.label and not page.restored
+    ]
