@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import (
     Label,
@@ -24,7 +25,6 @@ from classificoogle.reading.cleaning import check_category
 from classificoogle.reading.containers import as_list, as_pages
 from classificoogle.reading.decoding.encoding import encode
 from classificoogle.runtime.display import show_progress
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.fitting import fit_records
 
 Categories = Mapping[Any, str | None] | Iterable[Any]

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from classificoogle.context import Context
 from classificoogle.runtime.display import show_progress
-from classificoogle.workflows.context import Context
 
 if TYPE_CHECKING:
     from classificoogle.engine.connection.client import Engine

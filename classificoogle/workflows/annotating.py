@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple, NoReturn
 
+from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.engine.connection.failures import EngineError
 from classificoogle.engine.external.changes import Changes, read_marks
@@ -22,7 +23,6 @@ from classificoogle.indexer.annotate import (
     write_results,
 )
 from classificoogle.methods.model import Model
-from classificoogle.workflows.context import Context
 
 _POLL_SECONDS = 2
 

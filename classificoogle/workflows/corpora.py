@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import check_name
 from classificoogle.domain.weights import check_weights
@@ -16,7 +17,6 @@ from classificoogle.engine.corpus.variants import keep_variants, repair
 from classificoogle.engine.jobs import JobStore
 from classificoogle.engine.models import ModelStore
 from classificoogle.indexer.outputs.corpus import check_corpus_file, write_corpus
-from classificoogle.workflows.context import Context
 
 _SECONDS_FOR_UPKEEP, _SECONDS_BETWEEN_LOOKS = 15, 0.2
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import check_name
 from classificoogle.domain.page import Skip, Skips
@@ -20,7 +21,6 @@ from classificoogle.indexer.sources.directories import sample_per_category
 from classificoogle.indexer.sources.splits import in_split, splits_of_sources
 from classificoogle.indexer.sources.streams import File
 from classificoogle.indexer.sources.summary import SourceSummary
-from classificoogle.workflows.context import Context
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.progress import counting
@@ -15,7 +16,6 @@ from classificoogle.engine.corpus.review import FEWEST_TO_CHOOSE_FROM, is_kept_f
 from classificoogle.engine.corpus.store import CorpusSummary
 from classificoogle.indexer.outputs.spool import check_table_file, plain_table
 from classificoogle.reading.cleaning import check_category, page_key
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.relabelling import follow_labels, present_names
 
 if TYPE_CHECKING:

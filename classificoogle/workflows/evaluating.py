@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import VARIANTS
 from classificoogle.engine.corpus.dataset import CorpusDataset
@@ -13,7 +14,6 @@ from classificoogle.methods.contract import Recipe
 from classificoogle.methods.model import DEFAULT_STRICTNESS
 from classificoogle.methods.registry import Choices, installed_methods
 from classificoogle.runtime.files import atomic_write, check_writable
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.relabelling import present_descriptions
 
 

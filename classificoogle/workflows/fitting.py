@@ -10,6 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from classificoogle.context import Context
 from classificoogle.domain.dataset import Dataset
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import MAX_NAME_LENGTH, check_name
@@ -27,7 +28,6 @@ from classificoogle.methods.training_pages import TrainingPages
 from classificoogle.reading.duplicates.fingerprint import conflicts_among, find_duplicates
 from classificoogle.reading.junk.detection import DESCRIPTIONS
 from classificoogle.runtime import clock
-from classificoogle.workflows.context import Context
 
 if TYPE_CHECKING:
     from classificoogle.workflows.sources import Files, Index

@@ -7,11 +7,11 @@ from contextlib import suppress
 
 import psutil
 
+from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError, StoreError
 from classificoogle.engine.jobs import Job, JobStore, cancelled
 from classificoogle.runtime import settings
 from classificoogle.runtime.files import is_nearly_full
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.jobs import JobContext
 
 _BEATS_TO_STOP = 3

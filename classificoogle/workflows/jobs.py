@@ -13,11 +13,11 @@ from typing import Any, TypeVar
 
 import orjson
 
+from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError, StoreError
 from classificoogle.engine.jobs import Job, JobStore, cancelled
 from classificoogle.runtime import settings
 from classificoogle.runtime.processes import ProcessMark
-from classificoogle.workflows.context import Context
 
 T = TypeVar("T")
 

@@ -8,6 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import check_name
 from classificoogle.domain.page import Skip
@@ -17,7 +18,6 @@ from classificoogle.indexer.load import load_pages
 from classificoogle.indexer.loader import LoadSummary
 from classificoogle.indexer.sources.summary import SourceSummary
 from classificoogle.runtime.files import atomic_write
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.sources import Files, Index, check_output, read_source
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import check_name
 from classificoogle.domain.result import ModelVersion
@@ -18,7 +19,6 @@ from classificoogle.methods.contract import Recipe
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import Model
 from classificoogle.runtime.files import check_writable
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.jobs import JobContext, run_job
 
 # Brings a corpus's stored answers up to date with its model, now or later.

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import starmap
 
+from classificoogle.context import Context
 from classificoogle.domain.dataset import Dataset
 from classificoogle.domain.errors import ClassificoogleError, StoreError
 from classificoogle.domain.labels import categories_in, label_of, some_of
@@ -26,7 +27,6 @@ from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import Model
 from classificoogle.methods.training_pages import NO_GUESS, TrainingPages
 from classificoogle.reading.duplicates.fingerprint import text_hash
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.fitting import fit_dataset
 from classificoogle.workflows.relabelling import present_descriptions
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import some_of
 from classificoogle.domain.levels import is_within, with_ancestors
@@ -16,7 +17,6 @@ from classificoogle.engine.corpus.variants import repair
 from classificoogle.engine.models import ModelStore
 from classificoogle.reading.cleaning import check_category
 from classificoogle.runtime import clock
-from classificoogle.workflows.context import Context
 
 
 class Relabelled(NamedTuple):

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import NamedTuple
 
+from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import UNCERTAIN, Label, categories_in, label_of
 from classificoogle.domain.page import Page
@@ -32,7 +33,6 @@ from classificoogle.engine.models import ModelStore
 from classificoogle.methods.info import ModelInfo
 from classificoogle.reading.cleaning import check_label
 from classificoogle.reading.reader import read_page
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.models import learners
 from classificoogle.workflows.relabelling import present_names
 from classificoogle.workflows.upkeep import current_version, keep_up

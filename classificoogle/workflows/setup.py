@@ -8,6 +8,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import TypeVar
 
+from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.kibana import import_objects
@@ -16,7 +17,6 @@ from classificoogle.indexer.load import load_pages
 from classificoogle.indexer.sources import read_pages
 from classificoogle.methods.registry import Choices
 from classificoogle.runtime.files import atomic_write
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.training import plan_training, train
 
 T = TypeVar("T")

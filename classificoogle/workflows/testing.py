@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
+from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page
 from classificoogle.domain.relabelling import Relabelling
@@ -15,7 +16,6 @@ from classificoogle.evaluation.precision import PrecisionTarget
 from classificoogle.evaluation.renaming import Renaming
 from classificoogle.indexer.sources.summary import SourceSummary
 from classificoogle.methods.model import Model
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.sources import Files, read_source
 
 

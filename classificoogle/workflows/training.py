@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import visible
 from classificoogle.domain.names import check_name
@@ -24,7 +25,6 @@ from classificoogle.methods.semantic.download import located
 from classificoogle.reading.cleaning import check_category
 from classificoogle.runtime import clock
 from classificoogle.runtime.files import check_writable
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.fitting import fit_dataset
 from classificoogle.workflows.jobs import JobContext, run_job, start_job
 from classificoogle.workflows.models import adopt_model, already_serving, corpora_served_by

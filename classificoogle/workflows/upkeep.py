@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.engine.corpus.predictions import count_outdated, update_predictions
 from classificoogle.engine.corpus.refolding import count_unfolded, refold
@@ -12,7 +13,6 @@ from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.jobs import Job, JobStore
 from classificoogle.engine.models import ModelStore
 from classificoogle.runtime import clock
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.jobs import start_job
 
 _SECONDS_AFTER_FAILURE = 60

@@ -15,6 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import label_text, visible
 from classificoogle.engine.corpus.relabelling import labels_on_loading, relabeller_of
@@ -25,7 +26,6 @@ from classificoogle.indexer.sources.streams import NamedFile, printable
 from classificoogle.runtime import settings
 from classificoogle.runtime.files import is_nearly_full
 from classificoogle.runtime.parallel import call_in_subprocess
-from classificoogle.workflows.context import Context
 
 T = TypeVar("T")
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from classificoogle.context import is_model_file
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import split_reference
 from classificoogle.domain.progress import Progress
@@ -12,7 +13,6 @@ from classificoogle.engine.connection.cluster import Cluster
 from classificoogle.engine.models import ModelStore
 from classificoogle.methods.registry import load_model
 from classificoogle.service.serving.cache import ModelCache
-from classificoogle.workflows.context import is_model_file
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ from typing import cast
 
 from flask import current_app
 
+from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page, content_size
 from classificoogle.engine.connection.client import Engine
@@ -20,7 +21,6 @@ from classificoogle.service.http.metrics import ServiceMetrics
 from classificoogle.service.serving.background import Background
 from classificoogle.service.serving.page_memory import turn_of
 from classificoogle.service.serving.registry import Registry
-from classificoogle.workflows.context import Context
 
 # More would only share the same core, and a large page takes many times its size in memory.
 MOST_READING = 2

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
+from classificoogle.context import Context
 from classificoogle.engine.corpus.store import Corpus, list_corpora
 from classificoogle.engine.external.index import ExternalIndex
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.models import import_model
 from tests.support.cli import COMMAND
 from tests.support.corpora import STARTER

@@ -3,10 +3,10 @@ import random
 
 import pytest
 
+from classificoogle.context import Context
 from classificoogle.domain.names import VARIANTS
 from classificoogle.methods.registry import Choices, installed_methods
 from classificoogle.workflows import evaluating
-from classificoogle.workflows.context import Context
 from tests.support.corpora import STARTER, write_jsonl
 
 WORDS = {

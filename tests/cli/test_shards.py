@@ -19,6 +19,7 @@ import pytest
 
 from classificoogle import ClassificoogleError, load_model
 from classificoogle.cli.commands.crawl import crawl_command
+from classificoogle.context import Context
 from classificoogle.domain.page import Page, Skip
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.outputs.overlap import OverlapError, check_no_overlap
@@ -30,7 +31,6 @@ from classificoogle.methods.registry import Choices
 from classificoogle.runtime.zstd import zstd
 from classificoogle.workflows.classifying.lists import ClassifyOptions, classify_list
 from classificoogle.workflows.classifying.shards import classify_shards
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.fitting import fit_source
 from classificoogle.workflows.sources import Files
 from tests.support.cli import COMMAND

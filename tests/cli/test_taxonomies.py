@@ -7,13 +7,13 @@ from types import SimpleNamespace
 import pytest
 from openpyxl import load_workbook
 
+from classificoogle.context import Context
 from classificoogle.domain.page import Page
 from classificoogle.engine.corpus.corrections import correct
 from classificoogle.engine.corpus.review import suspect_labels
 from classificoogle.engine.corpus.search import search
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.methods.registry import Choices
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.review import give_feedback
 from classificoogle.workflows.training import plan_training, train
 from tests.support.corpora import write_jsonl

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from classificoogle import ClassificoogleError
+from classificoogle.context import Context
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
 from classificoogle.engine.corpus.corrections import correct
@@ -15,7 +16,6 @@ from classificoogle.indexer.crawler.links import Links
 from classificoogle.indexer.dataset import MemoryDataset
 from classificoogle.indexer.load import load_pages
 from classificoogle.indexer.sources.records.repeats import with_labels_added_up
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.loading import load
 from classificoogle.workflows.review import give_feedback
 from classificoogle.workflows.sources import Files

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from classificoogle import load_model
+from classificoogle.context import Context
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
 from classificoogle.engine.corpus.corrections import correct
@@ -16,7 +17,6 @@ from classificoogle.indexer.crawler.links import Links
 from classificoogle.indexer.load import load_pages
 from classificoogle.indexer.outputs.corpus import write_corpus
 from classificoogle.indexer.sources import read_pages
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.loading import load
 from classificoogle.workflows.review import give_feedback
 from classificoogle.workflows.sources import Files, Index

@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import classificoogle
+from classificoogle.context import Context
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
 from classificoogle.indexer.sources import read_pages
 from classificoogle.methods.registry import Choices
 from classificoogle.reading.junk.detection import DESCRIPTIONS
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.fitting import fit_records
 from tests.support.corpora import ROOT, STARTER
 from tests.support.pages import topic_html, topic_pages

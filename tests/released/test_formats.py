@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from classificoogle import load_model
+from classificoogle.context import Context
 from classificoogle.engine.corpus.corrections import correct
 from classificoogle.engine.corpus.search import search
 from classificoogle.engine.corpus.store import Corpus
@@ -17,7 +18,6 @@ from classificoogle.engine.models import ModelStore
 from classificoogle.indexer.load import load_pages
 from classificoogle.indexer.outputs.corpus import write_corpus
 from classificoogle.indexer.sources import read_pages
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.relabelling import relabel
 from tests.support.indices import restore_indices
 from tests.support.pages import loaded, trained

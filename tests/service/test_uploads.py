@@ -13,11 +13,11 @@ from urllib.parse import quote
 import openpyxl
 import pytest
 
+from classificoogle.context import Context
 from classificoogle.engine.jobs import Job, JobStore
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.sources import Columns
 from classificoogle.runtime import settings
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.orders.lists import start_classifying
 from classificoogle.workflows.orders.placing import MOST_RUNNING
 from classificoogle.workflows.uploads import store_upload

@@ -3,12 +3,12 @@
 import random
 from dataclasses import replace
 
+from classificoogle.context import Context
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.indexer.load import load_pages
 from classificoogle.methods.registry import Choices
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.training import plan_training, train
 
 TOPICS = {

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
+from classificoogle.context import Context
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.discovery import accept_groups
 from classificoogle.workflows.relabelling import relabel
 from classificoogle.workflows.review import give_feedback

@@ -5,6 +5,7 @@ import json
 from collections import Counter
 from dataclasses import replace
 
+from classificoogle.context import Context
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
 from classificoogle.engine.corpus.corrections import correct
@@ -13,7 +14,6 @@ from classificoogle.engine.corpus.review import is_kept_for_measuring
 from classificoogle.exploration.subjects import NO_ENCODER
 from classificoogle.indexer.load import load_pages
 from classificoogle.indexer.sources import read_pages
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.corpora import export_corpus
 from classificoogle.workflows.discovery import accept_groups, discover
 from classificoogle.workflows.relabelling import relabel

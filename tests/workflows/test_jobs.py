@@ -10,6 +10,7 @@ from functools import partial
 import pytest
 
 from classificoogle import ClassificoogleError
+from classificoogle.context import Context
 from classificoogle.engine.jobs import Job, JobStore
 from classificoogle.engine.models import ModelStore
 from classificoogle.fetching.options import CrawlOptions
@@ -17,7 +18,6 @@ from classificoogle.indexer.sources import Columns
 from classificoogle.methods.registry import Choices
 from classificoogle.runtime.processes import ProcessMark
 from classificoogle.workflows.classifying.lists import ClassifyOptions, classify_list
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.corpora import delete_corpus, export_corpus, list_corpora
 from classificoogle.workflows.crawling import LinkList, crawl, failed_links
 from classificoogle.workflows.evaluating import evaluate

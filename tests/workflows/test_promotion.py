@@ -10,6 +10,7 @@ from string import ascii_lowercase
 import pytest
 
 from classificoogle import ClassificoogleError, load_model
+from classificoogle.context import Context
 from classificoogle.domain.labels import Labels, label_of
 from classificoogle.domain.page import Page
 from classificoogle.engine.corpus.corrections import correct
@@ -19,7 +20,6 @@ from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.models import ModelStore
 from classificoogle.indexer.load import load_pages
 from classificoogle.methods.registry import Choices
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.corpora import delete_corpus
 from classificoogle.workflows.models import activate, import_model, prune_model, roll_back
 from classificoogle.workflows.training import plan_retraining, plan_training, train

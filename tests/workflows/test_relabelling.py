@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from classificoogle.context import Context
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
 from classificoogle.domain.relabelling import Relabelling, relabelled_descriptions
@@ -16,7 +17,6 @@ from classificoogle.indexer.crawler.corpus import crawl_corpus
 from classificoogle.indexer.crawler.links import Links
 from classificoogle.indexer.load import load_pages
 from classificoogle.runtime import clock
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.discovery import accept_groups
 from classificoogle.workflows.loading import load
 from classificoogle.workflows.relabelling import relabel

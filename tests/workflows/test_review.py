@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from classificoogle.context import Context
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
 from classificoogle.engine.corpus.cleaning import set_aside_pages
@@ -25,7 +26,6 @@ from classificoogle.indexer.load import load_pages
 from classificoogle.indexer.sources import read_pages
 from classificoogle.methods.registry import Choices
 from classificoogle.reading.cleaning import clean
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.corpora import configure, export_corpus
 from classificoogle.workflows.review import choose_pages, give_feedback, learning, take_pages
 from classificoogle.workflows.training import plan_training, train

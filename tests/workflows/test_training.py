@@ -5,6 +5,7 @@ import psutil
 import pytest
 
 from classificoogle import ClassificoogleError
+from classificoogle.context import Context
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
 from classificoogle.engine.corpus.corrections import correct
@@ -15,7 +16,6 @@ from classificoogle.engine.models import ModelStore
 from classificoogle.methods.contract import Recipe
 from classificoogle.methods.registry import Choices
 from classificoogle.runtime.processes import ProcessMark
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.models import activate
 from classificoogle.workflows.training import Training, start_training
 from tests.support.datasets import file_bytes

@@ -12,8 +12,8 @@ from classificoogle.cli.options.common import strictness_option, workers_option
 from classificoogle.cli.options.sections import SectionedCommand
 from classificoogle.cli.options.sources import field_options, query_option
 from classificoogle.cli.summaries import reasons, say_examples
+from classificoogle.context import Context, is_model_file
 from classificoogle.domain.page import by_reason
-from classificoogle.workflows.context import Context, is_model_file
 
 if TYPE_CHECKING:
     from classificoogle.engine.external.fields import Fields

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from classificoogle.cli.console import counted, print_table, say, working
-from classificoogle.workflows.context import Context
+from classificoogle.context import Context
 
 Row = dict[str, Any]
 

@@ -69,8 +69,8 @@ def test_command(
     and otherwise all. A model's training pages and their near copies are left out. A page that
     fails counts as wrong.
     """
+    from classificoogle.context import is_model_file
     from classificoogle.indexer.sources.summary import SourceSummary
-    from classificoogle.workflows.context import is_model_file
     from classificoogle.workflows.sources import Files
     from classificoogle.workflows.testing import run_holdout_test
 

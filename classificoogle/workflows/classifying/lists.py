@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
+from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import label_text
 from classificoogle.domain.page import Page, Skip, content_size
@@ -24,7 +25,6 @@ from classificoogle.runtime.cores import core_count
 from classificoogle.runtime.files import check_writable
 from classificoogle.runtime.parallel import map_batches
 from classificoogle.workflows.classifying.page import Answer, Classifier, Keep
-from classificoogle.workflows.context import Context
 
 if TYPE_CHECKING:
     from classificoogle.fetching.fetcher import Fetched

@@ -7,6 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
+from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page, Skip
 from classificoogle.domain.progress import Progress, silent
@@ -39,7 +40,6 @@ from classificoogle.workflows.classifying.lists import (
     ClassifyTask,
     Records,
 )
-from classificoogle.workflows.context import Context
 
 # Fewer are classified in less time than workers take to start.
 _BYTES_WORTH_WORKERS = 4_000_000

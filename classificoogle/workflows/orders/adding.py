@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import naming_notes
 from classificoogle.domain.names import check_name
@@ -13,7 +14,6 @@ from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.outputs.spool import plain_table
 from classificoogle.indexer.sources import Columns
 from classificoogle.indexer.sources.preview import holds_pages
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.crawling import LinkList, crawl
 from classificoogle.workflows.jobs import JobContext
 from classificoogle.workflows.loading import load

@@ -2,11 +2,11 @@
 
 from functools import partial
 
+from classificoogle.context import Context
 from classificoogle.domain.progress import counting
 from classificoogle.engine.jobs import Job
 from classificoogle.indexer.outputs.spool import PlainTable, spooled
 from classificoogle.workflows.classifying.lists import CORPUS_COLUMNS, corpus_records
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.jobs import JobContext
 from classificoogle.workflows.orders.placing import Json, Order, place
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.engine.corpus.grouping import given_labels, was_accepted
 from classificoogle.engine.corpus.queries import WAITING
@@ -13,7 +14,6 @@ from classificoogle.engine.jobs import Job, JobStore
 from classificoogle.reading.cleaning import check_category
 from classificoogle.runtime.files import atomic_write
 from classificoogle.workflows import discovery
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.jobs import JobContext, folder_of
 from classificoogle.workflows.orders.placing import Json, Order, place
 

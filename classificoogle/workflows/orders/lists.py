@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 import orjson
 
+from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.levels import is_within
 from classificoogle.engine.corpus.store import list_corpora
@@ -28,7 +29,6 @@ from classificoogle.workflows.classifying.lists import (
     corpus_records,
 )
 from classificoogle.workflows.classifying.page import Answer
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.jobs import JobContext, folder_of
 from classificoogle.workflows.orders.placing import Json, Order, place
 from classificoogle.workflows.training import plan_training, train

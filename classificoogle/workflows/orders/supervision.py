@@ -3,10 +3,10 @@
 import shutil
 from pathlib import Path
 
+from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.engine.jobs import Job, JobStore
 from classificoogle.runtime import clock
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.jobs import folder_of, restart_job
 from classificoogle.workflows.orders.adding import add_pages
 from classificoogle.workflows.orders.exporting import export
