@@ -1,1 +1,4 @@
-"""Benchmarks. Run one with `python -m benchmarks.NAME`; its docstring gives the method."""
+"""Each module here is a benchmark: `python -m benchmarks.NAME --help` gives its method.
+
+Its constant `TINY` lists the arguments with which `python -m benchmarks` tries each of its modes.
+"""

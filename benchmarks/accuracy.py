@@ -9,29 +9,26 @@ processor time, and leaves out the engine.
 Most of the time goes to the encoder: `--method linear` alone takes a few minutes.
 """
 
-import argparse
 import re
 from collections.abc import Iterator
 from time import process_time
-from typing import Any
 
-from benchmarks.support.engine import scratch_engine
+from benchmarks.support.console import argument_parser, header, row
+from benchmarks.support.corpora import Record
+from benchmarks.support.engine import fit, new_corpus, scratch_engine
 from classificoogle import ClassificoogleError, Model
 from classificoogle.domain.result import Result
 from classificoogle.engine.connection.client import Engine
-from classificoogle.engine.corpus.dataset import CorpusDataset
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.evaluation.metrics import Metrics, calibration_error, reliability
-from classificoogle.indexer.load import load_pages
 from classificoogle.indexer.sources import read_pages
 from classificoogle.methods.contract import Recipe
 from classificoogle.methods.registry import installed_methods
 from classificoogle.reading.reader import read_page
-from classificoogle.workflows.context import Context
-from classificoogle.workflows.fitting import fit_dataset
 from tests.support.corpora import records, shared_path
 from tests.support.datasets import fit_pages
 
+TINY = ["wcxb odp-computers"]
 CORPORA = ("webkb4", "wcxb", "news", "odp-computers")
 OFF_TOPIC = {
     "webkb4": ("news", "wcxb"),
@@ -44,19 +41,9 @@ COLUMNS = (
     *("Uncertain", "Accuracy of the rest", "Training"),
 )
 
-Record = dict[str, Any]
-
 
 def load(engine: Engine, name: str) -> Corpus:
-    corpus = Corpus.create(engine, name)
-    corpus.configure(variants=[])
-    load_pages(corpus, read_pages(shared_path(f"corpora/{name}.jsonl.xz")))
-    return corpus
-
-
-def fit(corpus: Corpus, recipe: Recipe) -> Model:
-    """The model that `train` would store."""
-    return fit_dataset(Context(), CorpusDataset(corpus), recipe, corpus.name).model
+    return new_corpus(engine, name, read_pages(shared_path(f"corpora/{name}.jsonl.xz")))
 
 
 def answer(model: Model, record: Record, given: str = "page") -> Result | None:
@@ -113,18 +100,18 @@ def rows(loaded: Corpus, method: str) -> Iterator[list[str]]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argument_parser(__doc__)
     parser.add_argument("corpora", nargs="*", default=CORPORA, metavar="CORPUS")
     parser.add_argument("--method", choices=METHODS, action="append")
     options = parser.parse_args()
     methods = options.method or set(METHODS) & set(installed_methods())
-    print("|", " | ".join(COLUMNS), "|\n" + "|---" * len(COLUMNS) + "|")
+    header(*COLUMNS)
     with scratch_engine() as engine:
         corpora = [load(engine, name) for name in options.corpora]
         for method in sorted(methods):
             for corpus in corpora:
-                for row in rows(corpus, method):
-                    print("|", " | ".join([corpus.name, method, *row]), "|", flush=True)
+                for cells in rows(corpus, method):
+                    row(corpus.name, method, *cells)
 
 
 if __name__ == "__main__":

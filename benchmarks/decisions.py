@@ -1,4 +1,6 @@
-"""Whether what users act on holds, on webkb4: python -m benchmarks.decisions [PART...]
+"""Whether warnings, thresholds and comparisons hold: python -m benchmarks.decisions [PART...]
+
+All parts use webkb4.
 
 `unbalanced`: 400 student pages with 40, then 5, faculty pages. It gives what training says, and
 what happens on the test pages.
@@ -18,8 +20,9 @@ from collections import Counter
 from dataclasses import replace
 from statistics import fmean
 
+from benchmarks.support.console import argument_parser
+from benchmarks.support.corpora import page_of
 from classificoogle import Model
-from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
 from classificoogle.evaluation.comparison import compare_trainings, log_spaced
 from classificoogle.evaluation.precision import find_threshold
@@ -28,14 +31,12 @@ from classificoogle.workflows.context import Context
 from classificoogle.workflows.fitting import fit_records
 from tests.support.corpora import records
 
+TINY = ["--additions 1 --scramblings 1"]
 DRAWS = 200
 
 
 def pages_of(split: str) -> list[Page]:
-    pages = [
-        Page(r["html"], None, r.get("url"), r["id"], Labels(r["category"], r.get("site")))
-        for r in records("webkb4", split)
-    ]
+    pages = list(map(page_of, records("webkb4", split)))
     return random.Random(0).sample(pages, len(pages))
 
 
@@ -43,7 +44,7 @@ def fit(pages: list[Page]) -> Model:
     return fit_records(Context(), pages, Choices(), "webkb4")[0]
 
 
-def unbalanced(train: list[Page], test: list[Page]) -> None:
+def unbalanced(train: list[Page], test: list[Page], options: argparse.Namespace) -> None:
     students, faculty = ([p for p in train if p.label == name] for name in ("student", "faculty"))
     for few in (40, 5):
         model = fit(students[:400] + faculty[:few])
@@ -59,7 +60,7 @@ def unbalanced(train: list[Page], test: list[Page]) -> None:
             )
 
 
-def threshold(train: list[Page], test: list[Page]) -> None:
+def threshold(train: list[Page], test: list[Page], options: argparse.Namespace) -> None:
     model, rng = fit(train), random.Random(0)
     results = [(model.classify(page.html, page.url), page.label) for page in test]
     for name in model.categories:
@@ -99,37 +100,37 @@ def scrambled(pages: list[Page], share: float) -> list[Page]:
     ]
 
 
-def retraining(train: list[Page], test: list[Page]) -> None:
+def retraining(train: list[Page], test: list[Page], options: argparse.Namespace) -> None:
     for start, step in ((40, 10), (300, 30)):
         served = [fit(train[:start])]
-        for size in range(start + step, start + 21 * step, step):
-            if not is_held_back(served, newer := fit(train[:size])):
+        for addition in range(1, options.additions + 1):
+            if not is_held_back(served, newer := fit(train[: start + addition * step])):
                 served.append(newer)
-        print(f"Honest additions to {start} pages held back: {21 - len(served)} of 20")
+        held = options.additions + 1 - len(served)
+        print(f"Honest additions to {start} pages held back: {held} of {options.additions}")
     for share in (0.1, 0.3, 1.0):
         held = is_held_back(served, fit(scrambled(train[:900], share)))
         print(f"With {share:.0%} of labels scrambled, held back: {held}")
     last, caught = served[-1], {}
-    for step in range(1, 11):
+    for step in range(1, options.scramblings + 1):
         newer = fit(scrambled(train[:900], 0.02 * step))
         for basis, models in (("the last version", [last]), ("earlier ones too", served)):
             if is_held_back(models, newer):
                 caught.setdefault(basis, step)
         served.append(last := newer)
     for basis in ("the last version", "earlier ones too"):
-        outcome = f"step {caught[basis]} is held back" if basis in caught else "all 10 steps pass"
+        outcome = f"step {caught[basis]} is held back" if basis in caught else "all steps pass"
         print(f"With 2% more scrambled at each step, against {basis}: {outcome}")
 
 
-PARTS = {part.__name__: part for part in (unbalanced, threshold, retraining)}
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=list(PARTS), metavar="PART")
+    parser = argument_parser(__doc__, unbalanced, threshold, retraining)
+    parser.add_argument("--additions", type=int, default=20, help="times that a corpus grows")
+    parser.add_argument("--scramblings", type=int, default=10, help="steps of 2%%")
+    options = parser.parse_args()
     train, test = pages_of("train"), pages_of("test")
-    for name in parser.parse_args().parts:
-        PARTS[name](train, test)
+    for part in options.parts:
+        part(train, test, options)
 
 
 if __name__ == "__main__":

@@ -1,25 +1,26 @@
-"""Time and peak memory to pick links from an ODP dump of the size that the paper read.
+"""Time and peak memory to pick links from an ODP dump: python -m benchmarks.dump
 
-The dump is generated: sections of 8 links, each with a title and a description, under paths that
-are all different. One section in 100 is below one of the paper's ten categories, and one
-description in 1,000 has a byte that is not UTF-8. Each row is a process of its own that reads all
-links as `crawl` does, and fetches none. Memory is that process's peak resident size.
+The dump is generated, at the size that the paper read: sections of 8 links, each with a title and a
+description, under paths that are all different. One section in 100 is below one of the paper's ten
+categories, and one description in 1,000 has a byte that is not UTF-8. Each row is a process of its
+own that reads all links as `crawl` does, and fetches none. Memory is that process's peak resident
+size.
 """
 
-import argparse
 import resource
 import sys
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
 from itertools import count
-from multiprocessing import get_context
 from pathlib import Path
 
+from benchmarks.support.console import argument_parser, header, row
+from benchmarks.support.processes import in_new_process
 from classificoogle.domain.page import Page
 from classificoogle.indexer.sources import read_links
 from classificoogle.indexer.sources.directories import PAPER_CATEGORIES, sample_per_category
 
+TINY = ["--megabytes 1"]
 LINKS_PER_SECTION = 8
 OTHER_PATHS = ["Top/Arts/Music", "Top/Computers/Software", "Top/World/Français/Santé"]
 DESCRIPTION = "Offers news, guides &amp; a forum, with an archive of articles and a list of events."
@@ -30,23 +31,17 @@ CASES = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argument_parser(__doc__)
     parser.add_argument("--megabytes", type=int, default=1240, help="the size of the dump")
     size = parser.parse_args().megabytes * 10**6
     with tempfile.NamedTemporaryFile(suffix=".rdf.u8") as file:
         path = Path(file.name)
         listed = write_dump(path, size)
-        print("| Categories | Dump, MB | Links in it | Links taken | Seconds | Peak memory, MB |")
-        print("|---|--:|--:|--:|--:|--:|")
+        dump = f"{path.stat().st_size / 1e6:,.0f}", f"{listed:,}"
+        header("Categories", "Dump, MB", "Links in it", "Links taken", "Seconds", "Peak memory, MB")
         for name in CASES:
-            with ProcessPoolExecutor(1, get_context("spawn")) as process:
-                taken, seconds, peak = process.submit(read, path, name).result()
-            print(
-                f"| {name} | {path.stat().st_size / 1e6:,.0f} | {listed:,} | {taken:,} "
-                f"| {seconds:.1f} | {peak / 1e6:.0f} |",
-                flush=True,
-            )
-    print("\nThe target is under 300 MB for a dump of 1,200 MB.")
+            taken, seconds, peak = in_new_process(read, path, name)
+            row(name, *dump, f"{taken:,}", f"{seconds:.1f}", f"{peak / 1e6:.0f}")
 
 
 def write_dump(path: Path, size: int) -> int:

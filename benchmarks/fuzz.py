@@ -1,6 +1,7 @@
-"""Fuzzing the compiled reader: `python -m benchmarks.fuzz [--seconds 600] [--keep FOLDER]`.
+"""Fuzzing the compiled reader: python -m benchmarks.fuzz [--seconds 600] [--keep FOLDER]
 
-It needs clang with its runtime libraries, and `pip install atheris cython setuptools`.
+It needs Linux, and clang with its runtime libraries. `--no-sanitizer` needs no clang: it fuzzes the
+installed package as it is, so it sees neither memory errors nor the compiled modules' coverage.
 
 A copy of the package is compiled with AddressSanitizer and with libFuzzer's coverage. atheris adds
 the coverage of the modules that stay Python. Python takes its memory from `malloc`, so that the
@@ -17,15 +18,17 @@ The seeds are the starter pages and tag soup, and the dictionary has the soup's 
 libFuzzer's last lines give the executions and, as `cov`, the edges that were reached.
 """
 
-import argparse
-import importlib.util
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
+from importlib.metadata import distribution
 from pathlib import Path
 
+from benchmarks.support.console import argument_parser
+
+TINY = ["--seconds 1 --no-sanitizer"]
 ROOT = Path(__file__).resolve().parents[1]
 _SANITIZE = "-fsanitize=address,fuzzer-no-link"
 _LONGEST_INPUT = 4096
@@ -36,18 +39,22 @@ _WITNESS = (
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Fuzz the compiled reader.")
+    parser = argument_parser(__doc__)
     parser.add_argument("--seconds", type=int, default=600)
     parser.add_argument("--keep", type=Path, help="keep the build and the inputs here, for reuse")
+    parser.add_argument("--no-sanitizer", action="store_true")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         folder = (arguments.keep or Path(temporary)).resolve()
-        _build(folder)
+        settings = {} if arguments.no_sanitizer else _build_with_sanitizer(folder)
         _write_seeds(folder)
-        sys.exit(_run(folder, arguments.seconds))
+        sys.exit(_run(folder, arguments.seconds, settings))
 
 
-def _build(folder: Path) -> None:
+def _build_with_sanitizer(folder: Path) -> dict[str, str]:
+    """Returns the variables with which Python runs that build."""
+    if not shutil.which("clang"):
+        sys.exit("This needs clang, or --no-sanitizer.")
     ignore = shutil.ignore_patterns("__pycache__", "*.so")
     for name in ("classificoogle", "indexer", "mappings", "service", "tests", "benchmarks"):
         shutil.copytree(ROOT / name, folder / name, ignore=ignore, dirs_exist_ok=True)
@@ -60,12 +67,18 @@ def _build(folder: Path) -> None:
     for types in folder.glob("classificoogle/**/*.pxd"):
         if types.stem != "intrinsics" and not any(types.parent.glob(f"{types.stem}.*.so")):
             sys.exit(f"clang did not compile {types.stem}.py.")
+    return {
+        "LD_PRELOAD": str(distribution("atheris").locate_file("asan_with_fuzzer.so")),
+        "ASAN_OPTIONS": "detect_leaks=0",  # Python does not free everything at its exit.
+        "PYTHONMALLOC": "malloc",
+        "PYTHONPATH": str(folder),
+    }
 
 
 def _write_seeds(folder: Path) -> None:
     from tests.support import soup
 
-    (folder / "inputs").mkdir(exist_ok=True)
+    (folder / "inputs").mkdir(parents=True, exist_ok=True)
     for number, page in enumerate(soup.starter_pages() + soup.bad_pages(0, 200)):
         (folder / f"inputs/seed-{number}").write_bytes(page)
     words = [form.format(tag) for tag in soup.TAGS for form in ("<{}>", "</{}>", "<{} ")]
@@ -75,27 +88,18 @@ def _write_seeds(folder: Path) -> None:
     (folder / "dictionary").write_text("".join(f'"{line}"\n' for line in lines))
 
 
-def _run(folder: Path, seconds: int) -> int:
-    atheris = importlib.util.find_spec("atheris")
-    if atheris is None or atheris.origin is None:
-        sys.exit("This needs `pip install atheris`.")
-    settings = {
-        "LD_PRELOAD": str(Path(atheris.origin).parents[1] / "asan_with_fuzzer.so"),
-        "ASAN_OPTIONS": "detect_leaks=0",  # Python does not free everything at its exit.
-        "PYTHONMALLOC": "malloc",
-        "PYTHONPATH": str(folder),
-        "OPENBLAS_NUM_THREADS": "1",
-    }
+def _run(folder: Path, seconds: int, settings: dict[str, str]) -> int:
     command = [
         *(sys.executable, "-P", "-c", "from benchmarks.fuzz import fuzz; fuzz()"),
         *(str(folder / "inputs"), f"-dict={folder / 'dictionary'}", f"-max_len={_LONGEST_INPUT}"),
         *(f"-max_total_time={seconds}", "-timeout=20", "-print_final_stats=1"),
     ]
-    return subprocess.run(command, env={**os.environ, **settings}).returncode
+    env = {**os.environ, "PYTHONPATH": str(ROOT), "OPENBLAS_NUM_THREADS": "1", **settings}
+    return subprocess.run(command, env=env, stderr=subprocess.STDOUT).returncode
 
 
 def fuzz() -> None:
-    """In the process that has the sanitizer."""
+    """In the process that `_run` starts."""
     import atheris
 
     with atheris.instrument_imports(include=["classificoogle"]):

@@ -1,5 +1,8 @@
 """Starting with no labels: python -m benchmarks.labelling [PART...] [--on CORPUS...]
 
+`groups` scores what `discover` finds, `review` the order in which pages come up for review, and
+`topics` the built-in topics.
+
 Each part loads pages without their labels, and calls the workflows that the commands and routes do.
 With --develop, a fifth of the training pages stand in for the test pages, which are then not read:
 use that to choose anything.
@@ -16,21 +19,20 @@ from statistics import fmean
 from sklearn.cluster import KMeans
 from sklearn.metrics import normalized_mutual_info_score
 
-from benchmarks.accuracy import Record
-from benchmarks.support.engine import scratch_engine
-from benchmarks.taxonomies import Bench, answers, page_of
+from benchmarks.support.console import argument_parser
+from benchmarks.support.corpora import Record, graded_answers, page_of, train_and_test
+from benchmarks.support.engine import new_corpus, scratch_engine
 from classificoogle import Model
 from classificoogle.domain.labels import RANDOM, UNCERTAIN
 from classificoogle.domain.levels import at_level
 from classificoogle.domain.names import GENERAL_TOPICS
 from classificoogle.domain.page import Page
 from classificoogle.engine.corpus.holds import Reviewer
-from classificoogle.engine.corpus.store import Corpus, delete_corpus
+from classificoogle.engine.corpus.store import delete_corpus
 from classificoogle.evaluation.metrics import wilson_interval
 from classificoogle.evaluation.report.tables import span
 from classificoogle.exploration.passages import read_passages
 from classificoogle.exploration.subjects import NO_ENCODER
-from classificoogle.indexer.load import load_pages
 from classificoogle.methods.registry import Choices
 from classificoogle.methods.semantic.download import fetch_encoder
 from classificoogle.methods.semantic.embeddings import KeptEmbeddings
@@ -40,8 +42,7 @@ from classificoogle.workflows.discovery import discover
 from classificoogle.workflows.review import give_feedback, take_pages
 from classificoogle.workflows.training import descriptions_of, plan_training, train
 
-# The reviewer trains once they have given so many answers.
-TRAININGS = (50, 100, 150, 190)
+TINY = ["--on news --runs 0 --trainings 15"]
 PAGES_AT_HAND = 5
 
 # Model-made, from the names alone: the general topics that count as right for a corpus's category.
@@ -61,17 +62,15 @@ TOPICS = {
 
 @contextmanager
 def unlabelled(context: Context, name: str, pages: Iterable[Record]) -> Iterator[str]:
-    corpus = Corpus.create(context.engine, name)
-    corpus.configure(variants=[])
-    load_pages(corpus, (page_of(each | {"category": None}) for each in pages))
+    new_corpus(context.engine, name, (page_of(each | {"category": None}) for each in pages))
     yield name
     delete_corpus(context.engine, name)
 
 
-def groups(context: Context, bench: Bench, options: argparse.Namespace) -> Iterator[str]:
+def groups(context: Context, options: argparse.Namespace) -> Iterator[str]:
     """As many groups as there are categories, against those, on the training pages."""
     for name in options.on or ("odp-computers", "odp-tree", "news", "sib-eng"):
-        training, _ = bench.sides(name)
+        training, _ = train_and_test(name, options.develop)
         truth = {each["id"]: each["category"] for each in training}
         count = len(set(truth.values()))
         with unlabelled(context, name, training):
@@ -92,10 +91,11 @@ def groups(context: Context, bench: Bench, options: argparse.Namespace) -> Itera
         yield f"{name}, k-means on the embeddings: NMI {score:.3f}"
 
 
-def review(context: Context, bench: Bench, options: argparse.Namespace) -> Iterator[str]:
+def review(context: Context, options: argparse.Namespace) -> Iterator[str]:
     """Both sides have the same unlabelled pages to learn from."""
+    trainings = options.trainings
     for name in options.on or ("odp-computers",):
-        training, test = bench.sides(name)
+        training, test = train_and_test(name, options.develop)
         gains = []
         for run in options.runs:
             # Ids and digests decide every draw that the queue makes.
@@ -105,21 +105,24 @@ def review(context: Context, bench: Bench, options: argparse.Namespace) -> Itera
             ]
             truth = {each["id"]: each["category"] for each in pool}
             with unlabelled(context, f"random{run}-{name}", pool) as corpus:
-                for page_id in random.Random(run).sample(list(truth), TRAININGS[-1]):
+                for page_id in random.Random(run).sample(list(truth), trainings[-1]):
                     give_feedback(context, corpus, Page(id=page_id), truth[page_id], RANDOM)
                 drawn = accuracy(trained(context, corpus, Choices("semantic")), test)
             with unlabelled(context, f"review{run}-{name}", pool) as corpus:
-                curve = [accuracy(model, test) for model in reviewed(context, corpus, truth)]
+                models = reviewed(context, corpus, truth, trainings)
+                curve = [accuracy(model, test) for model in models]
             gains.append(curve[-1] - drawn)
-            steps = ", ".join(f"{n}: {a:.3f}" for n, a in zip(TRAININGS, curve, strict=True))
+            steps = ", ".join(f"{n}: {a:.3f}" for n, a in zip(trainings, curve, strict=True))
             yield f"{name}, run {run}: random {drawn:.3f}, in the queue's order {steps}"
         yield f"{name}: a mean gain of {fmean(gains):.3f}"
 
 
-def reviewed(context: Context, corpus: str, truth: dict[str, str]) -> Iterator[Model]:
+def reviewed(
+    context: Context, corpus: str, truth: dict[str, str], trainings: list[int]
+) -> Iterator[Model]:
     """The models of one reviewer, who is always right and waits while pages are being chosen."""
     answered = 0
-    for goal in TRAININGS:
+    for goal in trainings:
         while answered < goal:
             handed, job = take_pages(context, corpus, UNCERTAIN, Reviewer("one"), PAGES_AT_HAND)
             if job:
@@ -131,17 +134,18 @@ def reviewed(context: Context, corpus: str, truth: dict[str, str]) -> Iterator[M
         yield trained(context, corpus, Choices("semantic"))
 
 
-def topics(context: Context, bench: Bench, options: argparse.Namespace) -> Iterator[str]:
+def topics(context: Context, options: argparse.Namespace) -> Iterator[str]:
     """The model of the built-in topics has seen no page."""
     model = trained(context, GENERAL_TOPICS, Choices(descriptions=descriptions_of(GENERAL_TOPICS)))
     for name in options.on or ("odp-tree", "news", "sib-eng"):
-        found = answers(model, bench.sides(name)[1])
+        found = graded_answers(model, train_and_test(name, options.develop)[1])
         right = [page.guess in TOPICS[at_level(str(page.label), 1).lower()] for page in found]
         sure = [each for each, page in zip(right, found, strict=True) if not page.uncertain]
         misses = Counter(page.guess for page, each in zip(found, right, strict=True) if not each)
+        of_the_rest = f"{fmean(sure):.3f}" if sure else "none"
         yield (
             f"{name}: {fmean(right):.3f} ({span(wilson_interval(sum(right), len(right)))}), "
-            f"{1 - len(sure) / len(right):.1%} uncertain, {fmean(sure):.3f} of the rest; "
+            f"{1 - len(sure) / len(right):.1%} uncertain, {of_the_rest} of the rest; "
             f"wrong answers: {misses.most_common(4)}"
         )
 
@@ -154,23 +158,27 @@ def trained(context: Context, corpus: str, choices: Choices) -> Model:
 
 
 def accuracy(model: Model, test: list[Record]) -> float:
-    return fmean(page.correct for page in answers(model, test))
-
-
-PARTS = {each.__name__: each for each in (groups, review, topics)}
+    return fmean(page.correct for page in graded_answers(model, test))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=list(PARTS), metavar="|".join(PARTS))
+    parser = argument_parser(__doc__, groups, review, topics)
     parser.add_argument("--on", nargs="+", metavar="CORPUS")
     parser.add_argument("--runs", nargs="+", type=int, default=[0, 1, 2], help="of review")
+    parser.add_argument(
+        "--trainings",
+        nargs="+",
+        type=int,
+        default=[50, 100, 150, 190],
+        metavar="N",
+        help="the reviewer trains after so many answers",
+    )
     parser.add_argument("--develop", action="store_true")
     options = parser.parse_args()
     with scratch_engine() as engine:
-        context, bench = Context(connect=lambda: engine), Bench(engine, options.develop)
+        context = Context(connect=lambda: engine)
         for part in options.parts:
-            for line in PARTS[part](context, bench, options):
+            for line in part(context, options):
                 print(line, flush=True)
 
 

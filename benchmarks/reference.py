@@ -5,15 +5,17 @@ counted by the first kind of difference that fits. Words are compared without th
 moves stray text out of a table and the reader leaves it where it stands.
 """
 
-import argparse
 import tarfile
 from collections import Counter
 from collections.abc import Iterator
 
+from benchmarks.support.console import argument_parser, header, row
 from classificoogle import ClassificoogleError
 from classificoogle.reading.decoding.encoding import decode
 from tests.support.corpora import records, shared_path
 from tests.support.differences import KINDS, difference, tag_soup
+
+TINY = ["--soup 50"]
 
 
 def real_pages() -> Iterator[tuple[str, str]]:
@@ -31,16 +33,16 @@ def real_pages() -> Iterator[tuple[str, str]]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argument_parser(__doc__)
     parser.add_argument("--soup", type=int, default=20_000, metavar="N")
     soup = (("tag soup", tag_soup(seed)) for seed in range(parser.parse_args().soup))
     counts: dict[str, Counter[str]] = {}
     for pages in (real_pages(), soup):
         for group, html in pages:
             counts.setdefault(group, Counter())[difference(html)] += 1
-    print("| |", " | ".join(counts), "|")
+    header("", *counts)
     for kind in KINDS:
-        print(f"| {kind} |", " | ".join(f"{each[kind]:,}" for each in counts.values()), "|")
+        row(kind, *(f"{each[kind]:,}" for each in counts.values()))
 
 
 if __name__ == "__main__":

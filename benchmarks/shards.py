@@ -1,4 +1,4 @@
-"""`classify` from a folder of Parquet shards to another, on one core.
+"""`classify` from a folder of Parquet shards to another, on one core: python -m benchmarks.shards
 
 Speed is set against `classify_many` on the same pages, held in memory as strings. Both are timed
 in this process, in turns, by CPU time, and the median of the turns counts. The model is a `linear`
@@ -7,7 +7,6 @@ they are few bytes, as pyarrow writes them with Snappy and no dictionary. Memory
 resident size of the real command, for some shards and for ten times as many.
 """
 
-import argparse
 import os
 import subprocess
 import sys
@@ -23,6 +22,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import classificoogle
+from benchmarks.support.console import argument_parser, header, row
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.sources import Columns
 from classificoogle.workflows.classifying.lists import ClassifyOptions
@@ -31,7 +31,8 @@ from classificoogle.workflows.context import Context
 from tests.support.cli import COMMAND
 from tests.support.corpora import records
 
-SHARD_BYTES, SHARDS = 60_000_000, 2
+TINY = ["webkb4 --turns 1 --megabytes 0"]
+SHARDS = 2
 # A child's peak starts at its parent's size, so a small process starts the command.
 PEAK = (
     "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
@@ -40,33 +41,33 @@ PEAK = (
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argument_parser(__doc__)
     parser.add_argument("corpora", nargs="*", default=["webkb4", "wcxb"])
     parser.add_argument("--turns", type=int, default=5)
-    parser.add_argument("--model", type=Path, help="use this file, and fit none")
+    parser.add_argument("--megabytes", type=int, default=60, help="of HTML to fill a shard with")
     options = parser.parse_args()
-    print(
-        "| Corpus | Pages in a shard | `classify_many`, pages/s | Shards | With `--all-columns` "
-        f"| MB for {SHARDS} shards | MB for {10 * SHARDS} |\n|---|--:|--:|--:|--:|--:|--:|"
+    header(
+        *("Corpus", "Pages in a shard", "`classify_many`, pages/s", "Shards"),
+        *("With `--all-columns`", f"MB for {SHARDS} shards", f"MB for {10 * SHARDS}"),
     )
     for corpus in options.corpora:
         with tempfile.TemporaryDirectory() as folder:
-            model = options.model or fitted(corpus, Path(folder, "a.model"))
-            measure(corpus, model, Path(folder), options.turns)
-    print(f"\nThe target for shards is 70%. The load was {os.getloadavg()[0]:.1f}.")
+            measure(corpus, Path(folder), options.megabytes, options.turns)
+    print(f"\nThe load was {os.getloadavg()[0]:.1f}.")
 
 
 def fitted(corpus: str, path: Path) -> Path:
     rows = records(corpus, "train")
-    columns = ([row.get(key) for row in rows] for key in ("html", "category", "url"))
+    columns = ([record.get(key) for record in rows] for key in ("html", "category", "url"))
     classificoogle.fit(*columns).save(path)
     return path
 
 
-def measure(corpus: str, model: Path, folder: Path, turns: int) -> None:
+def measure(corpus: str, folder: Path, megabytes: int, turns: int) -> None:
+    model = fitted(corpus, folder / "a.model")
     rows = records(corpus, "test")
-    rows *= max(1, SHARD_BYTES // sum(len(row["html"]) for row in rows))
-    table = pa.table({key: [row.get(key) for row in rows] for key in ("id", "url", "html")})
+    rows *= max(1, megabytes * 10**6 // sum(len(record["html"]) for record in rows))
+    table = pa.table({key: [record.get(key) for record in rows] for key in ("id", "url", "html")})
     pq.write_table(table, folder / "shard", use_dictionary=False)
     few, many = (shards_of(folder / "shard", count) for count in (SHARDS, 10 * SHARDS))
     pages, urls = (table[key].to_pylist() * SHARDS for key in ("html", "url"))
@@ -85,13 +86,9 @@ def measure(corpus: str, model: Path, folder: Path, turns: int) -> None:
     ways = (in_memory, partial(in_shards, False), partial(in_shards, True))
     times = [list(map(cpu_seconds, ways)) for _ in range(turns)]
     speed = len(pages) / median(turn[0] for turn in times)
-    shares = [median(turn[0] / turn[way] for turn in times) for way in (1, 2)]
-    peaks = [peak_megabytes(model, source) for source in (few, many)]
-    print(
-        f"| `{corpus}` | {len(rows):,} | {speed:,.0f} | {shares[0]:.0%} | {shares[1]:.0%} "
-        f"| {peaks[0]:.0f} | {peaks[1]:.0f} |",
-        flush=True,
-    )
+    shares = [f"{median(turn[0] / turn[way] for turn in times):.0%}" for way in (1, 2)]
+    peaks = [f"{peak_megabytes(model, source):.0f}" for source in (few, many)]
+    row(f"`{corpus}`", f"{len(rows):,}", f"{speed:,.0f}", *shares, *peaks)
 
 
 def shards_of(shard: Path, count: int) -> Path:

@@ -10,17 +10,14 @@ Training time includes reading the pages and leaves out the engine. Our models a
 linear model's time instead. `linear` and `centroid` also run from their source, uncompiled.
 """
 
-import argparse
 import os
 import pickle
 import shutil
 import sys
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -30,21 +27,22 @@ from typing import Any
 from selectolax.lexbor import LexborHTMLParser
 
 import classificoogle
+from benchmarks.support.console import argument_parser, header, row
+from benchmarks.support.corpora import Record, train_and_test
 from benchmarks.support.peers import PEERS, RESILIPARSE, SOUP, train_peer
+from benchmarks.support.processes import in_new_process
 from benchmarks.support.stages import stage_times
 from classificoogle import ClassificoogleError, Model
 from classificoogle.methods.contract import Recipe
 from classificoogle.methods.registry import installed_methods
 from tests.support.centroids import fit_records, site_of_record
-from tests.support.corpora import records
 from tests.support.datasets import fit_pages, labelled_page
 
-PASSES = 5
+TINY = ["webkb4 --passes 1", "webkb4 --passes 1 --profile"]
 ENOUGH_SECONDS = 10
 UNCOMPILED = ", uncompiled"
 BARE = "lexbor's parse alone"
 
-Record = dict[str, Any]
 Page = tuple[bytes, str | None]
 
 
@@ -100,11 +98,6 @@ def guess(classifier: Any, html: bytes, url: str | None) -> str | None:
     return classifier.classify(html)
 
 
-def in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
-    with ProcessPoolExecutor(1, get_context("spawn"), keep_to_one_core) as pool:
-        return pool.submit(function, *arguments).result()
-
-
 @contextmanager
 def without_extensions() -> Iterator[None]:
     """New processes import a copy of the package that has only its Python files."""
@@ -120,12 +113,16 @@ def without_extensions() -> Iterator[None]:
             sys.path.remove(folder)
 
 
+def on_one_core(function: Callable[..., Any], *arguments: Any) -> Any:
+    return in_new_process(function, *arguments, initializer=keep_to_one_core)
+
+
 def keep_to_one_core() -> None:
     with suppress(AttributeError):  # Linux only.
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
 
-def compare(train: list[Record], test: list[Record], only: list[str] | None) -> None:
+def compare(train: list[Record], test: list[Record], passes: int, only: list[str] | None) -> None:
     def is_wanted(name: str) -> bool:
         return only is None or any(part.lower() in name.lower() for part in only)
 
@@ -133,21 +130,17 @@ def compare(train: list[Record], test: list[Record], only: list[str] | None) -> 
     for name, trainer in trainers(train).items():
         if is_wanted(name):
             start = perf_counter()
-            try:
-                classifier = trainer()
-            except ClassificoogleError as error:  # Such as an encoder that cannot be downloaded.
-                print(f"Left out {name}: {error}", file=sys.stderr)
-                continue
+            classifier = trainer()
             seconds = perf_counter() - start
             contenders.append(Contender(name, pickle.dumps(classifier), seconds))
             if name in ("linear", "centroid") and is_wanted(name + UNCOMPILED):
                 contenders.append(Contender(name + UNCOMPILED, contenders[-1].pickled, seconds))
     first, *pages = [(r["html"].encode(), r.get("url")) for r in (train[0], *test)]
-    for _ in range(PASSES):
+    for _ in range(passes):
         for each in contenders:
             if sum(each.passes) < ENOUGH_SECONDS:
                 with without_extensions() if UNCOMPILED in each.name else nullcontext():
-                    seconds, each.guesses = in_new_process(one_pass, each.pickled, first, pages)
+                    seconds, each.guesses = on_one_core(one_pass, each.pickled, first, pages)
                 each.passes.append(seconds)
 
     rates = {each.name: len(pages) / median(each.passes) for each in contenders}
@@ -161,38 +154,29 @@ def compare(train: list[Record], test: list[Record], only: list[str] | None) -> 
         row(each.name, *(("", "") if each.name == BARE else learnt), f"{rate:,.0f}", *ratios)
 
 
-def profile(train: list[Record], test: list[Record]) -> None:
+def profile(train: list[Record], test: list[Record], passes: int) -> None:
     model, pages = trainers(train)["linear"](), [(r["html"].encode(), r.get("url")) for r in test]
-    passes = [in_new_process(stage_times, model, pages) for _ in range(PASSES)]
-    stages = {stage: median(times[stage] for times in passes) for stage in passes[0]}
+    timings = [on_one_core(stage_times, model, pages) for _ in range(passes)]
+    stages = {stage: median(times[stage] for times in timings) for stage in timings[0]}
     header("Stage", "Microseconds a page", "Share")
     for stage, seconds in stages.items():
         row(stage, f"{seconds / len(pages) * 1e6:,.0f}", f"{seconds / sum(stages.values()):.0%}")
 
 
-def header(*cells: str) -> None:
-    row(*cells)
-    row(*["---"] * len(cells))
-
-
-def row(*cells: str) -> None:
-    print("|", " | ".join(cells), "|", flush=True)
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argument_parser(__doc__)
     parser.add_argument("corpora", nargs="*", default=["webkb4", "wcxb"])
+    parser.add_argument("--passes", type=int, default=5)
     parser.add_argument("--profile", action="store_true")
     parser.add_argument("--only", nargs="+", metavar="WORD", help="contenders with such a name")
     options = parser.parse_args()
     for corpus in options.corpora:
-        everything = records(corpus)
-        train, test = ([r for r in everything if r["split"] == s] for s in ("train", "test"))
+        train, test = train_and_test(corpus)
         print(f"\n{corpus}: {len(train):,} training and {len(test):,} test pages\n")
         if options.profile:
-            profile(train, test)
+            profile(train, test, options.passes)
         else:
-            compare(train, test, options.only)
+            compare(train, test, options.passes, options.only)
 
 
 if __name__ == "__main__":

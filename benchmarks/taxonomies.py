@@ -8,8 +8,6 @@ the test pages, which are then not read: use that to choose anything. Intervals 
 import argparse
 import random
 import resource
-import subprocess
-import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
@@ -17,59 +15,37 @@ from itertools import count
 from statistics import fmean
 from time import perf_counter
 
-from benchmarks.accuracy import Record, fit
-from benchmarks.support.engine import scratch_engine
+from benchmarks.support.console import argument_parser
+from benchmarks.support.corpora import Record, graded_answers, page_of, train_and_test
+from benchmarks.support.engine import fit, new_corpus, scratch_engine
 from classificoogle import Model
-from classificoogle.domain.labels import Labels, stored_label
-from classificoogle.domain.page import Page
 from classificoogle.engine.connection.client import Engine
-from classificoogle.engine.corpus.store import Corpus, delete_corpus
+from classificoogle.engine.corpus.store import delete_corpus
 from classificoogle.evaluation.comparison import Difference
-from classificoogle.evaluation.grading import Evaluation, GradedPage, graded
+from classificoogle.evaluation.grading import Evaluation
 from classificoogle.evaluation.report.tables import span
-from classificoogle.indexer.load import load_pages
 from classificoogle.methods.contract import Recipe
-from classificoogle.methods.model import Options
+from tests.support.cli import run_cli
 from tests.support.corpora import records, shared_path
 
+_TINY_ENCODER = "tests/released/1.0.0/tiny-encoder"
+TINY = [f"--draws 1 --multilingual {_TINY_ENCODER} --larger {_TINY_ENCODER}"]
 LANGUAGES = ("sib-eng", "sib-rus", "sib-zho", "sib-tha")
 LINEAR, SEMANTIC = Recipe(), Recipe("semantic")
-MULTILINGUAL = Recipe("semantic", encoder="multilingual")
-LARGER = Recipe("semantic", encoder="sentence-transformers/all-mpnet-base-v2")
-LABELS_A_CATEGORY, DRAWS = 10, 3
+LARGER_ENCODER = "sentence-transformers/all-mpnet-base-v2"
+LABELS_A_CATEGORY = 10
+_corpus_numbers = count()
 
 
-def page_of(record: Record) -> Page:
-    labels = Labels(stored_label(record["category"]), record.get("site"))
-    return Page(record["html"], url=record.get("url"), id=record["id"], labels=labels)
-
-
-class Bench:
-    def __init__(self, engine: Engine, develop: bool) -> None:
-        self._engine, self._develop, self._numbers = engine, develop, count()
-
-    def sides(self, name: str) -> tuple[list[Record], list[Record]]:
-        training = records(name, "train")
-        if not self._develop:
-            return training, records(name, "test")
-        return [each for at, each in enumerate(training) if at % 5], training[::5]
-
-    def fit(self, training: list[Record], recipe: Recipe) -> Model:
-        corpus = Corpus.create(self._engine, f"corpus{next(self._numbers)}")
-        corpus.configure(variants=[])
-        load_pages(corpus, map(page_of, training))
-        model = fit(corpus, recipe)
-        delete_corpus(self._engine, corpus.name)
-        return model
-
-
-def answers(model: Model, test: list[Record]) -> list[GradedPage]:
-    pages = list(map(page_of, test))
-    return list(map(graded, pages, model.with_cache().classify_pages(pages, Options(top=1))))
+def fitted(engine: Engine, training: list[Record], recipe: Recipe) -> Model:
+    corpus = new_corpus(engine, f"corpus{next(_corpus_numbers)}", map(page_of, training))
+    model = fit(corpus, recipe)
+    delete_corpus(engine, corpus.name)
+    return model
 
 
 def assessed(model: Model, test: list[Record]) -> Evaluation:
-    return Evaluation.of(Recipe(model.info.method), model.info, answers(model, test))
+    return Evaluation.of(Recipe(model.info.method), model.info, graded_answers(model, test))
 
 
 def described(found: Evaluation) -> str:
@@ -82,15 +58,16 @@ def described(found: Evaluation) -> str:
     )
 
 
-def labels(bench: Bench) -> Iterator[str]:
+def labels(engine: Engine, options: argparse.Namespace) -> Iterator[str]:
     for name in ("reuters", "swecore"):
-        training, test = bench.sides(name)
-        yield f"{name}, linear: {described(assessed(bench.fit(training, LINEAR), test))}"
+        training, test = train_and_test(name, options.develop)
+        model = fitted(engine, training, LINEAR)
+        yield f"{name}, linear: {described(assessed(model, test))}"
 
 
-def levels(bench: Bench) -> Iterator[str]:
-    training, test = bench.sides("odp-tree")
-    found = assessed(bench.fit(training, LINEAR), test)
+def levels(engine: Engine, options: argparse.Namespace) -> Iterator[str]:
+    training, test = train_and_test("odp-tree", options.develop)
+    found = assessed(fitted(engine, training, LINEAR), test)
     given, in_full, accuracy, interval = found.reliable_category
     yield f"odp-tree, linear: {described(found)}"
     yield f"  at the parents {found.metrics.levels[0].accuracy:.3f}"
@@ -98,32 +75,34 @@ def levels(bench: Bench) -> Iterator[str]:
     yield f"  right for {accuracy:.3f} of those ({span(interval)})"
 
 
-def languages(bench: Bench) -> Iterator[str]:
+def languages(engine: Engine, options: argparse.Namespace) -> Iterator[str]:
     for name in LANGUAGES:
-        training, test = bench.sides(name)
-        yield f"{name}, linear: {described(assessed(bench.fit(training, LINEAR), test))}"
-        model = bench.fit(training, MULTILINGUAL)
+        training, test = train_and_test(name, options.develop)
+        model = fitted(engine, training, LINEAR)
+        yield f"{name}, linear: {described(assessed(model, test))}"
+        model = fitted(engine, training, Recipe("semantic", encoder=options.multilingual))
         yield f"{name}, multilingual: {described(assessed(model, test))}"
         for other in LANGUAGES[1:] if name == LANGUAGES[0] else ():
-            yield f"  on {other}: {described(assessed(model, bench.sides(other)[1]))}"
+            _, translated = train_and_test(other, options.develop)
+            yield f"  on {other}: {described(assessed(model, translated))}"
 
 
-def unlabelled(bench: Bench) -> Iterator[str]:
+def unlabelled(engine: Engine, options: argparse.Namespace) -> Iterator[str]:
     """`pool` is the accuracy on the unlabelled pages themselves."""
-    training, test = bench.sides("odp-computers")
+    training, test = train_and_test("odp-computers", options.develop)
     unrelated = records("unrelated")[:400]
     for recipe in (SEMANTIC, LINEAR):
         gains = []
-        for draw in range(DRAWS):
+        for draw in range(options.draws):
             by_category = defaultdict(list)
             for record in random.Random(draw).sample(training, len(training)):
                 by_category[record["category"]].append(record)
             few = [each for some in by_category.values() for each in some[:LABELS_A_CATEGORY]]
             rest = [each for some in by_category.values() for each in some[LABELS_A_CATEGORY:]]
-            alone = bench.fit(few, recipe)
-            helped = bench.fit(few + [each | {"category": None} for each in rest], recipe)
-            right = ([page.correct for page in answers(model, test)] for model in (alone, helped))
-            gain = Difference.paired(*right)
+            alone = fitted(engine, few, recipe)
+            helped = fitted(engine, few + [each | {"category": None} for each in rest], recipe)
+            answers = (graded_answers(model, test) for model in (alone, helped))
+            gain = Difference.paired(*([page.correct for page in pages] for pages in answers))
             gains.append(gain.second - gain.first)
             yield f"{recipe.method}, draw {draw}: {gain.first:.3f} to {gain.second:.3f}, {gain}"
             for name, model in (("alone", alone), ("helped", helped)) if not draw else ():
@@ -133,36 +112,33 @@ def unlabelled(bench: Bench) -> Iterator[str]:
         yield f"{recipe.method}: a mean gain of {fmean(gains):.3f}"
 
 
-def encoders(bench: Bench) -> Iterator[str]:
+def encoders(engine: Engine, options: argparse.Namespace) -> Iterator[str]:
     for name in ("odp-computers", "sib-eng"):
-        training, test = bench.sides(name)
-        for recipe in (SEMANTIC, LARGER):
-            found = assessed(bench.fit(training, recipe), test)
+        training, test = train_and_test(name, options.develop)
+        for recipe in (SEMANTIC, Recipe("semantic", encoder=options.larger)):
+            found = assessed(fitted(engine, training, recipe), test)
             yield f"{name}, {recipe.encoder or 'default'}: {described(found)}"
 
 
-def names(bench: Bench) -> Iterator[str]:
+def names(engine: Engine, options: argparse.Namespace) -> Iterator[str]:
     taxonomy = shared_path("formats/taxonomies/iab-content-3.1.tsv")
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "classificoogle", "fit", "--categories", taxonomy]
         start = perf_counter()
-        subprocess.run([*command, "--output", f"{folder}/iab.model"], check=True)
+        run_cli("fit", "--categories", taxonomy, "--output", f"{folder}/iab.model", fresh=True)
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20
     yield f"IAB 3.1 from names: {perf_counter() - start:.0f} s, {peak:.2f} GB"
 
 
-PARTS = {each.__name__: each for each in (names, labels, levels, languages, unlabelled, encoders)}
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=list(PARTS), metavar="|".join(PARTS))
+    parser = argument_parser(__doc__, names, labels, levels, languages, unlabelled, encoders)
+    parser.add_argument("--draws", type=int, default=3, help="of the few labels, in `unlabelled`")
+    parser.add_argument("--multilingual", default="multilingual", metavar="ENCODER")
+    parser.add_argument("--larger", default=LARGER_ENCODER, metavar="ENCODER")
     parser.add_argument("--develop", action="store_true")
     options = parser.parse_args()
     with scratch_engine() as engine:
-        bench = Bench(engine, options.develop)
         for part in options.parts:
-            for line in PARTS[part](bench):
+            for line in part(engine, options):
                 print(line, flush=True)
 
 

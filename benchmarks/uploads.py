@@ -1,4 +1,4 @@
-"""A long sheet of links through the service's routes: time, memory, and other requests' latency.
+"""Time, memory and latency with a long list in the service: python -m benchmarks.uploads
 
 The sheet is an xlsx of different URLs on 200 loopback hosts, which answer at once with the pages of
 the starter corpus. It is uploaded, previewed and given to each job, with the default politeness, so
@@ -15,7 +15,6 @@ on a new connection, and rests 50 ms after each. Memory is the resident size of 
 of each kind, looked at ten times a second.
 """
 
-import argparse
 import io
 import multiprocessing
 import sys
@@ -23,17 +22,17 @@ import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import openpyxl
 import psutil
 import requests
 
-from benchmarks.lists import HOSTS, starter_examples, write_links
+from benchmarks.support.console import argument_parser, header, row
 from benchmarks.support.engine import scratch_engine
+from benchmarks.support.link_lists import check_labelled, write_link_list
 from classificoogle.methods.registry import Choices
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.loading import load
@@ -41,46 +40,39 @@ from classificoogle.workflows.sources import Files
 from classificoogle.workflows.training import plan_training, train
 from tests.support.corpora import STARTER
 from tests.support.service import ROBOT, RunningService, running_service
-from tests.support.sites import Sites, stays_put
+from tests.support.sites import Sites
 
+TINY = ["--urls 10"]
 JOBS: dict[str, tuple[str, dict[str, str]]] = {
     "linear": ("/classify/list", {"model": "topics"}),
     "general": ("/classify/list", {"categories": "general"}),
     "corpus": ("/corpora/links/pages", {}),
 }
-HEADER = """\
-| Job | Links | Seconds | Worker, MB | Job, MB | `/`, ms | `/classify`, ms | `/jobs/ID`, ms |
-|---|--:|--:|--:|--:|--:|--:|--:|"""
+COLUMNS = (
+    *("Job", "Links", "Seconds", "Worker, MB", "Job, MB"),
+    *("`/`, ms", "`/classify`, ms", "`/jobs/ID`, ms"),
+)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argument_parser(__doc__)
     parser.add_argument("--urls", type=int, default=20_000, help="the length of the list")
     parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS), help="which to run")
     options = parser.parse_args()
-    pages = [example.html for example in starter_examples() if stays_put(example.html)]
     with scratch_engine(), tempfile.TemporaryDirectory() as folder, Sites() as sites:
-        context, sheet, length = Context(), Path(folder, "links.xlsx"), options.urls
+        context, sheet = Context(), Path(folder, "links.xlsx")
         load(context, "topics", Files([STARTER]), variants=[])
         train(context, plan_training(context, "topics", Choices()))
-        routes = {f"/{number}": html for number, html in enumerate(pages)}
-        hosts = [sites.add(routes) for _ in range(HOSTS)]
-        urls = [hosts[n * HOSTS // length].url(f"/{n % len(pages)}?{n}") for n in range(length)]
-        write_links(sheet, urls)
+        urls = write_link_list(sheet, sites, options.urls)
         env = {"CLASSIFICOOGLE_FILES": folder}
         with running_service("--allow-private-urls", env=env, workers=2) as service:
-            print(HEADER)
+            header(*COLUMNS)
             for name in options.jobs:
-                print(
-                    f"| `{name}` | {length:,} | {measure(service, name, sheet, urls)} |", flush=True
-                )
+                row(f"`{name}`", f"{len(urls):,}", *measure(service, name, sheet, urls))
     print("\nLatencies are the median, the 99th percentile and the longest.")
-    print("The target is under 1,000 MB for each process.")
 
 
-def measure(service: RunningService, name: str, sheet: Path, urls: list[str]) -> str:
+def measure(service: RunningService, name: str, sheet: Path, urls: list[str]) -> list[str]:
     path, body = JOBS[name]
     peaks = Counter[str]()
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as apart:
@@ -99,12 +91,14 @@ def measure(service: RunningService, name: str, sheet: Path, urls: list[str]) ->
     labelled = name != "corpus" and service.get(f"/jobs/{job['id']}/files/labelled.xlsx").content
     seconds = time.perf_counter() - started
     peaks |= largest_processes(service)
-    if (labelled_urls(labelled) != urls) if labelled else (job["result"]["stored"] != len(urls)):
-        sys.exit("Some rows are missing, out of order or without a category.")
+    if labelled:
+        check_labelled(io.BytesIO(labelled), urls)
+    elif job["result"]["stored"] != len(urls):
+        sys.exit("Some pages were not stored.")
     cells = [f"{seconds:.0f}", *(f"{peaks[kind] / 1e6:.0f}" for kind in ("worker", "job"))]
     for times in probing.result():
         cells.append(" / ".join(f"{ms:.0f}" for ms in np.percentile(times, (50, 99, 100))))
-    return " | ".join(cells)
+    return cells
 
 
 def probe(url: str, job: str | None) -> list[list[float]]:
@@ -134,12 +128,6 @@ def largest_processes(service: RunningService) -> Counter[str]:
             for child in worker.children(recursive=True):
                 largest |= Counter(job=child.memory_info().rss)
     return largest
-
-
-def labelled_urls(workbook: bytes) -> list[Any]:
-    with closing(openpyxl.load_workbook(io.BytesIO(workbook), read_only=True)) as book:
-        rows = book.worksheets[0].iter_rows(min_row=2, max_col=3, values_only=True)
-        return [url for _, url, category in rows if category]
 
 
 if __name__ == "__main__":

@@ -1,51 +1,46 @@
-"""How soon web results show, and how soon they have their category.
+"""How soon web results show, and have their category: python -m benchmarks.web_search
 
 A loopback SearXNG gives ten results on ten loopback hosts, each of which answers after 1 s. In the
-second case the first host never answers. The pages are wcxb's, 240 kB on average, or the starter
-corpus's where wcxb is absent. The service has one worker, its default deadline, and the default
-method's model of the starter corpus.
+second case the first host never answers. The pages are wcxb's, 240 kB on average. The service has
+one worker, its default deadline, and the default method's model of the starter pages.
 
 Times run from sending GET /search to a line of its streamed answer. Every search has pages and
 URLs of its own, so that no cache helps, and none is left out as a warm-up. The table has the median
 search and, in brackets, the slowest.
 """
 
-import argparse
 import itertools
 import json
 import statistics
 import tempfile
 import time
-from collections.abc import Iterator
 from pathlib import Path
 
-from classificoogle.domain.page import Page
+from benchmarks.support.console import argument_parser, header, row
+from benchmarks.support.corpora import starter_model
 from tests.support import providers
-from tests.support.corpora import SHARED, STARTER, records
-from tests.support.datasets import fit_pages, labelled_page
+from tests.support.corpora import records
 from tests.support.service import RunningService, running_service
 from tests.support.sites import FOREVER, Reply, Sites, stays_put
 
+TINY = ["--searches 1"]
 RESULTS = 10
 DELAY = 1
 CASES = {"Ten pages of 1 s": 0, "Nine of 1 s, one that never answers": 1}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argument_parser(__doc__)
     parser.add_argument("--searches", type=int, default=5)
     searches = parser.parse_args().searches
-    source, pages = result_pages()
+    pages = itertools.cycle(filter(stays_put, (each["html"] for each in records("wcxb", "test"))))
     index: dict[str, list[tuple[str, str, str]]] = {}
     with tempfile.TemporaryDirectory() as folder, Sites() as sites:
         model = Path(folder, "starter.model")
-        fit_pages(starter_examples()).model.save(model)
+        starter_model().save(model)
         settings = {"CLASSIFICOOGLE_SEARXNG_URL": providers.searxng(sites, index).url("")}
         with running_service(model, "--allow-private-urls", env=settings) as service:
-            print(
-                f"| Case ({source} pages) | Results shown, s | Pages of 1 s labelled, s | End, s |"
-            )
-            print("|---|--:|--:|--:|")
+            header("Case", "Results shown, s", "Pages of 1 s labelled, s", "End, s")
             for case, stalled in CASES.items():
                 timings = []
                 for number in range(searches):
@@ -56,19 +51,7 @@ def main() -> None:
                     timings.append(timed_search(service, query, stalled))
                 columns = zip(*timings, strict=True)
                 cells = (f"{statistics.median(each):.2f} ({max(each):.2f})" for each in columns)
-                print(f"| {case} | {' | '.join(cells)} |")
-
-
-def result_pages() -> tuple[str, Iterator[str]]:
-    if not (SHARED / "corpora/wcxb.jsonl.xz").exists():
-        return "starter", itertools.cycle(example.html or "" for example in starter_examples())
-    pages = (record["html"] for record in records("wcxb", "test"))
-    return "wcxb", itertools.cycle(filter(stays_put, pages))
-
-
-def starter_examples() -> Iterator[Page]:
-    for path in sorted(STARTER.glob("*/*.html")):
-        yield labelled_page(str(path), path.parent.name, str(path), None, path.read_text(), None)
+                row(case, *cells)
 
 
 def timed_search(service: RunningService, query: str, stalled: int) -> tuple[float, float, float]:

@@ -1,4 +1,4 @@
-"""What the worst pages cost: `python -m benchmarks.worst_cases [SHAPE ...]`, on Linux.
+"""What the worst pages cost: python -m benchmarks.worst_cases [SHAPE...], on Linux
 
 Each shape of tests/support/shapes.py is made at 1 MB and at 10 MB, and goes through `classify` of
 the released linear and centroid models, with evidence, and through `clean`, as in `load`.
@@ -9,7 +9,6 @@ is the cost at 10 MB over that at 1 MB, which counts as at least 10 ms or 4 MB: 
 processor's caches and the allocator's spare room decide.
 """
 
-import argparse
 import ctypes
 import multiprocessing
 import time
@@ -20,13 +19,14 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from benchmarks.support.console import argument_parser, header, row
 from classificoogle import ClassificoogleError
 from classificoogle.domain.page import Page
 from classificoogle.reading.cleaning import clean
 from tests.support.invariants import released_models
 from tests.support.shapes import SHAPES
 
-_SIZES = 1_000_000, 10_000_000
+TINY = ["--repeats 1 --megabytes 0.01"]
 _LEAST_SECONDS, _LEAST_MEGABYTES = 0.01, 4.0
 _PATIENCE = 60  # seconds
 
@@ -46,26 +46,28 @@ class Row(NamedTuple):
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Measure the worst shapes of pages.")
+    parser = argument_parser(__doc__)
     parser.add_argument("shapes", nargs="*", metavar="SHAPE", help="by default, all")
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--megabytes", type=float, default=10, help="the larger of the two sizes")
     arguments = parser.parse_args()
     if unknown := set(arguments.shapes) - set(SHAPES):
         parser.error(f"no shape is called {min(unknown)!r}. There are: {', '.join(SHAPES)}")
     jobs = _jobs()
-    print("| Shape | Job | Seconds at 10 MB | Ratio | MB of memory | Ratio |\n" + "|---" * 6 + "|")
+    size = round(arguments.megabytes * 10**6)
+    header("Shape", "Job", f"Seconds at {size / 1e6:g} MB", "Ratio", "MB of memory", "Ratio")
     rows = []
     for shape in arguments.shapes or SHAPES:
-        pages = [SHAPES[shape].make(size) for size in _SIZES]
+        pages = [SHAPES[shape].make(each) for each in (size // 10, size)]
         for name, job in jobs.items():
             small, large = (_least_cost(partial(job, **page), arguments.repeats) for page in pages)
             time_ratio = large.seconds / max(small.seconds, _LEAST_SECONDS)
             memory_ratio = large.megabytes / max(small.megabytes, _LEAST_MEGABYTES)
             rows.append(Row(shape, name, large.seconds, time_ratio, large.megabytes, memory_ratio))
-            print("| {} | {} | {:.2f} | {:.1f} | {:.0f} | {:.1f} |".format(*rows[-1]), flush=True)
+            row(shape, name, *map(format, rows[-1][2:], (".2f", ".1f", ".0f", ".1f")))
     print()
     for column, figure in enumerate(Row._fields[2:], 2):
-        worst = max(rows, key=lambda row: row[column])
+        worst = max(rows, key=lambda each: each[column])
         print(f"Worst {figure.replace('_', ' ')}: {worst[column]:.2f} ({worst.shape}, {worst.job})")
 
 
