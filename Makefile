@@ -13,7 +13,7 @@ COMPILE := $(BIN)/python setup.py --quiet build_ext --inplace
 WORKERS ?= 2
 PYTEST := $(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo test quick-test spark lint types docs compile clean
+.PHONY: demo test quick-test try-benchmarks spark lint types docs compile clean
 
 demo: .venv/installed
 	$(COMPILE)
@@ -26,6 +26,11 @@ test: .venv/installed-for-tests
 quick-test: .venv/installed-for-tests
 	$(COMPILE)
 	$(PYTEST) -m "not slow"
+
+# Each on a tiny input, to show that it still runs.
+try-benchmarks: .venv/installed-for-benchmarks
+	$(COMPILE)
+	$(BIN)/python -m benchmarks
 
 # For the Spark tests, which skip without it. Its Java is the local engine's, from conda-forge.
 spark: .venv/installed-for-tests
@@ -76,3 +81,7 @@ $(BIN)/python:
 	$(INSTALL) --editable ".[datatrove,parquet,pdf,semantic,test]" || { [ -z "$$CI" ] \
 		&& $(INSTALL) --editable ".[datatrove,parquet,pdf,test]" && $(NO_SEMANTIC); }
 	touch $@ .venv/installed
+
+.venv/installed-for-benchmarks: .venv/installed-for-tests
+	$(INSTALL) --editable ".[benchmarks]"
+	touch $@

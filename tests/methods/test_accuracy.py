@@ -2,7 +2,8 @@
 
 import pytest
 
-from benchmarks.accuracy import OFF_TOPIC, answer, fit, load
+from benchmarks.accuracy import OFF_TOPIC, answer, load
+from benchmarks.support.engine import fit
 from classificoogle.evaluation.metrics import calibration_error, reliability
 from classificoogle.methods.contract import Recipe
 from tests.support.corpora import records
