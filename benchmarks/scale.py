@@ -44,11 +44,16 @@ def main() -> None:
     header("Pages", "Categories", "Command", "Seconds", "Pages/s", "Peak MB", "Disk MB", "Right")
     for pages, categories in options.sizes:
         for command, (seconds, peak, stderr), disk in job(pages, categories):
-            agreed = re.search(r"agrees with ([\d,]+)", stderr)
-            right = f"{int(agreed[1].replace(',', '')) / pages:.2f}" if agreed else ""
+            right = f"{agreed(stderr) / pages:.2f}" if command.startswith("annotate") else ""
             speed = f"{seconds:.1f}", f"{pages / seconds:,.0f}"
             space = f"{peak / 1e6:,.0f}", f"{disk / 1e6:,.1f}"
             row(f"{pages:,}", categories, command, *speed, *space, right)
+
+
+def agreed(report: str) -> int:
+    """The documents that `annotate` gave the category that they had."""
+    [count] = re.findall(r"agrees with ([\d,]+)", report)
+    return int(count.replace(",", ""))
 
 
 def size(text: str) -> tuple[int, int]:
