@@ -17,9 +17,12 @@ from hypothesis import HealthCheck, settings
 from classificoogle.engine.connection.client import Engine
 from classificoogle.engine.connection.cluster import Cluster
 from classificoogle.engine.local.node import LocalEngine
+from tests.support import providers
 from tests.support.builds import FOLDERS
 from tests.support.cli import run_cli
 from tests.support.corpora import ROOT, shared_path
+from tests.support.engine_proxy import EngineProxy
+from tests.support.sites import Sites
 
 settings.register_profile(
     "seeded",
@@ -112,6 +115,32 @@ def engine(cluster):
 def module_engine(cluster):
     with _engine_under_own_prefix(cluster) as engine:
         yield engine
+
+
+@pytest.fixture
+def proxy(cluster):
+    """In front of the engine. A test sets its `answer` to make the engine misbehave."""
+    with EngineProxy(cluster) as proxy:
+        yield proxy
+
+
+@pytest.fixture(scope="module")
+def sites():
+    with Sites() as sites:
+        yield sites
+
+
+@pytest.fixture(scope="module")
+def web_results():
+    """What the search provider finds, by query. Each test adds its own."""
+    return {}
+
+
+@pytest.fixture(scope="module")
+def searxng(sites, web_results):
+    """The settings for a service with that provider, and no deadline that would help a test."""
+    url = providers.searxng(sites, web_results).url("")
+    return {"CLASSIFICOOGLE_SEARXNG_URL": url, "CLASSIFICOOGLE_SEARCH_TIMEOUT": "600"}
 
 
 @pytest.fixture(scope="session")

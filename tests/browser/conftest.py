@@ -1,7 +1,6 @@
 import pytest
 
 from tests.support.browser import chromium, strict_tab
-from tests.support.sites import Sites
 
 
 # Not for the session: while Playwright runs, `asyncio.run` fails in every other test.
@@ -22,9 +21,3 @@ def other_page(browser):
     """Another person's, which shares no storage with the first."""
     with strict_tab(browser) as page:
         yield page
-
-
-@pytest.fixture(scope="module")
-def sites():
-    with Sites() as sites:
-        yield sites

@@ -26,18 +26,9 @@ SAILING = topic_page("A day at sea", WORDS["Sailing"]).html
 
 
 @pytest.fixture(scope="module")
-def index():
-    return {}
-
-
-@pytest.fixture(scope="module")
-def service(module_engine, sites, index):
+def service(module_engine, searxng):
     stock(module_engine, "topics", topic_pages(), "centroid")
-    env = {
-        "CLASSIFICOOGLE_SEARXNG_URL": providers.searxng(sites, index).url(""),
-        "CLASSIFICOOGLE_SEARCH_TIMEOUT": "600",
-    }
-    with running_service("--allow-private-urls", env=env) as service:
+    with running_service("--allow-private-urls", env=searxng) as service:
         yield service
 
 
@@ -54,10 +45,10 @@ def give_token(page):
 
 
 @pytest.mark.parametrize("prefix", ["", "/tools/classificoogle"])
-def test_every_page_works_once_the_token_is_given(page, service, sites, index, prefix):
+def test_every_page_works_once_the_token_is_given(page, service, sites, web_results, prefix):
     arrived, query = threading.Event(), f"sea{len(prefix)}"
     site = sites.add({"/": SAILING, "/late": providers.held(SAILING, arrived.is_set)})
-    index[query] = [(site.url("/late"), "Sea", "")]
+    web_results[query] = [(site.url("/late"), "Sea", "")]
     answers = []
     with example_nginx(service, prefix) as proxied:
         page.goto(proxied.url)  # Without the closing slash.

@@ -4,7 +4,6 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from tests.support import providers
 from tests.support.browser import fits_a_phone, heading, results
 from tests.support.providers import held
 from tests.support.service import running_service
@@ -15,23 +14,14 @@ COOKING_WORDS = ("Onion soup", "A recipe with garlic and butter.")
 
 
 @pytest.fixture(scope="module")
-def index():
-    return {}
-
-
-@pytest.fixture(scope="module")
-def service(module_engine, sites, index):
+def service(module_engine, searxng):
     linked = topic_page("Regatta", WORDS["Sailing"], url="https://example.org/regatta")
     stock(module_engine, "topics", [*topic_pages(), linked], "linear")
     stock(
         module_engine, "another", topic_pages(3, {"A": "alpha beta", "B": "gamma eta"}), "centroid"
     )
     stock(module_engine, "untrained", [topic_page("Αθήνα Свёкла", WORDS["Music"])])
-    settings = {
-        "CLASSIFICOOGLE_SEARXNG_URL": providers.searxng(sites, index).url(""),
-        "CLASSIFICOOGLE_SEARCH_TIMEOUT": "600",
-    }
-    with running_service("topics", "another", "--allow-private-urls", env=settings) as service:
+    with running_service("topics", "another", "--allow-private-urls", env=searxng) as service:
         yield service
 
 
@@ -95,11 +85,15 @@ def test_a_result_links_to_its_url_or_else_to_its_stored_text(page, service):
     assert fits_a_phone(page)
 
 
-def test_web_results_show_at_once_and_fill_in_around_one_that_hangs(page, service, sites, index):
+def test_web_results_show_at_once_and_fill_in_around_one_that_hangs(
+    page, service, sites, web_results
+):
     others, hanging = threading.Event(), threading.Event()
     routes = {f"/{n}": held(SAILING, others.is_set) for n in range(1, 9)}
     site = sites.add({"/0": held(SAILING, hanging.is_set), **routes})
-    index["sea"] = [(site.url(f"/{n}"), *COOKING_WORDS) for n in range(10)]  # The last is a 404.
+    web_results["sea"] = [
+        (site.url(f"/{n}"), *COOKING_WORDS) for n in range(10)
+    ]  # The last is a 404.
 
     page.goto(service.url)
     page.get_by_label("Look in").select_option(label="The web")
@@ -123,10 +117,10 @@ def test_web_results_show_at_once_and_fill_in_around_one_that_hangs(page, servic
     expect(heading(page, "Sailing")).to_be_visible()
 
 
-def test_a_slow_search_does_not_overwrite_the_next(page, service, sites, index):
+def test_a_slow_search_does_not_overwrite_the_next(page, service, sites, web_results):
     late = threading.Event()
-    index["first"] = [(sites.add({"/": held(SAILING, late.is_set)}).url(), "First", "")]
-    index["second"] = [(sites.dead_url(), *COOKING_WORDS)]
+    web_results["first"] = [(sites.add({"/": held(SAILING, late.is_set)}).url(), "First", "")]
+    web_results["second"] = [(sites.dead_url(), *COOKING_WORDS)]
     page.goto(f"{service.url}/?source=web&q=first")
     expect(results(page)).to_contain_text("classifying…")
     with page.expect_event("requestfailed", lambda request: "q=first" in request.url):

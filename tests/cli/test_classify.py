@@ -18,7 +18,7 @@ from classificoogle.indexer.outputs.journal import APPLICATION_ID
 from tests.support.cli import COMMAND
 from tests.support.corpora import write_jsonl
 from tests.support.pages import loaded, topic_pages
-from tests.support.sites import PDF, Reply, Sites, redirect, stall
+from tests.support.sites import PDF, Reply, redirect, stall
 from tests.support.sources import TOPICS, topic_model, topic_page, warc_response, write_workbook
 
 FETCH = ("--allow-private-urls", "--delay", "0", "--retries", "0")
@@ -32,12 +32,6 @@ def model(tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "topics.model"
     topic_model().save(path)
     return path
-
-
-@pytest.fixture
-def sites():
-    with Sites() as sites:
-        yield sites
 
 
 @pytest.fixture

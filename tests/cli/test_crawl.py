@@ -12,17 +12,11 @@ from classificoogle.engine.corpus.outcomes import Outcomes
 from classificoogle.engine.corpus.store import Corpus, list_corpora
 from tests.support.cli import COMMAND
 from tests.support.corpora import SHARED, STARTER, records
-from tests.support.sites import PDF, Reply, Sites, page, redirect, stays_put
+from tests.support.sites import PDF, Reply, page, redirect, stays_put
 
 QUICK = ("--allow-private-urls", "--delay", "0", "--retries", "0")
 ROBOTS = page("Robot arms", "Servos and grippers for the workshop")
 KERNELS = page("Kernel notes", "Scheduling and drivers in the latest release")
-
-
-@pytest.fixture
-def sites():
-    with Sites() as running:
-        yield running
 
 
 @pytest.fixture

@@ -10,7 +10,6 @@ from classificoogle.runtime import settings
 from tests.support import providers
 from tests.support.nginx import bare_nginx, example_nginx
 from tests.support.service import problem, running_service
-from tests.support.sites import Sites
 from tests.support.topics import WORDS, stock, topic_page, topic_pages
 
 TOKEN = "correct-horse"
@@ -18,25 +17,9 @@ BEARER = {"Authorization": f"Bearer {TOKEN}"}
 
 
 @pytest.fixture(scope="module")
-def sites():
-    with Sites() as sites:
-        yield sites
-
-
-@pytest.fixture(scope="module")
-def index():
-    return {}
-
-
-@pytest.fixture(scope="module")
-def service(module_engine, sites, index):
+def service(module_engine, searxng):
     stock(module_engine, "topics", topic_pages(), "centroid")
-    env = {
-        "CLASSIFICOOGLE_TOKEN": TOKEN,
-        "CLASSIFICOOGLE_UPLOAD_MB": "80",
-        "CLASSIFICOOGLE_SEARXNG_URL": providers.searxng(sites, index).url(""),
-        "CLASSIFICOOGLE_SEARCH_TIMEOUT": "600",
-    }
+    env = searxng | {"CLASSIFICOOGLE_TOKEN": TOKEN, "CLASSIFICOOGLE_UPLOAD_MB": "80"}
     with running_service("--allow-private-urls", env=env) as service:
         yield service
 
@@ -85,10 +68,10 @@ def test_a_large_upload_passes_and_the_service_s_own_refusals_come_back(proxied)
     assert problem(too_large) == (413, "too_large")
 
 
-def test_search_results_come_before_their_pages_do(proxied, sites, index):
+def test_search_results_come_before_their_pages_do(proxied, sites, web_results):
     arrived, query = threading.Event(), f"port{proxied.url.split(':')[2][:5]}"
     html = topic_page("A day at sea", WORDS["Sailing"]).html
-    index[query] = [(sites.add({"/": providers.held(html, arrived.is_set)}).url(), "Sea", "")]
+    web_results[query] = [(sites.add({"/": providers.held(html, arrived.is_set)}).url(), "Sea", "")]
     headers = BEARER | {"Accept": "application/x-ndjson"}
     asked = {"q": query, "source": "web"}
     with proxied.get("/search", params=asked, headers=headers, stream=True, timeout=30) as answer:

@@ -1,8 +1,7 @@
 import pytest
 
 from tests.support.corpora import write_jsonl
-from tests.support.faults import labelled_records
-from tests.support.indices import topic_model_file
+from tests.support.indices import labelled_records, topic_model_file
 
 
 @pytest.fixture(scope="session")

@@ -17,20 +17,20 @@ from classificoogle.engine.corpus.dataset import CorpusDataset
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.corpus.updates import update_pages
 from classificoogle.reading.cleaning import page_key
-from tests.support.engine_proxy import EngineProxy, Reply, failure
-from tests.support.faults import assert_loaded
-from tests.support.indices import assert_annotated, make_index, sources, topic_documents, versions
+from tests.support.engine_proxy import Reply, failure
+from tests.support.indices import (
+    assert_annotated,
+    assert_loaded,
+    make_index,
+    sources,
+    topic_documents,
+    versions,
+)
 from tests.support.topics import stock, topic_pages
 
 BUSY = (429, "es_rejected_execution_exception", "the write queue is full")
 NO_SHARD = (503, "unavailable_shards_exception", "primary shard is not active")
 UNPARSABLE = (400, "mapper_parsing_exception", "failed to parse")
-
-
-@pytest.fixture
-def proxy(cluster):
-    with EngineProxy(cluster) as proxy:
-        yield proxy
 
 
 def on_bulk(proxy, answer):
@@ -165,24 +165,22 @@ def held_by_each_bulk(proxy, documents):
     return held
 
 
-def test_updates_are_batched_by_the_size_of_the_stored_pages(engine, cluster):
+def test_updates_are_batched_by_the_size_of_the_stored_pages(engine, proxy):
     """A partial update makes the engine hold the whole document."""
     large = [Page(f"<p>Page {n}<!-- {noise(n)} -->", id=f"large {n}") for n in range(20)]
     stock(engine, "shop", [*topic_pages(40), *large])
     documents = sources(engine, Corpus.open(engine, "shop").index)
-    with EngineProxy(cluster) as proxy:
-        held = held_by_each_bulk(proxy, documents)
-        corpus = Corpus.open(Engine(Cluster(proxy.url), engine.prefix), "shop")
-        update_pages(corpus, ((key, {"restored": True}) for key in documents))
+    held = held_by_each_bulk(proxy, documents)
+    corpus = Corpus.open(Engine(Cluster(proxy.url), engine.prefix), "shop")
+    update_pages(corpus, ((key, {"restored": True}) for key in documents))
     assert max(held) < MOST_HELD < sum(held) / 2
     assert len(held) < 6
     assert corpus.count({"term": {"restored": True}}) == len(documents)
 
 
-def test_annotating_counts_a_large_field_that_it_does_not_read(engine, cluster, cli, model_file):
+def test_annotating_counts_a_large_field_that_it_does_not_read(engine, proxy, cli, model_file):
     documents = {key: each | {"scan": noise(key)} for key, each in topic_documents(15).items()}
     index = make_index(engine, "shop", documents, {"properties": {"scan": {"type": "binary"}}})
-    with EngineProxy(cluster) as proxy:
-        held = held_by_each_bulk(proxy, documents)
-        cli("annotate", model_file, index, env=proxy.env)
+    held = held_by_each_bulk(proxy, documents)
+    cli("annotate", model_file, index, env=proxy.env)
     assert max(held) < MOST_HELD < sum(held) / 2

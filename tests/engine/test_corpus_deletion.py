@@ -14,8 +14,7 @@ from classificoogle.engine.corpus.variants import repair
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.crawler.corpus import crawl_corpus
 from classificoogle.indexer.crawler.links import Links
-from tests.support.engine_proxy import EngineProxy
-from tests.support.faults import assert_loaded
+from tests.support.indices import assert_loaded
 from tests.support.pages import loaded, trained
 from tests.support.sites import Reply, Sites
 from tests.support.topics import stock, topic_page, topic_pages
@@ -26,15 +25,14 @@ def corpus_indices(engine):
 
 
 @pytest.mark.parametrize("nth_write", [1, 2])
-def test_a_load_stops_and_leaves_the_name_free(engine, cluster, cli, pages_file, nth_write):
+def test_a_load_stops_and_leaves_the_name_free(engine, proxy, cli, pages_file, nth_write):
     def delete_first(request):
         if request.is_bulk and sum(each.is_bulk for each in proxy.requests) == nth_write:
             delete_corpus(engine, "shop")
         return proxy.forward(request)
 
-    with EngineProxy(cluster) as proxy:
-        proxy.answer = delete_first
-        stopped = cli("load", "shop", pages_file(20), env=proxy.env, check=False)
+    proxy.answer = delete_first
+    stopped = cli("load", "shop", pages_file(20), env=proxy.env, check=False)
     assert (stopped.returncode, "deleted meanwhile" in stopped.stderr) == (1, True)
     assert corpus_indices(engine) == []
     cli("load", "shop", pages_file(5))
@@ -42,7 +40,7 @@ def test_a_load_stops_and_leaves_the_name_free(engine, cluster, cli, pages_file,
 
 
 @pytest.mark.parametrize("before", ["PUT /{}-index", "/_mget", "/_bulk", "/_mtermvectors"])
-def test_training_stops_and_leaves_the_name_free(engine, cluster, before):
+def test_training_stops_and_leaves_the_name_free(engine, proxy, before):
     def delete_first(request):
         if before.format(engine.prefix) in f"{request.method} {request.path}":
             proxy.answer = proxy.forward
@@ -50,10 +48,9 @@ def test_training_stops_and_leaves_the_name_free(engine, cluster, before):
         return proxy.forward(request)
 
     loaded(engine, topic_pages(3), name="shop")
-    with EngineProxy(cluster) as proxy:
-        proxy.answer = delete_first
-        with pytest.raises(ClassificoogleError) as stopped:
-            trained(Corpus.open(Engine(Cluster(proxy.url)), "shop"), "centroid", "shop")
+    proxy.answer = delete_first
+    with pytest.raises(ClassificoogleError) as stopped:
+        trained(Corpus.open(Engine(Cluster(proxy.url)), "shop"), "centroid", "shop")
     assert (stopped.value.code, corpus_indices(engine)) == ("corpus_not_found", [])
 
 
@@ -92,16 +89,15 @@ def test_no_other_write_brings_it_back(engine):
     assert corpus_indices(engine) == []
 
 
-def test_a_variant_that_is_made_during_the_deletion_goes_too(engine, cluster):
+def test_a_variant_that_is_made_during_the_deletion_goes_too(engine, proxy):
     def repair_first(request):
         if request.method == "DELETE" and corpus.index in request.path:
             repair(corpus, "1")
         return proxy.forward(request)
 
     corpus = loaded(engine, [], name="shop")
-    with EngineProxy(cluster) as proxy:
-        proxy.answer = repair_first
-        delete_corpus(Engine(Cluster(proxy.url)), "shop")
+    proxy.answer = repair_first
+    delete_corpus(Engine(Cluster(proxy.url)), "shop")
     assert corpus_indices(engine) == []
 
 

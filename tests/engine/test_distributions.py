@@ -7,21 +7,21 @@ import pytest
 from classificoogle.engine.connection.client import Engine
 from classificoogle.engine.connection.cluster import Cluster
 from tests.support.corpora import write_jsonl
-from tests.support.engine_proxy import EngineProxy, Reply
-from tests.support.faults import assert_loaded, labelled_records
-from tests.support.indices import make_index, topic_documents, topic_model_file, writes
+from tests.support.engine_proxy import Reply
+from tests.support.indices import (
+    assert_loaded,
+    labelled_records,
+    make_index,
+    topic_documents,
+    topic_model_file,
+    writes,
+)
 
 LAYOUT = ("number_of_shards", "number_of_replicas", "auto_expand_replicas")
 
 
 def reply(body):
     return Reply(200, json.dumps(body).encode())
-
-
-@pytest.fixture
-def proxy(cluster):
-    with EngineProxy(cluster) as proxy:
-        yield proxy
 
 
 def pose_as_elasticsearch(proxy, number="9.5.4", flavor="default", answer=lambda request: None):

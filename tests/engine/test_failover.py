@@ -20,10 +20,10 @@ from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.local.node import LocalEngine
 from classificoogle.engine.models import ModelStore
 from tests.support.browser import chromium
+from tests.support.cli import PATIENCE, ending, started
 from tests.support.corpora import STARTER
 from tests.support.engine_proxy import EngineProxy
-from tests.support.faults import PATIENCE, assert_loaded, ending, started
-from tests.support.indices import assert_annotated, make_index, topic_documents
+from tests.support.indices import assert_annotated, assert_loaded, make_index, topic_documents
 from tests.support.service import running_service, wait_for
 
 pytestmark = pytest.mark.slow

@@ -8,8 +8,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.engine.corpus.corrections import correct
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.models import ModelStore
-from tests.support.faults import assert_loaded
-from tests.support.indices import assert_annotated, make_index, topic_documents
+from tests.support.indices import assert_annotated, assert_loaded, make_index, topic_documents
 from tests.support.pages import loaded, topic_pages, trained
 
 

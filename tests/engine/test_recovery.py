@@ -3,9 +3,7 @@
 import json
 import time
 
-import pytest
-
-from tests.support.engine_proxy import EngineProxy, Reply
+from tests.support.engine_proxy import Reply
 from tests.support.indices import make_index, topic_documents
 from tests.support.service import running_service
 
@@ -30,12 +28,6 @@ def recovering(proxy, seconds):
         return proxy.forward(request)
 
     proxy.answer = answer
-
-
-@pytest.fixture
-def proxy(engine):
-    with EngineProxy(engine.cluster) as proxy:
-        yield proxy
 
 
 def test_commands_and_serve_wait_for_the_shards(proxy, cli, pages_file):

@@ -14,15 +14,9 @@ from classificoogle.fetching.fetcher import Fetched, Fetcher, reject_junk
 from classificoogle.reading.limits import MAX_PAGE_BYTES
 from classificoogle.reading.reader import read_page
 from tests.support.invariants import contents
-from tests.support.sites import PDF, Reply, Sites, lookup_in, page, redirect, stall
+from tests.support.sites import PDF, Reply, lookup_in, page, redirect, stall
 
 HOME = page("Home", "Welcome to the robot workshop")
-
-
-@pytest.fixture
-def sites():
-    with Sites() as running:
-        yield running
 
 
 def fetch(url, allow_private=True, names=None, **options):

@@ -17,7 +17,7 @@ from classificoogle.engine.external.fields import Fields
 from classificoogle.engine.external.index import EVERYTHING, ExternalIndex
 from classificoogle.engine.external.results import ResultField
 from classificoogle.indexer.annotate import AnnotateOptions, write_results
-from tests.support.engine_proxy import EngineProxy, Reply
+from tests.support.engine_proxy import Reply
 from tests.support.indices import (
     assert_annotated,
     make_index,
@@ -38,12 +38,6 @@ def plan():
     return AnnotateOptions(
         topic_model(), Fields(), ResultField("classificoogle"), EVERYTHING, workers=1
     )
-
-
-@pytest.fixture
-def proxy(cluster):
-    with EngineProxy(cluster) as proxy:
-        yield proxy
 
 
 def run(engine, index, plan, **changes):

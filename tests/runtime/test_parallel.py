@@ -14,9 +14,10 @@ import pytest
 from classificoogle import ClassificoogleError
 from classificoogle.indexer.sources.text import check_encoding
 from classificoogle.runtime.parallel import batched, ordered_map
+from tests.support.cli import PATIENCE, ending, started
 from tests.support.engine_proxy import EngineProxy
-from tests.support.faults import PATIENCE, die_replying, ending, started
 from tests.support.indices import assert_annotated, make_index, topic_documents, topic_model
+from tests.support.pool_tasks import die_replying
 from tests.support.service import wait_for
 
 

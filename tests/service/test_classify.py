@@ -28,12 +28,6 @@ def service(model_file, tmp_path_factory):
         yield running
 
 
-@pytest.fixture
-def sites():
-    with Sites() as running:
-        yield running
-
-
 def test_the_answer_is_that_of_the_python_api(service, model_file):
     options = {"top": 3, "explain": True, "strictness": 0.9}
     expected = load_model(model_file).classify(ROBOT, **options).to_dict()

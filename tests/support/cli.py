@@ -3,10 +3,12 @@
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
 
 from tests.support.fork_server import ForkServer
 
 COMMAND = [sys.executable, "-m", "classificoogle"]
+PATIENCE = 300  # Seconds: only a guard against hangs.
 
 _idle_servers = []
 
@@ -35,3 +37,27 @@ def _idle_server():
         return _idle_servers.pop()
     except IndexError:
         return ForkServer()
+
+
+@contextmanager
+def started(*args, env=None):
+    """The real command, running beside the test, and killed if the test leaves it behind."""
+    with subprocess.Popen(
+        [*COMMAND, *map(str, args)],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        env={**os.environ, **(env or {})},
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def ending(process):
+    """The exit status of a started command, and what it said."""
+    _, said = process.communicate(timeout=PATIENCE)
+    assert "Traceback" not in said, said
+    return process.returncode, said

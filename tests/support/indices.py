@@ -4,6 +4,9 @@ import json
 from dataclasses import replace
 
 from classificoogle.engine.connection.bulk import Action, write_all
+from classificoogle.engine.corpus.dataset import CorpusDataset
+from classificoogle.engine.corpus.store import Corpus
+from classificoogle.engine.corpus.variants import variant_index
 from tests.support.datasets import fit_pages, labelled_page
 from tests.support.pages import TOPICS, topic_html, topic_pages
 
@@ -69,3 +72,24 @@ def topic_model():
 def topic_model_file(folder):
     topic_model().save(folder / "topics.model")
     return folder / "topics.model"
+
+
+def labelled_records(count):
+    return [
+        {"id": str(n), "html": topic_html(topic_of(n), n), "category": topic_of(n)}
+        for n in range(count)
+    ]
+
+
+def assert_loaded(engine, name, count, corrections=None):
+    """The corpus and each of its variants hold `labelled_records(count)`, each page once."""
+    corpus = Corpus.open(engine, name)
+    expected = {str(n): topic_of(n) for n in range(count)} | (corrections or {})
+    pages = CorpusDataset(corpus).pages
+    assert {page.id: page.label for page in pages} == expected
+    assert len(pages) == count
+    for variant in corpus.variants:
+        index = variant_index(corpus, variant)
+        engine.refresh(index)
+        found = {key: page["category"] for key, page in engine.scan_values(index, ["category"])}
+        assert found == {page.key: page.label for page in pages}

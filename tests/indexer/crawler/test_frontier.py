@@ -11,15 +11,9 @@ import pytest
 from classificoogle.fetching.client import retry_after
 from classificoogle.fetching.fetcher import Fetched
 from classificoogle.indexer.crawler import CrawlOptions, crawl_urls, frontier, politeness
-from tests.support.sites import Reply, Sites, lookup_in, page, redirect, stall
+from tests.support.sites import Reply, lookup_in, page, redirect, stall
 
 HOME = page("Home", "Welcome to the robot workshop")
-
-
-@pytest.fixture
-def sites():
-    with Sites() as running:
-        yield running
 
 
 @pytest.fixture(autouse=True)

@@ -13,15 +13,9 @@ from classificoogle.service.search.searxng import Searxng
 from classificoogle.service.search.web import configured_provider
 from tests.support import providers
 from tests.support.providers import BRAVE_KEY, BRAVE_PATH, brave_error, json_reply
-from tests.support.sites import Reply, Sites, redirect
+from tests.support.sites import Reply, redirect
 
 MANY = [(f"https://example.org/{n}", f"Robot {n}", f"Robot number {n}") for n in range(47)]
-
-
-@pytest.fixture
-def sites():
-    with Sites() as sites:
-        yield sites
 
 
 def searxng_at(site):

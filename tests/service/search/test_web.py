@@ -8,34 +8,16 @@ from classificoogle.methods.contract import Recipe
 from tests.support import providers
 from tests.support.providers import BRAVE_KEY, BRAVE_PATH, held
 from tests.support.service import problem, running_service, starter_model, wait_for
-from tests.support.sites import PDF, Reply, Sites, page, stall
+from tests.support.sites import PDF, Reply, page, stall
 
 ROBOT = page("Robot arm", "Servo motors and sensors move the robot's gripper.")
 LINUX = page("Linux kernel", "Compile the Linux kernel and mount a filesystem.")
 LINUX_WORDS = ("Linux kernel packages", "Compile a Linux kernel.")
-NEVER = {"CLASSIFICOOGLE_SEARCH_TIMEOUT": "600"}  # No deadline comes to a test's help.
-
-
-@pytest.fixture(scope="module")
-def sites():
-    with Sites() as sites:
-        yield sites
-
-
-@pytest.fixture(scope="module")
-def index():
-    """The provider's results by query. Each test adds its own."""
-    return {}
-
-
-@pytest.fixture(scope="module")
-def searxng(sites, index):
-    return {"CLASSIFICOOGLE_SEARXNG_URL": providers.searxng(sites, index).url("")}
 
 
 @pytest.fixture(scope="module")
 def service(model_file, searxng):
-    with running_service(model_file, "--allow-private-urls", env=searxng | NEVER) as service:
+    with running_service(model_file, "--allow-private-urls", env=searxng) as service:
         yield service
 
 
@@ -56,12 +38,12 @@ def lines(response):
     return map(json.loads, response.iter_lines(chunk_size=None))
 
 
-def test_results_are_classified_from_their_pages_not_their_snippets(service, sites, index):
+def test_results_are_classified_from_their_pages_not_their_snippets(service, sites, web_results):
     site = sites.add({"/robot": ROBOT, "/linux": LINUX, "/arm": ROBOT})
-    index["pages"] = [(site.url(path), *LINUX_WORDS) for path in site.routes]
+    web_results["pages"] = [(site.url(path), *LINUX_WORDS) for path in site.routes]
     answer = search(service, "pages").json()
     results = answer["results"]
-    assert [(r["url"], r["title"], r["snippet"]) for r in results] == index["pages"]
+    assert [(r["url"], r["title"], r["snippet"]) for r in results] == web_results["pages"]
     assert [r["category"] for r in results] == ["Robotics", "Linux", "Robotics"]
     assert {(r["basis"], r["error"]) for r in results} == {("page", None)}
     alone = service.post("/classify", json={"html": ROBOT}).json()
@@ -75,22 +57,22 @@ def test_results_are_classified_from_their_pages_not_their_snippets(service, sit
 
 
 @pytest.mark.parametrize("hosts", [1, 10])
-def test_all_ten_pages_are_fetched_at_once(service, sites, index, hosts):
+def test_all_ten_pages_are_fetched_at_once(service, sites, web_results, hosts):
     servers = [sites.add() for _ in range(hosts)]
     # No page is finished before all ten have been asked for.
     route = held(ROBOT, lambda: sum(len(server.requests) for server in servers) == 10)
     for server in servers:
         server.routes["*"] = route
     query = f"barrier{hosts}"
-    index[query] = [(servers[n % hosts].url(f"/{n}"), *LINUX_WORDS) for n in range(10)]
+    web_results[query] = [(servers[n % hosts].url(f"/{n}"), *LINUX_WORDS) for n in range(10)]
     results = search(service, query).json()["results"]
     assert [(r["category"], r["basis"]) for r in results] == [("Robotics", "page")] * 10
 
 
-def test_results_come_first_and_each_category_as_its_page_arrives(service, sites, index):
+def test_results_come_first_and_each_category_as_its_page_arrives(service, sites, web_results):
     gates = [threading.Event() for _ in range(10)]
     site = sites.add({f"/{n}": held(ROBOT, gate.is_set) for n, gate in enumerate(gates)})
-    index["gates"] = [(site.url(path), *LINUX_WORDS) for path in site.routes]
+    web_results["gates"] = [(site.url(path), *LINUX_WORDS) for path in site.routes]
     with streamed(service, "gates") as response:
         answer = lines(response)
         assert [r["category"] for r in next(answer)["results"]] == [None] * 10
@@ -102,10 +84,10 @@ def test_results_come_first_and_each_category_as_its_page_arrives(service, sites
         assert list(answer) == []
 
 
-def test_a_client_that_leaves_frees_its_place(service, sites, index):
+def test_a_client_that_leaves_frees_its_place(service, sites, web_results):
     gates = [threading.Event() for _ in range(3)]
     site = sites.add({f"/{n}": held(ROBOT, gate.is_set) for n, gate in enumerate(gates)})
-    index["leaves"] = [(site.url(path), *LINUX_WORDS) for path in site.routes]
+    web_results["leaves"] = [(site.url(path), *LINUX_WORDS) for path in site.routes]
     with streamed(service, "leaves") as response:
         next(lines(response))
         assert service.metric("waiting_requests") == 1
@@ -114,7 +96,7 @@ def test_a_client_that_leaves_frees_its_place(service, sites, index):
     wait_for(lambda: service.metric("waiting_requests") == 0)
 
 
-def test_a_page_that_cannot_be_read_is_classified_from_its_snippet(service, sites, index):
+def test_a_page_that_cannot_be_read_is_classified_from_its_snippet(service, sites, web_results):
     site = sites.add({"/pdf": Reply(PDF), "/shell": "<script>go()</script>"})
     urls = {
         "http_error": site.url("/missing"),
@@ -123,23 +105,25 @@ def test_a_page_that_cannot_be_read_is_classified_from_its_snippet(service, site
         "connection_error": sites.dead_url(),
         "bad_url": "javascript:alert(1)",
     }
-    index["unread"] = [(url, *LINUX_WORDS) for url in urls.values()] + [(site.url("/"), "", "")]
+    web_results["unread"] = [(url, *LINUX_WORDS) for url in urls.values()] + [
+        (site.url("/"), "", "")
+    ]
     *results, wordless = search(service, "unread").json()["results"]
     assert [r["error"]["code"] for r in results] == list(urls)
     assert {(r["category"], r["basis"]) for r in results} == {("Linux", "snippet")}
     assert (wordless["category"], wordless["error"]["code"]) == (None, "http_error")
 
 
-def test_a_failed_fetch_is_tried_again_by_the_next_search(service, sites, index):
-    index["flaky"] = [(sites.add({"/": [Reply(status=503), ROBOT]}).url(), *LINUX_WORDS)]
+def test_a_failed_fetch_is_tried_again_by_the_next_search(service, sites, web_results):
+    web_results["flaky"] = [(sites.add({"/": [Reply(status=503), ROBOT]}).url(), *LINUX_WORDS)]
     bases = [search(service, "flaky").json()["results"][0]["basis"] for _ in range(2)]
     assert bases == ["snippet", "page"]
 
 
-def test_the_deadline_ends_a_search_whose_pages_never_answer(model_file, sites, index):
-    index["stalled"] = [(sites.add({"/": stall()}).url(), *LINUX_WORDS) for _ in range(3)]
+def test_the_deadline_ends_a_search_whose_pages_never_answer(model_file, sites, web_results):
+    web_results["stalled"] = [(sites.add({"/": stall()}).url(), *LINUX_WORDS) for _ in range(3)]
     brave = {
-        "CLASSIFICOOGLE_BRAVE_URL": providers.brave(sites, index).url(BRAVE_PATH),
+        "CLASSIFICOOGLE_BRAVE_URL": providers.brave(sites, web_results).url(BRAVE_PATH),
         "CLASSIFICOOGLE_BRAVE_API_KEY": BRAVE_KEY,
         "CLASSIFICOOGLE_SEARCH_TIMEOUT": "1",
     }
@@ -150,30 +134,32 @@ def test_the_deadline_ends_a_search_whose_pages_never_answer(model_file, sites, 
     assert all("request's 1 s" in r["error"]["message"] for r in results)
 
 
-def test_the_provider_may_be_private_but_its_results_may_not(model_file, sites, index, searxng):
+def test_the_provider_may_be_private_but_its_results_may_not(
+    model_file, sites, web_results, searxng
+):
     site = sites.add({"/": ROBOT})
-    index["private"] = [(site.url(), *LINUX_WORDS)]
+    web_results["private"] = [(site.url(), *LINUX_WORDS)]
     with running_service(model_file, env=searxng) as service:
         [result] = search(service, "private").json()["results"]
     assert (result["basis"], result["error"]["code"]) == ("snippet", "private_address")
     assert site.requests == []
 
 
-def test_without_a_model_results_come_without_categories(engine, sites, index, searxng):
-    index["early"] = [(sites.dead_url(), *LINUX_WORDS)]
+def test_without_a_model_results_come_without_categories(engine, sites, web_results, searxng):
+    web_results["early"] = [(sites.dead_url(), *LINUX_WORDS)]
     with running_service(env=searxng) as service:
         answer = search(service, "early").json()
     assert [(r["title"], r["category"]) for r in answer["results"]] == [(LINUX_WORDS[0], None)]
     assert "no model" in answer["notes"][0]
 
 
-def test_the_default_model_classifies_the_results(engine, sites, index, searxng):
+def test_the_default_model_classifies_the_results(engine, sites, web_results, searxng):
     store = ModelStore(engine)
     for name in ("first", "second"):
         store.save(starter_model(name, "v1"), Recipe())
         store.activate(f"{name}@v1")
     store.set_default("second")
-    index["default"] = [(sites.add({"/": ROBOT}).url("/"), *LINUX_WORDS)]
+    web_results["default"] = [(sites.add({"/": ROBOT}).url("/"), *LINUX_WORDS)]
     with running_service("--allow-private-urls", env=searxng) as service:
         for asked, used in ((None, "second"), ("first", "first")):
             [result] = search(service, "default", model=asked).json()["results"]
