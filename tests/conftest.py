@@ -16,12 +16,12 @@ from hypothesis import HealthCheck, settings
 
 from classificoogle.engine.connection.client import Engine
 from classificoogle.engine.connection.cluster import Cluster
-from classificoogle.engine.local.node import LocalEngine
 from tests.support import providers
 from tests.support.builds import FOLDERS
 from tests.support.cli import run_cli
 from tests.support.corpora import ROOT, shared_path
 from tests.support.engine_proxy import EngineProxy
+from tests.support.engines import QuickEngine
 from tests.support.sites import Sites
 
 settings.register_profile(
@@ -42,7 +42,7 @@ for variable in list(os.environ):
 # For tests/docker-compose.yml.
 os.environ.setdefault("CLASSIFICOOGLE_TEST_DOCKER_PASSWORD", secrets.token_hex(16))
 
-_LOCAL_ENGINE = pytest.StashKey[LocalEngine]()
+_LOCAL_ENGINE = pytest.StashKey[QuickEngine]()
 
 
 def pytest_configure(config):
@@ -50,13 +50,13 @@ def pytest_configure(config):
     # A shell starts a background job with Ctrl-C ignored, which the tests' processes would inherit.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     if given := getattr(config, "workerinput", None):
-        config.stash[_LOCAL_ENGINE] = LocalEngine(Path(given["engine"]))
+        config.stash[_LOCAL_ENGINE] = QuickEngine(Path(given["engine"]))
         return
     # Under PYTHONDONTWRITEBYTECODE, each of the many processes would compile the source anew.
     for folder in FOLDERS:
         compileall.compile_dir(ROOT / folder, quiet=2)
     root = Path(tempfile.gettempdir(), f"engine-{uuid.uuid4().hex}")
-    config.stash[_LOCAL_ENGINE] = LocalEngine(root)
+    config.stash[_LOCAL_ENGINE] = QuickEngine(root)
 
 
 def pytest_unconfigure(config):
@@ -124,7 +124,7 @@ def proxy(cluster):
         yield proxy
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def sites():
     with Sites() as sites:
         yield sites
@@ -137,10 +137,11 @@ def web_results():
 
 
 @pytest.fixture(scope="module")
-def searxng(sites, web_results):
+def searxng(web_results):
     """The settings for a service with that provider, and no deadline that would help a test."""
-    url = providers.searxng(sites, web_results).url("")
-    return {"CLASSIFICOOGLE_SEARXNG_URL": url, "CLASSIFICOOGLE_SEARCH_TIMEOUT": "600"}
+    with Sites() as sites:
+        url = providers.searxng(sites, web_results).url("")
+        yield {"CLASSIFICOOGLE_SEARXNG_URL": url, "CLASSIFICOOGLE_SEARCH_TIMEOUT": "600"}
 
 
 @pytest.fixture(scope="session")

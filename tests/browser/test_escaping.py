@@ -9,6 +9,7 @@ from classificoogle.domain.page import Page, as_html
 from tests.support import providers
 from tests.support.browser import button, fits_a_phone, heading, results
 from tests.support.service import running_service
+from tests.support.sites import Sites
 from tests.support.topics import WORDS, stock, topic_pages
 
 MARKUP = "\"'><img src=x onerror=alert(1)><script>alert(2)</script>"
@@ -17,15 +18,16 @@ URLS = ["javascript:alert(3)", "JaVa\tScript:alert(4)", "data:text/html,<script>
 
 
 @pytest.fixture(scope="module")
-def service(module_engine, sites):
+def service(module_engine):
     words = dict(zip([CATEGORY, "__proto__", "constructor"], WORDS.values(), strict=True))
     hostile = Page(as_html(MARKUP, f"{MARKUP} {WORDS['Cooking']}"), url=URLS[0], id=MARKUP)
     stock(module_engine, "topics", [*topic_pages(words=words), hostile], "centroid")
-    urls = [*URLS, sites.add().url(f"/{MARKUP}")]
-    index = {MARKUP: [(url, MARKUP, f"{MARKUP} onion soup") for url in urls]}
-    provider = providers.searxng(sites, index, unresponsive=[[MARKUP, MARKUP]])
-    with running_service(env={"CLASSIFICOOGLE_SEARXNG_URL": provider.url("")}) as service:
-        yield service
+    with Sites() as sites:
+        urls = [*URLS, sites.add().url(f"/{MARKUP}")]
+        found = {MARKUP: [(url, MARKUP, f"{MARKUP} onion soup") for url in urls]}
+        provider = providers.searxng(sites, found, unresponsive=[[MARKUP, MARKUP]])
+        with running_service(env={"CLASSIFICOOGLE_SEARXNG_URL": provider.url("")}) as service:
+            yield service
 
 
 def assert_inert(page):

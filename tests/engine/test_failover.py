@@ -17,12 +17,12 @@ from classificoogle.engine.connection.client import Engine
 from classificoogle.engine.connection.cluster import Cluster
 from classificoogle.engine.corpus.corrections import correct
 from classificoogle.engine.corpus.store import Corpus
-from classificoogle.engine.local.node import LocalEngine
 from classificoogle.engine.models import ModelStore
 from tests.support.browser import chromium
 from tests.support.cli import PATIENCE, ending, started
 from tests.support.corpora import STARTER
 from tests.support.engine_proxy import EngineProxy
+from tests.support.engines import QuickEngine
 from tests.support.indices import assert_annotated, assert_loaded, make_index, topic_documents
 from tests.support.service import running_service, wait_for
 
@@ -41,8 +41,8 @@ def nodes(tmp_path_factory):
     shared = {"discovery.type": "zen", "discovery.seed_hosts": f'["127.0.0.1:{port}"]'}
     leading = {"transport.port": str(port), "cluster.initial_cluster_manager_nodes": "[first]"}
     following = {"node.name": "second", "node.roles": "[data]"}
-    first = LocalEngine(root, "first", {**shared, "node.name": "first", **leading}, private=False)
-    second = LocalEngine(root, "second", {**shared, **following}, private=False)
+    first = QuickEngine(root, "first", {**shared, "node.name": "first", **leading}, private=False)
+    second = QuickEngine(root, "second", {**shared, **following}, private=False)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CLASSIFICOOGLE_ENGINE_HEAP_MB", "512")
         try:

@@ -19,6 +19,7 @@ from classificoogle.engine.local.node import LocalEngine
 from classificoogle.runtime.processes import ProcessMark
 from tests.support.cli import run_cli
 from tests.support.corpora import STARTER
+from tests.support.engines import skip_second_compiler
 from tests.support.service import wait_for
 
 PAGES = "/classificoogle-pages-demo"
@@ -80,6 +81,7 @@ def home(tmp_path_factory):
             load = pool.submit(home.run, "load", "demo", STARTER, "--variants", "1")
         home.url = start.result().stdout.strip()
         home.said = start.result().stderr + load.result().stderr
+        skip_second_compiler(home.engine.root)
         yield home
     finally:
         home.engine.stop()

@@ -86,19 +86,14 @@ def environment(tmp_path_factory):
     shutil.rmtree(folder)
 
 
-@pytest.fixture(scope="module", params=["wheel", "git_url", "no_compiler"])
-def installed(request, environment, source, tmp_path_factory):
-    """Puts the product into the environment, and says whether it should be compiled."""
-    folder, compiled = tmp_path_factory.mktemp("install"), request.param != "no_compiler"
-    if compiled:
-        need_compiler()
-        package, variables = request.getfixturevalue(request.param), BUILDING
-    else:
-        package, variables = shutil.copytree(source, folder / "source"), BUILDING | NO_COMPILER
+@pytest.fixture(scope="module", params=["wheel", "git_url"])
+def installed(request, environment, tmp_path_factory):
+    """Installs the compiled wheel, or from git with no compiler. Says whether it is compiled."""
+    package, folder = request.getfixturevalue(request.param), tmp_path_factory.mktemp("install")
     pip = [environment / "bin/python", "-m", "pip"]
     run(*pip, "uninstall", "--yes", "classificoogle", cwd=folder)
-    run(*pip, "install", "--no-compile", package, cwd=folder, variables=variables)
-    return compiled
+    run(*pip, "install", "--no-compile", package, cwd=folder, variables=BUILDING | NO_COMPILER)
+    return request.param == "wheel"
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from classificoogle.reading.scanning import scanner
+from tests.support.builds import package_copy
 from tests.support.corpora import ROOT
 from tests.support.invariants import checked_outcomes, contents
 from tests.support.soup import bad_pages
@@ -58,12 +58,11 @@ def test_a_result_does_not_depend_on_other_threads(outcomes):
 
 @pytest.mark.skipif(scanner.__file__.endswith(".py"), reason="needs the compiled reader")
 def test_the_uncompiled_source_gives_the_same_documents_and_scores(outcomes, tmp_path):
-    ignore = shutil.ignore_patterns("__pycache__", "*.so", "*.pyd")
-    shutil.copytree(ROOT / "classificoogle", tmp_path / "classificoogle", ignore=ignore)
+    copy = package_copy(tmp_path, compiled=False)["PYTHONPATH"]
     pages = list(outcomes)[:100]
     done = subprocess.run(
         [sys.executable, "-P", "-c", UNCOMPILED],
-        env={**os.environ, "PYTHONPATH": os.pathsep.join([str(tmp_path), str(ROOT)])},
+        env={**os.environ, "PYTHONPATH": os.pathsep.join([copy, str(ROOT)])},
         input=pickle.dumps(pages),
         capture_output=True,
     )

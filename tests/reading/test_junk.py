@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from classificoogle import load_model
-from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.features.terms.variants import variant_fields, weighted_words
 from classificoogle.reading.junk.cues import Cues
 from classificoogle.reading.junk.detection import junk_code
 from classificoogle.reading.junk.patterns import KINDS
@@ -249,11 +249,10 @@ def test_no_starter_page_is_junk():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("corpus", ["webkb4", "wcxb", "news", "odp-computers", "unrelated"])
-def test_at_most_one_real_page_in_a_hundred_is_set_aside(corpus):
+def test_every_real_page_has_words_and_at_most_one_in_a_hundred_is_set_aside(corpus):
     codes = []
     for record in records(corpus):
-        try:
-            codes.append(code_of(record["html"]))
-        except ClassificoogleError as error:
-            codes.append(error.code)
+        document = read_page(record["html"])
+        assert variant_fields(weighted_words(document, {}), "simple")["text"], record["id"]
+        codes.append(junk_code(document))
     assert len(codes) - codes.count(None) <= 0.01 * len(codes)

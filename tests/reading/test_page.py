@@ -11,7 +11,7 @@ from classificoogle.domain.names import VARIANTS
 from classificoogle.domain.weights import DEFAULT_WEIGHTS, check_weights
 from classificoogle.features.terms.variants import variant_fields, weighted_words
 from classificoogle.reading.reader import read_html, read_page
-from tests.support.corpora import records, shared_path
+from tests.support.corpora import shared_path
 
 PAGE = """<title>Robots</title><meta name="Description" content=" Kits  to build ">
 <h1>Arms <a href="/">Motors</a></h1><p>Plain <b>bold</b> <a href="/">shop</a></p>"""
@@ -162,15 +162,6 @@ def test_any_input_is_read_or_refused_by_name(data, as_str):
     for variant in VARIANTS:
         assert set("".join(variant_fields(weighted_words(page, {}), variant).values())) <= set(
             " abcdefghijklmnopqrstuvwxyz"
-        )
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("corpus", ["webkb4", "wcxb", "news", "odp-computers", "unrelated"])
-def test_every_page_of_the_public_corpora_is_read(corpus):
-    for record in records(corpus):
-        assert variant_fields(weighted_words(read_page(record["html"]), {}), "simple")["text"], (
-            record["id"]
         )
 
 

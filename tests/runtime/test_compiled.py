@@ -12,7 +12,7 @@ from importlib.util import find_spec
 import pytest
 
 from classificoogle.runtime.compiled import ADVICE, LONG_RUN_SECONDS
-from tests.support.builds import need_compiler, uncompiled_copy
+from tests.support.builds import need_compiler, package_copy
 from tests.support.cli import COMMAND
 from tests.support.corpora import ROOT
 from tests.support.service import ROBOT, running_service
@@ -42,7 +42,7 @@ print([str(each.message) for each in caught].count(compiled.ADVICE))
 
 @pytest.fixture(scope="module")
 def uncompiled(tmp_path_factory):
-    return uncompiled_copy(tmp_path_factory.mktemp("uncompiled"))
+    return package_copy(tmp_path_factory.mktemp("uncompiled"), compiled=False)
 
 
 def test_every_typed_module_is_compiled_where_there_is_a_compiler():

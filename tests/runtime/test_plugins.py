@@ -1,16 +1,13 @@
 """One new module is all that a new format or method needs."""
 
 import json
-import os
-import shutil
-import subprocess
-import sys
 from collections.abc import Sized
 from functools import partial
 
 import pytest
 
 from classificoogle.runtime.plugins import discover
+from tests.support.builds import package_copy
 from tests.support.corpora import ROOT, STARTER
 
 MODEL = ROOT / "tests/released/1.0.0/linear.model"
@@ -67,24 +64,13 @@ class Overlap(Method):
 
 
 @pytest.fixture
-def run_with_module(tmp_path):
-    """Runs the command from a copy of the package, in the wheel's layout, with one more module."""
-    package = tmp_path / "site/classificoogle"
-    ignore = shutil.ignore_patterns("__pycache__")
-    shutil.copytree(ROOT / "classificoogle", package, ignore=ignore)
-    for folder in ("indexer", "mappings", "service"):
-        shutil.copytree(ROOT / folder, package / folder, ignore=ignore)
+def run_with_module(cli, tmp_path):
+    """Runs the command from a copy of the package with one more module."""
+    env = package_copy(tmp_path / "site", compiled=True)
 
     def run(path, source, *arguments):
-        (package / path).write_text(source)
-        done = subprocess.run(
-            [sys.executable, "-P", "-m", "classificoogle", *map(str, arguments)],
-            env={**os.environ, "PYTHONPATH": str(package.parent)},
-            capture_output=True,
-            text=True,
-        )
-        assert done.returncode == 0, done.stderr
-        return done.stdout
+        (tmp_path / "site/classificoogle" / path).write_text(source)
+        return cli(*arguments, env=env).stdout
 
     return run
 

@@ -154,16 +154,16 @@ def test_the_manual_lists_every_route(schema):
     } - {"GET /openapi.json"}
 
 
-@pytest.mark.parametrize("examples", [5, pytest.param(50, marks=pytest.mark.slow)])
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", list(GenerationMode))
-def test_no_request_makes_it_fail_or_hang(service, schema, mode, examples):
+def test_no_request_makes_it_fail_or_hang(service, schema, mode):
     jobs = service.get("/jobs?kind=all").json()
     for found in schema.get_all_operations():
         operation = found.ok()
         if operation.body or operation.query:
-            fuzz(operation, mode, examples)
+            fuzz(operation, mode, examples=50)
         elif operation.path_parameters:
-            fuzz(operation, mode, min(examples, 10))
+            fuzz(operation, mode, examples=10)
     assert service.get("/jobs?kind=all").json() == jobs
     assert (
         service.get(f"/corpora/{NAME}").json()["model"] == service.get("/models").json()["default"]

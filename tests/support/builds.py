@@ -25,10 +25,13 @@ def need_compiler():
         pytest.skip("needs a C compiler and Python's headers")
 
 
-def uncompiled_copy(folder):
-    """Copy the source in the wheel's layout. Gives the variables with which Python imports it."""
-    package = folder / "classificoogle"
-    shutil.copytree(ROOT / "classificoogle", package, ignore=BUILT)
+def package_copy(folder, compiled):
+    """Copy the package in the wheel's layout. Gives the variables with which Python imports it."""
+    package, ignore = (
+        folder / "classificoogle",
+        None if compiled else shutil.ignore_patterns("*.so"),
+    )
+    shutil.copytree(ROOT / "classificoogle", package, ignore=ignore)
     for outer in FOLDERS[1:]:
-        shutil.copytree(ROOT / outer, package / outer, ignore=BUILT)
+        shutil.copytree(ROOT / outer, package / outer, ignore=ignore)
     return {"PYTHONPATH": str(folder), "PYTHONSAFEPATH": "1"}

@@ -5,9 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page, as_html
-from classificoogle.engine.corpus.store import Corpus
-from classificoogle.indexer.load import load_pages
-from tests.support.pages import trained
+from tests.support.pages import loaded, trained
 
 WORDS = {
     "Cooking": "soup onion garlic simmer pepper oven butter flour recipe saucepan",
@@ -34,8 +32,7 @@ def stock(engine, name, pages, *methods):
     """Load a corpus, and train its model with each of `methods` in turn."""
 
     def work():
-        corpus = Corpus.create(engine, name)
-        load_pages(corpus, pages)
+        corpus = loaded(engine, pages, name=name)
         for method in methods:
             trained(corpus, method, name)
 
