@@ -40,10 +40,14 @@ class Recipe:
 
 
 class Guess(NamedTuple):
+    """Cross-validation's answer for a training page."""
+
     category: str
     confidence: float
     # Further categories that apply.
     others: tuple[str, ...] = ()
+    # As in `Folds`.
+    within_site: bool = False
 
 
 class Fit(NamedTuple):

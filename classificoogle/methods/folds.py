@@ -2,40 +2,43 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from classificoogle.domain.labels import some_of
 from classificoogle.domain.page import Page
-from classificoogle.methods.categories import category_sizes, strata
+from classificoogle.methods.categories import strata
 
 FOLDS = 5
 _MOST_IN_ONE_FOLD = 0.9
 
 
-def make_folds(pages: Sequence[Page]) -> tuple[NDArray[np.intp], list[str]]:
-    """The fold of each page. Its near copies have the same one, even on another site."""
+class Folds(NamedTuple):
+    # The fold of each page, shape (n_pages,).
+    numbers: NDArray[np.intp]
+    # True for a page whose category has too few sites, and so is tested within its own.
+    within_site: NDArray[np.bool_]
+    notes: list[str]
+
+
+def make_folds(pages: Sequence[Page]) -> Folds:
+    """The near copies of a page share its fold, even if they are on another site."""
     labels = strata(pages)
     originals = np.array([page.original for page in pages], dtype=object)
     _, firsts, text_of = np.unique(originals, return_index=True, return_inverse=True)
-    folds, notes = _spread([labels[at] for at in firsts], [pages[at].site for at in firsts])
-    return folds[text_of], notes
+    folds = _spread([labels[at] for at in firsts], [pages[at].site for at in firsts])
+    return Folds(folds.numbers[text_of], folds.within_site[text_of], folds.notes)
 
 
-def categories_of_one_site(pages: Sequence[Page]) -> set[str]:
-    """Those whose pages are spread over all folds, and so are tested within their own site."""
-    sizes = category_sizes(pages)
-    counts = Counter((name, page.site) for page in pages for name in page.categories)
-    return {name for (name, _), count in counts.items() if count > _MOST_IN_ONE_FOLD * sizes[name]}
-
-
-def _spread(labels: Sequence[str], sites: Sequence[str]) -> tuple[NDArray[np.intp], list[str]]:
+def _spread(labels: Sequence[str], sites: Sequence[str]) -> Folds:
     """As `assign_folds`, but a category that lies almost wholly in one fold is spread over all.
 
-    Holding out its one site would leave nothing to learn it from. The notes say so.
+    Holding out its one site would leave nothing to learn it from.
     """
     folds, confined = assign_folds(labels, sites), []
+    within_site = np.full(len(labels), len(set(sites)) == 1)
     names, label_of = np.unique(np.asarray(labels, dtype=object), return_inverse=True)
     count = folds.max() + 1
     for label, name in enumerate(names):
@@ -43,13 +46,14 @@ def _spread(labels: Sequence[str], sites: Sequence[str]) -> tuple[NDArray[np.int
         most = np.bincount(folds[members]).max()
         if len(members) > 1 and most > _MOST_IN_ONE_FOLD * len(members):
             folds[members] = (np.arange(len(members)) + label) % count
+            within_site[members] = True
             confined.append(name)
     note = (
         f"Too few sites have pages of {some_of(confined, 5)} to test on a site of their own, so "
         "accuracy and confidence may be too high for other sites. Add pages from other sites."
     )
     # A fold may have lost all its pages.
-    return np.unique(folds, return_inverse=True)[1], [note] if confined else []
+    return Folds(np.unique(folds, return_inverse=True)[1], within_site, [note] if confined else [])
 
 
 def assign_folds(labels: Sequence[str], sites: Sequence[str], seed: int = 0) -> NDArray[np.intp]:

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from classificoogle.domain.page import Page
 from classificoogle.methods.contract import Guess
-from classificoogle.methods.folds import categories_of_one_site
 from classificoogle.methods.model import Model
 from classificoogle.reading.document import Document
 from classificoogle.reading.duplicates.fingerprint import comparable_text, fingerprint, text_hash
@@ -47,7 +46,6 @@ class TrainingPages(NamedTuple):
         labels = [[numbers.get(name, NO_GUESS) for name in page.categories] for page in kept]
         others = [guesses[p.key].others if p.key in guesses else () for p in kept]
         answers = [[at, *(numbers[name] for name in others[row])] for row, at in enumerate(guessed)]
-        of_one_site = categories_of_one_site([page for page in kept if page.key in guesses])
         return cls(
             np.array(sorted(by_text), np.uint64),
             _padded(labels),
@@ -55,7 +53,7 @@ class TrainingPages(NamedTuple):
             np.array([bool(page.labels.correction) for page in kept], bool),
             _padded(answers),
             signatures_of(kept),
-            np.array([not of_one_site.isdisjoint(page.categories) for page in kept], bool),
+            np.array([p.key in guesses and guesses[p.key].within_site for p in kept], bool),
         )
 
     @classmethod

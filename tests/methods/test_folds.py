@@ -1,4 +1,5 @@
 from collections import Counter
+from itertools import count
 
 import pytest
 from hypothesis import given
@@ -6,6 +7,7 @@ from hypothesis import strategies as st
 
 from classificoogle import fit
 from classificoogle.methods.folds import assign_folds
+from classificoogle.methods.training_pages import TrainingPages
 from tests.support.pages import topic_pages
 
 
@@ -39,6 +41,16 @@ def test_categories_that_each_have_one_site_are_measured_with_a_caveat(method):
     model = fitted_on(lambda page: page.label.lower(), method)
     assert model.info.evaluation["accuracy"] > 0.8
     assert sum("accuracy and confidence may be too high" in note for note in model.notes) == 1
+
+
+@pytest.mark.parametrize("method", ["linear", "centroid"])
+def test_a_model_records_which_pages_were_tested_within_their_site(method):
+    sites = count()
+    model = fitted_on(lambda page: "one" if page.label == "Baking" else next(sites), method)
+    record = TrainingPages.in_model(model)
+    is_baking = [names == ("Baking",) for names in record.names(model.categories)]
+    assert any(is_baking)
+    assert record.within_site.tolist() == is_baking
 
 
 def test_accuracy_within_one_site_is_said_to_be_that():

@@ -45,7 +45,7 @@ def fit_centroids(
     """A model that is not `to_keep` may lack held-out guesses, and is slower on its first pages."""
     find = cluster_centroids if by_clustering else category_centroids
     matrix = term_matrix(dataset, recipe.index, progress)
-    folds, notes = make_folds(dataset.pages)
+    folds, within_site, notes = make_folds(dataset.pages)
     # Means are quick to find, and tell as well as clusters what is on topic.
     held_out = _cross_validate(matrix, folds, recipe.similarity, category_centroids)
     likenesses, sizes = [p.likeness for p in held_out.values()], [p.size for p in held_out.values()]
@@ -60,7 +60,9 @@ def fit_centroids(
     centroids = find(matrix.vectors, matrix.labels, matrix.categories)
     model = _model(matrix, centroids, typicality, recipe, dataset.weights, texts)
     model.info.notes.extend(notes)
-    return Fit(model, {key: page.guess for key, page in held_out.items()})
+    is_within = dict(zip(matrix.keys, within_site.tolist(), strict=True))
+    guesses = {key: p.guess._replace(within_site=is_within[key]) for key, p in held_out.items()}
+    return Fit(model, guesses)
 
 
 def _model(

@@ -136,7 +136,8 @@ def _guesses(pages: TrainingSet, held: HeldOut, views: list[View]) -> Iterator[t
         chances, best, _ = calibration.chances(held.scores[view, row].tolist())
         chosen = calibration.chosen(chances, best) if isinstance(calibration, Sigmoids) else [best]
         category, *others = distinct_branches(pages.categories[place] for place in chosen)
-        yield page.key, Guess(category, chances[best], tuple(others))
+        within_site = bool(pages.within_site[index])
+        yield page.key, Guess(category, chances[best], tuple(others), within_site)
 
 
 def _settings(choice: Hyperparameters, blocks: NDArray[np.intp]) -> dict[str, Any]:

@@ -87,7 +87,8 @@ class TrainingSet:
         self.targets = Targets.of([page.categories for page in labelled], self.categories)
         self.folds = np.full(len(self.entries), ALWAYS, dtype=np.intp)
         if self.pages:
-            self.folds[: self.pages] = self._make_folds()
+            self.folds[: self.pages], self.within_site, notes = make_folds(labelled[: self.pages])
+            self.notes += notes
         self._templates = self._find_templates()
         self._embeddings: list[tuple[Embedding, Embedding]] = []
         self.landmarks: Landmarks | None = None
@@ -177,11 +178,6 @@ class TrainingSet:
                 structure = structure_of(read_page(page.html, page.text, page.url))
                 outline = replace(page, html=None, text=None)
                 yield _Entry(outline, view_of(structure), templates.packed(structure))
-
-    def _make_folds(self) -> NDArray[np.intp]:
-        folds, notes = make_folds([entry.page for entry in self.entries[: self.pages]])
-        self.notes += notes
-        return folds
 
     def _find_templates(self) -> dict[str, frozenset[str]]:
         by_site = defaultdict(list)
