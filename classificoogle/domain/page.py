@@ -48,6 +48,8 @@ class Page:
     # training pages that are near copies of each other.
     signature: bytes = b""
     copy_of: str = ""
+    # Its packed `Structure`, which spares `linear` and `semantic` parsing it again.
+    structure: bytes = b""
 
     @property
     def label(self) -> Label:

@@ -11,7 +11,7 @@ from classificoogle.evaluation.leakage import with_copies_and_sites
 from classificoogle.evaluation.split import choose_split
 from classificoogle.methods.categories import learnable
 from classificoogle.methods.contract import Recipe
-from classificoogle.methods.model import DEFAULT_STRICTNESS, Model, Options
+from classificoogle.methods.model import DEFAULT_STRICTNESS, Model, Options, read_or_error
 from classificoogle.methods.registry import methods
 from classificoogle.runtime.parallel import batched
 
@@ -30,7 +30,10 @@ def run_experiment(
     A recipe that cannot be trained is noted and left out, unless that leaves none.
     """
     options = Options(top=1, strictness=strictness)
-    dataset = with_copies_and_sites(dataset, progress)
+    keep_structure = any(methods()[recipe.method].uses_structure for recipe in recipes)
+    dataset = with_copies_and_sites(
+        dataset, progress, keep_structure=keep_structure, sketch_test_pages=True
+    )
     others, notes = learnable(dataset.pages, recipes[0])
     marked = [page for page in dataset.pages if page.is_test]
     split = choose_split(others + marked, seed, by_site=not paper)
@@ -68,7 +71,8 @@ def _answers(
     """For each test page, an answer of each model."""
     waiting = {page.key: page for page in test.pages}
     for batch in batched(counting(test.read(), progress, "Testing", len(waiting)), 64):
-        results = [model.classify_pages(batch, options) for model in models]
+        documents = list(map(read_or_error, batch))
+        results = [model.classify_documents(documents, options) for model in models]
         for page, *its_results in zip(batch, *results, strict=True):
             del waiting[page.key]
             yield [graded(page, result) for result in its_results]

@@ -15,6 +15,8 @@ from classificoogle.domain.labels import Label
 from classificoogle.domain.page import Page
 from classificoogle.domain.progress import Progress, counting
 from classificoogle.domain.urls import has_scheme, site_of
+from classificoogle.features.blocks.structure import structure_of
+from classificoogle.features.blocks.templates import packed
 from classificoogle.reading import zones as zone
 from classificoogle.reading.document import Document, lines_of
 from classificoogle.reading.duplicates.minhash import (
@@ -33,28 +35,41 @@ _FEWEST_PARTS = 10
 _LEAST_SIMILARITY = 0.3
 
 
-def with_copies_and_sites(dataset: Dataset, progress: Progress) -> Dataset:
-    """Its pages get their `signature`, their `copy_of`, and any site that they tell of."""
+def with_copies_and_sites(
+    dataset: Dataset,
+    progress: Progress,
+    keep_structure: bool = True,
+    sketch_test_pages: bool = True,
+) -> Dataset:
+    """Read the pages, and give each its `signature`, its `copy_of`, and any site that it names."""
     sites = {page.key: page.labels.site for page in dataset.pages}
     lack_sites = not all(sites.values())
+    # A test page's template may show the site of a training page.
+    needed = dataset.only(
+        page for page in dataset.pages if sketch_test_pages or lack_sites or not page.is_test
+    )
     texts: dict[str, Sketch] = {}
     templates: dict[str, Sketch] = {}
-    for page in counting(dataset.read(), progress, "Looking for copies", len(dataset.pages)):
+    structures: dict[str, bytes] = {}
+    for page in counting(needed.read(), progress, "Reading pages", len(needed.pages)):
         with suppress(ClassificoogleError):
-            document = read_page(page.html, page.text)
-            texts[page.key] = text_sketch(document)
-            sites[page.key] = sites[page.key] or declared_site(document)
-            if lack_sites and (template := template_sketch(document)):
+            document = read_page(page.html, page.text, page.url)
+            sites[page.key] = sites[page.key] or _declared_site(document)
+            if lack_sites and (template := _template_sketch(document)):
                 templates[page.key] = template
-    pages = [page for page in dataset.pages if page.key in texts]
-    sites.update(list(_sites_by_template(pages, templates, sites)))
-    originals = dict(_originals([page for page in pages if page.trains], texts))
+            if sketch_test_pages or not page.is_test:
+                texts[page.key] = text_sketch(document)
+            if keep_structure and not page.is_test:
+                structures[page.key] = packed(structure_of(document))
+    sites.update(list(_sites_by_template(dataset.pages, templates, sites)))
+    originals = dict(_originals([p for p in dataset.pages if p.trains and p.key in texts], texts))
     return dataset.only(
         replace(
             page,
             labels=page.labels._replace(site=sites[page.key]),
             signature=texts[page.key].signature.tobytes() if page.key in texts else b"",
             copy_of=originals.get(page.key, ""),
+            structure=structures.get(page.key, b""),
         )
         for page in dataset.pages
     )
@@ -65,7 +80,7 @@ def _sites_by_template(
 ) -> Iterator[tuple[str, str]]:
     """A page of no known site has that of the pages with its template."""
     pages = sorted((p for p in pages if p.key in templates), key=lambda page: not known[page.key])
-    firsts = clusters([templates[page.key] for page in pages], share_a_template)
+    firsts = clusters([templates[page.key] for page in pages], _share_a_template)
     shared = {first for at, first in enumerate(firsts) if first != at}
     for page, at in zip(pages, firsts, strict=True):
         if at in shared and not known[page.key]:
@@ -83,14 +98,14 @@ def _originals(pages: list[Page], texts: Mapping[str, Sketch]) -> Iterator[tuple
         yield from ((key, keys[first]) for key, first in zip(keys, firsts, strict=True))
 
 
-def declared_site(page: Document) -> str | None:
-    """By its canonical URL, or else the base of its links."""
+def _declared_site(page: Document) -> str | None:
+    """The site of a page's canonical URL, or else of the base of its links."""
     urls = (url for url in (page.canonical, page.base) if url and has_scheme(url))
     return next(filter(None, map(site_of, urls)), None)
 
 
-def template_sketch(page: Document) -> Sketch | None:
-    """Of its class names, link targets and short lines, if it has enough to be known by."""
+def _template_sketch(page: Document) -> Sketch | None:
+    """A sketch of a page's class names, link targets and short lines, if it has enough."""
     lines = (line[1:] for line in lines_of(page.text))
     parts = {line for line in lines if _SHORTEST_LINE <= len(line) <= _LONGEST_LINE}
     for line, where in zip(page.markup, page.markup_zones, strict=True):
@@ -101,5 +116,5 @@ def template_sketch(page: Document) -> Sketch | None:
     return sketch_of(np.array([zlib.crc32(part.encode()) for part in parts], np.uint32))
 
 
-def share_a_template(first: Signatures, second: Signatures) -> NDArray[np.bool_]:
+def _share_a_template(first: Signatures, second: Signatures) -> NDArray[np.bool_]:
     return jaccard(first, second) >= _LEAST_SIMILARITY

@@ -70,6 +70,8 @@ class Method(ABC):
     gives_probabilities: ClassVar[bool] = True
     # Whether it can give a page several categories.
     multi_label: ClassVar[bool] = False
+    # Whether it learns from each page's `structure`, which is then kept when the page is read.
+    uses_structure: ClassVar[bool] = False
     # What it needs beyond the default installation.
     packages: ClassVar[tuple[str, ...]] = ()
 

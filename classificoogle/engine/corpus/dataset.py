@@ -40,8 +40,7 @@ class CorpusDataset(Dataset):
     def read(self) -> Iterator[Page]:
         outlines = {page.key: page for page in self.pages}
         for page in self._corpus.pages(outlines):
-            outline = outlines[page.key]
-            yield replace(page, labels=outline.labels, copy_of=outline.copy_of)
+            yield replace(page, labels=outlines[page.key].labels)
 
     def texts(self) -> Iterator[str]:
         engine, index = self._corpus.engine, self._corpus.index

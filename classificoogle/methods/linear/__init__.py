@@ -12,6 +12,7 @@ class Linear(Method):
     name = "linear"
     summary = "Learns from the whole structure of a page, and gives probabilities."
     multi_label = True
+    uses_structure = True
 
     def fit(self, dataset: Dataset, recipe: Recipe, progress: Progress) -> Fit:
         from classificoogle.methods.linear.fitting import fit_weights

@@ -131,13 +131,13 @@ def _fit_views(held: HeldOut, learned: Targets, typicality: Typicality) -> list[
 
 def _guesses(pages: TrainingSet, held: HeldOut, views: list[View]) -> Iterator[tuple[str, Guess]]:
     for row, index in enumerate(held.pages.tolist()):
-        page, view, _ = pages.entries[index]
+        view = held.views[row]
         calibration = views[view].calibration
         chances, best, _ = calibration.chances(held.scores[view, row].tolist())
         chosen = calibration.chosen(chances, best) if isinstance(calibration, Sigmoids) else [best]
         category, *others = distinct_branches(pages.categories[place] for place in chosen)
         within_site = bool(pages.within_site[index])
-        yield page.key, Guess(category, chances[best], tuple(others), within_site)
+        yield pages.entries[index].key, Guess(category, chances[best], tuple(others), within_site)
 
 
 def _settings(choice: Hyperparameters, blocks: NDArray[np.intp]) -> dict[str, Any]:
@@ -154,7 +154,7 @@ def _top_terms(
     pages: TrainingSet, vocabulary: Vocabulary, weights: NDArray[np.float32], stripped: bool
 ) -> dict[str, list[str]]:
     most = max(_PAGES_IN_ALL // len(pages.categories), _FEWEST_PAGES)
-    top_terms, members = {}, pages.targets.members[: pages.pages].T.tocsr()
+    top_terms, members = {}, pages.targets.members[: pages.labelled].T.tocsr()
     for label, category in enumerate(pages.categories):
         totals: Counter[str] = Counter()
         for index in members[[label]].indices[:most]:

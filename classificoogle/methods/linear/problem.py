@@ -146,15 +146,15 @@ class RidgeProblem:
 
     def cross_validate(self, progress: Progress) -> HeldOut:
         pages = self.pages
-        folds = np.unique(pages.folds[: pages.pages]).tolist()
-        if pages.pages * len(pages.categories) > _WORTH_ALL_FOLDS:
+        folds = np.unique(pages.folds[: pages.labelled]).tolist()
+        if pages.labelled * len(pages.categories) > _WORTH_ALL_FOLDS:
             folds = folds[:1]
             pages.notes.append("The corpus is large, so only one fold of it was held out.")
         tested = np.flatnonzero(np.isin(pages.folds, folds))
         views = np.array([*VIEWS, EMBEDDING_ONLY] if pages.landmarks else VIEWS, dtype=np.float32)
         held = HeldOut(
             tested,
-            np.array([pages.entries[index].view for index in tested], np.intp),
+            np.array([pages.view(index) for index in tested.tolist()], np.intp),
             np.zeros((len(views), len(tested), len(pages.categories)), dtype=np.float32),
             np.zeros(len(tested)),
             np.zeros((len(tested), 2)),

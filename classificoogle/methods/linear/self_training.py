@@ -78,7 +78,7 @@ def try_self_training(
     """The problem with the dataset's unlabelled pages, if held-out pages do better with them."""
     pages, rows = first.pages, np.flatnonzero(held.answerable)
     most = min(_MOST_PAGES, _MOST_GUESSES // len(pages.categories))
-    fewest = max(FEWEST_PAGES, _LEAST_PART * pages.pages)
+    fewest = max(FEWEST_PAGES, _LEAST_PART * pages.labelled)
     if (
         len(rows) < FEWEST_PAGES
         or most < fewest
@@ -95,7 +95,7 @@ def try_self_training(
     before, after = (
         calibrated_loss(each.as_given(rows), tested, pages.targets)[0] for each in (held, again)
     )
-    page_weight = effective_share([pages.entries[index].page.site for index in held.pages[rows]])
+    page_weight = effective_share([pages.entries[index].site for index in held.pages[rows]])
     if page_weight * (before - after) < WORTH_CHANGING:
         pages.notes.append("Unlabelled pages were tried, and did not help on held-out pages.")
         return None

@@ -1,10 +1,11 @@
-"""The training pages of `linear` and `semantic`: read once, kept small, and dealt into folds."""
+"""The training pages of `linear` and `semantic`: read once, kept small, and split into folds."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -32,8 +33,9 @@ from classificoogle.runtime.parallel import batched
 Embedding = NDArray[np.float32]
 Encode = Callable[[list[str]], list[Embedding]]
 
-# The fold of what stands for a category without being one of its pages. It is never held out.
-ALWAYS = -1
+# The folds of the texts that are made from a category's name, and of unlabelled pages. Neither is
+# ever held out.
+SYNTHETIC = -1
 UNLABELLED = -2
 _EMBEDDED_AT_ONCE = 64
 
@@ -43,14 +45,11 @@ class PageFeatures(NamedTuple):
     embedded: Vector | None
 
 
-class _Entry(NamedTuple):
-    page: Page  # Its content is in `packed`.
-    view: int
-    packed: bytes
-
-
 class TrainingSet:
-    """Labelled pages by key, the texts that stand in for categories, and any unlabelled pages."""
+    """Its `entries` are the labelled pages, then synthetic ones, then any unlabelled pages.
+
+    `labelled` and `unlabelled` count those. Each entry has its `structure` and no content.
+    """
 
     def __init__(
         self,
@@ -63,33 +62,34 @@ class TrainingSet:
         self.notes: list[str] = []
         self.feature_version = max(BLOCK_RULES)
         self._extract = BLOCK_RULES[self.feature_version]
-        pages = counting(dataset.read(), progress, "Reading pages", len(dataset.pages))
-        self.entries = list(self._read(pages))
-        self.pages, self.unlabelled = len(self.entries), 0
-        if unread := len(dataset.pages) - self.pages:
+        self.entries = _with_structures(dataset, progress, "Reading pages")
+        self.labelled, self.unlabelled = len(self.entries), 0
+        if unread := len(dataset.pages) - self.labelled:
             self.notes.append(f"Pages left out because no text could be read in them: {unread}.")
-        described = {name: "" for entry in self.entries for name in entry.page.categories}
+        described = {name: "" for page in self.entries for name in page.categories}
         described |= descriptions or {}
         self.categories = sorted(described)
-        for category in self.categories:
-            for text in synthetic_texts(category, described[category]):
-                page, structure = Page(labels=Labels(category)), structure_of(read_page(None, text))
-                self.entries.append(_Entry(page, view_of(structure), templates.packed(structure)))
         if len(self.categories) < 2:
             raise ClassificoogleError(
                 "too_few_categories",
                 "Training needs readable pages of at least two categories. Add another category.",
             )
+        self.entries += (
+            Page(labels=Labels(category), structure=_structure_of(Page(text=text)))
+            for category in self.categories
+            for text in synthetic_texts(category, described[category])
+        )
         numbers = {category: number for number, category in enumerate(self.categories)}
-        labelled = [entry.page for entry in self.entries]
-        # These two have nothing for unlabelled pages. Of several labels, the first has the rarest.
-        self.labels = np.array([numbers[name] for name in strata(labelled)], dtype=np.intp)
-        self.targets = Targets.of([page.categories for page in labelled], self.categories)
-        self.folds = np.full(len(self.entries), ALWAYS, dtype=np.intp)
-        if self.pages:
-            self.folds[: self.pages], self.within_site, notes = make_folds(labelled[: self.pages])
+        # These two have no rows for unlabelled pages. Of several labels, `labels` has the rarest.
+        self.labels = np.array([numbers[name] for name in strata(self.entries)], dtype=np.intp)
+        self.targets = Targets.of([page.categories for page in self.entries], self.categories)
+        self.folds = np.full(len(self.entries), SYNTHETIC, dtype=np.intp)
+        if self.labelled:
+            folds, self.within_site, notes = make_folds(self.entries[: self.labelled])
+            self.folds[: self.labelled] = folds
             self.notes += notes
         self._templates = self._find_templates()
+        # For each entry: with its site's template, and without.
         self._embeddings: list[tuple[Embedding, Embedding]] = []
         self.landmarks: Landmarks | None = None
         self._encode: Encode | None = None
@@ -98,16 +98,13 @@ class TrainingSet:
         self, pages: list[Page], is_wanted: Callable[[Features], bool], progress: Progress
     ) -> Self:
         """A copy with those of the dataset's unlabelled pages that are wanted."""
-        read = self.dataset.only(pages).read()
-        entries = self._read(counting(read, progress, "Reading unlabelled pages", len(pages)))
-        added = [
-            e for e in entries if is_wanted(self._extract(templates.unpacked(e.packed)).features())
-        ]
+        read = _with_structures(self.dataset.only(pages), progress, "Reading unlabelled pages")
+        added = [page for page in read if is_wanted(self._extract(_unpacked(page)).features())]
         wider = copy(self)
         wider._add(added, progress)  # noqa: SLF001
         return wider
 
-    def _add(self, unlabelled: list[_Entry], progress: Progress) -> None:
+    def _add(self, unlabelled: list[Page], progress: Progress) -> None:
         self.entries, self.notes = self.entries + unlabelled, list(self.notes)
         self.unlabelled = len(unlabelled)
         self.folds = np.append(self.folds, np.full(len(unlabelled), UNLABELLED))
@@ -127,16 +124,13 @@ class TrainingSet:
         return self.landmarks.blocks if self.landmarks else np.zeros(0, np.intp)
 
     def embed(self, encode: Encode, progress: Progress) -> None:
-        """From now on, readings have a meaning. `encode` is given the texts in batches."""
+        """Add an embedding to each page's features. `encode` is given the texts in batches."""
 
         def both(index: int) -> tuple[str, str]:
-            text = excerpt_text(self.tokens(index))
-            stripped = (
-                excerpt_text(self.tokens(index, stripped=True))
-                if self.has_template(index)
-                else text
-            )
-            return text, stripped
+            whole = excerpt_text(self.tokens(index))
+            if not self.has_template(index):
+                return whole, whole
+            return whole, excerpt_text(self.tokens(index, stripped=True))
 
         total, self._encode, self._embeddings = len(self.entries), encode, []
         for indices in batched(range(total), _EMBEDDED_AT_ONCE):
@@ -146,8 +140,11 @@ class TrainingSet:
         self.landmarks = Landmarks.of([stripped for _, stripped in self._embeddings])
 
     def embeddings(self, indices: Iterable[int]) -> NDArray[np.float32]:
-        """Of pages as they would be classified."""
+        """The embeddings of whole pages, as they would be classified."""
         return np.array([self._embeddings[index][0] for index in indices], np.float32)
+
+    def view(self, index: int) -> int:
+        return view_of(_unpacked(self.entries[index]))
 
     def tokens(self, index: int, stripped: bool = False) -> Tokens:
         """A page as it would be classified or, if `stripped`, without its site's template."""
@@ -157,31 +154,40 @@ class TrainingSet:
         return self._extract(self._structure(index, stripped)).features()
 
     def all_features(self, index: int, stripped: bool = False) -> PageFeatures:
-        embedded = (
-            self.landmarks.vector(self._embeddings[index][stripped]) if self.landmarks else None
-        )
+        landmarks = self.landmarks
+        embedded = landmarks.vector(self._embeddings[index][stripped]) if landmarks else None
         return PageFeatures(self.features(index, stripped), embedded)
 
-    def _structure(self, index: int, stripped: bool) -> Structure:
-        entry = self.entries[index]
-        page = templates.unpacked(entry.packed)
-        if stripped and entry.page.site in self._templates:
-            return templates.without_template(page, self._templates[entry.page.site])
-        return page
-
     def has_template(self, index: int) -> bool:
-        return self.entries[index].page.site in self._templates
+        return self.entries[index].site in self._templates
 
-    def _read(self, pages: Iterable[Page]) -> Iterable[_Entry]:
-        for page in pages:
-            with suppress(ClassificoogleError):
-                structure = structure_of(read_page(page.html, page.text, page.url))
-                outline = replace(page, html=None, text=None)
-                yield _Entry(outline, view_of(structure), templates.packed(structure))
+    def _structure(self, index: int, stripped: bool) -> Structure:
+        page = self.entries[index]
+        if stripped and self.has_template(index):
+            return templates.without_template(_unpacked(page), self._templates[page.site])
+        return _unpacked(page)
 
     def _find_templates(self) -> dict[str, frozenset[str]]:
         by_site = defaultdict(list)
-        for index in np.flatnonzero(self.folds != ALWAYS).tolist():
-            by_site[self.entries[index].page.site].append(self.entries[index].packed)
+        for page in compress(self.entries, self.folds != SYNTHETIC):
+            by_site[page.site].append(page.structure)
         found = {site: templates.template_of_site(pages) for site, pages in by_site.items()}
         return {site: lines for site, lines in found.items() if lines}
+
+
+def _with_structures(dataset: Dataset, progress: Progress, stage: str) -> list[Page]:
+    """The pages that have text. Only those that have not been read before are read."""
+    structures = {page.key: page.structure for page in dataset.pages if page.structure}
+    unread = dataset.only(page for page in dataset.pages if not page.structure)
+    for page in counting(unread.read(), progress, stage, len(unread.pages)):
+        with suppress(ClassificoogleError):
+            structures[page.key] = _structure_of(page)
+    return [replace(p, structure=structures[p.key]) for p in dataset.pages if p.key in structures]
+
+
+def _structure_of(page: Page) -> bytes:
+    return templates.packed(structure_of(read_page(page.html, page.text, page.url)))
+
+
+def _unpacked(page: Page) -> Structure:
+    return templates.unpacked(page.structure)

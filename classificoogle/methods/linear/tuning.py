@@ -20,7 +20,7 @@ from classificoogle.methods.linear import ridge
 from classificoogle.methods.linear.calibration import Array, fit_sigmoids, fit_softmax
 from classificoogle.methods.linear.ridge import map_in_threads
 from classificoogle.methods.linear.targets import Targets
-from classificoogle.methods.linear.training_set import ALWAYS, PageFeatures, TrainingSet
+from classificoogle.methods.linear.training_set import SYNTHETIC, PageFeatures, TrainingSet
 
 Scales = NDArray[np.float64]
 
@@ -95,7 +95,7 @@ class CrossValidation:
         self._rows = ridge.stack((vocabulary.vector(*page) for page in pages), len(self._blocks))
         self._pages, self._targets = len(learned), targets.narrowed()
         self._folds = []
-        for fold in np.unique(folds[folds != ALWAYS]):
+        for fold in np.unique(folds[folds != SYNTHETIC]):
             inside = np.flatnonzero(folds != fold)
             # A page whose category the other folds lack says nothing about the scales.
             outside = np.flatnonzero((folds == fold) & targets.known_to(targets[inside]))
@@ -204,9 +204,9 @@ def calibrated_loss(scores: Array, tested: Targets, learned: Targets) -> tuple[f
 def tune(pages: TrainingSet, progress: Progress) -> Hyperparameters:
     sample = _draw_sample(pages)
     topics, kinds = (
-        _scaled_for_synthetic(profile, pages.pages / len(pages.labels)) for profile in PROFILES
+        _scaled_for_synthetic(profile, pages.labelled / len(pages.labels)) for profile in PROFILES
     )
-    if len(np.unique(pages.folds[sample][pages.folds[sample] != ALWAYS])) < 2:
+    if len(np.unique(pages.folds[sample][pages.folds[sample] != SYNTHETIC])) < 2:
         return topics
     progress(STAGE)
     whole = [pages.all_features(index) for index in sample]
@@ -216,7 +216,7 @@ def tune(pages: TrainingSet, progress: Progress) -> Hyperparameters:
     ]
 
     page_weight = effective_share(
-        [pages.entries[index].page.site for index in sample if index < pages.pages]
+        [pages.entries[index].site for index in sample if index < pages.labelled]
     )
 
     def validate(choice: Hyperparameters) -> CrossValidation:

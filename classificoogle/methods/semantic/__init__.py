@@ -13,6 +13,7 @@ class Semantic(Method):
     summary = "Linear plus a sentence encoder, which is downloaded at first use. Slower."
     options = ("encoder", "descriptions")
     multi_label = True
+    uses_structure = True
     packages = ("onnxruntime", "tokenizers")
 
     def fit(self, dataset: Dataset, recipe: Recipe, progress: Progress) -> Fit:

@@ -55,7 +55,7 @@ def fit_semantic(dataset: Dataset, recipe: Recipe, progress: Progress) -> Fit:
     if rate.is_multilingual:
         state["meaning_alone"] = _fit_cross_lingual(pages, held).to_dict()
     state["encoder"] = {"name": files.name, "token_rate": list(rate), **files.conventions._asdict()}
-    state["mostly_names"] = 2 * pages.pages < len(pages.labels)
+    state["mostly_names"] = 2 * pages.labelled < len(pages.labels)
     arrays["network"] = np.frombuffer(files.network, np.uint8)
     arrays["tokenizer"] = np.frombuffer(files.tokenizer, np.uint8)
     settings = {"encoder": files.name, **info.settings}
@@ -88,7 +88,9 @@ def _fit_cross_lingual(pages: TrainingSet, held: HeldOut) -> CrossLingual:
 def _check_language(
     pages: TrainingSet, recipe: Recipe, encoder: Encoder, rate: TokenRate, name: str
 ) -> None:
-    texts = [excerpt_text(pages.tokens(i)) for i in range(0, pages.pages, 1 + pages.pages // 50)]
+    texts = [
+        excerpt_text(pages.tokens(i)) for i in range(0, pages.labelled, 1 + pages.labelled // 50)
+    ]
     if rate.is_foreign(" ".join(texts or map(" ".join, recipe.descriptions.items())), encoder):
         other = "one that does" if name == MULTILINGUAL else f"`{MULTILINGUAL}`"
         pages.notes.append(

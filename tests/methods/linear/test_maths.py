@@ -32,7 +32,7 @@ def test_the_gradient_by_the_scales_is_that_of_the_loss():
     pages = TrainingSet(
         Given(topic_examples(10, {name: f"{name} {COMMON}" for name in ("xa", "yo")})), silent
     )
-    tested = [pages.all_features(index) for index in range(pages.pages)]
+    tested = [pages.all_features(index) for index in range(pages.labelled)]
     # Some pages are learned otherwise than they are tested, as without their site's template.
     learned = [tested[index - 1] if index % 5 == 2 else each for index, each in enumerate(tested)]
 
