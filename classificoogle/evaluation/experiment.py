@@ -1,19 +1,67 @@
-"""Training throwaway models on one side of a split, and trying them on the other."""
+"""Comparing methods: models are trained on one side of a split and tested on the other."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from classificoogle.domain.dataset import Dataset
 from classificoogle.domain.errors import ClassificoogleError, StoreError
 from classificoogle.domain.progress import Progress, counting, silent
-from classificoogle.evaluation.findings import Experiment
 from classificoogle.evaluation.grading import Evaluation, GradedPage, graded, name_of
 from classificoogle.evaluation.leakage import with_copies_and_sites
-from classificoogle.evaluation.split import choose_split
+from classificoogle.evaluation.paper import PAPER_METHODS, paper_dict
+from classificoogle.evaluation.split import Split, choose_split
 from classificoogle.methods.categories import learnable
 from classificoogle.methods.contract import Recipe
 from classificoogle.methods.model import DEFAULT_STRICTNESS, Model, Options, read_or_error
 from classificoogle.methods.registry import methods
 from classificoogle.runtime.parallel import batched
+
+
+@dataclass(frozen=True, slots=True)
+class Experiment:
+    """What `evaluate` reports: an evaluation of each method, all on one split."""
+
+    corpus: str
+    split: Split
+    strictness: float
+    evaluations: list[Evaluation]
+    # Why a method could not be trained, by the name that its evaluation would have had.
+    skipped: dict[str, str]
+    paper: bool = False
+
+    @property
+    def headline(self) -> Evaluation:
+        """The default method's evaluation. The best on this split would flatter the figures."""
+        wanted = next(iter(PAPER_METHODS)) if self.paper else Recipe().method, Recipe().index
+        return max(self.evaluations, key=lambda t: (t.recipe.method, t.recipe.index) == wanted)
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader must know to judge the figures. Methods that share a note give it once."""
+        sources: dict[str, list[str]] = {}
+        for name, reason in self.skipped.items():
+            sources.setdefault(f"Not evaluated. {reason}", []).append(name)
+        for evaluation in self.evaluations:
+            for note in (*evaluation.info.notes, *_failure_notes(evaluation)):
+                sources.setdefault(note, []).append(evaluation.name)
+        everyone = len(self.evaluations) + len(self.skipped)
+        return self.split.notes + [
+            note if len(names) == everyone else f"{'; '.join(names)}: {note}"
+            for note, names in sources.items()
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The headline's figures stand at the top level, and every evaluation's under `results`."""
+        return {
+            "corpus": self.corpus,
+            **self.headline.to_dict(),
+            "strictness": self.strictness,
+            "split": self.split.to_dict(),
+            "notes": self.notes,
+            "results": [evaluation.to_dict() for evaluation in self.evaluations],
+            **({"paper": paper_dict(self.evaluations)} if self.paper else {}),
+        }
 
 
 def run_experiment(
@@ -25,7 +73,7 @@ def run_experiment(
     strictness: float = DEFAULT_STRICTNESS,
     progress: Progress = silent,
 ) -> Experiment:
-    """Try each recipe on the same split. With `paper`, a drawn split ignores sites.
+    """Evaluate each recipe on the same split. With `paper`, a drawn split ignores sites.
 
     A recipe that cannot be trained is noted and left out, unless that leaves none.
     """
@@ -79,3 +127,8 @@ def _answers(
     for page in waiting.values():
         deleted = GradedPage(page.id or "", None, None, page.label, error="page_not_found")
         yield [deleted] * len(models)
+
+
+def _failure_notes(evaluation: Evaluation) -> list[str]:
+    reasons = ", ".join(f"{count:,} {code}" for code, count in evaluation.failures.items())
+    return [f"Test pages without an answer, counted as wrong: {reasons}."] if reasons else []

@@ -7,8 +7,8 @@ from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import VARIANTS
 from classificoogle.engine.corpus.dataset import CorpusDataset
-from classificoogle.evaluation.experiment import run_experiment
-from classificoogle.evaluation.findings import PAPER_METHODS, Experiment
+from classificoogle.evaluation.experiment import Experiment, run_experiment
+from classificoogle.evaluation.paper import PAPER_METHODS
 from classificoogle.evaluation.report.html import render_report
 from classificoogle.methods.contract import Recipe
 from classificoogle.methods.model import DEFAULT_STRICTNESS

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from classificoogle.domain.names import VARIANTS
-from classificoogle.evaluation.findings import Column
+from classificoogle.evaluation.paper import PaperColumn
 from classificoogle.evaluation.report.tables import paper_tables
 from tests.support.evaluation import answers_with, evaluation
 
@@ -13,7 +13,7 @@ WEBKB4 = {"simple": 0.780, "1": 0.823, "2": 0.766, "3": 0.770, "4": 0.794, "5": 
 
 def test_the_totals_are_those_that_the_paper_prints_under_its_first_column():
     correct = [85, 83, 69, 73, 78, 75, 76, 66, 84, 67]
-    column = Column.of(evaluation("centroid", answers_with(correct, 100)))
+    column = PaperColumn.of(evaluation("centroid", answers_with(correct, 100)))
     assert (column.sum, column.stddev, column.mean) == pytest.approx((7.56, 0.070, 0.756), abs=5e-4)
 
 

@@ -1,6 +1,6 @@
-"""Experiment made from given answers, for tests of what is done with them."""
+"""Experiments made from given answers, for tests of what is done with them."""
 
-from classificoogle.evaluation.findings import Experiment
+from classificoogle.evaluation.experiment import Experiment
 from classificoogle.evaluation.grading import Evaluation, GradedPage
 from classificoogle.evaluation.split import Split
 from classificoogle.methods.contract import Recipe

@@ -9,7 +9,7 @@ from classificoogle.cli.options.methods import method_options
 from classificoogle.cli.options.sections import SectionedCommand, paper_option
 
 if TYPE_CHECKING:
-    from classificoogle.evaluation.findings import Experiment
+    from classificoogle.evaluation.experiment import Experiment
     from classificoogle.methods.registry import Choices
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from classificoogle.domain.labels import label_text
-from classificoogle.evaluation.findings import Experiment
+from classificoogle.evaluation.experiment import Experiment
 from classificoogle.evaluation.metrics import Metrics
 from classificoogle.evaluation.report import tables
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from classificoogle.domain.names import VARIANTS
-from classificoogle.evaluation.findings import PAPER_METHODS, Column, paper_columns
 from classificoogle.evaluation.grading import Evaluation
 from classificoogle.evaluation.metrics import Metrics
+from classificoogle.evaluation.paper import PAPER_METHODS, PaperColumn, paper_columns
 
 _TOTALS = {"Sum": "sum", "Stddev": "stddev", "Mean": "mean", "All pages": "accuracy"}
 
@@ -140,7 +140,7 @@ def paper_tables(evaluations: Sequence[Evaluation]) -> Iterator[Table]:
         )
 
 
-def _accuracy_table(title: str, by_variant: dict[str, Column]) -> Table:
+def _accuracy_table(title: str, by_variant: dict[str, PaperColumn]) -> Table:
     columns = [by_variant.get(variant) for variant in VARIANTS]
     rows = [
         [name, *(figure(column.categories[name] if column else None) for column in columns)]
