@@ -1,4 +1,4 @@
-"""Finished models tried on labelled pages."""
+"""Testing finished models on labelled pages that they have not learned from."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -22,9 +22,10 @@ from classificoogle.reading.document import Document
 from classificoogle.runtime.parallel import map_batches
 
 MOST_CHANGES_LISTED = 1000
+_TRAINED_ON = "trained on, or near copies of such"
 
 
-class _Row(NamedTuple):
+class _ScoredPage(NamedTuple):
     # By model: its answer, and its score for the target's category.
     answers: list[GradedPage]
     scores: list[float | None]
@@ -34,23 +35,37 @@ class _Row(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class HoldoutReport:
-    # These two have an entry for each model; the second only with a target.
+    """What `test` reports, on one model or two."""
+
     evaluations: list[Evaluation]
-    operating_points: list[OperatingPoint]
+    # By model, then by page.
+    answers: list[tuple[GradedPage, ...]]
     target: PrecisionTarget | None
-    # Of two models.
-    difference: Difference | None
-    changes: list[tuple[GradedPage, GradedPage]]
+    # One for each model, if there is a target.
+    operating_points: list[OperatingPoint]
     # The pages left out because a model was trained on them, or on near copies.
     trained_on: int
     notes: list[str]
-    # By model, then by page.
-    answers: list[tuple[GradedPage, ...]]
+
+    @property
+    def difference(self) -> Difference | None:
+        if len(self.answers) != 2:
+            return None
+        first, second = ([page.correct for page in pages] for pages in self.answers)
+        return Difference.paired(first, second)
+
+    @property
+    def changes(self) -> list[tuple[GradedPage, GradedPage]]:
+        """Both answers for each page on which two models differ."""
+        return [
+            (first, second)
+            for first, second in zip(self.answers[0], self.answers[-1], strict=True)
+            if first.guess != second.guess or {*first.categories} != {*second.categories}
+        ]
 
     def to_dict(self) -> dict[str, Any]:
-        operating_points = [point.to_dict() for point in self.operating_points] or [{}] * len(
-            self.evaluations
-        )
+        points = [point.to_dict() for point in self.operating_points] or [{}] * len(self.answers)
+        difference, changes = self.difference, self.changes
         return {
             "pages": self.evaluations[0].metrics.pages,
             "trained_on": self.trained_on,
@@ -58,15 +73,15 @@ class HoldoutReport:
                 {"model": str(each.info.reference), "method": each.info.method}
                 | each.measurements()
                 | point
-                for each, point in zip(self.evaluations, operating_points, strict=True)
+                for each, point in zip(self.evaluations, points, strict=True)
             ],
-            **operating_points[-1],
-            "difference": self.difference and self.difference.to_dict(),
-            "changed": len(self.changes),
+            **points[-1],
+            "difference": difference and difference.to_dict(),
+            "changed": len(changes),
             "changes": [
                 {"id": a.id, "url": a.url, "label": a.label, "first": a.guess, "second": b.guess}
                 | {"first_categories": a.categories, "second_categories": b.categories}
-                for a, b in self.changes[:MOST_CHANGES_LISTED]
+                for a, b in changes[:MOST_CHANGES_LISTED]
             ],
             "notes": self.notes,
         }
@@ -81,7 +96,7 @@ def score_models(
     workers: int | None = None,
     renaming: Renaming | None = None,
 ) -> HoldoutReport:
-    """On the pages marked `test`, or else on all, but never on one that a model has learned."""
+    """Test on the pages marked `test`, or else on all, but never on one that a model learned."""
     renaming = renaming or Renaming()
     branches: Sequence[str | None] = [None] * len(models)
     if target:
@@ -90,54 +105,49 @@ def score_models(
         target = target._replace(category=renaming.present(target.category))
     left_out: Counter[str] = Counter()
     grade = partial(_grade, models, branches, Options(None if target else 1, False, strictness))
-    pages = _labelled(records, left_out)
-    in_order = map_batches(grade, pages, workers=workers, size=content_size)
-    everything = list(counting(in_order, progress, "Testing"))
-    chosen = [row for row in everything if row.is_test] or everything
-    rows = [row for row in chosen if not row.was_learned]
-    left_out["not marked test"] += len(everything) - len(chosen)
-    left_out["trained on, or near copies of such"] = trained_on = len(chosen) - len(rows)
+    in_order = map_batches(grade, _labelled(records, left_out), workers=workers, size=content_size)
+    pages, notes = _held_out(list(counting(in_order, progress, "Testing")), left_out)
+
+    given = list(zip(*(page.answers for page in pages), strict=True))
+    answers = renaming.answers([model.info for model in models], given)
+    if answers != given:
+        notes.append("Labels and answers are compared under the names that `relabel` has given.")
+    notes += _caveats(models, answers[0], renaming)
+    points = _operating_points(pages, answers[0], target) if target else []
+    if target and points[-1].threshold is not None:
+        notes.append(
+            f"{points[-1].positives / len(pages):.1%} of these pages are {target.category!r}. "
+            "Where it is rarer, the same threshold gives a lower precision: test on a random "
+            "sample of your pages."
+        )
+    evaluations = [
+        Evaluation.of(Recipe(model.info.method), model.info, its_answers)
+        for model, its_answers in zip(models, answers, strict=True)
+    ]
+    return HoldoutReport(evaluations, answers, target, points, left_out[_TRAINED_ON], notes)
+
+
+def _held_out(
+    pages: list[_ScoredPage], left_out: Counter[str]
+) -> tuple[list[_ScoredPage], list[str]]:
+    """The pages that make a fair test, and a note on the others, which `left_out` counts."""
+    chosen = [page for page in pages if page.is_test] or pages
+    fair = [page for page in chosen if not page.was_learned]
+    left_out["not marked test"] += len(pages) - len(chosen)
+    left_out[_TRAINED_ON] = trained_on = len(chosen) - len(fair)
     notes = [f"Pages left out: {by_reason(+left_out)}."] if +left_out else []
     # What cannot be read was not learned either, and makes no test by itself.
-    if trained_on and all(row.answers[0].error for row in rows):
+    if trained_on and all(page.answers[0].error for page in fair):
         raise ClassificoogleError(
             "no_pages",
             f"No page is left to test on: {trained_on:,} are training pages or near copies of "
             "them, which say nothing about accuracy. Test on other labelled pages, or let "
             "`evaluate` hold some of these out.",
         )
-    if not rows:
+    if not fair:
         problem = "There is no labelled page to test on. A page needs its content and a category."
         raise ClassificoogleError("no_pages", " ".join([problem, *notes]))
-
-    given = list(zip(*(row.answers for row in rows), strict=True))
-    answers = renaming.answers([model.info for model in models], given)
-    if answers != given:
-        notes.append("Labels and answers are compared under the names that `relabel` has given.")
-    operating_points = _operating_points(rows, answers[0], target) if target else []
-    notes += _caveats(models, answers[0], renaming)
-    if target:
-        notes += _caveats_on_precision(target, operating_points[-1], len(rows))
-    pairs = list(zip(*answers, strict=True)) if len(models) == 2 else []
-    return HoldoutReport(
-        [
-            Evaluation.of(Recipe(m.info.method), m.info, a)
-            for m, a in zip(models, answers, strict=True)
-        ],
-        operating_points,
-        target,
-        Difference.paired(*([page.correct for page in each] for each in answers))
-        if pairs
-        else None,
-        [(first, second) for first, second in pairs if _differ(first, second)],
-        trained_on,
-        notes,
-        answers,
-    )
-
-
-def _differ(first: GradedPage, second: GradedPage) -> bool:
-    return first.guess != second.guess or {*first.categories} != {*second.categories}
+    return fair, notes
 
 
 def _labelled(records: Iterable[Page | Skip], left_out: Counter[str]) -> Iterable[Page]:
@@ -156,12 +166,12 @@ def _labelled(records: Iterable[Page | Skip], left_out: Counter[str]) -> Iterabl
 
 def _grade(
     models: Sequence[Model], branches: Sequence[str | None], options: Options, pages: list[Page]
-) -> list[_Row]:
+) -> list[_ScoredPage]:
     documents = list(map(read_or_error, pages))
     learned = list(filter(None, map(TrainingPages.in_model, models)))
     by_model = [model.classify_documents(documents, options) for model in models]
     return [
-        _Row(
+        _ScoredPage(
             [graded(page, result) for result in results],
             [
                 model.score_of(result, branch)
@@ -177,7 +187,7 @@ def _grade(
 
 
 def _operating_points(
-    rows: list[_Row], pages: Sequence[GradedPage], target: PrecisionTarget
+    rows: list[_ScoredPage], pages: Sequence[GradedPage], target: PrecisionTarget
 ) -> list[OperatingPoint]:
     belongs = [
         any(is_within(name, target.category) for name in categories_in(page.label))
@@ -204,12 +214,3 @@ def _caveats(models: Sequence[Model], pages: Sequence[GradedPage], renaming: Ren
                 f"{name} lacks these categories, so they count as wrong: {some_of(unknown)}."
             )
     return notes
-
-
-def _caveats_on_precision(target: PrecisionTarget, point: OperatingPoint, pages: int) -> list[str]:
-    if point.threshold is None:
-        return []
-    return [
-        f"{point.positives / pages:.1%} of these pages are {target.category!r}. Where it is "
-        "rarer, the same threshold gives a lower precision: test on a random sample of your pages."
-    ]
