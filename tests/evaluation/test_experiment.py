@@ -11,7 +11,7 @@ ANSWERS = [
 ]
 
 
-def test_a_trial_accounts_for_wrong_uncertain_and_failed_pages():
+def test_an_evaluation_accounts_for_wrong_uncertain_and_failed_pages():
     found = evaluation("linear", ANSWERS).to_dict()
     assert (found["accuracy"], found["uncertain"], found["certain_accuracy"]) == (0.25, 0.25, 0.5)
     assert found["failures"] == {"no_text": 1}

@@ -8,7 +8,13 @@ from scipy.stats import binomtest
 from sklearn.metrics import f1_score, precision_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
-from classificoogle.evaluation.metrics import Metrics, wilson_interval
+from classificoogle.evaluation.metrics import (
+    Metrics,
+    calibration_error,
+    coverage,
+    reliability,
+    wilson_interval,
+)
 
 PAIRS = st.lists(
     st.tuples(st.sampled_from("abc"), st.sampled_from(["a", "b", "c", "d", None])), min_size=1
@@ -73,3 +79,27 @@ def test_several_categories_are_counted_as_scikit_learn_counts_them():
 def test_levels_are_folded_and_a_more_exact_answer_is_right():
     metrics = Metrics.of(["A > x", "A > y", "A", "B > z"], ["A > y", "A", "A > x", None])
     assert (metrics.correct, [level.correct for level in metrics.levels]) == (1, [3])
+
+
+def test_calibration_error_weighs_each_bins_gap_by_its_pages():
+    honest = [(0.75, True)] * 3 + [(0.75, False)]
+    boastful = [(1.0, False)]
+    assert calibration_error(reliability(honest)) == 0
+    assert reliability(boastful + honest) == [(4, 0.75, 0.75), (1, 1.0, 0.0)]
+    assert calibration_error(reliability(boastful + honest)) == pytest.approx(0.2)
+    assert calibration_error([]) is None
+
+
+def test_coverage_accepts_the_most_confident_answers_first():
+    answers = [(0.2, False), (0.9, True), (0.6, False), (0.7, True)]
+    assert coverage(answers, 4) == [
+        (0.25, 0.9, 1),
+        (0.5, 0.7, 1),
+        (0.75, 0.6, 2 / 3),
+        (1, 0.2, 0.5),
+    ]
+
+
+def test_coverage_never_parts_equal_confidences_nor_reaches_failed_pages():
+    assert coverage([(0.5, True), (0.5, False)], 4) == [(0.5, 0.5, 0.5)]
+    assert coverage([], 4) == []
