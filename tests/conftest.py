@@ -1,6 +1,7 @@
 """Every test that needs an engine gets a real one, under an index prefix of its own."""
 
 import compileall
+import inspect
 import os
 import secrets
 import shutil
@@ -42,6 +43,14 @@ for variable in list(os.environ):
 # For tests/docker-compose.yml.
 os.environ.setdefault("CLASSIFICOOGLE_TEST_DOCKER_PASSWORD", secrets.token_hex(16))
 
+# `make quick-test` leaves out the tests marked slow, and those that need everything in one of these
+# sets. A need is a fixture, even one used through another, or a name in the test's own body.
+SLOW_NEEDS = [
+    {"browser"},
+    {"running_service"},  # A service of its own. One that a whole file shares is cheap.
+    {"cli", "engine"},  # Commands on indices of its own.
+]
+
 _LOCAL_ENGINE = pytest.StashKey[QuickEngine]()
 
 
@@ -71,11 +80,16 @@ def pytest_configure_node(node):
     node.workerinput["engine"] = str(node.config.stash[_LOCAL_ENGINE].root)
 
 
+@pytest.hookimpl(tryfirst=True)  # Before `-m` selects.
 def pytest_collection_modifyitems(config, items):
-    """Workers take the files with slow tests first, so that none is left with one at the end."""
+    # Workers take the files with long tests first, so that none is left with one at the end.
     if hasattr(config, "workerinput"):
-        slow = {item.path for item in items if item.get_closest_marker("slow")}
-        items.sort(key=lambda item: item.path not in slow)
+        long = {item.path for item in items if item.get_closest_marker("slow")}
+        items.sort(key=lambda item: item.path not in long)
+    for item in items:
+        needs = {*item.fixturenames, *inspect.unwrap(item.function).__code__.co_names}
+        if any(slow <= needs for slow in SLOW_NEEDS):
+            item.add_marker("slow")
 
 
 @pytest.fixture(scope="session", autouse=True)
