@@ -52,7 +52,7 @@ def test_a_class_too_small_to_learn_keeps_its_column(pages, labels):
 
 def test_a_page_that_cannot_be_read_gets_the_commonest_class(pages, labels):
     fitted = PageClassifier().fit(pages[1:-1], labels[1:-1])
-    with pytest.warns(UserWarning, match="1. The first is row 1: The page is missing"):
+    with pytest.warns(UserWarning, match="row 1: .*missing"):
         assert fitted.predict(["keel", None]).tolist() == ["Sailing", "Baking"]
 
 

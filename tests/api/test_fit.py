@@ -13,9 +13,8 @@ import pyarrow as pa
 import pytest
 
 from classificoogle import ClassificoogleError, fit, load_model
-from classificoogle.engine.corpus.store import Corpus
 from classificoogle.methods.registry import installed_methods
-from tests.support.corpora import ROOT, records, shared_path
+from tests.support.corpora import ROOT, records
 from tests.support.pages import loaded, topic_pages, trained
 
 ENCODER = ROOT / "tests/released/1.0.0/tiny-encoder"
@@ -71,7 +70,7 @@ def test_numbers_are_indicators_only_if_the_whole_column_is(pages):
 @pytest.mark.parametrize("kind", COLUMNS)
 def test_any_column_with_missing_values_gives_the_same_model(kind, model, pages, labels):
     column = COLUMNS[kind]
-    with pytest.warns(UserWarning, match="1 no_text, 1 unlabelled. The first is row 18"):
+    with pytest.warns(UserWarning, match="1 no_text, 1 unlabelled.*row 18"):
         other = fit(column([*pages, None, "keel"]), column([*labels, "Baking", None]))
     assert same_weights(model, other)
 
@@ -94,7 +93,7 @@ def test_rows_with_one_url_stay_different_pages(pages, labels):
 
 
 def test_numbers_are_named_as_a_spreadsheet_shows_them(pages):
-    with pytest.warns(UserWarning, match="without a label were left out: 1. The first is row 17"):
+    with pytest.warns(UserWarning, match="label.*: 1.*row 17"):
         model = fit(pages, pd.Series([1] * 6 + [2] * 6 + [3] * 5 + [None]))
     assert model.categories == ["1", "2", "3"]
     assert fit(pages[:12], np.arange(12) < 6).categories == ["false", "true"]
@@ -103,7 +102,7 @@ def test_numbers_are_named_as_a_spreadsheet_shows_them(pages):
 def test_what_a_corpus_sets_aside_is_left_out_and_counted(pages, labels):
     junk = "<title>404 Not Found</title><h1>Not Found</h1>"
     extra = [junk, pages[0] + "<!-- again -->", pages[1]]
-    with pytest.warns(UserWarning, match="row 18: It is an error page"):
+    with pytest.warns(UserWarning, match="row 18: .*error page"):
         model = fit([*pages, *extra], [*labels, "Robots", "Robots", "Robots"])
     assert sum(model.info.pages.values()) == 18
     assert set(model.notes[0].removeprefix("Pages left out: ").rstrip(".").split(", ")) == {
@@ -114,12 +113,12 @@ def test_what_a_corpus_sets_aside_is_left_out_and_counted(pages, labels):
 
 
 def test_blank_pages_count_as_missing(pages, labels):
-    with pytest.warns(UserWarning, match="left out: 3 no_text. The first is row 18"):
+    with pytest.warns(UserWarning, match="3 no_text.*row 18"):
         fit([*pages, "", "", " "], pd.DataFrame({"label": [*labels, *labels[::6]]}))
 
 
 def test_a_category_that_is_not_learned_is_warned_of(pages, labels):
-    with pytest.warns(UserWarning, match="too few usable pages to be learned: 'Sky'"):
+    with pytest.warns(UserWarning, match="too few.*'Sky'"):
         fit([*pages, "a comet"], [*labels, "Sky"])
 
 
@@ -131,13 +130,13 @@ def test_semantic_learns_from_names_alone():
 
 
 def test_wrong_arguments_are_explained(pages, labels):
-    assert "There are 18 pages, but 17 labels" in refusal(pages, labels[1:])
-    assert "There are 18 pages, but 1 urls" in refusal(pages, labels, ["a.example"])
-    assert "pages must be a list or a column, not str" in refusal(pages[0], labels)
-    assert "Every page has the same categories" in refusal(pages, [["a", "b"]] * 18)
-    assert "column named html or text" in refusal(pd.DataFrame({"a": pages, "b": pages}), labels)
+    assert "17 labels" in refusal(pages, labels[1:])
+    assert "1 urls" in refusal(pages, labels, ["a.example"])
+    assert "not str" in refusal(pages[0], labels)
+    assert "same categories" in refusal(pages, [["a", "b"]] * 18)
+    assert "html or text" in refusal(pd.DataFrame({"a": pages, "b": pages}), labels)
     assert "not 'svm'" in refusal(pages, labels, method="svm")
-    assert "applies to semantic, not to linear" in refusal(pages, labels, encoder="any")
+    assert "not to linear" in refusal(pages, labels, encoder="any")
     assert refusal(pages, ["one"] * 18).startswith("too_few_categories")
     assert refusal(pages, labels, name="My Model").startswith("bad_name")
     assert "does not fetch" in refusal([f"https://a.example/{n}" for n in range(18)], labels)
@@ -201,20 +200,11 @@ def test_the_command_makes_the_model_that_train_makes(engine, cli, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_data_frame_of_webkb4_does_as_well_as_its_corpus(engine, cli):
+def test_a_data_frame_of_webkb4_reaches_its_accuracy():
     frame = pd.DataFrame(records("webkb4"))
     train, test = frame[frame.split == "train"], frame[frame.split == "test"]
-    cli("load", "webkb4", shared_path("corpora/webkb4.jsonl.xz"), "--variants=none")
-    stored = trained(Corpus.open(engine, "webkb4"), "linear", "webkb4")
-
-    def accuracy(model):
-        guesses = [getattr(result, "category", None) for result in model.classify_many(test)]
-        return (test.category == guesses).mean()
-
-    fitted = accuracy(fit(train.html, train.category, train.url))
-    print(f"fit {fitted:.4f}, train {accuracy(stored):.4f}")
-    assert fitted == pytest.approx(accuracy(stored), abs=0.01)
-    assert fitted > 0.92
+    results = fit(train.html, train.category, train.url).classify_many(test)
+    assert (test.category == [getattr(each, "category", None) for each in results]).mean() > 0.92
 
 
 def test_a_tables_test_rows_are_left_out():

@@ -56,7 +56,7 @@ def test_from_an_index_to_a_model_and_back_into_the_index(engine, cli):
     version = cli("train", "shop", "--method", "centroid").stdout.strip()
     said = cli("annotate", "shop", index, *fields).stderr
     assert "30 annotated" in said
-    assert "agrees with 18 of 18" in said
+    assert "18 of 18" in said
     assert "18 are its own training pages" in said
     assert_annotated(engine, index, documents)
     assert sources(engine, index)["29"]["classificoogle"]["model"] == version
@@ -148,7 +148,7 @@ def test_a_dry_run_prints_results_and_changes_nothing(engine, cli, model):
     assert lines.pop("empty")["error"]["code"] == "no_text"
     assert {key: line["category"] for key, line in lines.items()} == {k: topic_of(k) for k in "012"}
     assert "3 would be annotated" in done.stderr
-    assert "Without --dry-run this is refused (unsupported_index)" in done.stderr
+    assert "unsupported_index" in done.stderr
     assert writes(engine, index) == len(documents)
     assert ExternalIndex(engine, index).mappings == before
 

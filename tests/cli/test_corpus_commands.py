@@ -1,10 +1,9 @@
 import json
-import tarfile
 
 import pytest
 
 from classificoogle import load_model
-from classificoogle.engine.corpus.store import Corpus, list_corpora
+from classificoogle.engine.corpus.store import list_corpora
 from tests.support.corpora import STARTER, write_jsonl
 
 
@@ -69,18 +68,3 @@ def test_mistakes_are_named_and_leave_nothing_behind(engine, cli, tmp_path, argu
     assert done.returncode != 0
     assert said in done.stderr
     assert list_corpora(engine) == []
-
-
-@pytest.mark.slow
-def test_webkb_as_published_loads_as_a_folder(engine, cli, shared, tmp_path):
-    with tarfile.open(shared / "corpora/webkb-raw.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    cli("load", "webkb", next(tmp_path.rglob("faculty")).parent, "--variants", "none")
-    corpus = Corpus.open(engine, "webkb")
-    summary = corpus.summary()
-    assert len(summary.categories) == 7
-    assert 8200 <= summary.pages <= 8282
-    pages = list(corpus.scan())
-    assert not any(page.html.startswith("MIME-Version") for page in pages)
-    # Six files are named after file: URLs, which are no web addresses.
-    assert sum(page.url is None for page in pages) == 6

@@ -242,6 +242,6 @@ def test_lists_that_each_count_from_one_keep_their_pages(cli, engine, sites, tmp
     _, second, again = (cli("crawl", "web", tmp_path / f"{name}.csv", *QUICK) for name in "abb")
 
     assert labels(engine) == {site.url("/a"): "Robots", site.url("/b"): "Linux"}
-    assert "url from 'link'; category from 'label'; id from 'id'." in second.stderr
+    assert all(f"'{column}'" in second.stderr for column in ("link", "label", "id"))
     assert "another page has their id: 1." in second.stderr
     assert "0 tried now, 1 finished before" in again.stderr

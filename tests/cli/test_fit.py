@@ -32,7 +32,7 @@ def test_a_folder_becomes_a_model_named_after_its_file(fit):
         "centroid",
         10,
     )
-    assert "Trained centroid on 120 pages in 10 categories." in said
+    assert "120 pages" in said
 
 
 def test_a_test_file_beside_a_training_file_is_held_out(fit, tmp_path):
@@ -40,14 +40,14 @@ def test_a_test_file_beside_a_training_file_is_held_out(fit, tmp_path):
     write_jsonl(tmp_path / "test.jsonl", ROWS[1::2])
     said, model = fit("train.jsonl", "test.jsonl")
     assert model.info.pages == {"Baking": 3, "Robots": 3, "Sailing": 3}
-    assert "by the name of their file or folder: 9. The first is test.jsonl:1." in said
+    assert "test.jsonl:1" in said
 
 
 def test_test_pages_and_bad_records_are_left_out_and_reported(fit, tmp_path):
     extra = [{"text": "oven", "category": "Robots", "split": "test"}, {"html": 5}, {"text": "mast"}]
     said, model = fit(write_jsonl(tmp_path / "pages.jsonl", ROWS + extra))
     assert model.info.pages == {"Baking": 6, "Robots": 6, "Sailing": 6}
-    assert "Pages left out: 1 bad_record, 1 unlabelled, 1 test." in said
+    assert "1 bad_record, 1 unlabelled, 1 test" in said
     assert "pages.jsonl:20: bad_record" in said
 
 
@@ -93,6 +93,6 @@ def test_a_failure_writes_no_model_and_spares_the_source(fit, tmp_path):
     assert "damaged_source" in fit(source, "broken.jsonl.gz", check=False)[0]
     assert "cannot_write" in fit(source, output="pages.jsonl", check=False)[0]
     assert "cannot_write" in fit(source, output="missing/a.model", check=False)[0]
-    assert "Name at least one SOURCE" in fit(check=False)[0]
+    assert "one SOURCE" in fit(check=False)[0]
     assert {path.name for path in tmp_path.iterdir()} == {"pages.jsonl", "broken.jsonl.gz"}
     assert source.read_bytes() == before

@@ -92,7 +92,7 @@ def test_what_training_set_aside_makes_no_test(run, tmp_path):
     source = write_jsonl(tmp_path / "own.jsonl", rows(range(4)) + rejects)
     run("fit", source, "--method", "centroid", "--output", tmp_path / "own.model")
     done = run("test", tmp_path / "own.model", "--on", source, check=False)
-    assert (done.returncode, "No page is left to test on" in done.stderr) == (1, True)
+    assert (done.returncode, "no_pages" in done.stderr) == (1, True)
 
 
 def test_marked_pages_are_the_test_and_one_that_fails_is_wrong(run, tmp_path):

@@ -75,19 +75,11 @@ def test_ports_are_published_on_loopback_only():
 def test_each_server_has_a_health_check_that_its_users_wait_for():
     unchecked = {name for name, service in SERVICES.items() if "healthcheck" not in service}
     assert unchecked == {name for name, service in SERVICES.items() if service["restart"] == "no"}
-    waits = {
-        name: {other: how["condition"] for other, how in service["depends_on"].items()}
-        for name, service in SERVICES.items()
-        if "depends_on" in service
-    }
-    assert waits == {
-        "elasticsearch": {"passwords": "service_completed_successfully"},
-        "searxng": {"passwords": "service_completed_successfully"},
-        "kibana-user": {"elasticsearch": "service_healthy"},
-        "kibana": {"kibana-user": "service_completed_successfully"},
-        "setup": {"elasticsearch": "service_healthy", "kibana": "service_healthy"},
-        "service": {"setup": "service_completed_successfully"},
-    }
+    for name, service in SERVICES.items():
+        assert ("depends_on" in service) == (name != "passwords")
+        for other, how in service.get("depends_on", {}).items():
+            ends = other in unchecked
+            assert how["condition"] == f"service_{'completed_successfully' if ends else 'healthy'}"
 
 
 def test_no_model_is_named_so_that_the_user_s_own_becomes_the_default():

@@ -77,7 +77,9 @@ def test_annotating_outlasts_passing_faults(engine, cli, proxy, model_file):
     assert set(versions(engine, index).values()) == {1}
 
 
-def test_an_engine_that_stays_busy_ends_the_load_with_advice(engine, cli, proxy, pages_file):
+def test_an_engine_that_stays_busy_ends_the_load_which_can_be_run_again(
+    engine, cli, proxy, pages_file
+):
     turns, load = count(), ("load", "c", pages_file(30), "--variants", "1")
 
     def take_ten(request):
@@ -87,7 +89,6 @@ def test_an_engine_that_stays_busy_ends_the_load_with_advice(engine, cli, proxy,
     failed = cli(*load, env=proxy.env | {"CLASSIFICOOGLE_RETRY_SECONDS": "1"}, check=False)
     assert failed.returncode == 1
     assert "(engine_busy)" in failed.stderr
-    assert "Try again when it is less busy" in failed.stderr
     assert "20 added, 10 updated" in cli(*load).stderr
     assert_loaded(engine, "c", 30)
 

@@ -193,5 +193,6 @@ def test_any_pages_are_each_in_one_group_with_a_name_of_its_own(texts, count):
 
 
 def test_pages_without_text_are_refused():
-    with pytest.raises(ClassificoogleError, match="None of the pages has any text"):
+    with pytest.raises(ClassificoogleError) as refused:
         read_subjects([Page("<script>app()</script>")], silent, NO_ENCODER)
+    assert refused.value.code == "no_pages"

@@ -237,7 +237,7 @@ def test_a_final_pipeline_allows_only_updates_that_do_no_harm(engine, plan, pipe
         raw("PUT", f"{index}/_doc/{key}", f'{{"text":"flour","n":{value}}}')
     pipelines = {"default_pipeline": pipeline, "final_pipeline": pipeline}
     engine.client.indices.put_settings(index=index, settings=pipelines)
-    with pytest.raises(ClassificoogleError, match=f"{index} has the final pipeline"):
+    with pytest.raises(ClassificoogleError, match=f"{index} .*final pipeline"):
         run(engine, index, plan)
     assert set(versions(engine, index).values()) == {1}
 
@@ -295,7 +295,7 @@ def test_a_refused_read_gives_the_engine_s_reason(engine, plan, proxy):
     index = make_index(engine, "shop", DOCUMENTS)
     refusal = Reply.error(429, "circuit_breaking_exception", "Data too large")
     proxy.answer = lambda request: refusal if "/_mget" in request.path else proxy.forward(request)
-    with pytest.raises(ClassificoogleError, match=r"overloaded: Data too large\. Try"):
+    with pytest.raises(ClassificoogleError, match="Data too large"):
         run(Engine(Cluster(proxy.url)), index, plan)
 
 

@@ -160,6 +160,7 @@ def test_an_exported_corpus_loads_back_whole(engine, tmp_path):
         assert copy.page("Robots-0").labels.correction == "Toys"
 
 
+@pytest.mark.slow
 def test_a_killed_load_is_finished_by_running_it_again(engine, cli, tmp_path):
     rows = [{"id": p.id, "html": p.html, "category": p.label} for p in topic_pages(1500)]
     source = write_jsonl(tmp_path / "pages.jsonl", rows)

@@ -386,7 +386,7 @@ def test_search_and_review_finish_an_activation_that_was_cut_short(engine, path)
         assert shown() == {"Baking"}
 
 
-def test_all_of_it_over_rest(engine):
+def test_the_routes_retrain_compare_roll_back_prune_and_import(engine):
     corpus = loaded(engine, PAGES)
     first = trained(corpus, "centroid", "m").info.version
     load_pages(corpus, scrambled())

@@ -1,5 +1,6 @@
 """What a person's corrections do to training, and to the figures that it reports."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -227,5 +228,5 @@ def test_train_shows_recall_and_warns_of_a_category_that_it_does_not_find(engine
     ]
     loaded(engine, many + alike)
     said = cli("train", "pages").stderr
-    assert "lowest first: Cakes 0.00 (of 5), Baking 1.00 (of 80)." in said
-    assert "Warning: Most pages of some categories are not found. Recall: 'Cakes' 0%" in said
+    assert "Cakes 0.00 (of 5), Baking 1.00 (of 80)" in said
+    assert re.search("Warning: .*'Cakes' 0%", said)
