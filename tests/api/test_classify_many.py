@@ -20,7 +20,8 @@ ADDRESSES = [
     "example.org",
     "saved pages/page.html",
 ]
-PAGES = ["<p>oven dough", "mast keel", b"<p>servo", "", None, b"%PDF-1.7\n", "a.example", 7]
+PNG = b"\x89PNG\r\n\x1a\n"
+PAGES = ["<p>oven dough", "mast keel", b"<p>servo", "", None, PNG, "a.example", 7]
 
 
 def brief(results):

@@ -23,7 +23,7 @@ from classificoogle.context import Context
 from classificoogle.domain.page import Page, Skip
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.outputs.overlap import OverlapError, check_no_overlap
-from classificoogle.indexer.outputs.shard_folder import Target
+from classificoogle.indexer.outputs.shard_folder import OutputShard
 from classificoogle.indexer.outputs.table import WholeRecords
 from classificoogle.indexer.sources import Columns, read_records
 from classificoogle.indexer.sources.records import Record
@@ -489,7 +489,7 @@ def test_a_run_that_ends_before_a_rewritten_shards_note_blames_no_one(model, tmp
     to_folder(model, source, "jsonl")
     write_jsonl(source / "a.jsonl", [{"html": ROBOTS}] * 2)
     with monkeypatch.context() as patch:
-        patch.setattr(Target, "finish", lambda *_: sys.exit())
+        patch.setattr(OutputShard, "finish", lambda *_: sys.exit())
         with pytest.raises(SystemExit):
             to_folder(model, source, "jsonl")
 
