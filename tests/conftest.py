@@ -40,6 +40,10 @@ for variable in list(os.environ):
     if variable.startswith("CLASSIFICOOGLE_") and not variable.startswith("CLASSIFICOOGLE_TEST_"):
         del os.environ[variable]
 
+# For the workers and all that they start. They already keep the cores busy, and on small matrices
+# the further threads of BLAS only spin.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 # For tests/docker-compose.yml.
 os.environ.setdefault("CLASSIFICOOGLE_TEST_DOCKER_PASSWORD", secrets.token_hex(16))
 
