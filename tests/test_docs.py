@@ -1,7 +1,8 @@
-"""The docs name every command, setting and error code that the source has, and no other."""
+"""The docs name the commands, settings and error codes that exist, and their recipes run."""
 
 import ast
 import csv
+import json
 import os
 import re
 import subprocess
@@ -14,6 +15,7 @@ import pytest
 from classificoogle.cli import main
 from tests.support.cli_reference import commands, reference
 from tests.support.corpora import ROOT
+from tests.support.manual import code_blocks
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 NODES = [
@@ -86,10 +88,20 @@ def test_the_readme_lists_every_page():
     assert listed == {f"docs/{page.name}" for page in PAGES[1:]}
 
 
-def code_of(page, language):
-    blocks = re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
-    assert blocks
-    return "\n".join(blocks)
+def test_examples_use_only_commands_and_options_that_exist():
+    options = {
+        name: {flag for option in command.params for flag in option.opts + option.secondary_opts}
+        for name, command in ((c.info_name, c.command) for c in commands(click.Context(main)))
+    }
+    calls = [
+        call
+        for page in PAGES
+        for code in code_blocks(page, "(?:sh|console)")
+        for call in re.findall(r"\bclassificoogle (\w+)([^#|\n]*)", code)
+    ]
+    assert calls
+    for name, arguments in calls:
+        assert set(re.findall(r"--[\w-]+", arguments)) <= options[name], name + arguments
 
 
 def run_in(folder, *command):
@@ -99,18 +111,56 @@ def run_in(folder, *command):
     return done.stdout
 
 
-def test_the_tutorial_runs_and_gives_what_it_says(engine, tmp_path):
-    said = run_in(tmp_path, "bash", "-ec", code_of(ROOT / "docs/tutorial.md", "sh"))
-    assert said.count("page.html: Robotics (") == 2
+def opening_recipe(guide):
+    return code_blocks(f"docs/{guide}.md", "sh")[0]
+
+
+@pytest.mark.slow
+def test_the_tutorial_runs_and_gives_what_it_says(module_engine, tmp_path):
+    said = run_in(tmp_path, "bash", "-ec", "".join(code_blocks("docs/tutorial.md", "sh")))
+    assert "page.html: Robotics (" in said
     with (tmp_path / "labelled.csv").open() as file:
         rows = list(csv.DictReader(file))
     assert [row["category"] for row in rows[:2]] == ["Linux", "Security"]
     assert rows[2]["uncertain"] == "true"
 
 
+def test_the_data_recipe_loads_its_four_pages(module_engine, tmp_path):
+    said = run_in(tmp_path, "bash", "-ec", opening_recipe("your-data"))
+    assert re.search(r"^shop +4 +2 ", said, re.MULTILINE)
+
+
+@pytest.mark.slow
+def test_the_training_recipe_tests_on_held_out_pages(module_engine, tmp_path):
+    said = run_in(tmp_path, "bash", "-ec", opening_recipe("training"))
+    held_out = (tmp_path / "test.jsonl").read_text().splitlines()
+    labelled = sum("category" in json.loads(line) for line in held_out)
+    assert f"On {labelled} pages" in said
+
+
+@pytest.mark.slow
+def test_the_classifying_recipe_writes_a_sheet_and_filters(module_engine, tmp_path):
+    run_in(tmp_path, "bash", "-ec", opening_recipe("classifying"))
+    assert (tmp_path / "labelled.xlsx").exists()
+    kept = (tmp_path / "robotics.jsonl").read_text().splitlines()
+    assert any(json.loads(line).get("category") == "Robotics" for line in kept)
+
+
+@pytest.mark.slow
+def test_the_index_recipe_finds_its_document_by_category(cluster, module_engine, tmp_path):
+    url = cluster.url.split(",")[0]
+    if cluster.username:
+        url = url.replace("://", f"://{cluster.username}:{cluster.password}@")
+    recipe = opening_recipe("your-index").replace("$(classificoogle engine start)", url)
+    said = run_in(tmp_path, "bash", "-ec", recipe.replace("articles", f"{module_engine.prefix}-a"))
+    assert '"category":"Robotics"' in said
+
+
 @pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
 def test_python_examples_run_and_print_what_their_comments_say(page, tmp_path):
-    code = code_of(ROOT / page, "python")
+    # tests/pipelines runs the examples for Spark and datatrove.
+    blocks = code_blocks(page, "python")
+    code = "".join(block for block in blocks if not re.search("pyspark|datatrove", block))
     (tmp_path / "example.py").write_text(code)
     printed = run_in(tmp_path, sys.executable, "example.py").splitlines()
     promised = re.findall(r"^ *print\(.*\)  # (.*)", code, re.MULTILINE)

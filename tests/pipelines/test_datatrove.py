@@ -14,7 +14,8 @@ from datatrove.pipeline.writers import ParquetWriter
 import classificoogle
 from classificoogle import ClassificoogleError
 from classificoogle.datatrove import CategoryFilter
-from tests.support.corpora import ROOT, write_jsonl
+from tests.support.corpora import write_jsonl
+from tests.support.manual import python_example
 from tests.support.pages import topic_html
 from tests.support.taxonomies import TREE, columns, tree_records
 
@@ -39,8 +40,7 @@ def test_the_manuals_pipeline_keeps_what_classify_keeps(cli, tmp_path):
     ]
     (tmp_path / "crawl").mkdir()
     shards = [write_jsonl(tmp_path / f"crawl/{n}.jsonl", rows[n::2]) for n in range(2)]
-    code = (ROOT / "docs/pipelines.md").read_text().split("```python\n")[2].partition("```")[0]
-    (tmp_path / "job.py").write_text(code)
+    (tmp_path / "job.py").write_text(python_example("datatrove"))
     done = subprocess.run([sys.executable, "job.py"], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 

@@ -20,6 +20,7 @@ from classificoogle import ClassificoogleError
 from classificoogle.reading.limits import MAX_PAGE_BYTES
 from tests.support import spark as cluster
 from tests.support.corpora import ROOT, SHARED, STARTER, records, write_jsonl
+from tests.support.manual import python_example
 from tests.support.pages import topic_html, topic_pages
 from tests.support.sites import Sites
 from tests.support.taxonomies import TREE, columns, tree_records
@@ -208,7 +209,7 @@ def test_each_worker_opens_a_model_once_and_needs_no_file(spark, classify, model
 
 
 def test_the_manual_runs(spark, classify, model, tmp_path, monkeypatch):
-    code = (ROOT / "docs/pipelines.md").read_text().split("```python\n")[1].partition("```")[0]
+    code = python_example("pyspark")
     monkeypatch.chdir(tmp_path)
     model.save("topics.model")
     pq.write_table(pa.table({"html": [ROBOTS], "url": ["https://a.example/"]}), "crawl")
