@@ -11,7 +11,7 @@ from classificoogle.domain.page import Page
 from classificoogle.domain.progress import Progress, silent
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.indexer.outputs.compression import COMPRESSORS, compressed
-from classificoogle.indexer.sources.records.objects import FORMAT
+from classificoogle.indexer.sources.records.exports import FORMAT
 from classificoogle.runtime.files import atomic_write, check_writable
 
 # Other programs open these by their names, and would fail on JSON Lines.

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from classificoogle.indexer.outputs.column_types import Kind, array_of, type_of, widened
 from classificoogle.indexer.outputs.table import LabelledTable, Layout
-from classificoogle.indexer.sources.arrow_rows import HAS_INT96, Batch, Row, values_of
+from classificoogle.indexer.sources.formats.parquet import HAS_INT96, ArrowRow, Batch, values_of
 from classificoogle.indexer.sources.records import Record
 from classificoogle.runtime.files import atomic_write
 
@@ -65,7 +65,7 @@ class ParquetTable(LabelledTable):
 
     def add(self, record: Record, answer: dict[str, Any]) -> None:
         row = record.cells
-        if type(row) is not Row:
+        if type(row) is not ArrowRow:
             self._add_cells(record.whole() if self._layout.is_whole else record)
         elif row.batch is self._batch and row.at == self._end:
             self._end += 1

@@ -11,7 +11,7 @@ from typing import IO, Any
 from classificoogle.domain.levels import tiers_of
 from classificoogle.domain.page import Page
 from classificoogle.indexer.outputs.writers import Names
-from classificoogle.indexer.sources.arrow_rows import Batch
+from classificoogle.indexer.sources.formats.parquet import Batch
 from classificoogle.indexer.sources.records import Record
 from classificoogle.indexer.sources.records.columns import plain_name
 

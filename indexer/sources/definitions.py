@@ -20,7 +20,7 @@ from classificoogle.indexer.sources.formats.unsupported import Unsupported
 from classificoogle.indexer.sources.formats.workbook import Workbook, first_sheet
 from classificoogle.indexer.sources.records.columns import Columns, find_tiers, plain_name
 from classificoogle.indexer.sources.streams import Source, open_source
-from classificoogle.indexer.sources.text import CODE_FENCE, read_lines, storable
+from classificoogle.indexer.sources.text import read_lines, storable
 
 _NAME_HEADINGS = {"name", "names", "category", "categories", "categoryname", "label", "class"}
 _VALUE_HEADINGS = {"path", "paths", "directory", "topic", "description", "descriptions"}
@@ -54,7 +54,7 @@ def _pairs(source: Source) -> Pairs:
     if isinstance(found, Workbook):
         return _table([cell_text(cell) for cell in row.cells] for row in first_sheet(source))
     if source.suffix in TABLE_SUFFIXES:
-        return _table(list(row.cells) for row in delimited_rows(source, Columns()))
+        return _table(row.cells for row in delimited_rows(source, Columns()))
     lines = _lines(source)
     text = "\n".join(lines)
     try:
@@ -75,7 +75,7 @@ def _lines(source: Source) -> list[str]:
     for line in read_lines(source, None, newline=""):
         if line is None or "\0" in line or (size := size + len(line)) > _MAX_CHARACTERS:
             raise _bad(source, "it is not a short text file")
-        lines.append("" if CODE_FENCE.fullmatch(line) else line.rstrip("\r\n").replace("\xa0", " "))
+        lines.append(line.rstrip("\r\n").replace("\xa0", " "))
     return lines
 
 
@@ -96,7 +96,7 @@ def _under(item: dict[str, Any], headings: set[str]) -> Any:
 
 
 def _table(table: Iterable[list[str]]) -> Pairs:
-    rows = [row for row in table if "".join(row).strip() and not row[0].startswith(("# ", "```"))]
+    rows = [row for row in table if "".join(row).strip() and not row[0].startswith("# ")]
     for index, row in enumerate(rows[:30]):
         headings = [plain_name(cell) for cell in row]
         if tiers := find_tiers(row):

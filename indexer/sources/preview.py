@@ -9,12 +9,10 @@ from typing import Literal, NamedTuple
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import cell_text, label_text
 from classificoogle.domain.page import Page, Skip
-from classificoogle.indexer.sources.formats.jsonl import JsonLines
 from classificoogle.indexer.sources.formats.registry import format_of
 from classificoogle.indexer.sources.formats.workbook import Workbook, sheet_titles
-from classificoogle.indexer.sources.records.columns import CHOOSABLE, Columns
-from classificoogle.indexer.sources.records.header import numbered
-from classificoogle.indexer.sources.records.record import ReadOptions, Record, Use, unheard
+from classificoogle.indexer.sources.records.columns import CHOOSABLE, Columns, numbered
+from classificoogle.indexer.sources.records.record import ReadOptions, Record, Use, ignore_note
 from classificoogle.indexer.sources.records.whole_numbers import with_whole_numbers
 from classificoogle.indexer.sources.streams import File, open_source
 from classificoogle.reading.cleaning import digest_of
@@ -24,7 +22,7 @@ _JUDGED_ROWS, _SHOWN_ROWS, _SHOWN_COLUMNS, _SHOWN_CHARACTERS = 50, 6, 200, 200
 _MOST_OUTLINES = 200_000
 
 
-class Column(NamedTuple):
+class PreviewColumn(NamedTuple):
     # Empty in a table without a header.
     name: str
     # What names it in `Columns`. None where the format has no columns to choose from.
@@ -33,7 +31,7 @@ class Column(NamedTuple):
     role: str | None
 
 
-class Row(NamedTuple):
+class PreviewRow(NamedTuple):
     cells: list[str]
     category: str
     # Why it would be skipped.
@@ -46,8 +44,8 @@ class Preview(NamedTuple):
     format: str
     holds: Literal["links", "pages"]
     sheets: list[str]
-    columns: list[Column]
-    rows: list[Row]
+    columns: list[PreviewColumn]
+    rows: list[PreviewRow]
     # Why the file cannot be read so. The rows are still there, to choose columns by.
     problem: ClassificoogleError | None
 
@@ -74,7 +72,7 @@ def preview(file: File, columns: Columns, with_labels: bool) -> Preview:
         if not sheets[1:]:
             raise problem
     shown = [record.whole() for record in records[:_SHOWN_ROWS]]
-    listed = list(islice(_columns(shown, isinstance(found, JsonLines)), _SHOWN_COLUMNS))
+    listed = list(islice(_columns(shown), _SHOWN_COLUMNS))
     return Preview(found.name, holds, sheets, listed, [_row(r, listed) for r in shown], problem)
 
 
@@ -93,7 +91,7 @@ def holds_pages(file: File, columns: Columns) -> bool:
 def _kind_of(records: list[Record]) -> Literal["links", "pages"]:
     has_content = [each.entry.has_content for each in records if isinstance(each.entry, Page)]
     if not has_content:
-        return "links" if any(each.columns for each in records) else "pages"
+        return "links" if any(each.roles for each in records) else "pages"
     return "pages" if 2 * sum(has_content) >= len(has_content) else "links"
 
 
@@ -106,7 +104,7 @@ def _first(
             _slim(record, at < checked, at < _JUDGED_ROWS)
             for at, record in enumerate(islice(records, count))
         ]
-    return list(with_whole_numbers(iter(slim), lambda: slim, unheard))
+    return list(with_whole_numbers(iter(slim), lambda: slim, ignore_note))
 
 
 def _slim(record: Record, is_checked: bool, keeps_cells: bool) -> Record:
@@ -122,7 +120,7 @@ def _slim(record: Record, is_checked: bool, keeps_cells: bool) -> Record:
                 entry = Skip(entry.origin, error.code, error.message)
     if not keeps_cells:
         return record._replace(entry=entry, html=None, cells=())
-    return record._replace(entry=entry, html=record.html if record.columns else None)
+    return record._replace(entry=entry, html=record.html if record.roles else None)
 
 
 def _as_they_stand(file: File, columns: Columns, sheets: list[str]) -> list[Record]:
@@ -131,35 +129,37 @@ def _as_they_stand(file: File, columns: Columns, sheets: list[str]) -> list[Reco
     anyhow = Columns(numbered(0), "", "", "", "", sheet, columns.encoding, headed=columns.headed)
     with suppress(ClassificoogleError):
         return [
-            record._replace(entry=Page(), columns=record.columns._replace(fields={}))
+            record._replace(entry=Page(), roles=record.roles._replace(places={}))
             for record in _first(file, anyhow, Use.CLASSIFY)
-            if record.columns
+            if record.roles
         ]
     return []
 
 
-def _columns(records: list[Record], by_key: bool) -> Iterator[Column]:
-    used = [record.columns for record in records if record.columns]
-    roles = {choice: role for each in used for role, choice in each.fields.items()}
-    roles = {choice: role for choice, role in roles.items() if role in CHOOSABLE}
-    roles |= {choice: "tier" for each in used for choice in each.tiers}
-    if by_key:
+def _columns(records: list[Record]) -> Iterator[PreviewColumn]:
+    """A table's column is chosen by its number, and a key by its name."""
+    found = [record.roles for record in records if record.roles]
+    role_of = {}
+    for roles in found:
+        chosen = [(role, at) for role, at in roles.places.items() if role in CHOOSABLE]
+        for role, at in [*chosen, *(("tier", at) for at in roles.tiers)]:
+            role_of[numbered(at) if roles.is_table else roles.names[at]] = role
+    if found and not found[0].is_table:
         keys = dict.fromkeys(name for record in records for name in record.names)
-        return (Column(key, key, roles.get(key)) for key in keys)
-    names = max((record.names for record in records), key=len, default=())
-    if not all(each.are_named for each in used):
-        names = [""] * len(names)
-    return (
-        Column(name[:_SHOWN_CHARACTERS], numbered(at) if used else None, roles.get(numbered(at)))
-        for at, name in enumerate(names)
-    )
+        yield from (PreviewColumn(key, key, role_of.get(key)) for key in keys)
+        return
+    has_header = all(any(roles.names) for roles in found)
+    widest = max((record.names for record in records), key=len, default=())
+    for at, name in enumerate(widest):
+        heading = name[:_SHOWN_CHARACTERS] if has_header else ""
+        yield PreviewColumn(heading, numbered(at) if found else None, role_of.get(numbered(at)))
 
 
-def _row(record: Record, columns: list[Column]) -> Row:
+def _row(record: Record, columns: list[PreviewColumn]) -> PreviewRow:
     by_choice = dict(zip(record.names, record.cells, strict=False))
     by_choice |= {numbered(at): cell for at, cell in enumerate(record.cells)}
     cells = (by_choice.get(each.choice or numbered(at)) for at, each in enumerate(columns))
     texts = [cell_text(cell)[:_SHOWN_CHARACTERS] for cell in cells]
     if isinstance(record.entry, Page):
-        return Row(texts, label_text(record.entry.labels.label), None, record.entry)
-    return Row(texts, "", record.entry.message)
+        return PreviewRow(texts, label_text(record.entry.labels.label), None, record.entry)
+    return PreviewRow(texts, "", record.entry.message)

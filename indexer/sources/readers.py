@@ -15,9 +15,10 @@ from classificoogle.indexer.sources.formats.curlie import is_curlie_folder, read
 from classificoogle.indexer.sources.formats.folder import read_folder
 from classificoogle.indexer.sources.formats.page import file_record
 from classificoogle.indexer.sources.formats.registry import Format, format_of, wrong_kind
+from classificoogle.indexer.sources.records.cells import looks_like_url
 from classificoogle.indexer.sources.records.columns import Columns
-from classificoogle.indexer.sources.records.record import ReadOptions, Record, Use, looks_like_url
-from classificoogle.indexer.sources.records.repeats import with_labels_added_up
+from classificoogle.indexer.sources.records.record import ReadOptions, Record, Use
+from classificoogle.indexer.sources.records.repeats import with_labels_added_up, without_shared_urls
 from classificoogle.indexer.sources.records.url_labels import UrlLabels
 from classificoogle.indexer.sources.records.whole_numbers import with_whole_numbers
 from classificoogle.indexer.sources.shards import (
@@ -130,7 +131,8 @@ def _entries(
     place = path.path if isinstance(path, NamedFile) else Path(path)
     is_pipe = place == STDIN or (os.path.lexists(place) and not (_as_shard(place) or _folder(path)))
     again = None if is_pipe else partial(_read, path, ReadOptions(options.columns, options.use))
-    return summary.entries(name_of(path), with_whole_numbers(records, again, summary.note))
+    records = without_shared_urls(with_whole_numbers(records, again, summary.note))
+    return summary.entries(name_of(path), records)
 
 
 def _read(path: File, options: ReadOptions) -> Iterator[Record]:

@@ -20,9 +20,9 @@ from classificoogle.indexer.sources.formats.folder import (
     walk,
 )
 from classificoogle.indexer.sources.records.columns import NAMES, Columns, plain_name
-from classificoogle.indexer.sources.records.record import Record, Unread, Use, to_page
+from classificoogle.indexer.sources.records.pages import to_page
+from classificoogle.indexer.sources.records.record import Record, Unread, Use
 from classificoogle.indexer.sources.streams import printable, suffix_of
-from classificoogle.indexer.sources.table_formats import refuse_table_files
 
 _SPARKS_OWN = re.compile(
     r"_(?:SUCCESS|temporary|delta_log|(?:common_|spark_)?metadata|(?:started|committed)_\w+)"
@@ -56,7 +56,9 @@ def find_shards(path: Path) -> Shards | None:
     shards = _in_folder(path) if os.path.isdir(path) else _in_glob(path)  # noqa: PTH112 (can raise)
     if shards:
         paths = (shard.path for shard in shards.files)
-        refuse_table_files(each for each in paths if suffix_of(each.name) in parquet.SUFFIXES)
+        parquet.refuse_table_files(
+            each for each in paths if suffix_of(each.name) in parquet.SUFFIXES
+        )
     return shards
 
 

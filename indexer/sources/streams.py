@@ -8,11 +8,12 @@ import re
 import sys
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, Generic, NamedTuple, TypeVar
 from zipfile import BadZipFile
 
 from classificoogle.domain.errors import ClassificoogleError
@@ -21,6 +22,8 @@ from classificoogle.runtime.zstd import zstd
 
 HEAD_BYTES = 256 * 1024
 STDIN = Path("-")
+# How much of a source is looked at to tell what it holds.
+SAMPLE_RECORDS, SAMPLE_CHARACTERS = 200, 4_000_000
 
 _PACKINGS: tuple[tuple[bytes, Any], ...] = (
     (rb"\x1f\x8b\x08", gzip),
@@ -39,9 +42,52 @@ _ZSTD_REFUSALS = {
 _MAX_PACKINGS = 3
 _MOST_COPIED_BYTES = 2 << 30
 
+T = TypeVar("T")
+
 
 class DamagedSourceError(ClassificoogleError):
     """The stream broke off. All that came before was delivered."""
+
+
+class Lookahead(Generic[T]):
+    """Lines or records, of which the next can be looked at. Damage is raised in its turn."""
+
+    def __init__(self, items: Iterable[T], size_of: Callable[[T], int]) -> None:
+        self._items, self._size_of = iter(items), size_of
+        self._ahead: deque[T] = deque()
+        self._damage: DamagedSourceError | None = None
+        # Whether `peek` has seen the end, and not damage.
+        self.has_ended = False
+
+    def peek(self, count: int = SAMPLE_RECORDS, size: int = SAMPLE_CHARACTERS) -> list[T]:
+        """All that are held, after reading on until they reach `count` or `size`."""
+        size -= sum(map(self._size_of, self._ahead))
+        try:
+            while len(self._ahead) < count and size > 0 and not self._damage:
+                self._ahead.append(next(self._items))
+                size -= self._size_of(self._ahead[-1])
+        except StopIteration:
+            self.has_ended = True
+        except DamagedSourceError as error:
+            self._damage = error
+        return list(self._ahead)
+
+    def put_back(self, items: list[T]) -> None:
+        self._ahead.extendleft(reversed(items))
+
+    def __iter__(self) -> Iterator[T]:
+        ahead = self._ahead
+        while True:
+            while ahead:
+                yield ahead.popleft()
+            if self._damage:
+                raise self._damage
+            for item in self._items:
+                yield item
+                if ahead or self._damage:
+                    break
+            else:
+                return
 
 
 class NamedFile(NamedTuple):

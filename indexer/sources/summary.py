@@ -6,32 +6,27 @@ from dataclasses import dataclass, field
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page, Skip
-from classificoogle.indexer.sources.records.record import Record, Unread, UsedColumns
+from classificoogle.indexer.sources.records.record import Record, Roles, Unread
 
 _ORDER = ("html", "text", "url", "category", "tiers", "id", "site", "split")
 _SOURCES_SHOWN, _NAMES_SHOWN = 10, 10
 
 
 @dataclass(slots=True)
-class _Reading:
+class _Source:
     name: str
     records: int = 0
-    # The columns of each field. Shards, or the records of one file, may differ.
+    # The columns of each role. Shards, or the records of one file, may differ.
     columns: dict[str, dict[str, None]] = field(default_factory=dict)
     unused: dict[str, None] = field(default_factory=dict)
 
-    def add_columns(self, used: UsedColumns, record: Record) -> None:
-        def shown(choice: str) -> str:
-            if choice in record.names or not (choice[:1] == "#" and choice[1:].isdecimal()):
-                return repr(choice[:40])
-            at = int(choice[1:])
-            name = record.names[at - 1] if used.are_named and at <= len(record.names) else ""
-            return repr(name[:40]) if name else f"column {at}"
+    def add_columns(self, roles: Roles) -> None:
+        def shown(at: int) -> str:
+            return repr(roles.names[at][:40]) if roles.names[at] else f"column {at + 1}"
 
-        found = [*used.fields.items(), *(("tiers", choice) for choice in used.tiers)]
-        for role, choice in found:
-            self.columns.setdefault(role, {})[shown(choice)] = None
-        self.unused |= dict.fromkeys(map(shown, used.unused))
+        for role, at in [*roles.places.items(), *(("tiers", at) for at in roles.tiers)]:
+            self.columns.setdefault(role, {})[shown(at)] = None
+        self.unused |= dict.fromkeys(map(shown, roles.unused))
 
     def __str__(self) -> str:
         parts = [
@@ -50,7 +45,7 @@ class SourceSummary:
     """A record becomes a page or is skipped with a reason. All else in a source is noted here."""
 
     def __init__(self) -> None:
-        self._readings: list[_Reading] = []
+        self._sources: list[_Source] = []
         self._counts: Counter[str] = Counter()
         self._first: dict[str, str] = {}
         self._damage: list[Skip] = []
@@ -62,16 +57,16 @@ class SourceSummary:
         self._first.setdefault(what, origin)
 
     def entries(self, name: str, records: Iterable[Record]) -> Iterator[Page | Skip]:
-        reading, used = _Reading(name), None
+        source, roles = _Source(name), None
         for record in records:
             if isinstance(record.entry, Unread):
                 self._unread.append(record.entry)
             elif not self._is_damage(record.entry):
-                if not reading.records:
-                    self._readings.append(reading)
-                reading.records += 1
-            if record.columns and record.columns != used:
-                reading.add_columns(used := record.columns, record)
+                if not source.records:
+                    self._sources.append(source)
+                source.records += 1
+            if record.roles and record.roles is not roles:
+                source.add_columns(roles := record.roles)
             yield record.entry
 
     def watched(self, entries: Iterable[Page | Skip]) -> Iterator[Page | Skip]:
@@ -108,9 +103,9 @@ class SourceSummary:
 
     @property
     def lines(self) -> list[str]:
-        lines = list(map(str, self._readings[:_SOURCES_SHOWN]))
-        if rest := self._readings[_SOURCES_SHOWN:]:
-            whole = _Reading(f"{len(rest):,} more", sum(each.records for each in rest))
+        lines = list(map(str, self._sources[:_SOURCES_SHOWN]))
+        if rest := self._sources[_SOURCES_SHOWN:]:
+            whole = _Source(f"{len(rest):,} more", sum(each.records for each in rest))
             for each in rest:
                 whole.unused |= each.unused
                 for role, names in each.columns.items():

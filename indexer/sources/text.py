@@ -2,20 +2,16 @@
 
 import codecs
 import io
-import re
 from collections.abc import Iterator
 from itertools import chain
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.indexer.sources.streams import HEAD_BYTES, DamagedSourceError, Source
+from classificoogle.indexer.sources.streams import HEAD_BYTES, Lookahead, Source
 from classificoogle.reading.decoding.encoding import encode
 from classificoogle.reading.decoding.guessing import guess_encoding
 
 # Above the largest page that can be read, even with all of it escaped.
 MAX_RECORD_CHARACTERS = 64_000_000
-
-# Left around a file that was copied from a chat or a README.
-CODE_FENCE = re.compile(r"```\w*\s*")
 
 _BOMS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -80,19 +76,10 @@ def _with_late_guess(lines: Iterator[str | None]) -> Iterator[str | None]:
         yield first
     else:
         return
-    ahead, size, damage = [first], 0, None
-    try:
-        for line in lines:
-            ahead.append(line)
-            if (size := size + len(line or "")) > HEAD_BYTES:
-                break
-    except DamagedSourceError as error:
-        damage = error
-    name = guess_encoding(b"".join(map(_undecoded, ahead)))
-    for line in chain(ahead, lines):
+    rest = Lookahead(chain([first], lines), lambda line: len(line or ""))
+    name = guess_encoding(b"".join(map(_undecoded, rest.peek(HEAD_BYTES, HEAD_BYTES))))
+    for line in rest:
         yield raw.decode(name, "replace") if (raw := _undecoded(line)) else line
-    if damage:
-        raise damage
 
 
 def _undecoded(line: str | None) -> bytes:

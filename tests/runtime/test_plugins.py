@@ -12,7 +12,8 @@ from tests.support.corpora import ROOT, STARTER
 
 MODEL = ROOT / "tests/released/1.0.0/linear.model"
 TOY_FORMAT = """
-from classificoogle.indexer.sources.records.record import Record, to_page
+from classificoogle.indexer.sources.records import Record
+from classificoogle.indexer.sources.records.pages import to_page
 from classificoogle.indexer.sources.formats.registry import Format, Match
 
 

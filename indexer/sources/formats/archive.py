@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from zipfile import BadZipFile, ZipFile, ZipInfo
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page, Skip
@@ -18,8 +18,8 @@ from classificoogle.indexer.sources.formats.folder import (
     read_saved_page,
 )
 from classificoogle.indexer.sources.formats.page import PAGE_SUFFIXES, file_record
+from classificoogle.indexer.sources.formats.parquet import refuse_packed_table
 from classificoogle.indexer.sources.formats.registry import Format, Match, format_of, wrong_kind
-from classificoogle.indexer.sources.formats.zips import check_member
 from classificoogle.indexer.sources.records.record import ASSETS, ReadOptions, Record, Use
 from classificoogle.indexer.sources.splits import (
     Parts,
@@ -30,7 +30,6 @@ from classificoogle.indexer.sources.splits import (
     split_folders,
 )
 from classificoogle.indexer.sources.streams import Source, damaged, unpacked
-from classificoogle.indexer.sources.table_formats import refuse_packed_table
 
 # The name of a zip's first member stands at byte 30. These tell an office document.
 _OFFICE = re.compile(
@@ -38,6 +37,9 @@ _OFFICE = re.compile(
 )
 _DAMAGE = (BadZipFile, EOFError, OSError, ValueError, NotImplementedError)
 _IS_UTF8 = 0x800
+_IS_ENCRYPTED = 0x1
+# Real text shrinks by 5 to 30 times, and Deflate by up to 1,000.
+_SMALL_BYTES, _MOST_SHRINKING = 16 << 20, 200
 # Of a shard. Finding splits costs the square of this, and a member's name may have 32,000 levels.
 _DEEPEST = 10
 
@@ -138,3 +140,19 @@ def _opened(archive: ZipFile, parts: Parts, info: ZipInfo, outer: str) -> Iterat
         raise damaged(name, str(error)) from error
     with stream, unpacked(stream, name) as source:
         yield source
+
+
+def check_member(info: ZipInfo, name: str) -> None:
+    """Of a workbook too. `zipfile` heeds a stated size, but unpacks bzip2 and LZMA at once."""
+    if info.flag_bits & _IS_ENCRYPTED:
+        raise ClassificoogleError("cannot_read", f"{name} has a password. Pack it without one.")
+    if info.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+        raise ClassificoogleError(
+            "cannot_read", f"{name} is packed in an unusual way. Pack it again, with Deflate."
+        )
+    if info.file_size > max(_SMALL_BYTES, _MOST_SHRINKING * info.compress_size):
+        raise ClassificoogleError(
+            "too_large",
+            f"{name} would unpack to {info.file_size >> 20:,} MB, over {_MOST_SHRINKING} times its "
+            "size. If it is what you meant, give its content uncompressed.",
+        )

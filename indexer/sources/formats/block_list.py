@@ -6,7 +6,8 @@ from pathlib import Path
 
 from classificoogle.indexer.sources.formats.folder import category_of, is_hidden
 from classificoogle.indexer.sources.formats.page import PAGE_SUFFIXES
-from classificoogle.indexer.sources.records.record import REMARKS, ReadOptions, Record, to_page
+from classificoogle.indexer.sources.records.pages import to_page
+from classificoogle.indexer.sources.records.record import REMARKS, ReadOptions, Record
 from classificoogle.indexer.sources.streams import open_source, printable
 from classificoogle.indexer.sources.text import read_lines
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from classificoogle.indexer.sources.formats.folder import category_of
 from classificoogle.indexer.sources.formats.registry import Format, Match, wrong_kind
 from classificoogle.indexer.sources.formats.tags import Tag, read_tags, unescaped
-from classificoogle.indexer.sources.records.record import ReadOptions, Record, Use, to_page
+from classificoogle.indexer.sources.records.pages import to_page
+from classificoogle.indexer.sources.records.record import ReadOptions, Record, Use
 from classificoogle.indexer.sources.streams import Source
 from classificoogle.indexer.sources.text import opening
 

@@ -5,16 +5,18 @@ import io
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import islice
 
 from classificoogle.domain.page import Page
 from classificoogle.indexer.sources.formats.page import file_record
 from classificoogle.indexer.sources.formats.registry import Format, Match
+from classificoogle.indexer.sources.records.cells import looks_like_url
 from classificoogle.indexer.sources.records.columns import Columns
-from classificoogle.indexer.sources.records.header import MAX_TITLE_ROWS, NoTableError, header_score
-from classificoogle.indexer.sources.records.record import ReadOptions, Record, Use, looks_like_url
-from classificoogle.indexer.sources.records.tables import Row, read_table
-from classificoogle.indexer.sources.streams import HEAD_BYTES, DamagedSourceError, Source, damaged
+from classificoogle.indexer.sources.records.header import MAX_TITLE_ROWS, header_score
+from classificoogle.indexer.sources.records.record import ReadOptions, Record, Use
+from classificoogle.indexer.sources.records.roles import NoTableError
+from classificoogle.indexer.sources.records.tables import TableRow, read_table
+from classificoogle.indexer.sources.streams import HEAD_BYTES, Source, damaged
 from classificoogle.indexer.sources.text import MAX_RECORD_CHARACTERS, head_text, read_lines
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
@@ -24,17 +26,18 @@ _SEPARATORS = "\t,;|"
 _NO_SEPARATOR = "\x1f"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.I)
 _ONE_COLUMN = re.compile(r'\s*"?(?:url|html|text)"?[\r\n]', re.I)
-_ESCAPED_QUOTE = re.compile(r'\\"[^",;|\t\r\n]')
 _LINE_ENDS = ("\n", "\r\n", "\r")
 _SAMPLE_ROWS = 100
 _MAX_LINES_IN_ROW = 500_000
 _MAX_LINES_READ_AGAIN = 2_000_000
-_SAMPLE_CHARACTERS = 1_000_000
 _MAX_CELLS = 100_000
 # Inside quotes or not. More would fill the memory before the cells could be counted.
 _MAX_SEPARATORS = 4_000_000
 
 csv.field_size_limit(MAX_RECORD_CHARACTERS)
+
+# With its number. None stands for one that is too long to hold.
+_Line = tuple[int, str | None]
 
 
 class Delimited(Format):
@@ -56,16 +59,16 @@ class Delimited(Format):
         return [file_record(Page(source.head, origin=source.name), use)]
 
 
-def delimited_rows(source: Source, columns: Columns) -> Iterator[Row]:
+def delimited_rows(source: Source, columns: Columns) -> Iterator[TableRow]:
     head = head_text(source, columns.encoding)
     hint = _EXCEL_HINT.match(head)
     separator = hint[1] if hint and hint[1] != '"' else _find_separator(source, head, columns)
     lines = enumerate(read_lines(source, columns.encoding, newline=""), start=1)
     if not (hint or columns.chosen or source.suffix in TABLE_SUFFIXES) and _is_run_of_links(head):
         links = ((at, link) for at, line in lines for link in (_parted(line) if line else [line]))
-        yield from _Rows(links, _NO_SEPARATOR, source.name)
+        yield from _Reader(links, _NO_SEPARATOR, head, source.name)
         return
-    rows = _Rows(islice(lines, 1 if hint else 0, None), separator, source.name)
+    rows = _Reader(islice(lines, 1 if hint else 0, None), separator, head, source.name)
     is_spaced = separator == _NO_SEPARATOR and _has_words_after_urls(head)
     for row in rows:
         yield row._replace(cells="".join(row.cells).split(maxsplit=1)) if is_spaced else row
@@ -127,32 +130,37 @@ def _evenness(rows: list[list[str]], separator: str) -> float:
     return evenness + clean / len(rows) / 100
 
 
-class _Rows:
+class _Reader:
     """`csv.reader`, except for quotes as other writers use them.
 
     One that never closes costs its own row and no other. Spark escapes one with a backslash, and
     many programs write tab-separated text with no quoting at all.
     """
 
-    def __init__(self, lines: Iterable[tuple[int, str | None]], separator: str, name: str) -> None:
+    def __init__(self, lines: Iterable[_Line], separator: str, head: str, name: str) -> None:
         self._lines = iter(lines)
         self._separator = separator
         self._name = name
-        self._again: deque[tuple[int, str | None]] = deque()
+        # The lines that a quote which never closes has swallowed, to be read as rows.
+        self._again: deque[_Line] = deque()
         self._read_again = 0
-        self._damage: DamagedSourceError | None = None
-        self._record: list[tuple[int, str | None]] = []
+        # The lines of the row under way.
+        self._record: list[_Line] = []
         self._size = self._separators = 0
         self._width = 1
-        self._widths: set[int] = set()
-        # Settled once, at the first line that would be read differently.
-        self._has_backslashes: bool | None = None
-        self._is_tied = False
-        # A quote as RFC 4180 escapes it, and not an empty cell.
         apart = re.escape(separator)
+        # Each of these can only be a quote inside a cell: not an empty cell, nor a cell's end.
         self._doubled = re.compile(rf'""(?:(?<=[^{apart}\\"\r\n ]"")|[^{apart}"\r\n])')
+        self._escaped = re.compile(rf'\\"(?:[^{apart}"\r\n]|"[{apart}\r\n])')
+        self._has_backslashes = self._shows_backslashes(head)
 
-    def __iter__(self) -> Iterator[Row]:
+    def _shows_backslashes(self, text: str) -> bool | None:
+        """A file escapes quotes in one way: as its head shows, or else the first line that does."""
+        if self._doubled.search(text):
+            return False
+        return True if self._escaped.search(text) else None
+
+    def __iter__(self) -> Iterator[TableRow]:
         reader = self._reader(self._feed(), strict=True)
         while True:
             self._record, self._size, self._separators = [], 0, 0
@@ -169,18 +177,16 @@ class _Rows:
             else:
                 yield self._row(self._record[0][0], cells)
 
-    def _row(self, line: int, cells: list[str]) -> Row:
+    def _row(self, line: int, cells: list[str]) -> TableRow:
         if len(cells) > _MAX_CELLS:
-            return Row(line, [], ("too_large", "The row has too many cells."))
-        if cells:
-            self._width = len(cells)
-            self._widths.add(len(cells))
-        return Row(line, cells)
+            return TableRow(line, [], ("too_large", "The row has too many cells."))
+        self._width = len(cells) or self._width
+        return TableRow(line, cells)
 
     def _split(self, line: str | None) -> list[str]:
         return (line or "").rstrip("\r\n").split(self._separator)
 
-    def _are_unquoted(self, lines: Iterable[tuple[int, str | None]], width: int) -> bool:
+    def _are_unquoted(self, lines: Iterable[_Line], width: int) -> bool:
         """Whether each line is a whole row as it stands. Prose has commas, but seldom tabs."""
         if self._separator != "\t" or width < 2:
             return False
@@ -202,12 +208,9 @@ class _Rows:
             self._record.append(item)
             if line is None or self._is_too_much(line):
                 raise csv.Error
-            is_inside = len(self._record) > 1
-            if self._has_backslashes is None or (self._is_tied and _ESCAPED_QUOTE.search(line)):
-                self._settle_quotes(line, is_inside)
-            yield self._requoted(line, is_inside) if self._has_backslashes else line
-        if self._damage:
-            raise self._damage
+            if self._has_backslashes is None and '"' in line:
+                self._has_backslashes = self._shows_backslashes(line)
+            yield self._requoted(line, len(self._record) > 1) if self._has_backslashes else line
 
     def _is_too_much(self, line: str) -> bool:
         self._size += len(line)
@@ -223,66 +226,17 @@ class _Rows:
         cell = rf'(?:^|(?<={re.escape(self._separator)})) *+"(?:[^"\\]++|\\.|"")*+'
         return re.sub(cell, _unescaped, opening + line, flags=re.S).removeprefix(opening)
 
-    def _settle_quotes(self, line: str, is_inside: bool) -> None:
-        """Backslashes are escapes if this record and the next ones have fewer faults that way."""
-        if self._requoted(line, is_inside) != line:
-            sample = self._sample()
-            doubled = len(self._doubled.findall("".join(sample)))
-            gain = self._faults(sample, False) - self._faults(sample, True) - doubled
-            # A first tie, as over a Windows path, stands only until an escaped quote.
-            self._is_tied = gain == 0 and self._has_backslashes is None
-            self._has_backslashes = gain > 0
-        elif self._doubled.search(line):
-            self._has_backslashes = False
-
-    def _sample(self) -> list[str]:
-        """The lines from this record's first. The last is "" if the file goes on."""
-        sample, left = [], _SAMPLE_CHARACTERS
-        for _, line in chain(self._record, list(self._again), self._read_ahead()):
-            sample.append((line or "")[:left])
-            left -= len(sample[-1]) + 10
-            if line is None or left <= 0:
-                return [*sample, ""]
-        return sample
-
-    def _read_ahead(self) -> Iterator[tuple[int, str | None]]:
-        try:
-            for item in self._lines:
-                self._again.append(item)
-                yield item
-        except DamagedSourceError as error:
-            self._damage = error
-            yield 0, None
-
-    def _faults(self, sample: list[str], has_backslashes: bool) -> int:
-        """How many rows are broken, or of a width that none has had so far."""
-        faults = start = 0
-        lines = (
-            self._requoted(line, at > start) if has_backslashes else line
-            for at, line in enumerate(sample)
-        )
-        reader = csv.reader(lines, delimiter=self._separator, strict=True, skipinitialspace=True)
-        while start < len(sample):
-            try:
-                cells = next(reader)
-                is_faulty = bool(cells) and self._width > 1 and len(cells) not in self._widths
-            except csv.Error:
-                is_faulty = True
-            start = reader.line_num
-            faults += is_faulty and sample[start - 1] != ""
-        return faults
-
-    def _broken_row(self) -> Row:
+    def _broken_row(self) -> TableRow:
         (first, line), *rest = self._record
         if line is None or line.count(self._separator) > _MAX_SEPARATORS:
-            return Row(first, [], ("too_large", "The row is too long to hold a page."))
+            return TableRow(first, [], ("too_large", "The row is too long to hold a page."))
         cells = self._split(line)
         if self._width in (1, len(cells)) and self._are_unquoted(self._record[:2], len(cells)):
             self._read_anew(rest, 0, first)
             return self._row(first, cells)
-        if not rest and not self._has_backslashes and _ESCAPED_QUOTE.search(line):
+        if not rest and not self._has_backslashes and self._escaped.search(line):
             message = "A backslash escapes a quote in this row, unlike in the rest of the file."
-            return Row(first, cells[:_MAX_CELLS], ("bad_record", message))
+            return TableRow(first, cells[:_MAX_CELLS], ("bad_record", message))
         line = self._requoted(line, False) if self._has_backslashes else line
         if not rest and line.count('"') % 2 == 0:
             # Text after a closing quote, which spreadsheets read without complaint.
@@ -292,9 +246,9 @@ class _Rows:
         self._read_anew(rest, resume, first)
         lost = f" Lines {first} to {first + resume} were left out." if resume else ""
         problem = ("bad_record", f"A quote in this row never closes.{lost}")
-        return Row(first, cells[:_MAX_CELLS], problem)
+        return TableRow(first, cells[:_MAX_CELLS], problem)
 
-    def _read_anew(self, lines: list[tuple[int, str | None]], start: int, after: int) -> None:
+    def _read_anew(self, lines: list[_Line], start: int, after: int) -> None:
         self._again.extendleft(reversed(lines[start:]))
         self._read_again += len(lines)
         if self._read_again > _MAX_LINES_READ_AGAIN:

@@ -5,14 +5,9 @@ from collections.abc import Iterator
 
 from classificoogle.domain.page import Skip
 from classificoogle.indexer.sources.formats.registry import Format, Match
-from classificoogle.indexer.sources.records.contents import holds_markup
-from classificoogle.indexer.sources.records.record import (
-    ReadOptions,
-    Record,
-    Use,
-    looks_like_url,
-    to_page,
-)
+from classificoogle.indexer.sources.records.cells import holds_markup, looks_like_url
+from classificoogle.indexer.sources.records.pages import to_page
+from classificoogle.indexer.sources.records.record import ReadOptions, Record, Use
 from classificoogle.indexer.sources.streams import Source
 from classificoogle.indexer.sources.text import opening, read_lines
 

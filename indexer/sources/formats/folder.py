@@ -17,7 +17,7 @@ from classificoogle.indexer.sources.formats.page import (
     is_markup,
     read_single_page,
 )
-from classificoogle.indexer.sources.records.record import ASSETS, Note, unheard
+from classificoogle.indexer.sources.records.record import ASSETS, Note, ignore_note
 from classificoogle.indexer.sources.splits import (
     Parts,
     Split,
@@ -47,7 +47,9 @@ _ABOUT_THE_DATA = re.compile(
 )
 
 
-def read_folder(root: Path, nested: bool = False, note: Note = unheard) -> Iterator[Page | Skip]:
+def read_folder(
+    root: Path, nested: bool = False, note: Note = ignore_note
+) -> Iterator[Page | Skip]:
     """If they are `nested`, the folders further down are levels of the category."""
     splits = _split_folders(root)
     for found in walk(root, note):
@@ -93,7 +95,7 @@ def is_hidden(name: str) -> bool:
     return name.startswith(".") or name in _SYSTEM_NAMES
 
 
-def walk(root: Path, note: Note = unheard) -> Iterator[Path | Skip]:
+def walk(root: Path, note: Note = ignore_note) -> Iterator[Path | Skip]:
     """The files under `root` in order of name, but for hidden ones and saved pages' assets."""
     pending: list[tuple[Path, tuple[str, ...]]] = [(root, ())]
     while pending:

@@ -1,9 +1,9 @@
-"""JSON Lines."""
+"""JSON Lines, and JSON arrays of objects."""
 
 import io
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import orjson
@@ -11,11 +11,10 @@ import orjson
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Skip
 from classificoogle.indexer.sources.formats.registry import Format, Match
-from classificoogle.indexer.sources.records.objects import Object, read_objects
-from classificoogle.indexer.sources.records.record import REMARKS, ReadOptions, Record
-from classificoogle.indexer.sources.streams import Source
+from classificoogle.indexer.sources.records.objects import Parsed, read_objects
+from classificoogle.indexer.sources.records.record import ReadOptions, Record
+from classificoogle.indexer.sources.streams import Source, damaged
 from classificoogle.indexer.sources.text import (
-    CODE_FENCE,
     MAX_RECORD_CHARACTERS,
     head_text,
     opening,
@@ -50,43 +49,39 @@ class JsonLines(Format):
 
     def read(self, source: Source, options: ReadOptions) -> Iterator[Record]:
         encoding = options.columns.encoding
-        head = head_text(source, encoding or "utf-8")
-        # Only "\n" ends a record, unless the file has none and uses the old Mac's "\r".
-        newline = "\r" if "\n" not in head and "}\r{" in head else "\n"
-        lines = read_lines(source, encoding, newline)
-        if _DOCUMENT.match(head):
-            values = _document(lines, source.name)
-        else:
-            values = _lines(lines, lambda at: options.note(REMARKS, f"{source.name}:{at}"))
-        objects = (_object(value, f"{source.name}:{number}") for number, value in values)
-        return read_objects(objects, source.name, options.columns, options.use, options.note)
+        parse = _document if _DOCUMENT.match(head_text(source, encoding or "utf-8")) else _lines
+        entries = parse(read_lines(source, encoding, newline="\n"), source.name)
+        return read_objects(entries, source.name, options)
 
 
-def _object(value: Any, origin: str) -> tuple[str, Object] | Skip:
-    if isinstance(value, ClassificoogleError):
-        return Skip(origin, value.code, value.message)
-    if isinstance(value, dict):
-        return origin, value
-    return Skip(origin, "bad_record", "The line is not a JSON object.")
-
-
-def _lines(
-    lines: Iterator[str | None], on_remark: Callable[[int], None]
-) -> Iterator[tuple[int, Any]]:
+def _lines(lines: Iterator[str | None], name: str) -> Iterator[Parsed | Skip]:
     for number, line in enumerate(lines, start=1):
+        origin = f"{name}:{number}"
         if line is None or (
             len(line) > _MOST_VALUES and has_more_values(encode(line), _MOST_VALUES)
         ):
-            yield number, ClassificoogleError("too_large", "The line is too long to hold a page.")
-        elif line.startswith(("#", "//")) or CODE_FENCE.match(line):
-            on_remark(number)
+            yield Skip(origin, "too_large", "The line is too long to hold a page.")
         elif line and not line.isspace():
             try:
-                value = orjson.loads(line)
-                exact = not _may_be_rounded(value)
-            except (orjson.JSONDecodeError, RecursionError):
-                exact = False
-            yield number, value if exact else _lenient(line.strip().removesuffix(","))
+                yield _entry(origin, _parse(line), len(line))
+            except (ValueError, RecursionError) as error:
+                yield Skip(origin, "bad_record", f"The line is not valid JSON: {_fault(error)}.")
+
+
+def _entry(origin: str, value: Any, size: int) -> Parsed | Skip:
+    if isinstance(value, dict):
+        return Parsed(origin, value, size)
+    return Skip(origin, "bad_record", "The line is not a JSON object.")
+
+
+def _parse(line: str) -> Any:
+    try:
+        value = orjson.loads(line)
+        if not _may_be_rounded(value):
+            return value
+    except (orjson.JSONDecodeError, RecursionError):
+        pass
+    return _storable(_LENIENT.decode(line.strip()), line)
 
 
 def _may_be_rounded(value: Any) -> bool:
@@ -96,14 +91,7 @@ def _may_be_rounded(value: Any) -> bool:
     return isinstance(value, float) and abs(value) >= 2**63
 
 
-def _lenient(line: str) -> Any:
-    try:
-        return _storable(_LENIENT.decode(line), line)
-    except (ValueError, RecursionError) as error:
-        return _not_json(error)
-
-
-def _document(lines: Iterator[str | None], name: str) -> Iterator[tuple[int, Any]]:
+def _document(lines: Iterator[str | None], name: str) -> Iterator[Parsed | Skip]:
     too_large = ClassificoogleError(
         "bad_source",
         f"{name} is one large JSON document. Write one object on each line, as `jq -c '.[]'` does.",
@@ -124,11 +112,10 @@ def _document(lines: Iterator[str | None], name: str) -> Iterator[tuple[int, Any
         start = gap.end()
         try:
             value, end = _LENIENT.raw_decode(text, start)
-            yield number, _storable(value, text[start:end])
+            value = _storable(value, text[start:end])
         except (ValueError, RecursionError) as error:
-            yield number, _not_json(error)
-            following = re.compile(r"\n\s{0,8}\{").search(text, start)
-            end = following.start() if following else len(text)
+            raise damaged(name, f"the JSON from line {number} on: {_fault(error)}") from error
+        yield _entry(f"{name}:{number}", value, end - start)
 
 
 def _storable(value: Any, text: str) -> Any:
@@ -137,8 +124,7 @@ def _storable(value: Any, text: str) -> Any:
     return json.loads(storable(json.dumps(value, ensure_ascii=False)))
 
 
-def _not_json(error: Exception) -> ClassificoogleError:
-    detail = "it is too complex"
+def _fault(error: Exception) -> str:
     if isinstance(error, json.JSONDecodeError):
-        detail = f"{error.msg.removesuffix(' at')} at column {error.colno}"
-    return ClassificoogleError("bad_record", f"The line is not valid JSON: {detail}.")
+        return f"{error.msg.removesuffix(' at')} at column {error.colno}"
+    return "it is too complex"

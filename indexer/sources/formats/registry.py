@@ -18,7 +18,7 @@ Directory = Callable[[Naming], Iterator[Page | Skip]]
 
 
 class Match(IntEnum):
-    """How sure a format is of a source. Content decides; the name only settles a doubt."""
+    """How sure a format is of a source. Content decides; the name only breaks a tie."""
 
     NONE = auto()
     FALLBACK = auto()

@@ -12,12 +12,12 @@ from zipfile import BadZipFile, ZipFile
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import cell_text
+from classificoogle.indexer.sources.formats.archive import check_member
 from classificoogle.indexer.sources.formats.page import PAGE_SUFFIXES
 from classificoogle.indexer.sources.formats.registry import Format, Match
-from classificoogle.indexer.sources.formats.zips import check_member
-from classificoogle.indexer.sources.records.header import NoTableError
-from classificoogle.indexer.sources.records.record import Note, ReadOptions, Record, unheard
-from classificoogle.indexer.sources.records.tables import Hyperlink, Row, read_table
+from classificoogle.indexer.sources.records.record import Note, ReadOptions, Record, ignore_note
+from classificoogle.indexer.sources.records.roles import NoTableError
+from classificoogle.indexer.sources.records.tables import Hyperlink, TableRow, read_table
 from classificoogle.indexer.sources.streams import Source, damaged, printable
 from classificoogle.indexer.sources.text import storable
 
@@ -76,7 +76,7 @@ def sheet_titles(source: Source) -> list[str]:
         return [title for title, _ in sheets]
 
 
-def first_sheet(source: Source) -> Iterator[Row]:
+def first_sheet(source: Source) -> Iterator[TableRow]:
     with _sheets(source, None) as sheets:
         for _, rows in sheets[:1]:
             yield from rows
@@ -84,8 +84,8 @@ def first_sheet(source: Source) -> Iterator[Row]:
 
 @contextmanager
 def _sheets(
-    source: Source, choice: str | None, note: Note = unheard
-) -> Iterator[list[tuple[str, Iterator[Row]]]]:
+    source: Source, choice: str | None, note: Note = ignore_note
+) -> Iterator[list[tuple[str, Iterator[TableRow]]]]:
     """The title and rows of the chosen sheet, or of each visible one."""
     from openpyxl.reader.excel import ExcelReader
 
@@ -119,7 +119,7 @@ def _chosen(book: Any, name: str, choice: str | None) -> list[Any]:
     )
 
 
-def _rows(sheet: Any, reader: Any, name: str, note: Note) -> Iterator[Row]:
+def _rows(sheet: Any, reader: Any, name: str, note: Note) -> Iterator[TableRow]:
     from openpyxl.utils.escape import unescape
 
     sheet.reset_dimensions()  # Many programs write a wrong size.
@@ -146,7 +146,7 @@ def _rows(sheet: Any, reader: Any, name: str, note: Note) -> Iterator[Row]:
                 if line <= last and cells:
                     cells += [None] * (at - len(cells))
                     cells[at - 1] = cell
-            yield Row(line, cells)
+            yield TableRow(line, cells)
     except _DAMAGE as error:
         raise damaged(name, str(error)) from error
 

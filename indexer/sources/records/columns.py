@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count, takewhile
 
-# For each field, its names from the surest to the least sure, in lower case and letters only.
+# For each role, its names from the surest to the least sure, in lower case and letters only.
 NAMES: dict[str, tuple[tuple[str, ...], ...]] = {
     "html": (("html",), ("rawhtml", "pagehtml", "htmlcontent")),
     "text": (("text",), ("pagetext", "plaintext")),
@@ -27,8 +27,9 @@ NAMES: dict[str, tuple[tuple[str, ...], ...]] = {
 }
 # These hold the page only in a table that has nothing surer.
 CONTENT_NAMES = ("content", "body")
-# The fields whose column the user can name.
+# The roles whose column the user can name.
 CHOOSABLE = ("html", "text", "url", "category", "id")
+NUMBER = re.compile(r"#?(\d{1,9})")
 _TEXT = re.compile(
     r"(?:clean(?:ed)?|extracted|raw|full|main|plain|body|page|web|site|article|document)+text"
 )
@@ -61,7 +62,7 @@ class Columns:
 
     @property
     def chosen(self) -> dict[str, str]:
-        """The columns that the user named, by field."""
+        """The columns that the user named, by role."""
         return {name: choice for name in CHOOSABLE if (choice := getattr(self, name)) is not None}
 
 
@@ -75,16 +76,24 @@ def is_text_name(name: str) -> bool:
     return _TEXT.fullmatch(plain_name(name)) is not None
 
 
-def category_names(names: Sequence[str], has_tiers: bool) -> list[str]:
-    """Those that may be the category's column. Several leave it in doubt.
+def places_named(choice: str, names: Sequence[str]) -> list[int]:
+    """The columns that the user may mean by this name: those spelled so, or else much like it."""
+    if exact := [at for at, name in enumerate(names) if name == choice]:
+        return exact
+    steps = _plain_steps(choice)
+    if not any(steps) or (choice.startswith("#") and NUMBER.fullmatch(choice)):
+        return []
+    return [at for at, name in enumerate(names) if _plain_steps(name) == steps]
 
-    Extractors write a site's own "categories", beside which a user puts a "label".
-    """
-    own, plural, others, weakest = NAMES["category"]
-    for rank in (own, plural + others, () if has_tiers else weakest):
-        if found := [name for name in names if plain_name(name) in rank]:
-            return found
-    return []
+
+def _plain_steps(path: str) -> list[str]:
+    """With its dots, since the path "meta.url" is not the key "meta_url"."""
+    return list(map(plain_name, path.split(".")))
+
+
+def numbered(at: int) -> str:
+    """The choice that means this column, even where headings are numbers."""
+    return f"#{at + 1}"
 
 
 def find_tiers(names: Sequence[str], fewest: int = 2) -> list[int]:

@@ -44,7 +44,9 @@ def _label(value: Any, field: str, separator: str | None) -> Label | None:
         names = _names(value, field, separator)
     for name in names:
         if len(name) > MAX_CATEGORY_LENGTH:
-            raise _bad(f"The {field} {name[:40]!r}... is over {MAX_CATEGORY_LENGTH} characters.")
+            raise bad_record(
+                f"The {field} {name[:40]!r}... is over {MAX_CATEGORY_LENGTH} characters."
+            )
     return label_of(names)
 
 
@@ -58,20 +60,22 @@ def _names(value: Any, field: str, separator: str | None) -> list[str]:
         value = [int(mark) for mark in re.findall(r"(?<![.\d])[01]", value)]
     values = value if isinstance(value, list) else [value]
     if any(isinstance(each, list | dict) for each in values):
-        raise _bad(f"{field} must be a name or a list of names, not {value!r:.60}.")
+        raise bad_record(f"{field} must be a name or a list of names, not {value!r:.60}.")
     if is_indicator_row(values):
-        raise _bad(
+        raise bad_record(
             f"{field} must name the categories that apply, not mark each: {value!r:.60}. "
             "If these numbers are names, write them as strings."
         )
     return list(filter(None, (category_name(cell_text(each)) for each in values)))
 
 
-def floats_in(value: Any) -> list[float]:
-    """Of a value that `read_label` takes."""
-    cells = value.cells if isinstance(value, Tiers) else [value]
-    names = (name for cell in cells for name in (cell if isinstance(cell, list) else [cell]))
-    return [name for name in names if isinstance(name, float)]
+def has_fraction(value: Any) -> bool:
+    """Whether a value that `read_label` takes has a number such as 1.1, which may be 1.10."""
+    if isinstance(value, float):
+        return value % 1 > 0
+    if isinstance(value, Tiers):
+        return any(map(has_fraction, value.cells))
+    return isinstance(value, list) and any(type(each) is float and each % 1 > 0 for each in value)
 
 
 def _split(cell: str, separator: str) -> list[Any]:
@@ -87,11 +91,15 @@ def _paths(tiers: list[list[str]]) -> list[str]:
     """Only the last tier that is filled may hold several names, or their parents are unclear."""
     *above, last = [names for names in tiers if names] or [[]]
     if not all(tiers[: len(above) + bool(last)]):
-        raise _bad("A tier is empty above one that is filled. Give every level of the category.")
+        raise bad_record(
+            "A tier is empty above one that is filled. Give every level of the category."
+        )
     if any(names[1:] for names in above):
-        raise _bad("Only the last tier may hold several categories. Give each branch its own row.")
+        raise bad_record(
+            "Only the last tier may hold several categories. Give each branch its own row."
+        )
     return [path_of([*(names[0] for names in above), name]) for name in last]
 
 
-def _bad(message: str) -> ClassificoogleError:
+def bad_record(message: str) -> ClassificoogleError:
     return ClassificoogleError("bad_record", message)

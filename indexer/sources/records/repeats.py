@@ -1,4 +1,4 @@
-"""Giving a page the categories of all its records."""
+"""Records that repeat a page, and pages that repeat an address."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -6,10 +6,23 @@ from dataclasses import replace
 
 from classificoogle.domain.labels import Labels, categories_in, label_of
 from classificoogle.domain.page import Page, Skip
+from classificoogle.indexer.sources.records.record import Record
 from classificoogle.reading.cleaning import identity_of
 from classificoogle.runtime.spool import Spool
 
 Identity = str | bytes | tuple[str, str | bytes]
+
+
+def without_shared_urls(records: Iterable[Record]) -> Iterator[Record]:
+    """A guessed URL may turn out to be a site's. Its later pages lose it, or they would be lost."""
+    contents: dict[str, int] = {}
+    for record in records:
+        page = record.entry
+        if record.roles and record.roles.is_url_guessed and isinstance(page, Page) and page.url:
+            content = hash(page.html or page.text)
+            if contents.setdefault(page.url, content) != content and page.id is None:
+                record = record._replace(entry=replace(page, url=None))
+        yield record
 
 
 def with_labels_added_up(records: Iterable[Page | Skip]) -> Iterator[Page | Skip]:

@@ -1,48 +1,42 @@
 """From the rows of a CSV file or a sheet to records."""
 
 import re
-from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
 from classificoogle.domain.labels import MISSING_MARKS, cell_text, missing_marks
 from classificoogle.domain.page import Page, Skip
+from classificoogle.indexer.sources.records.cells import is_figure, looks_like_url
 from classificoogle.indexer.sources.records.header import (
     MAX_TITLE_ROWS,
-    ColumnMap,
-    find_columns,
+    find_header,
     header_score,
-    is_figure,
     is_new_header,
-    numbered,
 )
 from classificoogle.indexer.sources.records.labels import Tiers
+from classificoogle.indexer.sources.records.pages import sort_html_from_text, to_page
 from classificoogle.indexer.sources.records.record import (
     FRACTIONS,
     REMARKS,
     ReadOptions,
     Record,
+    Roles,
     Use,
-    UsedColumns,
-    looks_like_url,
-    to_page,
 )
-from classificoogle.indexer.sources.streams import DamagedSourceError
-from classificoogle.indexer.sources.text import CODE_FENCE
+from classificoogle.indexer.sources.records.roles import Column, find_roles
+from classificoogle.indexer.sources.streams import Lookahead
 
 # What a spreadsheet takes for the start of a formula. In CSV, an apostrophe before it says "text".
 FORMULA_SIGNS = ("=", "+", "-", "@", "\t", "\r")
 
 _TOTAL = re.compile(r"\s*(?:(?:grand )?totals?|sum):?\s*", re.I)
 _MOST_NEW_HEADINGS = 200
-_SAMPLE_ROWS = 200
-_SAMPLE_CHARACTERS = 4_000_000
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     line: int
-    cells: Sequence[Any]
+    cells: list[Any]
     # Why the row cannot be trusted, as a code and a message.
     problem: tuple[str, str] | None = None
 
@@ -54,51 +48,39 @@ class Hyperlink(str):
 
 
 def read_table(
-    rows: Iterable[Row], name: str, options: ReadOptions, *, delimited: bool
+    rows: Iterable[TableRow], name: str, options: ReadOptions, *, delimited: bool
 ) -> Iterator[Record]:
     """Finds the columns at once, and raises if it cannot; the records follow lazily."""
-    rest = (row for row in rows if row.problem or not _is_blank(row.cells))
-    return _Table(name, options, delimited, rest).records()
+    filled = Lookahead((row for row in rows if row.problem or not _is_blank(row.cells)), _size)
+    if not filled.peek():
+        list(filled)  # Raises if damage is why there are no rows.
+        return iter(())
+    return _Table(filled, name, options, delimited).records()
 
 
 class _Table:
-    def __init__(self, name: str, options: ReadOptions, delimited: bool, rows: Iterator[Row]):
-        self._name, self._options, self._delimited = name, options, delimited
-        self._rows = rows
-        # Rows that were read ahead, to find the columns by.
-        self._ahead: deque[Row] = deque()
-        self._damage: DamagedSourceError | None = None
-        self._map = ColumnMap(0, (), {})
+    def __init__(
+        self, rows: Lookahead[TableRow], name: str, options: ReadOptions, delimited: bool
+    ) -> None:
+        self._rows, self._name, self._options, self._delimited = rows, name, options, delimited
         self._find_columns()
 
     def _find_columns(self) -> None:
-        size = sum(map(_size, self._ahead))
-        try:
-            while len(self._ahead) < _SAMPLE_ROWS and size < _SAMPLE_CHARACTERS:
-                if (row := next(self._rows, None)) is None:
-                    break
-                self._ahead.append(row)
-                size += _size(row)
-        except DamagedSourceError as error:
-            self._damage = error
-        texts = self._first_part()
-        if texts:
-            self._map = find_columns(texts, self._options.columns, self._options.use, self._name)
-        taken = [*self._map.fields.values(), *self._map.tiers]
-        data = texts[self._map.start :]
-        self._missing = {
-            at: self._missing_among([row[at] for row in data if at < len(row)]) for at in taken
-        }
+        """Those of the rows that come next, which may open with titles and a header."""
+        options, texts = self._options, self._sample()
+        self._start, header = find_header(texts, options.columns)
+        self._header, data = list(header), texts[self._start :]
+        columns = [
+            Column(name.strip(), [cell.strip() for cell in cells])
+            for name, *cells in zip_longest(header, *data, fillvalue="")
+        ]
+        self._roles = find_roles(columns, options.columns, options.use, self._name, is_table=True)
+        taken = [*self._roles.places.values(), *self._roles.tiers]
+        self._missing = {at: self._missing_in(columns[at]) for at in taken}
 
-    def _missing_among(self, sample: list[str]) -> set[str]:
-        """How the program that wrote a column spells a missing value."""
-        if (chosen := self._options.columns.missing) is not None:
-            return {chosen} - {""}
-        return missing_marks({cell.strip()[:100] for cell in sample} - {""} | MISSING_MARKS)
-
-    def _first_part(self) -> list[list[str]]:
+    def _sample(self) -> list[list[str]]:
         """The rows ahead as text, up to any second header."""
-        texts = [[_address_or_text(cell) for cell in row.cells] for row in self._ahead]
+        texts = [list(map(_address_or_text, row.cells)) for row in self._rows.peek()]
         for at, row in enumerate(texts[:MAX_TITLE_ROWS]):
             if header_score(row, self._options.columns) > 1:
                 later = range(at + 2, len(texts))
@@ -106,89 +88,90 @@ class _Table:
                 return texts[: next(is_next, None)]
         return texts
 
+    def _missing_in(self, column: Column) -> set[str]:
+        """How the program that wrote a column spells a missing value."""
+        if (chosen := self._options.columns.missing) is not None:
+            return {chosen} - {""}
+        return missing_marks({cell[:100] for cell in column.cells} | MISSING_MARKS)
+
     def records(self) -> Iterator[Record]:
         while (yield from self._part()):
             self._find_columns()
-        if self._damage:
-            raise self._damage
 
     def _part(self) -> Generator[Record, None, bool]:
         """The records under one header, and whether another header follows."""
-        column_map, note = self._map, self._options.note
-        header = list(column_map.header)
-        for left in reversed(range(column_map.start)):
-            line = self._ahead.popleft().line
-            if left or not header:
-                note("Title rows passed over", f"{self._name}:{line}")
-        names = [cell.strip() for cell in header]
-        used = UsedColumns(
-            {field: numbered(at) for field, at in column_map.fields.items()},
-            list(map(numbered, column_map.tiers)),
-            bool(header),
-            list(map(numbered, column_map.unused)),
-            may_be_floats=True,
-        )
-        has_rows = bool(header)
-        while row := (self._ahead.popleft() if self._ahead else next(self._rows, None)):
+        header, roles, note, rows = self._header, self._roles, self._options.note, iter(self._rows)
+        above = list(islice(rows, self._start))
+        for title in above[:-1] if header else above:
+            note("Title rows passed over", f"{self._name}:{title.line}")
+        names, has_rows = [cell.strip() for cell in header], bool(header)
+        for row in rows:
             origin = f"{self._name}:{row.line}"
             # The header comes again where files were joined end to end.
-            if header and list(row.cells) == header:
+            if header and row.cells == header:
                 note("Repeated headers passed over", origin)
-            elif not row.problem and _is_remark(row.cells, column_map):
+            elif not row.problem and self._is_remark(row.cells):
                 note(REMARKS, origin)
             elif has_rows and not row.problem and _is_header(row.cells, header):
                 note("Further headers, which name the columns below them", origin)
-                self._ahead.appendleft(row)
+                self._rows.put_back([row])
                 return True
-            elif has_rows and self._is_closing_total(row):
+            elif has_rows and not row.problem and self._is_closing_total(row.cells):
                 note("Closing totals passed over", origin)
             else:
-                names, has_rows = _widened(names, len(row.cells), column_map), True
-                yield Record(self._entry(row, origin), names, row.cells, columns=used)
+                names, has_rows = _widened(names, len(row.cells), roles), True
+                yield Record(self._entry(row, origin), names, row.cells, roles=roles)
         return False
 
-    def _is_closing_total(self, row: Row) -> bool:
-        """It would be a page, and its sum a category. As a link it is skipped with a reason."""
-        if self._options.use is not Use.LOAD or row.problem or self._ahead:
+    def _is_remark(self, cells: list[Any]) -> bool:
+        first, places = cells[0], self._roles.places
+        if not (isinstance(first, str) and first.startswith("#")):
             return False
-        first, *others = [text for cell in row.cells if (text := cell_text(cell))] or [""]
-        if not (_TOTAL.fullmatch(first) and all(map(is_figure, others))):
-            return False
-        try:
-            self._ahead.extend(islice(self._rows, 1))
-        except DamagedSourceError as error:
-            self._damage = error
-        return not (self._ahead or self._damage)
+        if "html" in places or "text" in places:  # A text may well open with "#".
+            return len(cells) == 1 < len(self._header)
+        has_url = looks_like_url(_text_at(cells, places["url"], is_url=True))
+        return not has_url and (first.startswith("# ") or _is_blank(cells[1:]))
 
-    def _entry(self, row: Row, origin: str) -> Page | Skip:
-        width = len(self._map.header)
+    def _is_closing_total(self, cells: list[Any]) -> bool:
+        """It would be a page, and its sum a category. As a link it is skipped with a reason."""
+        if self._options.use is not Use.LOAD:
+            return False
+        texts = filter(None, map(cell_text, cells))
+        is_total = _TOTAL.fullmatch(next(texts, "")) and all(map(is_figure, texts))
+        return bool(is_total) and not self._rows.peek(1) and self._rows.has_ended
+
+    def _entry(self, row: TableRow, origin: str) -> Page | Skip:
+        roles, width = self._roles, len(self._header)
         if row.problem:
             return Skip(origin, *row.problem)
-        if self._delimited and width and not _is_blank(row.cells[width:]):
+        if self._delimited and 0 < width < len(row.cells) and not _is_blank(row.cells[width:]):
             message = (
                 f"The row has {len(row.cells)} cells and the header has {width}. "
                 "Put quotes around a cell that holds the separator."
             )
             return Skip(origin, "bad_record", message)
         fields: dict[str, Any] = {
-            field: self._value(row, at, field, origin) for field, at in self._map.fields.items()
+            role: self._value(row, at, role, origin) for role, at in roles.places.items()
         }
-        if tiers := [self._value(row, at, "category", origin) for at in self._map.tiers]:
+        if roles.tiers:
+            tiers = [self._value(row, at, "category", origin) for at in roles.tiers]
             fields["category"] = Tiers(tiers)
+        if roles.is_page_guessed:
+            sort_html_from_text(fields)
         return to_page(fields, origin, self._options.use, self._options.columns.category_separator)
 
-    def _value(self, row: Row, at: int, field: str, origin: str) -> str:
-        text = _text_at(row.cells, at, field == "url")
-        if field != "url" and (mark := text.strip()) in self._missing[at]:
+    def _value(self, row: TableRow, at: int, role: str, origin: str) -> str:
+        text = _text_at(row.cells, at, role == "url")
+        if role != "url" and (mark := text.strip()) in self._missing[at]:
             hint = "" if self._options.columns.missing else " (the option `missing` '' keeps it)"
-            self._options.note(f"Rows whose {field} is {mark!r}, taken for none{hint}", origin)
+            self._options.note(f"Rows whose {role} is {mark!r}, taken for none{hint}", origin)
             return ""
-        if field == "category" and "." in text and isinstance(row.cells[at], float):
+        if role == "category" and "." in text and isinstance(row.cells[at], float):
             self._options.note(FRACTIONS, origin)
         return text
 
 
-def _size(row: Row) -> int:
+def _size(row: TableRow) -> int:
     return sum(len(cell) + 8 if isinstance(cell, str) else 8 for cell in row.cells)
 
 
@@ -199,25 +182,16 @@ def _is_header(cells: Sequence[Any], before: Sequence[str]) -> bool:
     return is_short and is_new_header([cell or "" for cell in cells], before)
 
 
-def _is_remark(cells: Sequence[Any], column_map: ColumnMap) -> bool:
-    first = cell_text(cells[0])
-    if not first.startswith("#"):
-        return CODE_FENCE.fullmatch(first) is not None
-    if column_map.fields.keys() & {"html", "text"}:  # A text may well open with "#".
-        return len(cells) == 1 < len(column_map.header)
-    has_url = looks_like_url(_text_at(cells, column_map.fields.get("url"), is_url=True))
-    return not has_url and (first.startswith("# ") or _is_blank(cells[1:]))
-
-
-def _widened(names: list[str], width: int, column_map: ColumnMap) -> list[str]:
+def _widened(names: list[str], width: int, roles: Roles) -> list[str]:
+    """A column without a heading is called after its role."""
     if width <= len(names):
         return names
-    fields = {at: field for field, at in column_map.fields.items()}
-    return names + [fields.get(at, "") for at in range(len(names), width)]
+    role_at = {at: role for role, at in roles.places.items()}
+    return names + [role_at.get(at, "") for at in range(len(names), width)]
 
 
-def _text_at(cells: Sequence[Any], at: int | None, is_url: bool) -> str:
-    cell = cells[at] if at is not None and at < len(cells) else None
+def _text_at(cells: Sequence[Any], at: int, is_url: bool) -> str:
+    cell = cells[at] if at < len(cells) else None
     text = _address_or_text(cell) if is_url else cell_text(cell)
     quoted = text.startswith("'") and text[1:].startswith(FORMULA_SIGNS)
     return text[1:] if quoted else text

@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import chain
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import Label, categories_in, label_of, whole_number
 from classificoogle.domain.levels import path_of, tiers_of
 from classificoogle.domain.page import Page
 from classificoogle.indexer.sources.records.record import Note, Record
+from classificoogle.indexer.sources.streams import Lookahead
 
 _WHOLE = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.0)?")
 _RECORDS_AHEAD, _CHARACTERS_AHEAD = 1000, 16_000_000
@@ -29,25 +30,15 @@ def with_whole_numbers(
         yield record
     else:
         return
-    ahead = [] if read_again else _ahead(records)
+    rest = Lookahead(chain([record], records), lambda each: len(repr(each)))
     # What stops this reading will stop the other too, and is reported there.
     with suppress(ClassificoogleError):
-        for each in read_again() if read_again else ahead:
+        for each in read_again() if read_again else rest.peek(_RECORDS_AHEAD, _CHARACTERS_AHEAD):
             named |= _named_levels(each)
-    for each in chain([record], ahead, records):
+    for each in rest:
         if (whole := _as_whole(each, named)) is not each:
             note("Categories such as 1.0, taken for whole numbers", each.entry.origin)
         yield whole
-
-
-def _ahead(records: Iterator[Record]) -> list[Record]:
-    ahead, size = [], 0
-    for record in islice(records, _RECORDS_AHEAD):
-        ahead.append(record)
-        size += len(repr(record))
-        if size > _CHARACTERS_AHEAD:
-            break
-    return ahead
 
 
 def _named_levels(record: Record) -> set[int]:
@@ -62,7 +53,7 @@ def _named_in(label: Label | None) -> set[int]:
 
 def _as_whole(record: Record, named: set[int]) -> Record:
     page = record.entry
-    may_be_floats = record.columns and record.columns.may_be_floats
+    may_be_floats = record.roles and record.roles.is_table  # In JSON, a string is no number.
     if not (may_be_floats and isinstance(page, Page) and ".0" in str(page.labels.category)):
         return record
     paths = list(map(tiers_of, categories_in(page.labels.category)))
