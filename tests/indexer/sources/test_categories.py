@@ -90,3 +90,10 @@ def test_a_sample_depends_on_the_seed_and_not_on_the_order():
 
     assert sample(LINKS, 10, 1) == sample(reversed(LINKS), 10, 1) != sample(LINKS, 10, 2)
     assert sample(LINKS, 10, 1) < sample(LINKS, 20, 1)
+
+
+@pytest.mark.parametrize("text", ["path\n{}\n", "Title\nPaths\n{}\n", "count,Topic\n7,{}\n"])
+def test_a_categories_file_may_have_only_paths(write, text):
+    assert read_categories(write(text.format("Top/Home/Cooking"))) == {
+        "Cooking": ["Top/Home/Cooking"]
+    }

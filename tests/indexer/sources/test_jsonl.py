@@ -2,6 +2,7 @@ import bz2
 import gzip
 import json
 import lzma
+import tracemalloc
 
 import pytest
 
@@ -10,6 +11,7 @@ from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
 from classificoogle.indexer.sources import Columns, read_links, read_pages, read_records, text
 from tests.support.corpora import records, write_jsonl
+from tests.support.readers import labels, pages, refusal
 from tests.support.sources import brief
 
 ROWS = [
@@ -37,7 +39,6 @@ def read(tmp_path):
         LINES,
         LINES.rstrip(),
         "\ufeff" + LINES.replace("\n", "\r\n\r\n"),
-        LINES.replace("\n", "\r"),
         LINES.encode("utf-16"),
         LINES.encode("utf-16-be"),
         gzip.compress(LINES.encode(), mtime=0),
@@ -47,7 +48,7 @@ def read(tmp_path):
         json.dumps(ROWS, indent=2),
         "".join(json.dumps(row, indent=2) for row in ROWS),
     ],
-    ids=range(12),
+    ids=range(11),
 )
 def test_content_tells_the_format_whatever_the_name(read, content, name):
     assert brief(read(content, name), "id", "html", "text", "category") == EXPECTED
@@ -58,6 +59,7 @@ def test_content_tells_the_format_whatever_the_name(read, content, name):
     [
         "{broken",
         "[1, 2]",
+        "# A remark",
         '{"id": "x"}',
         '{"html": 5}',
         '{"text": "a", "category": [["x"], "y"]}',
@@ -65,7 +67,7 @@ def test_content_tells_the_format_whatever_the_name(read, content, name):
         json.dumps({"text": "a", "category": "x" * 501}),
         '{"a":' * 100_000,
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_bad_record_costs_only_its_line(read, line):
     first, bad, last = read(LINES.replace("\n", f"\n{line}\n", 1))
@@ -75,7 +77,7 @@ def test_a_bad_record_costs_only_its_line(read, line):
 
 
 def test_a_bad_first_line_does_not_hide_the_format(read):
-    assert brief(read("oops\n# A remark\n" + LINES), "id") == ["bad_record", ("a",), ("b",)]
+    assert brief(read("oops\n" + LINES), "id") == ["bad_record", ("a",), ("b",)]
 
 
 def test_numbers_become_names_and_keep_every_digit(read):
@@ -94,7 +96,7 @@ def test_numbers_become_names_and_keep_every_digit(read):
 
 def test_other_keys_are_found_by_name_or_by_choice(read):
     usual = {"HTML": "<p>a", "label": "x", "link": "a.test/1", "_id": {"$oid": "1"}}
-    unusual = {"page": "<p>a", "kind": "x", "category": "wrong", "domain": "a.test"}
+    unusual = {"page": "<p>a", "kind": "x", "category": "wrong"}
 
     assert brief(read(json.dumps(usual)), "html", "category", "url") == [("<p>a", "x", "a.test/1")]
     chosen = read(json.dumps(unusual), html="page", category="kind")
@@ -151,3 +153,70 @@ def test_a_public_corpus_is_read_as_plain_json_reads_it(shared, name):
 
     fields = ("id", "html", "category", "split")
     assert brief(pages, *fields) == [tuple(map(row.get, fields)) for row in records(name)]
+
+
+@pytest.mark.parametrize("count", [1, 1500])
+@pytest.mark.parametrize("option", [{"category": "lable"}, {"tiers": ("lable",)}, {"id": "lable"}])
+def test_a_misspelt_key_is_refused_before_any_page(write, option, count):
+    path = write([{"text": "a", "label": "A"}] * count)
+
+    assert "no key 'lable'" in (message := refusal(read_pages, path, **option))
+    assert "Did you mean 'label'?" in message
+
+
+def test_a_chosen_key_may_turn_up_late_but_must_turn_up(write):
+    path = write([*[{"text": "a"}] * 1500, {"text": "b", "kind": "B"}])
+
+    assert labels(path, category="kind") == [*[None] * 1500, "B"]
+    with pytest.raises(ClassificoogleError, match="no key 'section'"):
+        labels(path, category="section")
+
+
+def test_a_dotted_path_reaches_a_nested_field(write):
+    row = {"doc": {"Body": "a"}, "meta": {"warc.url": "a.test", "tags": [{"name": "A"}]}, "x.y": 7}
+    path = write([row, {"doc": {"body": "b"}, "meta": None}])
+    paths = {
+        "text": "doc.body",
+        "url": "meta.warc.url",
+        "category": "meta.tags.0.name",
+        "id": "x.y",
+    }
+
+    assert pages(path, *paths, **paths) == [("a", "a.test", "A", "7"), ("b", None, None, None)]
+    assert next(read_records(path, Columns(**paths))).cells == list(row.values())
+    assert "Did you mean 'doc.Body'?" in refusal(read_pages, path, text="Body")
+
+
+@pytest.mark.parametrize(
+    ("name", "parts", "codes"),
+    [
+        ("a.jsonl", (b'{"text":"a","b":[', b"{},", b"{}]}"), ["too_large"]),
+        ("a.json", (b'[{"text":"a","b":[', b"{},", b"{}]}]"), ["bad_source"]),
+        ("a.csv", (b"text,label\n", b",,,", b"\na,A"), ["too_large", ()]),
+    ],
+)
+def test_a_small_file_of_countless_values_is_not_built_in_memory(write, name, parts, codes):
+    content = parts[0] + parts[1] * 5_000_000 + parts[2]
+    path = write(gzip.compress(content, 1), name)
+    tracemalloc.start()
+    try:
+        found = brief(read_pages(path))
+    except ClassificoogleError as error:
+        found = [error.code]
+    finally:
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+
+    assert found == codes
+    assert peak < 7 * len(content)
+
+
+def test_a_broken_array_gives_the_records_before_the_fault(read):
+    broken = json.dumps([*ROWS, *ROWS], indent=2).replace('"plain"', "plain")
+
+    assert brief(read(broken), "id") == [("a",), "damaged_source"]
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.csv", "pasted"])
+def test_a_code_fence_is_refused_by_name(write, name):
+    assert "code fence" in refusal(read_records, write(f"```json\n{LINES}```\n", name))

@@ -13,6 +13,7 @@ from classificoogle.indexer.sources import Columns, read_links
 from classificoogle.indexer.sources.definitions import read_descriptions
 from classificoogle.workflows.sources import Files, read_source
 from tests.support.corpora import shared_path
+from tests.support.readers import labels
 
 
 def outcomes(records):
@@ -156,3 +157,15 @@ def test_the_iab_taxonomy_is_read_as_it_is():
     assert len(found) == 704
     assert {"Attractions", "Attractions > Bars & Restaurants"} < found.keys()
     assert set(found.values()) == {""}
+
+
+def test_names_that_differ_only_in_case_get_a_note():
+    (note,) = naming_notes(["Baking", "baking", "Garden", "1", "1.0"])
+    assert "'1' and '1.0'; 'Baking' and 'baking'." in note
+
+
+@pytest.mark.parametrize("marks", [[1, 0], [0.0, 1.0], [True, False], "[1, 0]", "[0. 1. 0.]"])
+def test_marks_for_each_category_are_no_names(write, marks):
+    rows = [{"text": "a", "labels": each} for each in (marks, ["1", "0"], [1], [1, 2])]
+
+    assert labels(write(rows)) == ["bad_record", ("0", "1"), "1", ("1", "2")]

@@ -13,6 +13,8 @@ from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources import Columns, read_links, read_pages, read_records
 from classificoogle.reading.decoding.encoding import decode
 from tests.support.corpora import write_jsonl
+from tests.support.readers import pages, to_classify
+from tests.support.sources import brief
 
 
 def write(path, rows, **options):
@@ -146,3 +148,15 @@ def test_a_label_of_single_precision_keeps_its_digits(tmp_path):
     labels = pa.array([1.1, 2.5, None], pa.float32())
     path = write(tmp_path / "a.parquet", {"text": ["a", "b", "c"], "label": labels})
     assert [page.label for page in read_pages(path)] == ["1.1", "2.5", ""]
+
+
+def test_bytes_in_parquet_may_be_pages_and_ids(tmp_path):
+    ids, contents = [b"\xff\x01", b"\xfe\x01"], [b"<p>" + b"Knead the dough. " * 40, b"<p>caf\xe9"]
+    table = {"id": ids, "url": ["a.test", "b.test"], "icon": [b"\x89PNG " * 999] * 2}
+    pq.write_table(pa.table(table | {"content": contents}), path := tmp_path / "a.parquet")
+    pq.write_table(pa.table(table), links := tmp_path / "links.parquet")
+
+    found = brief((record.entry for record in read_records(path)), "id", "html")
+
+    assert found == pages(path, "id", "html") == [("ff01", contents[0]), ("fe01", contents[1])]
+    assert to_classify(links) == [("a.test", None), ("b.test", None)]

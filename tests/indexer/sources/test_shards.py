@@ -10,6 +10,7 @@ import pytest
 from classificoogle import ClassificoogleError
 from classificoogle.domain.page import Page
 from classificoogle.indexer.sources import Columns, read_links, read_pages, read_records
+from classificoogle.indexer.sources.shards import find_shards
 from classificoogle.runtime.zstd import zstd
 
 
@@ -211,3 +212,12 @@ def test_shards_of_links_can_be_crawled(tmp_path):
     folder(tmp_path, {"label=A/0.csv": b"url\na.org\n", "label=B/0.json": b'{"url": "b.org"}'})
 
     assert [(k.url, k.label) for k in read_links(tmp_path)] == [("a.org", "A"), ("b.org", "B")]
+
+
+@pytest.mark.parametrize("pattern", ["", "*", "**"])
+def test_a_shard_may_be_named_like_a_notice_and_a_glob_passes_notices_over(tmp_path, pattern):
+    shards = ["citation-1.jsonl", "license-plates.jsonl", "notice.csv"]
+    for name in (*shards, "README.md", "LICENSE", "dataset_infos.json"):
+        (tmp_path / name).write_text('{"text": "Rye bread"}')
+    found = find_shards(tmp_path / pattern)
+    assert ([shard.path.name for shard in found.files], found.others) == (shards, [])
