@@ -122,7 +122,7 @@ def _records(
 
 
 def _identity(page: Page) -> str:
-    """By content and URL together: rows are different pages even if all have one URL."""
+    """A hash of content and URL together, since different rows may all have one URL."""
     content = page.html if isinstance(page.html, bytes) else encode(page.html or page.text or "")
     return hashlib.blake2b(content + encode(page.url or ""), digest_size=16).hexdigest()
 

@@ -39,7 +39,7 @@ class Dataset(ABC):
         return list(by_text.values())
 
     def _other_pages(self) -> Iterable[Page]:
-        """Those without a label. `only` takes them too."""
+        """The pages without a label, which `only` accepts too."""
         return ()
 
     @abstractmethod

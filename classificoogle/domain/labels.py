@@ -58,7 +58,7 @@ def label_of(categories: Iterable[str]) -> Label | None:
 
 
 def stored_label(value: str | Iterable[str] | None) -> Label | None:
-    """From JSON, where several categories are a list."""
+    """The label of a JSON value, in which several categories are a list."""
     return value if value is None or isinstance(value, str) else label_of(value)
 
 
@@ -72,7 +72,7 @@ def is_multi_label(pages: int, with_several: int) -> bool:
 
 
 def label_text(label: Label | None) -> str:
-    """For a cell or a line."""
+    """A label as it is written in a cell or a message."""
     return "; ".join(categories_in(label))
 
 
@@ -87,12 +87,12 @@ def is_indicator_row(values: list[Any]) -> bool:
 
 
 def is_indicator_matrix(rows: list[list[Any]]) -> bool:
-    """Among other rows, [0, 1] may name the categories 0 and 1."""
+    """Whether all rows are such lists. Among other rows, [0, 1] may name two categories."""
     return len(set(map(len, rows))) == 1 and all(map(is_indicator_row, rows))
 
 
 def naming_notes(names: Collection[str]) -> Iterator[str]:
-    """Of category names that look like lists, levels, each other or none, and are not read so."""
+    """Warnings about names that look like lists, levels, each other or missing values."""
     for separator in ";|,":
         if lists := [name for name in names if _is_list(name, separator, names)]:
             yield (
@@ -118,7 +118,7 @@ def naming_notes(names: Collection[str]) -> Iterator[str]:
 
 
 def missing_marks(values: Collection[str]) -> set[str]:
-    """Those of a column's values that stand for none. Among codes such as EU, NA is one too."""
+    """The values of a column that mean "missing". Among codes such as EU, NA does not."""
     marks = MISSING_MARKS.intersection(values)
     others = [value for value in values if value not in MISSING_MARKS]
     if "NA" in marks and others and 2 * sum(map(_is_code, others)) >= len(others):
@@ -166,7 +166,7 @@ def visible(text: str) -> str:
 
 
 def category_name(text: str) -> str:
-    """As typed, but that two names which look alike in every way are one."""
+    """The name as typed, normalised so that names which look identical are equal."""
     name = unicodedata.normalize("NFC", visible(text).replace("\xa0", " "))
     return path_of(map(str.strip, _BETWEEN_LEVELS.split(name))) if ">" in name else name
 

@@ -15,12 +15,12 @@ def path_of(tiers: Iterable[str]) -> str:
 
 
 def at_level(category: str, level: int) -> str:
-    """Its ancestor on that level, counted from 1, or itself if it lies no deeper."""
+    """The category's ancestor on that level, counted from 1, or itself if it is no deeper."""
     return SEPARATOR.join(tiers_of(category)[:level])
 
 
 def ancestors_of(category: str) -> list[str]:
-    """From the top down."""
+    """The categories above it, from the top down."""
     return [at_level(category, level) for level in range(1, len(tiers_of(category)))]
 
 
@@ -39,14 +39,14 @@ def depth_of(categories: Iterable[str]) -> int:
 
 
 def most_specific(categories: Iterable[str]) -> list[str]:
-    """Each once, in their order, without those that another implies."""
+    """The categories in their order, without repeats or ancestors of another."""
     names = list(dict.fromkeys(categories))
     implied = {ancestor for name in names for ancestor in ancestors_of(name)}
     return [name for name in names if name not in implied]
 
 
 def distinct_branches(categories: Iterable[str]) -> list[str]:
-    """In their order, without any that lies above or below an earlier one."""
+    """The categories in their order, without any above or below an earlier one."""
     kept: list[str] = []
     for name in categories:
         if not any(is_within(name, other) or is_within(other, name) for other in kept):

@@ -17,7 +17,7 @@ _NO_LABELS = Labels()
 
 @dataclass(frozen=True, slots=True)
 class Page:
-    """With neither `html` nor `text`, it is a link to fetch, or its content is kept elsewhere."""
+    """A page. Without `html` and `text` it is a link to fetch, or its content is kept elsewhere."""
 
     html: bytes | str | None = None
     text: str | None = None

@@ -43,7 +43,7 @@ def relabelled_labels(labels: Labels, relabellings: Sequence[Relabelling]) -> La
 
 
 def present_name(name: str, relabellings: Sequence[Relabelling], in_use: Container[str]) -> str:
-    """What a name means now. One that a relabelling has brought back means what it was given to.
+    """The category that a name means now. A name that was reused means its new category.
 
     `in_use` has the corpus's categories and their ancestors. An old name that is still among them,
     as it is while pages are being relabelled, is renamed all the same.
@@ -112,7 +112,7 @@ class Relabeller:
         self.meanings = cache(self._meanings)
 
     def _meanings(self, label: Label | None) -> list[Label | None]:
-        """For a source that has had none of the relabellings, the first, and so on to all."""
+        """The label's present name if its source has had no relabelling, one, two and so on."""
 
         def meaning(name: str, had: int) -> str:
             new = renamed(name, self._all[had:])

@@ -33,7 +33,7 @@ class Spellings:
 
 
 def spelled_descriptions(descriptions: Mapping[str, str], known: Iterable[str]) -> dict[str, str]:
-    """Those of one category are joined."""
+    """The descriptions under the known spellings, joined where two name one category."""
     spelled = Spellings(known)
     joined: dict[str, str] = {}
     for typed, text in descriptions.items():

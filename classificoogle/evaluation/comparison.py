@@ -93,7 +93,7 @@ class Comparison(NamedTuple):
 
 
 def compare_trainings(old: Model, new: Model) -> Iterator[Comparison]:
-    """By what each found in cross-validation, so that neither is judged on a page that it saw."""
+    """Compare two versions by their cross-validation, so neither is judged on its own pages."""
     before, now = TrainingPages.in_model(old), TrainingPages.in_model(new)
     shared = 0
     if before and now:
@@ -119,7 +119,7 @@ def log_spaced(earlier: Sequence[T]) -> list[T]:
 
 
 def shrinkage(old: Model, new: Model, categories: Set[str]) -> Iterator[str]:
-    """What a version lacks that has learned from other pages, as of a corpus of the same name.
+    """Reasons to think that a version learned from another, much smaller corpus.
 
     `categories` are the old one's, under their present names.
     """

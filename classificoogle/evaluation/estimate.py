@@ -19,7 +19,7 @@ _MOST_NAMED = 10
 
 
 def estimate(pages: Sequence[Page], guesses: Mapping[str, Guess]) -> tuple[Metrics | None, str]:
-    """From the held-out guesses for representative pages. The note says what limits it."""
+    """The metrics of cross-validation on representative pages, and a note on their limits."""
     notes = []
     # No fold has learned such a category, so its guesses say nothing of the model.
     texts = Counter(name for _, name in {(p.original, n) for p in pages for n in p.categories})
@@ -49,7 +49,7 @@ def estimate(pages: Sequence[Page], guesses: Mapping[str, Guess]) -> tuple[Metri
 
 
 def _scope(pages: Sequence[Page]) -> str | None:
-    """Which new pages the figure holds for, unless that is those of other sites like these."""
+    """A caveat, if the estimate may not hold for pages of new sites."""
     sites = {page.site for page in pages}
     if len(sites) == 1:
         return f"All pages are from {pages[0].site}, so accuracy holds for that site alone."
@@ -67,14 +67,14 @@ def _scope(pages: Sequence[Page]) -> str | None:
 
 
 def how_picked(pages: Sequence[Page]) -> str:
-    """Why those that are not representative say nothing about accuracy."""
+    """Completes "These pages ...", for pages that are not representative."""
     if any(page.grouped for page in pages):
         return "were labelled as a group or picked for review, and may be easy or hard"
     return "were picked for review or sent as feedback, and may be hard"
 
 
 def recall_warnings(metrics: Metrics | None, sizes: Counter[str]) -> list[str]:
-    """Of the categories that accuracy hides."""
+    """Warnings about small or poorly recognised categories, which accuracy hides."""
     recalls = {name: each.accuracy for name, each in metrics.categories.items()} if metrics else {}
     missed = sorted(
         (name for name in recalls if recalls[name] < _LOW_RECALL), key=recalls.__getitem__

@@ -74,7 +74,7 @@ def label_to_test(page: Page) -> Label:
 
 
 class ReliableCategoryMetrics(NamedTuple):
-    """How `reliable_category` did."""
+    """How often a result had a `reliable_category`, and how often that was right."""
 
     # The shares of all pages that got one, and that got the best guess itself.
     given: float
@@ -107,6 +107,8 @@ def name_of(recipe: Recipe) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Evaluation:
+    """A model's metrics and calibration on test pages, and its worst mistakes."""
+
     recipe: Recipe
     info: ModelInfo
     metrics: Metrics

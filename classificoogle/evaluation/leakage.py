@@ -89,7 +89,7 @@ def _sites_by_template(
 
 
 def _originals(pages: list[Page], texts: Mapping[str, Sketch]) -> Iterator[tuple[str, str]]:
-    """Only a copy with the same label gives the answer away."""
+    """Each page's key and that of its first near copy. Only a copy with its label counts."""
     by_label: defaultdict[Label, list[str]] = defaultdict(list)
     for page in pages:
         by_label[page.label].append(page.key)

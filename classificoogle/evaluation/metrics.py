@@ -52,6 +52,8 @@ class CategoryMetrics:
 
 @dataclass(frozen=True, slots=True)
 class Metrics:
+    """Accuracy, F1 and the confusion matrix. A model file stores these fields by name."""
+
     pages: int
     # Pages whose best guess is their category, or one of them.
     correct: int
@@ -135,7 +137,7 @@ def f1_terms(label: Names, answer: Names) -> tuple[int, int]:
 
 
 def _micro_f1(pairs: list[tuple[Names, Names]]) -> tuple[float, tuple[float, float]]:
-    """With its 95% interval: Wilson's, for as many pages as give the delta method's variance."""
+    """Micro-F1, and Wilson's interval for as many pages as give the delta method's variance."""
     sizes = [f1_terms(label, answer) for label, answer in pairs]
     total = sum(size for _, size in sizes) or 1
     f1 = sum(shared for shared, _ in sizes) / total

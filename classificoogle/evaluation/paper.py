@@ -45,7 +45,7 @@ class PaperColumn:
 
 
 def paper_columns(evaluations: Iterable[Evaluation]) -> dict[str, dict[str, PaperColumn]]:
-    """By method, then by variant. A variant that could not be trained is absent."""
+    """The columns by method, then by variant. A variant that could not be trained is absent."""
     columns: dict[str, dict[str, PaperColumn]] = {method: {} for method in PAPER_METHODS}
     for evaluation in evaluations:
         columns[evaluation.recipe.method][evaluation.recipe.index] = PaperColumn.of(evaluation)

@@ -24,7 +24,7 @@ class PrecisionTarget(NamedTuple):
 
 
 class OperatingPoint(NamedTuple):
-    """With no `threshold`, the precision is unreachable."""
+    """A threshold and the pages that it keeps. It is None if no threshold is precise enough."""
 
     threshold: float | None
     kept: int
@@ -45,7 +45,10 @@ class OperatingPoint(NamedTuple):
 
 
 def find_threshold(pages: Sequence[tuple[float | None, bool]], precision: float) -> OperatingPoint:
-    """The one that keeps most. Each page has a score, unless it failed, and whether it belongs."""
+    """The threshold with the best recall at that precision.
+
+    Each page is its score, or None if it failed, and whether it belongs to the category.
+    """
     positives = sum(belongs for _, belongs in pages)
     ranked = sorted(
         ((score, belongs) for score, belongs in pages if score is not None), reverse=True
@@ -62,6 +65,6 @@ def find_threshold(pages: Sequence[tuple[float | None, bool]], precision: float)
 
 
 def _rounded(score: float, below: float) -> float:
-    """Short enough to type, and keeping the same pages."""
+    """A threshold that is short enough to type, and keeps the same pages as `score`."""
     shorter = (math.floor(score * 10**decimals) / 10**decimals for decimals in _DECIMALS)
     return next((each for each in shorter if below < each <= score), score)

@@ -21,7 +21,7 @@ class Renaming:
         self._meanings = Relabeller(relabellings, categories).meanings
 
     def present(self, name: str, model: ModelInfo | None = None) -> str:
-        """For a name as that model knows it, or else as it is typed now."""
+        """The present name of a category that the model, or else the user, calls `name`."""
         missed = len(made_since(model.created, self._relabellings)) if model else 0
         return str(self._meanings(name)[-1 - missed])
 
@@ -37,7 +37,7 @@ class Renaming:
     def answers(
         self, models: Sequence[ModelInfo], answers: Sequence[Sequence[GradedPage]]
     ) -> list[tuple[GradedPage, ...]]:
-        """By model, then by page.
+        """The answers under the present names, by model and then by page.
 
         A file does not say which relabellings it has had. Where that matters, since a name has
         gone to another category, its labels are read in the way that the answers bear out best.

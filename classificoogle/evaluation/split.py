@@ -119,6 +119,7 @@ def choose_split(labelled: Sequence[Page], seed: int = 0, by_site: bool = True) 
 
 
 def _given(labelled: Sequence[Page]) -> Split:
+    """The corpus's own split, without the test pages that are near copies of training pages."""
     train = [page for page in labelled if page.trains]
     marked = [page for page in labelled if page.is_test]
     learned = signatures_of(train)

@@ -33,7 +33,7 @@ class Group(NamedTuple):
 
 
 def find_groups(subjects: Subjects, count: int | None, progress: Progress) -> list[Group]:
-    """Largest first. Pages that read the same stay together, so there may be fewer groups."""
+    """The groups, largest first. Identical pages stay together, so there may be too few."""
     vectors = subjects.vectors
     points = _smoothed(vectors, progress)
     progress("Grouping pages")
@@ -60,7 +60,7 @@ def _smoothed(vectors: Floats, progress: Progress) -> Floats:
 
 
 def _fitting_count(points: Floats, vectors: Floats) -> int:
-    """The largest that does nearly as well as the best, since merging is easier than splitting."""
+    """The most groups with nearly the best silhouette: merging is easier than splitting."""
     step = 1 + len(points) // _JUDGED_PAGES
     points, vectors, scores = points[::step], vectors[::step], {}
     for count in (each for each in _SIZES if each * _PAGES_A_GROUP <= len(points)):

@@ -18,7 +18,7 @@ _TOGETHER = 0.6
 
 
 def terms_of(subjects: Subjects, rows: NDArray[np.intp]) -> list[str]:
-    """Those that weigh much on the group's pages, and more than on the others'."""
+    """The terms that weigh much on these rows' pages, and more than on the others."""
     weights = subjects.weights[rows]
     own = np.asarray(weights.mean(axis=0)).ravel()
     everywhere = np.asarray(subjects.weights.mean(axis=0)).ravel()
@@ -39,7 +39,7 @@ def terms_of(subjects: Subjects, rows: NDArray[np.intp]) -> list[str]:
 
 
 def names_from(terms: list[str]) -> Iterator[str]:
-    """Ever longer ones, for where another group has the first."""
+    """Ever longer names for a group, since another may have the first."""
     for count in range(min(_TERMS_IN_A_NAME, len(terms)) or 1, len(terms) + 1):
         yield " & ".join(term.capitalize() for term in terms[:count])
     yield from (f"Group {number}" for number in range(1, 10_000))

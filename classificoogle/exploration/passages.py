@@ -31,6 +31,8 @@ _SITE_WORD_PAGES, _MOST_SITE_WORDS = 0.8, 0.25
 
 
 class Passage(NamedTuple):
+    """The text by which a page is compared with others."""
+
     page: Page  # Without its content. If it has no title, its opening stands for one.
     # For a sentence encoder.
     excerpt: str
@@ -39,7 +41,7 @@ class Passage(NamedTuple):
 
 
 def read_passages(pages: Iterable[Page]) -> list[Passage]:
-    """In the order of their keys. A page without text is left out."""
+    """A passage for each page that has text, in the order of their keys."""
     by_site = defaultdict(list)
     for page in pages:
         with suppress(ClassificoogleError):
@@ -75,7 +77,7 @@ def _opening(text: str) -> str:
 
 
 def _without_site_words(site: list[Passage]) -> list[Passage]:
-    """Such as an agency's name in every article, where it is no line of its own."""
+    """Drop the words that nearly all of a site's pages have, such as an agency's name."""
     counts = Counter(word for passage in site for word in set(passage.words.split()))
     least = max(templates.FEWEST_PAGES, _SITE_WORD_PAGES * len(site))
     site_words = {word for word, count in counts.items() if count >= least}

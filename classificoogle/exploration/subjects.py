@@ -34,6 +34,8 @@ _DECIMALS = 4
 
 
 class Subjects(NamedTuple):
+    """Pages as vectors, for clustering and for choosing varied ones."""
+
     # Without their content.
     pages: list[Page]
     # Shape (n_pages, n_dimensions), of unit length.
@@ -50,7 +52,7 @@ class Subjects(NamedTuple):
 def read_subjects(
     pages: Iterable[Page], progress: Progress, encoder: str | None = None
 ) -> Subjects:
-    """By their words and, if it is installed and can be had, an encoder.
+    """Represent pages by their words and, if one is available, a sentence encoder.
 
     An encoder that is named must work. `NO_ENCODER` does without.
     """

@@ -14,7 +14,7 @@ from classificoogle.methods.linear.ridge import Floats
 
 
 def uncertainties(pages: Sequence[Page], confidences: Mapping[str, float]) -> Floats:
-    """Shape (n_pages,), from 0 to 1. By rank, as some methods' scores are no probabilities."""
+    """Each page's uncertainty from 0 to 1, by rank, as some scores are no probabilities."""
     known = np.array([confidences.get(page.key, 0.0) for page in pages])
     ranks = np.searchsorted(np.sort(known), known)
     return np.asarray(1 - ranks / len(pages), np.float32)

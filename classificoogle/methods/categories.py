@@ -12,7 +12,7 @@ from classificoogle.methods.contract import Recipe
 
 
 def learnable(pages: Sequence[Page], recipe: Recipe) -> tuple[list[Page], list[str]]:
-    """The training pages of those categories, and notes on labels that need a look."""
+    """The training pages of categories that have enough, and notes on doubtful labels."""
     labelled, notes = _without_stray_labels([page for page in pages if page.trains])
     counts = category_sizes(labelled)
     if not (labelled or recipe.descriptions) and any(page.is_test and page.label for page in pages):
@@ -50,7 +50,7 @@ def category_sizes(pages: Iterable[Page]) -> Counter[str]:
 
 
 def strata(pages: Sequence[Page]) -> list[str]:
-    """The rarest category of each page, by which it is dealt into folds and splits."""
+    """The rarest category of each page, by which folds and splits are stratified."""
     sizes = category_sizes(pages)
     return [min(page.categories, key=sizes.__getitem__) for page in pages]
 
@@ -79,7 +79,7 @@ def _without_stray_labels(pages: list[Page]) -> tuple[list[Page], list[str]]:
 
 
 def _too_small(pages: Sequence[Page], counts: Counter[str], recipe: Recipe) -> set[str]:
-    """One page will do for a category that is described, has relatives, or is one of several."""
+    """Categories with one page. That is enough with a description, relatives or multi-label."""
     if any(page.categories[1:] for page in pages) and sum(n > 1 for n in counts.values()) > 1:
         return set()
     branches = Counter(at_level(name, 1) for name in {*counts, *recipe.descriptions})
@@ -88,7 +88,7 @@ def _too_small(pages: Sequence[Page], counts: Counter[str], recipe: Recipe) -> s
 
 
 def _unplaced_note(counts: Counter[str], recipe: Recipe) -> str | None:
-    """Of labels that name a described category without the levels above it."""
+    """A note on labels that name a described category without the levels above it."""
     paths = {tiers_of(path)[-1]: path for path in recipe.descriptions}
     if names := sorted(counts.keys() & paths.keys() - recipe.descriptions.keys()):
         return (

@@ -31,7 +31,7 @@ class Recipe:
 
     @classmethod
     def of(cls, info: ModelInfo) -> Self:
-        """As far as a model tells."""
+        """The recipe that made a model, as far as the model records it."""
         chosen = {key: info.settings[key] for key in _SHOWN_CHOICES if key in info.settings}
         names = [name for name in info.categories if info.pages.get(name, 0) < 2]
         return cls(

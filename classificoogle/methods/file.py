@@ -62,7 +62,7 @@ def pieces_of(file: IO[bytes]) -> Iterator[bytes]:
 
 @contextmanager
 def joined(pieces: Iterable[bytes]) -> Iterator[IO[bytes]]:
-    """A file to `unpack`."""
+    """The pieces as one temporary file, for `unpack`."""
     with _scratch() as scratch:
         for piece in pieces:
             scratch.write(piece)
@@ -123,7 +123,7 @@ def _check_header(file: IO[bytes], source: str) -> None:
 
 
 def _checksum(file: IO[bytes]) -> bytes:
-    """Of all from here to the end."""
+    """The SHA-256 of the rest of the file."""
     digest = hashlib.sha256()
     for piece in pieces_of(file):
         digest.update(piece)

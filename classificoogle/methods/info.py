@@ -24,13 +24,13 @@ class ModelInfo:
     created: str | None = None
     # The release of Classificoogle that trained it.
     release: str | None = None
-    # Of the categories, where the method learns from them. Release 1.1.0 did not keep them.
+    # By category, if the method learns from them. Release 1.1.0 did not keep them.
     descriptions: dict[str, str] | None = None
-    # Those that its corpus had had, each as a `Relabelling`'s fields.
+    # Its corpus's relabellings until then, each as a `Relabelling`'s fields.
     relabellings: list[list[str]] = field(default_factory=list)
     # Training pages by category.
     pages: dict[str, int] = field(default_factory=dict)
-    # In all, if that is not their sum because pages have several categories.
+    # Their number, if that is not the sum because pages have several categories.
     distinct_pages: int | None = None
     sites: int | None = None
     # The kinds of junk that are categories here, and so are not flagged.

@@ -196,7 +196,7 @@ class Model(ABC):
         return name
 
     def score_of(self, result: Result, branch: str) -> float:
-        """For a category together with those below it, from a result that has all scores."""
+        """The score of a category and those below it, from a result that has all scores."""
         names = set(self.taxonomy.names_in(branch))
         return self._together([each.score for each in result.scores if each.category in names])
 
@@ -219,7 +219,7 @@ class Model(ABC):
         return chance_of_any(scores, are_exclusive=not self.info.multi_label)
 
     def _can_rely_on(self, places: list[int], scores: list[float], strictness: float) -> bool:
-        """On the branch with these categories, when the best of them is a close call."""
+        """Whether a branch, with the categories at `places`, is likely enough to rely on."""
         return self._together([scores[place] for place in places]) >= least_for_branch(strictness)
 
     def _result(self, prediction: Prediction, document: Document, options: Options) -> Result:

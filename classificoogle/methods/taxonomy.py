@@ -27,7 +27,7 @@ class Taxonomy:
         return [self._categories[place] for place in self._members[branch]]
 
     def branches_around(self, category: str) -> list[str]:
-        """From the nearest up. The category itself is one if it has others below it."""
+        """The category's branches, nearest first. It is one itself if it has others below it."""
         own = [category] if self._members[category][1:] else []
         return own + ancestors_of(category)[::-1]
 

@@ -1,4 +1,4 @@
-"""What a model remembers of its training pages, so that no figure is measured on them unsaid."""
+"""What a model remembers of its training pages, so that it is never tested on them."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
@@ -19,25 +19,25 @@ _PREFIX = "training_"
 
 
 class TrainingPages(NamedTuple):
-    """Each array has a row for each page. Categories are places in the model's list."""
+    """Arrays with a row for each page. A category is its index in the model's list."""
 
     # Sorted hashes, from which no text can be read back.
     texts: NDArray[np.uint64]
     # Shape (n_pages, most_labels). A page with fewer repeats its last.
     labels: NDArray[np.int32]
-    # By a fold that left the page out.
+    # The best guess of the fold that left the page out.
     guesses: NDArray[np.int32]
     corrected: NDArray[np.bool_]
     # Like `labels`: all categories that the fold gave.
     answers: NDArray[np.int32]
-    # By which near copies are known. A model of release 1.1.0 knows none.
+    # For finding near copies. A model of release 1.1.0 has none.
     signatures: NDArray[np.uint64]
     # Whether the fold that guessed it had learned from its site, as its category has no other.
     within_site: NDArray[np.bool_]
 
     @classmethod
     def of(cls, pages: Sequence[Page], guesses: Mapping[str, Guess], categories: list[str]) -> Self:
-        """Those that were set aside count too: a copy of a training page is no fair test either."""
+        """The record of these pages. Set-aside ones count too, as they are no fair test either."""
         numbers = {category: number for number, category in enumerate(categories)}
         usable_last = sorted(pages, key=lambda page: page.usable)
         by_text = {text_hash(page.fingerprint): page for page in usable_last if page.fingerprint}
@@ -58,7 +58,7 @@ class TrainingPages(NamedTuple):
 
     @classmethod
     def in_model(cls, model: Model) -> Self | None:
-        """None for a model of release 1.0.0."""
+        """The record in a model. One of release 1.0.0 has none."""
         arrays = model.parts.arrays
         if f"{_PREFIX}texts" not in arrays:
             return None
@@ -71,7 +71,7 @@ class TrainingPages(NamedTuple):
 
     @staticmethod
     def is_outdated(model: Model) -> bool:
-        """Up to release 1.1.0, only a page's best guess was kept, and folds were easier."""
+        """Whether it is of release 1.1.0 or before, with easier folds and only best guesses."""
         return f"{_PREFIX}answers" not in model.parts.arrays
 
     def names(self, categories: list[str], answered: bool = False) -> list[tuple[str, ...]]:
@@ -85,7 +85,7 @@ class TrainingPages(NamedTuple):
         return {_PREFIX + name: array for name, array in self._asdict().items()}
 
     def include(self, page: Document) -> bool:
-        """Whether it is one of them, or a near copy of one."""
+        """Whether a page is a training page, or a near copy of one."""
         text = np.uint64(text_hash(fingerprint(comparable_text(page), exact_only=True)))
         place = self.texts.searchsorted(text)
         is_same = bool(place < len(self.texts) and self.texts[place] == text)

@@ -40,7 +40,7 @@ def page_key(page_id: str) -> str:
 
 
 def digest_of(content: bytes) -> str:
-    """Of a page's HTML or text in UTF-8."""
+    """A hash of a page's HTML or text in UTF-8."""
     return hashlib.blake2b(content, digest_size=16).hexdigest()
 
 
@@ -111,17 +111,17 @@ def with_id(page: Page, page_id: str) -> Page:
 
 
 def has_own_id(page: Page) -> bool:
-    """Of a cleaned page: whether it has an id that another source may use as well."""
+    """Whether a cleaned page has an id that another source may use as well."""
     return page.id not in (page.url, page.digest)
 
 
 def spare_id(url: str) -> str:
-    """For a page whose URL is another page's id. It still leads to the same address."""
+    """An id for a page whose URL is another page's id. It leads to the same address."""
     return f"{url}#"
 
 
 def keys_to_look_up(page: Page) -> set[str]:
-    """Of the stored pages that `FirstRecords.identified` needs to know for a cleaned one."""
+    """The keys of the stored pages that `FirstRecords.identified` needs for a cleaned page."""
     if page.url is None:
         return {page.key}
     return {page.key, page_key(page.url), page_key(_unrouted(page.url))}
@@ -197,7 +197,7 @@ class FirstRecords:
         del self._first[key]
 
     def labels(self) -> Iterator[tuple[str, Labels]]:
-        """Of the records that have won, by key."""
+        """The key and the labels of each record that has won."""
         return ((key, first.labels) for key, first in self._first.items())
 
 

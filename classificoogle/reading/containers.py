@@ -41,7 +41,7 @@ def as_pages(pages: Any, urls: Any = None, sites: Any = None) -> list[Page | Cla
 
 
 def _columns(pages: Any) -> dict[str, list[Any]]:
-    """By role. In the column "page", each value is HTML or text as it looks."""
+    """The columns by role. In the column "page", each value is HTML or text as it looks."""
     shape: Any = getattr(pages, "shape", ())
     if len(shape) != 2:
         return {"page": as_list(pages, "pages")}
@@ -62,7 +62,7 @@ def _names(table: Any) -> list[Any]:
 
 
 def page_of(row: Mapping[str, Any], number: int = 0) -> Page | ClassificoogleError:
-    """From a row's values by role."""
+    """The page of a row, whose values are given by role."""
     html, text, url = row.get("html", row.get("page")), row.get("text"), row.get("url")
     for name, value, kinds in (("page", html, bytes | str), ("text", text, str), ("URL", url, str)):
         if value is not None and not isinstance(value, kinds):

@@ -60,12 +60,12 @@ def _prose_length(document: Document) -> int:
 
 
 def _is_notice(text: str) -> bool:
-    """Such as "You need to enable JavaScript to run this app"."""
+    """Whether a text is like "You need to enable JavaScript to run this app"."""
     return len(text) < _LONGEST_NOTICE and (len(text) == 1 or _NOTICE.search(text) is not None)
 
 
 def _prose_in_json(data: bytes) -> bytes:
-    """Its sentences as paragraphs of HTML, which they may be already."""
+    """The sentences in JSON as paragraphs of HTML, which they may be already."""
     if has_more_values(data, _MOST_VALUES):
         return b""
     try:
@@ -81,7 +81,7 @@ def _prose_in_json(data: bytes) -> bytes:
 
 
 def _strings(data: object) -> Iterator[str]:
-    """Those under the keys of content, in their order."""
+    """The strings under keys that name content, in their order."""
     pending = [(data, False)]
     while pending:
         value, is_content = pending.pop()

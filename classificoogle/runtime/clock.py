@@ -8,7 +8,7 @@ def now() -> str:
 
 
 def written(moment: datetime) -> str:
-    """In ISO 8601, UTC."""
+    """The moment in ISO 8601, UTC."""
     return moment.astimezone(UTC).isoformat(timespec="milliseconds")
 
 

@@ -62,7 +62,7 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
 
 
 def _nameless_file(folder: Path) -> BinaryIO | None:
-    """One that vanishes if the process is killed, where the system has such files."""
+    """A file that vanishes if the process is killed, where the system has such files."""
     with suppress(AttributeError, OSError):
         if _OPEN_FILES.is_dir():
             return os.fdopen(os.open(folder, os.O_TMPFILE | os.O_RDWR, 0o666), "wb")
@@ -74,7 +74,7 @@ def _path_of(nameless: BinaryIO) -> Path:
 
 
 def _lock(stream: BinaryIO) -> bool:
-    """False if another has the file locked, or the system has no locks."""
+    """Lock a file. False if another has locked it, or the system has no locks."""
     with suppress(ImportError, OSError):
         import fcntl
 
@@ -93,7 +93,7 @@ def _give_name(nameless: BinaryIO, path: Path) -> None:
 
 
 def remove_drafts(folder: Path, name: str | None = None) -> None:
-    """Those that `atomic_write` has left in a killed process: all, or those of one file."""
+    """Remove the drafts that killed processes have left: all, or those of one file."""
     for draft in folder.glob(f".{glob.escape(name) if name else '*'}.[0-9]*.part"):
         if name is None or draft.stem.rpartition(".")[0] == f".{name}":
             with suppress(OSError), draft.open("r+b") as stream:

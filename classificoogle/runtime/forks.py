@@ -12,7 +12,7 @@ Value = TypeVar("Value")
 
 
 def fork_safe_lock() -> threading.Lock:
-    """One that a fork waits for. It is never collected, so make it once, in a module."""
+    """A lock that a fork waits for. It is never collected, so make it once, in a module."""
     lock = threading.Lock()
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(

@@ -93,7 +93,7 @@ def map_when_slow(
 
 
 def map_in_workers(function: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[R]:
-    """Like `ordered_map`, for items that are each worth a worker's while."""
+    """Like `ordered_map`, for slow items: each goes to a worker by itself."""
     return _map_batches_in_workers(partial(_each, function), ([item] for item in items), workers)
 
 

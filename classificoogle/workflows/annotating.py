@@ -41,7 +41,7 @@ def annotate(
     options: AnnotateOptions,
     dry_run: Callable[[Annotation], None] | None = None,
 ) -> AnnotateReport:
-    """With `dry_run`, that gets the results, and the index stays as it is."""
+    """Write a result to each document or, with `dry_run`, only pass the results to that."""
     source = ExternalIndex(connect_to_source(may_start=False), index)
     if dry_run is None:
         summary = write_results(source, options, context.progress)
@@ -101,7 +101,7 @@ def follow(
 
 
 def _awaited(error: ClassificoogleError) -> str | None:
-    """What following waits for, if the error may pass."""
+    """What `follow` waits for after this error, or None if the error will not pass."""
     if isinstance(error, EngineError):
         return "the engine" if error.may_pass else "the index" if error.is_missing_index else None
     return {"index_not_found": "the index", "field_not_found": "documents"}.get(error.code)

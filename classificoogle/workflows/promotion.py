@@ -34,7 +34,7 @@ from classificoogle.workflows.relabelling import present_descriptions
 def compare_with_served(
     context: Context, model: Model, recipe: Recipe, dataset: Dataset
 ) -> tuple[list[str], str | None]:
-    """Its comparisons with the active version, and why it must not take over, if it must not.
+    """A new model's comparisons with the active version, and any reason to hold it back.
 
     The model's info gets the warnings.
     """
@@ -67,7 +67,7 @@ def compare_with_served(
 def renamed(
     context: Context, descriptions: dict[str, str], corpus: str | None, since: str | None = None
 ) -> dict[str, str]:
-    """Under the names that the corpus, if there is one, has given the categories since then."""
+    """The descriptions under the names that their categories have been given since then."""
     if not (descriptions and corpus and corpus in list_corpora(context.engine)):
         return descriptions
     opened = context.corpus(corpus)

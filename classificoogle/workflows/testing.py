@@ -57,7 +57,7 @@ def run_holdout_test(
 def _renaming(
     context: Context, models: Sequence[Model], source: Files | list[Page] | str, has_engine: bool
 ) -> Renaming:
-    """By the relabellings of the latest model's corpus, or else of the corpus that is tested on."""
+    """The relabellings of the latest model's corpus, or else of the corpus that is tested on."""
     latest = max((model.info for model in models), key=lambda info: info.created or "")
     tested = source if isinstance(source, str) else None
     existing = list_corpora(context.engine) if tested or (has_engine and latest.corpus) else []

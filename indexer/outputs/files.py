@@ -31,7 +31,7 @@ def labelled_table(paths: Sequence[Path], layout: Layout) -> AbstractContextMana
 
 
 def write_empty_table(path: Path, like: Path, header: Sequence[str]) -> None:
-    """With the columns of `like`, which is of the same format and has this header."""
+    """Write a table with no rows and the columns of `like`, whose header is given."""
     if format_in(path.name) == "parquet":
         from classificoogle.indexer.outputs.parquet import write_without_rows
 

@@ -32,6 +32,8 @@ class Shape(NamedTuple):
 
 
 class OutputShard(NamedTuple):
+    """An output file, the input that it is written from, and its note."""
+
     source: Path
     path: Path
 
@@ -50,7 +52,7 @@ class OutputShard(NamedTuple):
         return note.get("counts") if all(note.get(key) == now[key] for key in now) else None
 
     def shape(self, signature: str) -> Shape | None:
-        """As it was last written, if that was with this signature."""
+        """The shard's header and whether it has rows, if it was written with this signature."""
         note = _read_note(self._note)
         is_known = note.get("signature") == signature and "shape" in note
         return Shape(*note["shape"]) if is_known else None
@@ -73,7 +75,7 @@ class OutputShard(NamedTuple):
         _make_folder(self.path.parent)
 
     def claim(self) -> None:
-        """Just before it is replaced, so that it is known as ours even if the run ends there."""
+        """Mark the file as ours before it is replaced, in case the run ends there."""
         self._write_note({})
 
     def finish(
@@ -84,14 +86,14 @@ class OutputShard(NamedTuple):
         self._write_note(facts | {"output": stamp(self.path), "checksum": self._checksum()})
 
     def take_columns(self, other: Path, header: list[str]) -> None:
-        """For one that has no rows."""
+        """Write a shard that has no rows again, with the columns of another."""
         note = _read_note(self._note)
         self.claim()
         write_empty_table(self.path, other, header)
         self.finish(note["signature"], note["input"], note["counts"], Shape(header, False))
 
     def _was_changed(self, note: dict[str, Any]) -> bool:
-        """Its time changes with a mere copy. Older notes of packed shards have only a size."""
+        """By checksum, as a copy has a new time. Older notes of compressed shards have a size."""
         if checksum := note.get("checksum"):
             return bool(checksum != self._checksum())
         return bool(note.get("output") and note["output"][0] != self.path.stat().st_size)
@@ -127,7 +129,7 @@ def stamp(path: Path) -> list[int] | None:
 def output_shards(
     folder: Path, root: Path, sources: Sequence[Path], form: str | None
 ) -> list[OutputShard]:
-    """Each keeps its place under the root. Without a format, it keeps its own if it can."""
+    """An output for each source, in the same subfolder, and in its own format by default."""
     targets = []
     for source in sources:
         relative = source.relative_to(root)
@@ -213,7 +215,7 @@ def mark_complete(folder: Path, is_complete: bool) -> None:
 
 
 def _read_note(path: Path) -> dict[str, Any]:
-    """One that cannot be read, or is of a later format, finishes nothing."""
+    """A shard's note, which is empty if it cannot be read or is of a later format."""
     with suppress(OSError, ValueError):
         note = orjson.loads(path.read_bytes())
         if isinstance(note, dict) and note.get("format") == FORMAT:

@@ -81,14 +81,14 @@ def comparison_table(evaluations: Sequence[Evaluation]) -> Table:
 
 
 def category_tables(metrics: Metrics) -> Iterator[Table]:
-    """Folded to each level, and then in full."""
+    """A table for each level of the categories, the deepest last."""
     for level, folded in enumerate(metrics.levels, 1):
         yield categories_table(folded, f"By category on level {level}")
     yield categories_table(metrics)
 
 
 def level_tables(evaluations: Sequence[Evaluation], names: Sequence[str] = ()) -> Iterator[Table]:
-    """None for categories without levels. The rows have these `names`, or else their methods'."""
+    """Tables by level, if there are levels. Rows have these `names`, or else their methods'."""
     if not any(
         each.metrics.levels or each.reliable_category.given > each.reliable_category.in_full
         for each in evaluations

@@ -16,7 +16,7 @@ _REPEATABLE = zone.BODY | zone.DESCRIPTION | zone.KEYWORDS
 
 
 def packed(page: Structure) -> bytes:
-    """To keep a page small until all of its site has been seen. It never leaves memory."""
+    """A page compressed, to keep in memory until all of its site has been seen."""
     # Format 2 has no back references, so equal pages give equal bytes.
     return zlib.compress(marshal.dumps(tuple(page), 2), 1)
 
@@ -26,7 +26,7 @@ def unpacked(page: bytes) -> Structure:
 
 
 def template_of_site(pages: Sequence[bytes]) -> frozenset[str]:
-    """From a sample of its `packed` pages."""
+    """The template of a site, found in a sample of its `packed` pages."""
     if len(pages) < FEWEST_PAGES:
         return frozenset()
     return find_template(list(map(unpacked, pages[:: 1 + len(pages) // _SAMPLE])))

@@ -71,7 +71,7 @@ class Vocabulary:
 
 
 def inverse_frequencies(counts: Counts, pages: int) -> NDArray[np.float64]:
-    """By column. An unknown feature counts as being in one page."""
+    """The idf of each column. An unknown feature counts as being in one page."""
     idf: NDArray[np.float64] = 1 + np.log((pages + 1) / (np.append(1, counts) + 1))
     return idf
 

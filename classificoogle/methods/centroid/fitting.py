@@ -119,7 +119,7 @@ def _cross_validate(
     similarity: str,
     find_centroids: Callable[[csr_array, Sequence[str], list[str]], Centroids],
 ) -> dict[str, _HeldOut]:
-    """Each page by the centroids, and the idf, of the other folds."""
+    """Score each page by the centroids and the idf of the other folds."""
     categories = matrix.categories
     held_out: dict[str, _HeldOut] = {}
     for fold in range(folds.max() + 1):
@@ -159,7 +159,7 @@ def _score_rows(
 
 
 def _for_scoring(centroids: Centroids, similarity: str) -> NDArray[np.float32]:
-    """Shape (n_terms, n_categories), such that a unit vector's product with it is its scores."""
+    """The matrix, shape (n_terms, n_categories), that turns a unit vector into scores."""
     scoring = np.array(centroids.T, dtype=np.float32, order="C")
     if similarity == "cosine":
         lengths = np.sqrt(np.einsum("ct,ct->c", centroids, centroids, dtype=np.float64))

@@ -1,4 +1,12 @@
-"""The default method: a linear model on the whole structure of a page. See docs/models.md."""
+"""The default method: a linear model on the whole structure of a page. See docs/models.md.
+
+Fitting goes from a `training_set` through `tuning`, the ridge `problem` and its cross-validation to
+`calibration`. Classifying needs only `model`, `evidence` and the compiled modules.
+
+A *view* is a way to give a page: as HTML or text, with a URL or without. Each is calibrated apart.
+A page's *familiarity* is the share of its words that the model knows, its *strength* the best raw
+score, and its *likeness* the cosine with that category's centroid.
+"""
 
 from classificoogle.domain.dataset import Dataset
 from classificoogle.domain.progress import Progress

@@ -22,7 +22,7 @@ from classificoogle.methods.typicality import STRICTNESSES, reach_of, times_the_
 
 Array = NDArray[np.floating[Any]]
 
-# Normal priors, as mean and deviation. They decide when held-out pages are few.
+# The softmax has normal priors, as mean and deviation. They decide when held-out pages are few.
 _LOG_SHARPNESS = np.log(14), 1.0
 _SHARE_POWER = 0.3, 0.2
 _OFFSET_DEVIATION = 0.3
@@ -45,8 +45,8 @@ _LOWEST_STRENGTH = 0.25
 # With no page to go by: the least strength at the greatest strictness.
 _UNTESTED_FLOOR = 0.15
 
-# Normal priors, as mean and deviation, of what all categories share: the slope and the offset, how
-# each changes with the logarithm of a category's size, and the weight of the best other score.
+# The sigmoids' priors for what all categories share: the slope and the offset, how each changes
+# with the logarithm of a category's size, and the weight of the best other score.
 _SHARED = np.array([(18, 12), (-4, 4), (0, 3), (0, 1), (-2, 3)], np.float64)
 # How far one category's slope and offset may stray. A rare one stays near those of its size.
 _OWN_SLOPE, _OWN_OFFSET = 3.0, 1.0
@@ -95,7 +95,7 @@ def fit_softmax(scores: Array, right: NDArray[np.bool_], shares: Array) -> Softm
 
 
 def calibrate(scores: Array, right: NDArray[np.bool_], shares: Array) -> Calibration:
-    """Takes what `fit_softmax` does, but some or all categories may have no page here."""
+    """Fit a softmax calibration as `fit_softmax` does, even if some categories have no page."""
     tested = np.flatnonzero(right.any(axis=0))
     if len(tested) in (0, len(shares)):
         return _calibrate(scores, right, shares)
@@ -142,7 +142,7 @@ def _calibrate(scores: Array, right: NDArray[np.bool_], shares: Array) -> Calibr
 
 
 def smoothing_for(pages: int) -> float:
-    """As in Platt's method: so many right answers in a row do not prove that the next one is."""
+    """Platt's label smoothing: so many right answers do not prove that the next is right."""
     return 1 / (pages + 2)
 
 
@@ -202,7 +202,7 @@ class SigmoidFit(NamedTuple):
 
 
 def fit_sigmoids(scores: Array, tested: Targets, learned: Targets) -> SigmoidFit:
-    """From the `scores`, shape (n_pages, n_categories), that the `tested` pages got held out."""
+    """Fit Platt scaling to the `tested` pages' held-out scores, shape (n_pages, n_categories)."""
     pages, categories = scores.shape
     means, given = learned.means(), tested.given()
     # Whether a page belongs to a category below its label is not known.

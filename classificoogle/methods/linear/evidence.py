@@ -44,7 +44,7 @@ def word_shares(
     weights: NDArray[np.float32],
     by_embedding: NDArray[np.float64] | float = 0.0,
 ) -> NDArray[np.float64]:
-    """What each word adds, by a category's weights and by its meaning. An unknown one gets 0."""
+    """What each word adds to a category's score. An unknown word adds nothing."""
     columns, values, blocks = vocabulary.vector(tokens.features)
     each = (values * weights[columns] / tokens.features.counts)[tokens.occurrences]
     # Any word has some run of letters in common with a known one.
@@ -61,7 +61,7 @@ def list_evidence(tokens: Tokens, shares: NDArray[np.float64]) -> list[Evidence]
 
 
 def supporting_words(tokens: Tokens, shares: NDArray[np.float64]) -> Iterator[Evidence]:
-    """All that speak for the category, heaviest first, each once for a place."""
+    """The words that raise the score, heaviest first, each once for a place on the page."""
     places = (tokens.zones & _PLACE_ZONES != 0).argmax(axis=0)
     _, firsts, groups = np.unique(
         tokens.hashes + (places << 32), return_index=True, return_inverse=True

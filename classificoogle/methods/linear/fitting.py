@@ -35,6 +35,7 @@ from classificoogle.methods.typicality import Typicality, fit_typicality
 
 _FEWEST_TO_CALIBRATE = 20
 
+# Top terms: how many a category gets, and from how many pages and words.
 _TERMS = 10
 _PAGES_IN_ALL, _FEWEST_PAGES = 400, 5
 _WORDS_OF_A_PAGE = 30
@@ -96,7 +97,7 @@ def fit_view(
     familiarities: Sequence[float],
     typical: NDArray[np.bool_],
 ) -> View:
-    """From the held-out `scores` of the `tested` pages. `typical` is `Typicality.passes`."""
+    """Fit calibration and thresholds to held-out `scores`. `typical` is `Typicality.passes`."""
     right, means = tested.right(), learned.means()
     calibration: Calibration | Sigmoids
     if learned.multi_label:
@@ -153,6 +154,7 @@ def _settings(choice: Hyperparameters, blocks: NDArray[np.intp]) -> dict[str, An
 def _top_terms(
     pages: TrainingSet, vocabulary: Vocabulary, weights: NDArray[np.float32], stripped: bool
 ) -> dict[str, list[str]]:
+    """The words that do most for each category on its own pages."""
     most = max(_PAGES_IN_ALL // len(pages.categories), _FEWEST_PAGES)
     top_terms, members = {}, pages.targets.members[: pages.labelled].T.tocsr()
     for label, category in enumerate(pages.categories):

@@ -86,12 +86,15 @@ class LinearModel(Model):
         return False
 
     def _embedding_evidence(self, tokens: Tokens, category: int) -> NDArray[np.float64]:
-        """What each word adds to the category's raw score by way of the page's meaning."""
+        """What each word adds to the category's raw score through the page's embedding."""
         return np.zeros(len(tokens.zones))
 
 
 def _interleaved(arrays: Mapping[str, NDArray[Any]]) -> NDArray[np.void]:
-    """A record for each column. One of a meaning has weights alone."""
+    """A record for each column, so that one read of memory gets all about a feature.
+
+    The columns of an embedding have only weights.
+    """
     keys, (columns, categories) = arrays["keys"], arrays["weights"].shape
     fields = {
         "key": "u4",

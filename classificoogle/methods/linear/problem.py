@@ -38,6 +38,8 @@ Solution = tuple[ridge.Floats, ridge.Floats]
 
 
 class CentroidSums:
+    """Gathers the categories' centroids by fold, so that any fold can be left out."""
+
     def __init__(self, vocabulary: Vocabulary, counts: Counts, pages: int, categories: int) -> None:
         """`counts` are those that the vocabulary was made from."""
         self._columns = term_columns(vocabulary.keys)
@@ -58,7 +60,7 @@ class CentroidSums:
             self._sums[fold][label, self._terms[columns]] += values
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        """For a model file: a row for each of the `term_columns`."""
+        """The centroids as a model file holds them, with a row for each of the `term_columns`."""
         return {"idf": self._idf[self._columns], "centroids": self._levels(None)}
 
     def _levels(self, without: int | None) -> NDArray[np.uint8]:
@@ -79,10 +81,12 @@ class CentroidSums:
 
 
 class HeldOut(NamedTuple):
+    """The results of cross-validation, with a row for each page that was held out."""
+
     pages: NDArray[np.intp]
     # The view in which each was given.
     views: NDArray[np.intp]
-    # Shape (n_views, n_pages, n_categories). Pages with a meaning have a last view of that alone.
+    # Shape (n_views, n_pages, n_categories). With an encoder, the last is `EMBEDDING_ONLY`.
     scores: ridge.Floats
     familiarities: NDArray[np.float64]
     # What `Centroids.likeness` gives, shape (n_pages, 2).
@@ -135,7 +139,7 @@ class RidgeProblem:
         return total / len(self.pages.entries)
 
     def solve(self, without: int | None = None) -> Solution:
-        """For unscaled vectors, learned from all folds but one."""
+        """The weights for unscaled vectors, learned from all folds or from all but one."""
         labelled = [each for each in self._batches if each[0] not in (without, UNLABELLED)]
         targets = self.pages.targets
         means = targets[np.concatenate([part for _, part, _ in labelled])].means()
@@ -186,7 +190,7 @@ class RidgeProblem:
     def _fit(
         self, batches: list[ridge.Batch], targets: list[ridge.Floats], means: ridge.Floats
     ) -> Solution:
-        """For scaled vectors. The `targets` have had their `means` taken off."""
+        """The weights for scaled vectors. The `targets` have had their `means` taken off."""
         return ridge.fit_ridge(batches, targets)
 
     def _weight_of(self, fold: int) -> float:

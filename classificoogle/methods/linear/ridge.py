@@ -26,7 +26,7 @@ _SPARE_WORK = 2e8
 T = TypeVar("T")
 R = TypeVar("R")
 
-# Each holds large matrices. Further cores go to BLAS, which alone leaves the sparse work to one.
+# A thread holds large matrices. Further cores go to BLAS, which alone leaves the sparse work to one.
 THREADS = 2
 _controller = cache(ThreadpoolController)
 
@@ -115,6 +115,7 @@ def fit_ridge(batches: list[Batch], targets: list[Floats]) -> tuple[Floats, Floa
 
 
 def map_in_threads(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """Share matrix work between cores. Most of it runs without the GIL."""
     threads = THREADS if core_count() >= THREADS and len(items) > 1 else 1
     blas = _controller().select(user_api="blas")
     allowed = [library["num_threads"] for library in blas.info()]  # The user may have set fewer.

@@ -67,7 +67,7 @@ class SelfTraining(RidgeProblem):
 
 
 def _fits(scores: ridge.Floats) -> ridge.Floats:
-    """From 0 to 1, shape (n_pages, 1)."""
+    """How well its best category fits each page, from 0 to 1, shape (n_pages, 1)."""
     best = scores.max(axis=1, keepdims=True).clip(1e-6)
     return np.asarray(np.minimum(best / np.quantile(best, _GOOD_FIT), 1), np.float32)
 

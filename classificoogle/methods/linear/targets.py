@@ -18,6 +18,8 @@ _RELATEDNESS = 0.5
 
 @dataclass(frozen=True)
 class Targets:
+    """The labels as a matrix, and the regression targets that follow from them."""
+
     # 1 where a page is labelled with a category, shape (n_pages, n_categories).
     members: sparse.csr_array
     multi_label: bool
@@ -43,7 +45,7 @@ class Targets:
         return replace(self, members=self.members[pages])
 
     def narrowed(self) -> Self:
-        """Without the categories that have no page here."""
+        """The same targets without the categories that have no page."""
         kept = np.flatnonzero(self.sizes)
         both = np.ix_(kept, kept)
         return replace(
@@ -63,7 +65,7 @@ class Targets:
         return np.asarray(self.sizes / self.members.shape[0], np.float32)
 
     def means(self) -> Floats:
-        """Of the `values`, by category."""
+        """The mean of the `values` for each category."""
         if self.relatedness is None:
             return self.shares
         pages = self.members.shape[0]
@@ -84,7 +86,7 @@ class Targets:
         return np.asarray(self._spread(self.contains), bool)
 
     def known_to(self, others: "Targets") -> NDArray[np.bool_]:
-        """For each page, whether those have a page of one of its categories."""
+        """For each page, whether `others` has a page of one of its categories."""
         return np.asarray(self.members @ others.sizes > 0)
 
     def _spread(self, relation: NDArray[Any] | None) -> Any:

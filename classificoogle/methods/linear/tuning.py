@@ -233,14 +233,14 @@ def tune(pages: TrainingSet, progress: Progress) -> Hyperparameters:
 
 
 def _scaled_for_synthetic(profile: Hyperparameters, real: float) -> Hyperparameters:
-    """Stand-ins teach by their meaning only, so words count as far as the pages are real."""
+    """Only the embeddings of synthetic texts teach, so words count by the `real` share."""
     factors = np.full(len(BLOCKS), real)
     factors[MEANING] = (1 + real) / 2
     return profile._replace(scales=profile.scales * factors)
 
 
 def effective_share(sites: list[str]) -> float:
-    """What a held-out page is worth, given that pages of one site fail together.
+    """A held-out page's share of an independent one, as a site's pages fail together.
 
     This is Kish's design effect for clusters. It keeps a few sites from deciding too much.
     """
@@ -253,7 +253,7 @@ def _better(usual: CrossValidation, other: CrossValidation) -> CrossValidation:
 
 
 def _draw_sample(pages: TrainingSet) -> list[int]:
-    """All pages or, of a large corpus, some pages of some categories."""
+    """The pages to tune on: all or, of a large corpus, some pages of some categories."""
     rng = np.random.default_rng(0)
     sizes = np.bincount(pages.labels)
     order = rng.permutation(len(sizes))

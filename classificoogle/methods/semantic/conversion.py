@@ -26,7 +26,7 @@ _CHECKSUM_BYTES = 32
 
 
 def converted_network(repository: Repository, progress: Progress) -> bytes | None:
-    """None if the repository has no weights."""
+    """The repository's network in ONNX, or None if it has no weights."""
     config = repository.config("config.json")
     try:
         if not (config and (weights := repository.find(WEIGHTS))):

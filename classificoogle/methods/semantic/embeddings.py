@@ -39,7 +39,7 @@ class KeptEmbeddings:
         self._is_usable = self._most_bytes > 0
 
     def embed(self, texts: Sequence[str]) -> list[Embedding]:
-        """What `Encoder.embed` gives for each. New ones are kept at the end of the call."""
+        """The embedding of each text. New ones are cached at the end of the call."""
         keys = [hashlib.sha256(self._fingerprint + text.encode()).digest() for text in texts]
         known = self._read(keys)
         if new := {key: text for key, text in zip(keys, texts, strict=True) if key not in known}:

@@ -33,8 +33,8 @@ _PHRASES = (
     "Questions and answers about {}.",
     "The latest on {}, and what it means.",
 )
-# By its wording, a page counts as in another language if it is less familiar than all but this
-# share of held-out pages, and than this part of their median. By meaning, that share is off topic.
+# By its words, a page counts as in another language if it is less familiar than all but this
+# share of held-out pages, and than this part of their median. That share is also off topic.
 _UNLIKE, _FAMILIAR_PART = 0.05, 0.5
 _MOST_COMPARED = 8000
 # With fewer held-out pages, as from names alone, this is the least likeness that is on topic.

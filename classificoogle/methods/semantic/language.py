@@ -17,9 +17,9 @@ _NEAREST = 10
 
 
 class TokenRate(NamedTuple):
-    """In tokens for each byte of UTF-8. A language that an encoder knows takes about 0.2.
+    """The range of tokens for each byte of UTF-8 in a language that an encoder knows.
 
-    The defaults hold for a stored model that does not say.
+    About 0.2 is usual. The defaults hold for a stored model that does not say.
     """
 
     lowest: float = 0  # Below it, whole phrases become the one token for what is unknown.
@@ -41,10 +41,12 @@ class TokenRate(NamedTuple):
 
 
 class CrossLingual(NamedTuple):
-    # It applies to a page whose wording is at most this familiar.
+    """Judges a page by its embedding alone, if the training pages lack its words."""
+
+    # It applies to a page whose words are at most this familiar.
     familiarity: float
     view: View
-    # Of `likeness`, with a size of 1.
+    # It judges `likeness`, with a size of 1.
     typicality: Typicality
 
     def to_dict(self) -> dict[str, Any]:

@@ -97,7 +97,7 @@ class Duplicate(NamedTuple):
 
 
 def find_duplicates(pages: Iterable[Page]) -> Iterator[Duplicate]:
-    """The original is the page last corrected, else that with the lowest key.
+    """The training pages that repeat another: the one last corrected, else the lowest key.
 
     So the order in which pages came does not matter. A corrected page is never a near duplicate.
     """
@@ -125,6 +125,7 @@ def with_duplicates_marked(pages: list[Page]) -> list[Page]:
 
 
 def conflicts_among(duplicates: Iterable[Duplicate]) -> list[Skip]:
+    """A report for each duplicate whose label differs from its original's."""
     return [
         Skip(
             page.origin or page.id or "",

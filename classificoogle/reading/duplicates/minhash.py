@@ -1,4 +1,8 @@
-"""Small sketches of sets, by which similar sets are found without comparing all pairs."""
+"""Small sketches of sets, by which similar sets are found without comparing all pairs.
+
+A `fingerprint` has a MinHash of its own, which corpora store. That one takes a single permutation,
+which is quicker, but too noisy for the few runs of a short text.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple

@@ -40,7 +40,7 @@ def are_near_copies(first: Signatures, second: Signatures) -> NDArray[np.bool_]:
 
 
 def signatures_of(pages: Iterable[Page]) -> Signatures:
-    """Shape (n_pages, WORDS). That of a page without one is like no text."""
+    """The pages' signatures, shape (n_pages, WORDS). A missing one matches no text."""
     joined = b"".join(page.signature or bytes(8 * WORDS) for page in pages)
     return np.frombuffer(joined, np.uint64).reshape(-1, WORDS)
 

@@ -22,7 +22,7 @@ _PAIRS_COMPARED = 30
 
 
 class PageIdentity(NamedTuple):
-    """What tells whether a record is of a stored page, and what a reload must leave of that."""
+    """The fields by which a record is matched to a stored page, and those a reload keeps."""
 
     id: str
     url: str | None
@@ -148,7 +148,7 @@ class Matcher:
 
 
 def share_of_edits(texts: Sequence[tuple[str, str]], others: Iterable[str]) -> float:
-    """Of pairs of an old and a new text, those in which the new one is an edit of the old.
+    """The share of the pairs of an old and a new text in which the new one is an edit.
 
     It must be twice as near to that as to any other old text, `others` included. Texts that follow
     a template are about equally near to all.

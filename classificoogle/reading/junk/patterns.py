@@ -41,7 +41,7 @@ class Overlay:
 
 
 def fold(text: str) -> str:
-    """As the patterns expect it."""
+    """The text as the patterns expect it."""
     return text.lower().replace("’", "'")
 
 

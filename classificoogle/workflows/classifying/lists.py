@@ -104,6 +104,8 @@ class ClassifyOptions(NamedTuple):
 
 
 class ClassifyTask(NamedTuple):
+    """All that a list or a shard is classified with. It is sent to worker processes."""
+
     classifier: Classifier
     layout: Layout
     crawling: CrawlOptions
@@ -314,7 +316,7 @@ async def _fetch_links(
 
 
 def _waiting(record: Record, is_whole: bool) -> Record:
-    """Without the content that will not be written."""
+    """The record as it waits in the journal, without content that will not be written."""
     named = Page(id=_identity(record.entry), origin=record.entry.origin)
     return record._replace(entry=named, html=record.html if is_whole else None)
 

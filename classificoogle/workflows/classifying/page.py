@@ -33,7 +33,7 @@ class Keep(NamedTuple):
 
     @classmethod
     def parse(cls, text: str, model: Model) -> Self:
-        """From `CATEGORY` or `CATEGORY:MIN`. A category's name may hold a colon."""
+        """Read `CATEGORY` or `CATEGORY:MIN`. A category's name may hold a colon."""
         whole, (name, _, number) = category_name(text), text.rpartition(":")
         keep = cls(whole)
         if name and whole not in model.taxonomy:
@@ -65,7 +65,7 @@ class Classifier:
     with_titles: bool = False
 
     def classify(self, page: "Page | Fetched | ClassificoogleError") -> Result:
-        """Takes a page, or the outcome of a fetch, which has no category if it is junk."""
+        """Classify a page, or the outcome of a fetch. Fetched junk raises an error."""
         if isinstance(page, ClassificoogleError):
             raise page
         if not isinstance(page, Page):
@@ -78,7 +78,7 @@ class Classifier:
         return self.model.classify_page(page, self.options)
 
     def answers(self, entries: list[Page | Skip]) -> list[Answer]:
-        """For part of a list, which the failure of a page must not end."""
+        """The answers for part of a list. A page that fails gets its error as its answer."""
         pages = [_error_of(entry) if isinstance(entry, Skip) else entry for entry in entries]
         read = list(map(read_or_error, pages))
         results = self.model.classify_documents(read, self.options)

@@ -149,7 +149,7 @@ def _named_otherwise(
 
 @dataclass(frozen=True, slots=True)
 class _Writer:
-    """It travels to worker processes."""
+    """Classifies a shard into its output. It is sent to worker processes."""
 
     task: ClassifyTask
     columns: Columns
