@@ -36,10 +36,7 @@ _LEAST_SIMILARITY = 0.3
 
 
 def with_copies_and_sites(
-    dataset: Dataset,
-    progress: Progress,
-    keep_structure: bool = True,
-    sketch_test_pages: bool = True,
+    dataset: Dataset, progress: Progress, *, keep_structure: bool, sketch_test_pages: bool
 ) -> Dataset:
     """Read the pages, and give each its `signature`, its `copy_of`, and any site that it names."""
     sites = {page.key: page.labels.site for page in dataset.pages}

@@ -92,14 +92,16 @@ def fit_dataset(
 ) -> Fit:
     """Learn from every usable page that is not a test page, and record how that went.
 
-    An answer or a relabelling that is later than `read_at` is news to the model.
+    `read_at` is when the labels were read. The model knows no later correction or relabelling.
     """
     created = read_at or clock.now()
-    dataset = with_copies_and_sites(dataset, context.progress)
+    method = methods()[recipe.method]
+    dataset = with_copies_and_sites(
+        dataset, context.progress, keep_structure=method.uses_structure, sketch_test_pages=False
+    )
     labels = category_sizes(dataset.pages)
     recipe = replace(recipe, descriptions=spelled_descriptions(recipe.descriptions, labels))
     pages, notes = learnable(dataset.pages, recipe)
-    method = methods()[recipe.method]
     method.check_labels(pages)
     model, guesses = fit = method.fit(dataset.only(pages), recipe, context.progress)
     sizes = category_sizes(pages)
@@ -115,7 +117,12 @@ def fit_dataset(
         distinct_pages=len(pages) if model.info.multi_label else None,
         sites=len({page.site for page in pages}),
         learned_junk=_learned_junk(pages, sizes),
-        notes=[*notes, *_conflicts(dataset), *_unused_answers(dataset, pages), *model.info.notes],
+        notes=[
+            *notes,
+            *_conflicts(dataset),
+            *_unused_corrections(dataset, pages),
+            *model.info.notes,
+        ],
         evaluation=metrics.to_dict() if metrics else None,
         warnings=[*dataset.caveats, *filter(None, [basis]), *recall_warnings(metrics, sizes)],
     )
@@ -125,13 +132,13 @@ def fit_dataset(
 
 
 def _learned_junk(pages: list[Page], sizes: Counter[str]) -> list[str]:
-    """The kinds that make up half of a category, such as one for parked domains."""
+    """The kinds of junk that make up half of a category, such as one for parked domains."""
     counts = Counter((page.set_aside or "", name) for page in pages for name in page.categories)
     kinds = {kind for (kind, label), count in counts.items() if 2 * count >= sizes[label]}
     return sorted(kinds.intersection(DESCRIPTIONS))
 
 
-def _unused_answers(dataset: Dataset, learned: list[Page]) -> list[str]:
+def _unused_corrections(dataset: Dataset, learned: list[Page]) -> list[str]:
     """A person's corrections must not be passed over in silence."""
     keys = {page.key for page in learned}
     unused = [page for page in dataset.pages if page.labels.correction and page.key not in keys]

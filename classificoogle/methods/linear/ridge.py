@@ -26,7 +26,7 @@ _SPARE_WORK = 2e8
 T = TypeVar("T")
 R = TypeVar("R")
 
-# A thread holds large matrices. Further cores go to BLAS, which alone leaves the sparse work to one.
+# Few, as each holds large matrices. Further cores go to BLAS, which cannot share sparse work.
 THREADS = 2
 _controller = cache(ThreadpoolController)
 
