@@ -84,7 +84,7 @@ def threshold(train: list[Page], test: list[Page], options: argparse.Namespace) 
 
 def is_held_back(served: list[Model], new: Model) -> bool:
     return any(
-        each.difference.is_clear_loss
+        each.is_clear_loss
         for old in (served[-1], *log_spaced(served[:-1]))
         for each in compare_trainings(old, new)
     )

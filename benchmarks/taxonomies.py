@@ -21,7 +21,7 @@ from benchmarks.support.engine import fit, new_corpus, scratch_engine
 from classificoogle import Model
 from classificoogle.engine.connection.client import Engine
 from classificoogle.engine.corpus.store import delete_corpus
-from classificoogle.evaluation.comparison import Difference
+from classificoogle.evaluation.comparison import Comparison
 from classificoogle.evaluation.grading import Evaluation
 from classificoogle.evaluation.report.tables import span
 from classificoogle.methods.contract import Recipe
@@ -102,9 +102,9 @@ def unlabelled(engine: Engine, options: argparse.Namespace) -> Iterator[str]:
             alone = fitted(engine, few, recipe)
             helped = fitted(engine, few + [each | {"category": None} for each in rest], recipe)
             answers = (graded_answers(model, test) for model in (alone, helped))
-            gain = Difference.paired(*([page.correct for page in pages] for pages in answers))
+            gain = Comparison.paired(*([page.correct for page in pages] for pages in answers))
             gains.append(gain.second - gain.first)
-            yield f"{recipe.method}, draw {draw}: {gain.first:.3f} to {gain.second:.3f}, {gain}"
+            yield f"{recipe.method}, draw {draw}: {gain}"
             for name, model in (("alone", alone), ("helped", helped)) if not draw else ():
                 yield f"  {name}: {described(assessed(model, test))}"
                 yield f"    pool: {described(assessed(model, rest[::4]))}"

@@ -16,6 +16,8 @@ from classificoogle.methods.model import Model
 from classificoogle.methods.training_pages import NO_GUESS, TrainingPages
 
 T = TypeVar("T")
+# What each page adds to the numerator and the denominator of a ratio, such as micro-F1.
+Terms = Sequence[tuple[int, int]]
 
 # A version is clearly worse if the whole interval of a difference lies this far below zero.
 TOLERANCE = 0.02
@@ -23,32 +25,34 @@ TOLERANCE = 0.02
 _FEWEST_SHARED = 0.5
 
 
-class Difference(NamedTuple):
-    """The second model's accuracy, or other measure, less the first's."""
+class Comparison(NamedTuple):
+    """The accuracy of two models, or another measure, and an interval for their difference."""
 
+    measure: str
+    # Completes "Accuracy on ...", with {} for the number of `pages`.
+    basis: str
     pages: int
     first: float
     second: float
-    # At 95%.
+    # For the second less the first, at 95%.
     interval: tuple[float, float]
 
     @classmethod
-    def paired(cls, first: Sequence[bool], second: Sequence[bool]) -> Self:
-        """From whether each was right on each page. The interval is Agresti and Min's."""
+    def paired(cls, first: Sequence[bool], second: Sequence[bool], basis: str = "{} pages") -> Self:
+        """Compare whether each was right on each page. The interval is Agresti and Min's."""
         pages = len(first)
         gained = sum(now and not before for before, now in zip(first, second, strict=True)) + 0.5
         lost = sum(before and not now for before, now in zip(first, second, strict=True)) + 0.5
         centre = (gained - lost) / (pages + 2)
         margin = Z * sqrt(gained + lost - (gained - lost) * centre) / (pages + 2)
         interval = max(centre - margin, -1.0), min(centre + margin, 1.0)
-        return cls(pages, sum(first) / pages, sum(second) / pages, interval)
+        return cls("Accuracy", basis, pages, sum(first) / pages, sum(second) / pages, interval)
 
     @classmethod
-    def of_ratios(cls, first: Sequence[tuple[int, int]], second: Sequence[tuple[int, int]]) -> Self:
-        """From what each page adds to a ratio's numerator and denominator, as for micro-F1.
-
-        The interval is the delta method's, with two pages more as in `paired`.
-        """
+    def of_ratios(
+        cls, first: Terms, second: Terms, basis: str = "{} pages", measure: str = "Micro-F1"
+    ) -> Self:
+        """Compare two ratios. The interval is the delta method's, with two pages more."""
         terms, pages = np.array([first, second], float), len(first)
         above, below = terms[..., 0], terms[..., 1]
         totals = below.sum(axis=1, keepdims=True)
@@ -57,39 +61,37 @@ class Difference(NamedTuple):
         before, now = ratios.ravel().tolist()
         centre = (now - before) * pages / (pages + 2)
         margin = Z * hypot(float(np.linalg.norm(influences)), 1 / (pages + 2))
-        return cls(pages, before, now, (max(centre - margin, -1.0), min(centre + margin, 1.0)))
+        interval = max(centre - margin, -1.0), min(centre + margin, 1.0)
+        return cls(measure, basis, pages, before, now, interval)
 
     @classmethod
     def unpaired(cls, first: dict[str, Any], second: dict[str, Any], f1: bool = False) -> Self:
-        """From two evaluations on different pages. The interval is Newcombe's."""
+        """Compare two stored estimates, from different pages. The interval is Newcombe's."""
         value, interval = ("micro_f1", "micro_f1_interval") if f1 else ("accuracy", "interval")
         before, now = first[value], second[value]
-        below = hypot(now - second[interval][0], first[interval][1] - before)
-        above = hypot(second[interval][1] - now, before - first[interval][0])
-        return cls(second["pages"], before, now, (now - before - below, now - before + above))
+        low = now - before - hypot(now - second[interval][0], first[interval][1] - before)
+        high = now - before + hypot(second[interval][1] - now, before - first[interval][0])
+        measure, basis = "Micro-F1" if f1 else "Accuracy", "each version's own held-out pages"
+        return cls(measure, basis, second["pages"], before, now, (low, high))
 
     @property
     def is_clear_loss(self) -> bool:
         return self.interval[1] < -TOLERANCE
 
+    @property
+    def difference(self) -> str:
+        low, high = self.interval
+        return f"{self.second - self.first:+.3f} (95% interval {low:+.3f} to {high:+.3f})"
+
     def to_dict(self) -> dict[str, Any]:
         return {"accuracy": self.second - self.first, "interval": list(self.interval)}
 
     def __str__(self) -> str:
-        low, high = self.interval
-        return f"{self.second - self.first:+.3f} (95% interval {low:+.3f} to {high:+.3f})"
-
-
-class Comparison(NamedTuple):
-    # Completes "Accuracy on ...".
-    basis: str
-    difference: Difference
-    measure: str = "Accuracy"
-
-    def __str__(self) -> str:
-        pages, before, now, _ = self.difference
-        basis = self.basis.format(f"{pages:,}")
-        return f"{self.measure} on {basis} goes from {before:.3f} to {now:.3f}: {self.difference}."
+        basis, change = (
+            self.basis.format(f"{self.pages:,}"),
+            f"{self.first:.3f} to {self.second:.3f}",
+        )
+        return f"{self.measure} on {basis} goes from {change}: {self.difference}."
 
 
 def compare_trainings(old: Model, new: Model) -> Iterator[Comparison]:
@@ -106,10 +108,9 @@ def compare_trainings(old: Model, new: Model) -> Iterator[Comparison]:
     first, second = old.info.evaluation, new.info.evaluation
     is_unpaired = first and shared < _FEWEST_SHARED * first["pages"]
     if first and second and is_unpaired and _have_like_folds(old, new):
-        basis = "each version's own held-out pages"
-        yield Comparison(basis, Difference.unpaired(first, second))
+        yield Comparison.unpaired(first, second)
         if (old.info.multi_label or new.info.multi_label) and "micro_f1" in first:
-            yield Comparison(basis, Difference.unpaired(first, second, f1=True), "Micro-F1")
+            yield Comparison.unpaired(first, second, f1=True)
 
 
 def log_spaced(earlier: Sequence[T]) -> list[T]:
@@ -142,8 +143,7 @@ def _on_shared_pages(
     kept = np.array([not set(a).isdisjoint(b) for a, b in zip(was, are, strict=True)])
 
     def on(basis: str, counted: NDArray[np.bool_], second: NDArray[np.bool_]) -> Comparison:
-        pair = was_right[counted].tolist(), second[counted].tolist()
-        return Comparison(basis, Difference.paired(*pair))
+        return Comparison.paired(was_right[counted].tolist(), second[counted].tolist(), basis)
 
     # A category that gains its second site is no longer tested within its first, which was easy.
     has_more_sites = (new.info.sites or 0) > (old.info.sites or 0)
@@ -154,8 +154,8 @@ def _on_shared_pages(
         yield on(basis, alike, is_right)
         if is_multi_label:
             pairs = (was, gave), (are, gives)
-            terms = (list(compress(map(f1_terms, *pair), alike)) for pair in pairs)
-            yield Comparison(basis, Difference.of_ratios(*terms), "Micro-F1")
+            first, second = (list(compress(map(f1_terms, *pair), alike)) for pair in pairs)
+            yield Comparison.of_ratios(first, second, basis)
         # Where most pages have got one new label, always giving that one looks accurate. Where
         # few have, they are mostly the old version's misses, and the rest would flatter it.
         if 0 < kept[alike].mean() < 0.5:
@@ -175,7 +175,7 @@ def _on_shared_pages(
             [(len({*was[row]} & {*names[row]}), len(was[row])) for row in rows]
             for names in (gave, are)
         )
-        yield Comparison(basis, Difference.of_ratios(found, still_given), "Recall")
+        yield Comparison.of_ratios(found, still_given, basis, "Recall")
 
 
 def _are_right(

@@ -11,7 +11,7 @@ from classificoogle.domain.labels import categories_in, some_of
 from classificoogle.domain.levels import is_within
 from classificoogle.domain.page import Page, Skip, by_reason, content_size
 from classificoogle.domain.progress import Progress, counting
-from classificoogle.evaluation.comparison import Difference
+from classificoogle.evaluation.comparison import Comparison
 from classificoogle.evaluation.grading import Evaluation, GradedPage, graded, label_to_test
 from classificoogle.evaluation.precision import OperatingPoint, PrecisionTarget, find_threshold
 from classificoogle.evaluation.renaming import Renaming
@@ -48,11 +48,11 @@ class HoldoutReport:
     notes: list[str]
 
     @property
-    def difference(self) -> Difference | None:
+    def comparison(self) -> Comparison | None:
         if len(self.answers) != 2:
             return None
         first, second = ([page.correct for page in pages] for pages in self.answers)
-        return Difference.paired(first, second)
+        return Comparison.paired(first, second)
 
     @property
     def changes(self) -> list[tuple[GradedPage, GradedPage]]:
@@ -65,7 +65,7 @@ class HoldoutReport:
 
     def to_dict(self) -> dict[str, Any]:
         points = [point.to_dict() for point in self.operating_points] or [{}] * len(self.answers)
-        difference, changes = self.difference, self.changes
+        comparison, changes = self.comparison, self.changes
         return {
             "pages": self.evaluations[0].metrics.pages,
             "trained_on": self.trained_on,
@@ -76,7 +76,7 @@ class HoldoutReport:
                 for each, point in zip(self.evaluations, points, strict=True)
             ],
             **points[-1],
-            "difference": difference and difference.to_dict(),
+            "difference": comparison and comparison.to_dict(),
             "changed": len(changes),
             "changes": [
                 {"id": a.id, "url": a.url, "label": a.label, "first": a.guess, "second": b.guess}

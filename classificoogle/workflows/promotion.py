@@ -14,7 +14,6 @@ from classificoogle.engine.corpus.store import list_corpora
 from classificoogle.engine.models import ModelStore
 from classificoogle.evaluation.comparison import (
     Comparison,
-    Difference,
     compare_trainings,
     log_spaced,
     shrinkage,
@@ -130,20 +129,20 @@ def _on_test_pages(context: Context, old: Model, new: Model, dataset: Dataset) -
         if error.code != "no_pages":  # Else all of them have been trained on.
             raise
         return []
-    assert report.difference
+    assert report.comparison
     basis = "the corpus's {} test pages"
-    comparisons = [Comparison(basis, report.difference)]
+    comparisons = [report.comparison._replace(basis=basis)]
     if old.info.multi_label or new.info.multi_label:
         first, second = (
             [f1_terms(categories_in(page.label), page.categories) for page in answers]
             for answers in report.answers
         )
-        comparisons.append(Comparison(basis, Difference.of_ratios(first, second), "Micro-F1"))
+        comparisons.append(Comparison.of_ratios(first, second, basis))
     return comparisons
 
 
 def _losses(comparisons: list[Comparison]) -> Iterator[str]:
-    return (str(each) for each in comparisons if each.difference.is_clear_loss)
+    return (str(each) for each in comparisons if each.is_clear_loss)
 
 
 def _gradual_loss(context: Context, model: Model, dataset: Dataset) -> str | None:

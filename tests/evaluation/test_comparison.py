@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from classificoogle.evaluation.comparison import Difference
+from classificoogle.evaluation.comparison import Comparison
 from classificoogle.evaluation.precision import find_threshold
 
 SCORED = st.lists(st.tuples(st.floats(0, 1) | st.none(), st.booleans()), max_size=60)
@@ -16,7 +16,7 @@ def test_the_paired_interval_holds_the_true_difference_19_times_in_20(pages):
     for _ in range(1000):
         outcomes = [(True, True), (True, False), (False, True), (False, False)]
         drawn = rng.choices(outcomes, [0.7, 0.15, 0.05, 0.1], k=pages)
-        low, high = Difference.paired(*zip(*drawn, strict=True)).interval
+        low, high = Comparison.paired(*zip(*drawn, strict=True)).interval
         held += low <= -0.1 <= high
     assert 930 <= held <= 985
 
@@ -29,7 +29,7 @@ def test_the_interval_for_f1_holds_the_true_difference_19_times_in_20(pages):
     rng, held = random.Random(0), 0
     for _ in range(1000):
         drawn = rng.choices(outcomes, weights, k=pages)
-        low, high = Difference.of_ratios(*zip(*drawn, strict=True)).interval
+        low, high = Comparison.of_ratios(*zip(*drawn, strict=True)).interval
         held += low <= truth <= high
     assert 930 <= held <= 995
 

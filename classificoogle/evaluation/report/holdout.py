@@ -39,10 +39,11 @@ def holdout_tables(report: HoldoutReport) -> Iterator[Table]:
 
 
 def verdicts(report: HoldoutReport) -> Iterator[str]:
-    if difference := report.difference:
-        low, high = difference.interval
+    if comparison := report.comparison:
+        low, high = comparison.interval
         who = "The second is better" if low > 0 else "The first is better" if high < 0 else None
-        yield f"Second less first: {difference}. {who or 'These pages do not tell them apart'}."
+        verdict = who or "These pages do not tell them apart"
+        yield f"Second less first: {comparison.difference}. {verdict}."
     if report.target is None:
         return
     category, precision = report.target
