@@ -35,7 +35,7 @@ from classificoogle.exploration.passages import read_passages
 from classificoogle.exploration.subjects import NO_ENCODER
 from classificoogle.methods.registry import Choices
 from classificoogle.methods.semantic.download import fetch_encoder
-from classificoogle.methods.semantic.embeddings import KeptEmbeddings
+from classificoogle.methods.semantic.embeddings import EmbeddingCache
 from classificoogle.methods.semantic.encoder import Encoder
 from classificoogle.workflows.context import Context
 from classificoogle.workflows.discovery import discover
@@ -85,7 +85,7 @@ def groups(context: Context, options: argparse.Namespace) -> Iterator[str]:
                     f"{found.encoder or 'words alone'}: NMI {score:.3f}, {seconds:.0f} s"
                 )
         passages = read_passages(map(page_of, training))
-        vectors = KeptEmbeddings(Encoder(fetch_encoder(None))).embed([p.excerpt for p in passages])
+        vectors = EmbeddingCache(Encoder(fetch_encoder(None))).embed([p.excerpt for p in passages])
         places = KMeans(count, n_init=10, random_state=0).fit_predict(vectors)
         score = normalized_mutual_info_score([p.page.label for p in passages], places)
         yield f"{name}, k-means on the embeddings: NMI {score:.3f}"

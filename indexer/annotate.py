@@ -157,7 +157,7 @@ def write_changes(
     summary.already_done = done  # Our own writes come back, and are no news.
 
 
-def rehearse(
+def preview_results(
     index: ExternalIndex,
     options: AnnotateOptions,
     show: Callable[[Annotation], None],
@@ -311,6 +311,6 @@ def _answer(options: AnnotateOptions, document: ExternalDocument) -> Annotation:
     found = model.classify_document(page, Options(1, False, options.strictness))
     given = tuple(name for name in options.fields.categories_of(source) if name in model.taxonomy)
     learned = TrainingPages.in_model(model)
-    was_learned = bool(given and learned and learned.include(page))
+    was_learned = bool(given and learned and learned.contains(page))
     is_right = agrees(found.category, given) if given else None
     return Annotation(at, found.summary(), None, is_right, was_learned, digest)

@@ -180,7 +180,7 @@ def _grade(
                 for model, branch, result in zip(models, branches, results, strict=True)
             ],
             page.is_test,
-            isinstance(document, Document) and any(each.include(document) for each in learned),
+            isinstance(document, Document) and any(each.contains(document) for each in learned),
         )
         for page, document, *results in zip(pages, documents, *by_model, strict=True)
     ]

@@ -37,9 +37,9 @@ def find_groups(subjects: Subjects, count: int | None, progress: Progress) -> li
     vectors = subjects.vectors
     points = _smoothed(vectors, progress)
     progress("Grouping pages")
-    places = _k_means(points, count or _fitting_count(points, vectors), _RESTARTS)
-    places = places[subjects.originals]
-    members = [np.flatnonzero(places == each) for each in np.unique(places)]
+    labels = _k_means(points, count or _fitting_count(points, vectors), _RESTARTS)
+    labels = labels[subjects.originals]
+    members = [np.flatnonzero(labels == each) for each in np.unique(labels)]
     groups: list[Group] = []
     for rows in sorted(members, key=len, reverse=True):
         typical = rows[np.argsort(-vectors[rows] @ vectors[rows].mean(axis=0), kind="stable")]
@@ -64,8 +64,8 @@ def _fitting_count(points: Floats, vectors: Floats) -> int:
     step = 1 + len(points) // _JUDGED_PAGES
     points, vectors, scores = points[::step], vectors[::step], {}
     for count in (each for each in _SIZES if each * _PAGES_A_GROUP <= len(points)):
-        if len(set(places := _k_means(points, count, 2))) > 1:
-            scores[count] = silhouette_score(vectors, places, metric="cosine")
+        if len(set(labels := _k_means(points, count, 2))) > 1:
+            scores[count] = silhouette_score(vectors, labels, metric="cosine")
     least = max(scores.values(), default=0)
     return max(
         (n for n, score in scores.items() if score >= min(least, _NEARLY * least)), default=2

@@ -18,7 +18,7 @@ from classificoogle.exploration.passages import Passage, read_passages
 from classificoogle.methods.linear.ridge import Floats
 from classificoogle.methods.semantic import Semantic
 from classificoogle.methods.semantic.download import MULTILINGUAL, fetch_encoder
-from classificoogle.methods.semantic.embeddings import KeptEmbeddings
+from classificoogle.methods.semantic.embeddings import EmbeddingCache
 from classificoogle.methods.semantic.encoder import Encoder
 from classificoogle.methods.semantic.language import TokenRate
 from classificoogle.runtime.parallel import batched
@@ -111,7 +111,7 @@ def _embed(passages: list[Passage], name: str | None, progress: Progress) -> tup
         raise ClassificoogleError(
             "bad_encoder", f"The usual encoder does not know their language; `{MULTILINGUAL}` may."
         )
-    cache, embeddings = KeptEmbeddings(encoder), list[Floats]()
+    cache, embeddings = EmbeddingCache(encoder), list[Floats]()
     for batch in batched(texts, _EMBEDDED_AT_ONCE):
         progress("Embedding pages", len(embeddings), len(texts))
         embeddings += cache.embed(batch)

@@ -198,7 +198,7 @@ class Model(ABC):
     def score_of(self, result: Result, branch: str) -> float:
         """The score of a category and those below it, from a result that has all scores."""
         names = set(self.taxonomy.names_in(branch))
-        return self._together([each.score for each in result.scores if each.category in names])
+        return self._branch_score([each.score for each in result.scores if each.category in names])
 
     @abstractmethod
     def _predict(self, document: Document, options: Options) -> Prediction: ...
@@ -207,20 +207,22 @@ class Model(ABC):
         """A method that gains from batches replaces this."""
         return [self._predict(document, options) for document in documents]
 
-    def _traced(self, scores: list[float], options: Options) -> int:
+    def _evidence_category(self, scores: list[float], options: Options) -> int:
         """The place of the category to give evidence for. Of a branch, that is its best."""
         places: Sequence[int] = range(len(scores))
         if options.evidence_for is not None:
             places = self.taxonomy.members(self.check_category(options.evidence_for))
         return max(places, key=scores.__getitem__)
 
-    def _together(self, scores: list[float]) -> float:
+    def _branch_score(self, scores: list[float]) -> float:
         """The score of a branch, from those of its categories."""
         return chance_of_any(scores, are_exclusive=not self.info.multi_label)
 
     def _can_rely_on(self, places: list[int], scores: list[float], strictness: float) -> bool:
         """Whether a branch, with the categories at `places`, is likely enough to rely on."""
-        return self._together([scores[place] for place in places]) >= least_for_branch(strictness)
+        return self._branch_score([scores[place] for place in places]) >= least_for_branch(
+            strictness
+        )
 
     def _result(self, prediction: Prediction, document: Document, options: Options) -> Result:
         info, reason, junk = self.info, prediction.uncertain_because, junk_code(document)

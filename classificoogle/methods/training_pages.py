@@ -84,7 +84,7 @@ class TrainingPages(NamedTuple):
     def as_arrays(self) -> dict[str, NDArray[Any]]:
         return {_PREFIX + name: array for name, array in self._asdict().items()}
 
-    def include(self, page: Document) -> bool:
+    def contains(self, page: Document) -> bool:
         """Whether a page is a training page, or a near copy of one."""
         text = np.uint64(text_hash(fingerprint(comparable_text(page), exact_only=True)))
         place = self.texts.searchsorted(text)

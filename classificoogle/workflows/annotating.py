@@ -18,7 +18,7 @@ from classificoogle.indexer.annotate import (
     Annotation,
     check_writable,
     prepare,
-    rehearse,
+    preview_results,
     write_changes,
     write_results,
 )
@@ -46,7 +46,7 @@ def annotate(
     if dry_run is None:
         summary = write_results(source, options, context.progress)
         return AnnotateReport(summary, _failure(summary))
-    summary = rehearse(source, options, dry_run, context.progress)
+    summary = preview_results(source, options, dry_run, context.progress)
     try:
         check_writable(source, options)
     except ClassificoogleError as refusal:

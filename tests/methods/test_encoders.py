@@ -12,7 +12,7 @@ import pytest
 
 from classificoogle import ClassificoogleError
 from classificoogle.methods.semantic.download import fetch_encoder
-from classificoogle.methods.semantic.embeddings import KeptEmbeddings
+from classificoogle.methods.semantic.embeddings import EmbeddingCache
 from classificoogle.methods.semantic.encoder import Conventions, Encoder, EncoderFiles
 from classificoogle.methods.semantic.language import TokenRate
 from tests.support.encoders import (
@@ -230,7 +230,7 @@ def test_russian_thai_and_greek_are_foreign_only_to_the_default(name, is_foreign
 
 
 def embeds_rightly(encoder, texts=TEXTS):
-    found = KeptEmbeddings(encoder).embed(texts)
+    found = EmbeddingCache(encoder).embed(texts)
     return np.array_equal(found, [encoder.token_vectors(text).sum(axis=0) for text in texts])
 
 
@@ -249,7 +249,7 @@ def test_encoders_do_not_share_embeddings(cache):
 
 @pytest.mark.parametrize("damage", ["file", "vectors"])
 def test_a_damaged_cache_mends_itself(damage, cache, monkeypatch):
-    KeptEmbeddings(tiny()).embed(TEXTS)
+    EmbeddingCache(tiny()).embed(TEXTS)
     if damage == "file":
         (cache / "embeddings.sqlite").write_bytes(b"no database" * 999)
     else:
@@ -274,5 +274,5 @@ def test_trainings_at_once_keep_the_newest_within_the_limit(cache, monkeypatch):
         assert all(pool.map(embeds_rightly, [encoder] * 24, batches))
     assert 1 << 20 <= (cache / "embeddings.sqlite").stat().st_size < 1.2 * (1 << 20)
     embedded = embedded_texts(monkeypatch)
-    KeptEmbeddings(encoder).embed([batches[0][0], batches[-1][0]])
+    EmbeddingCache(encoder).embed([batches[0][0], batches[-1][0]])
     assert embedded == [batches[0][0]]

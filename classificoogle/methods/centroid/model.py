@@ -64,10 +64,10 @@ class CentroidModel(Model):
         scores, reason = scored.scores, self._reason(scored, options.strictness)
         if not options.explain:
             return Prediction(scores, reason)
-        words, traced = self._places.words(text, zones), self._traced(scores, options)
+        words, traced = self._places.words(text, zones), self._evidence_category(scores, options)
         return Prediction(scores, reason, self._evidence(words, traced, scored.length))
 
-    def _together(self, scores: list[float]) -> float:
+    def _branch_score(self, scores: list[float]) -> float:
         return max(scores)
 
     def _can_rely_on(self, places: list[int], scores: list[float], strictness: float) -> bool:

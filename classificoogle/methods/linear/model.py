@@ -59,9 +59,9 @@ class LinearModel(Model):
         chosen = self._confidence.chosen(view, chances, best) if self.info.multi_label else None
         if not (tokens and options.explain):
             return Prediction(chances, reason, None, chosen)
-        traced = self._traced(chances, options)
-        by_embedding = self._embedding_evidence(tokens, traced)
-        by_word = word_shares(tokens, self._vocabulary, self._weights_of(traced), by_embedding)
+        explained = self._evidence_category(chances, options)
+        by_embedding = self._embedding_evidence(tokens, explained)
+        by_word = word_shares(tokens, self._vocabulary, self._weights_of(explained), by_embedding)
         return Prediction(chances, reason, list_evidence(tokens, by_word * factor), chosen)
 
     def _weights_of(self, category: int) -> NDArray[np.float32]:

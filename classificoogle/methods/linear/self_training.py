@@ -47,7 +47,7 @@ class SelfTraining(RidgeProblem):
         for _ in range(_ROUNDS):
             weights, intercepts = solution
             scores = np.concatenate([batch.rows @ weights for batch in unlabelled]) + intercepts
-            fits = _fits(scores) if fits is None else fits
+            fits = _goodness_of_fit(scores) if fits is None else fits
             guesses = self._guess(scores) - means
             if self.pages.targets.multi_label:  # There is no softmax, so weak guesses fade.
                 guesses *= fits**2
@@ -66,7 +66,7 @@ class SelfTraining(RidgeProblem):
         return chances if relatedness is None else chances @ relatedness
 
 
-def _fits(scores: ridge.Floats) -> ridge.Floats:
+def _goodness_of_fit(scores: ridge.Floats) -> ridge.Floats:
     """How well its best category fits each page, from 0 to 1, shape (n_pages, 1)."""
     best = scores.max(axis=1, keepdims=True).clip(1e-6)
     return np.asarray(np.minimum(best / np.quantile(best, _GOOD_FIT), 1), np.float32)

@@ -28,7 +28,7 @@ _DROP_OLDEST = """
 """
 
 
-class KeptEmbeddings:
+class EmbeddingCache:
     """An encoder's embeddings, by a hash of it and the text. A failing cache only costs time."""
 
     def __init__(self, encoder: Encoder) -> None:

@@ -14,7 +14,7 @@ from classificoogle.methods.linear.fitting import fit_view, fit_weights
 from classificoogle.methods.linear.problem import HeldOut
 from classificoogle.methods.linear.training_set import TrainingSet
 from classificoogle.methods.semantic.download import MULTILINGUAL, fetch_encoder
-from classificoogle.methods.semantic.embeddings import KeptEmbeddings
+from classificoogle.methods.semantic.embeddings import EmbeddingCache
 from classificoogle.methods.semantic.encoder import Encoder
 from classificoogle.methods.semantic.language import CrossLingual, TokenRate, likeness
 from classificoogle.methods.semantic.model import SemanticModel
@@ -47,7 +47,7 @@ def fit_semantic(dataset: Dataset, recipe: Recipe, progress: Progress) -> Fit:
     encoder, rate = Encoder(files), TokenRate.of(files.tokenizer)
     pages = TrainingSet(dataset, progress, recipe.descriptions, _synthetic_texts)
     _check_language(pages, recipe, encoder, rate, files.name)
-    pages.embed(KeptEmbeddings(encoder).embed, progress)
+    pages.embed(EmbeddingCache(encoder).embed, progress)
     info, (state, arrays), guesses, pages, held = fit_weights(pages, recipe.method, progress)
     assert pages.landmarks
     state["usual"] = pages.landmarks.usual

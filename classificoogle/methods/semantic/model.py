@@ -15,7 +15,7 @@ from classificoogle.methods.linear.confidence import Sigmoids, margin_of, streng
 from classificoogle.methods.linear.evidence import is_function_word, list_evidence
 from classificoogle.methods.linear.model import LinearModel
 from classificoogle.methods.model import Options, Prediction
-from classificoogle.methods.semantic.embeddings import Embedding, KeptEmbeddings
+from classificoogle.methods.semantic.embeddings import Embedding, EmbeddingCache
 from classificoogle.methods.semantic.encoder import Conventions, Encoder, EncoderFiles
 from classificoogle.methods.semantic.language import CrossLingual, TokenRate, likeness
 from classificoogle.reading.document import Document
@@ -74,7 +74,7 @@ class SemanticModel(LinearModel):
         chosen = calibration.chosen(chances, best) if isinstance(calibration, Sigmoids) else None
         if not options.explain:
             return Prediction(chances, reason, None, chosen)
-        shares = self._embedding_evidence(tokens, self._traced(chances, options))
+        shares = self._embedding_evidence(tokens, self._evidence_category(chances, options))
         return Prediction(chances, reason, list_evidence(tokens, shares * factor), chosen)
 
     def _embed(self, text: str) -> Embedding:
@@ -105,8 +105,8 @@ class SemanticModel(LinearModel):
 
 class _CachedModel(SemanticModel):
     @cached_property
-    def _cache(self) -> KeptEmbeddings:
-        return KeptEmbeddings(self._encoder)
+    def _cache(self) -> EmbeddingCache:
+        return EmbeddingCache(self._encoder)
 
     def _embed(self, text: str) -> Embedding:
         return self._cache.embed([text])[0]

@@ -124,15 +124,15 @@ class ClassifyTask(NamedTuple):
         top, explain = options.top, options.explain
         # Sorted, so that their order does not change the signature.
         keep = [Keep.parse(rule, model) for rule in sorted(set(options.keep))]
-        traced = (
+        explained = (
             None if options.evidence_for is None else model.check_category(options.evidence_for)
         )
         runners_up = min(options.runners_up, len(model.categories) - 1)
         shown = max(top or 1, runners_up + 1) if is_table else top
         classifier = Classifier(
-            model, shown, explain, options.strictness, keep, traced, with_titles
+            model, shown, explain, options.strictness, keep, explained, with_titles
         )
-        extras = [key for key, on in (("scores", top), ("evidence", explain or traced)) if on]
+        extras = [key for key, on in (("scores", top), ("evidence", explain or explained)) if on]
         is_whole = options.all_columns or bool(keep)
         layout = Layout(extras, model.taxonomy.depth, options.other, is_whole, runners_up, top=top)
         return cls(classifier, layout, crawling, is_table)
