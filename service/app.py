@@ -9,10 +9,10 @@ from classificoogle.service.http.problems import answer_error
 from classificoogle.service.routes import (
     classify,
     corpora,
+    groups,
     health,
     jobs,
     models,
-    orders,
     review,
     uploads,
     versions,
@@ -27,7 +27,7 @@ def create_app(state: Service) -> Flask:
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
     app.url_map.merge_slashes = False  # A problem document, not a redirect in HTML.
     app.extensions["classificoogle"] = state
-    api = (classify, uploads, orders, jobs, models, versions, corpora, review, search, health)
+    api = (classify, uploads, groups, jobs, models, versions, corpora, review, search, health)
     for routes in (*api, pages):
         app.register_blueprint(routes.blueprint)
     app.register_error_handler(Exception, answer_error)

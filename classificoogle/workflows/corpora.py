@@ -14,9 +14,9 @@ from classificoogle.engine.corpus import cleaning, store
 from classificoogle.engine.corpus.predictions import update_predictions
 from classificoogle.engine.corpus.store import CorpusSummary
 from classificoogle.engine.corpus.variants import keep_variants, repair
-from classificoogle.engine.jobs import JobStore
 from classificoogle.engine.models import ModelStore
 from classificoogle.indexer.outputs.corpus import check_corpus_file, write_corpus
+from classificoogle.jobs.store import JobStore
 
 _SECONDS_FOR_UPKEEP, _SECONDS_BETWEEN_LOOKS = 15, 0.2
 

@@ -13,13 +13,13 @@ from classificoogle.domain.names import check_name
 from classificoogle.domain.result import ModelVersion
 from classificoogle.engine.corpus.predictions import update_predictions
 from classificoogle.engine.corpus.store import Corpus, list_corpora
-from classificoogle.engine.jobs import Job
 from classificoogle.engine.models import Activation, ModelStore
+from classificoogle.jobs.running import JobContext, run_job
+from classificoogle.jobs.store import Job
 from classificoogle.methods.contract import Recipe
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import Model
 from classificoogle.runtime.files import check_writable
-from classificoogle.workflows.jobs import JobContext, run_job
 
 # Brings a corpus's stored answers up to date with its model, now or later.
 Reclassify = Callable[[Context, Corpus], object]

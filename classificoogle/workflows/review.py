@@ -28,14 +28,14 @@ from classificoogle.engine.corpus.review import (
     queue_basis,
 )
 from classificoogle.engine.corpus.store import Corpus
-from classificoogle.engine.jobs import Job
 from classificoogle.engine.models import ModelStore
+from classificoogle.jobs.store import Job
 from classificoogle.methods.info import ModelInfo
 from classificoogle.reading.cleaning import check_label
 from classificoogle.reading.reader import read_page
 from classificoogle.workflows.models import learners
 from classificoogle.workflows.relabelling import present_names
-from classificoogle.workflows.upkeep import current_version, keep_up
+from classificoogle.workflows.searching import current_version, keep_up
 
 # So many pages get a turn at once. Once fewer than the second number wait, others are chosen.
 _TURNS, _FEWEST_TURNS = 250, 20

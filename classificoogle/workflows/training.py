@@ -14,10 +14,11 @@ from classificoogle.engine.corpus.cleaning import mark_duplicates
 from classificoogle.engine.corpus.dataset import CorpusDataset
 from classificoogle.engine.corpus.predictions import predict_pages, store_held_out
 from classificoogle.engine.corpus.store import Corpus, list_corpora
-from classificoogle.engine.jobs import Job
 from classificoogle.engine.models import ModelStore
 from classificoogle.indexer.dataset import MemoryDataset
 from classificoogle.indexer.sources.definitions import general_topics
+from classificoogle.jobs.running import JobContext, run_job, start_job
+from classificoogle.jobs.store import Job
 from classificoogle.methods.contract import Fit, Recipe
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.registry import Choices
@@ -26,7 +27,6 @@ from classificoogle.reading.cleaning import check_category
 from classificoogle.runtime import clock
 from classificoogle.runtime.files import check_writable
 from classificoogle.workflows.fitting import fit_dataset
-from classificoogle.workflows.jobs import JobContext, run_job, start_job
 from classificoogle.workflows.models import adopt_model, already_serving, corpora_served_by
 from classificoogle.workflows.promotion import compare_with_served, renamed
 

@@ -7,7 +7,8 @@ import orjson
 from flask import Blueprint, Response, send_file
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.engine.jobs import Job, JobStore
+from classificoogle.jobs import running as workflow
+from classificoogle.jobs.store import Job, JobStore
 from classificoogle.service.routes.operations import (
     BINARY,
     Json,
@@ -17,8 +18,8 @@ from classificoogle.service.routes.operations import (
 )
 from classificoogle.service.schemas import jobs as schemas
 from classificoogle.service.serving.state import service
-from classificoogle.workflows import jobs as workflow
-from classificoogle.workflows.orders import lists, supervision
+from classificoogle.workflows import sheets as lists
+from classificoogle.workflows.orders import supervision
 
 blueprint = Blueprint("jobs", __name__)
 

@@ -25,8 +25,8 @@ from classificoogle.service.serving.page_memory import turn_of
 from classificoogle.service.serving.state import service
 from classificoogle.workflows import models as workflow
 from classificoogle.workflows.default_model import make_default
+from classificoogle.workflows.searching import reclassify
 from classificoogle.workflows.testing import run_holdout_test
-from classificoogle.workflows.upkeep import reclassify
 
 _MODEL_FILE = {FILE_TYPE: BINARY}
 _MOST_MODEL_BYTES = 192 * 2**20  # Importing takes about four times the file's size.

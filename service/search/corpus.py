@@ -17,7 +17,7 @@ from classificoogle.service.search.schemas import (
     verdict,
 )
 from classificoogle.service.serving.state import Service
-from classificoogle.workflows.upkeep import current_version, make_searchable
+from classificoogle.workflows.searching import current_version, make_searchable
 
 _NOT_AHEAD = (
     "Some pages have not been classified ahead of time, so counts and filters go by their labels. "

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from classificoogle.engine.jobs import Job, JobStore
+from classificoogle.jobs.store import Job, JobStore
 from tests.support.corpora import STARTER, write_jsonl
 from tests.support.pages import loaded, topic_pages
 from tests.support.service import LINUX, ROBOT, problem, running_service, wait_for

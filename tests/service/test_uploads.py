@@ -14,12 +14,12 @@ import openpyxl
 import pytest
 
 from classificoogle.context import Context
-from classificoogle.engine.jobs import Job, JobStore
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.sources import Columns
+from classificoogle.jobs.store import Job, JobStore
 from classificoogle.runtime import settings
-from classificoogle.workflows.orders.lists import start_classifying
 from classificoogle.workflows.orders.placing import MOST_RUNNING
+from classificoogle.workflows.sheets import start_classifying
 from classificoogle.workflows.uploads import store_upload
 from tests.support.pages import loaded, topic_html, topic_pages, trained
 from tests.support.service import problem, running_service, wait_for

@@ -11,21 +11,21 @@ import pytest
 
 from classificoogle import ClassificoogleError
 from classificoogle.context import Context
-from classificoogle.engine.jobs import Job, JobStore
 from classificoogle.engine.models import ModelStore
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.sources import Columns
+from classificoogle.jobs.running import cancel_job, restart_job, run_job, start_job
+from classificoogle.jobs.store import Job, JobStore
 from classificoogle.methods.registry import Choices
 from classificoogle.runtime.processes import ProcessMark
+from classificoogle.workflows.adding import start_adding
 from classificoogle.workflows.classifying.lists import ClassifyOptions, classify_list
 from classificoogle.workflows.corpora import delete_corpus, export_corpus, list_corpora
 from classificoogle.workflows.crawling import LinkList, crawl, failed_links
 from classificoogle.workflows.evaluating import evaluate
 from classificoogle.workflows.fitting import fit_source
-from classificoogle.workflows.jobs import cancel_job, restart_job, run_job, start_job
 from classificoogle.workflows.loading import load
 from classificoogle.workflows.models import list_models
-from classificoogle.workflows.orders.adding import start_adding
 from classificoogle.workflows.orders.supervision import resume_jobs
 from classificoogle.workflows.sources import Files
 from classificoogle.workflows.training import Training, train

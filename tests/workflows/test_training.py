@@ -11,8 +11,8 @@ from classificoogle.domain.page import Page
 from classificoogle.engine.corpus.corrections import correct
 from classificoogle.engine.corpus.search import search
 from classificoogle.engine.corpus.store import Corpus, delete_corpus
-from classificoogle.engine.jobs import Job, JobStore
 from classificoogle.engine.models import ModelStore
+from classificoogle.jobs.store import Job, JobStore
 from classificoogle.methods.contract import Recipe
 from classificoogle.methods.registry import Choices
 from classificoogle.runtime.processes import ProcessMark

@@ -4,10 +4,10 @@ from functools import partial
 
 from classificoogle.context import Context
 from classificoogle.domain.progress import counting
-from classificoogle.engine.jobs import Job
 from classificoogle.indexer.outputs.spool import PlainTable, spooled
+from classificoogle.jobs.running import JobContext
+from classificoogle.jobs.store import Job
 from classificoogle.workflows.classifying.lists import CORPUS_COLUMNS, corpus_records
-from classificoogle.workflows.jobs import JobContext
 from classificoogle.workflows.orders.placing import Json, Order, place
 
 _SHEETS = ("labels.xlsx", "labels.csv")

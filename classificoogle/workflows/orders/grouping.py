@@ -10,11 +10,11 @@ from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.engine.corpus.grouping import given_labels, was_accepted
 from classificoogle.engine.corpus.queries import WAITING
-from classificoogle.engine.jobs import Job, JobStore
+from classificoogle.jobs.running import JobContext, folder_of
+from classificoogle.jobs.store import Job, JobStore
 from classificoogle.reading.cleaning import check_category
 from classificoogle.runtime.files import atomic_write
 from classificoogle.workflows import discovery
-from classificoogle.workflows.jobs import JobContext, folder_of
 from classificoogle.workflows.orders.placing import Json, Order, place
 
 _GROUPS = ".groups.json"

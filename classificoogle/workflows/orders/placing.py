@@ -15,12 +15,12 @@ from typing import Any
 
 from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.engine.jobs import Job, JobStore
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.sources import Columns
 from classificoogle.indexer.sources.streams import NamedFile
+from classificoogle.jobs.running import JobContext, folder_of, start_job
+from classificoogle.jobs.store import Job, JobStore
 from classificoogle.runtime.files import remove_drafts
-from classificoogle.workflows.jobs import JobContext, folder_of, start_job
 from classificoogle.workflows.uploads import Upload, cannot_store
 
 Json = dict[str, Any]

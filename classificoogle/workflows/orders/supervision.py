@@ -5,14 +5,14 @@ from pathlib import Path
 
 from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.engine.jobs import Job, JobStore
+from classificoogle.jobs.running import folder_of, restart_job
+from classificoogle.jobs.store import Job, JobStore
 from classificoogle.runtime import clock
-from classificoogle.workflows.jobs import folder_of, restart_job
-from classificoogle.workflows.orders.adding import add_pages
+from classificoogle.workflows.adding import add_pages
 from classificoogle.workflows.orders.exporting import export
 from classificoogle.workflows.orders.grouping import accept_groups, discover
-from classificoogle.workflows.orders.lists import classify
 from classificoogle.workflows.orders.placing import Order, Work, carrying_out, check_room
+from classificoogle.workflows.sheets import classify
 
 _WORKS: dict[str, Work] = {
     "add_pages": add_pages,

@@ -9,10 +9,10 @@ import psutil
 
 from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError, StoreError
-from classificoogle.engine.jobs import Job, JobStore, cancelled
+from classificoogle.jobs.running import JobContext
+from classificoogle.jobs.store import Job, JobStore, cancelled
 from classificoogle.runtime import settings
 from classificoogle.runtime.files import is_nearly_full
-from classificoogle.workflows.jobs import JobContext
 
 _BEATS_TO_STOP = 3
 

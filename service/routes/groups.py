@@ -14,10 +14,10 @@ from classificoogle.service.routes.operations import Json, Operation
 from classificoogle.service.schemas import uploads as schemas
 from classificoogle.service.schemas.jobs import Job
 from classificoogle.service.serving.state import service
-from classificoogle.workflows.orders.adding import start_adding
+from classificoogle.workflows.adding import start_adding
 from classificoogle.workflows.orders.exporting import start_exporting
 from classificoogle.workflows.orders.grouping import acceptance, start_accepting, start_discovery
-from classificoogle.workflows.orders.lists import Names, start_classifying
+from classificoogle.workflows.sheets import Names, start_classifying
 from classificoogle.workflows.training import descriptions_of
 from classificoogle.workflows.uploads import find_upload
 

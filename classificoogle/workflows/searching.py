@@ -10,10 +10,10 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.engine.corpus.predictions import count_outdated, update_predictions
 from classificoogle.engine.corpus.refolding import count_unfolded, refold
 from classificoogle.engine.corpus.store import Corpus
-from classificoogle.engine.jobs import Job, JobStore
 from classificoogle.engine.models import ModelStore
+from classificoogle.jobs.running import start_job
+from classificoogle.jobs.store import Job, JobStore
 from classificoogle.runtime import clock
-from classificoogle.workflows.jobs import start_job
 
 _SECONDS_AFTER_FAILURE = 60
 _SECONDS_BETWEEN_LOOKS = 0.1

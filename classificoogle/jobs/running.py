@@ -15,7 +15,7 @@ import orjson
 
 from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError, StoreError
-from classificoogle.engine.jobs import Job, JobStore, cancelled
+from classificoogle.jobs.store import Job, JobStore, cancelled
 from classificoogle.runtime import settings
 from classificoogle.runtime.processes import ProcessMark
 
@@ -140,7 +140,7 @@ def _spawn(work: "partial[Any]", job_id: str, record: Callable[[ProcessMark], Jo
     So a job runs if and only if its record says so, whenever the caller is killed.
     """
     # -P: a file in the working folder, such as secrets.py, must not pass for a module.
-    command = [sys.executable, "-P", "-m", "classificoogle.workflows.job_process", job_id]
+    command = [sys.executable, "-P", "-m", "classificoogle.jobs.process", job_id]
     process: Any = subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True
     )

@@ -13,11 +13,12 @@ from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.levels import is_within
 from classificoogle.engine.corpus.store import list_corpora
-from classificoogle.engine.jobs import Job
 from classificoogle.engine.models import ModelStore
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.sources import Columns, read_records
 from classificoogle.indexer.sources.records import Record
+from classificoogle.jobs.running import JobContext, folder_of
+from classificoogle.jobs.store import Job
 from classificoogle.methods.model import Model
 from classificoogle.methods.registry import Choices
 from classificoogle.runtime.files import atomic_write
@@ -29,7 +30,6 @@ from classificoogle.workflows.classifying.lists import (
     corpus_records,
 )
 from classificoogle.workflows.classifying.page import Answer
-from classificoogle.workflows.jobs import JobContext, folder_of
 from classificoogle.workflows.orders.placing import Json, Order, place
 from classificoogle.workflows.training import plan_training, train
 from classificoogle.workflows.uploads import Upload

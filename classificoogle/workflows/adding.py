@@ -9,13 +9,13 @@ from classificoogle.domain.labels import naming_notes
 from classificoogle.domain.names import check_name
 from classificoogle.domain.page import Skip, Skips
 from classificoogle.engine.corpus.outcomes import STORED
-from classificoogle.engine.jobs import Job
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.outputs.spool import plain_table
 from classificoogle.indexer.sources import Columns
 from classificoogle.indexer.sources.preview import holds_pages
+from classificoogle.jobs.running import JobContext
+from classificoogle.jobs.store import Job
 from classificoogle.workflows.crawling import LinkList, crawl
-from classificoogle.workflows.jobs import JobContext
 from classificoogle.workflows.loading import load
 from classificoogle.workflows.orders.placing import Json, Order, place
 from classificoogle.workflows.sources import Files
