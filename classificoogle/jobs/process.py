@@ -1,65 +1,100 @@
-"""The process of one job: its id is the argument, and its pickled work is standard input."""
+"""The process of one job. Its arguments are the job's id, and perhaps --allow-private."""
 
 import os
-import pickle
+import pkgutil
+import shutil
 import sys
-from contextlib import suppress
+import tempfile
+import threading
+import time
+from contextlib import ExitStack, suppress
+from typing import get_type_hints
 
 import psutil
+from pydantic import TypeAdapter
 
 from classificoogle.context import Context
-from classificoogle.domain.errors import ClassificoogleError, StoreError
-from classificoogle.jobs.running import JobContext
-from classificoogle.jobs.store import Job, JobStore, cancelled
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.jobs.kinds import KINDS
+from classificoogle.jobs.record import CANCELLED, Job
+from classificoogle.jobs.running import HEARTBEAT_SECONDS, JobContext
+from classificoogle.jobs.store import JobStore
 from classificoogle.runtime import settings
-from classificoogle.runtime.files import is_nearly_full
+from classificoogle.runtime.files import is_nearly_full, remove_drafts
+from classificoogle.runtime.processes import in_use
 
 _BEATS_TO_STOP = 3
 
 
-class _OrderContext(JobContext):
-    """An order may be killed at any point, so its process ends where the work will not.
+def main(job_id: str, allow_private: bool) -> None:
+    os.nice(5)  # Requests come first.
+    sys.stdin.read()  # It ends once the starter has written the record, or has been killed.
+    outer = Context()
+    job = JobStore(outer.engine).find(job_id)
+    if not (job and job.process.is_local and job.process.pid == os.getpid()):
+        return
+    context = JobContext(outer, job, allow_private)
+    threading.Thread(target=_watch, args=(context,), daemon=True).start()
+    with ExitStack() as stack:
+        with suppress(OSError):  # A job without files runs even where no folder can be written.
+            _prepare_folder(job)
+            stack.enter_context(in_use(job.lock_file))
+        context.run(_call_function)
+
+
+def _prepare_folder(job: Job) -> None:
+    """Without what a killed process has left."""
+    remove_drafts(job.folder)
+    shutil.rmtree(job.temporary_folder, ignore_errors=True)
+    job.folder.mkdir(0o700, parents=True, exist_ok=True)
+    job.work_folder.mkdir(exist_ok=True)
+    job.temporary_folder.mkdir()
+    job.lock_file.touch()
+    tempfile.tempdir = str(job.temporary_folder)  # openpyxl keeps a sheet's rows there.
+
+
+def _call_function(context: JobContext) -> object:
+    job = context.job
+    function = pkgutil.resolve_name(f"classificoogle.workflows.{KINDS[job.kind].function}")
+    types = get_type_hints(function)
+    arguments = {
+        name: TypeAdapter(types[name]).validate_python(value)
+        for name, value in job.arguments.items()
+    }
+    return function(context, **arguments)
+
+
+def _watch(context: JobContext) -> None:
+    """End the process where the work will not.
 
     A stalled host gives no progress to cancel at, and a small upload can unpack to any size.
     """
+    beats_since_cancel = 0
+    while not context.is_replaced:
+        time.sleep(HEARTBEAT_SECONDS)
+        beats_since_cancel += context.should_stop
+        if error := CANCELLED if beats_since_cancel > _BEATS_TO_STOP else _overrun(context.job):
+            context.end(error.to_dict())
+            break
+    os._exit(1)
 
-    _beats_since_cancel = 0
 
-    def _put(self, job: Job, seconds: float) -> None:
-        if not self.store.renew(job, seconds):
-            os._exit(1)  # It was silent for too long, and another may be at its files.
-
-    def _after_heartbeat(self, is_to_stop: bool) -> None:
-        self._beats_since_cancel += is_to_stop
-        is_overdue = self._beats_since_cancel > _BEATS_TO_STOP
-        if error := cancelled() if is_overdue else self._overrun():
-            self.job = self.job.failed(error)
-            with suppress(StoreError):
-                self.record()
-            os._exit(1)
-
-    def _overrun(self) -> ClassificoogleError | None:
-        if psutil.Process().memory_info().rss > (most := settings.most_job_bytes()):
-            return ClassificoogleError(
-                "too_large",
-                f"The job took more than {most >> 20:,} MB of memory. Give it less at a time, or "
-                "raise CLASSIFICOOGLE_JOB_MB.",
-            )
-        if is_nearly_full(self.folder):
-            return ClassificoogleError(
-                "cannot_write", "The service's disk is nearly full. Make room, and try again."
-            )
+def _overrun(job: Job) -> ClassificoogleError | None:
+    if not job.has_files:
         return None
-
-
-def main(job_id: str) -> None:
-    os.nice(5)  # Requests come first.
-    if work := sys.stdin.buffer.read():  # There is none if the job could not be recorded.
-        context = Context()
-        job = JobStore(context.engine).get(job_id)
-        (_OrderContext if job.order else JobContext)(context, job).run(pickle.loads(work))
+    if psutil.Process().memory_info().rss > (most := settings.most_job_bytes()):
+        return ClassificoogleError(
+            "too_large",
+            f"The job took more than {most >> 20:,} MB of memory. Give it less at a time, or "
+            "raise CLASSIFICOOGLE_JOB_MB.",
+        )
+    if is_nearly_full(job.folder):
+        return ClassificoogleError(
+            "cannot_write", "The service's disk is nearly full. Make room, and try again."
+        )
+    return None
 
 
 if __name__ == "__main__":
     with suppress(ClassificoogleError):  # The job's record has it.
-        main(sys.argv[1])
+        main(sys.argv[1], "--allow-private" in sys.argv)

@@ -1,6 +1,11 @@
 """Telling later whether a process still runs, even when its number has been used again."""
 
+import fcntl
+import os
 import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import NamedTuple, Self
 
 import psutil
@@ -11,16 +16,19 @@ class ProcessMark(NamedTuple):
     pid: int
     # Seconds from boot to the start of the process, which setting the clock does not change.
     started: float
+    # Where its number means this process. Containers may share a host name, and not this.
+    namespace: str = ""
 
     @classmethod
     def of(cls, pid: int | None = None) -> Self:
         """The mark of a running process, by default this one."""
         process = psutil.Process(pid)
-        return cls(socket.gethostname(), process.pid, _started(process))
+        return cls(socket.gethostname(), process.pid, _started(process), _namespace())
 
     @property
     def is_local(self) -> bool:
-        return self.host == socket.gethostname()
+        """Whether `find` can tell if it runs."""
+        return (self.host, self.namespace) == (socket.gethostname(), _namespace())
 
     def find(self) -> psutil.Process | None:
         """The process, if it still runs on this machine."""
@@ -31,6 +39,38 @@ class ProcessMark(NamedTuple):
         except psutil.Error:
             pass
         return None
+
+
+@contextmanager
+def in_use(path: Path) -> Iterator[None]:
+    """Lock a file or a folder, until the block ends or this process and its forks are gone."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_SH)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def is_abandoned(path: Path) -> bool:
+    """Whether it exists and is not `in_use`, even by a process in another container."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return False
+    return True
+
+
+def _namespace() -> str:
+    try:
+        boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+        return f"{boot} {os.readlink('/proc/self/ns/pid')}"
+    except OSError:  # Only Linux has containers.
+        return ""
 
 
 def _started(process: psutil.Process) -> float:

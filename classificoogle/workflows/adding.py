@@ -1,6 +1,7 @@
 """Adding an upload to a corpus: its pages are loaded, or its links are crawled."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 from classificoogle.context import Context
@@ -8,18 +9,19 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import naming_notes
 from classificoogle.domain.names import check_name
 from classificoogle.domain.page import Skip, Skips
+from classificoogle.engine.connection.client import Json
 from classificoogle.engine.corpus.outcomes import STORED
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.outputs.spool import plain_table
 from classificoogle.indexer.sources import Columns
 from classificoogle.indexer.sources.preview import holds_pages
+from classificoogle.jobs.control import start_job
+from classificoogle.jobs.record import Job
 from classificoogle.jobs.running import JobContext
-from classificoogle.jobs.store import Job
 from classificoogle.workflows.crawling import LinkList, crawl
 from classificoogle.workflows.loading import load
-from classificoogle.workflows.orders.placing import Json, Order, place
 from classificoogle.workflows.sources import Files
-from classificoogle.workflows.uploads import Upload
+from classificoogle.workflows.uploads import Upload, upload_of
 
 _SKIPPED = "skipped.csv"
 _EXAMPLES = 5
@@ -38,26 +40,28 @@ class Added(NamedTuple):
 def start_adding(
     context: Context, corpus: str, upload: Upload, columns: Columns, crawling: CrawlOptions
 ) -> Job:
-    fields = {"columns": columns, "crawling": crawling}
-    return place(context, add_pages, check_name(corpus, "corpus"), fields, upload)
+    arguments = {"source": upload.name, "columns": columns, "crawling": crawling}
+    job = Job("add_pages", check_name(corpus, "corpus"), arguments)
+    return start_job(context, job, upload.give_to, crawling.allow_private)
 
 
-def add_pages(context: JobContext, order: Order) -> Added:
+def add_pages(context: JobContext, source: str, columns: Columns, crawling: CrawlOptions) -> Added:
+    crawling = replace(crawling, allow_private=context.allow_private)
     skips = Skips(_EXAMPLES)
-    with plain_table(context.folder / _SKIPPED, ("where", "id", "reason", "message")) as table:
+    with plain_table(context.job.folder / _SKIPPED, ("where", "id", "reason", "message")) as table:
 
         def on_skip(skip: Skip) -> None:
             skips.add(skip)
             table.add(skip.origin, skip.id, skip.code, skip.message)
 
         try:
-            added = _add(context, order, on_skip)
+            added = _add(context, columns, crawling, on_skip)
         except ClassificoogleError as error:
             if error.code != "no_pages":
                 raise
             added = Added(0, [], {}, [], error)  # What was skipped says why.
     if not skips.counts:
-        (context.folder / _SKIPPED).unlink()
+        (context.job.folder / _SKIPPED).unlink()
     reasons = [
         {
             "code": code,
@@ -69,8 +73,10 @@ def add_pages(context: JobContext, order: Order) -> Added:
     return added._replace(skipped=reasons)
 
 
-def _add(context: JobContext, order: Order, on_skip: Callable[[Skip], None]) -> Added:
-    name, file, columns = context.job.corpus, order.file, order.columns
+def _add(
+    context: JobContext, columns: Columns, crawling: CrawlOptions, on_skip: Callable[[Skip], None]
+) -> Added:
+    name, file = context.job.corpus, upload_of(context.job)
     if holds_pages(file, columns):
         pages, corpus, error, source_summary = load(
             context, name, Files([file], columns), None, on_skip
@@ -78,8 +84,8 @@ def _add(context: JobContext, order: Order, on_skip: Callable[[Skip], None]) -> 
         stored, renamed, conflicts = pages.added + pages.updated, pages.relabelled, pages.conflicts
     else:
         # After an interruption, links that have just failed are not tried once more.
-        source, retry = LinkList(file, columns), context.job.starts == 1
-        report = crawl(context, name, source, order.crawling, None, retry, on_skip=on_skip)
+        source, retry = LinkList(file, columns), not context.is_resumed
+        report = crawl(context, name, source, crawling, None, retry, on_skip=on_skip)
         links, corpus, error, renamed, source_summary = report
         stored, conflicts = links.outcomes.get(STORED, (0, ""))[0], links.conflicts
     notes = [*source_summary, *naming_notes(corpus.categories)]

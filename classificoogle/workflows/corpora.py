@@ -1,13 +1,11 @@
 """Looking after stored corpora."""
 
-import time
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from classificoogle.context import Context
-from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import check_name
 from classificoogle.domain.weights import check_weights
 from classificoogle.engine.corpus import cleaning, store
@@ -16,9 +14,7 @@ from classificoogle.engine.corpus.store import CorpusSummary
 from classificoogle.engine.corpus.variants import keep_variants, repair
 from classificoogle.engine.models import ModelStore
 from classificoogle.indexer.outputs.corpus import check_corpus_file, write_corpus
-from classificoogle.jobs.store import JobStore
-
-_SECONDS_FOR_UPKEEP, _SECONDS_BETWEEN_LOOKS = 15, 0.2
+from classificoogle.jobs.control import end_jobs_on
 
 
 class CorpusSettings(NamedTuple):
@@ -70,20 +66,6 @@ def export_corpus(context: Context, name: str, file: Path) -> int:
 
 
 def delete_corpus(context: Context, name: str) -> None:
-    """Not while a job works on it, which would bring parts of it back."""
-    jobs = JobStore(context.engine)
-    deadline = time.monotonic() + _SECONDS_FOR_UPKEEP
-    while working := [j for j in jobs.unfinished() if (j.corpus, j.state) == (name, "running")]:
-        if listed := [job.id for job in working if job.is_listed and not job.is_interrupted]:
-            raise ClassificoogleError(
-                "corpus_in_use",
-                f"The job {listed[0]} is working on {name}. Wait for it, or cancel it.",
-            )
-        if time.monotonic() > deadline:
-            raise ClassificoogleError(
-                "corpus_in_use", f"{name} is being brought up to date. Try again in a moment."
-            )
-        for job in working:  # Nobody has asked for these, or they are interrupted.
-            jobs.cancel(job.id)
-        time.sleep(_SECONDS_BETWEEN_LOOKS)
+    if name in store.list_corpora(context.engine):
+        end_jobs_on(context, name)
     store.delete_corpus(context.engine, name)

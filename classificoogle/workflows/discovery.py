@@ -1,7 +1,9 @@
-"""Finding categories in pages that have no labels."""
+"""Finding groups in pages that have no labels, and accepting some under the user's names."""
 
+import hashlib
+import json
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -9,13 +11,18 @@ from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.progress import counting
-from classificoogle.engine.corpus.grouping import label_grouped
+from classificoogle.engine.connection.client import Json
+from classificoogle.engine.corpus.grouping import given_labels, label_grouped, was_accepted
 from classificoogle.engine.corpus.queries import WAITING
 from classificoogle.engine.corpus.relabelling import catch_up
 from classificoogle.engine.corpus.review import FEWEST_TO_CHOOSE_FROM, is_kept_for_measuring
 from classificoogle.engine.corpus.store import CorpusSummary
 from classificoogle.indexer.outputs.spool import check_table_file, plain_table
+from classificoogle.jobs.control import start_job
+from classificoogle.jobs.record import Job
+from classificoogle.jobs.running import JobContext
 from classificoogle.reading.cleaning import check_category, page_key
+from classificoogle.runtime.files import atomic_write
 from classificoogle.workflows.relabelling import follow_labels, present_names
 
 if TYPE_CHECKING:
@@ -24,6 +31,8 @@ if TYPE_CHECKING:
 _MOST_PAGES, _FEWEST_PAGES = 30_000, 4
 # Of a group, its more typical half is labelled, and at least so many pages.
 _FEWEST_LABELLED = 10
+_GROUPS = ".groups.json"
+_EXAMPLES = 5
 
 
 class Discovery(NamedTuple):
@@ -57,6 +66,22 @@ class Accepted(NamedTuple):
     corpus: CorpusSummary
 
 
+class AcceptedGroup(NamedTuple):
+    name: str | None
+    # So many of its typical pages have that name, or no label.
+    pages: int
+
+
+class Acceptance(NamedTuple):
+    groups: list[AcceptedGroup]
+    is_accepted: bool
+
+    @property
+    def revision(self) -> str:
+        names = json.dumps([self.is_accepted, *(group.name for group in self.groups)])
+        return hashlib.blake2b(names.encode(), digest_size=8).hexdigest()
+
+
 def discover(
     context: Context,
     name: str,
@@ -72,10 +97,10 @@ def discover(
         check_table_file(output)
     corpus = context.corpus(name)
     keys = corpus.sample(_MOST_PAGES, WAITING)
-    check_enough_pages(name, len(keys), groups)
+    _check_enough_pages(name, len(keys), groups)
     pages = counting(corpus.pages(keys), context.progress, "Reading pages", len(keys))
     subjects = read_subjects(pages, context.progress, encoder)
-    check_enough_pages(name, len(subjects.pages), groups)
+    _check_enough_pages(name, len(subjects.pages), groups)
     found = find_groups(subjects, groups, context.progress)
     notes = list(subjects.notes)
     if (waiting := corpus.count(WAITING)) > len(keys):
@@ -90,7 +115,7 @@ def discover(
     return Discovery(found, subjects.encoder, notes)
 
 
-def check_enough_pages(corpus: str, pages: int, groups: int | None) -> None:
+def _check_enough_pages(corpus: str, pages: int, groups: int | None) -> None:
     if pages < (fewest := max(_FEWEST_PAGES, groups or 0)):
         raise ClassificoogleError(
             "too_few_pages",
@@ -117,3 +142,86 @@ def accept_groups(
     catch_up(corpus, ((page_key(page), Labels(label)) for page, label in labels.items()))
     follow_labels(context, corpus)
     return Accepted(labelled, corpus.summary())
+
+
+def start_discovery(context: Context, corpus: str, groups: int | None, encoder: str | None) -> Job:
+    _check_enough_pages(corpus, context.corpus(corpus).count(WAITING), groups)
+    return start_job(context, Job("discover", corpus, {"groups": groups, "encoder": encoder}))
+
+
+def propose_groups(context: JobContext, groups: int | None, encoder: str | None) -> Json:
+    job = context.job
+    found = discover(context, job.corpus, groups, encoder, job.folder / "groups.xlsx")
+    typical = list(map(found.typical_ids, found.groups))
+    with atomic_write(job.folder / _GROUPS) as file:
+        file.write(json.dumps(typical).encode())
+    shown = [
+        {
+            "name": name,
+            "terms": terms,
+            "size": len(pages),
+            "typical": len(ids),
+            "examples": [{"id": p.id, "url": p.url, "title": p.title} for p in pages[:_EXAMPLES]],
+        }
+        for (name, terms, pages), ids in zip(found.groups, typical, strict=True)
+    ]
+    return found.to_dict() | {"groups": shown}
+
+
+def acceptance(context: Context, discovered: Job) -> Acceptance:
+    """What a finished job's groups are called now. Their pages tell, so relabellings count."""
+    groups, corpus = _typical_ids(discovered), context.corpus(discovered.corpus)
+    given = given_labels(corpus, discovered.id)
+    labels = ([given[page] for page in ids if page in given] for ids in groups)
+    named = [AcceptedGroup(next(filter(None, each), None), len(each)) for each in labels]
+    return Acceptance(named, was_accepted(corpus, discovered.id))
+
+
+def start_accepting(
+    context: Context, discovered: Job, names: Mapping[int, str], revision: str | None = None
+) -> Job:
+    """`names` gives a category to some of a finished job's groups, by their place.
+
+    The others lose the labels that accepting them earlier has given. With the `revision` of the
+    `acceptance` that the person saw, it is refused if that has changed since.
+    """
+    groups = _typical_ids(discovered)
+    if not set(names) <= set(range(len(groups))):
+        raise ClassificoogleError("bad_request", f"The groups are 0 to {len(groups) - 1}.")
+    chosen = [(check_category(name), groups[at]) for at, name in names.items()]
+
+    def prepare(job: Job) -> None:
+        (job.work_folder / _GROUPS).write_text(json.dumps(chosen))
+
+    corpus = context.corpus(discovered.corpus).name
+    _check_unchanged(context, discovered, revision)
+    arguments = {"discovery": discovered.id, "revision": revision}
+    job = Job("accept_groups", corpus, arguments, lock=f"accept_groups:{discovered.id}")
+    return start_job(context, job, prepare)
+
+
+def accept_chosen(context: JobContext, discovery: str, revision: str | None = None) -> Json:
+    # Again, now that it has the lock. An interrupted run has changed the names itself.
+    if revision and not context.is_resumed:
+        _check_unchanged(context, context.store.get(discovery), revision)
+    groups = json.loads((context.job.work_folder / _GROUPS).read_bytes())
+    return {"labelled": accept_groups(context, context.job.corpus, groups, discovery).labelled}
+
+
+def _typical_ids(discovered: Job) -> list[list[str]]:
+    try:
+        groups: list[list[str]] = json.loads((discovered.folder / _GROUPS).read_bytes())
+    except OSError as error:
+        raise ClassificoogleError(
+            "file_not_found", f"The job {discovered.id} has no groups on this machine."
+        ) from error
+    return groups
+
+
+def _check_unchanged(context: Context, discovered: Job, revision: str | None) -> None:
+    if revision is not None and acceptance(context, discovered).revision != revision:
+        raise ClassificoogleError(
+            "label_changed",
+            "The groups have been accepted or renamed meanwhile. Look at their present names, "
+            "and accept again.",
+        )

@@ -14,8 +14,8 @@ from classificoogle.domain.result import ModelVersion
 from classificoogle.engine.corpus.predictions import update_predictions
 from classificoogle.engine.corpus.store import Corpus, list_corpora
 from classificoogle.engine.models import Activation, ModelStore
-from classificoogle.jobs.running import JobContext, run_job
-from classificoogle.jobs.store import Job
+from classificoogle.jobs.record import Job
+from classificoogle.jobs.running import run_job
 from classificoogle.methods.contract import Recipe
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import Model
@@ -93,13 +93,13 @@ def import_model(
     name = check_name(name or model.info.name, "model")
     model.info = replace(model.info, name=name, version=check_name(model.info.version, "version"))
     ModelStore(context.engine).check_active(name, if_active)
-    run_job(context, partial(_store, model=model), Job("import", name=name))
+    run_job(context, Job("import", lock=name), partial(_store, model=model), keep=False)
     reference = str(model.info.reference)
     del model  # The service must not hold several copies of a large one.
     return activate(context, reference, reclassify, "import", if_active)
 
 
-def _store(context: JobContext, model: Model) -> None:
+def _store(context: Context, model: Model) -> None:
     store, info = ModelStore(context.engine), model.info
     known = next((each for each in store.versions(info.name) if each.version == info.version), None)
     if known and known != info:

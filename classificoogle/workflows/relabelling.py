@@ -1,6 +1,7 @@
 """Renaming, moving and merging the categories of a corpus."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from classificoogle.context import Context
@@ -9,14 +10,22 @@ from classificoogle.domain.labels import some_of
 from classificoogle.domain.levels import is_within, with_ancestors
 from classificoogle.domain.relabelling import Relabelling, present_name, relabelled_descriptions
 from classificoogle.domain.spellings import Spellings, spelled_descriptions
+from classificoogle.engine.connection.client import Json
 from classificoogle.engine.corpus.cleaning import mark_duplicates
 from classificoogle.engine.corpus.predictions import update_disagreements
 from classificoogle.engine.corpus.relabelling import relabel_pages
 from classificoogle.engine.corpus.store import Corpus, CorpusSummary
 from classificoogle.engine.corpus.variants import repair
 from classificoogle.engine.models import ModelStore
+from classificoogle.jobs.control import delete_job, start_job, wait
+from classificoogle.jobs.record import Job, plain
+from classificoogle.jobs.running import JobContext, run_job
 from classificoogle.reading.cleaning import check_category
 from classificoogle.runtime import clock
+
+# A corpus of up to so many pages is relabelled in about the time that it takes to start a process.
+_MOST_PAGES_AT_ONCE = 1000
+_SECONDS_TO_WAIT = 10
 
 
 class Relabelled(NamedTuple):
@@ -30,16 +39,42 @@ class Relabelled(NamedTuple):
 
 def relabel(context: Context, name: str, old: str, new: str) -> Relabelled:
     """Give the category `old`, and all below it, the name `new`, in later loads too."""
-    old, new = check_category(old), check_category(new)
+    work = partial(apply_relabelling, old=old, new=new)
+    return run_job(context, _job(context.corpus(name)), work, keep=False)
+
+
+def relabel_or_start(context: Context, name: str, old: str, new: str) -> Json | Job:
+    """Like `relabel` if that is soon done. Otherwise the job that goes on with it."""
     corpus = context.corpus(name)
+    if corpus.summary().pages <= _MOST_PAGES_AT_ONCE:
+        return dict(plain(relabel(context, name, old, new)))
+    job = wait(context, start_job(context, _job(corpus, old=old, new=new)), _SECONDS_TO_WAIT)
+    if job.state == "running":
+        return job
+    delete_job(context, job.id)  # Nobody has been told of it.
+    if job.error:
+        raise ClassificoogleError(**job.error)
+    return job.result or {}
+
+
+def _job(corpus: Corpus, **arguments: str) -> Job:
+    """One at a time: a name that one has freed, the next may give to other pages."""
+    return Job("relabel", corpus.name, arguments, lock=f"relabel:{corpus.name}")
+
+
+def apply_relabelling(context: JobContext, old: str, new: str) -> Relabelled:
+    old, new = check_category(old), check_category(new)
+    corpus = context.corpus(context.job.corpus)
     context.progress("Relabelling pages")
     pages = _finish_last(corpus)
     earlier, before = corpus.relabellings, corpus.summary().categories
     relabelling = _as_meant(corpus, list(before), old, new)
     moved = {check_category(relabelling.apply(each)): each for each in before}
-    merged = len(moved) < len(before)
+    # Half way, the pages have both names, which would look like a merge.
+    merged = context.job.checkpoint.get("merged", len(moved) < len(before))
     if not (earlier and earlier[-1][:2] == relabelling[:2]):
         _check_known(corpus, relabelling.old, list(before))
+        context.checkpoint(merged=merged)
         context.commit()
         corpus.set_relabellings([*earlier, relabelling])
         pages = relabel_pages(corpus, relabelling)
@@ -104,11 +139,15 @@ def list_relabellings(context: Context, name: str) -> list[Relabelling]:
 
 def forget_relabellings(context: Context, name: str) -> int:
     """Later loads take categories as their source names them. Stored pages stay as they are."""
-    corpus = context.corpus(name)
-    if count := len(corpus.relabellings):
-        _finish_last(corpus)
-        corpus.set_relabellings([])
-    return count
+
+    def forget(running: Context) -> int:
+        corpus = running.corpus(name)
+        if count := len(corpus.relabellings):
+            _finish_last(corpus)
+            corpus.set_relabellings([])
+        return count
+
+    return run_job(context, _job(context.corpus(name)), forget, keep=False)
 
 
 def _learned(corpus: Corpus) -> list[str]:

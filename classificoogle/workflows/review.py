@@ -1,6 +1,5 @@
 """Reviewing: which pages a person gets, their answers, and what those have achieved."""
 
-from functools import partial
 from typing import NamedTuple
 
 from classificoogle.context import Context
@@ -29,13 +28,14 @@ from classificoogle.engine.corpus.review import (
 )
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.models import ModelStore
-from classificoogle.jobs.store import Job
+from classificoogle.jobs.control import ensure_job
+from classificoogle.jobs.record import Job
 from classificoogle.methods.info import ModelInfo
 from classificoogle.reading.cleaning import check_label
 from classificoogle.reading.reader import read_page
 from classificoogle.workflows.models import learners
 from classificoogle.workflows.relabelling import present_names
-from classificoogle.workflows.searching import current_version, keep_up
+from classificoogle.workflows.searching import current_version
 
 # So many pages get a turn at once. Once fewer than the second number wait, others are chosen.
 _TURNS, _FEWEST_TURNS = 250, 20
@@ -98,7 +98,7 @@ def _prepare_queue(context: Context, corpus: Corpus, seconds: float) -> Job | No
     given, left = count_turns(corpus, queue_basis(corpus))
     if given and (left >= _FEWEST_TURNS or given < _TURNS):
         return None
-    return keep_up(context, corpus.name, partial(choose_pages, name=corpus.name), seconds)
+    return ensure_job(context, "choose_pages", corpus.name, seconds)
 
 
 def choose_pages(context: Context, name: str) -> None:

@@ -1,8 +1,10 @@
-"""Classifying an upload or a corpus into a labelled sheet, with counts and a list of its rows."""
+"""Sheets to download: an upload or a corpus with a model's answers, or a corpus with its labels."""
 
 import time
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from itertools import count, islice
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -12,17 +14,22 @@ import orjson
 from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.levels import is_within
+from classificoogle.domain.progress import counting
+from classificoogle.engine.connection.client import Json
 from classificoogle.engine.corpus.store import list_corpora
 from classificoogle.engine.models import ModelStore
 from classificoogle.fetching.options import CrawlOptions
+from classificoogle.indexer.outputs.spool import PlainTable, spooled
 from classificoogle.indexer.sources import Columns, read_records
 from classificoogle.indexer.sources.records import Record
-from classificoogle.jobs.running import JobContext, folder_of
-from classificoogle.jobs.store import Job
+from classificoogle.jobs.control import start_job
+from classificoogle.jobs.record import Job
+from classificoogle.jobs.running import JobContext
 from classificoogle.methods.model import Model
 from classificoogle.methods.registry import Choices
 from classificoogle.runtime.files import atomic_write
 from classificoogle.workflows.classifying.lists import (
+    CORPUS_COLUMNS,
     ClassifyOptions,
     Outputs,
     Records,
@@ -30,13 +37,13 @@ from classificoogle.workflows.classifying.lists import (
     corpus_records,
 )
 from classificoogle.workflows.classifying.page import Answer
-from classificoogle.workflows.orders.placing import Json, Order, place
 from classificoogle.workflows.training import plan_training, train
-from classificoogle.workflows.uploads import Upload
+from classificoogle.workflows.uploads import Upload, upload_of
 
 Shown = Literal["all", "uncertain", "failed"]
 
 _SHEETS = ("labelled.xlsx", "labelled.csv")
+_LABEL_SHEETS = ("labels.xlsx", "labels.csv")
 _ROWS, _MODEL = ".rows.jsonl", "model"
 _RUNNERS_UP = 2
 _SECONDS_BETWEEN_LOOKS = 0.5
@@ -76,45 +83,57 @@ def start_classifying(
     crawling: CrawlOptions,
 ) -> Job:
     """A `source` that is a string names a corpus. The job keeps a copy of the model."""
-    upload, corpus = (
-        (None, context.corpus(source).name) if isinstance(source, str) else (source, "")
-    )
-    fields: Json = {"columns": columns, "crawling": crawling}
+    upload = source if isinstance(source, Upload) else None
+    corpus = context.corpus(source).name if isinstance(source, str) else ""
     if isinstance(model, Names):
         model = _made_before(context, model) or model
-    if isinstance(model, Model):
-        fields["model"] = model.info.name
-        return place(context, classify, corpus, fields, upload, lambda to: model.save(to / _MODEL))
-    fields |= {"model": model.model, "choices": model.choices}
-    return place(context, classify, corpus, fields, upload)
+    arguments: Json = {"model": model.info.name} if isinstance(model, Model) else model._asdict()
+    arguments |= {"source": upload and upload.name, "columns": columns, "crawling": crawling}
+
+    def prepare(job: Job) -> None:
+        if upload:
+            upload.give_to(job)
+        if isinstance(model, Model):
+            model.save(job.work_folder / _MODEL)
+
+    return start_job(context, Job("classify", corpus, arguments), prepare, crawling.allow_private)
 
 
-def classify(context: JobContext, order: Order) -> Labelled:
-    path, corpus = order.work_folder / _MODEL, context.job.corpus
-    if not path.exists():
-        _make_model(context, order, path)
+def classify(
+    context: JobContext,
+    model: str,
+    columns: Columns,
+    crawling: CrawlOptions,
+    source: str | None = None,
+    choices: Choices | None = None,
+) -> Labelled:
+    """The upload that is named `source`, or else the job's corpus."""
+    job, corpus = context.job, context.job.corpus
+    path = job.work_folder / _MODEL
+    if choices and not path.exists():
+        _make_model(context, Names(model, choices), path)
     info = context.model(str(path)).info
-    source = (
-        corpus_records(context, corpus)
-        if corpus
-        else Records(read_records(order.file, order.columns))
+    records = (
+        Records(read_records(upload_of(job), columns))
+        if source
+        else corpus_records(context, corpus)
     )
     counts, doubts, numbers = Counter[str](), Counter[str](), count(1)
-    with atomic_write(context.folder / _ROWS) as rows:
+    with atomic_write(job.folder / _ROWS) as rows:
 
         def on_row(record: Record, answer: Answer) -> None:
             counts.update(answer.get("categories", ()))
             doubts.update(answer["categories"] if answer.get("uncertain") else ())
             rows.write(orjson.dumps(_row(next(numbers), answer)) + b"\n")
 
-        outputs = Outputs([context.folder / name for name in _SHEETS], on_row)
+        outputs = Outputs([job.folder / name for name in _SHEETS], on_row)
         summary = classify_list(
             context,
             str(path),
-            source,
+            records,
             outputs,
-            order.columns,
-            order.crawling,
+            columns,
+            replace(crawling, allow_private=context.allow_private),
             ClassifyOptions(runners_up=_RUNNERS_UP),
         )
     categories = [
@@ -126,21 +145,20 @@ def classify(context: JobContext, order: Order) -> Labelled:
         for code, number in summary.failures.most_common()
     ]
     notes = [_UNMEASURED] if not info.page_count else [_LEARNED] * (info.corpus == corpus)
-    model = {"name": info.name, "version": info.version}
-    return Labelled(model, summary.total, summary.uncertain, categories, failures, notes)
+    version = {"name": info.name, "version": info.version}
+    return Labelled(version, summary.total, summary.uncertain, categories, failures, notes)
 
 
-def _make_model(context: JobContext, order: Order, path: Path) -> None:
-    names = Names(order.fields["model"], Choices(**order.fields["choices"]))
+def _make_model(context: JobContext, names: Names, path: Path) -> None:
     while not (model := _made_before(context, names)):
         try:
             train(context, plan_training(context, names.model, names.choices, output=path))
-            context.end_commitment()
+            context.allow_cancel()
             return
         except ClassificoogleError as error:
             if error.code != "training_in_progress":  # Else another list may be making the same.
                 raise
-        while (other := context.store.last_named(names.model)) and other.state == "running":
+        while (other := context.store.holder(names.model)) and other.is_working:
             context.progress("Waiting for the model")
             time.sleep(_SECONDS_BETWEEN_LOOKS)
     model.save(path)
@@ -184,9 +202,24 @@ def list_rows(job: Job, shown: Shown, category: str | None, offset: int, size: i
 
 def _rows(job: Job) -> Iterator[Json]:
     try:
-        with (folder_of(job.id) / _ROWS).open("rb") as lines:
+        with (job.folder / _ROWS).open("rb") as lines:
             yield from map(orjson.loads, lines)
     except OSError as error:
         raise ClassificoogleError(
             "file_not_found", f"The job {job.id} has no classified rows on this machine."
         ) from error
+
+
+def start_exporting(context: Context, corpus: str) -> Job:
+    return start_job(context, Job("export", context.corpus(corpus).name))
+
+
+def export_labels(context: JobContext) -> Json:
+    source, rows = corpus_records(context, context.job.corpus), 0
+    make = partial(PlainTable, header=(*CORPUS_COLUMNS, "final_category"))
+    with spooled([context.job.folder / name for name in _LABEL_SHEETS], make) as table:
+        for record in counting(source.records, context.progress, "Reading pages", source.total):
+            cells = dict(zip(record.names, record.cells, strict=True))
+            table.add(*record.cells, cells["correction"] or cells["loaded_as"] or cells["group"])
+            rows += 1
+    return {"exported": rows}

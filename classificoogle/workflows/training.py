@@ -1,7 +1,9 @@
 """From a corpus in the engine to a model that serves."""
 
+import json
 from collections.abc import Mapping
-from dataclasses import asdict, replace
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -10,16 +12,18 @@ from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import visible
 from classificoogle.domain.names import check_name
+from classificoogle.engine.connection.client import Json
 from classificoogle.engine.corpus.cleaning import mark_duplicates
 from classificoogle.engine.corpus.dataset import CorpusDataset
 from classificoogle.engine.corpus.predictions import predict_pages, store_held_out
 from classificoogle.engine.corpus.store import Corpus, list_corpora
-from classificoogle.engine.models import ModelStore
+from classificoogle.engine.models import NO_VERSION, ModelStore
 from classificoogle.indexer.dataset import MemoryDataset
 from classificoogle.indexer.sources.definitions import general_topics
-from classificoogle.jobs.running import JobContext, run_job, start_job
-from classificoogle.jobs.store import Job
-from classificoogle.methods.contract import Fit, Recipe
+from classificoogle.jobs.control import start_job
+from classificoogle.jobs.record import Job
+from classificoogle.jobs.running import JobContext, run_job
+from classificoogle.methods.contract import Fit, Guess, Recipe
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.registry import Choices
 from classificoogle.methods.semantic.download import located
@@ -32,6 +36,8 @@ from classificoogle.workflows.promotion import compare_with_served, renamed
 
 # Whether a new version becomes the active one.
 Activate = bool | Literal["unless_worse"]
+
+_HELD_OUT = "held_out.json"
 
 
 class Training(NamedTuple):
@@ -53,6 +59,9 @@ class Trained(NamedTuple):
     comparisons: list[str]
     # Why it is not active, though it was meant to be.
     held_back: str | None
+
+    def to_dict(self) -> Json:
+        return {"notes": self.info.notes, "warnings": self.info.warnings}
 
 
 def descriptions_of(categories: str | Mapping[str, str] | None) -> dict[str, str] | None:
@@ -110,55 +119,104 @@ def train(context: Context, training: Training, activate: Activate | None = None
 
     By default it serves unless it is clearly worse, and in any case if its method is another.
     """
-    return run_job(context, _work(training, activate), _job(training))
+    job = _job(context, training, activate)
+    return run_job(context, job, partial(train_version, **job.arguments, output=training.output))
 
 
 def start_training(context: Context, training: Training, activate: Activate | None = None) -> Job:
-    """Like `train`, in a process of its own that outlives the caller."""
-    return start_job(context, _work(training, activate), _job(training))
+    """Like `train`, in a process of its own that outlives the caller. It writes no file."""
+    return start_job(context, _job(context, training, activate))
 
 
-def _work(training: Training, activate: Activate | None) -> "partial[Trained]":
+def _job(context: Context, training: Training, activate: Activate | None) -> Job:
     if activate is None:
         activate = training.changes_method or "unless_worse"
-    return partial(_train, activate=activate, output=training.output)
+    replaces = ModelStore(context.engine).active().get(training.name, NO_VERSION)
+    arguments = {"model": training.name, "recipe": training.recipe, "activate": activate}
+    return Job("train", training.corpus, arguments | {"replaces": replaces}, lock=training.name)
 
 
-def _job(training: Training) -> Job:
-    return Job(corpus=training.corpus, name=training.name, recipe=asdict(training.recipe))
+def train_version(
+    context: JobContext,
+    model: str,
+    recipe: Recipe,
+    activate: Activate,
+    replaces: str,
+    output: Path | None = None,
+) -> Trained:
+    """`replaces` is the version that was active when the training was asked for.
 
-
-def _train(context: JobContext, activate: Activate, output: Path | None = None) -> Trained:
-    job, store = context.job, ModelStore(context.engine)
-    recipe = Recipe(**job.recipe)
-    # Categories can be learned from their names. Their corpus is made once that has succeeded.
-    is_new = bool(recipe.descriptions) and job.corpus not in list_corpora(context.engine)
-    read_at = clock.now()
-    relabellings = [] if is_new else list(map(list, context.corpus(job.corpus).relabellings))
-    dataset = MemoryDataset(job.corpus, []) if is_new else CorpusDataset(context.corpus(job.corpus))
-    model, _ = fit = fit_dataset(context, dataset, recipe, job.name, read_at)
-    # The model file must know them too, to be tested on pages that have the old names.
-    model.info = replace(model.info, corpus=job.corpus, relabellings=relabellings)
-    comparisons, worse = compare_with_served(context, model, recipe, dataset)
+    A resumed run goes on with the version that it has stored, if any. It must not undo what a user
+    has done to the model meanwhile, so it fails rather than replace any other version.
+    """
+    store, name = ModelStore(context.engine), context.job.corpus
+    if_active = replaces if context.is_resumed else None
     is_guarded = activate == "unless_worse"
-    held_back = worse if is_guarded else None
-    context.progress("Storing the model")
-    context.store.check_lock(job)
-    context.commit()
-    store.save(model, recipe)
-    context.job = job = replace(job, stored_version=model.info.version, held_back=held_back)
+    # Categories can be learned from their names. Their corpus is made once that has succeeded.
+    is_new = bool(recipe.descriptions) and name not in list_corpora(context.engine)
+    comparisons: list[str] = []
+    if fit := _stored_fit(context, model):
+        context.commit()
+    else:
+        store.check_active(model, if_active)
+        fit, comparisons, worse = _fit(context, model, recipe, is_new)
+        _store(context, fit, recipe, held_back=worse if is_guarded else None)
+    info, held_back = fit.model.info, context.job.checkpoint["held_back"]
+    context.checkpoint(stored_version=info.version)
     open_corpus = Corpus.create if is_new else Corpus.open
     if is_active := bool(activate and not held_back):
-        active = store.activate(str(model.info.reference), "train", was_guarded=is_guarded)
-        context.job = replace(job, version=active.version)
-        with already_serving(active):
-            _classify_corpora(context, open_corpus(context.engine, job.corpus), fit)
-    elif (corpus := open_corpus(context.engine, job.corpus)).model in (None, job.name):
+        if all(each.version != info.version for each in store.history(model)):
+            store.activate(str(info.reference), "train", if_active, is_guarded)
+        context.checkpoint(version=info.version)
+        with already_serving(info.reference):
+            if store.active().get(model) == info.version:  # Else it has been rolled back.
+                _classify_corpora(context, open_corpus(context.engine, name), fit)
+    elif (corpus := open_corpus(context.engine, name)).model in (None, model):
         # Its doubts about labels are of most use when it was held back for them.
-        store_held_out(corpus, fit.held_out, model.info.created)
+        store_held_out(corpus, fit.held_out, info.created)
     if output and not held_back:  # The file may be one that is served.
-        model.save(output)
-    return Trained(model.info, is_active, comparisons, held_back)
+        fit.model.save(output)
+    return Trained(info, is_active, comparisons, held_back)
+
+
+def _fit(
+    context: JobContext, name: str, recipe: Recipe, is_new: bool
+) -> tuple[Fit, list[str], str | None]:
+    """With what `compare_with_served` says of it."""
+    corpus, read_at = context.job.corpus, clock.now()
+    relabellings = [] if is_new else list(map(list, context.corpus(corpus).relabellings))
+    dataset = MemoryDataset(corpus, []) if is_new else CorpusDataset(context.corpus(corpus))
+    model, _ = fit = fit_dataset(context, dataset, recipe, name, read_at)
+    # The model file must know them too, to be tested on pages that have the old names.
+    model.info = replace(model.info, corpus=corpus, relabellings=relabellings)
+    return fit, *compare_with_served(context, model, recipe, dataset)
+
+
+def _store(context: JobContext, fit: Fit, recipe: Recipe, held_back: str | None) -> None:
+    """First it notes what `_stored_fit` needs."""
+    context.progress("Storing the model")
+    with suppress(OSError):  # A training in the foreground has no folder.
+        (context.job.work_folder / _HELD_OUT).write_text(json.dumps(fit.held_out))
+    context.checkpoint(storing=fit.model.info.version, held_back=held_back)
+    context.commit()
+    ModelStore(context.engine).save(fit.model, recipe)
+
+
+def _stored_fit(context: JobContext, name: str) -> Fit | None:
+    """That of an interrupted run, if it got so far. Fails if a user has deleted it since."""
+    store, checkpoint = ModelStore(context.engine), context.job.checkpoint
+    if not (version := checkpoint.get("storing")):
+        return None
+    if "stored_version" not in checkpoint and all(
+        info.version != version for info in store.versions(name)
+    ):
+        return None
+    held_out = {}
+    with suppress(OSError):  # It is on another machine. No label is then doubted until retraining.
+        held_out = json.loads((context.job.work_folder / _HELD_OUT).read_text())
+    return Fit(
+        store.load(f"{name}@{version}"), {key: Guess(*each) for key, each in held_out.items()}
+    )
 
 
 def _classify_corpora(context: Context, corpus: Corpus, fit: Fit) -> None:

@@ -5,6 +5,7 @@ gave it is only ever text.
 """
 
 import json
+import os
 import re
 import secrets
 import shutil
@@ -23,6 +24,7 @@ from classificoogle.engine.corpus.store import list_corpora
 from classificoogle.indexer.sources import Columns
 from classificoogle.indexer.sources.preview import Preview, outlines, preview
 from classificoogle.indexer.sources.streams import NamedFile, printable
+from classificoogle.jobs.record import Job
 from classificoogle.runtime import settings
 from classificoogle.runtime.files import is_nearly_full
 from classificoogle.runtime.parallel import call_in_subprocess
@@ -45,6 +47,18 @@ class Upload(NamedTuple):
     @property
     def file(self) -> NamedFile:
         return NamedFile(_root() / self.id / "content", self.name)
+
+    def give_to(self, job: Job) -> None:
+        """The job's copy outlives the upload."""
+        copy = upload_of(job).path
+        try:
+            os.link(self.file.path, copy)
+        except OSError:  # Some file systems have no hard links.
+            shutil.copyfile(self.file.path, copy)
+
+
+def upload_of(job: Job) -> NamedFile:
+    return NamedFile(job.work_folder / "upload", job.arguments["source"])
 
 
 def store_upload(name: str, chunks: Iterable[bytes]) -> Upload:

@@ -2,18 +2,22 @@
 
 from contextlib import suppress
 
-from flask import Blueprint
+from flask import Blueprint, Response
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page
 from classificoogle.engine.corpus.store import Corpus
+from classificoogle.jobs.record import Job
 from classificoogle.reading.reader import read_page
+from classificoogle.service.routes.jobs import started, starts_job
 from classificoogle.service.routes.operations import Json, Operation
 from classificoogle.service.schemas import corpora as schemas
+from classificoogle.service.schemas import jobs as job_schemas
 from classificoogle.service.serving.state import service
 from classificoogle.workflows import corpora as workflow
 from classificoogle.workflows.models import learners
-from classificoogle.workflows.relabelling import relabel
+from classificoogle.workflows.relabelling import relabel_or_start
+from classificoogle.workflows.sheets import start_exporting
 
 blueprint = Blueprint("corpora", __name__)
 
@@ -102,16 +106,24 @@ def restore_pages(name: str, body: schemas.Restoring) -> Json:
     "/corpora/<name>/relabel",
     body=schemas.Relabelling,
     answer=schemas.Relabelled,
+    slow_answer=job_schemas.Job,
     changes=True,
     waits=True,
 )
-def relabel_corpus(name: str, body: schemas.Relabelling) -> Json:
+def relabel_corpus(name: str, body: schemas.Relabelling) -> Json | Response:
     """Rename a category, move it to another level, or merge it into another.
 
     The choice outlives a reload of the pages' source. Models keep their names until retrained.
+    If it takes over ten seconds, the answer is a job, whose result is the usual answer.
     """
-    done = relabel(service().context, name, body.old, body.new)
-    return done._asdict() | {"corpus": done.corpus._asdict()}
+    answer = relabel_or_start(service().context, name, body.old, body.new)
+    return started(answer) if isinstance(answer, Job) else answer
+
+
+@starts_job(blueprint, "/corpora/<name>/export")
+def export_labels(name: str) -> Response:
+    """Start writing a corpus's pages and their labels into a sheet, with no model's answers."""
+    return started(start_exporting(service().context, name))
 
 
 def page_label(corpus: Corpus, page: Page) -> Json:

@@ -3,12 +3,13 @@
 import re
 from pathlib import PurePath
 
-import orjson
 from flask import Blueprint, Response, send_file
+from pydantic import BaseModel
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.jobs import running as workflow
-from classificoogle.jobs.store import Job, JobStore
+from classificoogle.jobs import control
+from classificoogle.jobs.record import Job
+from classificoogle.jobs.store import JobStore
 from classificoogle.service.routes.operations import (
     BINARY,
     Json,
@@ -18,8 +19,7 @@ from classificoogle.service.routes.operations import (
 )
 from classificoogle.service.schemas import jobs as schemas
 from classificoogle.service.serving.state import service
-from classificoogle.workflows import sheets as lists
-from classificoogle.workflows.orders import supervision
+from classificoogle.workflows import sheets
 
 blueprint = Blueprint("jobs", __name__)
 
@@ -27,6 +27,11 @@ _MEDIA_TYPES = {
     ".csv": "text/csv",
     ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
+
+
+def starts_job(routes: Blueprint, path: str, body: type[BaseModel] | None = None) -> Operation:
+    """Declares a route whose view returns `started`."""
+    return Operation(routes, "POST", path, schemas.Job, 202, body=body, changes=True, waits=True)
 
 
 @Operation(blueprint, "GET", "/jobs", query=schemas.JobsQuery, answer=schemas.Jobs, waits=True)
@@ -40,7 +45,7 @@ def list_jobs(query: schemas.JobsQuery) -> Json:
 def get_job(job: str) -> Json:
     """Show where a job stands. Once a training is done, every worker has its model."""
     found = listed_job(job)
-    if found.version or (found.workflow == "classify" and found.state == "done"):
+    if found.checkpoint.get("version") or (found.kind == "classify" and found.state == "done"):
         service().registry.refresh()
     return _job(found)
 
@@ -51,22 +56,21 @@ def cancel_training(job: str) -> Json:
 
     It soon ends as failed, with the code `cancelled`, unless it is already storing its model.
     """
-    return _job(workflow.cancel_job(service().context, listed_job(job).id))
+    JobStore(service().engine).cancel(found := listed_job(job))
+    return _job(found)
 
 
-@Operation(
-    blueprint, "POST", "/jobs/<job>/retry", answer=schemas.Job, status=202, changes=True, waits=True
-)
+@starts_job(blueprint, "/jobs/<job>/retry")
 def retry_job(job: str) -> Response:
     """Go on with a job that has failed or was cancelled, if it `can_retry`."""
     state = service()
-    return started(supervision.retry_job(state.context, job, state.allow_private))
+    return started(control.retry_job(state.context, job, state.allow_private))
 
 
 @Operation(blueprint, "DELETE", "/jobs/<job>", answer=schemas.Job, changes=True, waits=True)
 def delete_job(job: str) -> Json:
     """Delete an ended job and its files."""
-    return _job(supervision.delete_job(service().context, job))
+    return _job(control.delete_job(service().context, job))
 
 
 @Operation(
@@ -74,7 +78,7 @@ def delete_job(job: str) -> Json:
 )
 def list_rows(job: str, query: schemas.RowsQuery) -> Json:
     """List the rows that a job has classified, in their order."""
-    rows = lists.list_rows(listed_job(job), query.show, query.category, query.offset, query.size)
+    rows = sheets.list_rows(listed_job(job), query.show, query.category, query.offset, query.size)
     return {"rows": rows}
 
 
@@ -88,11 +92,11 @@ def list_rows(job: str, query: schemas.RowsQuery) -> Json:
 def download_file(job: str, file: str) -> Response:
     """Give one of a job's `files`."""
     found = listed_job(job)
-    if (path := supervision.files_of(found).get(file)) is None:
+    if (path := found.sheets().get(file)) is None:
         raise ClassificoogleError(
             "file_not_found", f"The job {job} has no file {file[:100]!r} on this machine."
         )
-    subject = PurePath(_job(found)["source"] or found.corpus).stem
+    subject = PurePath(found.arguments.get("source") or found.corpus).stem
     name = re.sub(r"[^\w .-]+", "_", f"{subject}-{file}")
     response = send_file(path.open("rb"), _MEDIA_TYPES[path.suffix], True, name)
     response.content_length = path.stat().st_size
@@ -100,7 +104,7 @@ def download_file(job: str, file: str) -> Response:
 
 
 def listed_job(job_id: str) -> Job:
-    return JobStore(service().engine).listed(job_id)
+    return JobStore(service().engine).get(job_id)
 
 
 def started(job: Job) -> Response:
@@ -110,19 +114,15 @@ def started(job: Job) -> Response:
 
 
 def _job(job: Job) -> Json:
-    order, result = orjson.loads(job.order or "{}"), orjson.loads(job.result or "null")
-    if result and job.is_training:
-        result = {key: result["info"][key] for key in schemas.Trained.model_fields}
-    elif result:
-        result.pop("error", None)
     worked_out = {
-        "name": job.name or order.get("model", ""),
-        "method": job.recipe.get("method", ""),
-        "source": order.get("source"),
-        "pinned": job.name in service().registry.selection.pinned,
-        "result": result,
-        "files": list(supervision.files_of(job)),
-        "can_retry": job.state == "failed" and supervision.can_run_here(job),
+        "workflow": job.kind,
+        "name": job.arguments.get("model", ""),
+        "method": job.arguments.get("recipe", {}).get("method", ""),
+        "source": job.arguments.get("source"),
+        "stage": "Interrupted, and about to go on" if job.is_interrupted else job.stage,
+        "pinned": job.lock in service().registry.selection.pinned,
+        "files": list(job.sheets()),
+        **{name: job.checkpoint.get(name) for name in ("version", "stored_version", "held_back")},
     }
     recorded = (name for name in schemas.Job.model_fields if name not in worked_out)
     return {name: getattr(job, name) for name in recorded} | worked_out

@@ -59,9 +59,13 @@ def document(app: Flask, needs_token: Callable[[bool, bool], bool], prefix: str)
 def _describe(operation: Operation, view: View) -> Json:
     summary, _, description = (inspect.getdoc(view) or "").partition("\n\n")
     answer: Json = {"description": "Done.", "content": _content(_answers(operation))}
-    if operation.status == 202:
-        answer["description"] = "Started. Location names the job."
-        answer["headers"] = {"Location": {"required": True, "schema": {"type": "string"}}}
+    responses = {str(operation.status): answer}
+    if job := operation.answer if operation.status == 202 else operation.slow_answer:
+        responses["202"] = {
+            "description": "Started. Location names the job.",
+            "headers": {"Location": {"required": True, "schema": {"type": "string"}}},
+            "content": _content({"application/json": job}),
+        }
     failure = {"description": "Failed.", "content": _content({problems.MEDIA_TYPE: Problem})}
     described: Json = {
         "operationId": view.__name__,
@@ -69,7 +73,7 @@ def _describe(operation: Operation, view: View) -> Json:
         "description": " ".join(description.split()),
         "tags": [operation.blueprint.name],
         "parameters": list(_parameters(operation)),
-        "responses": {str(operation.status): answer, "4XX": failure, "5XX": failure},
+        "responses": responses | {"4XX": failure, "5XX": failure},
     }
     if bodies := _bodies(operation):
         described["requestBody"] = {"required": True, "content": _content(bodies)}
@@ -107,7 +111,7 @@ def _answers(operation: Operation) -> Json:
 
 
 def _types_of(operation: Operation) -> list[type[BaseModel]]:
-    schemas = (*_bodies(operation).values(), *_answers(operation).values())
+    schemas = (*_bodies(operation).values(), *_answers(operation).values(), operation.slow_answer)
     return [schema for schema in schemas if isinstance(schema, type)]
 
 

@@ -38,6 +38,8 @@ class Operation:
     path: str
     answer: type[BaseModel] | None = None
     status: int = 200
+    # The job that it answers with instead, as a 202, if its work takes long.
+    slow_answer: type[BaseModel] | None = None
     query: type[BaseModel] | None = None
     body: type[BaseModel] | None = None
     # It changes something, and so needs the token whatever TOKEN_SCOPE is.

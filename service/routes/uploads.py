@@ -1,13 +1,22 @@
-"""The routes that take a file in, and show how it would be read."""
+"""The routes that take a file in, show how it would be read, and start a job on it."""
 
-from flask import Blueprint
+from flask import Blueprint, Response
 
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.names import GENERAL_TOPICS
+from classificoogle.fetching.options import CrawlOptions
+from classificoogle.methods.model import Model
+from classificoogle.methods.registry import Choices
 from classificoogle.runtime.settings import files, most_upload_bytes
 from classificoogle.service.http.bodies import FILE_TYPE, body_chunks, check_is_file
+from classificoogle.service.routes.jobs import started, starts_job
 from classificoogle.service.routes.operations import BINARY, Json, Operation
 from classificoogle.service.schemas import uploads as schemas
 from classificoogle.service.serving.state import service
 from classificoogle.workflows import uploads as workflow
+from classificoogle.workflows.adding import start_adding
+from classificoogle.workflows.sheets import Names, start_classifying
+from classificoogle.workflows.training import descriptions_of
 
 blueprint = Blueprint("uploads", __name__)
 
@@ -59,3 +68,39 @@ def preview_upload(upload: str, body: schemas.PreviewRequest) -> Json:
 def delete_upload(upload: str) -> Json:
     """Delete an upload. A job that has taken it up goes on."""
     return workflow.delete_upload(upload)._asdict()
+
+
+@starts_job(blueprint, "/corpora/<name>/pages", body=schemas.AddRequest)
+def add_pages(name: str, body: schemas.AddRequest) -> Response:
+    """Start loading an upload's pages, or crawling its links, into a corpus, which may be new."""
+    upload, columns = workflow.find_upload(body.upload), body.columns.chosen()
+    return started(start_adding(service().context, name, upload, columns, _crawling(body)))
+
+
+@starts_job(blueprint, "/classify/list", body=schemas.ListRequest)
+def classify_list(body: schemas.ListRequest) -> Response:
+    """Start classifying an upload or a corpus into a sheet."""
+    source = body.corpus or (body.upload and workflow.find_upload(body.upload))
+    if not source or (body.corpus and body.upload):
+        raise ClassificoogleError("bad_request", "Give either upload or corpus.")
+    columns, crawling = body.columns.chosen(), _crawling(body, body.site_pages)
+    return started(start_classifying(service().context, _model(body), source, columns, crawling))
+
+
+def _crawling(body: schemas.Fetching, site_pages: int = 1) -> CrawlOptions:
+    allowed = service().allow_private
+    return CrawlOptions(allowed, per_host=body.per_host, delay=body.delay, site_pages=site_pages)
+
+
+def _model(body: schemas.ListRequest) -> Model | Names:
+    state = service()
+    if body.categories:
+        choices = Choices(encoder=body.encoder, descriptions=descriptions_of(body.categories))
+        if not (
+            name := body.model or (GENERAL_TOPICS if body.categories == GENERAL_TOPICS else None)
+        ):
+            raise ClassificoogleError("bad_request", "Give the new model a name, as `model`.")
+        return Names(name, choices)
+    return state.registry.get(
+        body.model or (state.corpus(body.corpus).model if body.corpus else None)
+    )

@@ -4,7 +4,9 @@ from typing import Literal
 
 from pydantic import Field
 
+from classificoogle.jobs.kinds import LISTED_KINDS
 from classificoogle.service.schemas.common import Category, Fault, ModelVersion, Schema
+from classificoogle.service.schemas.corpora import Relabelled
 
 
 class Reason(Schema):
@@ -87,7 +89,7 @@ class Trained(Schema):
 
 class Job(Schema):
     id: str
-    workflow: Literal["train", "add_pages", "classify", "export", "discover", "accept_groups"]
+    workflow: Literal[LISTED_KINDS]  # type: ignore[valid-type]
     state: Literal["running", "done", "failed"]
     corpus: str
     """Empty for a job that classifies an upload."""
@@ -110,7 +112,7 @@ class Job(Schema):
     """Set once it is stored, whether it serves or not."""
     held_back: str | None
     """If it does not serve for being clearly worse: why, in words."""
-    result: Added | Labelled | Exported | Discovered | Accepted | Trained | None
+    result: Added | Labelled | Exported | Discovered | Accepted | Relabelled | Trained | None
     """Lists of jobs leave it out."""
     files: list[str]
     can_retry: bool

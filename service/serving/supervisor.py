@@ -1,4 +1,4 @@
-"""A worker's thread that starts interrupted jobs again, and deletes old uploads."""
+"""A worker's thread that resumes interrupted jobs, and deletes files that are no longer needed."""
 
 import itertools
 import logging
@@ -6,8 +6,8 @@ import threading
 import time
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.jobs.control import clean_up, resume_jobs
 from classificoogle.service.serving.state import Service
-from classificoogle.workflows.orders.supervision import resume_jobs
 from classificoogle.workflows.uploads import delete_old_uploads
 
 _SECONDS_BETWEEN_LOOKS = 3
@@ -22,6 +22,7 @@ def supervise_jobs(state: Service) -> None:
                     delete_old_uploads()
                 if state.registry.engine_is_up:
                     resume_jobs(state.context, state.allow_private)
+                    clean_up(state.context)
             except ClassificoogleError:
                 pass  # The registry reports the engine's trouble.
             except Exception:

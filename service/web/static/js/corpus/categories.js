@@ -5,7 +5,7 @@ import { ask, field, hint } from "../common/controls.js";
 import { el, optionsOf } from "../common/dom.js";
 import { count, plural } from "../common/format.js";
 import { lineOf } from "../common/levels.js";
-import { address } from "../common/links.js";
+import { address, goToJob } from "../common/links.js";
 import { meantCategory } from "../common/stored.js";
 import { chip, findable, longTable } from "../common/widgets.js";
 
@@ -30,7 +30,9 @@ function askToRename(corpus, old, names, onChanged) {
     lead: "Not changed.",
     async act() {
       const request = { old, new: name.value };
-      const { pages, merged, category } = await post(`corpora/${corpus}/relabel`, request);
+      const answer = await post(`corpora/${corpus}/relabel`, request);
+      if (answer.workflow) return goToJob(answer); // It takes long, and goes on as a job.
+      const { pages, merged, category } = answer;
       const change = merged ? "is merged into" : "is now called";
       await onChanged(
         `${old} ${change} ${category}, on ${plural(pages, "page")}. ` +

@@ -22,8 +22,10 @@ const RESULTS = {
   train: trainingOutcome,
   accept_groups: ({ result }) =>
     notices([`${plural(result.labelled, "page")} labelled.`], "p.notice.good"),
+  relabel: ({ result: { pages, category } }) =>
+    notices([`Relabelled ${plural(pages, "page")} as ${category}.`], "p.notice.good"),
 };
-const LEADS_ON = ["add_pages", "accept_groups", "train"];
+const LEADS_ON = ["add_pages", "accept_groups", "relabel", "train"];
 
 const path = `jobs/${encodeURIComponent(currentParameters().job || "none")}`;
 
