@@ -57,7 +57,7 @@ def start_job(
 
 
 def ensure_job(context: Context, kind: str, corpus: str, seconds: float = 0) -> Job | None:
-    """Start an unlisted job on a corpus, unless it runs, and wait so long. Returns it if it runs on.
+    """Start an unlisted job on a corpus unless it runs, and wait so long. None if it has ended.
 
     This never fails: the corpus is then read as it is, as in an engine that takes no writes.
     """
@@ -126,7 +126,7 @@ def delete_job(context: Context, job_id: str) -> Job:
 
 
 def clean_up(context: Context) -> None:
-    """Remove this machine's files of jobs that were deleted elsewhere, or killed and not resumed."""
+    """Remove this machine's files of jobs that were deleted elsewhere, or killed for good."""
     store = JobStore(context.engine)
     for job in store.deleted():
         if job.folder.is_dir():

@@ -68,7 +68,7 @@ def is_abandoned(path: Path) -> bool:
 def _namespace() -> str:
     try:
         boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
-        return f"{boot} {os.readlink('/proc/self/ns/pid')}"
+        return f"{boot} {Path('/proc/self/ns/pid').readlink()}"
     except OSError:  # Only Linux has containers.
         return ""
 

@@ -195,8 +195,9 @@ def _fit(
 def _store(context: JobContext, fit: Fit, recipe: Recipe, held_back: str | None) -> None:
     """First it notes what `_stored_fit` needs."""
     context.progress("Storing the model")
+    guesses = {key: (each.category, float(each.confidence)) for key, each in fit.held_out.items()}
     with suppress(OSError):  # A training in the foreground has no folder.
-        (context.job.work_folder / _HELD_OUT).write_text(json.dumps(fit.held_out))
+        (context.job.work_folder / _HELD_OUT).write_text(json.dumps(guesses))
     context.checkpoint(storing=fit.model.info.version, held_back=held_back)
     context.commit()
     ModelStore(context.engine).save(fit.model, recipe)

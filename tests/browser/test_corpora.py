@@ -1,11 +1,16 @@
 import json
 import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from playwright.sync_api import expect
 
+from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
 from tests.support.browser import button, choose_file, figure, fits_a_phone, heading, link
+from tests.support.engine_proxy import EngineProxy
+from tests.support.pages import loaded
 from tests.support.service import running_service
 from tests.support.topics import stock, topic_pages
 
@@ -149,3 +154,27 @@ def test_choosing_the_text_keeps_the_link_that_was_found(page, service):
     expect(figure(page, "Stored")).to_have_text("1")
     stored = service.get("/corpora/firms/page", params={"id": record["website"]}).json()
     assert stored["url"] == record["website"]
+
+
+@pytest.mark.slow
+def test_a_long_renaming_is_followed_as_a_job(page, engine):
+    songs = [Page(text=f"Song {n}", id=str(n), labels=Labels("Music")) for n in range(1001)]
+    with ThreadPoolExecutor() as pool:  # Playwright has this thread's event loop.
+        pool.submit(loaded, engine, songs).result()
+    released = threading.Event()
+
+    def hold_up_writes(request):
+        if request.is_bulk:
+            released.wait(120)
+        return proxy.forward(request)
+
+    with EngineProxy(engine.cluster) as proxy, running_service(env=proxy.env) as service:
+        proxy.answer = hold_up_writes
+        page.goto(f"{service.url}/ui/corpus?corpus=pages")
+        button(page, "Rename or merge Music").click()
+        page.keyboard.type("Leisure")
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("progressbar")).to_be_visible(timeout=60_000)
+        released.set()
+        expect(page.get_by_text("Relabelled 1,001 pages as Leisure.")).to_be_visible(timeout=60_000)
+        page.goto("about:blank")

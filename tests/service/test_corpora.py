@@ -3,7 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from classificoogle.jobs.store import Job, JobStore
+from classificoogle.jobs.record import Job
+from classificoogle.jobs.store import JobStore
 from tests.support.corpora import STARTER, write_jsonl
 from tests.support.pages import loaded, topic_pages
 from tests.support.service import LINUX, ROBOT, problem, running_service, wait_for
@@ -126,12 +127,13 @@ def test_a_corpus_is_tidied_and_deleted(service, module_engine):
     assert (restore(reason="duplicate", undo=True).json(), aside()) == ({"pages": 1}, [found])
     assert problem(restore(ids=["nothing"])) == (404, "page_not_found")
 
-    upkeep = JobStore(module_engine).open(Job("refold_pages", "tidy"))
+    jobs = JobStore(module_engine)
+    background = jobs.create(Job("refold_pages", "tidy"))
     with ThreadPoolExecutor() as pool:
         deleting = pool.submit(service.request, "DELETE", "/corpora/tidy")
-        wait_for(lambda: JobStore(module_engine).is_cancelled(upkeep))
+        wait_for(lambda: jobs.is_cancelled(background))
         assert service.get("/corpora/tidy").ok
-        JobStore(module_engine).put(replace(upkeep, state="failed"))
+        jobs.renew(replace(background, state="failed"))
     assert deleting.result().json()["pages"] == 7
     assert problem(service.request("DELETE", "/corpora/tidy")) == (404, "corpus_not_found")
     assert not module_engine.client.indices.get_alias(index=f"{module_engine.prefix}-*-tidy")

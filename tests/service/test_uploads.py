@@ -5,7 +5,6 @@ import gzip
 import io
 import json
 import os
-import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
@@ -13,18 +12,12 @@ from urllib.parse import quote
 import openpyxl
 import pytest
 
-from classificoogle.context import Context
-from classificoogle.fetching.options import CrawlOptions
-from classificoogle.indexer.sources import Columns
-from classificoogle.jobs.store import Job, JobStore
 from classificoogle.runtime import settings
-from classificoogle.workflows.orders.placing import MOST_RUNNING
-from classificoogle.workflows.sheets import start_classifying
-from classificoogle.workflows.uploads import store_upload
+from tests.support.jobs import add, download, rows, start_list, upload
 from tests.support.pages import loaded, topic_html, topic_pages, trained
 from tests.support.service import problem, running_service, wait_for
-from tests.support.sites import Reply, Sites, page, stall
-from tests.support.sources import topic_model, warc_response, write_workbook, zipped
+from tests.support.sites import Reply, Sites, page
+from tests.support.sources import warc_response, write_workbook, zipped
 
 ROBOTS, BAKING, SAILING = (topic_html(topic, 100) for topic in ("Robots", "Baking", "Sailing"))
 OURS = ["category", "confidence", "uncertain", "final_url", "error", "uncertain_because"]
@@ -46,13 +39,6 @@ def sites():
         yield running
 
 
-def upload(service, content, name="links.txt"):
-    body = content.encode() if isinstance(content, str) else content
-    stored = service.post(f"/uploads?name={quote(name)}", data=body)
-    assert stored.status_code == 201, stored.text
-    return stored.json()["id"]
-
-
 def preview(service, upload_id, **body):
     return service.post(f"/uploads/{upload_id}/preview", json=body)
 
@@ -61,25 +47,8 @@ def roles(shown):
     return {column["name"]: column["role"] for column in shown["columns"] if column["role"]}
 
 
-def add(service, corpus, upload_id, **body):
-    body = {"upload": upload_id, "delay": 0, **body}
-    return service.finished(service.post(f"/corpora/{corpus}/pages", json=body))
-
-
-def order_list(service, **body):
-    return service.post("/classify/list", json={"model": "topics", "delay": 0, **body})
-
-
-def download(service, job, name):
-    return service.get(f"/jobs/{job['id']}/files/{name}")
-
-
 def csv_rows(response):
     return list(csv.DictReader(io.StringIO(response.content.decode("utf-8-sig"))))
-
-
-def rows(service, job, **query):
-    return service.get(f"/jobs/{job['id']}/rows", params=query).json()["rows"]
 
 
 def counts(reasons):
@@ -231,7 +200,7 @@ def test_a_sheet_comes_back_with_its_own_columns_and_readable_scores(service, si
     )
     sent = upload(service, table, "Meine Läden.csv")
 
-    started = order_list(service, upload=sent)
+    started = start_list(service, upload=sent)
     assert service.request("DELETE", f"/uploads/{sent}").ok
     job = service.finished(started)
 
@@ -266,7 +235,7 @@ def test_a_sheet_comes_back_with_its_own_columns_and_readable_scores(service, si
     assert service.request("DELETE", f"/jobs/{job['id']}").ok
     assert problem(download(service, job, "labelled.csv")) == (404, "job_not_found")
     assert not (settings.files() / "jobs" / job["id"]).exists()
-    assert problem(order_list(service, upload=sent)) == (404, "upload_not_found")
+    assert problem(start_list(service, upload=sent)) == (404, "upload_not_found")
 
 
 def test_pasted_links_are_judged_by_a_few_pages_of_their_site(service, sites):
@@ -274,7 +243,7 @@ def test_pasted_links_are_judged_by_a_few_pages_of_their_site(service, sites):
     sent = upload(service, f" {splash.url()} \n\n{sites.add({'/': BAKING}).url()}\n")
     assert preview(service, sent).json()["holds"] == "links"
 
-    job = service.finished(order_list(service, upload=sent, site_pages=3))
+    job = service.finished(start_list(service, upload=sent, site_pages=3))
 
     found = [(row["category"], row["uncertain_because"]) for row in rows(service, job)]
     assert found == [("Sailing", None), ("Baking", None)]
@@ -283,7 +252,7 @@ def test_pasted_links_are_judged_by_a_few_pages_of_their_site(service, sites):
 def test_a_corpus_comes_out_with_its_predictions_and_corrections(service):
     service.post("/feedback", json={"corpus": "pages", "id": "Robots-0", "category": "Toys"})
 
-    job = service.finished(order_list(service, corpus="pages", model=None))
+    job = service.finished(start_list(service, corpus="pages", model=None))
 
     by_id = {row["id"]: row for row in csv_rows(download(service, job, "labelled.csv"))}
     names = ("loaded_as", "correction", "category", "final_category")
@@ -307,57 +276,11 @@ def test_a_corpus_comes_out_with_its_predictions_and_corrections(service):
         ),
     ],
 )
-def test_a_wrong_order_starts_no_job(service, body, expected):
+def test_a_wrong_request_starts_no_job(service, body, expected):
     before = service.get("/jobs?kind=all").json()
 
-    assert problem(order_list(service, **body)) == expected
+    assert problem(start_list(service, **body)) == expected
     assert service.get("/jobs?kind=all").json() == before
-
-
-def test_only_so_many_jobs_run_at_once(service, module_engine):
-    store = JobStore(module_engine)
-    running = [store.open(Job("classify", order="{}")) for _ in range(MOST_RUNNING)]
-
-    refused = order_list(service, corpus="pages")
-    for job in running:
-        store.delete(job.id)
-
-    assert problem(refused) == (429, "too_many_jobs")
-
-
-def test_a_job_that_waits_for_a_host_is_cancelled_and_then_goes_on_where_it_stopped(service, sites):
-    quick, slow = sites.add({"/": ROBOTS}), sites.add({"/": [stall(), BAKING]})
-    started = order_list(service, upload=upload(service, f"{quick.url()}\n{slow.url()}"))
-    path = started.headers["Location"]
-    wait_for(lambda: slow.paths() and service.get(path).json()["done"] == 1)
-    assert problem(service.request("DELETE", path)) == (409, "job_state")
-
-    assert service.post(f"{path}/cancel").ok
-    job = service.finished(started)
-
-    assert (job["error"]["code"], job["can_retry"], job["files"]) == ("cancelled", True, [])
-    assert slow.paths() == ["/"]
-    job = service.finished(service.post(f"{path}/retry"))
-    assert [row["category"] for row in rows(service, job)] == ["Robots", "Baking"]
-    assert quick.paths() == ["/"]
-    kept = {each.name for each in (settings.files() / "jobs" / job["id"]).iterdir()}
-    assert kept - {"work"} == {"labelled.csv", "labelled.xlsx", ".rows.jsonl"}
-
-
-def test_a_job_outlives_its_service_and_goes_on_after_its_own_death(service, sites, module_engine):
-    quick, slow = sites.add({"/": ROBOTS}), sites.add({"/": [stall(), BAKING]})
-    body = {"upload": upload(service, f"{quick.url()},A\n{slow.url()},B"), "delay": 0}
-    store = JobStore(module_engine)
-    with running_service("--allow-private-urls") as first:
-        started = first.post("/corpora/pages/pages", json=body)
-    job_id = started.json()["id"]
-    wait_for(lambda: slow.paths() and store.get(job_id).done == 1)
-    assert problem(service.request("DELETE", "/corpora/pages")) == (409, "corpus_in_use")
-
-    os.kill(store.get(job_id).process.pid, signal.SIGKILL)
-    job = service.finished(started)
-
-    assert (job["state"], job["result"]["stored"], store.get(job_id).starts) == ("done", 2, 2)
 
 
 def test_a_file_that_is_too_large_or_no_file_is_refused_and_not_kept(service):
@@ -375,18 +298,8 @@ def test_large_uploads_at_once_are_all_stored_whole(service):
     contents = [bytes([n]) * 1_500_000 for n in range(20)]
     with ThreadPoolExecutor(len(contents)) as pool:
         stored = list(pool.map(lambda data: service.post("/uploads", data=data).json(), contents))
-    for upload, content in zip(stored, contents, strict=True):
-        assert (settings.files() / "uploads" / upload["id"] / "content").read_bytes() == content
-
-
-def test_a_job_that_takes_too_much_memory_is_ended(service, sites, monkeypatch):
-    monkeypatch.setenv("CLASSIFICOOGLE_JOB_MB", "1")
-    sent = store_upload("a", [sites.add({"/": stall()}).url().encode()])
-
-    job = start_classifying(Context(), topic_model(), sent, Columns(), CrawlOptions(True))
-
-    error = wait_for(lambda: service.get(f"/jobs/{job.id}").json()["error"])
-    assert (error["code"], "JOB_MB" in error["message"]) == ("too_large", True)
+    for sent, content in zip(stored, contents, strict=True):
+        assert (settings.files() / "uploads" / sent["id"] / "content").read_bytes() == content
 
 
 def test_typed_categories_make_a_model_once(service):
@@ -395,13 +308,13 @@ def test_typed_categories_make_a_model_once(service):
     body = {"upload": upload(service, jsonl(*({"text": text} for text in texts)))}
     body |= {"model": "typed", "categories": {"Cooking": "", "Football": "goals and leagues"}}
 
-    first, second = map(service.finished, [order_list(service, **body) for _ in range(2)])
+    first, second = map(service.finished, [start_list(service, **body) for _ in range(2)])
 
     found = [(row["title"], row["category"]) for row in rows(service, first)]
     assert found == list(zip(texts, body["categories"], strict=True))
     assert "names alone" in first["result"]["notes"][0]
     assert second["result"] == first["result"]
-    assert "the corpus pages" in order_list(service, **body | {"model": "pages"}).json()["detail"]
+    assert "the corpus pages" in start_list(service, **body | {"model": "pages"}).json()["detail"]
 
 
 def test_a_service_with_a_token_and_the_usual_rules(service, sites):

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from classificoogle.context import Context
+from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
 from classificoogle.domain.relabelling import Relabelling, relabelled_descriptions
@@ -16,7 +17,10 @@ from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.crawler.corpus import crawl_corpus
 from classificoogle.indexer.crawler.links import Links
 from classificoogle.indexer.load import load_pages
+from classificoogle.jobs.control import resume_jobs
+from classificoogle.jobs.store import JobStore
 from classificoogle.runtime import clock
+from classificoogle.workflows import relabelling
 from classificoogle.workflows.discovery import accept_groups
 from classificoogle.workflows.loading import load
 from classificoogle.workflows.relabelling import relabel
@@ -24,6 +28,7 @@ from classificoogle.workflows.review import give_feedback
 from classificoogle.workflows.sources import Files
 from classificoogle.workflows.testing import run_holdout_test
 from tests.support.corpora import write_jsonl
+from tests.support.jobs import ended, kill
 from tests.support.pages import loaded, topic_pages, trained
 from tests.support.sites import Sites
 
@@ -93,6 +98,57 @@ def test_an_interrupted_relabelling_is_finished_before_the_next(engine):
     begin_renaming(loaded(engine, NEWS), "Politics", "World")
 
     assert not rename("Showbiz", "Politics").merged
+    assert labels(engine) == {"vote": "World", "film": "Politics", "open": ""}
+
+
+@pytest.fixture
+def is_large(monkeypatch):
+    monkeypatch.setattr(relabelling, "_MOST_PAGES_AT_ONCE", 0)
+
+
+@pytest.fixture
+def started(engine, is_large, monkeypatch):
+    loaded(engine, NEWS)
+    monkeypatch.setattr(relabelling, "_SECONDS_TO_WAIT", 0)
+    return relabelling.relabel_or_start(Context(), "pages", "Politics", "World")
+
+
+def test_a_large_corpus_that_is_soon_relabelled_gets_the_usual_answers(
+    engine, is_large, monkeypatch
+):
+    loaded(engine, NEWS)
+    monkeypatch.setattr(relabelling, "_SECONDS_TO_WAIT", 120)
+
+    done = relabelling.relabel_or_start(Context(), "pages", "Politics", "World")
+    with pytest.raises(ClassificoogleError) as caught:
+        relabelling.relabel_or_start(Context(), "pages", "Sport", "World")
+
+    assert (done["pages"], done["corpus"]["categories"]) == (1, {"World": 1, "Showbiz": 1})
+    assert (caught.value.code, JobStore(engine).recent(9)) == ("category_not_found", [])
+
+
+def test_a_long_relabelling_keeps_others_out_and_goes_on_after_a_kill(engine, started):
+    with pytest.raises(ClassificoogleError) as caught:
+        rename("Showbiz", "Politics")
+    kill(started)
+    begin_renaming(Corpus.open(engine, "pages"), "Politics", "World")
+
+    resume_jobs(Context())
+
+    assert (caught.value.code, ended(engine, started).result["pages"]) == ("corpus_in_use", 1)
+    assert [each[:2] for each in Corpus.open(engine, "pages").relabellings] == [
+        ("Politics", "World")
+    ]
+
+
+def test_a_killed_relabelling_does_not_go_on_once_its_name_has_been_given_away(engine, started):
+    kill(started)
+    begin_renaming(Corpus.open(engine, "pages"), "Politics", "World")
+    rename("Showbiz", "Politics")
+
+    resume_jobs(Context())
+
+    assert ended(engine, started).error["code"] == "cancelled"
     assert labels(engine) == {"vote": "World", "film": "Politics", "open": ""}
 
 

@@ -1,7 +1,3 @@
-import time
-from dataclasses import replace
-
-import psutil
 import pytest
 
 from classificoogle import ClassificoogleError
@@ -12,12 +8,9 @@ from classificoogle.engine.corpus.corrections import correct
 from classificoogle.engine.corpus.search import search
 from classificoogle.engine.corpus.store import Corpus, delete_corpus
 from classificoogle.engine.models import ModelStore
-from classificoogle.jobs.store import Job, JobStore
-from classificoogle.methods.contract import Recipe
+from classificoogle.jobs.store import JobStore
 from classificoogle.methods.registry import Choices
-from classificoogle.runtime.processes import ProcessMark
 from classificoogle.workflows.models import activate
-from classificoogle.workflows.training import Training, start_training
 from tests.support.datasets import file_bytes
 from tests.support.pages import loaded, topic_pages, trained
 
@@ -26,13 +19,6 @@ def code_of(action, *arguments):
     with pytest.raises(ClassificoogleError) as caught:
         action(*arguments)
     return caught.value.code
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def test_a_model_comes_back_from_its_chunks_unchanged(engine, monkeypatch):
@@ -123,43 +109,6 @@ def test_a_failed_training_leaves_the_last_model_serving(engine):
     ]
 
 
-def test_a_name_has_one_training_at_a_time_and_a_killed_one_frees_it(engine):
-    corpus, jobs = loaded(engine, topic_pages()), JobStore(engine)
-    job = start_training(Context(), Training("m", "pages", Recipe("centroid")))
-    assert code_of(trained, corpus, "centroid", "m") == "training_in_progress"
-    (process,) = (p for p in psutil.Process().children() if job.id in p.cmdline())
-    process.kill()
-    wait_for(lambda: jobs.get(job.id).state == "failed")
-    assert jobs.get(job.id).error["code"] == "job_lost"
-
-    job = start_training(Context(), Training("m", "pages", Recipe("centroid")))
-    wait_for(lambda: jobs.get(job.id).state != "running")
-    assert ModelStore(engine).active() == {"m": jobs.get(job.id).version}
-
-
-def test_a_training_process_imports_nothing_from_the_working_folder(engine, tmp_path, monkeypatch):
-    loaded(engine, topic_pages())
-    (tmp_path / "secrets.py").write_text("PASSWORD = 'mine'")
-    monkeypatch.chdir(tmp_path)
-    job, jobs = (
-        start_training(Context(), Training("m", "pages", Recipe("centroid"))),
-        JobStore(engine),
-    )
-    wait_for(lambda: jobs.get(job.id).state != "running")
-    assert jobs.get(job.id).state == "done"
-
-
-def test_a_silent_job_on_another_machine_loses_the_name(engine):
-    jobs = JobStore(engine)
-    away = replace(jobs.open(Job(name="m")), process=ProcessMark("elsewhere", 1, 0))
-    jobs.put(away)
-    assert code_of(jobs.open, Job(name="m")) == "training_in_progress"
-    long_ago = {"updated": "2020-01-01T00:00:00+00:00"}
-    engine.client.update(index=engine.index_name("jobs"), id=away.id, doc=long_ago)
-    jobs.check_lock(jobs.open(Job(name="m")))
-    assert code_of(jobs.check_lock, away) == "training_in_progress"
-
-
 def test_an_index_of_a_later_release_is_refused(engine):
     loaded(engine, []).configure(format=3)
     assert code_of(Corpus.open, engine, "pages") == "unsupported_format"
@@ -169,18 +118,3 @@ def test_an_index_of_a_later_release_is_refused(engine):
 def test_an_unknown_choice_is_refused(choices):
     with pytest.raises(ClassificoogleError, match=repr(*choices.values())):
         Choices(**choices)
-
-
-def test_a_training_that_an_earlier_release_recorded_is_read(engine):
-    process = {"host": "elsewhere", "pid": 1, "started": 0.0}
-    record = {
-        "kind": "job",
-        "id": "abc",
-        "corpus": "c",
-        "name": "m",
-        "recipe": {"method": "linear"},
-    }
-    record |= {"state": "done", "version": "v", "created": "2026-01-01", "process": process}
-    engine.client.index(index=engine.ensure_index("jobs"), id="abc", document=record, refresh=True)
-    [job] = JobStore(engine).recent(20, trainings_only=True)
-    assert (job.workflow, job.name, job.version, job.result) == ("train", "m", "v", None)

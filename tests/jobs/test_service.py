@@ -1,0 +1,137 @@
+"""Jobs as a user of the service sees them: cancelled, killed, retried and deleted."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from classificoogle.jobs.store import JobStore
+from classificoogle.runtime import settings
+from tests.support.cli import COMMAND
+from tests.support.jobs import add, kill, rows, start_list, upload
+from tests.support.pages import loaded, topic_html, topic_pages, trained
+from tests.support.service import problem, running_service, wait_for
+from tests.support.sites import Reply, Sites, stall
+
+ROBOTS, BAKING = (topic_html(topic, 100) for topic in ("Robots", "Baking"))
+IN_CONTAINER = ["unshare", "--pid", "--fork", "--mount-proc"]
+
+
+@pytest.fixture(scope="module")
+def service(module_engine):
+    trained(loaded(module_engine, topic_pages()), "centroid", "topics")
+    with running_service("--allow-private-urls") as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def sites():
+    with Sites() as running:
+        yield running
+
+
+def folder_of(job):
+    return settings.files() / "jobs" / job["id"]
+
+
+@pytest.mark.slow
+def test_a_job_that_waits_for_a_host_is_cancelled_and_then_goes_on_where_it_stopped(service, sites):
+    quick, slow = sites.add({"/": ROBOTS}), sites.add({"/": [stall(), BAKING]})
+    started = start_list(service, upload=upload(service, f"{quick.url()}\n{slow.url()}"))
+    path = started.headers["Location"]
+    wait_for(lambda: slow.paths() and service.get(path).json()["done"] == 1)
+    assert problem(service.request("DELETE", path)) == (409, "job_state")
+
+    assert service.post(f"{path}/cancel").ok
+    job = service.finished(started)
+
+    assert (job["error"]["code"], job["can_retry"], job["files"]) == ("cancelled", True, [])
+    assert slow.paths() == ["/"]
+    job = service.finished(service.post(f"{path}/retry"))
+    assert [row["category"] for row in rows(service, job)] == ["Robots", "Baking"]
+    assert quick.paths() == ["/"]
+    results = {"labelled.csv", "labelled.xlsx", ".rows.jsonl"}
+    wait_for(lambda: {each.name for each in folder_of(job).iterdir()} == results)
+
+
+@pytest.mark.slow
+def test_a_job_outlives_its_service_and_goes_on_after_its_own_death(service, sites, module_engine):
+    quick, slow = sites.add({"/": ROBOTS}), sites.add({"/": [stall(), BAKING]})
+    body = {"upload": upload(service, f"{quick.url()},A\n{slow.url()},B"), "delay": 0}
+    store = JobStore(module_engine)
+    with running_service("--allow-private-urls") as first:
+        started = first.post("/corpora/pages/pages", json=body)
+    job_id = started.json()["id"]
+    wait_for(lambda: slow.paths() and store.get(job_id).done == 1)
+    assert problem(service.request("DELETE", "/corpora/pages")) == (409, "corpus_in_use")
+
+    kill(store.get(job_id))
+    job = service.finished(started)
+
+    assert (job["state"], job["result"]["stored"], store.get(job_id).starts) == ("done", 2, 2)
+
+
+@pytest.mark.slow
+def test_a_job_that_is_ended_while_it_writes_a_workbook_leaves_no_rows_behind(service):
+    header = "text," + ",".join(f"note {n}" for n in range(200))
+    started = start_list(
+        service, upload=upload(service, header + f"\noven{',x' * 200}" * 600, "a.csv")
+    )
+    job = started.json()
+    [process] = (p for p in service.workers()[0].children() if job["id"] in p.cmdline())
+    places = (Path(process.environ()["TMPDIR"]), folder_of(job))
+
+    def spilled():
+        return [path for place in places for path in place.glob("**/openpyxl.*")]
+
+    wait_for(spilled)
+    process.suspend()
+    assert service.post(f"/jobs/{job['id']}/cancel").ok
+    process.kill()
+
+    assert service.finished(started)["error"]["code"] == "cancelled"
+    wait_for(lambda: not spilled(), seconds=15)
+
+
+@pytest.mark.slow
+def test_deleting_through_a_service_on_another_machine_removes_the_files(service, tmp_path):
+    job = service.finished(service.post("/corpora/pages/export"))
+    stranger = folder_of({"id": "ofanotherengine"})
+    (stranger / "tmp").mkdir(parents=True)
+
+    with running_service(env={"CLASSIFICOOGLE_FILES": str(tmp_path)}) as other:
+        assert other.request("DELETE", f"/jobs/{job['id']}").ok
+
+    assert problem(service.get(f"/jobs/{job['id']}")) == (404, "job_not_found")
+    assert job["id"] not in service.get("/jobs?kind=all").text
+    wait_for(lambda: not folder_of(job).exists(), seconds=15)
+    assert stranger.exists()
+
+
+def test_going_on_does_not_bring_a_deleted_corpus_back(service, sites):
+    site = sites.add({"/": [Reply(status=403), ROBOTS]})
+    job = add(service, "gone", upload(service, site.url()))
+    assert job["can_retry"]
+
+    assert service.request("DELETE", "/corpora/gone").ok
+
+    assert not service.get(f"/jobs/{job['id']}").json()["can_retry"]
+    assert problem(service.post(f"/jobs/{job['id']}/retry")) == (409, "job_state")
+
+
+@pytest.mark.slow
+def test_a_container_with_the_same_host_name_does_not_take_a_job_for_dead(service, sites):
+    if subprocess.run([*IN_CONTAINER, "true"], capture_output=True).returncode:
+        pytest.skip("needs to make a process namespace")
+    site = sites.add({"/": stall()})
+    started = service.post("/corpora/busy/pages", json={"upload": upload(service, site.url())})
+    wait_for(site.paths)
+
+    deleting = subprocess.run(
+        [*IN_CONTAINER, *COMMAND, "delete", "corpus", "busy", "--yes"],
+        capture_output=True,
+        text=True,
+    )
+
+    assert f"The job {started.json()['id']} is working on busy" in deleting.stderr
+    assert service.post(f"{started.headers['Location']}/cancel").ok
