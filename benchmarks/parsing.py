@@ -1,4 +1,4 @@
-"""The reader beside lexbor: python -m benchmarks.reference [--soup N]
+"""Where the reader differs from the parser lexbor: python -m benchmarks.parsing [--soup N]
 
 Every page of every corpus in ../shared, and N pages of seeded tag soup, is read by both. Pages are
 counted by the first kind of difference that fits. Words are compared without their order, as lexbor
