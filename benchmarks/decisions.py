@@ -23,11 +23,11 @@ from statistics import fmean
 from benchmarks.support.console import argument_parser
 from benchmarks.support.corpora import page_of
 from classificoogle import Model
+from classificoogle.context import Context
 from classificoogle.domain.page import Page
 from classificoogle.evaluation.comparison import compare_trainings, log_spaced
 from classificoogle.evaluation.precision import find_threshold
 from classificoogle.methods.registry import Choices
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.fitting import fit_records
 from tests.support.corpora import records
 

@@ -23,6 +23,7 @@ from benchmarks.support.console import argument_parser
 from benchmarks.support.corpora import Record, graded_answers, page_of, train_and_test
 from benchmarks.support.engine import new_corpus, scratch_engine
 from classificoogle import Model
+from classificoogle.context import Context
 from classificoogle.domain.labels import RANDOM, UNCERTAIN
 from classificoogle.domain.levels import at_level
 from classificoogle.domain.names import GENERAL_TOPICS
@@ -37,7 +38,6 @@ from classificoogle.methods.registry import Choices
 from classificoogle.methods.semantic.download import fetch_encoder
 from classificoogle.methods.semantic.embeddings import EmbeddingCache
 from classificoogle.methods.semantic.encoder import Encoder
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.discovery import discover
 from classificoogle.workflows.review import give_feedback, take_pages
 from classificoogle.workflows.training import descriptions_of, plan_training, train

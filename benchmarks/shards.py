@@ -23,11 +23,11 @@ import pyarrow.parquet as pq
 
 import classificoogle
 from benchmarks.support.console import argument_parser, header, row
+from classificoogle.context import Context
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.sources import Columns
 from classificoogle.workflows.classifying.lists import ClassifyOptions
 from classificoogle.workflows.classifying.shards import classify_shards
-from classificoogle.workflows.context import Context
 from tests.support.cli import COMMAND
 from tests.support.corpora import records
 

@@ -33,8 +33,8 @@ import requests
 from benchmarks.support.console import argument_parser, header, row
 from benchmarks.support.engine import scratch_engine
 from benchmarks.support.link_lists import check_labelled, write_link_list
+from classificoogle.context import Context
 from classificoogle.methods.registry import Choices
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.loading import load
 from classificoogle.workflows.sources import Files
 from classificoogle.workflows.training import plan_training, train

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from classificoogle import Model
+from classificoogle.context import Context
 from classificoogle.domain.page import Page, Skip
 from classificoogle.engine.connection.client import Engine, connect
 from classificoogle.engine.corpus.dataset import CorpusDataset
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.indexer.load import load_pages
 from classificoogle.methods.contract import Recipe
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.fitting import fit_dataset
 
 

@@ -1,7 +1,6 @@
 import json
 import re
 import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from playwright.sync_api import expect
@@ -10,7 +9,6 @@ from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
 from tests.support.browser import button, choose_file, figure, fits_a_phone, heading, link
 from tests.support.engine_proxy import EngineProxy
-from tests.support.pages import loaded
 from tests.support.service import running_service
 from tests.support.topics import stock, topic_pages
 
@@ -159,8 +157,7 @@ def test_choosing_the_text_keeps_the_link_that_was_found(page, service):
 @pytest.mark.slow
 def test_a_long_renaming_is_followed_as_a_job(page, engine):
     songs = [Page(text=f"Song {n}", id=str(n), labels=Labels("Music")) for n in range(1001)]
-    with ThreadPoolExecutor() as pool:  # Playwright has this thread's event loop.
-        pool.submit(loaded, engine, songs).result()
+    stock(engine, "pages", songs)
     released = threading.Event()
 
     def hold_up_writes(request):

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from classificoogle import ClassificoogleError
+from classificoogle.context import Context
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page, Skip
 from classificoogle.engine.corpus.cleaning import restore, set_aside_pages
@@ -15,7 +16,6 @@ from classificoogle.engine.corpus.variants import variant_index
 from classificoogle.indexer.load import load_pages
 from classificoogle.indexer.outputs.corpus import write_corpus
 from classificoogle.indexer.sources import read_pages
-from classificoogle.workflows.context import Context
 from classificoogle.workflows.loading import load
 from classificoogle.workflows.sources import Files
 from tests.support.cli import COMMAND

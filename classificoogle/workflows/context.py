@@ -1,5 +1,0 @@
-"""`Context` is in `classificoogle.context`: import it from there."""
-
-from classificoogle.context import Context
-
-__all__ = ["Context"]
