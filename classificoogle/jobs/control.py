@@ -140,11 +140,8 @@ def end_jobs_on(context: Context, corpus: str) -> None:
     """Before a corpus is deleted, see to it that no job brings it back, now or when retried."""
     store, deadline = JobStore(context.engine), time.monotonic() + _SECONDS_TO_STOP
     while working := [job for job in store.running() if job.corpus == corpus]:
-        if wanted := [job.id for job in working if job.is_listed and not job.is_interrupted]:
-            raise ClassificoogleError(
-                "corpus_in_use",
-                f"The job {wanted[0]} is working on {corpus}. Wait for it, or cancel it.",
-            )
+        if wanted := [job for job in working if job.is_listed and job.is_working]:
+            raise _in_use(wanted[0])
         if time.monotonic() > deadline:
             raise ClassificoogleError(
                 "corpus_in_use", f"{corpus} is being brought up to date. Try again in a moment."
@@ -153,11 +150,19 @@ def end_jobs_on(context: Context, corpus: str) -> None:
             store.cancel(job)
         time.sleep(_SECONDS_BETWEEN_LOOKS)
     for job in store.failed(corpus):
+        marked = replace(job, corpus_was_deleted=True)
         if not job.is_listed:
             _delete(store, job)
-        elif job.has_files and not store.save(replace(job, corpus_was_deleted=True)):
-            return end_jobs_on(context, corpus)  # It has just been retried.
-    return None
+        elif job.has_files and not job.corpus_was_deleted:
+            if job.state != "failed" or not store.save(marked):
+                raise _in_use(job)  # It has just been retried.
+            marked.clean_up()
+
+
+def _in_use(job: Job) -> ClassificoogleError:
+    return ClassificoogleError(
+        "corpus_in_use", f"The job {job.id} is working on {job.corpus}. Wait for it, or cancel it."
+    )
 
 
 def _check_room(store: JobStore) -> None:

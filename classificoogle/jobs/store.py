@@ -79,10 +79,9 @@ class JobStore:
         return [job for job in jobs if job.state == "running"]
 
     def failed(self, corpus: str) -> list[Job]:
-        query = {"term": {"state": "failed"}}
-        self._engine.refresh(self._index)
-        hits = self._engine.scan(self._index, query, seq_no_primary_term=True)
-        return [job for job in map(Job.from_hit, hits) if job.corpus == corpus]
+        """With their results, so that they can be saved again."""
+        found = self._search({"term": {"state": "failed"}}, size=10_000)
+        return [whole for job in found if job.corpus == corpus and (whole := self._read(job.id))]
 
     def deleted(self) -> list[Job]:
         return self._search({"term": {"state": "deleted"}})

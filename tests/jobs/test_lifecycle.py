@@ -95,6 +95,12 @@ def test_an_interrupted_job_does_not_keep_its_corpus_from_being_deleted(engine):
     assert (list_corpora(Context()), JobStore(engine).get(job.id).state) == ([], "failed")
 
 
+def test_a_corpus_is_deleted_before_any_job_has_run(engine):
+    loaded(engine, [])
+    delete_corpus(Context(), "pages")
+    assert list_corpora(Context()) == []
+
+
 def test_a_process_whose_job_was_given_to_another_ends_and_writes_no_more(engine):
     store, other = JobStore(engine), ProcessMark.of()
     with Sites() as sites:
