@@ -47,13 +47,8 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 # For tests/docker-compose.yml.
 os.environ.setdefault("CLASSIFICOOGLE_TEST_DOCKER_PASSWORD", secrets.token_hex(16))
 
-# `make quick-test` leaves out the tests marked slow, and those that need everything in one of these
-# sets. A need is a fixture, even one used through another, or a name in the test's own body.
-SLOW_NEEDS = [
-    {"browser"},
-    {"running_service"},  # A service of its own. One that a whole file shares is cheap.
-    {"cli", "engine"},  # Commands on indices of its own.
-]
+# The fixtures and helpers that run the product in a process of its own.
+PROCESSES = {"cli", "run_cli", "COMMAND", "started", "service"}
 
 _LOCAL_ENGINE = pytest.StashKey[QuickEngine]()
 
@@ -91,9 +86,15 @@ def pytest_collection_modifyitems(config, items):
         long = {item.path for item in items if item.get_closest_marker("slow")}
         items.sort(key=lambda item: item.path not in long)
     for item in items:
-        needs = {*item.fixturenames, *inspect.unwrap(item.function).__code__.co_names}
-        if any(slow <= needs for slow in SLOW_NEEDS):
+        if _is_slow(item):
             item.add_marker("slow")
+
+
+def _is_slow(test):
+    """Whether it starts a service of its own, or runs a command or a service on the engine."""
+    # Its fixtures, even those used through others, and the global names in its body.
+    needs = {*test.fixturenames, *inspect.unwrap(test.function).__code__.co_names}
+    return "running_service" in needs or ("cluster" in needs and not needs.isdisjoint(PROCESSES))
 
 
 @pytest.fixture(scope="session", autouse=True)
