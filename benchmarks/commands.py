@@ -47,7 +47,7 @@ def measure_corpus(corpus: str, method: str, runs: int, model: Path) -> None:
 
 def seconds(*arguments: object) -> float:
     started = time.perf_counter()
-    run_cli(*arguments, fresh=True)
+    run_cli(*arguments)
     return time.perf_counter() - started
 
 

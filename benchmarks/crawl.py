@@ -60,7 +60,7 @@ def crawl(engine: Engine, links: Sequence[tuple[str, str]], flags: list[str]) ->
         listed.writelines(f"{url},{category}\n" for url, category in [("url", "category"), *links])
         listed.flush()
         cpu_before, started = cpu_of_children(), time.time()
-        run_cli("crawl", CORPUS, listed.name, "--allow-private-urls", *flags, fresh=True)
+        run_cli("crawl", CORPUS, listed.name, "--allow-private-urls", *flags)
         whole, cpu = time.time() - started, cpu_of_children() - cpu_before
     outcomes = Outcomes(Corpus.open(engine, CORPUS))
     hits = engine.scan(outcomes.index, {"term": {"outcome": STORED}}, ["crawled_at"], size=2000)

@@ -124,7 +124,7 @@ def names(engine: Engine, options: argparse.Namespace) -> Iterator[str]:
     taxonomy = shared_path("formats/taxonomies/iab-content-3.1.tsv")
     with tempfile.TemporaryDirectory() as folder:
         start = perf_counter()
-        run_cli("fit", "--categories", taxonomy, "--output", f"{folder}/iab.model", fresh=True)
+        run_cli("fit", "--categories", taxonomy, "--output", f"{folder}/iab.model")
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20
     yield f"IAB 3.1 from names: {perf_counter() - start:.0f} s, {peak:.2f} GB"
 

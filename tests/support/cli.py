@@ -5,38 +5,32 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
-from tests.support.fork_server import ForkServer
+from tests.support.fork_server import run_forked
 
 COMMAND = [sys.executable, "-m", "classificoogle"]
 PATIENCE = 300  # Seconds: only a guard against hangs.
 
-_idle_servers = []
 
+def may_fork(env):
+    """Benchmarks measure a new interpreter, and so do tests that set others' variables in `env`.
 
-def run_cli(*args, input="", check=True, env=None, cwd=None, fresh=False):  # noqa: A002
-    """In a fork that has its imports done, unless it is to be a `fresh` interpreter.
-
-    It is also fresh if `env` has variables of Python or of libraries, which read theirs early.
+    Python and libraries read theirs as they start, which a fork has behind it.
     """
+    is_test = "PYTEST_CURRENT_TEST" in os.environ
+    return is_test and all(name.startswith("CLASSIFICOOGLE_") for name in env)
+
+
+def run_cli(*args, input="", check=True, env=None, cwd=None):  # noqa: A002
     arguments, env = list(map(str, args)), env or {}
-    options = {"input": input or "", "env": {**os.environ, **env}, "cwd": cwd, "timeout": 900}
-    if fresh or not all(name.startswith("CLASSIFICOOGLE_") for name in env):
-        done = subprocess.run([*COMMAND, *arguments], capture_output=True, text=True, **options)
+    options = {"input": input, "env": {**os.environ, **env}, "cwd": cwd, "timeout": 900}
+    if may_fork(env):
+        done = run_forked(arguments, **options)
     else:
-        server = _idle_server()
-        done = server.run(arguments, **options)
-        _idle_servers.append(server)
+        done = subprocess.run([*COMMAND, *arguments], capture_output=True, text=True, **options)
     assert "Traceback" not in done.stderr, done.stderr
     if check:
         assert done.returncode == 0, done.stderr
     return done
-
-
-def _idle_server():
-    try:
-        return _idle_servers.pop()
-    except IndexError:
-        return ForkServer()
 
 
 @contextmanager

@@ -23,8 +23,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from classificoogle.runtime import clock
 from tests.support.centroids import fit_records
-from tests.support.cli import COMMAND
+from tests.support.cli import COMMAND, may_fork
 from tests.support.corpora import STARTER
+from tests.support.fork_server import Fork
 
 ROBOT = "<title>Build a robot arm</title><p>Servo motors, sensors and a gripper for the robot.</p>"
 LINUX = "<title>Linux kernel</title><p>Debian packages, the shell and a Linux distribution.</p>"
@@ -117,14 +118,14 @@ def running_service(*arguments, env=None, workers=1):
     """`classificoogle serve` with these arguments. It must not log a traceback."""
     with tempfile.TemporaryDirectory() as folder:
         log_file = Path(folder, "log")
-        with log_file.open("ab") as log:
-            process = subprocess.Popen(
-                [*COMMAND, "serve", "--port=0", f"--workers={workers}", *map(str, arguments)],
-                stdout=log,
-                stderr=log,
-                env={**os.environ, "TMPDIR": folder, **(env or {})},
-                start_new_session=True,
-            )
+        arguments = ["serve", "--port=0", f"--workers={workers}", *map(str, arguments)]
+        variables = {**os.environ, "TMPDIR": folder, **(env or {})}
+        with log_file.open("ab") as log, Path(os.devnull).open() as nothing:
+            if may_fork(env or {}):
+                process = Fork(arguments, [nothing.fileno(), log.fileno(), log.fileno()], variables)
+            else:
+                how = {"stdout": log, "stderr": log, "env": variables, "start_new_session": True}
+                process = subprocess.Popen([*COMMAND, *arguments], **how)
         try:
             service = RunningService(process, log_file)
             service.get("/health/live")
