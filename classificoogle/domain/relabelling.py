@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from classificoogle.domain.labels import Label, Labels, categories_in, label_of
 from classificoogle.domain.levels import distinct_branches, is_within, with_ancestors
+from classificoogle.domain.spellings import renamed_descriptions
 
 
 class Relabelling(NamedTuple):
@@ -87,11 +88,7 @@ def relabelled_descriptions(
     is_present = all(present_name(name, relabellings, ()) == name for name in descriptions)
     if is_present and len({renamed(it, relabellings) for it in descriptions}) < len(descriptions):
         return dict(descriptions)
-    merged: dict[str, str] = {}
-    for category, text in descriptions.items():
-        name = renamed(category, relabellings)
-        merged[name] = f"{merged.get(name, '')} {text}".strip()
-    return merged
+    return renamed_descriptions(descriptions, lambda name: renamed(name, relabellings))
 
 
 class Relabeller:

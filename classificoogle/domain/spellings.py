@@ -1,6 +1,6 @@
 """Which category a typed name means."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from classificoogle.domain.levels import at_level, tiers_of, with_ancestors
 
@@ -33,11 +33,17 @@ class Spellings:
 
 
 def spelled_descriptions(descriptions: Mapping[str, str], known: Iterable[str]) -> dict[str, str]:
-    """The descriptions under the known spellings, joined where two name one category."""
-    spelled = Spellings(known)
+    """The descriptions under the known spellings of their categories."""
+    return renamed_descriptions(descriptions, Spellings(known))
+
+
+def renamed_descriptions(
+    descriptions: Mapping[str, str], new_name: Callable[[str], str]
+) -> dict[str, str]:
+    """The descriptions under new names, joined where two get the same."""
     joined: dict[str, str] = {}
-    for typed, text in descriptions.items():
-        name = spelled(typed)
+    for old, text in descriptions.items():
+        name = new_name(old)
         joined[name] = f"{joined.get(name, '')} {text}".strip()
     return joined
 

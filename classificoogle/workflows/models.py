@@ -76,7 +76,7 @@ def roll_back(
 
 
 def list_activations(context: Context, name: str) -> list[Activation]:
-    """Newest first."""
+    """Each switch of a name to a version, newest first."""
     store = ModelStore(context.engine)
     store.known_versions(check_name(name, "model"))
     return store.history(name)[::-1]

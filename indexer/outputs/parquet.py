@@ -155,7 +155,7 @@ class ParquetTable(LabelledTable):
                     writer.write_table(pa.Table.from_arrays([*arrays, *results], schema=schema))
 
     def _kept_field(self, place: int) -> Any:
-        """None unless the column came in one type throughout."""
+        """A column's field in the input, or None unless it had one type throughout."""
         fields = self._fields.get(place, [None])
         if any(field is None for field in fields):
             return None

@@ -34,6 +34,8 @@ Heading = tuple[str, int]
 
 @dataclass(frozen=True)
 class Layout:
+    """Which result columns a table has, and what they are called."""
+
     # More keys of a result.
     extras: Sequence[str] = ()
     # The model's levels. With several, each has a column.
