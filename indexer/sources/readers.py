@@ -13,7 +13,6 @@ from classificoogle.indexer.sources.formats import parquet
 from classificoogle.indexer.sources.formats.block_list import is_block_list, read_block_list
 from classificoogle.indexer.sources.formats.curlie import is_curlie_folder, read_curlie
 from classificoogle.indexer.sources.formats.folder import read_folder
-from classificoogle.indexer.sources.formats.page import file_record
 from classificoogle.indexer.sources.formats.registry import Format, format_of, wrong_kind
 from classificoogle.indexer.sources.records.cells import looks_like_url
 from classificoogle.indexer.sources.records.columns import Columns
@@ -96,23 +95,17 @@ def _links(
         links = _entries(path, records, options, summary)
         return narrowed(links, chooser, name) if chooser else links
 
-    if shards := _shards(path):
-        yield from listed(_read_shards(shards, options))
-        return
-    if folder := _folder(path):
-        if is_curlie_folder(folder):
-            yield from summary.watched(read_directory(partial(read_curlie, folder), chooser, name))
-        elif is_block_list(folder):
-            yield from listed(read_block_list(folder, options))
-        else:
-            raise wrong_kind(name, "a folder, but not of shards, Curlie's or a block list", "load")
-        return
-    with open_source(path) as source:
-        found = format_of(source)
-        if directory := found.directory(source, once=chooser is not None):
-            yield from summary.watched(read_directory(directory, chooser, name))
-        else:
-            yield from listed(_until_damage(found, source, options))
+    if (folder := _folder(path)) and is_curlie_folder(folder):
+        yield from summary.watched(read_directory(partial(read_curlie, folder), chooser, name))
+    elif (records := _read_many(path, options)) is not None:
+        yield from listed(records)
+    else:
+        with open_source(path) as source:
+            found = format_of(source)
+            if directory := found.directory(source, once=chooser is not None):
+                yield from summary.watched(read_directory(directory, chooser, name))
+            else:
+                yield from listed(_until_damage(found, source, options))
 
 
 def _labelled_pages(
@@ -136,22 +129,22 @@ def _entries(
 
 
 def _read(path: File, options: ReadOptions) -> Iterator[Record]:
+    if (records := _read_many(path, options)) is not None:
+        yield from records
+    else:
+        with open_source(path) as source:
+            yield from _until_damage(format_of(source), source, options)
+
+
+def _read_many(path: File, options: ReadOptions) -> Iterator[Record] | None:
+    """The records of a folder or a glob. None for one file."""
     if shards := _shards(path):
-        yield from _read_shards(shards, options)
-        return
-    if folder := _folder(path):
-        if is_curlie_folder(folder):
-            raise wrong_kind(printable(folder), "a directory of links", "crawl")
-        if is_block_list(folder):
-            if options.use is Use.LOAD:
-                raise wrong_kind(printable(folder), "a block list", "crawl")
-            yield from read_block_list(folder, options)
-            return
-        entries = read_folder(folder, options.columns.nested_folders, options.note)
-        yield from (file_record(entry, options.use) for entry in entries)
-        return
-    with open_source(path) as source:
-        yield from _until_damage(format_of(source), source, options)
+        return _read_shards(shards, options)
+    if (folder := _folder(path)) is None:
+        return None
+    if is_curlie_folder(folder):
+        raise wrong_kind(printable(folder), "a directory of links", "crawl")
+    return (read_block_list if is_block_list(folder) else read_folder)(folder, options)
 
 
 def _shards(path: File) -> Shards | None:

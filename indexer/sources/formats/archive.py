@@ -7,9 +7,7 @@ from contextlib import contextmanager, suppress
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.formats.folder import (
-    category_of,
     holds_assets,
     is_hidden,
     is_notice,
@@ -17,13 +15,12 @@ from classificoogle.indexer.sources.formats.folder import (
     pages_among,
     read_saved_page,
 )
-from classificoogle.indexer.sources.formats.page import PAGE_SUFFIXES, file_record
+from classificoogle.indexer.sources.formats.page import PAGE_SUFFIXES
 from classificoogle.indexer.sources.formats.parquet import refuse_packed_table
 from classificoogle.indexer.sources.formats.registry import Format, Match, format_of, wrong_kind
 from classificoogle.indexer.sources.records.record import ASSETS, ReadOptions, Record, Use
 from classificoogle.indexer.sources.splits import (
     Parts,
-    in_split,
     named_splits,
     records_in_split,
     split_at,
@@ -78,8 +75,7 @@ class Archive(Format):
                 return
             if options.use is Use.CRAWL:
                 raise wrong_kind(source.name, "an archive of several files", "load")
-            for entry in _pages(archive, members, source.name, options):
-                yield file_record(entry, options.use)
+            yield from _pages(archive, members, source.name, options)
 
 
 def _is_plain_shard(parts: Parts) -> bool:
@@ -104,7 +100,7 @@ def _parts_of(info: ZipInfo) -> Parts:
 
 def _pages(
     archive: ZipFile, members: list[tuple[Parts, ZipInfo]], name: str, options: ReadOptions
-) -> Iterator[Page | Skip]:
+) -> Iterator[Record]:
     siblings = defaultdict(set)
     for parts, _ in members:
         siblings[parts[:-1]].add(parts[-1])
@@ -120,14 +116,8 @@ def _pages(
             if inside[0] != passed:
                 options.note(ASSETS, "/".join([name, *(passed := inside[0])]))
             continue
-        folders = parts[top:-1]
-        split = splits.get(folders[:1])
-        category = category_of(folders[1:] if split else folders, options.columns.nested_folders)
-        try:
-            with _opened(archive, parts, info, name) as source:
-                yield in_split(read_saved_page(source, category), split, options.note)
-        except ClassificoogleError as error:
-            yield Skip("/".join([name, *parts]), error.code, error.message)
+        file = _opened(archive, parts, info, name)
+        yield read_saved_page("/".join([name, *parts]), file, parts[top:-1], splits, options)
 
 
 @contextmanager
@@ -143,7 +133,7 @@ def _opened(archive: ZipFile, parts: Parts, info: ZipInfo, outer: str) -> Iterat
 
 
 def check_member(info: ZipInfo, name: str) -> None:
-    """Of a workbook too. `zipfile` heeds a stated size, but unpacks bzip2 and LZMA at once."""
+    """`zipfile` gives no more than a member's stated size, but unpacks bzip2 and LZMA at once."""
     if info.flag_bits & _IS_ENCRYPTED:
         raise ClassificoogleError("cannot_read", f"{name} has a password. Pack it without one.")
     if info.compress_type not in (ZIP_STORED, ZIP_DEFLATED):

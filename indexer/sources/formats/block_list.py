@@ -6,8 +6,9 @@ from pathlib import Path
 
 from classificoogle.indexer.sources.formats.folder import category_of, is_hidden
 from classificoogle.indexer.sources.formats.page import PAGE_SUFFIXES
+from classificoogle.indexer.sources.formats.registry import wrong_kind
 from classificoogle.indexer.sources.records.pages import to_page
-from classificoogle.indexer.sources.records.record import REMARKS, ReadOptions, Record
+from classificoogle.indexer.sources.records.record import REMARKS, ReadOptions, Record, Use
 from classificoogle.indexer.sources.streams import open_source, printable
 from classificoogle.indexer.sources.text import read_lines
 
@@ -22,6 +23,8 @@ def is_block_list(folder: Path) -> bool:
 
 
 def read_block_list(root: Path, options: ReadOptions) -> Iterator[Record]:
+    if options.use is Use.LOAD:
+        raise wrong_kind(printable(root), "a block list", "crawl")
     folders = list(_folders(root))
     paths = [folder.relative_to(root).parts for folder in folders]
     # A folder around all else is the one that was unpacked, and no category.

@@ -3,21 +3,30 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import category_name
 from classificoogle.domain.levels import path_of
-from classificoogle.domain.page import Page, Skip
+from classificoogle.domain.page import Skip
 from classificoogle.indexer.sources.formats import parquet
 from classificoogle.indexer.sources.formats.page import (
     PAGE_SUFFIXES,
     URL_NAME,
+    file_record,
     is_markup,
     read_single_page,
 )
-from classificoogle.indexer.sources.records.record import ASSETS, Note, ignore_note
+from classificoogle.indexer.sources.formats.registry import wrong_kind
+from classificoogle.indexer.sources.records.record import (
+    ASSETS,
+    Note,
+    ReadOptions,
+    Record,
+    Use,
+    ignore_note,
+)
 from classificoogle.indexer.sources.splits import (
     Parts,
     Split,
@@ -40,6 +49,9 @@ _SYSTEM_NAMES = ("__MACOSX", "Thumbs.db", "desktop.ini")
 # Files that may open with a tag and still are no pages.
 _OTHER_SUFFIXES = (".md", ".markdown", ".svg", ".xml", ".rss", ".js", ".css", ".json", ".vue")
 _SHARD_SUFFIXES = (*parquet.SUFFIXES, ".jsonl", ".ndjson", ".json", ".warc", ".wet", ".csv", ".tsv")
+_NOT_A_PAGE = (
+    "The file is not an HTML page. If it holds many pages, name it as a source of its own."
+)
 _ABOUT_THE_DATA = re.compile(
     r"(?:readme|licen[cs]e|citation|notice|changelog)(?:\.(?:md|txt|rst|cff|bib))?"
     r"|.*\.(?:py|log|ya?ml|crc|md5|model|sha\d+)",
@@ -47,22 +59,37 @@ _ABOUT_THE_DATA = re.compile(
 )
 
 
-def read_folder(
-    root: Path, nested: bool = False, note: Note = ignore_note
-) -> Iterator[Page | Skip]:
-    """If they are `nested`, the folders further down are levels of the category."""
+def read_folder(root: Path, options: ReadOptions) -> Iterator[Record]:
+    if options.use is Use.CRAWL:
+        what = "a folder, but not of shards, Curlie's or a block list"
+        raise wrong_kind(printable(root), what, "load")
     splits = _split_folders(root)
-    for found in walk(root, note):
+    for found in walk(root, options.note):
         if isinstance(found, Skip):
-            yield found
-            continue
-        folders = found.relative_to(root).parent.parts
-        split = splits.get(folders[:1])
-        category = category_of(folders[1:] if split else folders, nested)
-        try:
-            yield in_split(_read_file(found, category), split, note)
-        except ClassificoogleError as error:
-            yield Skip(printable(found), error.code, error.message)
+            yield file_record(found, options.use)
+        else:
+            folders = found.relative_to(root).parent.parts
+            yield read_saved_page(printable(found), _opened(found), folders, splits, options)
+
+
+def read_saved_page(
+    name: str,
+    file: AbstractContextManager[Source],
+    folders: Parts,
+    splits: dict[Parts, Split],
+    options: ReadOptions,
+) -> Record:
+    """Of a folder or a zip. The `folders` around it give its category, and the first its split."""
+    split = splits.get(folders[:1])
+    category = category_of(folders[1:] if split else folders, options.columns.nested_folders)
+    try:
+        with file as source:
+            if not (_is_named_as_page(source.name) or _opens_as_page(source)):
+                raise ClassificoogleError("not_html", _NOT_A_PAGE)
+            entry = in_split(read_single_page(source, category), split, options.note)
+    except ClassificoogleError as error:
+        entry = Skip(name, error.code, error.message)
+    return file_record(entry, options.use)
 
 
 def _split_folders(root: Path) -> dict[Parts, Split]:
@@ -79,6 +106,7 @@ def pages_among(files: list[Parts]) -> list[Parts]:
 
 
 def category_of(folders: Sequence[str], nested: bool) -> str | None:
+    """If they are `nested`, the folders below the first are levels of the category."""
     levels = folders[: None if nested else 1]
     return path_of(category_name(printable(name)) for name in levels) or None
 
@@ -123,11 +151,12 @@ def walk(root: Path, note: Note = ignore_note) -> Iterator[Path | Skip]:
         pending += reversed(below)
 
 
-def _read_file(path: Path, category: str | None) -> Page | Skip:
+@contextmanager
+def _opened(path: Path) -> Iterator[Source]:
     if os.path.exists(path) and not path.is_file():  # noqa: PTH110 (as above)
-        return Skip(printable(path), "not_html", "This is not a regular file.")
+        raise ClassificoogleError("not_html", "This is not a regular file.")
     with open_source(path) as source:
-        return read_saved_page(source, category)
+        yield source
 
 
 def is_saved_page(path: Path, by_name_alone: bool) -> bool:
@@ -146,16 +175,6 @@ def _is_named_as_page(name: str) -> bool:
 
 def _opens_as_page(source: Source) -> bool:
     return source.suffix not in _OTHER_SUFFIXES and (is_markup(source.head) or is_pdf(source.head))
-
-
-def read_saved_page(source: Source, category: str | None) -> Page | Skip:
-    if _is_named_as_page(source.name) or _opens_as_page(source):
-        return read_single_page(source, category)
-    return Skip(
-        source.name,
-        "not_html",
-        "The file is not an HTML page. If it holds many pages, name it as a source of its own.",
-    )
 
 
 def holds_assets(name: str, siblings: set[str]) -> bool:

@@ -23,7 +23,7 @@ from classificoogle.indexer.sources.records.pages import (
     sort_html_from_text,
     to_page,
 )
-from classificoogle.indexer.sources.records.record import ReadOptions, Record, Use
+from classificoogle.indexer.sources.records.record import ReadOptions, Record, Roles, Use
 from classificoogle.indexer.sources.streams import (
     SAMPLE_CHARACTERS,
     SAMPLE_RECORDS,
@@ -82,6 +82,8 @@ class Parquet(Format):
 
 
 class Batch:
+    """Rows in Arrow. Results leave out the column `html_at`, unless all columns are kept."""
+
     def __init__(self, whole: Any, html_at: int | None) -> None:
         self.whole = whole
         self.html_at = html_at
@@ -359,10 +361,10 @@ def _records_to_classify(
 ) -> Iterator[Record]:
     """The user's columns are only written out again, so they stay in Arrow."""
     ahead = Lookahead(batches, _share_of_sample)
-    html_at, missing, roles = _html_place(file, options.columns), options.columns.missing, None
-    html_name = None if html_at is None else file.schema.names[html_at]
-    if html_name:
-        options = options._replace(columns=replace(options.columns, html=html_name))
+    roles = None
+    if (html_at := _html_place(file, options.columns)) is not None:
+        chosen = replace(options.columns, html=file.schema.names[html_at])
+        options = options._replace(columns=chosen)
     for found in ahead:
         if isinstance(found, Skip):
             yield Record(found)
@@ -370,28 +372,33 @@ def _records_to_classify(
         if roles is None:
             sample = [found, *ahead.peek(size=SAMPLE_CHARACTERS - _share_of_sample(found))]
             roles = roles_in(_objects(file, sample), file.name, options)
-        if roles is None:  # The batch has no rows.
-            continue
-        first, batch = found[0], Batch(found[1], html_at)
-        names = batch.without_html.schema.names
-        paths = {role: roles.names[at] for role, at in roles.places.items()}
-        columns = (
-            _values_at(batch.whole, paths[role], as_utf8=role == "html" and not missing)
-            if role in paths
-            else [None] * len(batch.whole)
-            for role in _CLASSIFIED_ROLES
-        )
-        is_usual = not (missing or roles.is_page_guessed)
-        for at, cells in enumerate(zip(*columns, strict=True)):
-            origin = f"{file.name}:{first + at}"
-            page: Page | Skip | None = _usual_page(cells, origin) if is_usual else None
-            if page is None:
-                fields = {r: c for r, c in zip(_CLASSIFIED_ROLES, cells, strict=True) if r in paths}
-                if roles.is_page_guessed:
-                    sort_html_from_text(fields)
-                page = to_page(fields, origin, options.use, None, missing)
-            html = (html_name, cells[0]) if html_name else None
-            yield Record(page, names, ArrowRow(batch, at), html, roles)
+        if roles:
+            batch = Batch(found[1], html_at)
+            yield from _batch_records(batch, found[0], file.name, roles, options.columns.missing)
+
+
+def _batch_records(
+    batch: Batch, first: int, name: str, roles: Roles, missing: str | None
+) -> Iterator[Record]:
+    names = batch.without_html.schema.names
+    paths = {role: roles.names[at] for role, at in roles.places.items()}
+    columns = (
+        _values_at(batch.whole, paths[role], as_utf8=role == "html" and not missing)
+        if role in paths
+        else [None] * len(batch.whole)
+        for role in _CLASSIFIED_ROLES
+    )
+    is_usual = not (missing or roles.is_page_guessed)
+    for at, cells in enumerate(zip(*columns, strict=True)):
+        origin = f"{name}:{first + at}"
+        page: Page | Skip | None = _usual_page(cells, origin) if is_usual else None
+        if page is None:
+            fields = {r: c for r, c in zip(_CLASSIFIED_ROLES, cells, strict=True) if r in paths}
+            if roles.is_page_guessed:
+                sort_html_from_text(fields)
+            page = to_page(fields, origin, Use.CLASSIFY, missing=missing)
+        html = None if batch.html_at is None else (paths["html"], cells[0])
+        yield Record(page, names, ArrowRow(batch, at), html, roles)
 
 
 def _usual_page(cells: tuple[Any, ...], origin: str) -> Page | None:
