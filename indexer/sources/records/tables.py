@@ -71,7 +71,7 @@ class _Table:
         self._start, header = find_header(texts, options.columns)
         self._header, data = list(header), texts[self._start :]
         columns = [
-            Column(name.strip(), [cell.strip() for cell in cells])
+            Column(name.strip(), map(str.strip, filter(None, cells)))
             for name, *cells in zip_longest(header, *data, fillvalue="")
         ]
         self._roles = find_roles(columns, options.columns, options.use, self._name, is_table=True)

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from classificoogle import ClassificoogleError
 from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources import Columns, read_links, read_pages, read_records
+from classificoogle.indexer.sources.preview import preview
 from classificoogle.reading.decoding.encoding import decode
 from tests.support.corpora import write_jsonl
 from tests.support.readers import pages, to_classify
@@ -160,3 +161,15 @@ def test_bytes_in_parquet_may_be_pages_and_ids(tmp_path):
 
     assert found == pages(path, "id", "html") == [("ff01", contents[0]), ("fe01", contents[1])]
     assert to_classify(links) == [("a.test", None), ("b.test", None)]
+
+
+@pytest.mark.parametrize("with_labels", [False, True])
+def test_a_preview_shows_the_role_of_each_column(tmp_path, with_labels):
+    path = write(tmp_path / "a.parquet", {"html": ["<p>Rye"], "link": ["a.org"], "n": [1]})
+
+    shown = preview(path, Columns(), with_labels)
+
+    assert [(each.choice, each.role) for each in shown.columns] == [
+        *(("link", "url"), ("n", None), ("html", "html"))
+    ]
+    assert shown.rows[0].cells == ["a.org", "1", "<p>Rye"]
