@@ -1,6 +1,7 @@
-"""The service under slow clients and large bodies: python -m benchmarks.clients [PART]
+"""The service under slow clients and large bodies: python -m benchmarks.clients [PART...]
 
-It runs one worker with a small linear model, on Linux, and exits with 1 if a limit is passed.
+It runs one worker with a small linear model, on Linux, and exits with 1 if a limit is passed
+or a request fails unduly.
 
 slow: beside 800 silent connections, 50 clients send their headers or their body a byte every 0.1 s,
 read a 6 MB answer at 10 kB a second, or never close after `Connection: close`. Those that never
@@ -11,15 +12,16 @@ memory: each kind of body is posted to the worker, many at once, and then all ki
 figure is the worker's peak resident size, whose limit is 1 GB. Uploads need an engine in
 CLASSIFICOOGLE_ES_URL, and are left out without one.
 
-links: likewise for links to large pages, which a server on this machine gives.
+links: likewise for links to large pages, which a server on this machine gives, and then for those
+and all kinds of body together.
 
 model: likewise for importing a linear model of 191 MiB. It runs only when named, since it can
 overload an engine with a heap of 1 GB.
 """
 
-import argparse
 import gzip
 import json
+import math
 import os
 import socket
 import statistics
@@ -39,6 +41,7 @@ from urllib.parse import urlsplit
 
 import numpy as np
 
+from benchmarks.support.console import argument_parser
 from benchmarks.support.engine import scratch_engine
 from classificoogle import fit
 from classificoogle.engine.connection.cluster import Cluster
@@ -59,11 +62,18 @@ from tests.support.slow_clients import (
     with_long_answer,
 )
 
+TINY = ["slow memory links model --scale 0.002 --most-seconds 600"]
+
 SILENT, SLOW_OF_A_KIND, SLOW_TO_CLOSE = 800, 12, 14
-SECONDS, MOST_SECONDS, MOST_MEGABYTES = 10, 0.5, 1000
+SECONDS, MOST_MEGABYTES = 10, 1000
 JSON, FORM = "application/json", "multipart/form-data; boundary=b"
 FILE = "application/octet-stream"
 QUICK = {"/health/live": head("/health/live", "GET"), "/classify": request()}
+# Refusals of what is too large, compressed or too many at once.
+DUE_STATUSES = {200, 201, 413, 415, 503}
+
+# Gives the count or size to use for that of a full run.
+Scale = Callable[[float], int]
 
 
 class Posts(NamedTuple):
@@ -76,39 +86,48 @@ class Posts(NamedTuple):
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", nargs="?", choices=["slow", "memory", "links", "model"])
-    part = parser.parse_args().part
+    parser = argument_parser(__doc__)
+    parser.add_argument("parts", nargs="*", default=["slow", "memory", "links"], metavar="PART")
+    parser.add_argument("--scale", type=float, default=1, help="of all counts, sizes and times")
+    parser.add_argument("--most-seconds", type=float, default=0.5)
+    options = parser.parse_args()
+    if unknown := set(options.parts) - {"slow", "memory", "links", "model"}:
+        parser.error(f"no part is called {min(unknown)!r}")
+
+    def n(full: float) -> int:
+        return math.ceil(full * options.scale)
+
     paths = sorted(STARTER.glob("*/*.html"))
     model = fit([path.read_bytes() for path in paths], [path.parent.name for path in paths])
     with tempfile.TemporaryDirectory() as folder:
         model.save(file := Path(folder, "small.model"))
         env = {"CLASSIFICOOGLE_FILES": folder, "CLASSIFICOOGLE_LOG_LEVEL": "warning"}
         passed = []
-        if part in (None, "slow"):
-            with running_service(file, env=env) as service:
-                passed.append(measure_waits(urlsplit(service.url).port))
-        if part != "slow":
-            engine = scratch_engine() if Cluster.from_settings() else nullcontext()
-            serving = running_service(file, "--allow-private-urls", env=env)
-            with engine, serving as service, Sites() as sites:
-                passed.append(measure_memory(service, rounds_of(part, model, sites)))
+        engine = scratch_engine() if Cluster.from_settings() else nullcontext()
+        serving = running_service(file, "--allow-private-urls", env=env)
+        with engine, serving as service, Sites() as sites:
+            for part in options.parts:
+                if part == "slow":
+                    longest = measure_waits(urlsplit(service.url).port, n)
+                    passed.append(longest < options.most_seconds)
+                else:
+                    passed.append(measure_memory(service, rounds_of(part, model, sites, n)))
     print(f"Load average: {os.getloadavg()[0]:.1f}")
     sys.exit(not all(passed))
 
 
-def measure_waits(port: int) -> bool:
+def measure_waits(port: int, n: Scale) -> float:
     print("| Beside | Route | Requests | Median ms | Longest ms |\n|---|---|--:|--:|--:|")
-    ask_in_turn(port, "nothing")
-    with Clients(port) as clients, slow_clients(clients):
-        return ask_in_turn(port, "slow and silent clients") < MOST_SECONDS
+    ask_in_turn(port, "nothing", n)
+    with Clients(port) as clients, slow_clients(clients, n):
+        return ask_in_turn(port, "slow and silent clients", n)
 
 
-def ask_in_turn(port: int, beside: str) -> float:
+def ask_in_turn(port: int, beside: str, n: Scale) -> float:
     """The longest wait."""
     waits: dict[str, list[float]] = {route: [] for route in QUICK}
-    end = time.monotonic() + SECONDS
-    while time.monotonic() < end:
+    end = time.monotonic() + n(1000 * SECONDS) / 1000
+    while time.monotonic() < end or not any(waits.values()):
         for route, sent in QUICK.items():
             started = time.perf_counter()
             with Clients(port) as clients:
@@ -123,19 +142,19 @@ def ask_in_turn(port: int, beside: str) -> float:
 
 
 @contextmanager
-def slow_clients(clients: Clients) -> Iterator[None]:
-    readers = [clients.open(with_long_answer(6)) for _ in range(SLOW_OF_A_KIND)]
+def slow_clients(clients: Clients, n: Scale) -> Iterator[None]:
+    readers = [clients.open(with_long_answer(6)) for _ in range(n(SLOW_OF_A_KIND))]
     for reader in readers:
         reader.recv(1, socket.MSG_PEEK)  # Classifying for them is work, not slowness.
     openings = [b"POST /classify HTTP/1.1\r\nCookie: ", head(length=99_999), head(length=2**25)]
-    senders = [clients.open(o) for o in openings for _ in range(2 * SLOW_OF_A_KIND // 3)]
-    for _ in range(SILENT):
+    senders = [clients.open(o) for o in openings for _ in range(n(2 * SLOW_OF_A_KIND / 3))]
+    for _ in range(n(SILENT)):
         clients.open()
     over = threading.Event()
 
     def dawdle() -> None:
         for turn in cycle(range(10)):
-            for _ in range(SLOW_TO_CLOSE if turn == 0 else 0):
+            for _ in range(n(SLOW_TO_CLOSE) if turn == 0 else 0):
                 clients.open(request(Connection="close"))
             for sender in senders:
                 sender.sendall(b"a")
@@ -153,17 +172,17 @@ def slow_clients(clients: Clients) -> Iterator[None]:
         dawdling.result()
 
 
-def rounds_of(part: str | None, model: Model, sites: Sites) -> dict[str, list[Posts]]:
+def rounds_of(part: str, model: Model, sites: Sites, n: Scale) -> dict[str, list[Posts]]:
     if part == "links":
-        links = kinds_of_link(sites)
-        together = {"All of these": links, "With all kinds of body": links + kinds_of_body()}
+        links = kinds_of_link(sites, n)
+        together = {"All of these": links, "With all kinds of body": links + kinds_of_body(n)}
         return {posts.name: [posts] for posts in links} | together
     if part == "model":
-        file = Posts("", 1, "/models/large/import", FILE, lambda: enlarged(model, 191 * 2**20))
+        file = Posts("", 1, "/models/large/import", FILE, lambda: enlarged(model, n(191) * 2**20))
         return {"A model of 191 MiB": [file]}
-    kinds = kinds_of_body()
+    kinds = kinds_of_body(n)
     if Cluster.from_settings():
-        kinds.append(Posts("an upload of 300 MB", 3, "/uploads", FILE, lambda: bytes(3 * 10**8)))
+        kinds.append(Posts("an upload of 300 MB", n(3), "/uploads", FILE, lambda: bytes(n(3e8))))
     return {f"{posts.times} of {posts.name}": [posts] for posts in kinds} | {"All of these": kinds}
 
 
@@ -176,6 +195,8 @@ def measure_memory(service: Any, rounds: dict[str, list[Posts]]) -> bool:
         statuses = post_all(service, posts)
         peaks.append(peak_megabytes(worker.pid))
         print(f"| {name} | {dict(statuses)} | {peaks[-1]:.0f} |", flush=True)
+        if statuses.keys() - DUE_STATUSES:
+            sys.exit(f"A request failed.\n{service.log()}")
     return max(peaks) < MOST_MEGABYTES
 
 
@@ -190,12 +211,12 @@ def post_all(service: Any, kinds: list[Posts]) -> Counter[int]:
         return Counter(pool.map(lambda each: post(*each), mixed))
 
 
-def kinds_of_body() -> list[Posts]:
+def kinds_of_body(n: Scale) -> list[Posts]:
     def batch(pages: list[dict[str, Any]]) -> Callable[[], bytes]:
         return lambda: json.dumps({"pages": pages, "include_text": True}).encode()
 
     def lists(count: int) -> Callable[[], bytes]:
-        return lambda: b'{"pages": [{"text": "robot", "x": [%b0]}]}' % (b"[[[]]]," * count)
+        return lambda: b'{"pages": [{"text": "robot", "x": [%b0]}]}' % (b"[[[]]]," * n(count))
 
     def form(lines: bytes, content: bytes) -> Callable[[], bytes]:
         opening = b'--b\r\nContent-Disposition: form-data; name="html"\r\n'
@@ -203,42 +224,66 @@ def kinds_of_body() -> list[Posts]:
 
     def long(field: str, size: int, **others: str) -> Callable[[], bytes]:
         # One emoji makes a whole string four times as large, and half of one needs mending.
-        return lambda: batch([others | {field: "😀 \ud83d" + "robot " * (size // 6)}])()
+        return lambda: batch([others | {field: "😀 \ud83d" + "robot " * n(size / 6)}])()
 
     padded = {"html": f"{ROBOT}<!--{'a' * 46_000}-->"}
-    long_text = {"text": "😀" + f" {'robotics' * 20}" * 55_000}
-    costliest = {"html": SHAPES["deep unknown tags"].make(10_000_000)["html"].decode()}
+    long_text = {"text": "😀" + f" {'robotics' * 20}" * n(55_000)}
+    # Each of its characters is a word, so that classifying it takes the largest tables.
+    most_words = {"text": "".join(chr(0x4E00 + k * k % 20_011) for k in range(n(40_000)))}
+
+    def costliest(size: int) -> dict[str, str]:
+        return {"html": costliest_page(n(size)).decode()}
+
     many, one = "/classify/batch", "/classify"
-    return [
-        Posts("a batch of 46 MB", 10, many, JSON, batch([padded] * 1000)),
+    kinds = [
+        Posts("a batch of 46 MB", 10, many, JSON, batch([padded] * n(1000))),
         Posts("an id of 66 MB", 2, many, JSON, long("id", 66_000_000, text="robot")),
         Posts("a URL of 10 MB", 2, many, JSON, long("url", 10_000_000, text="robot")),
         Posts("a text of 1 MB", 30, many, JSON, long("text", 1_000_000)),
-        Posts("the costliest page in 63 MB", 2, many, JSON, batch([costliest, *[long_text] * 6])),
+        Posts(
+            "the costliest page in 63 MB",
+            2,
+            many,
+            JSON,
+            batch([costliest(10**7), *[long_text] * 6]),
+        ),
+        Posts("the costliest page of 1 MB", 30, many, JSON, batch([costliest(10**6)])),
+        Posts("a page of 40,000 words", 300, many, JSON, batch([most_words])),
+        Posts("a page of 1 MB", 600, one, "text/html", lambda: padded_page(n(10**6))),
         Posts("126 kB of empty lists", 160, many, JSON, lists(18_000)),
         Posts("1 MB of empty lists", 30, many, JSON, lists(149_000)),
         Posts("63 MB of empty lists", 2, many, JSON, lists(9_000_000)),
-        Posts("a form of 60 MB", 2, one, FORM, form(b"", "😀".encode() + b"a" * 60_000_000)),
-        Posts("a form with 60 MB of headers", 2, one, FORM, form(b"ab:cd\r\n" * 8_500_000, b"a")),
-        Posts("200 MB in gzip", 10, one, JSON, lambda: gzip.compress(bytes(2 * 10**8)), "gzip"),
+        Posts("a form of 60 MB", 2, one, FORM, form(b"", "😀".encode() + b"a" * n(6e7))),
+        Posts("a form with 60 MB of headers", 2, one, FORM, form(b"ab:cd\r\n" * n(8.5e6), b"a")),
+        Posts("200 MB in gzip", 10, one, JSON, lambda: gzip.compress(bytes(n(2e8))), "gzip"),
     ]
+    return [posts._replace(times=n(posts.times)) for posts in kinds]
 
 
-def kinds_of_link(sites: Sites) -> list[Posts]:
-    def posts(name: str, times: int, count: int, page: bytes) -> Posts:
-        body = json.dumps({"pages": [{"url": sites.add({"/": Reply(page)}).url()}] * count})
+def kinds_of_link(sites: Sites, n: Scale) -> list[Posts]:
+    def posts(name: str, times: int, count: int, page: bytes, **others: Reply) -> Posts:
+        site = sites.add({"/": Reply(page)} | {f"/{path}": each for path, each in others.items()})
+        body = json.dumps({"pages": [{"url": site.url()}] * n(count)})
         name = f"{times} batches of {count} links to {name}"
-        return Posts(name, times, "/classify/batch", JSON, body.encode)
+        return Posts(name, n(times), "/classify/batch", JSON, body.encode)
 
-    def padded(size: int) -> bytes:
-        return f"{ROBOT}<!--😀{'a' * size}-->".encode()
-
+    frameset = b"<frameset><frame src=large><frame src=late></frameset>"
+    frames = {"large": Reply(padded_page(n(9e6))), "late": Reply(ROBOT, delay=n(10))}
     return [
-        posts("120 kB", 128, 32, padded(120_000)),
-        posts("1 MB", 128, 8, padded(1_000_000)),
-        posts("10 MB", 16, 32, padded(10_000_000)),
-        posts("the costliest page", 2, 8, SHAPES["deep unknown tags"].make(10_000_000)["html"]),
+        posts("120 kB", 128, 32, padded_page(n(120_000))),
+        posts("1 MB", 128, 8, padded_page(n(1e6))),
+        posts("10 MB", 16, 32, padded_page(n(1e7))),
+        posts("the costliest page", 2, 8, costliest_page(n(1e7))),
+        posts("a frame of 9 MB and a late one", 2, 16, frameset, **frames),
     ]
+
+
+def padded_page(size: int) -> bytes:
+    return f"{ROBOT}<!--😀{'a' * size}-->".encode()
+
+
+def costliest_page(size: int) -> bytes:
+    return bytes(SHAPES["deep unknown tags"].make(size)["html"])
 
 
 def enlarged(model: Model, size: int) -> bytes:

@@ -2,13 +2,15 @@
 
 The default model runs against BeautifulSoup with scikit-learn. Both are trained on a corpus's
 training split. Ours is the whole service, with its access checks, metrics and a log line for each
-request. The peer is a bare Flask route, run by the same gunicorn set-up. Each gets one worker, so
-that the client has a core of its own on a machine of two.
+request. The peer is a bare Flask route, on the same server. Each gets one worker, so that the
+client has a core of its own on a machine of two. With --beside, the `classificoogle` command of
+another installation serves our model too.
 
 In each round a new server is warmed up on training pages, and then gets every test page once, as a
 raw text/html body, over four kept-alive connections. So no server sees a test page twice. The
-rounds alternate between the two. The table has the median round's rate, and the latencies of all
-rounds, which include the wait behind the other three connections. A refused page counts as wrong.
+rounds alternate between the servers. The table has the median round's rate, and the latencies of
+all rounds, which include the wait behind the other three connections. A refused page counts as
+wrong.
 """
 
 import argparse
@@ -21,6 +23,7 @@ import sys
 import tempfile
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -28,10 +31,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks.support import peers
+from benchmarks.support.console import argument_parser
 from classificoogle.domain.page import Page
 from tests.support.centroids import site_of_record
 from tests.support.corpora import records
 from tests.support.datasets import fit_pages, labelled_page
+
+TINY = ["webkb4 --rounds 1"]
 
 CONNECTIONS = 4
 WARM_UP_PAGES = 40
@@ -47,9 +53,10 @@ class Round(NamedTuple):
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argument_parser(__doc__)
     parser.add_argument("corpora", nargs="*", default=["webkb4", "wcxb"])
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--beside", metavar="COMMAND")
     parser.add_argument("--serve-peer", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.serve_peer:
@@ -58,14 +65,16 @@ def main() -> None:
     print("| Corpus | Server | Requests/s | Times the peer | p50 ms | p99 ms | Accuracy |")
     print("|---|---|--:|--:|--:|--:|--:|")
     for corpus in options.corpora:
-        report(corpus, compare(corpus, options.rounds))
+        report(corpus, compare(corpus, options.rounds, options.beside))
 
 
-def compare(corpus: str, rounds: int) -> dict[str, list[Round]]:
+def compare(corpus: str, rounds: int, beside: str | None) -> dict[str, list[Round]]:
     train, test = records(corpus, "train"), records(corpus, "test")
-    results: dict[str, list[Round]] = {OURS: [], peers.SOUP: []}
+    results: dict[str, list[Round]] = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
         commands = train_both(train, Path(folder))
+        if beside:
+            commands[beside] = [beside, *commands[OURS][3:]]
         for _ in range(rounds):
             for name, command in commands.items():
                 with running(command, Path(folder, "log")) as port:
@@ -75,14 +84,22 @@ def compare(corpus: str, rounds: int) -> dict[str, list[Round]]:
 
 
 def train_both(train: Sequence[Record], folder: Path) -> dict[str, list[str]]:
-    """The arguments for Python that serve each of the two."""
+    """The commands that serve each of the two."""
     model, peer = folder / "linear.model", folder / "peer.pickle"
     fit_pages(map(example, train)).model.save(model)
     pages, labels = [r["html"].encode() for r in train], [r["category"] for r in train]
     peer.write_bytes(pickle.dumps(peers.train_peer(peers.SOUP, pages, labels)))
     return {
-        OURS: ["-m", "classificoogle", "serve", str(model), "--port=0", "--workers=1"],
-        peers.SOUP: ["-m", "benchmarks.http", "--serve-peer", str(peer)],
+        OURS: [
+            sys.executable,
+            "-m",
+            "classificoogle",
+            "serve",
+            str(model),
+            "--port=0",
+            "--workers=1",
+        ],
+        peers.SOUP: [sys.executable, "-m", "benchmarks.http", "--serve-peer", str(peer)],
     }
 
 
@@ -94,7 +111,7 @@ def example(record: Record) -> Page:
 def serve_peer(path: Path) -> None:
     from flask import Flask, request
 
-    from classificoogle.service.http import hosting
+    from classificoogle.service.hosting.workers import Workers, base_url, listen
 
     peer = pickle.loads(path.read_bytes())
     app = Flask(__name__)
@@ -105,16 +122,16 @@ def serve_peer(path: Path) -> None:
         with reading:
             return {"category": peer.classify(request.get_data())}
 
-    listener = hosting.listen("127.0.0.1", 0)
-    print("Serving on", hosting.base_url(listener), file=sys.stderr, flush=True)
-    hosting.run(lambda: app, listener, workers=1)
+    listener = listen("127.0.0.1", 0)
+    print("Serving on", base_url(listener), file=sys.stderr, flush=True)
+    Workers(lambda: app, listener).run(1)
 
 
 @contextmanager
-def running(arguments: list[str], log: Path) -> Iterator[int]:
+def running(command: list[str], log: Path) -> Iterator[int]:
     """Start a server, and give its port."""
     with log.open("wb") as stream:
-        server = subprocess.Popen([sys.executable, *arguments], stderr=stream)
+        server = subprocess.Popen(command, stderr=stream)
     try:
         while not (lines := [x for x in log.read_text().splitlines() if x.startswith("Serving")]):
             if server.poll() is not None:

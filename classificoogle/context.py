@@ -1,8 +1,7 @@
 """What every workflow is given. It imports and connects to nothing until that is needed."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,8 +20,6 @@ class Context:
     progress: Progress = silent
     # By default to the cluster that the settings name, or else to the local engine.
     connect: "Callable[[], Engine] | None" = None
-    # Held while a single page is parsed, by a service that limits how many are at once.
-    reading: AbstractContextManager[object] = field(default_factory=nullcontext)
 
     @cached_property
     def engine(self) -> "Engine":

@@ -3,7 +3,6 @@
 from flask import Flask, request
 
 from classificoogle.service import search
-from classificoogle.service.http.incoming import MAX_BODY_BYTES
 from classificoogle.service.http.middleware import Middleware
 from classificoogle.service.http.problems import answer_error
 from classificoogle.service.routes import (
@@ -24,7 +23,6 @@ from classificoogle.service.web import pages
 
 def create_app(state: Service) -> Flask:
     app = Flask(__name__, static_folder=None)
-    app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
     app.url_map.merge_slashes = False  # A problem document, not a redirect in HTML.
     app.extensions["classificoogle"] = state
     api = (classify, uploads, groups, jobs, models, versions, corpora, review, search, health)

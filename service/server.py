@@ -4,22 +4,23 @@ import fcntl
 import logging
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from flask import Flask
 
 from classificoogle.domain.progress import Progress, silent
+from classificoogle.fetching.client import configured_proxy
 from classificoogle.runtime import settings
 from classificoogle.runtime.compiled import ADVICE, is_compiled
 from classificoogle.runtime.cores import core_count
 from classificoogle.service import search
 from classificoogle.service.app import create_app
-from classificoogle.service.http import hosting
+from classificoogle.service.hosting.workers import Workers, base_url, listen
 from classificoogle.service.http.access import Access
-from classificoogle.service.http.logs import log_level
+from classificoogle.service.http.logs import log_as_json, log_level
+from classificoogle.service.http.memory import give_back_freed_memory
 from classificoogle.service.http.metrics import ServiceMetrics, count_into, forget_worker
 from classificoogle.service.serving.background import Background
 from classificoogle.service.serving.cache import ModelCache
@@ -48,7 +49,7 @@ def serve(
 
     `tell` is told where the token is, if the service has made its own.
     """
-    with hosting.listen(host, port) as listener, _scratch_folder() as folder:
+    with listen(host, port) as listener, _scratch_folder() as folder:
         count_into(folder)
         # Whatever a user can get wrong fails here, with a message, and not in each worker.
         access = Access.from_settings(listener.getsockname()[:2])
@@ -56,14 +57,14 @@ def serve(
         settings.most_upload_bytes()
         settings.most_job_bytes()
         search.check_settings()
-        Background(allow_private).close()
+        configured_proxy()
         cache = ModelCache(folder)
         selection = Selection.prepare(models, cache, progress)
         if not models:
             Registry(selection, cache).refresh()
-        url = hosting.base_url(listener)
 
         def make_app() -> Flask:
+            give_back_freed_memory()
             registry = Registry(selection, cache)
             registry.start()
             background = Background(allow_private)
@@ -71,28 +72,15 @@ def serve(
             supervise_jobs(state)
             return create_app(state)
 
-        def when_ready(arbiter: Any) -> None:
-            if not is_compiled():
-                _log.warning(ADVICE)
-            if notice := access.token_notice():
-                tell(notice)
-            if on_ready:
-                on_ready(url)
-
-        hosting.run(
-            make_app,
-            listener,
-            workers or min(core_count(), MOST_DEFAULT_WORKERS),
-            when_ready=when_ready,
-            worker_exit=_close_worker,
-            child_exit=lambda arbiter, worker: forget_worker(worker.pid),
-        )
-
-
-def _close_worker(arbiter: Any, worker: Any) -> None:
-    if app := getattr(worker, "wsgi", None):
-        with suppress(TimeoutError):
-            app.extensions["classificoogle"].background.close()
+        log_as_json()
+        pool = Workers(make_app, listener)
+        if not is_compiled():
+            _log.warning(ADVICE)
+        if notice := access.token_notice():
+            tell(notice)
+        if on_ready:
+            on_ready(base_url(listener))
+        pool.run(workers or min(core_count(), MOST_DEFAULT_WORKERS), on_death=forget_worker)
 
 
 @contextmanager

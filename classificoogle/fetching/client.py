@@ -4,6 +4,7 @@ import asyncio
 import socket
 import ssl
 from collections.abc import Awaitable, Callable
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -20,6 +21,7 @@ from classificoogle.fetching.addresses import literal_address
 from classificoogle.fetching.failures import PASSING_STATUSES, FetchError, shown
 from classificoogle.fetching.resolver import Lookup, Resolver, public_addresses
 from classificoogle.runtime import settings
+from classificoogle.runtime.spool import ByteSpool
 
 PRODUCT = "Classificoogle"
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
@@ -28,8 +30,9 @@ _MAX_HEADERS = 2_000
 _OPENING_BYTES = 2_048
 _BUFFER_BYTES = 2**16
 
-# Is told the size of each piece of a body, and may hold up the next.
-Arrived = Callable[[int], Awaitable[None]]
+# Is told how many bytes a fetch is about to hold in memory, in the place of those before, and
+# returns when there is room. With one, a body waits on disk until it is whole.
+Hold = Callable[[int], Awaitable[None]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +40,7 @@ class Limits:
     seconds: float
     connect_seconds: float | None
     size: int  # Reading stops once the decoded body is longer than this.
-    arrived: Arrived | None = None
+    hold: Hold | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -179,18 +182,16 @@ async def _read(
 async def _read_body(
     content: aiohttp.StreamReader, content_type: str | None, limits: Limits, inspect: Inspect | None
 ) -> bytes:
-    body = bytearray()
-    try:
-        while len(body) <= limits.size and (chunk := await content.readany()):
-            body += chunk
-            if inspect and len(body) >= _OPENING_BYTES and not content.at_eof():
-                inspect(bytes(body[:_OPENING_BYTES]), content_type)
+    # The stream keeps its error, whose traceback keeps this frame: so the spool must be closed.
+    with closing(ByteSpool(uses_disk=bool(limits.hold))) as body:
+        while body.size <= limits.size and (chunk := await content.readany()):
+            body.write(chunk)
+            if inspect and body.size >= _OPENING_BYTES and not content.at_eof():
+                inspect(body.read(0, _OPENING_BYTES), content_type)
                 inspect = None
-            if limits.arrived:
-                await limits.arrived(len(chunk))
-        return bytes(body)
-    finally:
-        body.clear()  # The stream keeps its error, whose traceback keeps this frame.
+        if limits.hold:
+            await limits.hold(body.size)
+        return body.read()
 
 
 def _failure(url: URL, error: Exception, by_proxy: bool) -> FetchError:

@@ -5,12 +5,12 @@ from typing import Self
 from yarl import URL
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.fetching.client import Arrived, Client
+from classificoogle.fetching.client import Client, Hold
 from classificoogle.fetching.failures import FetchError, shown
 from classificoogle.fetching.locations import first_urls
 from classificoogle.fetching.options import DEFAULT_TIMEOUT
 from classificoogle.fetching.resolver import Lookup, system_lookup
-from classificoogle.fetching.visit import Fetched, Gate, Read, Visit, read_in_thread
+from classificoogle.fetching.visit import Fetched, Gate, Visit
 from classificoogle.reading.junk.detection import DESCRIPTIONS, junk_code
 from classificoogle.reading.reader import with_text
 
@@ -25,12 +25,10 @@ class Fetcher:
         allow_private: bool = False,
         timeout: float = DEFAULT_TIMEOUT,
         lookup: Lookup = system_lookup,
-        read_large: Read = read_in_thread,
     ) -> None:
         self._allow_private = allow_private
         self._timeout = timeout
         self._lookup = lookup
-        self._read_large = read_large
 
     async def __aenter__(self) -> Self:
         self._client = Client(self._allow_private, self._lookup)
@@ -39,11 +37,9 @@ class Fetcher:
     async def __aexit__(self, *_: object) -> None:
         await self._client.close()
 
-    async def fetch(
-        self, url: str, gate: Gate | None = None, arrived: Arrived | None = None
-    ) -> Fetched:
+    async def fetch(self, url: str, gate: Gate | None = None, hold: Hold | None = None) -> Fetched:
         """The page that a browser would show for a link, within `timeout` seconds in all."""
-        visit = Visit(self._client, self._timeout, gate, arrived, self._read_large)
+        visit = Visit(self._client, self._timeout, gate, hold)
         candidates = first_urls(url)
         failures: dict[URL, FetchError] = {}
         for candidate in candidates:

@@ -4,13 +4,14 @@ import asyncio
 import re
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import closing
 from dataclasses import dataclass
 
 from aiohttp import CookieJar
 from yarl import URL
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.fetching.client import Arrived, Client, Inspect, Limits, Reply
+from classificoogle.fetching.client import Client, Hold, Inspect, Limits, Reply
 from classificoogle.fetching.failures import FetchError, shown, without_traceback
 from classificoogle.fetching.locations import next_url
 from classificoogle.fetching.markup import directions, has_own_text, join_frames
@@ -18,6 +19,7 @@ from classificoogle.reading.decoding.encoding import decode, is_packed
 from classificoogle.reading.document import Document
 from classificoogle.reading.limits import MAX_PAGE_BYTES
 from classificoogle.reading.reader import read_html
+from classificoogle.runtime.spool import Spool
 
 MAX_REQUESTS = 20  # The Fetch Standard's limit on redirects
 MAX_FRAMES = 8
@@ -30,11 +32,6 @@ Send = Callable[[], Awaitable[Reply]]
 # Stands before each request, and may refuse it, delay it or send it more than once. Only the time
 # of the last sending counts against the deadline.
 Gate = Callable[[URL, Send], Awaitable[Reply]]
-Read = Callable[[str], Awaitable[Document]]
-
-
-async def read_in_thread(html: str) -> Document:
-    return await asyncio.to_thread(read_html, html)
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,15 +50,13 @@ class Visit:
         client: Client,
         timeout: float,
         gate: Gate | None,
-        arrived: Arrived | None = None,
-        read_large: Read = read_in_thread,
+        hold: Hold | None = None,
     ) -> None:
         self.answered = False
         self.hurried = False
         self._client = client
         self._gate = gate
-        self._arrived = arrived
-        self._read_large = read_large
+        self._hold = hold
         self._connect_seconds = timeout * _CONNECT_SHARE
         self._seconds = timeout
         self._size = MAX_PAGE_BYTES
@@ -78,17 +73,22 @@ class Visit:
                 raise FetchError(
                     "too_large", f"{shown(url)} is larger than {MAX_PAGE_BYTES:,} bytes."
                 )
-            html = await self._html(reply)
-            document = await self._read(html, url)
-            onward = directions(document, reply.refresh)
+            page = await self._read(url, await self._html(reply), reply.status)
+            onward = directions(page.document, reply.refresh)
             base = _base(url, onward.base)
+            # Nothing stays in memory while the next request is waited for.
             if onward.refresh and (target := next_url(base, onward.refresh)) != url:
                 url = target
+                del page, reply
                 continue
-            if frames := await self._read_frames(document, base, onward.frames, (*parents, url)):
-                html = join_frames(document, frames)
-                document = await self._read(html, url)
-            return Fetched(str(url), html, reply.status, document)
+            if not onward.frames:
+                return page
+            with closing(Spool[str]()) as parts:
+                parts.append(page.html)
+                status = page.status
+                del page, reply
+                failures = await self._fetch_frames(parts, base, onward.frames, (*parents, url))
+                return await self._join_frames(url, status, parts, failures)
 
     async def follow(
         self, url: URL, trail: list[tuple[URL, str]], size: int, inspect: Inspect | None = None
@@ -114,7 +114,9 @@ class Visit:
 
     async def _request(self, url: URL, cookie: str, size: int, inspect: Inspect | None) -> Reply:
         connect_seconds = self._connect_seconds if self.hurried else None
-        limits = Limits(self._seconds, connect_seconds, size, self._arrived)
+        limits = Limits(self._seconds, connect_seconds, size, self._hold)
+        if self._hold:
+            await self._hold(0)
 
         async def send() -> Reply:
             started = time.monotonic()
@@ -135,33 +137,45 @@ class Visit:
         finally:
             self._seconds -= time.monotonic() - started
 
-    async def _read(self, html: str, url: URL) -> Document:
+    async def _read(self, url: URL, html: str, status: int) -> Fetched:
         # A large page must not use up the deadlines of other fetches.
         is_large = len(html) > _READ_AT_ONCE
-        document = await self._read_large(html) if is_large else read_html(html)
+        document = await asyncio.to_thread(read_html, html) if is_large else read_html(html)
         document.url = str(url)
-        return document
+        return Fetched(str(url), html, status, document)
 
-    async def _read_frames(
-        self, frameset: Document, base: URL, sources: tuple[str, ...], parents: tuple[URL, ...]
-    ) -> list[Document]:
-        """The frames that can be read. If none can, the frameset must have text of its own."""
-        frames: list[Document] = []
-        failures: list[ClassificoogleError] = []
+    async def _fetch_frames(
+        self, parts: Spool[str], base: URL, sources: tuple[str, ...], parents: tuple[URL, ...]
+    ) -> list[ClassificoogleError]:
+        """Add the frames' HTML to `parts`. Gives the errors of those that cannot be read."""
+        failures = []
         for source in sources:
             if not self._frames:
                 break
             self._frames -= 1
             try:
                 if (url := next_url(base, source)) not in parents:
-                    frames.append((await self.page(url, parents)).document)
+                    parts.append((await self.page(url, parents)).html)
             except ClassificoogleError as error:
                 if error.code in ("timeout", "too_large"):
                     raise
                 failures.append(without_traceback(error))
-        if failures and not frames and not has_own_text(frameset):
-            raise failures[0]
-        return frames
+        return failures
+
+    async def _join_frames(
+        self, url: URL, status: int, parts: Spool[str], failures: list[ClassificoogleError]
+    ) -> Fetched:
+        """If no frame could be read, the frameset must have text of its own."""
+        if self._hold:
+            await self._hold(MAX_PAGE_BYTES - self._size)
+        frameset, *frames = [await self._read(url, html, status) for html in parts]
+        if not frames:
+            if failures and not has_own_text(frameset.document):
+                raise failures[0]
+            return frameset
+        html = join_frames(frameset.document, [frame.document for frame in frames])
+        del frameset, frames
+        return await self._read(url, html, status)
 
     def _cookie_header(self, url: URL) -> str:
         if self._cookies is None:

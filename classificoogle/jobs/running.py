@@ -25,7 +25,7 @@ class JobContext(Context):
     """The context of a running job. Each report of progress is a chance to cancel it."""
 
     def __init__(self, outer: Context, job: Job, allow_private: bool = False) -> None:
-        super().__init__(self._report, lambda: outer.engine, outer.reading)
+        super().__init__(self._report, lambda: outer.engine)
         self.job = job
         self.store = JobStore(outer.engine)
         # Whether it may fetch private addresses is up to the service that has started it this time.

@@ -164,6 +164,5 @@ def give_feedback(
         raise ClassificoogleError(
             "bad_request", "Give a stored page's id or url, or a category with html or text."
         )
-    with context.reading:
-        read_page(page.html, page.text)  # One with no text would be stored only to be set aside.
+    read_page(page.html, page.text)  # One with no text would be stored only to be set aside.
     return add_corrected(target, page, category, revision)

@@ -1,62 +1,60 @@
-"""Reading a request's body within limits."""
+"""Reading a request's body within limits, and keeping a long answer out of memory."""
 
 import codecs
 import json
 import re
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import nullcontext, suppress
-from functools import partial
-from pathlib import Path
-from typing import Any, TypeVar, cast
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import Any
 
 import orjson
-from flask import request
-from werkzeug.exceptions import RequestEntityTooLarge
+from flask import Response, request
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.reading.limits import has_more_values
-from classificoogle.service.http.incoming import MAX_BODY_BYTES, IncomingBody
+from classificoogle.runtime.spool import ByteSpool
+from classificoogle.service.http.memory import LARGE_BYTES, room_for
 
-T = TypeVar("T")
-
+MAX_BODY_BYTES = 64 * 2**20
 MAX_JSON_VALUES = 100_000
 FILE_TYPE = "application/octet-stream"
 
-_SMALL_BODY_BYTES = _CHUNK_BYTES = 2**20
-# A small body may have any number of values, and so take 40 times its size once parsed.
-_parsing = threading.Semaphore(2)
+_CHUNK_BYTES = 2**16
 # An escaped backslash, a whole pair of surrogates, or half of one.
 _ESCAPE = re.compile(rb"\\(?:\\|ud[89ab]..\\ud[c-f]..|u(d[89a-f][0-9a-f]{2}))", re.IGNORECASE)
 
 
-def receive_body(
-    limit: int = MAX_BODY_BYTES,
-    too_large: Callable[[], Exception] = RequestEntityTooLarge,
-    folder: Path | None = None,
-) -> IncomingBody:
-    """The whole body. For a large one the route runs twice up to here, so call this first."""
-    if request.environ.get("HTTP_CONTENT_ENCODING", "identity") != "identity":
+def body_chunks(limit: int, too_large: Callable[[], Exception] | None = None) -> Iterator[bytes]:
+    """The body as it arrives. What its headers give away is refused before any is asked for."""
+    environ = request.environ
+    if (
+        environ.get("HTTP_CONTENT_ENCODING", "identity") != "identity"
+        or environ.get("HTTP_TRANSFER_ENCODING", "chunked").lower() != "chunked"
+    ):
         raise ClassificoogleError("unsupported_media_type", "Send the body uncompressed.")
-    if (request.content_length or 0) > limit:
-        raise too_large()
-    body = cast(IncomingBody, request.input_stream)
-    body.want(limit, folder)
-    return body
+    announced, size = int(environ.get("CONTENT_LENGTH", 0)), 0
+    while max(announced, size) <= limit:
+        if not (chunk := environ["wsgi.input"].read(_CHUNK_BYTES)):
+            return
+        size += len(chunk)
+        yield chunk
+    message = f"A request may have {limit:,} bytes. Send less at a time."
+    raise too_large() if too_large else ClassificoogleError("too_large", message)
 
 
-def body_bytes() -> int:
-    return cast(IncomingBody, request.input_stream).readable_bytes
+@contextmanager
+def whole_body(limit: int = MAX_BODY_BYTES) -> Iterator[ByteSpool]:
+    """Once it has arrived and has its share of memory. Keep nothing large beyond the block."""
+    with closing(ByteSpool.of(body_chunks(limit))) as body, room_for(body.size):
+        yield body
 
 
-def body_chunks(
-    limit: int,
-    too_large: Callable[[], Exception] = RequestEntityTooLarge,
-    folder: Path | None = None,
-) -> Iterator[bytes]:
-    """For a file. An upload waits in `folder` until it is whole."""
-    request.max_content_length = limit  # For the message.
-    return iter(partial(receive_body(limit, too_large, folder).read, _CHUNK_BYTES), b"")
+def spooled_response(pieces: Iterable[bytes], media_type: str, status: int = 200) -> Response:
+    """An answer that waits for its reader on disk."""
+    spool = ByteSpool.of(pieces)
+    response = Response(spool, status, content_type=media_type, direct_passthrough=True)
+    response.content_length = spool.size
+    return response
 
 
 def check_is_file() -> None:
@@ -65,51 +63,31 @@ def check_is_file() -> None:
         raise ClassificoogleError("unsupported_media_type", f"Send the file as {FILE_TYPE}.")
 
 
-def json_body(take: Callable[[Any], T]) -> T:
-    """What `take` keeps of the parsed body. The rest is freed before the request goes on."""
-    # Another site's page can send a form without asking, but not this media type.
+def check_is_json() -> None:
+    # Nor this one.
     if not request.is_json:
         raise ClassificoogleError(
             "unsupported_media_type", "Send JSON, with the header Content-Type: application/json."
         )
-    body = receive_body()
-    with _parsing if body.size <= _SMALL_BODY_BYTES else nullcontext():
-        return take(_parsed(body.read()))
 
 
-def _parsed(body: bytes) -> Any:
-    if len(body) > _SMALL_BODY_BYTES and has_more_values(body, MAX_JSON_VALUES):
-        raise _too_many_values()
+def parse_json(spool: ByteSpool) -> Any:
+    body: bytes | bytearray = spool.read().removeprefix(codecs.BOM_UTF8)
+    if not (encoding := json.detect_encoding(body)).startswith("utf-8"):
+        raise ClassificoogleError("bad_request", f"The body is in {encoding}. Send JSON in UTF-8.")
+    if len(body) > LARGE_BYTES and has_more_values(body, MAX_JSON_VALUES):
+        raise ClassificoogleError(
+            "too_large", f"A JSON body may have {MAX_JSON_VALUES:,} values. Send less at a time."
+        )
     with suppress(orjson.JSONDecodeError):
         return orjson.loads(body)
+    # orjson refuses the half of a character that JavaScript leaves at the end of a cut string.
+    body = bytearray(body)
+    for escape in _ESCAPE.finditer(body):
+        if escape[1]:
+            body[escape.start(1) : escape.end()] = b"fffd"
     try:
-        is_large, mended = len(body) > _SMALL_BODY_BYTES, _mended(body)
-        del body
-        if is_large and has_more_values(mended, MAX_JSON_VALUES):
-            raise _too_many_values()
-        return orjson.loads(mended)
-    except ValueError as error:
+        return orjson.loads(body)
+    except orjson.JSONDecodeError as error:
         reason = str(error)  # The error itself holds the whole text.
     raise ClassificoogleError("bad_request", f"The body is not JSON: {reason}.")
-
-
-def _mended(body: bytes) -> bytearray:
-    """orjson refuses a BOM, UTF-16, and the halves of characters that JavaScript leaves in cut
-    strings. This goes piece by piece, since one emoji makes a whole `str` four times as large.
-    """
-    decoder = codecs.getincrementaldecoder(json.detect_encoding(body))("surrogatepass")
-    mended = bytearray()
-    for start in range(0, len(body), _CHUNK_BYTES):
-        end = start + _CHUNK_BYTES
-        text = decoder.decode(body[start:end], final=end >= len(body))
-        mended += text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
-    for escape in _ESCAPE.finditer(mended):
-        if escape[1]:
-            mended[escape.start(1) : escape.end()] = b"fffd"
-    return mended
-
-
-def _too_many_values() -> ClassificoogleError:
-    return ClassificoogleError(
-        "too_large", f"A JSON body may have {MAX_JSON_VALUES:,} values. Send less at a time."
-    )

@@ -16,7 +16,7 @@ from werkzeug.sansio.multipart import Data, Epilogue, Event, Field, File, Multip
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.reading.limits import check_size
-from classificoogle.service.http.bodies import receive_body
+from classificoogle.runtime.spool import ByteSpool
 
 MAX_FORM_FIELDS = 20
 
@@ -38,10 +38,10 @@ def single_values(schema: type[BaseModel], given: MultiDict[str, str]) -> dict[s
     return given.to_dict()
 
 
-def form_body() -> Form:
+def parse_form(body: ByteSpool) -> Form:
     form, content = Form(MultiDict(), []), bytearray()
     try:
-        for event in _events():
+        for event in _events(body):
             if isinstance(event, Field | File):
                 part, content = event, bytearray()
                 if len(str(part.headers)) > _HEADER_BYTES:
@@ -61,18 +61,18 @@ def form_body() -> Form:
     except RequestEntityTooLarge as error:
         raise ClassificoogleError(
             "too_large",
-            f"A form may have {request.max_content_length:,} bytes, and {MAX_FORM_FIELDS} fields "
-            f"with {_HEADER_BYTES:,} bytes of headers each. Send less at a time.",
+            f"A form may have {MAX_FORM_FIELDS} fields, with {_HEADER_BYTES:,} bytes of headers "
+            "each. Send less at a time.",
         ) from error
     return form
 
 
-def _events() -> Iterator[Event]:
-    body = receive_body()
+def _events(body: ByteSpool) -> Iterator[Event]:
+    pieces = body.pieces(piece_bytes=_READ_BYTES)
     boundary = request.mimetype_params.get("boundary", "").encode("ascii")
     decoder = MultipartDecoder(boundary, _READ_BYTES + _HEADER_BYTES, max_parts=MAX_FORM_FIELDS)
     while not isinstance(event := decoder.next_event(), Epilogue):
         if isinstance(event, NeedData):
-            decoder.receive_data(body.read(_READ_BYTES) or None)
+            decoder.receive_data(next(pieces, None))
         else:
             yield event

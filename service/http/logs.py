@@ -27,21 +27,13 @@ def log_level() -> str:
     return level
 
 
-def logging_config() -> dict[str, Any]:
-    """For `logging.config.dictConfig`, which gunicorn calls."""
+def log_as_json() -> None:
+    """Libraries are heard from their warnings up."""
     level = log_level().upper()
-    return {
-        "version": 1,
-        "disable_existing_loggers": False,
-        "formatters": {},
-        "handlers": {"json": {"()": _JsonHandler}},
-        "root": {"level": "ERROR" if level == "ERROR" else "WARNING", "handlers": ["json"]},
-        "loggers": {
-            "classificoogle": {"level": level},
-            "gunicorn.error": {"level": level, "handlers": [], "propagate": True},
-            "gunicorn.access": {"level": "ERROR", "handlers": [], "propagate": False},
-        },
-    }
+    logging.basicConfig(
+        level="ERROR" if level == "ERROR" else "WARNING", handlers=[_JsonHandler()], force=True
+    )
+    logging.getLogger("classificoogle").setLevel(level)
 
 
 def write_line(level: str, message: str, fields: dict[str, Any]) -> None:

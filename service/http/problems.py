@@ -5,7 +5,6 @@ from http import HTTPStatus
 
 import orjson
 from flask import Response, request
-from gunicorn.http.errors import LimitRequestHeaders, LimitRequestLine, ParseException
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from classificoogle.domain.errors import ClassificoogleError
@@ -92,30 +91,12 @@ def answer_error(error: Exception) -> Response:
     return response
 
 
-def whole_answer(error: Exception) -> bytes:
-    """With its status line and headers, for a request that never reached the app."""
-    request_id = new_request_id()
-    if isinstance(error, ClassificoogleError):
-        code, detail = error.code, error.message
-    elif isinstance(error, LimitRequestLine | LimitRequestHeaders):
-        code, detail = "too_large", "The request's URL or headers are too long."
-    elif isinstance(error, ParseException):
-        # Its message quotes the request, token and all.
-        code, detail = "bad_request", f"The request is not valid HTTP ({type(error).__name__})."
-    else:
-        code, detail = "internal_error", f"The service failed. See {request_id} in its log."
-        _log.error("A request failed.", exc_info=error, extra={"request_id": request_id})
-    status = STATUSES.get(code, 422)
+def problem_outside_app(code: str, detail: str) -> tuple[int, dict[str, str], bytes]:
+    """The status, headers and body for a request that the server refuses by itself."""
+    request_id, status = new_request_id(), STATUSES[code]
     write_line("warning", detail, {"request_id": request_id, "code": code, "status": status})
-    body = problem_document(code, detail, request_id, status)
-    headers = HEADERS | {
-        "Connection": "close",
-        "Content-Length": str(len(body)),
-        "Content-Type": MEDIA_TYPE,
-        "X-Request-Id": request_id,
-    }
-    lines = [f"HTTP/1.1 {status} {HTTPStatus(status).phrase}", *map(": ".join, headers.items())]
-    return "\r\n".join(lines).encode() + b"\r\n\r\n" + body
+    headers = HEADERS | {"Content-Type": MEDIA_TYPE, "X-Request-Id": request_id}
+    return status, headers, problem_document(code, detail, request_id, status)
 
 
 def _explain(error: Exception) -> ClassificoogleError:
@@ -127,11 +108,6 @@ def _explain(error: Exception) -> ClassificoogleError:
     if status == 405:
         return ClassificoogleError(
             "method_not_allowed", f"This route does not take {request.method}: see Allow."
-        )
-    if status == 413:
-        return ClassificoogleError(
-            "too_large",
-            f"A request may have {request.max_content_length:,} bytes. Send less at a time.",
         )
     if status is not None and status < 500:
         return ClassificoogleError("bad_request", "The request is malformed or was cut short.")

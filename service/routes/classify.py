@@ -1,8 +1,8 @@
 """POST /classify and POST /classify/batch."""
 
-from contextlib import ExitStack
+from contextlib import closing
+from functools import cache
 
-import orjson
 from flask import Blueprint, Response, request
 
 from classificoogle.domain.errors import ClassificoogleError
@@ -10,9 +10,16 @@ from classificoogle.domain.page import Page
 from classificoogle.methods.model import Model
 from classificoogle.reading.limits import MAX_PAGE_BYTES
 from classificoogle.reading.reader import read_page
-from classificoogle.service.http.result_list import ResultList
-from classificoogle.service.routes.operations import Json, Operation, validated
-from classificoogle.service.routes.page_bodies import Batch, requested_batch, requested_page
+from classificoogle.service.http.bodies import spooled_response
+from classificoogle.service.http.json_lists import JsonList
+from classificoogle.service.http.memory import room_for
+from classificoogle.service.routes.operations import Json, Operation, json_response
+from classificoogle.service.routes.page_bodies import (
+    Batch,
+    requested_batch,
+    requested_page,
+    with_options,
+)
 from classificoogle.service.schemas.common import (
     BatchRequest,
     BatchResults,
@@ -27,7 +34,8 @@ from classificoogle.workflows.classifying.page import Classifier
 
 BATCH_FETCHES = 32
 BATCH_FETCH_SECONDS = 60
-
+# For a link and its id, which stay in memory while the page is fetched.
+MAX_LINK_LENGTH = 8192
 
 blueprint = Blueprint("classify", __name__)
 
@@ -47,20 +55,20 @@ blueprint = Blueprint("classify", __name__)
         "multipart/form-data": Upload,
     },
 )
-def classify() -> Json:
+def classify() -> Response:
     """Classify one page.
 
     The options may also be in the query string, which is the only place for them beside a raw body.
     """
     state = service()
-    options, html, text = requested_page()
-    page = _page(options, html, text)
-    model = state.registry.get(options.model)
-    if page.has_content:
-        return _result(state, model, options, page)
+    with requested_page() as (options, html, text):
+        page = _page(options, html, text)
+        model = state.registry.get(options.model)
+        if page.has_content:
+            return json_response(_result(state, model, options, page))
     state.access.check(request.environ)
     with state.waiting(), state.background.fetched(page.url or "") as got:
-        return _result(state, model, options, got)
+        return json_response(_result(state, model, options, got))
 
 
 @Operation(
@@ -76,43 +84,37 @@ def classify_batch() -> Response:
 
     URLs are fetched side by side. A page that fails has an error in its place; the others go on.
     """
-    batch = requested_batch()
-    with ExitStack() as on_failure:
-        results = ResultList()
-        on_failure.callback(results.close)
-        _classify_all(service(), batch, results)
-        on_failure.pop_all()
-    return results.response()
+    with closing(JsonList()) as entries, closing(JsonList()) as results:
+        _classify_all(service(), requested_batch(entries), results)
+        return spooled_response(results.as_json(b'{"results":', b"}"), "application/json")
 
 
-def _classify_all(state: Service, batch: Batch, results: ResultList) -> None:
+def _classify_all(state: Service, batch: Batch, results: JsonList) -> None:
     options, entries, names_models = batch
-    links: dict[int, ClassifyRequest] = {}
     # Each name is looked up once, so that a switch of versions cannot split the batch.
-    models: dict[str | None, Model] = {}
+    model_named = cache(state.registry.get)
     if not names_models:
-        models[options["model"]] = state.registry.get(options["model"])
-    for place, entry in enumerate(map(orjson.loads, entries)):
+        model_named(options["model"])
+    links: list[int] = []
+
+    def answer(place: int, fetched: Outcome | None = None) -> None:
+        entry = entries[place]
         try:
-            page = validated(ClassifyRequest, options | entry if type(entry) is dict else entry)
-            if page.model not in models:
-                models[page.model] = state.registry.get(page.model)
-            if (given := _page(page, page.html, page.text)).has_content:
-                results[place] = _result(state, models[page.model], page, given)
+            given = with_options(options, entry)
+            model, page = model_named(given.model), _page(given, given.html, given.text)
+            if fetched is None and not page.has_content:
+                links.append(place)
             else:
-                links[place] = page
+                results[place] = _result(state, model, given, page if fetched is None else fetched)
         except ClassificoogleError as error:
             results[place] = _failure(entry, error)
 
-    def answer(place: int, got: Outcome) -> None:
-        try:
-            results[place] = _result(state, models[links[place].model], links[place], got)
-        except ClassificoogleError as error:
-            results[place] = _failure(orjson.loads(entries[place]), error)
-
+    for place in range(len(entries)):
+        with room_for(entries.size_of(place)):
+            answer(place)
     if links:
         state.access.check(request.environ)
-        urls = {place: page.url or "" for place, page in links.items()}
+        urls = ((place, entries[place]["url"]) for place in links)
         fetch_all = state.background.fetch_all
         with state.waiting():
             list(fetch_all("batch", urls, BATCH_FETCH_SECONDS, BATCH_FETCHES, answer))
@@ -123,7 +125,12 @@ def _page(options: PageOptions, html: bytes | str | None, text: str | None) -> P
         raise ClassificoogleError("bad_request", "Give html, text or a url.")
     if len(options.url or "") > MAX_PAGE_BYTES:
         raise ClassificoogleError("too_large", "The URL is longer than a page may be.")
-    return Page(html, text, options.url)
+    page = Page(html, text, options.url)
+    if not page.has_content and max(len(page.url or ""), len(str(options.id))) > MAX_LINK_LENGTH:
+        raise ClassificoogleError(
+            "too_large", f"A URL to fetch, and its id, may have {MAX_LINK_LENGTH:,} characters."
+        )
+    return page
 
 
 def _result(state: Service, model: Model, options: PageOptions, page: Page | Outcome) -> Json:
@@ -134,15 +141,10 @@ def _result(state: Service, model: Model, options: PageOptions, page: Page | Out
         options.strictness,
         evidence_for=options.evidence_for,
     )
-    with state.reading_of(page):
-        result = classifier.classify(page).to_dict()
-        if options.include_text and not isinstance(page, ClassificoogleError):
-            read = read_page(page.html, page.text) if isinstance(page, Page) else page.document
-            result["page"] = {
-                "title": read.title,
-                "description": read.description,
-                "text": read.body,
-            }
+    result = state.classify(classifier.classify, page).to_dict()
+    if options.include_text and not isinstance(page, ClassificoogleError):
+        read = read_page(page.html, page.text) if isinstance(page, Page) else page.document
+        result["page"] = {"title": read.title, "description": read.description, "text": read.body}
     result["id"] = options.id
     state.metrics.count_page(model.info.name, result["uncertain"])
     return result

@@ -5,10 +5,11 @@ from contextlib import suppress
 from flask import Blueprint, Response
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.page import Page
+from classificoogle.domain.page import Page, content_size
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.jobs.record import Job
 from classificoogle.reading.reader import read_page
+from classificoogle.service.http.memory import room_for
 from classificoogle.service.routes.jobs import started, starts_job
 from classificoogle.service.routes.operations import Json, Operation
 from classificoogle.service.schemas import corpora as schemas
@@ -56,7 +57,7 @@ def get_page(name: str, query: schemas.PageQuery) -> Json:
     page = corpus.page(query.id)
     shown = {"title": page.title, "description": "", "text": ""}
     # `set_aside` says why one has no text.
-    with state.reading_of(page), suppress(ClassificoogleError):
+    with room_for(content_size(page)), suppress(ClassificoogleError):
         read = read_page(page.html, page.text)
         shown |= {"description": read.description, "text": page.text or read.body}
     others = {key: getattr(page, key) for key in ("html", "set_aside", "restored", "grouped")}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import partial, wraps
+from functools import wraps
 from typing import Any, TypeVar
 
 import orjson
@@ -12,7 +12,13 @@ from flask import Blueprint, Response, request
 from pydantic import BaseModel, ValidationError
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.service.http.bodies import json_body
+from classificoogle.runtime.spool import SHORT_BYTES
+from classificoogle.service.http.bodies import (
+    check_is_json,
+    parse_json,
+    spooled_response,
+    whole_body,
+)
 from classificoogle.service.http.forms import single_values
 from classificoogle.service.serving.state import service
 
@@ -63,20 +69,26 @@ class Operation:
             if self.query:
                 query = single_values(self.query, request.args)
                 arguments["query"] = validated(self.query, query, strict=False)
-            if self.body:
-                arguments["body"] = json_body(partial(validated, self.body))
-            if not self.waits:
-                return self._response(view(**arguments))
-            with ExitStack() as held:
-                held.enter_context(service().waiting())
-                response = self._response(view(**arguments))
-                if response.is_streamed and not response.direct_passthrough:  # Not a file.
-                    response.call_on_close(held.pop_all().close)
-                return response
+            if not self.body:
+                return self._run(view, arguments)
+            check_is_json()
+            with whole_body() as body:
+                arguments["body"] = validated(self.body, parse_json(body))
+                return self._run(view, arguments)
 
         handle.operation = self  # type: ignore[attr-defined]
         self.blueprint.add_url_rule(self.path, view_func=handle, methods=[self.method])
         return view
+
+    def _run(self, view: View, arguments: dict[str, Any]) -> Response:
+        if not self.waits:
+            return self._response(view(**arguments))
+        with ExitStack() as held:
+            held.enter_context(service().waiting())
+            response = self._response(view(**arguments))
+            if response.is_streamed and not response.direct_passthrough:  # Not a file.
+                response.call_on_close(held.pop_all().close)
+            return response
 
     def _response(self, answer: Any) -> Response:
         return answer if isinstance(answer, Response) else json_response(answer, self.status)
@@ -89,11 +101,13 @@ def operation_of(view: View | None) -> Operation | None:
 def path_prefix() -> str:
     """The path under which a reverse proxy offers the service, without a closing slash."""
     given = request.headers.get("X-Forwarded-Prefix", "").rstrip("/")
-    return given if _PREFIX.fullmatch(given) else request.script_root
+    return given if _PREFIX.fullmatch(given) else ""
 
 
 def json_response(answer: Any, status: int = 200) -> Response:
     content = orjson.dumps(answer, default=BaseModel.model_dump)
+    if len(content) > SHORT_BYTES:
+        return spooled_response([content], "application/json", status)
     return Response(content, status, content_type="application/json")
 
 

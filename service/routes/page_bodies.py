@@ -1,17 +1,19 @@
 """The forms in which a page, or a batch of pages, reaches the service."""
 
 import re
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-import orjson
 from flask import request
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.reading.decoding.encoding import decode
 from classificoogle.reading.decoding.sniffing import is_pdf
-from classificoogle.service.http.bodies import json_body, receive_body
-from classificoogle.service.http.forms import form_body, single_values
+from classificoogle.runtime.spool import ByteSpool
+from classificoogle.service.http.bodies import check_is_json, parse_json, whole_body
+from classificoogle.service.http.forms import parse_form, single_values
+from classificoogle.service.http.json_lists import JsonList
 from classificoogle.service.routes.operations import validated
 from classificoogle.service.schemas.common import (
     MAX_BATCH_PAGES,
@@ -26,18 +28,33 @@ _FIELDS = tuple(ClassifyRequest.model_fields)
 _REQUEST_AS_JSON = re.compile(rb'\s*\{\s*"(%b)"\s*:' % "|".join(_FIELDS).encode())
 
 
-def requested_page() -> tuple[PageOptions, bytes | str | None, str | None]:
-    """The options, the HTML and the text of a request in any of its forms."""
+# The options, the HTML and the text.
+Posted = tuple[PageOptions, bytes | str | None, str | None]
+
+
+@contextmanager
+def requested_page() -> Iterator[Posted]:
+    """The page of a request in any of its forms. It has its share of memory within the block."""
     query = single_values(ClassifyRequest, request.args) if request.query_string else {}
-    page = validated(ClassifyRequest, query, strict=False) if query else _NO_OPTIONS
     content_type = request.environ.get("CONTENT_TYPE", "")
     media_type = content_type.partition(";")[0].strip().lower()
+    if media_type == "application/x-www-form-urlencoded":  # What curl says unless told otherwise.
+        raise ClassificoogleError(
+            "unsupported_media_type",
+            "Set Content-Type to application/json, text/html or text/plain, or upload a file.",
+        )
+    with whole_body() as body:
+        yield _posted(body, query, media_type, content_type)
+
+
+def _posted(spool: ByteSpool, query: dict[str, str], media_type: str, content_type: str) -> Posted:
+    page = validated(ClassifyRequest, query, strict=False) if query else _NO_OPTIONS
     if media_type == "application/json":
         options = page.model_dump(exclude_unset=True) if query else {}
-        page = json_body(partial(_with_options, options))
+        page = with_options(options, parse_json(spool))
         return page, page.html, page.text
     if media_type == "multipart/form-data":
-        form = form_body()
+        form = parse_form(spool)
         fields = single_values(ClassifyRequest, form.fields)
         page = validated(ClassifyRequest, query | fields, strict=False)
         if len(form.files) > 1:
@@ -45,12 +62,7 @@ def requested_page() -> tuple[PageOptions, bytes | str | None, str | None]:
         if not form.files:
             return page, page.html, page.text
         return page, *_content(*form.files[0])
-    if media_type == "application/x-www-form-urlencoded":  # What curl says unless told otherwise.
-        raise ClassificoogleError(
-            "unsupported_media_type",
-            "Set Content-Type to application/json, text/html or text/plain, or upload a file.",
-        )
-    body = receive_body().read()
+    body = spool.read()
     if not body and page.url and not media_type:
         return page, None, None
     if media_type in ("", "text/plain") and _REQUEST_AS_JSON.match(body):
@@ -60,7 +72,7 @@ def requested_page() -> tuple[PageOptions, bytes | str | None, str | None]:
     return page, *_content(body, content_type)
 
 
-def _with_options(options: dict[str, Any], fields: Any) -> ClassifyRequest:
+def with_options(options: dict[str, Any], fields: Any) -> ClassifyRequest:
     return validated(ClassifyRequest, options | fields if isinstance(fields, dict) else fields)
 
 
@@ -76,17 +88,19 @@ def _content(body: bytes, content_type: str) -> tuple[bytes | str | None, str | 
 
 class Batch(NamedTuple):
     options: dict[str, Any]
-    # Each entry's JSON.
-    entries: list[bytes]
+    entries: JsonList
     # Whether any entry has a `model` of its own.
     names_models: bool
 
 
-def requested_batch() -> Batch:
-    return json_body(_batch)
+def requested_batch(entries: JsonList) -> Batch:
+    """Its pages go into `entries`, to wait on disk until each has its turn."""
+    check_is_json()
+    with whole_body() as body:
+        return _batch(parse_json(body), entries)
 
 
-def _batch(fields: Any) -> Batch:
+def _batch(fields: Any, kept: JsonList) -> Batch:
     options = validated(Options, fields).model_dump()
     entries = fields.get("pages")
     if not isinstance(entries, list):
@@ -96,15 +110,14 @@ def _batch(fields: Any) -> Batch:
             "too_large", f"A batch may have {MAX_BATCH_PAGES:,} pages, not {len(entries):,}."
         )
     names_models = any(isinstance(entry, dict) and entry.get("model") for entry in entries)
-    return Batch(options, list(map(_packed, entries)), names_models)
+    for place, entry in enumerate(entries):
+        kept[place] = _known_fields(entry)
+    return Batch(options, kept, names_models)
 
 
-def _packed(entry: Any) -> bytes:
-    """An entry as valid or wrong as it was, in JSON again.
-
-    Its lists and objects are left out, and as a `str` its page could be four times as large.
-    """
+def _known_fields(entry: Any) -> dict[str, Any] | None:
+    """An entry as valid or wrong as it was, without the lists and objects that no field takes."""
     if not isinstance(entry, dict):
-        return b"null"
+        return None
     given = ((name, entry[name]) for name in _FIELDS if name in entry)
-    return orjson.dumps({name: [] if isinstance(v, list | dict) else v for name, v in given})
+    return {name: [] if isinstance(value, list | dict) else value for name, value in given}

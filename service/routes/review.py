@@ -4,7 +4,7 @@ from flask import Blueprint
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import stored_label
-from classificoogle.domain.page import Page, content_size
+from classificoogle.domain.page import Page
 from classificoogle.engine.corpus.corrections import undo
 from classificoogle.engine.corpus.holds import Reviewer
 from classificoogle.engine.corpus.review import Queue
@@ -12,7 +12,6 @@ from classificoogle.service.routes.corpora import page_label
 from classificoogle.service.routes.operations import Json, Operation
 from classificoogle.service.schemas import review as schemas
 from classificoogle.service.schemas.corpora import PageLabel
-from classificoogle.service.serving.page_memory import turn_of
 from classificoogle.service.serving.state import service
 from classificoogle.workflows import review as workflow
 
@@ -82,10 +81,9 @@ def give_feedback(body: schemas.Feedback) -> Json:
     corpus = state.corpus(body.corpus)
     page = Page(body.html, body.text, body.url, None if body.id is None else str(body.id))
     label = stored_label(body.category)
-    with turn_of(content_size(page)):
-        stored = workflow.give_feedback(
-            state.context, corpus.name, page, label, body.chosen_as, body.revision
-        )
+    stored = workflow.give_feedback(
+        state.context, corpus.name, page, label, body.chosen_as, body.revision
+    )
     return page_label(corpus, stored)
 
 

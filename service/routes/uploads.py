@@ -7,7 +7,7 @@ from classificoogle.domain.names import GENERAL_TOPICS
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.methods.model import Model
 from classificoogle.methods.registry import Choices
-from classificoogle.runtime.settings import files, most_upload_bytes
+from classificoogle.runtime.settings import most_upload_bytes
 from classificoogle.service.http.bodies import FILE_TYPE, body_chunks, check_is_file
 from classificoogle.service.routes.jobs import started, starts_job
 from classificoogle.service.routes.operations import BINARY, Json, Operation
@@ -30,13 +30,12 @@ blueprint = Blueprint("uploads", __name__)
     answer=schemas.StoredUpload,
     status=201,
     changes=True,
-    waits=True,
 )
 def upload_file(query: schemas.UploadQuery) -> Json:
     """Store the file in the body for a week: a sheet, links, JSON Lines, WARC or a zip."""
     _ = service().engine  # No job could take it up without one.
     check_is_file()
-    chunks = body_chunks(most_upload_bytes(), workflow.upload_too_large, files())
+    chunks = body_chunks(most_upload_bytes(), workflow.upload_too_large)
     return workflow.store_upload(query.name, chunks)._asdict()
 
 

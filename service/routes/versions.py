@@ -1,8 +1,6 @@
 """The routes that test a model's versions, and change which of them serve or stay."""
 
-from contextlib import ExitStack, closing
 from dataclasses import asdict
-from functools import partial
 
 from flask import Blueprint, Response
 
@@ -10,18 +8,21 @@ from classificoogle.domain import result
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import Labels, category_name, stored_label
 from classificoogle.domain.names import check_name
-from classificoogle.domain.page import Page, content_size
+from classificoogle.domain.page import Page
 from classificoogle.evaluation.precision import PrecisionTarget
 from classificoogle.methods.file import pack
-from classificoogle.methods.model import Model
 from classificoogle.methods.registry import model_from_pieces
-from classificoogle.service.http.bodies import FILE_TYPE, body_chunks, check_is_file
-from classificoogle.service.http.spool import SMALL_BYTES, Spool
+from classificoogle.service.http.bodies import (
+    FILE_TYPE,
+    check_is_file,
+    spooled_response,
+    whole_body,
+)
+from classificoogle.service.http.memory import room_for
 from classificoogle.service.routes.operations import BINARY, Json, Operation
 from classificoogle.service.schemas import models as schemas
 from classificoogle.service.schemas import testing
 from classificoogle.service.schemas.common import ModelVersion
-from classificoogle.service.serving.page_memory import turn_of
 from classificoogle.service.serving.state import service
 from classificoogle.workflows import models as workflow
 from classificoogle.workflows.default_model import make_default
@@ -46,17 +47,17 @@ def score_models(body: testing.Trial) -> Json:
     pages = [_page(number, page) for number, page in enumerate(body.pages or [])]
     target = PrecisionTarget(category_name(wanted.category), wanted.precision) if wanted else None
     models = list(map(state.registry.get, body.models))
-    with state.testing, turn_of(max(map(content_size, pages), default=0)):
-        report = run_holdout_test(
-            state.context,
-            models,
-            body.corpus or pages,
-            target,
-            body.strictness,
-            1,
-            has_engine=bool(state.registry.engine_is_up),
-        )
-    return report.to_dict()
+    report = state.testing.submit(
+        run_holdout_test,
+        state.context,
+        models,
+        body.corpus or pages,
+        target,
+        body.strictness,
+        1,
+        has_engine=bool(state.registry.engine_is_up),
+    )
+    return report.result().to_dict()
 
 
 @Operation(
@@ -104,10 +105,16 @@ def roll_back_model(name: str, query: schemas.Condition) -> Json:
 def import_model(name: str, query: schemas.Condition) -> Json:
     """Store the model file in the body under this name, and let it serve. It keeps its version."""
     check_is_file()
-    # No variable holds the model, so that it is freed once it is stored.
-    return _served(
-        workflow.import_model(service().context, _sent_model(), name, reclassify, query.if_active)
-    )
+    with whole_body(_MOST_MODEL_BYTES) as file:
+        # No variable holds the model, so that it is freed once it is stored.
+        version = workflow.import_model(
+            service().context,
+            model_from_pieces(file, "The file"),
+            name,
+            reclassify,
+            query.if_active,
+        )
+        return _served(version)
 
 
 @Operation(
@@ -129,16 +136,10 @@ def download_model(model: str) -> Response:
     """Give the model file of NAME or NAME@VERSION."""
     found = service().registry.get(model)
     name = f"{found.info.name}-{found.info.version}.model"
-    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    with ExitStack() as on_failure, service().packing:
-        file = on_failure.enter_context(closing(Spool()))
-        for piece in pack(found.info, found.parts):
-            file.write(piece)
-        pieces = iter(partial(file.read, SMALL_BYTES), b"")
-        response = Response(pieces, mimetype=FILE_TYPE, headers=headers)
-        response.content_length = file.size
-        response.call_on_close(on_failure.pop_all().close)
-        return response
+    with room_for(_MOST_MODEL_BYTES):  # Its size is known only once it is packed.
+        response = spooled_response(pack(found.info, found.parts), FILE_TYPE)
+    response.headers["Content-Disposition"] = f'attachment; filename="{name}"'
+    return response
 
 
 @Operation(
@@ -169,10 +170,6 @@ def delete_model(model: str, query: schemas.Condition) -> Json:
     deleted = workflow.delete_model(state.context, model, query.if_active)
     state.registry.refresh()
     return {"deleted": list(map(asdict, deleted))}
-
-
-def _sent_model() -> Model:
-    return model_from_pieces(body_chunks(_MOST_MODEL_BYTES), "The file")
 
 
 def _served(version: result.ModelVersion) -> Json:

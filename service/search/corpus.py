@@ -3,9 +3,11 @@
 from contextlib import suppress
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.page import content_size
 from classificoogle.engine.corpus.search import MAX_RESULTS, Hit, search
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.methods.model import Model, Options
+from classificoogle.service.http.memory import room_for
 from classificoogle.service.schemas.common import Fault, ModelVersion
 from classificoogle.service.search.provider import PAGE_SIZE
 from classificoogle.service.search.schemas import (
@@ -110,8 +112,8 @@ def _waits(result: SearchResult) -> bool:
 def _classified(state: Service, corpus: Corpus, model: Model, result: SearchResult) -> SearchResult:
     try:
         page = corpus.page(result.id or "")
-        with state.reading_of(page):
-            answer = model.classify_page(page, Options(top=1))
+        with room_for(content_size(page)):
+            answer = state.classify(model.classify_page, page, Options(top=1))
     except ClassificoogleError as error:
         return result.model_copy(update={"error": Fault(**error.to_dict())})
     return result.model_copy(update=verdict(answer, "page"))

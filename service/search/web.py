@@ -95,12 +95,13 @@ class WebSearch:
             return results[at].model_copy(update=self._verdict(model, results[at], got))
 
         background = self._state.background
-        yield from background.fetch_all("search", urls, self._seconds, len(urls), classified)
+        yield from background.fetch_all(
+            "search", urls.items(), self._seconds, len(urls), classified
+        )
 
     def _verdict(self, model: Model, result: SearchResult, got: Outcome) -> Fields:
         try:
-            with self._state.reading_of(got):
-                fields = verdict(Classifier(model, top=1).classify(got), "page")
+            fields = verdict(self._state.classify(Classifier(model, top=1).classify, got), "page")
         except ClassificoogleError as error:
             return {**_from_snippet(model, result), "error": Fault(**error.to_dict())}
         with self._lock:

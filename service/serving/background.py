@@ -3,20 +3,16 @@
 import asyncio
 import threading
 import time
-from collections.abc import Callable, Coroutine, Generator, Iterator, Mapping
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from collections.abc import Callable, Coroutine, Generator, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, contextmanager, nullcontext
-from functools import partial
 from itertools import islice
 from typing import Any, Literal, TypeVar
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.fetching.failures import without_traceback
 from classificoogle.fetching.fetcher import Fetched, Fetcher
-from classificoogle.fetching.visit import read_in_thread
-from classificoogle.reading.document import Document
-from classificoogle.reading.reader import read_html
-from classificoogle.service.serving.page_memory import LARGE_PAGE_BYTES, FetchedBytes, turn_of
+from classificoogle.service.http.memory import Share
 
 T = TypeVar("T")
 Outcome = Fetched | ClassificoogleError
@@ -32,9 +28,6 @@ class Background:
         self._loop = asyncio.new_event_loop()
         self._resources = AsyncExitStack()
         self._places = {kind: asyncio.Semaphore(count) for kind, count in _PLACES.items()}
-        self._bytes = FetchedBytes()
-        # Pages that wait for their turn must not fill the loop's own threads.
-        self._large_pages = ThreadPoolExecutor(1)
         self._thread = threading.Thread(target=self._loop.run_forever, name="fetching", daemon=True)
         self._thread.start()
         self._fetcher = self.submit(self._open(allow_private)).result()
@@ -55,7 +48,7 @@ class Background:
     def fetch_all(
         self,
         kind: Literal["batch", "search"],
-        urls: Mapping[int, str],
+        urls: Iterable[tuple[int, str]],
         seconds: float,
         at_once: int,
         use: Callable[[int, Outcome], T],
@@ -65,7 +58,7 @@ class Background:
         A page counts against the worker's memory until `use` returns, so nothing may keep it.
         """
         deadline = time.monotonic() + seconds
-        queued = iter(urls.items())
+        queued = iter(urls)
         running: dict[Future[Outcome], tuple[int, Future[None]]] = {}
 
         def start(place: int, url: str) -> None:
@@ -96,7 +89,7 @@ class Background:
             for _, holding in running.values():
                 holding.cancel()
         late = f"The page did not arrive within the request's {seconds} s. Try again."
-        for place in (*(place for place, _ in running.values()), *dict(queued)):
+        for place in (*(place for place, _ in running.values()), *(place for place, _ in queued)):
             yield place, use(place, ClassificoogleError("timeout", late))
 
     def close(self) -> None:
@@ -106,34 +99,28 @@ class Background:
         self._loop.close()
 
     async def _open(self, allow_private: bool) -> Fetcher:
-        fetcher = Fetcher(allow_private=allow_private, read_large=self._read)
+        fetcher = Fetcher(allow_private=allow_private)
         return await self._resources.enter_async_context(fetcher)
 
     async def _fetch_and_hold(
         self, url: str, outcome: Future[Outcome], place: AbstractAsyncContextManager[object]
     ) -> None:
         """Keeps the page's place and its share of memory until it is cancelled."""
+        share = Share()
         try:
             async with place:
-                outcome.set_result(await self._fetch(url, outcome))
+                outcome.set_result(await self._fetch(url, share))
                 await self._loop.create_future()
         except Exception as error:
             outcome.set_exception(error)
         finally:
-            self._bytes.free(outcome)
+            share.release()
 
-    async def _fetch(self, url: str, page: object) -> Outcome:
+    async def _fetch(self, url: str, share: Share) -> Outcome:
         try:
-            return await self._fetcher.fetch(url, arrived=partial(self._bytes.take, page))
+            return await self._fetcher.fetch(
+                url, hold=lambda size: asyncio.wrap_future(share.ask_for(size))
+            )
         except ClassificoogleError as error:
+            share.release()
             return without_traceback(error)
-
-    async def _read(self, html: str) -> Document:
-        if len(html) > LARGE_PAGE_BYTES:
-            return await self._loop.run_in_executor(self._large_pages, _read_in_turn, html)
-        return await read_in_thread(html)
-
-
-def _read_in_turn(html: str) -> Document:
-    with turn_of(len(html)):
-        return read_html(html)

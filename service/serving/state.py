@@ -1,29 +1,27 @@
 """What the routes of one worker process share."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import cast
+from typing import TypeVar, cast
 
 from flask import current_app
 
 from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.page import Page, content_size
 from classificoogle.engine.connection.client import Engine
 from classificoogle.engine.corpus.store import Corpus, list_corpora
-from classificoogle.fetching.fetcher import Fetched
 from classificoogle.service.http.access import Access
-from classificoogle.service.http.bodies import body_bytes
-from classificoogle.service.http.lanes import LANES, Lane, lane_of
 from classificoogle.service.http.metrics import ServiceMetrics
 from classificoogle.service.serving.background import Background
-from classificoogle.service.serving.page_memory import turn_of
 from classificoogle.service.serving.registry import Registry
 
-# More would only share the same core, and a large page takes many times its size in memory.
-MOST_READING = 2
+T = TypeVar("T")
+
+# Requests that wait for another host. The server's other threads stay free for posted pages.
+MOST_WAITING = 128
 
 
 @dataclass
@@ -34,17 +32,12 @@ class Service:
     metrics: ServiceMetrics
     # Whether private addresses may be fetched.
     allow_private: bool = False
-    # Held while a page is parsed.
-    reading: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(MOST_READING))
-    # Held while models are tested on many pages.
-    testing: threading.Lock = field(default_factory=threading.Lock)
+    # A thread that has classified keeps tables of up to 17 MB, so requests hand that work to these.
+    classifying: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(2))
+    testing: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1))
     # Held while an upload is looked at, which takes a process.
     previewing: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(2))
-    # Held while a model's file is put together, to be downloaded.
-    packing: threading.Lock = field(default_factory=threading.Lock)
-    _waiting: dict[Lane, threading.Semaphore] = field(
-        default_factory=lambda: {lane: threading.Semaphore(lane.waiting) for lane in LANES}
-    )
+    _waiting: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(MOST_WAITING))
 
     @property
     def engine(self) -> Engine:
@@ -53,7 +46,7 @@ class Service:
 
     @property
     def context(self) -> Context:
-        return Context(connect=lambda: self.engine, reading=self.reading)
+        return Context(connect=lambda: self.engine)
 
     def corpus(self, name: str | None = None) -> Corpus:
         """The corpus of that name, else the default model's, else the only one."""
@@ -81,17 +74,14 @@ class Service:
             candidates = [name for name in candidates if name in filled] or filled or candidates
         return candidates[0] if len(candidates) == 1 else None
 
-    @contextmanager
-    def reading_of(self, page: Page | Fetched | ClassificoogleError) -> Iterator[None]:
-        """Hold this while a page is read. A large one waits first, which leaves others a place."""
-        with turn_of(_size_of(page)), self.reading:
-            yield
+    def classify(self, classify: Callable[..., T], *arguments: object) -> T:
+        """Call a function that classifies one page, on a thread that is kept for that."""
+        return self.classifying.submit(classify, *arguments).result()
 
     @contextmanager
     def waiting(self) -> Iterator[None]:
         """Hold this while waiting for another host, so that waiting cannot take every thread."""
-        places = self._waiting[lane_of(body_bytes())]
-        if not places.acquire(blocking=False):
+        if not self._waiting.acquire(blocking=False):
             raise ClassificoogleError(
                 "busy", "Too many requests are waiting for other hosts. Try again in a moment."
             )
@@ -99,13 +89,7 @@ class Service:
             with self.metrics.waiting.track_inprogress():
                 yield
         finally:
-            places.release()
-
-
-def _size_of(page: Page | Fetched | ClassificoogleError) -> int:
-    if isinstance(page, Page):
-        return content_size(page) + len(page.url or "")
-    return len(page.html) if isinstance(page, Fetched) else 0
+            self._waiting.release()
 
 
 def service() -> Service:

@@ -1,5 +1,6 @@
 import http.client
 import json
+import random
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,10 +8,10 @@ import pytest
 
 from classificoogle import load_model
 from classificoogle.reading.limits import MAX_PAGE_BYTES
-from classificoogle.service.http.incoming import MAX_BODY_BYTES
-from classificoogle.service.http.lanes import SMALL
+from classificoogle.service.http.bodies import MAX_BODY_BYTES
 from classificoogle.service.routes.classify import BATCH_FETCHES
 from classificoogle.service.schemas.common import MAX_BATCH_PAGES
+from classificoogle.service.serving.state import MOST_WAITING
 from tests.support.corpora import records
 from tests.support.service import LINUX, ROBOT, problem, running_service, starter_model, wait_for
 from tests.support.sites import PDF, Reply, Sites, redirect, stall
@@ -112,6 +113,8 @@ def test_a_request_names_another_model(service, reference):
         ({"files": {"file": ("a", ROBOT, "text/html", {"X": "a" * 9000})}}, (413, "too_large")),
         ({"files": {"file": ("a", ROBOT, "text/html", {"X": "a" * 99_000})}}, (413, "too_large")),
         ({"json": {"html": ROBOT, "url": "a" * (MAX_PAGE_BYTES + 1)}}, (413, "too_large")),
+        ({"json": {"url": "http://127.0.0.1/" + "a" * 9000}}, (413, "too_large")),
+        ({"json": {"url": "http://127.0.0.1/", "id": "a" * 9000}}, (413, "too_large")),
         ({"data": '{"url": "kits.example"}'}, (415, "unsupported_media_type")),
         ({"data": {"html": ROBOT}}, (415, "unsupported_media_type")),
         ({"data": "x", "headers": {"Content-Encoding": "gzip"}}, (415, "unsupported_media_type")),
@@ -129,6 +132,19 @@ def test_null_leaves_an_option_unset(service):
     unset = dict.fromkeys(("model", "top", "explain", "include_text", "strictness", "text", "url"))
     answer = service.post("/classify", json={"html": ROBOT, **unset}).json()
     assert (answer["category"], "evidence" in answer) == ("Robotics", False)
+
+
+def test_halves_of_characters_in_json_are_replaced_and_the_rest_is_kept(service):
+    parts = ["\ud83d ", " \ude00", "😀", "\\", "\\ud83d", '"', "é", "robot "]
+    text = "".join(random.Random(22).choices(parts, k=300))
+    got = service.post("/classify", json={"id": text, "html": ROBOT})
+    assert got.json()["id"] == text.replace("\ud83d", "\ufffd").replace("\ude00", "\ufffd")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-32-be"])
+def test_json_in_another_encoding_is_refused_by_its_name(service, encoding):
+    got = service.post("/classify", data=json.dumps({"html": ROBOT}).encode(encoding), headers=JSON)
+    assert (problem(got), encoding in got.json()["detail"]) == ((400, "bad_request"), True)
 
 
 def test_commas_in_a_page_do_not_count_as_json_values(service):
@@ -240,13 +256,13 @@ def test_stalled_fetches_leave_threads_for_html(service):
         with lock:
             statuses.append(outcome)
 
-    beyond = 60  # More in all than a worker has threads.
-    with ThreadPoolExecutor(SMALL.waiting + beyond) as pool, Sites() as sites:
+    beyond = 60
+    with ThreadPoolExecutor(MOST_WAITING + beyond) as pool, Sites() as sites:
         site = sites.add({"/": stall()})
-        for _ in range(SMALL.waiting + beyond):
+        for _ in range(MOST_WAITING + beyond):
             pool.submit(fetch, site.url())
-        wait_for(lambda: len(statuses) >= beyond and len(site.requests) >= SMALL.waiting)
+        wait_for(lambda: len(statuses) >= beyond and len(site.requests) >= MOST_WAITING)
         assert service.post("/classify", json={"html": ROBOT}).json()["category"] == "Robotics"
-        assert service.metric("waiting_requests") == SMALL.waiting
+        assert service.metric("waiting_requests") == MOST_WAITING
         assert statuses == [(503, "busy")] * beyond
     assert service.metric("waiting_requests") == 0

@@ -2,15 +2,19 @@ import http.client
 import json
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
 import pytest
 
+from classificoogle.runtime.processes import ProcessMark
+from classificoogle.service.hosting.wsgi import MAX_HEAD_BYTES
 from classificoogle.service.http.logs import without_secrets
 from classificoogle.service.http.middleware import HEADERS
 from tests.support.service import ROBOT, problem, running_service, under_load, wait_for
 from tests.support.sites import Reply, Sites, stall
+from tests.support.slow_clients import answer, head, request
 
 
 @pytest.fixture(scope="module")
@@ -25,6 +29,12 @@ def send_raw(service, request):
         response = http.client.HTTPResponse(connection)
         response.begin()
         return response, json.load(response)
+
+
+def is_listening(service):
+    with suppress(ConnectionError), service.connect():
+        return True
+    return False
 
 
 def test_unknown_routes_and_methods_are_problems(service):
@@ -43,17 +53,76 @@ def test_unknown_routes_and_methods_are_problems(service):
         (b"GET /health?key=hush oops HTTP/1.1\r\n\r\n", "bad_request"),
         (b"GET /health HTTP/1.1\r\nHost: localhost\r\nAuthorization hush\r\n\r\n", "bad_request"),
         (b"GET /" + b"a" * 9000 + b" HTTP/1.1\r\n\r\n", "too_large"),
+        (request(A="a" * 70_000), "too_large"),
+        (request(**dict.fromkeys("ABC", "a" * (MAX_HEAD_BYTES // 3))), "too_large"),
+        (head(Transfer_Encoding="gzip"), "bad_request"),
+        (
+            head(Transfer_Encoding="gzip, chunked") + b"1\r\na\r\n0\r\n\r\n",
+            "unsupported_media_type",
+        ),
         (
             b"POST /classify HTTP/1.1\r\nHost: [::1]\r\nTransfer-Encoding: chunked\r\n\r\nx\r\n",
             "bad_request",
         ),
     ],
-    ids=["line", "header", "long", "chunk"],
+    ids=[
+        "line",
+        "header",
+        "long URL",
+        "long header",
+        "all headers",
+        "gzip",
+        "gzip in chunks",
+        "chunk",
+    ],
 )
 def test_broken_http_is_a_problem_too(service, request_bytes, code):
     response, document = send_raw(service, request_bytes)
     assert (document["code"], response.headers["X-Frame-Options"]) == (code, "DENY")
     assert "hush" not in service.log()
+
+
+def test_a_url_must_be_percent_encoded(service):
+    document = send_raw(service, head("/search?q=café", "GET"))[1]
+    assert (document["code"], "Percent-encode" in document["detail"]) == ("bad_request", True)
+    assert service.post("/classify?id=café", data=ROBOT).json()["id"] == "café"
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        dict.fromkeys("AB", "a" * 60_000),
+        # Java's client, and curl --http2.
+        {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": ""},
+    ],
+    ids=["long cookies", "an offer of HTTP 2"],
+)
+def test_unusual_headers_do_no_harm(service, headers):
+    with service.connect() as connection:
+        for page in (ROBOT, ROBOT + " " * 2**20):
+            connection.sendall(request(page, **headers))
+            assert answer(connection)[1]["category"] == "Robotics"
+
+
+def test_headers_without_end_lose_their_connection(service):
+    lines = b"".join(b"A%d: %b\r\n" % (n, b"a" * 60_000) for n in range(30))
+    with service.connect() as connection, suppress(ConnectionError):
+        connection.settimeout(30)
+        connection.sendall(b"GET / HTTP/1.1\r\n" + lines)
+        assert connection.recv(1) == b""
+
+
+def test_a_header_with_underscores_does_not_pass_for_another(service):
+    headers = {"X_Forwarded_Prefix": "/a", "SCRIPT_NAME": "/b", "X_Request_Id": "mine"}
+    response = service.get("/openapi.json", headers=headers)
+    assert response.json()["servers"] == [{"url": "/"}]
+    assert response.headers["X-Request-Id"] != "mine"
+
+
+def test_head_gives_the_length_alone(service):
+    for path in ("/health/live", "/models/topics/file"):
+        short = service.request("HEAD", path)
+        assert int(short.headers["Content-Length"]) == len(service.get(path).content)
 
 
 @pytest.mark.parametrize("path", ["/", "/health", "/nothing", "/metrics", "/openapi.json"])
@@ -133,15 +202,6 @@ def test_errors_are_counted_by_code_in_batches_too(service):
     assert service.metric("errors_total", code="no_text") == before + 3
 
 
-@pytest.mark.slow
-def test_a_client_that_stalls_loses_its_connection(service):
-    with service.connect() as in_head:
-        in_head.sendall(b"GET /health HTTP/1.1\r\n")
-        head = b"POST /classify HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n\r\n"
-        assert send_raw(service, head + b"<p>robot")[1]["code"] == "bad_request"
-        assert in_head.recv(1) == b""
-
-
 def test_sigterm_finishes_requests_and_leaves_nothing(model_file, tmp_path):
     env = {"CLASSIFICOOGLE_HOME": str(tmp_path / "home"), "TMPDIR": str(tmp_path)}
     with (
@@ -153,12 +213,27 @@ def test_sigterm_finishes_requests_and_leaves_nothing(model_file, tmp_path):
         pending = pool.submit(service.post, "/classify", json={"url": site.url()})
         wait_for(lambda: site.requests)
         workers = service.workers()
-        service.process.terminate()
-        assert pending.result().json()["category"] == "Robotics"
+        with service.connect() as idle, service.connect() as sending:
+            sending.sendall(head(length=len(ROBOT), Expect="100-continue"))
+            assert sending.recv(99).startswith(b"HTTP/1.1 100")
+            service.process.terminate()
+            assert pending.result().json()["category"] == "Robotics"
+            wait_for(lambda: not is_listening(service))
+            sending.sendall(ROBOT.encode())
+            assert answer(sending)[1]["category"] == "Robotics"
+            assert idle.recv(1) == b""
         assert service.process.wait(60) == 0
     assert not any(psutil.pid_exists(worker.pid) for worker in workers)
     # Nor was an engine installed.
     assert sorted(path.name for path in Path(tmp_path).rglob("*")) == ["home", "token"]
+
+
+def test_workers_end_with_their_parent(model_file):
+    with running_service(model_file, workers=2) as service:
+        marks = [ProcessMark.of(worker.pid) for worker in service.workers()]
+        service.process.kill()
+        wait_for(lambda: not any(mark.find() for mark in marks), 30)
+        assert not is_listening(service)
 
 
 def test_ctrl_c_does_not_wait_for_a_stalled_fetch(model_file):

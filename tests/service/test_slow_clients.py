@@ -5,40 +5,24 @@ A worker that had got free only by timing them out would so fail.
 
 import json
 import random
-import select
 import socket
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from urllib.parse import urlsplit
 
-import psutil
 import pytest
 
-from classificoogle.service.http.connection import MAX_HEAD_BYTES
-from classificoogle.service.http.lanes import SMALL
-from tests.support.service import LINUX, ROBOT, problem, running_service, wait_for
-from tests.support.sites import FOREVER, Reply, Sites, stall
-from tests.support.slow_clients import (
-    Clients,
-    answer,
-    head,
-    peak_megabytes,
-    request,
-    reset_peak,
-    with_long_answer,
-)
+from classificoogle.service.serving.state import MOST_WAITING
+from tests.support.service import LINUX, ROBOT, running_service, wait_for
+from tests.support.slow_clients import Clients, answer, head, request, with_long_answer
 
-MORE_THAN_THREADS = SMALL.threads + 20
-JSON = {"Content-Type": "application/json"}
+MANY = MOST_WAITING + 20
 LARGE = ROBOT + " " * 1_200_000
-
-on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc or prlimit")
 
 
 @pytest.fixture(scope="module")
 def service(model_file):
-    with running_service(model_file, "--allow-private-urls") as running:
+    with running_service(model_file) as running:
         yield running
 
 
@@ -80,7 +64,7 @@ def test_silent_connections_take_no_thread(service, clients):
     ids=["head", "body", "chunks", "large body"],
 )
 def test_clients_that_are_slow_to_send_hold_up_no_other(service, clients, whole, cut):
-    slow = [clients.open(whole[:cut]) for _ in range(MORE_THAN_THREADS)]
+    slow = [clients.open(whole[:cut]) for _ in range(MANY)]
     assert_it_serves(service)
     assert categories([clients.open(request(LARGE))]) == {"Robotics"}
     for connection in slow[:10]:
@@ -94,20 +78,17 @@ def test_clients_that_are_slow_to_send_hold_up_no_other(service, clients, whole,
     ids=["answered", "refused", "broken"],
 )
 def test_clients_that_are_slow_to_close_hold_up_no_other(service, clients, sent):
-    slow = [clients.open(sent) for _ in range(MORE_THAN_THREADS)]
+    slow = [clients.open(sent) for _ in range(MANY)]
     assert len({answer(connection)[0] for connection in slow}) == 1
-    assert {connection.recv(1) for connection in slow} == {b""}
     assert_it_serves(service)
-    [worker] = service.workers()
-    lingering = {each.raddr.port for each in worker.net_connections() if each.raddr}
-    assert lingering >= {connection.getsockname()[1] for connection in slow}
 
 
 def test_clients_that_are_slow_to_read_hold_up_no_other(service, clients):
-    slow = [clients.open(with_long_answer(6)) for _ in range(3)]  # More than their lane's threads.
+    slow = [clients.open(with_long_answer(6)) for _ in range(3)]
     for connection in slow:
         assert connection.recv(12, socket.MSG_PEEK) == b"HTTP/1.1 200"
     assert_it_serves(service)
+    assert categories([clients.open(request(LARGE))]) == {"Robotics"}
     for connection in slow:
         texts = [result["page"]["text"] for result in answer(connection)[1]["results"]]
         assert (len(texts), len(set(texts)), len("".join(texts).encode()) > 6e6) == (126, 1, True)
@@ -149,130 +130,43 @@ def test_a_client_that_asks_first_is_told_once_to_go_on(service, clients, page):
     [
         ({"Origin": "https://other.example"}, 403),
         ({"path": "/nothing"}, 404),
+        ({"length": 2**30}, 413),
         ({"Content_Encoding": "gzip"}, 415),
         ({"Content_Encoding": "gzip", "Content_Type": "multipart/form-data; boundary=b"}, 415),
     ],
 )
-def test_a_large_body_that_is_not_wanted_is_not_asked_for(clients, options, status):
-    connection = clients.open(head(length=2**21, Expect="100-continue", **options))
+def test_a_body_is_refused_before_it_is_sent_and_while_it_is(clients, options, status):
+    connection = clients.open(head(Expect="100-continue", **{"length": 2**21, **options}))
     assert connection.recv(12, socket.MSG_PEEK) == b"HTTP/1.1 %d" % status
+    sending = clients.open(head(**{"length": 2**25, **options}) + bytes(2**25))
+    assert answer(sending)[0] == status
 
 
 @pytest.mark.parametrize("whole", [request(), request(LARGE), chunked(ROBOT.encode())], ids=len)
-def test_a_body_that_is_cut_short_gets_no_category(clients, whole):
+def test_a_body_that_is_cut_short_is_not_classified(service, clients, whole):
+    before = service.metric("errors_total", code="bad_request")
     connection = clients.open(whole[:-9])
-    connection.shutdown(socket.SHUT_WR)
-    assert answer(connection)[1]["code"] == "bad_request"
+    assert_it_serves(service)
+    connection.close()
+    wait_for(lambda: service.metric("errors_total", code="bad_request") == before + 1)
 
 
-def test_headers_are_limited_in_all(clients):
-    cookie = "a" * (MAX_HEAD_BYTES // 3)
-    assert categories([clients.open(request(A=cookie, B=cookie))]) == {"Robotics"}
-    assert answer(clients.open(request(A=cookie, B=cookie, C=cookie)))[1]["code"] == "too_large"
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32-be"])
-def test_json_that_needs_mending_keeps_its_text(service, encoding):
-    chance = random.Random(encoding)
-    parts = ["\ud83d ", " \ude00", "😀", "\\", "\\ud83d", '"', "é", "robot "]
-    text = "robot" + "".join(chance.choices(parts, k=300))
-    for ascii_only in (True, False):
-        body = json.dumps({"id": text, "html": LARGE}, ensure_ascii=ascii_only)
-        got = service.post("/classify", data=body.encode(encoding, "surrogatepass"), headers=JSON)
-        assert got.json()["id"] == text.replace("\ud83d", "\ufffd").replace("\ude00", "\ufffd")
-
-
-@on_linux
-def test_many_large_bodies_at_once_take_the_memory_of_one(service):
-    [worker] = service.workers()
-    before = reset_peak(worker.pid)
-    # One emoji makes the whole string four times as large, and half of one needs mending.
-    whole = b'{"text": "robot", "other": "\\ud83d\\ude00%b"}' % (b"a" * 46_000_000)
-    bodies = [whole] * 9 + [whole.replace(b"robot", b"robot \\ud83d")]
-    with ThreadPoolExecutor(len(bodies)) as pool:
-        got = pool.map(lambda body: service.post("/classify", data=body, headers=JSON), bodies)
-        assert {each.json()["category"] for each in got} == {"Robotics"}
-    assert peak_megabytes(worker.pid) - before < 500
-
-
-@on_linux
-def test_json_within_a_page_does_not_expand_without_bound(service):
-    [worker] = service.workers()
-    before = reset_peak(worker.pid)
-    page = f"<title>Robot arm</title><script type=application/json>[{'[],' * 3_000_000}0]</script>"
-    assert service.post("/classify", data=page).json()["category"] == "Robotics"
-    assert peak_megabytes(worker.pid) - before < 200
-
-
-@on_linux
-def test_json_that_expands_is_not_kept_while_its_request_waits(service, clients):
-    [worker] = service.workers()
-    with Sites() as sites:
-        before, site = reset_peak(worker.pid), sites.add({"/": stall()})
-        body = json.dumps({"pages": [{"url": site.url(), "id": 1, "other": [{"a": {}}] * 10_000}]})
-        for _ in range(100):
-            clients.open(request(body, "/classify/batch", Content_Type="application/json"))
-        wait_for(lambda: len(site.requests) >= 100)
-        assert peak_megabytes(worker.pid) - before < 100  # Each has 2.5 MB of objects.
-
-
-@on_linux
-def test_many_large_pages_are_fetched_in_the_memory_of_a_few(service):
-    [worker] = service.workers()
-    with Sites() as sites:
-        site = sites.add({"*": Reply(f"{ROBOT}<!--😀{'a' * 8_000_000}-->".encode())})
-        before, links = reset_peak(worker.pid), [{"url": site.url(f"/{n}")} for n in range(24)]
-        with ThreadPoolExecutor(13) as pool:
-            batch = pool.submit(service.post, "/classify/batch", json={"pages": links[12:]})
-            singles = pool.map(lambda link: service.post("/classify", json=link).json(), links[:12])
-            results = [*singles, *batch.result().json()["results"]]
-    assert [result.get("category") for result in results] == ["Robotics"] * 24
-    assert peak_megabytes(worker.pid) - before < 400  # As strings, they have 770 MB.
-
-
-def test_large_pages_that_stall_hold_up_no_usual_one(service, clients):
-    def stalling(_):
-        return Reply([ROBOT.encode() + b" " * 9_000_000, b"."], drip=FOREVER)
-
-    with Sites() as sites:
-        site = sites.add({"*": stalling, "/usual": ROBOT + " " * 600_000})
-        links = json.dumps({"pages": [{"url": site.url(f"/{n}")} for n in range(8)]})
-        held = clients.open(request(links, "/classify/batch", Content_Type="application/json"))
-        wait_for(lambda: len(site.requests) == 8)
-        for _ in range(30):
-            assert service.post("/classify", json={"url": site.url("/usual")}).ok
-        assert not select.select([held], [], [], 0)[0]
-
-
-@on_linux
-def test_a_full_disk_refuses_large_bodies_alone(service):
-    [worker] = service.workers()
-    limits = worker.rlimit(psutil.RLIMIT_FSIZE)
-    worker.rlimit(psutil.RLIMIT_FSIZE, (1_100_000, limits[1]))
-    try:
-        assert problem(service.post("/classify", data=LARGE)) == (503, "busy")
-        assert_it_serves(service)
-    finally:
-        worker.rlimit(psutil.RLIMIT_FSIZE, limits)
-    assert service.post("/classify", data=LARGE).ok
-
-
-@on_linux
-def test_the_longest_silent_connection_makes_room_for_a_new_one(model_file):
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux drops a client that stops reading")
+def test_clients_that_stall_for_good_are_dropped(model_file, monkeypatch):
+    impatient = """
+from classificoogle import cli
+from classificoogle.service.hosting import wsgi
+wsgi.STALL_SECONDS = wsgi.IDLE_SECONDS = 2
+cli.main()
+"""
+    monkeypatch.setattr("tests.support.service.COMMAND", [sys.executable, "-c", impatient])
     with running_service(model_file) as service, Clients(urlsplit(service.url).port) as clients:
-        [old] = service.workers()
-        psutil.Process(service.process.pid).rlimit(psutil.RLIMIT_NOFILE, (300, 300))
-        old.kill()
-        silent = [clients.open() for _ in range(150)]
+        silent, in_head = clients.open(), clients.open(request()[:30])
+        in_body, reader = clients.open(request()[:-9]), clients.open(with_long_answer(6))
+        assert (silent.recv(1), in_head.recv(1)) == (b"", b"")
+        assert answer(in_body)[1]["code"] == "bad_request"
+        assert reader.recv(12, socket.MSG_PEEK) == b"HTTP/1.1 200"
+        [worker], ends = service.workers(), reader.getsockname()
+        wait_for(lambda: ends not in [each.raddr for each in worker.net_connections()], 60)
         assert_it_serves(service)
-        assert silent[0].recv(1) == b""
-        silent[-1].sendall(request())
-        assert categories(silent[-1:]) == {"Robotics"}
-
-        slow = clients.open(request()[:-9])
-        assert_it_serves(service)
-        service.process.terminate()
-        assert silent[-2].recv(1) == b""  # A worker that stops waits only for requests under way.
-        slow.sendall(request()[-9:])
-        assert categories([slow]) == {"Robotics"}
-        assert service.process.wait(60) == 0

@@ -1,4 +1,4 @@
-"""The real service, under gunicorn, on a free port."""
+"""The real service on a free port."""
 
 import copy
 import json

@@ -1,0 +1,1 @@
+"""Running the app: worker processes, each with aiohttp's server."""

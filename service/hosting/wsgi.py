@@ -1,0 +1,241 @@
+"""A WSGI app on aiohttp's server, with a thread for each request that is under way.
+
+WSGI servers do not give all that the service needs: the client's port, by which `access` tells
+users apart; a refusal that reaches a client which is still sending; an end to stalled clients.
+"""
+
+import asyncio
+import io
+import logging
+import resource
+import socket
+import sys
+from collections.abc import Coroutine, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any, TypeVar, cast
+from urllib.parse import unquote
+from wsgiref.types import WSGIApplication, WSGIEnvironment
+
+from aiohttp import HttpVersion11, StreamReader, web
+from aiohttp.http_exceptions import HttpProcessingError, InvalidURLError, LineTooLong
+from werkzeug.wsgi import ClosingIterator, FileWrapper
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.service.http.problems import problem_outside_app
+
+T = TypeVar("T")
+
+BACKLOG = 2048
+# Further requests wait for one of these. Idle connections need none.
+THREADS = 512
+STALL_SECONDS = 30
+# For a request's headers. Longer than the minute for which load balancers keep an idle connection.
+IDLE_SECONDS = 75
+MAX_HEAD_BYTES = 2**17
+
+_PIECE_BYTES = 2**17
+_OPEN_FILES = 2**16
+_HEAD_TOO_LARGE = "too_large", "The request's URL or headers are too long."
+
+_log = logging.getLogger(__name__)
+
+
+class Server:
+    def __init__(self, app: WSGIApplication) -> None:
+        self._app = app
+        self._loop = asyncio.get_running_loop()
+        self._threads = ThreadPoolExecutor(THREADS)
+        self._under_way = 0
+
+    async def start(self, listener: socket.socket) -> None:
+        # The loop waits this long for the GIL after each system call, while a thread computes.
+        sys.setswitchinterval(0.001)
+        _allow_more_files()
+        if sys.platform == "linux":  # The system then drops a client that stops reading.
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, STALL_SECONDS * 1000)
+        server = web.Server(self._handle)
+        self._accepting = await self._loop.create_server(
+            lambda: _Connection(server), sock=listener, backlog=BACKLOG
+        )
+
+    async def stop(self, seconds: float) -> None:
+        """aiohttp's own shutdown would stop reading the bodies that are on their way."""
+        self._accepting.close()
+        deadline = self._loop.time() + seconds
+        while True:
+            await asyncio.sleep(0.1)  # Also for the request of a client that has just connected.
+            if not self._under_way or self._loop.time() > deadline:
+                return
+
+    async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
+        cast(_Connection, request.protocol).begin(request)
+        if sum(len(name) + len(value) for name, value in request.raw_headers) > MAX_HEAD_BYTES:
+            return _refusal(*_HEAD_TOO_LARGE)
+        self._under_way += 1
+        try:
+            environ = _environ(request)
+            response = await self._loop.run_in_executor(self._threads, self._run, request, environ)
+            await response.prepare(request)
+            await response.write_eof()
+            return response
+        except ConnectionError:
+            return web.Response()  # The client has left.
+        finally:
+            self._under_way -= 1
+
+    def _run(self, request: web.BaseRequest, environ: WSGIEnvironment) -> web.StreamResponse:
+        """In a thread. A short answer is left for the loop to send, and a long one sent here."""
+        head: dict[str, Any] = {}
+
+        def start_response(status: str, headers: Any, exc_info: Any = None) -> Any:
+            head.update(status=int(status[:3]), headers=headers)
+
+        pieces = ClosingIterator(self._app(environ, start_response))
+        try:
+            length = int(dict(head["headers"]).get("Content-Length", sys.maxsize))
+            is_short = length <= _PIECE_BYTES
+            response = (
+                web.Response(body=b"".join(pieces), **head)
+                if is_short
+                else web.StreamResponse(**head)
+            )
+            if not (request.content.is_eof() and self._accepting.is_serving()):
+                response.force_close()
+            if not is_short:
+                self._stream(request, response, pieces)
+            return response
+        finally:
+            pieces.close()
+
+    def _stream(
+        self, request: web.BaseRequest, response: web.StreamResponse, pieces: Iterable[bytes]
+    ) -> None:
+        _wait(response.prepare(request), self._loop)
+        for piece in pieces:
+            _wait(response.write(piece), self._loop)
+
+
+class _Connection(web.RequestHandler):
+    def __init__(self, server: web.Server) -> None:
+        super().__init__(
+            server,
+            loop=asyncio.get_running_loop(),
+            access_log=None,  # type: ignore[arg-type]
+            auto_decompress=False,
+            keepalive_timeout=IDLE_SECONDS,
+            # Most clients look at a refusal only once they have sent their whole body.
+            lingering_time=60,
+            # Browsers send localhost the cookies of everything else that runs there.
+            max_field_size=2**16,
+            read_bufsize=2**14,
+        )
+        self._body: StreamReader | None = None
+        self._head_bytes = 0
+
+    def begin(self, request: web.BaseRequest) -> None:
+        self._body, self._head_bytes = request.content, 0
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        super().connection_made(transport)
+        # So an answer counts as sent only once the system has all of it.
+        cast(asyncio.Transport, transport).set_write_buffer_limits(0)
+
+    def data_received(self, data: bytes) -> None:
+        """aiohttp limits each header, but would keep 8 MB of them until the last has come."""
+        if self._head_bytes > 3 * MAX_HEAD_BYTES:  # The start of the body may have been counted.
+            self.force_close()
+        if self._body is None or self._body.is_eof():
+            self._head_bytes += len(data)
+        super().data_received(data)
+
+    def handle_error(
+        self,
+        request: web.BaseRequest,
+        status: int = 500,
+        exc: BaseException | None = None,
+        message: str | None = None,
+    ) -> web.StreamResponse:
+        """aiohttp's `message` quotes the request, token and all, so it is not passed on."""
+        if isinstance(exc, LineTooLong):
+            return _refusal(*_HEAD_TOO_LARGE)
+        if isinstance(exc, InvalidURLError):
+            return _refusal("bad_request", "Percent-encode the URL, as in ?q=caf%C3%A9.")
+        if isinstance(exc, HttpProcessingError):
+            return _refusal("bad_request", "The request is not valid HTTP.")
+        # The app answers its own errors, until its answer has begun.
+        _log.error("An answer was cut short.", exc_info=exc)
+        raise ConnectionAbortedError from exc
+
+
+class _Body:
+    """`wsgi.input`. A client that has asked whether to send is told so at the first `read`."""
+
+    def __init__(self, request: web.BaseRequest) -> None:
+        self._request = request
+        self._loop = asyncio.get_running_loop()
+        # Most bodies have come with their headers, and are read without a call to the loop.
+        self._arrived = io.BytesIO(request.content.read_nowait())
+        expects = request.headers.get("Expect", "").lower() == "100-continue"
+        self._is_asking = expects and request.version >= HttpVersion11
+
+    def read(self, size: int) -> bytes:
+        while not (piece := self._arrived.read(size)) and not self._request.content.at_eof():
+            self._arrived.close()
+            self._arrived = io.BytesIO(_wait(self._receive(), self._loop))
+        return piece
+
+    async def _receive(self) -> bytes:
+        if self._is_asking and (transport := self._request.transport):
+            self._is_asking = False
+            transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+        try:
+            async with asyncio.timeout(STALL_SECONDS):
+                return await self._request.content.readany()
+        except (OSError, HttpProcessingError, web.RequestPayloadError):
+            message = "The body has stalled, or is broken or cut short."
+            raise ClassificoogleError("bad_request", message) from None
+
+
+def _environ(request: web.BaseRequest) -> WSGIEnvironment:
+    headers: dict[str, str] = {}
+    for raw_name, raw_value in request.raw_headers:
+        if b"_" not in raw_name:  # It would pass for the header with a hyphen, which a proxy sets.
+            name, value = raw_name.decode().upper().replace("-", "_"), raw_value.decode("latin-1")
+            name = name if name in ("CONTENT_LENGTH", "CONTENT_TYPE") else f"HTTP_{name}"
+            headers[name] = f"{headers[name]},{value}" if name in headers else value
+    if request.transport is None:
+        raise ConnectionResetError
+    client, server = map(request.transport.get_extra_info, ("peername", "sockname"))
+    return headers | {
+        "REQUEST_METHOD": request.method,
+        "PATH_INFO": unquote(request.rel_url.raw_path, "latin-1"),
+        "QUERY_STRING": request.rel_url.raw_query_string,
+        "SERVER_PROTOCOL": f"HTTP/{request.version.major}.{request.version.minor}",
+        "SERVER_NAME": server[0],
+        "SERVER_PORT": str(server[1]),
+        "REMOTE_ADDR": client[0],
+        "REMOTE_PORT": str(client[1]),
+        "wsgi.url_scheme": "http",
+        "wsgi.input": _Body(request),
+        "wsgi.file_wrapper": lambda file, _: FileWrapper(file, _PIECE_BYTES),
+    }
+
+
+def _refusal(code: str, message: str) -> web.Response:
+    status, headers, body = problem_outside_app(code, message)
+    response = web.Response(status=status, headers=headers, body=body)
+    response.force_close()
+    return response
+
+
+def _wait(coroutine: Coroutine[Any, Any, T], loop: asyncio.AbstractEventLoop) -> T:
+    return asyncio.run_coroutine_threadsafe(coroutine, loop).result()
+
+
+def _allow_more_files() -> None:
+    """Each connection is an open file. Many systems start a process with 1,024 at most."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
+    with suppress(OSError, ValueError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
