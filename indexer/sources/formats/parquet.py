@@ -408,9 +408,9 @@ def _usual_page(cells: tuple[Any, ...], origin: str) -> Page | None:
         text = None
     elif html is not None or type(text) is not str or text.startswith(PRINTED_OPENINGS):
         return None
-    if type(url) not in _TEXT_TYPES or (url and url.startswith(PRINTED_OPENINGS)):
+    if type(url) not in _TEXT_TYPES or type(identity) not in _ID_TYPES:
         return None
-    if type(identity) not in _ID_TYPES:
+    if url and url.startswith(PRINTED_OPENINGS):
         return None
     name = None if identity is None else visible(str(identity)) or None
     return Page(html, text, (url and visible(url)) or None, name, origin=origin)
@@ -447,9 +447,9 @@ def _values_at(batch: Any, path: str, as_utf8: bool) -> list[Any]:
     if array is None:  # The path goes through a list or a map, or is spelled otherwise.
         rows = zip(*map(values_of, batch.columns), strict=True)
         return [value_at(dict(zip(names, cells, strict=True)), path) for cells in rows]
-    binary = {pa.string(): pa.binary(), pa.large_string(): pa.large_binary()}.get(array.type)
-    if not (as_utf8 and binary):
+    if not (as_utf8 and array.type in (pa.string(), pa.large_string())):
         return values_of(array)
+    binary = pa.binary() if array.type == pa.string() else pa.large_binary()
     return [
         None if cell is None else Utf8(cell) if cell[:1] == b"<" else cell.decode(errors="replace")
         for cell in array.view(binary).to_pylist()
