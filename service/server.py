@@ -1,12 +1,7 @@
 """Starting the service."""
 
-import fcntl
 import logging
-import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from collections.abc import Callable, Sequence
 
 from flask import Flask
 
@@ -15,6 +10,7 @@ from classificoogle.fetching.client import configured_proxy
 from classificoogle.runtime import settings
 from classificoogle.runtime.compiled import ADVICE, is_compiled
 from classificoogle.runtime.cores import core_count
+from classificoogle.runtime.processes import scratch_folder
 from classificoogle.service import search
 from classificoogle.service.app import create_app
 from classificoogle.service.hosting.workers import Workers, base_url, listen
@@ -49,7 +45,7 @@ def serve(
 
     `tell` is told where the token is, if the service has made its own.
     """
-    with listen(host, port) as listener, _scratch_folder() as folder:
+    with listen(host, port) as listener, scratch_folder() as folder:
         count_into(folder)
         # Whatever a user can get wrong fails here, with a message, and not in each worker.
         access = Access.from_settings(listener.getsockname()[:2])
@@ -81,15 +77,3 @@ def serve(
         if on_ready:
             on_ready(base_url(listener))
         pool.run(workers or min(core_count(), MOST_DEFAULT_WORKERS), on_death=forget_worker)
-
-
-@contextmanager
-def _scratch_folder() -> Iterator[Path]:
-    with TemporaryDirectory(prefix="classificoogle-") as name:
-        descriptor = os.open(name, os.O_RDONLY)
-        try:
-            # systemd's cleaner of old temporary files passes over a locked folder.
-            fcntl.flock(descriptor, fcntl.LOCK_SH)
-            yield Path(name)
-        finally:
-            os.close(descriptor)

@@ -1,8 +1,10 @@
-"""Telling later whether a process still runs, even when its number has been used again."""
+"""Telling later whether a process still runs, and removing what a killed one has left."""
 
 import fcntl
 import os
+import shutil
 import socket
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,8 +12,12 @@ from typing import NamedTuple, Self
 
 import psutil
 
+_SCRATCH_PREFIX, _SCRATCH_MARK = "classificoogle-", ".scratch"
+
 
 class ProcessMark(NamedTuple):
+    """Tells a process from a later one with the same number."""
+
     host: str
     pid: int
     # Seconds from boot to the start of the process, which setting the clock does not change.
@@ -63,6 +69,19 @@ def is_abandoned(path: Path) -> bool:
     except OSError:
         return False
     return True
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A temporary folder. Those that killed processes have left are removed first."""
+    # By their mark, since a user's own folder may have a like name.
+    for mark in Path(tempfile.gettempdir()).glob(f"{_SCRATCH_PREFIX}*/{_SCRATCH_MARK}"):
+        if is_abandoned(mark.parent):
+            shutil.rmtree(mark.parent, ignore_errors=True)
+    # The lock also keeps systemd's cleaner of old temporary files away.
+    with tempfile.TemporaryDirectory(prefix=_SCRATCH_PREFIX) as name, in_use(Path(name)):
+        Path(name, _SCRATCH_MARK).touch()
+        yield Path(name)
 
 
 def _namespace() -> str:

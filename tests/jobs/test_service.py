@@ -7,6 +7,7 @@ import pytest
 
 from classificoogle.jobs.store import JobStore
 from classificoogle.runtime import settings
+from classificoogle.runtime.processes import is_abandoned
 from tests.support.cli import COMMAND
 from tests.support.jobs import add, kill, rows, start_list, upload
 from tests.support.pages import loaded, topic_html, topic_pages, trained
@@ -135,3 +136,19 @@ def test_a_container_with_the_same_host_name_does_not_take_a_job_for_dead(servic
 
     assert f"The job {started.json()['id']} is working on busy" in deleting.stderr
     assert service.post(f"{started.headers['Location']}/cancel").ok
+
+
+@pytest.mark.slow
+def test_the_next_service_removes_the_model_copies_of_a_killed_one_and_nothing_else(
+    service, tmp_path
+):
+    env, own = {"TMPDIR": str(tmp_path)}, tmp_path / "classificoogle-notes"
+    own.mkdir()
+    with running_service(env=env):  # Leaving the block kills it.
+        [left] = set(tmp_path.glob("classificoogle-*")) - {own}
+    wait_for(lambda: is_abandoned(left))
+
+    with running_service(env=env):
+        [in_use] = set(tmp_path.glob("classificoogle-*")) - {own}
+        with running_service(env=env):
+            assert (left.exists(), in_use.exists(), own.exists()) == (False, True, True)
