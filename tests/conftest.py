@@ -47,8 +47,8 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 # For tests/docker-compose.yml.
 os.environ.setdefault("CLASSIFICOOGLE_TEST_DOCKER_PASSWORD", secrets.token_hex(16))
 
-# The fixtures and helpers that run the product in a process of its own.
-PROCESSES = {"cli", "run_cli", "COMMAND", "started", "service"}
+# The fixtures and helpers of tests that run a command, a service, a job or a training.
+LONG_ON_THE_ENGINE = {"cli", "run_cli", "COMMAND", "started", "service", "ended", "kill", "trained"}
 
 _LOCAL_ENGINE = pytest.StashKey[QuickEngine]()
 
@@ -91,10 +91,10 @@ def pytest_collection_modifyitems(config, items):
 
 
 def _is_slow(test):
-    """Whether it starts a service of its own, or runs a command or a service on the engine."""
+    """Whether it starts a service of its own, or does something long on the engine."""
     # Its fixtures, even those used through others, and the global names in its body.
     needs = {*test.fixturenames, *inspect.unwrap(test.function).__code__.co_names}
-    return "running_service" in needs or ("cluster" in needs and not needs.isdisjoint(PROCESSES))
+    return "running_service" in needs or ("cluster" in needs and needs & LONG_ON_THE_ENGINE)
 
 
 @pytest.fixture(scope="session", autouse=True)

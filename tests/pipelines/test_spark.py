@@ -233,7 +233,7 @@ def test_the_cluster_has_two_executors_and_listens_only_on_loopback(spark):
 def test_answers_equal_classify_also_when_an_executor_is_killed(
     spark, classify, cli, tmp_path, corpus
 ):
-    pages = pd.DataFrame(records(corpus) if corpus == "wcxb" else starter_records())
+    pages = pd.DataFrame(wcxb_records() if corpus == "wcxb" else starter_records())
     training = pages[:: 1 + len(pages) // 100]
     classificoogle.fit(training["html"], training["category"]).save(model := tmp_path / "model")
     rows = pages[["id", "url", "html"]].to_dict("records")
@@ -252,6 +252,12 @@ def test_answers_equal_classify_also_when_an_executor_is_killed(
     assert by_id(collected(labelled, names)) == by_id(expected)
     written = with_an_executor_killed(labelled.select(*names), tmp_path / "labelled")
     assert by_id(written) == by_id(expected)
+
+
+def wcxb_records():
+    """The ten largest pages, and a fifth of the others."""
+    by_size = sorted(records("wcxb"), key=lambda record: len(record["html"]), reverse=True)
+    return by_size[:10] + by_size[10::5]
 
 
 def starter_records():

@@ -90,6 +90,7 @@ def test_a_short_command_gives_no_advice(cli, uncompiled):
     assert ADVICE not in done.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("on_terminal", [False, True], ids=["with progress", "without"])
 def test_a_long_command_gives_the_advice_once(on_terminal, uncompiled):
     """Results that go to a terminal are shown without progress."""
