@@ -22,7 +22,7 @@ from datetime import datetime
 from benchmarks.support.console import argument_parser, header, row
 from benchmarks.support.engine import scratch_engine
 from classificoogle.engine.connection.client import Engine
-from classificoogle.engine.corpus.outcomes import STORED, Outcomes
+from classificoogle.engine.corpus.crawl_log import STORED, CrawlLog
 from classificoogle.engine.corpus.store import Corpus, delete_corpus
 from tests.support.cli import run_cli
 from tests.support.corpora import records
@@ -62,7 +62,7 @@ def crawl(engine: Engine, links: Sequence[tuple[str, str]], flags: list[str]) ->
         cpu_before, started = cpu_of_children(), time.time()
         run_cli("crawl", CORPUS, listed.name, "--allow-private-urls", *flags)
         whole, cpu = time.time() - started, cpu_of_children() - cpu_before
-    outcomes = Outcomes(Corpus.open(engine, CORPUS))
+    outcomes = CrawlLog(Corpus.open(engine, CORPUS))
     hits = engine.scan(outcomes.index, {"term": {"outcome": STORED}}, ["crawled_at"], size=2000)
     moments = [datetime.fromisoformat(hit["_source"]["crawled_at"]).timestamp() for hit in hits]
     delete_corpus(engine, CORPUS)

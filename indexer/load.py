@@ -12,10 +12,10 @@ from typing import TypeVar
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page, Skip, Skips, content_size
 from classificoogle.domain.progress import Progress, counting, silent
-from classificoogle.engine.corpus.cleaning import mark_duplicates
 from classificoogle.engine.corpus.predictions import update_disagreements, update_predictions
 from classificoogle.engine.corpus.relabelling import relabeller_of
 from classificoogle.engine.corpus.reloads import find_stored
+from classificoogle.engine.corpus.set_aside import mark_duplicates
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.corpus.variants import variant_index
 from classificoogle.indexer.loader import Loader, LoadSummary, Ready

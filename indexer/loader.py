@@ -12,7 +12,7 @@ from classificoogle.domain.page import Page, Skip, Skips
 from classificoogle.engine.connection.bulk import UNCONDITIONAL, Action, BulkWriter, Outcome
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.corpus.documents import content_fields, record_fields
-from classificoogle.engine.corpus.relabelling import catch_up
+from classificoogle.engine.corpus.relabelling import apply_late_relabellings
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.corpus.variants import ensure_variants, variant_actions, variant_texts
 from classificoogle.indexer.sources.summary import SourceSummary
@@ -73,7 +73,7 @@ class Loader:
     async def __aexit__(self, kind: type[BaseException] | None, *details: object) -> None:
         await self._writer.__aexit__(kind, *details)
         if kind is None:
-            await asyncio.to_thread(catch_up, self._corpus, self.first.labels())
+            await asyncio.to_thread(apply_late_relabellings, self._corpus, self.first.labels())
 
     async def add(
         self, page: Page | Skip, on_stored: OnStored | None = None, read: Document | None = None

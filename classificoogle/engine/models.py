@@ -103,7 +103,7 @@ class ModelStore:
     def check_active(self, name: str, if_active: str | None) -> None:
         _check_active(name, self._engine.get(self._index, name), if_active)
 
-    def forerunners(self, name: str) -> list[ModelInfo]:
+    def predecessors(self, name: str) -> list[ModelInfo]:
         """The stored versions that served before the active one, oldest first.
 
         They go back to the last one that was activated by a user's will.

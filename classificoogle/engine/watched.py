@@ -29,9 +29,9 @@ class WatchedEngine(Engine):
     """A call may take long, as on a large corpus, while the engine answers a trivial search."""
 
     def __init__(self, cluster: Cluster) -> None:
-        super().__init__(cluster, patient=False)
+        super().__init__(cluster, waits_for_shards=False)
         # With connections of their own, which slow calls cannot use up.
-        self._probes = ModelStore(Engine(cluster, patient=False))
+        self._probes = ModelStore(Engine(cluster, waits_for_shards=False))
         self._watched: Elasticsearch | None = None
         self._silent_since = math.inf
         self._probed_at = -math.inf

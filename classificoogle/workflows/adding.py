@@ -10,7 +10,7 @@ from classificoogle.domain.labels import naming_notes
 from classificoogle.domain.names import check_name
 from classificoogle.domain.page import Skip, Skips
 from classificoogle.engine.connection.client import Json
-from classificoogle.engine.corpus.outcomes import STORED
+from classificoogle.engine.corpus.crawl_log import STORED
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.outputs.spool import plain_table
 from classificoogle.indexer.sources import Columns

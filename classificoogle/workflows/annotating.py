@@ -103,7 +103,9 @@ def follow(
 def _awaited(error: ClassificoogleError) -> str | None:
     """What `follow` waits for after this error, or None if the error will not pass."""
     if isinstance(error, EngineError):
-        return "the engine" if error.may_pass else "the index" if error.is_missing_index else None
+        return (
+            "the engine" if error.is_transient else "the index" if error.is_missing_index else None
+        )
     return {"index_not_found": "the index", "field_not_found": "documents"}.get(error.code)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from classificoogle.context import Context
 from classificoogle.domain.names import check_name
 from classificoogle.domain.weights import check_weights
-from classificoogle.engine.corpus import cleaning, store
+from classificoogle.engine.corpus import set_aside, store
 from classificoogle.engine.corpus.predictions import update_predictions
 from classificoogle.engine.corpus.store import CorpusSummary
 from classificoogle.engine.corpus.variants import keep_variants, repair
@@ -52,12 +52,12 @@ def configure(
 
 def list_set_aside(
     context: Context, name: str, reason: str | None = None, most: int | None = None
-) -> list[cleaning.Aside]:
-    return list(islice(cleaning.set_aside_pages(context.corpus(name), reason), most))
+) -> list[set_aside.SetAsidePage]:
+    return list(islice(set_aside.set_aside_pages(context.corpus(name), reason), most))
 
 
 def restore(context: Context, name: str, ids: Iterable[str], reason: str | None, undo: bool) -> int:
-    return cleaning.restore(context.corpus(name), ids, reason, restored=not undo)
+    return set_aside.restore(context.corpus(name), ids, reason, restored=not undo)
 
 
 def export_corpus(context: Context, name: str, file: Path) -> int:

@@ -9,7 +9,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import check_name
 from classificoogle.domain.page import Skip, Skips
 from classificoogle.domain.progress import counting
-from classificoogle.engine.corpus.outcomes import STORED, LinkOutcome, Outcomes
+from classificoogle.engine.corpus.crawl_log import STORED, CrawlLog, LinkOutcome
 from classificoogle.engine.corpus.store import CorpusSummary
 from classificoogle.engine.corpus.variants import create_corpus
 from classificoogle.fetching.options import CrawlOptions
@@ -80,7 +80,7 @@ def crawl(
             )
         target = create_corpus(context.engine, corpus, variants)
         summary = crawl_corpus(target, links, options, retry, context.progress)
-        for failure in Outcomes(target).failures() if on_skip else ():
+        for failure in CrawlLog(target).failures() if on_skip else ():
             if on_skip and (origin := links.origin_of(failure.url)):
                 on_skip(Skip(origin, failure.outcome, failure.message or "", failure.url))
     nothing = ClassificoogleError("no_pages", "No link gave a usable page.")
@@ -92,4 +92,4 @@ def crawl(
 
 
 def failed_links(context: Context, corpus: str) -> Iterator[LinkOutcome]:
-    return Outcomes(context.corpus(corpus)).failures()
+    return CrawlLog(context.corpus(corpus)).failures()

@@ -14,8 +14,8 @@ from classificoogle.domain.progress import counting
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.corpus.grouping import given_labels, label_grouped, was_accepted
 from classificoogle.engine.corpus.queries import WAITING
-from classificoogle.engine.corpus.relabelling import catch_up
-from classificoogle.engine.corpus.review import FEWEST_TO_CHOOSE_FROM, is_kept_for_measuring
+from classificoogle.engine.corpus.relabelling import apply_late_relabellings
+from classificoogle.engine.corpus.review import FEWEST_TO_CHOOSE_FROM, is_in_random_sample
 from classificoogle.engine.corpus.store import CorpusSummary
 from classificoogle.indexer.outputs.spool import check_table_file, plain_table
 from classificoogle.jobs.control import start_job
@@ -53,9 +53,7 @@ class Discovery(NamedTuple):
         Those that are to measure accuracy stay unlabelled, or only fringes would be left to do so.
         """
         is_large = sum(len(each.pages) for each in self.groups) > FEWEST_TO_CHOOSE_FROM
-        pages = (
-            p for p in group.pages if not (p.is_test or (is_large and is_kept_for_measuring(p)))
-        )
+        pages = (p for p in group.pages if not (p.is_test or (is_large and is_in_random_sample(p))))
         return [page.id or "" for page in pages][
             : max(_FEWEST_LABELLED, (len(group.pages) + 1) // 2)
         ]
@@ -139,7 +137,9 @@ def accept_groups(
     context.commit()
     context.progress("Labelling pages")
     labelled = label_grouped(corpus, labels, discovery or secrets.token_hex(8))
-    catch_up(corpus, ((page_key(page), Labels(label)) for page, label in labels.items()))
+    apply_late_relabellings(
+        corpus, ((page_key(page), Labels(label)) for page, label in labels.items())
+    )
     follow_labels(context, corpus)
     return Accepted(labelled, corpus.summary())
 

@@ -149,7 +149,9 @@ def _gradual_loss(context: Context, model: Model, dataset: Dataset) -> str | Non
     """Losses that are each too small to be sure of show against a version further back."""
     store, info = ModelStore(context.engine), model.info
     # Further categories make the task harder, so a version that lacked some is no measure.
-    alike = [old for old in store.forerunners(info.name) if {*old.categories} >= {*info.categories}]
+    alike = [
+        old for old in store.predecessors(info.name) if {*old.categories} >= {*info.categories}
+    ]
     for earlier in log_spaced(alike):
         if (old := _load(store, earlier, info)) and not TrainingPages.is_outdated(old):
             found = [*compare_trainings(old, model), *_on_test_pages(context, old, model, dataset)]

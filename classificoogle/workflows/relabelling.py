@@ -11,9 +11,9 @@ from classificoogle.domain.levels import is_within, with_ancestors
 from classificoogle.domain.relabelling import Relabelling, present_name, relabelled_descriptions
 from classificoogle.domain.spellings import Spellings, spelled_descriptions
 from classificoogle.engine.connection.client import Json
-from classificoogle.engine.corpus.cleaning import mark_duplicates
 from classificoogle.engine.corpus.predictions import update_disagreements
 from classificoogle.engine.corpus.relabelling import relabel_pages
+from classificoogle.engine.corpus.set_aside import mark_duplicates
 from classificoogle.engine.corpus.store import Corpus, CorpusSummary
 from classificoogle.engine.corpus.variants import repair
 from classificoogle.engine.models import ModelStore

@@ -11,9 +11,9 @@ from classificoogle.engine.corpus.corrections import (
     add_corrected,
     correct,
     count_corrected_since,
-    stored_as,
+    find_page,
 )
-from classificoogle.engine.corpus.holds import Handed, Reviewer, hand_out
+from classificoogle.engine.corpus.holds import HeldPages, Reviewer, hold_pages
 from classificoogle.engine.corpus.predictions import confidences
 from classificoogle.engine.corpus.queries import LABELLED, SET_ASIDE, WAITING
 from classificoogle.engine.corpus.review import (
@@ -21,10 +21,10 @@ from classificoogle.engine.corpus.review import (
     QUEUES,
     Queue,
     count_pickable,
-    count_turns,
-    give_turns,
-    is_kept_for_measuring,
+    count_ranked,
+    is_in_random_sample,
     queue_basis,
+    rank_pages,
 )
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.models import ModelStore
@@ -37,13 +37,13 @@ from classificoogle.workflows.models import learners
 from classificoogle.workflows.relabelling import present_names
 from classificoogle.workflows.searching import current_version
 
-# So many pages get a turn at once. Once fewer than the second number wait, others are chosen.
-_TURNS, _FEWEST_TURNS = 250, 20
+# So many pages are ranked at once. Once fewer than the second number wait, others are chosen.
+_RANKED, _FEWEST_RANKED = 250, 20
 _MOST_WAITING, _MOST_LABELLED = 4000, 2000
 _SECONDS_TO_WAIT = 45
 
 
-class Measurement(NamedTuple):
+class CurvePoint(NamedTuple):
     version: str
     labels: int
     # None without enough pages that were drawn at random. For several labels, micro-F1.
@@ -59,7 +59,7 @@ class Learning(NamedTuple):
     # Given since its active version began to train.
     awaiting: int
     # Each version of that model, oldest first.
-    curve: list[Measurement]
+    curve: list[CurvePoint]
 
 
 def list_queue(context: Context, name: str, kind: str, offset: int, size: int) -> Queue:
@@ -73,13 +73,13 @@ def list_queue(context: Context, name: str, kind: str, offset: int, size: int) -
 
 def take_pages(
     context: Context, name: str, kind: str, reviewer: Reviewer, size: int
-) -> tuple[Handed, Job | None]:
+) -> tuple[HeldPages, Job | None]:
     """Also the job that is choosing better pages, if one runs. This does not wait for it."""
     corpus = context.corpus(name)
     if not (size and kind == UNCERTAIN):
-        return hand_out(corpus, kind, reviewer, size), None
+        return hold_pages(corpus, kind, reviewer, size), None
     current, job = current_version(context, corpus), _prepare_queue(context, corpus, 0)
-    handed = hand_out(corpus, kind, reviewer, size)
+    handed = hold_pages(corpus, kind, reviewer, size)
     return handed._replace(queue=_suggested_by(current, handed.queue)), job
 
 
@@ -95,14 +95,14 @@ def _prepare_queue(context: Context, corpus: Corpus, seconds: float) -> Job | No
     """
     if corpus.count(WAITING) <= FEWEST_TO_CHOOSE_FROM or not count_pickable(corpus):
         return None
-    given, left = count_turns(corpus, queue_basis(corpus))
-    if given and (left >= _FEWEST_TURNS or given < _TURNS):
+    given, left = count_ranked(corpus, queue_basis(corpus))
+    if given and (left >= _FEWEST_RANKED or given < _RANKED):
         return None
     return ensure_job(context, "choose_pages", corpus.name, seconds)
 
 
 def choose_pages(context: Context, name: str) -> None:
-    """Give turns to the pages that would teach most: varied ones, and doubtful ones if known."""
+    """Rank the pages that would teach most: varied ones, and doubtful ones if known."""
     from classificoogle.exploration.subjects import read_subjects
     from classificoogle.exploration.variety import most_informative, uncertainties
 
@@ -114,10 +114,10 @@ def choose_pages(context: Context, name: str) -> None:
     subjects = read_subjects(pages, context.progress)
     context.progress("Choosing pages")
     doubts = uncertainties(subjects.pages, confidences(corpus, keys))
-    may_pick = [not (page.label or is_kept_for_measuring(page)) for page in subjects.pages]
+    may_pick = [not (page.label or is_in_random_sample(page)) for page in subjects.pages]
     known = [bool(page.label) for page in subjects.pages]
-    chosen = most_informative(subjects.vectors, known, may_pick, doubts, _TURNS)
-    give_turns(corpus, [subjects.pages[place].key for place in chosen], basis)
+    chosen = most_informative(subjects.vectors, known, may_pick, doubts, _RANKED)
+    rank_pages(corpus, [subjects.pages[place].key for place in chosen], basis)
 
 
 def learning(context: Context, name: str) -> Learning:
@@ -128,15 +128,15 @@ def learning(context: Context, name: str) -> Learning:
         own.name if own else None,
         count_corrected_since(corpus, None),
         count_corrected_since(corpus, own.created if own else None),
-        [_measurement(info) for info in versions if info.corpus == name],
+        [_curve_point(info) for info in versions if info.corpus == name],
     )
 
 
-def _measurement(info: ModelInfo) -> Measurement:
+def _curve_point(info: ModelInfo) -> CurvePoint:
     found = info.evaluation or {}
     keys = ("micro_f1", "micro_f1_interval") if info.multi_label else ("accuracy", "interval")
     accuracy, interval = map(found.get, keys)
-    return Measurement(info.version, info.page_count, accuracy, interval, found.get("pages", 0))
+    return CurvePoint(info.version, info.page_count, accuracy, interval, found.get("pages", 0))
 
 
 def give_feedback(
@@ -153,7 +153,7 @@ def give_feedback(
         category = label_of(map(present_names(target), categories_in(check_label(category))))
     if page.id or page.url:
         try:
-            return correct(target, stored_as(target, page).id or "", category, chosen_as, revision)
+            return correct(target, find_page(target, page).id or "", category, chosen_as, revision)
         except ClassificoogleError as error:
             if error.code != "page_not_found" or category is None:
                 raise

@@ -13,9 +13,9 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import visible
 from classificoogle.domain.names import check_name
 from classificoogle.engine.connection.client import Json
-from classificoogle.engine.corpus.cleaning import mark_duplicates
 from classificoogle.engine.corpus.dataset import CorpusDataset
 from classificoogle.engine.corpus.predictions import predict_pages, store_held_out
+from classificoogle.engine.corpus.set_aside import mark_duplicates
 from classificoogle.engine.corpus.store import Corpus, list_corpora
 from classificoogle.engine.models import NO_VERSION, ModelStore
 from classificoogle.indexer.dataset import MemoryDataset

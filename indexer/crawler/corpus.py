@@ -11,7 +11,7 @@ from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page, Skips, label_conflict
 from classificoogle.domain.progress import Progress, silent
 from classificoogle.domain.urls import has_scheme, normalise_url
-from classificoogle.engine.corpus.outcomes import STORED, LinkOutcome, Outcomes, OutcomeWriter
+from classificoogle.engine.corpus.crawl_log import STORED, CrawlLog, CrawlLogWriter, LinkOutcome
 from classificoogle.engine.corpus.relabelling import relabeller_of
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.fetching.failures import FetchError, shown
@@ -47,11 +47,11 @@ def crawl_corpus(
     progress: Progress = silent,
 ) -> CrawlSummary:
     """Fetch the links that are not finished. With `retry`, all that failed before as well."""
-    outcomes = Outcomes(corpus)
+    outcomes = CrawlLog(corpus)
     outcomes.ensure_index()
-    links.note(outcomes.all(), corpus.outlines(["id"]))
+    links.note(outcomes.all(), corpus.metadata(["id"]))
     if links.has_ids():
-        links.give_up_taken_ids(corpus.outlines(["id", "url"]))
+        links.give_up_taken_ids(corpus.metadata(["id", "url"]))
     links.keep_sites()
     summary = CrawlSummary(links.count(), sum(1 for _ in links.unfinished(retry)))
     if corpus.relabellings:
@@ -61,7 +61,7 @@ def crawl_corpus(
         taken = _taken_urls(corpus)
         # The loader ends first, since the last outcomes are added as it finishes.
         async with (
-            OutcomeWriter(outcomes) as writer,
+            CrawlLogWriter(outcomes) as writer,
             Loader(corpus) as loader,
             aclosing(crawl_urls(links.unfinished(retry), options)) as results,
         ):
@@ -74,7 +74,7 @@ def crawl_corpus(
 
     if summary.fetched:
         asyncio.run(fetch())
-        links.note(outcomes.all(), corpus.outlines(["id"]))
+        links.note(outcomes.all(), corpus.metadata(["id"]))
     summary.relabelled = asyncio.run(_relabel(corpus, _wanted_labels(links, summary))).updated
     outcomes.relabel(links.relabelled())
     finish_load(corpus, summary.conflicts, progress)
@@ -85,7 +85,7 @@ def crawl_corpus(
 
 def _taken_urls(corpus: Corpus) -> set[str]:
     """Those that are the id of a page at another URL, which a fetched page must not replace."""
-    pages = corpus.outlines(["id", "url"])
+    pages = corpus.metadata(["id", "url"])
     return {it.id for it in pages if it.id and it.url not in (None, it.id) and has_scheme(it.id)}
 
 
@@ -119,7 +119,7 @@ class Recorder:
     """A link counts as finished once it has an outcome, so that is written only after the engine
     has acknowledged the page. All the links that lead to one page share its fate."""
 
-    def __init__(self, loader: Loader, writer: OutcomeWriter, taken_urls: set[str]) -> None:
+    def __init__(self, loader: Loader, writer: CrawlLogWriter, taken_urls: set[str]) -> None:
         self._taken_urls = taken_urls
         self._loader = loader
         self._writer = writer
@@ -135,7 +135,7 @@ class Recorder:
             self._writer.add(
                 outcome._replace(outcome=result.code, status=status, message=result.message)
             )
-        await self._writer.keep_up()
+        await self._writer.drain()
 
     async def _store(self, link: Page, fetched: Fetched, outcome: LinkOutcome) -> None:
         url = normalise_url(fetched.url)

@@ -15,7 +15,7 @@ from classificoogle.domain.labels import Label, Labels, categories_in, label_of
 from classificoogle.domain.page import Page, Skip, label_conflict
 from classificoogle.domain.relabelling import Relabeller
 from classificoogle.domain.urls import MAX_URL_LENGTH, normalise_url
-from classificoogle.engine.corpus.outcomes import STORED, LinkOutcome
+from classificoogle.engine.corpus.crawl_log import STORED, LinkOutcome
 from classificoogle.fetching.failures import PASSING_STATUSES, UNSETTLED
 from classificoogle.reading.cleaning import check_label
 from classificoogle.reading.decoding.encoding import encode

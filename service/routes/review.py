@@ -41,7 +41,7 @@ def get_review_queue(name: str, query: schemas.ReviewQuery) -> Json:
     "POST",
     "/corpora/<name>/review",
     body=schemas.Reviewer,
-    answer=schemas.Handed,
+    answer=schemas.HeldPages,
     changes=True,
     waits=True,
 )

@@ -8,7 +8,7 @@ from html import escape
 import orjson
 import pytest
 
-from classificoogle.engine.corpus.outcomes import Outcomes
+from classificoogle.engine.corpus.crawl_log import CrawlLog
 from classificoogle.engine.corpus.store import Corpus, list_corpora
 from tests.support.cli import COMMAND
 from tests.support.corpora import SHARED, STARTER, records
@@ -39,7 +39,7 @@ def labels(engine, corpus="web"):
 
 
 def outcomes(engine, corpus="web"):
-    return {it.url: it.outcome for it in Outcomes(Corpus.open(engine, corpus)).all()}
+    return {it.url: it.outcome for it in CrawlLog(Corpus.open(engine, corpus)).all()}
 
 
 def test_a_link_is_fetched_once_and_a_later_crawl_relabels_it(crawl, engine, sites):

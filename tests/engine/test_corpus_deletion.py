@@ -7,7 +7,7 @@ from classificoogle.domain.page import Page
 from classificoogle.engine.connection.client import Engine, write_alias
 from classificoogle.engine.connection.cluster import Cluster
 from classificoogle.engine.corpus.corrections import add_corrected, correct
-from classificoogle.engine.corpus.outcomes import Outcomes
+from classificoogle.engine.corpus.crawl_log import CrawlLog
 from classificoogle.engine.corpus.store import Corpus, delete_corpus
 from classificoogle.engine.corpus.updates import update_pages
 from classificoogle.engine.corpus.variants import repair
@@ -80,8 +80,8 @@ def test_no_other_write_brings_it_back(engine):
         lambda: corpus.configure(model="shop"),
         corpus.summary,
         lambda: repair(corpus, "1"),
-        lambda: Outcomes(corpus).ensure_index(),
-        lambda: Outcomes(corpus).relabel([("https://a.test/", "Music")]),
+        lambda: CrawlLog(corpus).ensure_index(),
+        lambda: CrawlLog(corpus).relabel([("https://a.test/", "Music")]),
     ):
         with pytest.raises(ClassificoogleError, match="deleted meanwhile") as stopped:
             write()

@@ -8,9 +8,9 @@ from classificoogle import ClassificoogleError
 from classificoogle.context import Context
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page, Skip
-from classificoogle.engine.corpus.cleaning import restore, set_aside_pages
 from classificoogle.engine.corpus.corrections import correct
 from classificoogle.engine.corpus.dataset import CorpusDataset
+from classificoogle.engine.corpus.set_aside import restore, set_aside_pages
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.corpus.variants import variant_index
 from classificoogle.indexer.load import load_pages

@@ -10,7 +10,7 @@ from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
 from classificoogle.engine.corpus.corrections import correct
 from classificoogle.engine.corpus.queries import LABELLED
-from classificoogle.engine.corpus.review import is_kept_for_measuring
+from classificoogle.engine.corpus.review import is_in_random_sample
 from classificoogle.exploration.subjects import NO_ENCODER
 from classificoogle.indexer.load import load_pages
 from classificoogle.indexer.sources import read_pages
@@ -94,7 +94,7 @@ def test_accepted_pages_do_not_measure_accuracy_and_leave_those_that_do(engine, 
     given = [page for page in pages if int(page.id.partition("-")[2]) < 7]
     corpus = loaded(engine, given + unlabelled(page for page in pages if page not in given))
     assert accept_groups(Context(), "pages", found_groups()).labelled == 36
-    assert not any(page.grouped and is_kept_for_measuring(page) for page in corpus.scan(LABELLED))
+    assert not any(page.grouped and is_in_random_sample(page) for page in corpus.scan(LABELLED))
 
     export_corpus(Context(), "pages", tmp_path / "pages.jsonl")
     copy = loaded(engine, read_pages(tmp_path / "pages.jsonl"), name="copy")

@@ -9,18 +9,18 @@ import pytest
 from classificoogle.context import Context
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
-from classificoogle.engine.corpus.cleaning import set_aside_pages
 from classificoogle.engine.corpus.corrections import correct
 from classificoogle.engine.corpus.dataset import CorpusDataset
 from classificoogle.engine.corpus.holds import Reviewer
 from classificoogle.engine.corpus.predictions import update_predictions
 from classificoogle.engine.corpus.review import (
     FEWEST_TO_CHOOSE_FROM,
-    is_kept_for_measuring,
+    is_in_random_sample,
     queue_basis,
     uncertain_pages,
 )
 from classificoogle.engine.corpus.search import search
+from classificoogle.engine.corpus.set_aside import set_aside_pages
 from classificoogle.engine.models import ModelStore
 from classificoogle.evaluation.split import choose_split
 from classificoogle.indexer.load import load_pages
@@ -170,7 +170,7 @@ def test_with_no_model_the_first_pages_are_of_every_subject_however_small(engine
 
 def test_no_pages_are_chosen_where_only_random_ones_wait(engine):
     pages = (clean(page)[0] for page in unlabelled(topic_pages(140)))
-    corpus = loaded(engine, filter(is_kept_for_measuring, pages))
+    corpus = loaded(engine, filter(is_in_random_sample, pages))
     (queue, _), job = take_pages(Context(), "pages", "uncertain", Reviewer("ann"), 2)
     assert queue.total == corpus.summary().pages > FEWEST_TO_CHOOSE_FROM
     assert (queue.chosen_as, job) == (["random"] * 2, None)

@@ -61,7 +61,7 @@ def aside_command(corpus: str, reason: str | None, as_json: bool) -> None:
 
     `restore` lets them back in.
     """
-    from classificoogle.engine.corpus.cleaning import Aside
+    from classificoogle.engine.corpus.set_aside import SetAsidePage
     from classificoogle.workflows.corpora import list_set_aside
 
     with working() as context:
@@ -71,7 +71,7 @@ def aside_command(corpus: str, reason: str | None, as_json: bool) -> None:
             click.echo(json.dumps(page._asdict()))
     elif pages:
         rows = (page._replace(category=label_text(page.category)) for page in pages)
-        print_table([column.replace("_", " ") for column in Aside._fields], rows)
+        print_table([column.replace("_", " ") for column in SetAsidePage._fields], rows)
     say(f"{counted(len(pages), 'page')} set aside.")
 
 

@@ -178,7 +178,7 @@ class BulkWriter:
                 body: Any = b"".join(entry.lines for entry in entries)
                 reply = await self._client.bulk(operations=body)
         except EngineError as error:
-            if error.may_pass:
+            if error.is_transient:
                 return entries, error
             if error.status != 413:
                 raise
@@ -190,7 +190,7 @@ class BulkWriter:
             refused = refusal(item["status"], item["error"]) if "error" in item else None
             if lacks_alias := bool(refused and refused.is_missing_index and entry.aliased):
                 unaliased.add(str(entry.aliased))
-            if lacks_alias or (refused and refused.may_pass):
+            if lacks_alias or (refused and refused.is_transient):
                 again.append(entry)
                 failure = refused
             else:

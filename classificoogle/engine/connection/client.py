@@ -26,7 +26,7 @@ from classificoogle.engine.connection.failures import (
     unavailable,
 )
 from classificoogle.engine.connection.opensearch import AsyncOpenSearchNode, OpenSearchNode
-from classificoogle.engine.connection.recovery import once_recovered
+from classificoogle.engine.connection.recovery import retry_until_recovered
 from classificoogle.engine.local.node import LocalEngine
 from classificoogle.runtime import settings
 
@@ -49,9 +49,9 @@ class _Client(Elasticsearch):
             return super().perform_request(*args, **options)
 
 
-class _PatientClient(_Client):
+class _WaitingClient(_Client):
     def perform_request(self, *args: Any, **options: Any) -> Any:
-        return once_recovered(partial(super().perform_request, *args, **options))
+        return retry_until_recovered(partial(super().perform_request, *args, **options))
 
 
 class _Unparsed(JsonSerializer):
@@ -62,12 +62,14 @@ class _Unparsed(JsonSerializer):
 class Engine:
     """A cluster, and our indices in it. Every failure is raised as an `EngineError`.
 
-    If `patient`, a request waits for shards that are still being opened.
+    If `waits_for_shards`, a request waits for shards that are still being opened.
     """
 
-    def __init__(self, cluster: Cluster, prefix: str | None = None, patient: bool = True) -> None:
+    def __init__(
+        self, cluster: Cluster, prefix: str | None = None, waits_for_shards: bool = True
+    ) -> None:
         self.cluster = cluster
-        self._client_class = _PatientClient if patient else _Client
+        self._client_class = _WaitingClient if waits_for_shards else _Client
         self.prefix = check_name(prefix or settings.index_prefix(), "prefix")
 
     @cached_property

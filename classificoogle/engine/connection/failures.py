@@ -26,7 +26,7 @@ class EngineError(StoreError):
     kind: str = ""
 
     @property
-    def may_pass(self) -> bool:
+    def is_transient(self) -> bool:
         """Whether the same request may succeed a little later."""
         return self.code in ("engine_unavailable", "engine_busy")
 

@@ -11,7 +11,7 @@ from classificoogle.runtime import settings
 _PAUSE_SECONDS = 0.5
 
 
-def once_recovered(send: Callable[[], Any]) -> Any:
+def retry_until_recovered(send: Callable[[], Any]) -> Any:
     """The reply to a request, which is sent again for up to RETRY_SECONDS while a shard is shut."""
     seconds = settings.number("RETRY_SECONDS", 60)
     deadline, has_said = time.monotonic() + seconds, False

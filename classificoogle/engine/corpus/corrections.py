@@ -1,4 +1,4 @@
-"""A person's word on a page's category: storing it, and taking it back."""
+"""Corrections: storing the category that a person gives a page, and undoing that."""
 
 import json
 from collections.abc import Callable
@@ -11,7 +11,6 @@ from classificoogle.domain.page import DUPLICATES, Page
 from classificoogle.domain.relabelling import made_since, relabelled
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.connection.failures import EngineError
-from classificoogle.engine.corpus.cleaning import mark_duplicates
 from classificoogle.engine.corpus.documents import (
     PAGE_FIELDS,
     content_fields,
@@ -19,9 +18,10 @@ from classificoogle.engine.corpus.documents import (
     stored_page,
 )
 from classificoogle.engine.corpus.holds import new_hold
-from classificoogle.engine.corpus.relabelling import catch_up
+from classificoogle.engine.corpus.relabelling import apply_late_relabellings
 from classificoogle.engine.corpus.reloads import find_stored
-from classificoogle.engine.corpus.review import likely_choice
+from classificoogle.engine.corpus.review import infer_chosen_as
+from classificoogle.engine.corpus.set_aside import mark_duplicates
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.corpus.variants import rewrite
 from classificoogle.reading.cleaning import (
@@ -82,7 +82,7 @@ def undo(corpus: Corpus, id_or_url: str, revision: str, reviewer: str | None = N
     return _change(corpus, corpus.page(id_or_url).key, revision, earlier_answer)
 
 
-def stored_as(corpus: Corpus, record: Page) -> Page:
+def find_page(corpus: Corpus, record: Page) -> Page:
     """The page that a record with an id or a URL stands for. Raises `page_not_found`."""
     named, url = corpus.page(record.id or record.url or ""), context_url(record.url)
     if url and url == named.url:
@@ -143,7 +143,9 @@ def _answered(
 ) -> Json:
     held_out = stored.get("held_out") or {}
     # A second answer for a page does not change how it was chosen.
-    chosen_as = (page.chosen_as or chosen_as or likely_choice(corpus, page)) if correction else None
+    chosen_as = (
+        (page.chosen_as or chosen_as or infer_chosen_as(corpus, page)) if correction else None
+    )
     # A label that a person has kept against a model's doubt is not brought up again.
     is_kept = correction == page.labels.label and bool(
         held_out.get("disagrees") or stored.get("confirmed")
@@ -202,7 +204,7 @@ def _changed_meanwhile(page: Page) -> ClassificoogleError:
 
 
 def _after_writing(corpus: Corpus, page: Page) -> Page:
-    if catch_up(corpus, [(page.key, Labels(correction=page.labels.correction))]):
+    if apply_late_relabellings(corpus, [(page.key, Labels(correction=page.labels.correction))]):
         (page,) = corpus.pages([page.key])
     # The correction is stored by now and must not be called failed. Training repairs a variant.
     with suppress(EngineError):

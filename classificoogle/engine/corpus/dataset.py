@@ -9,9 +9,9 @@ from classificoogle.domain.page import Page
 from classificoogle.domain.progress import Progress, counting
 from classificoogle.engine.connection.client import all_answered
 from classificoogle.engine.connection.failures import unavailable
-from classificoogle.engine.corpus.cleaning import DUPLICATE_FIELDS
 from classificoogle.engine.corpus.queries import LABELLED
 from classificoogle.engine.corpus.review import has_pages_to_review
+from classificoogle.engine.corpus.set_aside import DUPLICATE_FIELDS
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.corpus.variants import repair, variant_index
 from classificoogle.reading.duplicates.fingerprint import with_duplicates_marked
@@ -22,7 +22,7 @@ class CorpusDataset(Dataset):
     """The labels are those of the moment when it is made."""
 
     def __init__(self, corpus: Corpus) -> None:
-        pages = list(corpus.outlines((*DUPLICATE_FIELDS, "chosen_as", "grouped"), LABELLED))
+        pages = list(corpus.metadata((*DUPLICATE_FIELDS, "chosen_as", "grouped"), LABELLED))
         if not (has_pages_to_review(corpus) or any(page.grouped for page in pages)):
             # With every page answered, it no longer matters which came first.
             pages = [
@@ -35,12 +35,12 @@ class CorpusDataset(Dataset):
         self._corpus = corpus
 
     def _other_pages(self) -> Iterator[Page]:
-        return self._corpus.outlines(DUPLICATE_FIELDS, {"bool": {"must_not": LABELLED}})
+        return self._corpus.metadata(DUPLICATE_FIELDS, {"bool": {"must_not": LABELLED}})
 
     def read(self) -> Iterator[Page]:
-        outlines = {page.key: page for page in self.pages}
-        for page in self._corpus.pages(outlines):
-            yield replace(page, labels=outlines[page.key].labels)
+        by_key = {page.key: page for page in self.pages}
+        for page in self._corpus.pages(by_key):
+            yield replace(page, labels=by_key[page.key].labels)
 
     def texts(self) -> Iterator[str]:
         engine, index = self._corpus.engine, self._corpus.index

@@ -37,4 +37,4 @@ def was_accepted(corpus: Corpus, discovery: str) -> bool:
 def _open_to(corpus: Corpus, discovery: str) -> Iterator[Page]:
     its_own = [{"term": {"grouped": True}}, {"term": {"grouped_in": discovery}}]
     either = [{"bool": {"filter": its_own}}, {"bool": {"must_not": LABELLED}}]
-    return corpus.outlines(["id"], {"bool": {"should": either}})
+    return corpus.metadata(["id"], {"bool": {"should": either}})

@@ -23,13 +23,13 @@ class Reviewer(NamedTuple):
     skipped: Collection[str] = ()
 
 
-class Handed(NamedTuple):
+class HeldPages(NamedTuple):
     # Its total is of all the pages that they have not skipped.
     queue: Queue
     with_others: int
 
 
-def hand_out(corpus: Corpus, kind: str, reviewer: Reviewer, size: int) -> Handed:
+def hold_pages(corpus: Corpus, kind: str, reviewer: Reviewer, size: int) -> HeldPages:
     """Hold `size` more pages for a reviewer. Their holds on pages not at hand end."""
     name, listing = reviewer.name, QUEUES[kind]
     mine, at_hand = {"term": {"held.by": name}}, _ids(reviewer.holding)
@@ -50,7 +50,7 @@ def hand_out(corpus: Corpus, kind: str, reviewer: Reviewer, size: int) -> Handed
         if len(won) == len(hits):
             break
     others = {"bool": {"filter": held, "must_not": [mine, skipped]}}
-    return Handed(got, listing(corpus, 0, 0, others).total)
+    return HeldPages(got, listing(corpus, 0, 0, others).total)
 
 
 def new_hold(reviewer: str) -> Json:

@@ -54,7 +54,7 @@ def predict_pages(
 
 def store_held_out(corpus: Corpus, held_out: Mapping[str, Guess], created: str | None) -> None:
     """For a training whose model does not classify the pages."""
-    pages, later = list(corpus.outlines((), LABELLED)), made_since(created, corpus.relabellings)
+    pages, later = list(corpus.metadata((), LABELLED)), made_since(created, corpus.relabellings)
     update_pages(
         corpus,
         ((p.key, {"held_out": _held_out(held_out.get(p.key), p.label, later)}) for p in pages),

@@ -69,7 +69,7 @@ def relabel_pages(corpus: Corpus, relabelling: Relabelling) -> int:
     return len(changed)
 
 
-def catch_up(corpus: Corpus, written: Iterable[tuple[str, Labels]]) -> bool:
+def apply_late_relabellings(corpus: Corpus, written: Iterable[tuple[str, Labels]]) -> bool:
     """Apply the relabellings made since `corpus` was opened, which may have missed these pages.
 
     Called after `written`, the labels by key, are stored. Returns whether there were any.

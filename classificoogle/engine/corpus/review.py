@@ -44,7 +44,7 @@ class Queue(NamedTuple):
 def uncertain_pages(
     corpus: Corpus, offset: int = 0, size: int = 20, among: Json = _ANY, ahead: int = 0
 ) -> Queue:
-    """Unlabelled pages: those that have a turn, the uncertain ones, then by rising confidence.
+    """Unlabelled pages: those that are ranked, the uncertain ones, then by rising confidence.
 
     Random pages are mixed in, as only their labels tell how accurate the model is. `ahead` is the
     number of pages that the reviewer has at hand already.
@@ -59,18 +59,18 @@ def uncertain_pages(
     drawn = corpus.count(searches[True]["query"])
     # Answered pages leave the queue, so its rhythm goes on from their number.
     answered = corpus.count({"terms": {"chosen_as": [RANDOM, UNCERTAIN]}}) + ahead
-    turns = list(islice(_turns(answered, drawn, total - drawn, has_model), offset + size))
-    before, turns = turns[:offset], turns[offset:]
+    places = list(islice(_random_places(answered, drawn, total - drawn, has_model), offset + size))
+    before, places = places[:offset], places[offset:]
     hits = {
         kind: iter(find_hits(corpus, before.count(kind), count, **searches[kind])["hits"]["hits"])
-        for kind, count in Counter(turns).items()
+        for kind, count in Counter(places).items()
     }
     picked = UNCERTAIN if has_model else VARIED
-    found = [(Hit.of(hit), kind) for kind in turns if (hit := next(hits[kind], None))]
+    found = [(Hit.of(hit), kind) for kind in places if (hit := next(hits[kind], None))]
     return Queue(total, [hit for hit, _ in found], [RANDOM if k else picked for _, k in found])
 
 
-def _turns(answered: int, drawn: int, picked: int, has_model: bool) -> Iterator[bool]:
+def _random_places(answered: int, drawn: int, picked: int, has_model: bool) -> Iterator[bool]:
     """For each place in the queue, whether its page is a random one."""
     for place in range(answered + 1, answered + 1 + drawn + picked):
         is_drawn = bool(drawn) and ((has_model and place % _RANDOM_EVERY == 0) or not picked)
@@ -101,17 +101,17 @@ def has_pages_to_review(corpus: Corpus) -> bool:
     return corpus.count(WAITING) > 0
 
 
-def likely_choice(corpus: Corpus, page: Page) -> str:
+def infer_chosen_as(corpus: Corpus, page: Page) -> str:
     """For a client that does not say: the queue, if the page stands at the head of one."""
     if page.label:
         return "feedback"
-    is_drawn = is_kept_for_measuring(page) and corpus.count(WAITING) > FEWEST_TO_CHOOSE_FROM
+    is_drawn = is_in_random_sample(page) and corpus.count(WAITING) > FEWEST_TO_CHOOSE_FROM
     if is_drawn and corpus.count(_waiting(filter=_below(page.digest))) < _RANDOM_EVERY:
         return RANDOM
     return UNCERTAIN if corpus.count(_PREDICTED) else VARIED
 
 
-def is_kept_for_measuring(page: Page) -> bool:
+def is_in_random_sample(page: Page) -> bool:
     """Such a page is never picked, so that those which wait stay a fair sample."""
     return page.digest < _RANDOM_BELOW
 
@@ -131,13 +131,13 @@ def queue_basis(corpus: Corpus) -> str:
     return " ".join([*models, str(round(_STEPS_A_DOUBLING * log2(1 + corpus.count(_ANY))))])
 
 
-def count_turns(corpus: Corpus, basis: str) -> tuple[int, int]:
-    """How many pages were given a turn on this basis, and how many of those still wait."""
+def count_ranked(corpus: Corpus, basis: str) -> tuple[int, int]:
+    """How many pages were ranked on this basis, and how many of those still wait."""
     given = {"term": {"turn.basis": basis}}
     return corpus.count(given), corpus.count(_waiting(filter=given))
 
 
-def give_turns(corpus: Corpus, keys: Sequence[str], basis: str) -> None:
+def rank_pages(corpus: Corpus, keys: Sequence[str], basis: str) -> None:
     """Put these pages at the head of the queue, in the place of any others."""
     earlier = corpus.engine.scan_values(corpus.index, ["id"], {"exists": {"field": "turn.rank"}})
     changes: dict[str, Json] = {key: {"turn": None} for key, _ in earlier}

@@ -16,7 +16,7 @@ from classificoogle.engine.corpus.queries import (
     first_of,
     read_counts,
 )
-from classificoogle.engine.corpus.search_query import as_typed, every_word, sought
+from classificoogle.engine.corpus.search_query import as_typed, every_word, search_terms
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.reading.folding import fold
 
@@ -138,7 +138,7 @@ def search(
     hits = reply["hits"]
     counts = read_counts(reply["aggregations"], _SHOWN) if "aggregations" in reply else {}
     branches = _count_branches(corpus, body["query"], counts)
-    shown = [Hit.of(_with_snippet(corpus, hit, sought(query))) for hit in hits["hits"]]
+    shown = [Hit.of(_with_snippet(corpus, hit, search_terms(query))) for hit in hits["hits"]]
     return Found(hits["total"]["value"], shown, counts, branches)
 
 

@@ -24,7 +24,7 @@ def every_word(query: str, weights: Weights) -> Json:
     """The pages that hold each word of the query, in any of its spellings."""
     if not query.strip():
         return {"match_all": {}}
-    if not sought(query):  # It may still hold an emoji.
+    if not search_terms(query):  # It may still hold an emoji.
         return _match(query, weights)
     return {"bool": {"must": [_any_spelling(typed, weights) for typed in query.split()]}}
 
@@ -35,14 +35,14 @@ def as_typed(query: str, weights: Weights) -> Json:
     return {"multi_match": _match(query, weights)["multi_match"] | {"fields": fields}}
 
 
-def sought(query: str) -> list[str]:
+def search_terms(query: str) -> list[str]:
     """What a passage that matches has in it, once it is folded."""
-    return [part for word in words_of(query) for part in _telling_parts(word)]
+    return [part for word in words_of(query) for part in _significant_parts(word)]
 
 
 def _any_spelling(typed: str, weights: Weights) -> Json:
     """As typed, it also finds a page that has not been folded yet."""
-    if not (parts := sought(typed)):  # An emoji, or a dash between words.
+    if not (parts := search_terms(typed)):  # An emoji, or a dash between words.
         return _match(typed, weights, zero_terms_query="all")
     if parts == words_of(typed.lower()) and not _WITHOUT_SPACES.search(typed):
         return _match(typed, weights)
@@ -64,7 +64,7 @@ def _clauses(part: str, weights: Weights) -> Iterator[Json]:
             yield _match(other, weights)
 
 
-def _telling_parts(word: str) -> list[str]:
+def _significant_parts(word: str) -> list[str]:
     """Without the "s" of "DeepMind's", or the "l" of "l'huile"."""
     parts = parts_of(word)
     if "'" not in fold(word):

@@ -159,7 +159,7 @@ class Corpus:
         reply = self.engine.search(self.index, query=query, size=0, track_total_hits=True)
         return int(reply["hits"]["total"]["value"])
 
-    def outlines(self, fields: Sequence[str], query: Json | None = None) -> Iterator[Page]:
+    def metadata(self, fields: Sequence[str], query: Json | None = None) -> Iterator[Page]:
         """Pages with their labels and these keyword `fields`, which is far quicker than whole."""
         self.engine.refresh(self.index)
         found = self.engine.scan_values(self.index, (*Labels._fields, *fields), query)

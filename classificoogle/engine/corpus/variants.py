@@ -71,8 +71,8 @@ def repair(corpus: Corpus, variant: str, progress: Progress = silent) -> None:
     ensure_variants(corpus, [variant])
     engine.refresh(index)
     stamps = {key: page.get("stamp") for key, page in engine.scan_values(index, ["stamp"])}
-    outlines = corpus.outlines(("digest", "url"))
-    stale = [page.key for page in outlines if stamps.get(page.key) != _stamp(page, weights)]
+    pages = corpus.metadata(("digest", "url"))
+    stale = [page.key for page in pages if stamps.get(page.key) != _stamp(page, weights)]
     pages = counting(corpus.pages(stale), progress, f"Building index {variant}", len(stale))
     if stale:
         rewrite(corpus, pages, [variant])

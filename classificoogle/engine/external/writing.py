@@ -27,7 +27,7 @@ _VECTORS = {"dense_vector", "sparse_vector", "rank_vectors", "semantic_text", "s
 _USE_DRY_RUN = "The option `dry_run` prints the results: add them where the documents are made."
 
 
-class _Way(NamedTuple):
+class _WriteMode(NamedTuple):
     keeps_version: bool
     # Why only a partial update will do, if so.
     partial_because: str | None
@@ -44,7 +44,7 @@ class DocumentWriter:
         self.index = index
         self._internal_versions = internal_versions
         for name, mapping in index.mappings.items():
-            _way(index, name, mapping, internal_versions)
+            _write_mode(index, name, mapping, internal_versions)
             _check_takes_updates(index, name)
         sample = index.sample(EVERYTHING, True, _SAMPLED)
         self._usual_bytes = sum(map(text_bytes, sample)) // max(len(sample), 1)
@@ -71,15 +71,15 @@ class DocumentWriter:
             return
         # After the documents: one may have got vectors since the run began, and not show them.
         present = ExternalIndex(self.index.engine, self.index.name).mappings
-        ways = {
-            name: _way(self.index, name, present.get(name, mapping), self._internal_versions)
+        modes = {
+            name: _write_mode(self.index, name, present.get(name, mapping), self._internal_versions)
             for name, mapping in self.index.mappings.items()
         }
         for (at, value), found in zip(values, documents, strict=True):
             revision = found.get("_seq_no"), found.get("_primary_term")
             # An index that has appeared since the checks is left for the next look or run.
-            if at.index in ways and revision == (at.seq_no, at.primary_term):
-                yield _action(ways[at.index], at, found, keys, value, expires)
+            if at.index in modes and revision == (at.seq_no, at.primary_term):
+                yield _action(modes[at.index], at, found, keys, value, expires)
             else:
                 yield None
 
@@ -98,22 +98,27 @@ class DocumentWriter:
 
 
 def _action(
-    way: _Way, at: Address, found: Json, keys: Sequence[str], value: Json | None, expires: float
+    mode: _WriteMode,
+    at: Address,
+    found: Json,
+    keys: Sequence[str],
+    value: Json | None,
+    expires: float,
 ) -> Action | ClassificoogleError:
     source = found["_source"]
     meta: Json = {"routing": at.routing} if at.routing else {}
-    if way.keeps_version:
+    if mode.keeps_version:
         meta |= {"version": found["_version"], "version_type": "external_gte"}
     else:
         meta |= {"if_seq_no": at.seq_no, "if_primary_term": at.primary_term}
-    if not way.partial_because:
+    if not mode.partial_because:
         # In JSON a line can end only between values, and a bulk request has a document a line.
         body = orjson.Fragment(with_value(source, keys, value).replace(b"\n", b" "))
         action = Action("index", at.index, at.id, body, meta | {"pipeline": "_none"})
-        return action._replace(expires=expires) if way.keeps_version else action
+        return action._replace(expires=expires) if mode.keeps_version else action
     if numbers := inexact_numbers(source):
         return _unsupported_document(
-            f"The index {way.partial_because}, so it takes only partial updates, and one would "
+            f"The index {mode.partial_because}, so it takes only partial updates, and one would "
             f"change the number {numbers[0]:.40}. Store that as a string."
         )
     # No ingest pipeline runs on a partial update in a bulk request.
@@ -121,7 +126,9 @@ def _action(
     return Action("update", at.index, at.id, update, meta, stored_bytes=len(source))
 
 
-def _way(index: ExternalIndex, name: str, mapping: Json, internal_versions: bool) -> _Way:
+def _write_mode(
+    index: ExternalIndex, name: str, mapping: Json, internal_versions: bool
+) -> _WriteMode:
     settings = index.settings.get(name, {})
     if name.startswith(f"{index.engine.prefix}-") and "format" in mapping.get("_meta", {}):
         raise ClassificoogleError(
@@ -155,7 +162,7 @@ def _way(index: ExternalIndex, name: str, mapping: Json, internal_versions: bool
             "document's version. If nothing writes to it with version_type=external or "
             "external_gte, that does no harm: give the option `internal_versions`.",
         )
-    return _Way(not may_raise, partial_because)
+    return _WriteMode(not may_raise, partial_because)
 
 
 def _field_types(mapping: Json) -> Iterator[str]:

@@ -26,7 +26,7 @@ class LinkOutcome(NamedTuple):
     message: str | None = None
 
 
-class Outcomes:
+class CrawlLog:
     def __init__(self, corpus: Corpus) -> None:
         self.engine = corpus.engine
         self.index = self.engine.index_name("crawl", corpus.name)
@@ -61,10 +61,10 @@ class Outcomes:
         write_all(self.engine, actions)
 
 
-class OutcomeWriter:
+class CrawlLogWriter:
     """Writes outcomes in the background, soon after they are added."""
 
-    def __init__(self, outcomes: Outcomes) -> None:
+    def __init__(self, outcomes: CrawlLog) -> None:
         self._index = outcomes.index
         self._writer = BulkWriter(outcomes.engine)
         self._unwritten: list[LinkOutcome] = []
@@ -88,7 +88,7 @@ class OutcomeWriter:
     def add(self, outcome: LinkOutcome) -> None:
         self._unwritten.append(outcome)
 
-    async def keep_up(self) -> None:
+    async def drain(self) -> None:
         """Wait while the engine is behind, and raise if it has failed."""
         while len(self._unwritten) > _MOST_UNWRITTEN and not self._task.done():
             await asyncio.wait([self._task], timeout=_WRITE_EVERY_SECONDS)

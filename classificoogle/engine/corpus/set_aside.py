@@ -13,7 +13,7 @@ from classificoogle.engine.corpus.updates import update_pages
 from classificoogle.reading.duplicates.fingerprint import conflicts_among, find_duplicates
 
 
-class Aside(NamedTuple):
+class SetAsidePage(NamedTuple):
     id: str
     url: str | None
     title: str | None
@@ -31,7 +31,7 @@ def mark_duplicates(corpus: Corpus) -> list[Skip]:
 
     Returns the conflicts of labels among them.
     """
-    duplicates = list(find_duplicates(corpus.outlines(DUPLICATE_FIELDS, LABELLED)))
+    duplicates = list(find_duplicates(corpus.metadata(DUPLICATE_FIELDS, LABELLED)))
     marks = {"terms": {"set_aside": DUPLICATES}}
     marked = dict(corpus.engine.scan_values(corpus.index, ("set_aside", "duplicate_of"), marks))
     wanted: dict[str, Json] = {key: {"set_aside": None, "duplicate_of": None} for key in marked}
@@ -43,14 +43,14 @@ def mark_duplicates(corpus: Corpus) -> list[Skip]:
     return conflicts_among(duplicates)
 
 
-def set_aside_pages(corpus: Corpus, reason: str | None = None) -> Iterator[Aside]:
+def set_aside_pages(corpus: Corpus, reason: str | None = None) -> Iterator[SetAsidePage]:
     filters = [SET_ASIDE, *([{"term": {"set_aside": reason}}] if reason else [])]
     fields = ("id", "url", "title", *LABEL_FIELDS, "set_aside", "duplicate_of")
     corpus.engine.refresh(corpus.index)
     for hit in corpus.engine.scan(corpus.index, {"bool": {"filter": filters}}, fields):
         page = hit["_source"]
         label = Labels.of(page).label
-        yield Aside(
+        yield SetAsidePage(
             page["id"], page["url"], page["title"], label, page["set_aside"], page["duplicate_of"]
         )
 
