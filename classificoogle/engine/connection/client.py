@@ -17,7 +17,6 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import check_name
 from classificoogle.domain.progress import Progress, silent
 from classificoogle.engine.connection.cluster import Cluster
-from classificoogle.engine.connection.distribution import runs_opensearch
 from classificoogle.engine.connection.failures import (
     EngineError,
     deleted_meanwhile,
@@ -25,7 +24,11 @@ from classificoogle.engine.connection.failures import (
     translated,
     unavailable,
 )
-from classificoogle.engine.connection.opensearch import AsyncOpenSearchNode, OpenSearchNode
+from classificoogle.engine.connection.opensearch import (
+    AsyncOpenSearchNode,
+    OpenSearchNode,
+    runs_opensearch,
+)
 from classificoogle.engine.connection.recovery import retry_until_recovered
 from classificoogle.engine.local.node import LocalEngine
 from classificoogle.runtime import settings
