@@ -79,8 +79,6 @@ class Server:
             await response.prepare(request)
             await response.write_eof()
             return response
-        except ConnectionError:
-            return web.Response()  # The client has left.
         finally:
             self._under_way -= 1
 
@@ -163,8 +161,9 @@ class _Connection(web.RequestHandler):
             return _refusal("bad_request", "Percent-encode the URL, as in ?q=caf%C3%A9.")
         if isinstance(exc, HttpProcessingError):
             return _refusal("bad_request", "The request is not valid HTTP.")
-        # The app answers its own errors, until its answer has begun.
-        _log.error("An answer was cut short.", exc_info=exc)
+        # The app answers its own errors. So the client has left, or the answer had begun.
+        if not isinstance(exc, ConnectionError):
+            _log.error("An answer was cut short.", exc_info=exc)
         raise ConnectionAbortedError from exc
 
 
