@@ -17,6 +17,7 @@ from hypothesis import HealthCheck, settings
 
 from classificoogle.engine.connection.client import Engine
 from classificoogle.engine.connection.cluster import Cluster
+from classificoogle.engine.connection.failures import EngineError
 from tests.support import providers
 from tests.support.builds import FOLDERS
 from tests.support.cli import run_cli
@@ -120,7 +121,7 @@ def cluster(request):
         username="elastic",
         password=os.environ["CLASSIFICOOGLE_TEST_DOCKER_PASSWORD"],
     )
-    services.wait_until_responsive(Engine(found).ping, timeout=240, pause=1)
+    services.wait_until_responsive(lambda: _answers(found), timeout=240, pause=1)
     return found
 
 
@@ -185,6 +186,13 @@ def _engine_under_own_prefix(cluster):
     if names := list(engine.client.indices.get_alias(index=f"{engine.prefix}-*")):
         for start in range(0, len(names), 20):
             engine.client.indices.delete(index=names[start : start + 20])
+
+
+def _answers(cluster):
+    try:
+        return bool(Engine(cluster).client.info())
+    except EngineError:
+        return False
 
 
 def _docker_runs():

@@ -92,14 +92,6 @@ class Engine:
         """A new client on aiohttp, for the caller to close. It raises the client's own errors."""
         return AsyncElasticsearch(**self._options(AsyncOpenSearchNode))
 
-    def ping(self, seconds: float = 2) -> bool:
-        """Whether the cluster answers now."""
-        try:
-            self.client.options(request_timeout=seconds, ignore_status=403).info()
-        except EngineError:
-            return False
-        return True
-
     def index_name(self, kind: str, corpus: str | None = None) -> str:
         return "-".join(filter(None, (self.prefix, kind, corpus)))
 
