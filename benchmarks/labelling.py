@@ -1,7 +1,13 @@
 """Starting with no labels: python -m benchmarks.labelling [PART...] [--on CORPUS...]
 
-`groups` scores what `discover` finds, `review` the order in which pages come up for review, and
-`topics` the built-in topics.
+`groups` has `discover` make as many groups of the training pages as there are categories, and gives
+their normalised mutual information.
+
+`review` simulates a reviewer who is always right, takes five pages at a time and trains `semantic`
+after each of `--trainings` answers. The other side labels as many pages at random. Both also learn
+from the unlabelled rest, and are scored on the test pages.
+
+`topics` scores the built-in topics, by a model-made mapping from a corpus's categories.
 
 Each part loads pages without their labels, and calls the workflows that the commands and routes do.
 With --develop, a fifth of the training pages stand in for the test pages, which are then not read:

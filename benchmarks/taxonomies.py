@@ -3,6 +3,13 @@
 Pages are loaded into the engine and fitted as `train` does, with no option but the method or the
 encoder, and scored on every test page. With --develop, a fifth of the training pages stand in for
 the test pages, which are then not read: use that to choose anything. Intervals are at 95%.
+
+`labels`, `levels` and `languages` use corpora with several labels a page, a tree of categories and
+translated sentences. `encoders` sets a larger encoder against the default one. `names` gives the
+time and memory of `fit` on the names of the IAB Content Taxonomy.
+
+`unlabelled` draws ten labels a category, and trains with and without the other pages, unlabelled.
+The gain is paired on the test pages.
 """
 
 import argparse

@@ -267,7 +267,10 @@ def _opened(source: Source) -> Iterator[_File]:
 
 
 def _batch_rows(group: Any) -> int:
-    """How many rows to read at once, as the file's footer lets one judge."""
+    """How many rows to read at once, as the file's footer lets one judge.
+
+    A footer that lies is not detected. A data page is unpacked whole, however few rows are read.
+    """
     rows, total, fitting = max(group.num_rows, 1), 1, _BATCH_ROWS
     for chunk in map(group.column, range(group.num_columns)):
         size = chunk.total_uncompressed_size
