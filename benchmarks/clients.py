@@ -41,14 +41,13 @@ from urllib.parse import urlsplit
 
 import numpy as np
 
-from benchmarks.support.console import argument_parser
+from benchmarks.support.console import argument_parser, header, row
+from benchmarks.support.corpora import starter_model
 from benchmarks.support.engine import scratch_engine
-from classificoogle import fit
 from classificoogle.engine.connection.cluster import Cluster
 from classificoogle.features.blocks.definitions import BLOCK_MASK
 from classificoogle.methods.file import Parts, pack
 from classificoogle.methods.model import Model
-from tests.support.corpora import STARTER
 from tests.support.service import ROBOT, running_service
 from tests.support.shapes import SHAPES
 from tests.support.sites import Reply, Sites
@@ -62,7 +61,7 @@ from tests.support.slow_clients import (
     with_long_answer,
 )
 
-TINY = ["slow memory links model --scale 0.002 --most-seconds 600"]
+TINY = ["slow memory links model --scale 0.01 --most-seconds 600"]
 
 SILENT, SLOW_OF_A_KIND, SLOW_TO_CLOSE = 800, 12, 14
 SECONDS, MOST_MEGABYTES = 10, 1000
@@ -97,8 +96,7 @@ def main() -> None:
     def n(full: float) -> int:
         return math.ceil(full * options.scale)
 
-    paths = sorted(STARTER.glob("*/*.html"))
-    model = fit([path.read_bytes() for path in paths], [path.parent.name for path in paths])
+    model = starter_model()
     with tempfile.TemporaryDirectory() as folder:
         model.save(file := Path(folder, "small.model"))
         env = {"CLASSIFICOOGLE_FILES": folder, "CLASSIFICOOGLE_LOG_LEVEL": "warning"}
@@ -117,7 +115,7 @@ def main() -> None:
 
 
 def measure_waits(port: int, n: Scale) -> float:
-    print("| Beside | Route | Requests | Median ms | Longest ms |\n|---|---|--:|--:|--:|")
+    header("Beside", "Route", "Requests", "Median ms", "Longest ms")
     ask_in_turn(port, "nothing", n)
     with Clients(port) as clients, slow_clients(clients, n):
         return ask_in_turn(port, "slow and silent clients", n)
@@ -137,7 +135,7 @@ def ask_in_turn(port: int, beside: str, n: Scale) -> float:
         time.sleep(0.02)
     for route, each in waits.items():
         median = statistics.median(each)
-        print(f"| {beside} | {route} | {len(each)} | {median:.1f} | {max(each):.0f} |", flush=True)
+        row(beside, route, len(each), f"{median:.1f}", f"{max(each):.0f}")
     return max(map(max, waits.values())) / 1000
 
 
@@ -187,14 +185,14 @@ def rounds_of(part: str, model: Model, sites: Sites, n: Scale) -> dict[str, list
 
 
 def measure_memory(service: Any, rounds: dict[str, list[Posts]]) -> bool:
-    print("| Posted at once | Statuses | Peak MB |\n|---|---|--:|")
+    header("Posted at once", "Statuses", "Peak MB")
     [worker] = service.workers()
     peaks = []
     for name, posts in rounds.items():
         reset_peak(worker.pid)
         statuses = post_all(service, posts)
         peaks.append(peak_megabytes(worker.pid))
-        print(f"| {name} | {dict(statuses)} | {peaks[-1]:.0f} |", flush=True)
+        row(name, dict(statuses), f"{peaks[-1]:.0f}")
         if statuses.keys() - DUE_STATUSES:
             sys.exit(f"A request failed.\n{service.log()}")
     return max(peaks) < MOST_MEGABYTES
@@ -291,7 +289,7 @@ def enlarged(model: Model, size: int) -> bytes:
     state, arrays = model.parts
     by_feature = {name: arrays[name] for name in ("keys", "rarities", "weights")}
     room = size - sum(map(len, pack(model.info, model.parts)))
-    count = room // sum(array[0].nbytes for array in by_feature.values())
+    count = max(room, 0) // sum(array[0].nbytes for array in by_feature.values())
     # They are of the last block, which has no centroids.
     keys = np.linspace(0, 2**32 - 1, count, dtype=np.uint32) | BLOCK_MASK
     order = np.argsort(np.append(arrays["keys"], keys), kind="stable")

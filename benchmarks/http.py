@@ -28,13 +28,14 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from benchmarks.support import peers
-from benchmarks.support.console import argument_parser
+from benchmarks.support.console import argument_parser, header, row
+from benchmarks.support.corpora import Record, train_and_test
 from classificoogle.domain.page import Page
 from tests.support.centroids import site_of_record
-from tests.support.corpora import records
+from tests.support.cli import COMMAND
 from tests.support.datasets import fit_pages, labelled_page
 
 TINY = ["webkb4 --rounds 1"]
@@ -42,8 +43,6 @@ TINY = ["webkb4 --rounds 1"]
 CONNECTIONS = 4
 WARM_UP_PAGES = 40
 OURS = "Classificoogle, linear"
-
-Record = dict[str, Any]
 
 
 class Round(NamedTuple):
@@ -62,19 +61,18 @@ def main() -> None:
     if options.serve_peer:
         serve_peer(options.serve_peer)
         return
-    print("| Corpus | Server | Requests/s | Times the peer | p50 ms | p99 ms | Accuracy |")
-    print("|---|---|--:|--:|--:|--:|--:|")
+    header("Corpus", "Server", "Requests/s", "Times the peer", "p50 ms", "p99 ms", "Accuracy")
     for corpus in options.corpora:
         report(corpus, compare(corpus, options.rounds, options.beside))
 
 
 def compare(corpus: str, rounds: int, beside: str | None) -> dict[str, list[Round]]:
-    train, test = records(corpus, "train"), records(corpus, "test")
+    train, test = train_and_test(corpus)
     results: dict[str, list[Round]] = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
         commands = train_both(train, Path(folder))
         if beside:
-            commands[beside] = [beside, *commands[OURS][3:]]
+            commands[beside] = [beside, *commands[OURS][len(COMMAND) :]]
         for _ in range(rounds):
             for name, command in commands.items():
                 with running(command, Path(folder, "log")) as port:
@@ -90,15 +88,7 @@ def train_both(train: Sequence[Record], folder: Path) -> dict[str, list[str]]:
     pages, labels = [r["html"].encode() for r in train], [r["category"] for r in train]
     peer.write_bytes(pickle.dumps(peers.train_peer(peers.SOUP, pages, labels)))
     return {
-        OURS: [
-            sys.executable,
-            "-m",
-            "classificoogle",
-            "serve",
-            str(model),
-            "--port=0",
-            "--workers=1",
-        ],
+        OURS: [*COMMAND, "serve", str(model), "--port=0", "--workers=1"],
         peers.SOUP: [sys.executable, "-m", "benchmarks.http", "--serve-peer", str(peer)],
     }
 
@@ -173,11 +163,8 @@ def report(corpus: str, results: dict[str, list[Round]]) -> None:
     rates = {name: statistics.median(r.rate for r in rounds) for name, rounds in results.items()}
     for name, rounds in results.items():
         cuts = statistics.quantiles([1000 * s for r in rounds for s in r.seconds], n=100)
-        print(
-            f"| {corpus} | {name} | {rates[name]:,.0f} | {rates[name] / rates[peers.SOUP]:.1f} "
-            f"| {cuts[49]:.1f} | {cuts[98]:.1f} | {rounds[0].accuracy:.3f} |",
-            flush=True,
-        )
+        speed = f"{rates[name]:,.0f}", f"{rates[name] / rates[peers.SOUP]:.1f}"
+        row(corpus, name, *speed, f"{cuts[49]:.1f}", f"{cuts[98]:.1f}", f"{rounds[0].accuracy:.3f}")
 
 
 if __name__ == "__main__":
