@@ -213,6 +213,10 @@ class _Finder:
             return column.repeats <= copies and not is_label
 
         self._take("url", self._where(lambda c: c.holds_whole_urls or is_own(c), named_links))
+        # Exports of objects carry any number of addresses: a "source", a "domain", a file's path.
+        # If a guess became a stored page's identity, another page could take its place.
+        if self._use is Use.LOAD and page is not None and not self._is_table:
+            return
         sites = self._where(lambda column: column.holds_links and is_own(column), named_sites)
         whole = self._where(lambda column: column.holds_whole_urls and is_own(column))
         # Pages do without a URL, so several guesses are as good as none.

@@ -35,7 +35,7 @@ KINDS = {
         lambda n, word: f"{LONG}{word} {n}",
     ),
     "markup": (("html", "raw_html", "content", "Seite"), lambda n, word: f"<html><p>{word} {n}"),
-    "url": (("url", "Link", "website", "Address"), lambda n, word: f"http://a.test/{n}"),
+    "url": (("url", "Link", "page_url"), lambda n, word: f"http://a.test/{n}"),
     "category": (("category", "Label", "class", "topic", "Tier 1"), lambda n, word: f"é{word}"),
     "id": (("id", "ID"), lambda n, word: 7 * n),
     "split": (("split",), lambda n, word: ("train", "test")[n % 2]),
@@ -120,10 +120,18 @@ def test_a_record_that_lacks_its_page_does_not_fetch_a_file_name(write):
     assert to_classify(path) == [(None, "a"), "bad_url"]
 
 
-def test_a_domain_that_repeats_late_costs_no_page(write):
-    rows = [{"domain": f"s{n % 300}.test", "text": str(n)} for n in range(301)]
+@pytest.mark.parametrize("name", ["website", "domain", "source"])
+def test_only_a_table_guesses_the_url_that_a_page_is_stored_under(tmp_path, name):
+    paths = in_each_format(tmp_path, [{"text": "a", name: "http://a.test/"}])
 
-    assert pages(write(rows), "url", "text")[::300] == [("s0.test", "0"), (None, "300")]
+    assert [pages(path, "url") for path in paths] == [[("http://a.test/",)]] * 2 + [[(None,)]] * 2
+    assert [to_classify(path) for path in paths] == [[("http://a.test/", "a")]] * 4
+
+
+def test_a_domain_that_repeats_late_costs_no_page(write):
+    path = write("domain,text\n" + "".join(f"s{n % 300}.test,{n}\n" for n in range(301)))
+
+    assert pages(path, "url", "text")[::300] == [("s0.test", "0"), (None, "300")]
 
 
 def test_a_key_is_judged_once_it_has_values(write):
