@@ -19,9 +19,10 @@ from classificoogle.indexer.sources.formats.folder import (
     is_shard_name,
     walk,
 )
-from classificoogle.indexer.sources.records.columns import NAMES, Columns, plain_name
+from classificoogle.indexer.sources.records.columns import Columns, places_named
 from classificoogle.indexer.sources.records.pages import to_page
 from classificoogle.indexer.sources.records.record import Record, Unread, Use
+from classificoogle.indexer.sources.records.roles import Column, find_roles
 from classificoogle.indexer.sources.streams import printable, suffix_of
 
 _SPARKS_OWN = re.compile(
@@ -164,8 +165,11 @@ def _is_a_tools(root: Path, path: Path) -> bool:
 
 def columns_within(shard: Shard, columns: Columns) -> Columns:
     """The choices that are left for the file itself."""
-    is_outside = _key_for("category", shard.partition, columns) is not None
-    return replace(columns, category="") if is_outside and columns.category else columns
+    return replace(columns, category="") if _has_chosen_category(shard, columns) else columns
+
+
+def _has_chosen_category(shard: Shard, columns: Columns) -> bool:
+    return bool(columns.category and places_named(columns.category, [*shard.partition]))
 
 
 def with_partition(
@@ -174,10 +178,11 @@ def with_partition(
     """The records with the partition's columns, and with its labels where they have none."""
     if use is Use.CLASSIFY:
         return (_with_columns(record, shard.partition) for record in records)
-    keys = {
-        role: _key_for(role, shard.partition, columns) for role in ("category", "site", "split")
-    }
-    fields = {role: shard.partition[key] for role, key in keys.items() if key}
+    is_open = columns.category is None or _has_chosen_category(shard, columns)
+    choices = Columns(url="", id="", category=columns.category if is_open else "")
+    keys = [Column(key, [value]) for key, value in shard.partition.items()]
+    roles = find_roles(keys, choices, Use.CRAWL, printable(shard.path.parent), is_table=False)
+    fields = {role: shard.partition[roles.names[at]] for role, at in roles.places.items()}
     given = to_page({"text": "", **fields}, "", Use.LOAD, columns.category_separator)
     return (record._replace(entry=_labelled(record.entry, given)) for record in records)
 
@@ -197,10 +202,3 @@ def _labelled(entry: Page | Skip, given: Page | Skip) -> Page | Skip:
         return replace(given, origin=entry.origin, id=entry.id)
     own = {name: value for name, value in entry.labels._asdict().items() if value is not None}
     return replace(entry, labels=given.labels._replace(**own))
-
-
-def _key_for(role: str, partition: Mapping[str, str | None], columns: Columns) -> str | None:
-    choice = columns.chosen.get(role)
-    names: Sequence[str] = [n for rank in NAMES[role] for n in rank] if choice is None else [choice]
-    plain = {plain_name(key): key for key in partition}
-    return next((plain[name] for name in map(plain_name, names) if name in plain), None)

@@ -12,6 +12,7 @@ from classificoogle.domain.page import Page
 from classificoogle.indexer.sources import Columns, read_links, read_pages, read_records
 from classificoogle.indexer.sources.shards import find_shards
 from classificoogle.runtime.zstd import zstd
+from tests.support.readers import refusal
 
 
 def line(text, **fields):
@@ -191,6 +192,13 @@ def test_partition_folders_are_columns(tmp_path, key, choice):
         {"text": "a", key: "A/B", "split": "test"},
         {"text": "b", key: "C", "split": "train"},
     ]
+
+
+def test_two_partitions_that_could_be_the_category_are_asked_for(tmp_path):
+    path = folder(tmp_path, {"categories=News/label=Baking/0.json": line("a")})
+
+    assert "`category_column`" in refusal(read_pages, path)
+    assert [page.label for page in read_pages(path, Columns(category="label"))] == ["Baking"]
 
 
 @pytest.mark.parametrize(
