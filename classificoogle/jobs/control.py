@@ -37,19 +37,22 @@ def start_job(
     `prepare` puts what the job needs into its work folder.
     """
     store = JobStore(context.engine)
+    if job.has_files:
+        _check_room(store)
     try:
-        if job.has_files:
-            _check_room(store)
-            job.folder.mkdir(0o700, parents=True)
-            job.work_folder.mkdir()
-        if prepare:
-            prepare(job)
         with _new_process(job, allow_private) as process:
-            return store.create(replace(job, arguments=plain(job.arguments), process=process))
-    except BaseException as error:
-        shutil.rmtree(job.folder, ignore_errors=True)
-        if not isinstance(error, OSError):
-            raise
+            # The record comes first, so that a kill leaves no files that nobody can delete.
+            job = store.create(replace(job, arguments=plain(job.arguments), process=process))
+            try:
+                if job.has_files:
+                    job.make_folders()
+                if prepare:
+                    prepare(job)
+            except BaseException:
+                _delete(store, job)
+                raise
+            return job
+    except OSError as error:
         raise ClassificoogleError(
             "cannot_write",
             f"The job cannot be started: {error.strerror}. Check the folder CLASSIFICOOGLE_FILES.",

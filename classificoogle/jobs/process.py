@@ -46,8 +46,7 @@ def _prepare_folder(job: Job) -> None:
     """Without what a killed process has left."""
     remove_drafts(job.folder)
     shutil.rmtree(job.temporary_folder, ignore_errors=True)
-    job.folder.mkdir(0o700, parents=True, exist_ok=True)
-    job.work_folder.mkdir(exist_ok=True)
+    job.make_folders()
     job.temporary_folder.mkdir()
     job.lock_file.touch()
     tempfile.tempdir = str(job.temporary_folder)  # openpyxl keeps a sheet's rows there.

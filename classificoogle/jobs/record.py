@@ -117,6 +117,10 @@ class Job:
     def lock_file(self) -> Path:
         return self.temporary_folder / "lock"
 
+    def make_folders(self) -> None:
+        self.folder.mkdir(0o700, parents=True, exist_ok=True)
+        self.work_folder.mkdir(exist_ok=True)
+
     def sheets(self) -> dict[str, Path]:
         """The files that it has made for its user, by name."""
         found = [] if self.state == "running" else sorted(self.folder.glob("[!.]*"))

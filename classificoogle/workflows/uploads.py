@@ -26,7 +26,7 @@ from classificoogle.indexer.sources.preview import Preview, outlines, preview
 from classificoogle.indexer.sources.streams import NamedFile, printable
 from classificoogle.jobs.record import Job
 from classificoogle.runtime import settings
-from classificoogle.runtime.files import is_nearly_full
+from classificoogle.runtime.files import atomic_write, is_nearly_full
 from classificoogle.runtime.parallel import call_in_subprocess
 
 T = TypeVar("T")
@@ -54,7 +54,8 @@ class Upload(NamedTuple):
         try:
             os.link(self.file.path, copy)
         except OSError:  # Some file systems have no hard links.
-            shutil.copyfile(self.file.path, copy)
+            with self.file.path.open("rb") as content, atomic_write(copy) as file:
+                shutil.copyfileobj(content, file)
 
 
 def upload_of(job: Job) -> NamedFile:

@@ -13,7 +13,7 @@ from classificoogle.engine.corpus.predictions import count_outdated
 from classificoogle.engine.models import ModelStore
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.sources import Columns
-from classificoogle.jobs.control import MOST_RUNNING, clean_up, ensure_job, resume_jobs
+from classificoogle.jobs.control import MOST_RUNNING, clean_up, ensure_job, resume_jobs, start_job
 from classificoogle.jobs.kinds import KINDS
 from classificoogle.jobs.record import Job
 from classificoogle.jobs.running import run_job
@@ -75,6 +75,17 @@ def test_a_job_that_is_cancelled_at_once_does_nothing(engine):
         JobStore(engine).cancel(job := start_stalling(sites))
         assert ended(engine, job).error["code"] == "cancelled"
     assert list_corpora(Context()) == []
+
+
+def test_a_job_has_files_only_while_it_has_a_record(engine):
+    store, job, recorded = JobStore(engine), Job("export"), []
+
+    def prepare(job):
+        recorded.extend(each.id for each in store.recent(9))
+        (job.work_folder / "missing" / "rows").touch()
+
+    assert code_of(start_job, Context(), job, prepare) == "cannot_write"
+    assert (recorded, store.recent(9), job.folder.exists()) == ([job.id], [], False)
 
 
 def test_an_interrupted_job_is_cancelled_at_once_and_stays_so(engine):
