@@ -16,6 +16,8 @@ def from_format_1(old: Json) -> Json:
     arguments = {key: value for key, value in order.items() if key not in ("format", "source")}
     if order.get("source"):
         arguments["source"] = order["source"]
+    if old.get("workflow") == "add_pages" and old["state"] == "failed":
+        arguments["may_create"] = False  # The record does not say if its corpus was deleted since.
     if old.get("recipe"):
         arguments = {"model": old["name"], "recipe": old["recipe"]}
         result = result and {key: result["info"][key] for key in ("notes", "warnings")}

@@ -45,7 +45,15 @@ def start_adding(
     return start_job(context, job, upload.give_to, crawling.allow_private)
 
 
-def add_pages(context: JobContext, source: str, columns: Columns, crawling: CrawlOptions) -> Added:
+def add_pages(
+    context: JobContext,
+    source: str,
+    columns: Columns,
+    crawling: CrawlOptions,
+    may_create: bool = True,
+) -> Added:
+    if not may_create:
+        context.corpus(context.job.corpus)
     crawling = replace(crawling, allow_private=context.allow_private)
     skips = Skips(_EXAMPLES)
     with plain_table(context.job.folder / _SKIPPED, ("where", "id", "reason", "message")) as table:

@@ -8,8 +8,12 @@ from pathlib import Path
 import pytest
 
 from classificoogle import ClassificoogleError
+from classificoogle.context import Context
+from classificoogle.engine.corpus.store import list_corpora
+from classificoogle.jobs.control import retry_job
 from classificoogle.jobs.record import Job, jobs_folder
 from classificoogle.jobs.store import JobStore
+from tests.support.jobs import ended
 from tests.support.pages import loaded, topic_pages
 from tests.support.service import running_service, wait_for
 
@@ -37,24 +41,38 @@ def test_the_jobs_of_release_1_1_0_open_and_go_on(engine):
 
     with running_service() as service:
 
-        def ended(job_id):
+        def shown(job_id):
             path = f"/jobs/{job_id}"
             return wait_for(lambda: (job := service.get(path).json())["state"] != "running" and job)
 
         assert [job["id"] for job in service.get("/jobs").json()["jobs"]] == [lost, trained]
-        assert (ended(added)["source"], ended(added)["result"]["stored"]) == ("shop.csv", 6)
-        job = ended(trained)
+        assert (shown(added)["source"], shown(added)["result"]["stored"]) == ("shop.csv", 6)
+        job = shown(trained)
         assert (job["name"], job["method"]) == ("shop", "centroid")
         assert job["version"] == job["stored_version"] == records[1]["_source"]["version"]
         assert set(job["result"]) == {"notes", "warnings"}
-        assert ended(lost)["error"]["code"] == "job_lost"
-        assert ended(killed_export)["result"] == {"exported": 3}
-        assert ended(killed_adding)["result"]["stored"] == 6
+        assert shown(lost)["error"]["code"] == "job_lost"
+        assert shown(killed_export)["result"] == {"exported": 3}
+        assert shown(killed_adding)["result"]["stored"] == 6
         assert service.get("/corpora/later").json()["categories"] == {"Baking": 3, "Robots": 3}
         assert service.finished(service.post(f"/jobs/{cancelled}/retry"))["state"] == "done"
         sheet = service.get(f"/jobs/{cancelled}/files/labelled.csv").text.splitlines()
         assert [row["category"] for row in csv.DictReader(sheet)] == ["Baking", "Robots"] * 3
         assert len(service.get("/jobs?kind=all").json()["jobs"]) == 6
+
+
+def test_a_failed_job_of_release_1_1_0_does_not_bring_its_deleted_corpus_back(engine):
+    shutil.copytree(SAMPLES / "jobs", jobs_folder())
+    adding = json.loads((SAMPLES / "jobs.jsonl").read_text().splitlines()[4])
+    adding["_source"]["state"] = "failed"
+    restore(engine, [adding])
+
+    def retried():
+        return ended(engine, retry_job(Context(), adding["_id"]))
+
+    assert (retried().error["code"], list_corpora(engine)) == ("corpus_not_found", [])
+    loaded(engine, [], name="later")
+    assert retried().result["stored"] == 6
 
 
 def test_a_training_of_release_1_0_0_opens(engine):
