@@ -12,7 +12,7 @@ from classificoogle.domain.relabelling import Relabelling, present_name, relabel
 from classificoogle.domain.spellings import Spellings, spelled_descriptions
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.corpus.predictions import update_disagreements
-from classificoogle.engine.corpus.relabelling import relabel_pages
+from classificoogle.engine.corpus.relabelling import count_labelled, relabel_pages
 from classificoogle.engine.corpus.set_aside import mark_duplicates
 from classificoogle.engine.corpus.store import Corpus, CorpusSummary
 from classificoogle.engine.corpus.variants import repair
@@ -70,14 +70,16 @@ def apply_relabelling(context: JobContext, old: str, new: str) -> Relabelled:
     earlier, before = corpus.relabellings, corpus.summary().categories
     relabelling = _as_meant(corpus, list(before), old, new)
     moved = {check_category(relabelling.apply(each)): each for each in before}
-    # Half way, the pages have both names, which would look like a merge.
-    merged = context.job.checkpoint.get("merged", len(moved) < len(before))
+    merged = len(moved) < len(before)
     if not (earlier and earlier[-1][:2] == relabelling[:2]):
         _check_known(corpus, relabelling.old, list(before))
-        context.checkpoint(merged=merged)
+        # A resumed run finds some pages done, and both names, which would look like a merge.
+        context.checkpoint(pages=count_labelled(corpus, relabelling.old), merged=merged)
         context.commit()
         corpus.set_relabellings([*earlier, relabelling])
         pages = relabel_pages(corpus, relabelling)
+    elif at_start := context.job.checkpoint:
+        pages, merged = at_start["pages"], at_start["merged"]
     follow_labels(context, corpus)
     return Relabelled(pages, merged, corpus.summary(), relabelling.new)
 

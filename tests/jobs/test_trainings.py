@@ -1,8 +1,7 @@
 """A training that is cancelled or killed stores one version at most, and undoes nothing."""
 
-import queue
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 import pytest
 
@@ -17,8 +16,7 @@ from classificoogle.methods.contract import Recipe
 from classificoogle.runtime.processes import ProcessMark
 from classificoogle.workflows.models import roll_back
 from classificoogle.workflows.training import Training, start_training, train
-from tests.support.engine_proxy import EngineProxy
-from tests.support.jobs import ended, kill
+from tests.support.jobs import ended, held_after, kill
 from tests.support.pages import loaded, topic_pages
 from tests.support.service import running_service, wait_for
 
@@ -28,24 +26,6 @@ TRAINING = Training("m", "pages", Recipe("centroid"))
 @pytest.fixture(autouse=True)
 def corpus(engine):
     return loaded(engine, topic_pages())
-
-
-@contextmanager
-def held_after(engine, is_awaited):
-    """A proxy that keeps back the engine's reply to that request, and a wait for it to come."""
-    reached, released = queue.Queue(), queue.Queue()
-
-    def answer(request):
-        reply = proxy.forward(request)
-        if request.method == "PUT" and is_awaited(request):
-            reached.put(True)
-            released.get()
-        return reply
-
-    with EngineProxy(engine.cluster) as proxy:
-        proxy.answer = answer
-        yield proxy, lambda: reached.get(timeout=120)
-        released.put(True)
 
 
 def killed_after(engine, written):

@@ -1,8 +1,11 @@
 """Starting jobs over HTTP, and following them in the engine."""
 
+import queue
+from contextlib import contextmanager
 from urllib.parse import quote
 
 from classificoogle.jobs.store import JobStore
+from tests.support.engine_proxy import EngineProxy
 from tests.support.service import wait_for
 
 
@@ -37,3 +40,21 @@ def ended(engine, job):
 def kill(job):
     job.process.find().kill()
     wait_for(lambda: not job.process.find())
+
+
+@contextmanager
+def held_after(engine, is_awaited):
+    """A proxy that keeps back the engine's reply to that write, and a wait for it to come."""
+    reached, released = queue.Queue(), queue.Queue()
+
+    def answer(request):
+        reply = proxy.forward(request)
+        if request.method == "PUT" and is_awaited(request):
+            reached.put(True)
+            released.get()
+        return reply
+
+    with EngineProxy(engine.cluster) as proxy:
+        proxy.answer = answer
+        yield proxy, lambda: reached.get(timeout=120)
+        released.put(True)

@@ -28,7 +28,7 @@ from classificoogle.workflows.review import give_feedback
 from classificoogle.workflows.sources import Files
 from classificoogle.workflows.testing import run_holdout_test
 from tests.support.corpora import write_jsonl
-from tests.support.jobs import ended, kill
+from tests.support.jobs import ended, held_after, kill
 from tests.support.pages import loaded, topic_pages, trained
 from tests.support.sites import Sites
 
@@ -139,6 +139,23 @@ def test_a_long_relabelling_keeps_others_out_and_goes_on_after_a_kill(engine, st
     assert [each[:2] for each in Corpus.open(engine, "pages").relabellings] == [
         ("Politics", "World")
     ]
+
+
+def test_a_resumed_relabelling_counts_the_pages_from_before_the_kill(engine, is_large, monkeypatch):
+    loaded(engine, NEWS)
+    monkeypatch.setattr(relabelling, "_SECONDS_TO_WAIT", 0)
+    with held_after(engine, lambda request: request.is_bulk) as (proxy, wait):
+        with monkeypatch.context() as patch:
+            patch.setenv("CLASSIFICOOGLE_ES_URL", proxy.url)
+            job = relabelling.relabel_or_start(Context(), "pages", "Politics", "Showbiz")
+        wait()
+        kill(job)
+    assert labels(engine)["vote"] == "Showbiz"
+
+    resume_jobs(Context())
+
+    result = ended(engine, job).result
+    assert (result["pages"], result["merged"]) == (1, True)
 
 
 def test_a_killed_relabelling_does_not_go_on_once_its_name_has_been_given_away(engine, started):

@@ -53,6 +53,11 @@ def labels_on_loading(corpus: Corpus, pages: Sequence[Page]) -> list[Label | Non
     return [relabeller.label("", *each) for each in found]
 
 
+def count_labelled(corpus: Corpus, category: str) -> int:
+    """The pages whose label or correction is that category, or one below it."""
+    return corpus.count({"bool": {"should": [within(field, category) for field in LABEL_FIELDS]}})
+
+
 def relabel_pages(corpus: Corpus, relabelling: Relabelling) -> int:
     """Change labels, corrections and models' answers. Returns how many labels changed."""
     query = {"bool": {"should": [within(field, relabelling.old) for field in _NAMING]}}
