@@ -29,6 +29,8 @@ T = TypeVar("T")
 BACKLOG = 2048
 # Further requests wait for one of these. Idle connections need none.
 THREADS = 512
+# Of those, the ones that may wait for more of a body. With `MOST_WAITING`, that leaves some free.
+MOST_SENDERS = 320
 STALL_SECONDS = 30
 # For a request's headers. Longer than the minute for which load balancers keep an idle connection.
 IDLE_SECONDS = 75
@@ -37,6 +39,9 @@ MAX_HEAD_BYTES = 2**17
 _PIECE_BYTES = 2**17
 _OPEN_FILES = 2**16
 _HEAD_TOO_LARGE = "too_large", "The request's URL or headers are too long."
+
+# The time limits of the requests that wait for more of a body, the longest silent first.
+_senders: list[asyncio.Timeout] = []
 
 _log = logging.getLogger(__name__)
 
@@ -188,12 +193,21 @@ class _Body:
         if self._is_asking and (transport := self._request.transport):
             self._is_asking = False
             transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+        if len(_senders) >= MOST_SENDERS and not (slowest := _senders.pop(0)).expired():
+            slowest.reschedule(self._loop.time())
+        _senders.append(limit := asyncio.timeout(STALL_SECONDS))
         try:
-            async with asyncio.timeout(STALL_SECONDS):
+            async with limit:
                 return await self._request.content.readany()
         except (OSError, HttpProcessingError, web.RequestPayloadError):
+            if limit not in _senders:
+                message = "Too many bodies are arriving, and this was the slowest. Try again."
+                raise ClassificoogleError("busy", message) from None
             message = "The body has stalled, or is broken or cut short."
             raise ClassificoogleError("bad_request", message) from None
+        finally:
+            with suppress(ValueError):
+                _senders.remove(limit)
 
 
 def _environ(request: web.BaseRequest) -> WSGIEnvironment:

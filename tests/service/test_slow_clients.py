@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from classificoogle.service.hosting.wsgi import MOST_SENDERS, THREADS
 from classificoogle.service.serving.state import MOST_WAITING
 from tests.support.service import LINUX, ROBOT, running_service, wait_for
 from tests.support.slow_clients import Clients, answer, head, request, with_long_answer
@@ -70,6 +71,19 @@ def test_clients_that_are_slow_to_send_hold_up_no_other(service, clients, whole,
     for connection in slow[:10]:
         connection.sendall(whole[cut:])
     assert categories(slow[:10]) == {"Robotics"}
+
+
+def test_of_more_slow_senders_than_threads_the_longest_silent_give_way(service, clients):
+    whole = request()
+    slow = [clients.open(whole[:-9]) for _ in range(THREADS + 50)]
+    assert_it_serves(service)
+    assert categories([clients.open(request(LARGE))]) == {"Robotics"}
+    assert answer(slow[0])[1]["code"] == "busy"
+    for connection in slow[1:]:
+        connection.sendall(whole[-9:])
+    statuses = [answer(connection)[0] for connection in slow[1:]]
+    assert set(statuses) == {200, 503}
+    assert statuses.count(200) > MOST_SENDERS - 10
 
 
 @pytest.mark.parametrize(
