@@ -27,7 +27,9 @@ from classificoogle.service.http.problems import problem_outside_app
 T = TypeVar("T")
 
 BACKLOG = 2048
-# Further requests wait for one of these. Idle connections need none.
+# Under way at once. Each holds the start of its body in memory until it has a thread.
+MOST_REQUESTS = 2048
+# Idle connections need none.
 THREADS = 512
 # Of those, the ones that may wait for more of a body. With `MOST_WAITING`, that leaves some free.
 MOST_SENDERS = 320
@@ -77,6 +79,8 @@ class Server:
         cast(_Connection, request.protocol).begin(request)
         if sum(len(name) + len(value) for name, value in request.raw_headers) > MAX_HEAD_BYTES:
             return _refusal(*_HEAD_TOO_LARGE)
+        if self._under_way >= MOST_REQUESTS:
+            return _refusal("busy", "Too many requests are under way. Try again in a moment.")
         self._under_way += 1
         try:
             environ = _environ(request)
@@ -179,7 +183,7 @@ class _Body:
         self._request = request
         self._loop = asyncio.get_running_loop()
         # Most bodies have come with their headers, and are read without a call to the loop.
-        self._arrived = io.BytesIO(request.content.read_nowait())
+        self._arrived = io.BytesIO(request.content.read_nowait() if request.content.is_eof() else b"")
         expects = request.headers.get("Expect", "").lower() == "100-continue"
         self._is_asking = expects and request.version >= HttpVersion11
 

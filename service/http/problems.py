@@ -96,6 +96,8 @@ def problem_outside_app(code: str, detail: str) -> tuple[int, dict[str, str], by
     request_id, status = new_request_id(), STATUSES[code]
     write_line("warning", detail, {"request_id": request_id, "code": code, "status": status})
     headers = HEADERS | {"Content-Type": MEDIA_TYPE, "X-Request-Id": request_id}
+    if status == 503:
+        headers["Retry-After"] = "1"
     return status, headers, problem_document(code, detail, request_id, status)
 
 

@@ -14,7 +14,7 @@ import pytest
 
 from classificoogle.service.hosting.wsgi import MOST_SENDERS, THREADS
 from classificoogle.service.serving.state import MOST_WAITING
-from tests.support.service import LINUX, ROBOT, running_service, wait_for
+from tests.support.service import LINUX, ROBOT, problem, running_service, wait_for
 from tests.support.slow_clients import Clients, answer, head, request, with_long_answer
 
 MANY = MOST_WAITING + 20
@@ -40,6 +40,17 @@ def assert_it_serves(service):
 
 def categories(connections):
     return {answer(connection)[1].get("category") for connection in connections}
+
+
+def lower_limits(monkeypatch, **limits):
+    program = f"""
+from classificoogle import cli
+from classificoogle.service.hosting import wsgi
+vars(wsgi).update({limits})
+cli.main()
+"""
+    monkeypatch.setattr("tests.support.service.COMMAND", [sys.executable, "-c", program])
+    monkeypatch.setattr("tests.support.service.may_fork", lambda env: False)
 
 
 def chunked(body, cuts=()):
@@ -165,16 +176,20 @@ def test_a_body_that_is_cut_short_is_not_classified(service, clients, whole):
     wait_for(lambda: service.metric("errors_total", code="bad_request") == before + 1)
 
 
+def test_requests_beyond_the_limit_are_refused_until_one_ends(model_file, monkeypatch):
+    lower_limits(monkeypatch, MOST_REQUESTS=3)
+    with running_service(model_file) as service, Clients(urlsplit(service.url).port) as clients:
+        slow = [clients.open(request()[:-9]) for _ in range(3)]
+        assert problem(service.post("/classify", data=LARGE)) == (503, "busy")
+        slow[0].sendall(request()[-9:])
+        assert categories(slow[:1]) == {"Robotics"}
+        assert_it_serves(service)
+
+
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux drops a client that stops reading")
 def test_clients_that_stall_for_good_are_dropped(model_file, monkeypatch):
-    impatient = """
-from classificoogle import cli
-from classificoogle.service.hosting import wsgi
-wsgi.STALL_SECONDS = wsgi.IDLE_SECONDS = 2
-cli.main()
-"""
-    monkeypatch.setattr("tests.support.service.COMMAND", [sys.executable, "-c", impatient])
+    lower_limits(monkeypatch, STALL_SECONDS=2, IDLE_SECONDS=2)
     with running_service(model_file) as service, Clients(urlsplit(service.url).port) as clients:
         silent, in_head = clients.open(), clients.open(request()[:30])
         in_body, reader = clients.open(request()[:-9]), clients.open(with_long_answer(6))
