@@ -118,6 +118,8 @@ class Server:
     def _stream(
         self, request: web.BaseRequest, response: web.StreamResponse, pieces: Iterable[bytes]
     ) -> None:
+        if request.version < HttpVersion11:  # It has no chunks: closing marks the end.
+            response.force_close()
         _wait(response.prepare(request), self._loop)
         for piece in pieces:
             _wait(response.write(piece), self._loop)
@@ -183,7 +185,8 @@ class _Body:
         self._request = request
         self._loop = asyncio.get_running_loop()
         # Most bodies have come with their headers, and are read without a call to the loop.
-        self._arrived = io.BytesIO(request.content.read_nowait() if request.content.is_eof() else b"")
+        is_whole = request.content.is_eof()
+        self._arrived = io.BytesIO(request.content.read_nowait() if is_whole else b"")
         expects = request.headers.get("Expect", "").lower() == "100-continue"
         self._is_asking = expects and request.version >= HttpVersion11
 

@@ -5,6 +5,7 @@ import pytest
 
 from classificoogle.engine.models import ModelStore
 from classificoogle.methods.contract import Recipe
+from classificoogle.runtime import settings
 from tests.support import providers
 from tests.support.providers import BRAVE_KEY, BRAVE_PATH, held
 from tests.support.service import problem, running_service, starter_model, wait_for
@@ -54,6 +55,18 @@ def test_results_are_classified_from_their_pages_not_their_snippets(service, sit
     counts = [{"category": "Robotics", "count": 2}, {"category": "Linux", "count": 1}]
     assert filtered["categories"] == answer["categories"] == counts
     assert sorted(site.paths()) == sorted(site.routes)  # The second search fetched nothing.
+
+
+def test_lines_end_for_a_proxy_that_speaks_http_1_0(service, sites, web_results):
+    web_results["old"] = [(sites.add({"/": ROBOT}).url(), *LINUX_WORDS)]
+    token = (settings.home() / "token").read_text().strip()
+    with service.connect() as proxy, proxy.makefile("rb") as answer:
+        proxy.settimeout(30)
+        proxy.sendall(
+            b"GET /search?q=old&source=web HTTP/1.0\r\nConnection: keep-alive\r\n"
+            b"Accept: application/x-ndjson\r\nAuthorization: Bearer %b\r\n\r\n" % token.encode()
+        )
+        assert json.loads(answer.readlines()[-1])["result"]["category"] == "Robotics"
 
 
 @pytest.mark.parametrize("hosts", [1, 10])
