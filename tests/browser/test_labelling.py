@@ -101,6 +101,22 @@ def test_accept_takes_a_category_that_is_typed_but_not_entered(page, service, mo
     assert categories(service, "typed") == {"Cooking": 2, "Jazz": 1, "Folk": 1}
 
 
+def test_an_answer_that_is_entered_too_early_does_not_join_the_next(page, service, module_engine):
+    stock(module_engine, "early", unlabelled(topic_pages(2)))
+    page.goto(f"{service.url}/ui/review?corpus=early")
+    expect(page.get_by_text("6 pages left")).to_be_visible()
+    saving = []
+    page.route("**/feedback", lambda route: saving.append(route), times=1)
+    page.keyboard.type("/Jazz\nFolk\n")
+    page.wait_for_timeout(0 if saving else 2000)
+    saving.pop().continue_()
+    expect(page.get_by_text("5 pages left")).to_be_visible()
+    expect(page.get_by_label("Another category")).to_have_value("Folk")
+    page.keyboard.type("Rock\n")
+    expect(page.get_by_text("4 pages left")).to_be_visible()
+    assert categories(service, "early") == {"Jazz": 1, "Rock": 1}
+
+
 def test_a_stored_page_keeps_what_is_typed_when_a_category_is_removed(page, service, module_engine):
     stored = topic_page("Soup", WORDS["Cooking"])
     stock(module_engine, "stored", [replace(stored, labels=Labels(("Cooking", "Winter")))])

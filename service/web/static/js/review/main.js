@@ -247,7 +247,8 @@ async function start() {
 
 byId("other").addEventListener("submit", (event) => {
   event.preventDefault();
-  if (working) return;
+  // Too early, as its page is not shown yet. What is typed next must replace it, not join it.
+  if (working) return typed.select();
   if (!picked) return decide(typed.value);
   if (typed.value.trim()) picked.add(meantCategory(typed.value, [...known, ...picked]));
   typed.value = "";
