@@ -52,11 +52,12 @@ def read_source(
 
     `with_neighbours`, test.csv is held out if train.csv lies beside it, even unnamed.
     """
+    summary = summary or SourceSummary()
     if isinstance(source, Index):
         query, engine = parse_query(source.query), connect_to_source(progress, may_start_engine)
-        yield from read_index(ExternalIndex(engine, source.name), query, source.fields)
+        yield from read_index(ExternalIndex(engine, source.name), query, source.fields, summary)
     else:
-        records = _read_files(source, on_failure, summary or SourceSummary(), with_neighbours)
+        records = _read_files(source, on_failure, summary, with_neighbours)
         yield from with_labels_added_up(records) if source.columns.multi_label else records
 
 

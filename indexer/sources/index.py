@@ -8,9 +8,12 @@ from classificoogle.domain.page import Page, Skip
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.external.fields import Fields
 from classificoogle.engine.external.index import ExternalDocument, ExternalIndex, narrowed
+from classificoogle.indexer.sources.summary import SourceSummary
 
 
-def read_index(index: ExternalIndex, query: Json, fields: Fields) -> Iterator[Page | Skip]:
+def read_index(
+    index: ExternalIndex, query: Json, fields: Fields, summary: SourceSummary
+) -> Iterator[Page | Skip]:
     """A page for each document that matches. Its id is the document's.
 
     Indices behind one alias may each have a document "1". They are read in the order of their
@@ -31,6 +34,7 @@ def read_index(index: ExternalIndex, query: Json, fields: Fields) -> Iterator[Pa
             if page_id in taken:
                 page_id = "/".join(filter(None, (at.index, at.routing, at.id)))
             taken.add(page_id)
+            summary.add_document(index.name, fields.used_in(document.source))
             yield _page(document, page_id, fields, uuids.get(name))
 
 

@@ -8,7 +8,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.records.record import Record, Roles, Unread
 
-_ORDER = ("html", "text", "url", "category", "tiers", "id", "site", "split")
+_ORDER = ("html", "text", "title", "url", "category", "tiers", "id", "site", "split")
 _SOURCES_SHOWN, _NAMES_SHOWN = 10, 10
 
 
@@ -68,6 +68,15 @@ class SourceSummary:
             if record.roles and record.roles is not roles:
                 source.add_columns(roles := record.roles)
             yield record.entry
+
+    def add_document(self, index: str, fields: Iterable[tuple[str, str]]) -> None:
+        """Count a document of the user's index, with the role and the path of each field used."""
+        if not self._sources:
+            self._sources.append(_Source(index))
+        (source,) = self._sources
+        source.records += 1
+        for role, path in fields:
+            source.columns.setdefault(role, {})[repr(path)] = None
 
     def watched(self, entries: Iterable[Page | Skip]) -> Iterator[Page | Skip]:
         """For a dump, of which only some categories are read: its damage alone is noted."""

@@ -48,7 +48,11 @@ def test_from_an_index_to_a_model_and_back_into_the_index(engine, cli):
     ]
     load = ["load", "shop", "--from-index", index, "--variants", "none", *fields]
     assert "18 added" in cli(*load, "--query", "meta.topic:*").stderr
-    assert "12 added, 18 updated" in cli(*load).stderr
+    said = cli(*load).stderr
+    assert "12 added, 18 updated" in said
+    assert f"30 records from {index}: html from 'page.raw'" in said
+    assert "category from 'meta.topic'" in said
+    assert "title from" not in said
     page = Corpus.open(engine, "shop").page("4")
     assert (page.html, page.label) == (documents["4"]["page"]["raw"], "Baking")
     assert page.url == "https://s4.example/"

@@ -61,6 +61,15 @@ class Fields:
         names = _strings(source, self._path("category"))
         return list(dict.fromkeys(filter(None, map(category_name, names))))
 
+    def used_in(self, source: Json) -> Iterator[tuple[str, str]]:
+        """The role and the path of each field that this document's page is made of."""
+        content = [path for path in self._content_paths if _strings(source, path)]
+        for path in content[:1] if self._uses_usual_content else content:
+            yield "html" if path in (self.html, *USUAL_HTML) else "text", path
+        for role in ("title", "url", "category"):
+            if _strings(source, path := self._path(role)):
+                yield role, path
+
     def check(self, index: ExternalIndex, query: Json) -> None:
         """Refuse a choice that no document has, or the lack of any content."""
         chosen = [("html", self.html), *(("text", path) for path in self.text)]
