@@ -25,7 +25,7 @@ import { reasonTable } from "./reasons.js";
 const FIRST_CATEGORIES = 12;
 const LONG_NAME = 30;
 const ROWS = 25;
-const VIEWS = { uncertain: "Doubtful", failed: "No answer", all: "All" };
+const VIEWS = { uncertain: "Uncertain", failed: "No answer", all: "All" };
 
 function rowOf(row, { corpus, result }, scale) {
   const title = row.title || origin(row) || row.id;
@@ -108,7 +108,7 @@ function countsSection({ categories, rows }, onChoose) {
   const counts = new Map(categories.map((each) => [each.category, each]));
   function item(name) {
     const { count: number, uncertain } = counts.get(name);
-    const doubts = uncertain > 0 && el("span.quiet", {}, `${count(uncertain)} doubtful · `);
+    const doubts = uncertain > 0 && el("span.quiet", {}, `${count(uncertain)} uncertain · `);
     return el(
       "li",
       {},
@@ -157,7 +157,7 @@ export function labelled(job, { models }) {
         "dl.figures",
         {},
         figure("Rows", count(rows)),
-        figure("Doubtful", count(uncertain), "only a best guess"),
+        figure("Uncertain", count(uncertain), "only a best guess"),
         figure("No answer", count(failed)),
       ),
       notices(notes, "p.notice.warn"),
