@@ -41,7 +41,7 @@ def get_review_queue(name: str, query: schemas.ReviewQuery) -> Json:
     "POST",
     "/corpora/<name>/review",
     body=schemas.Reviewer,
-    answer=schemas.HeldPages,
+    answer=schemas.Handed,
     changes=True,
     waits=True,
 )

@@ -59,7 +59,7 @@ class Preparation(Schema):
     total: int | None
 
 
-class HeldPages(Queue):
+class Handed(Queue):
     with_others: int
     """Of the total, so many are held for other reviewers."""
     preparing: Preparation | None
