@@ -40,6 +40,8 @@ MAX_HEAD_BYTES = 2**17
 
 _PIECE_BYTES = 2**17
 _OPEN_FILES = 2**16
+# So many get a buffer that takes a large page in one go. That is faster, but too much for all.
+_FEW_CONNECTIONS = 64
 _HEAD_TOO_LARGE = "too_large", "The request's URL or headers are too long."
 
 # The time limits of the requests that wait for more of a body, the longest silent first.
@@ -137,7 +139,7 @@ class _Connection(web.RequestHandler):
             lingering_time=60,
             # Browsers send localhost the cookies of everything else that runs there.
             max_field_size=2**16,
-            read_bufsize=2**14,
+            read_bufsize=2**18 if len(server.connections) < _FEW_CONNECTIONS else 2**14,
         )
         self._body: StreamReader | None = None
         self._head_bytes = 0
