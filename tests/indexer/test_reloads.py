@@ -26,6 +26,8 @@ from tests.support.indices import make_index
 from tests.support.pages import TOPICS, loaded
 from tests.support.sites import Sites
 
+pytestmark = pytest.mark.slow
+
 WORDS = [word for words in TOPICS.values() for word in words]
 
 

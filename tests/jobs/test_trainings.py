@@ -20,6 +20,8 @@ from tests.support.jobs import ended, held_after, kill
 from tests.support.pages import loaded, topic_pages
 from tests.support.service import running_service, wait_for
 
+pytestmark = pytest.mark.slow
+
 TRAINING = Training("m", "pages", Recipe("centroid"))
 
 

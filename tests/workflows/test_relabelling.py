@@ -32,6 +32,8 @@ from tests.support.jobs import ended, held_after, kill
 from tests.support.pages import loaded, topic_pages, trained
 from tests.support.sites import Sites
 
+pytestmark = pytest.mark.slow
+
 
 def story(name, category=None, file="old"):
     return Page(text=f"The story of {name}", id=name, labels=Labels(category), origin=f"{file}:1")

@@ -41,6 +41,8 @@ from tests.support.pages import (
     unlabelled,
 )
 
+pytestmark = pytest.mark.slow
+
 PAGES = topic_pages()
 SIZES = {"Baking": 6, "Robots": 6, "Sailing": 6}
 MOVED = {"Baking": 7, "Robots": 5, "Sailing": 6}
