@@ -109,8 +109,8 @@ def has_figures(output: str) -> bool:
     """Whether each table has a number in its first row, or, with no table, any line has one."""
     _, *tables = _TABLE_HEADER.split(output)
     if tables:
-        return all(re.match(r"\n\|.*\d", rows) for rows in tables)
-    return bool(re.search(r"\d", output))
+        return all(re.match(r"\n\|.*\b\d", rows) for rows in tables)
+    return bool(re.search(r"\b\d", output))
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ TABLE = "| p99, ms |\n|--:|\n"
         ("accuracy 0.9\n", 0, True),
         ("accuracy 0.9\n", 1, False),
         ("", 0, False),
+        (f"{TABLE}| webkb4 | nan |\n", 0, False),
         (f"{TABLE}\nThe load was 1.5.\n", 0, False),
         (f"{TABLE}| 3 |\n\n{TABLE}", 0, False),
     ],
