@@ -1,7 +1,8 @@
 """Runs commands in forks of a process that has already imported the product.
 
 Importing takes most of a short command's time, and the tests run hundreds of them. A fork is still
-a process of its own, with its own streams, settings, folder, session and exit status.
+a process of its own, with its own streams, settings, folder, session and exit status. But forks
+share their imports and their hash seed, so a test of either needs a new interpreter.
 """
 
 import atexit
