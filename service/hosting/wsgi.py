@@ -85,7 +85,7 @@ class Server:
             return _refusal("busy", "Too many requests are under way. Try again in a moment.")
         self._under_way += 1
         try:
-            environ = _environ(request)
+            environ = _environ(request, _Body(request, is_queued=self._under_way > THREADS))
             response = await self._loop.run_in_executor(self._threads, self._run, request, environ)
             await response.prepare(request)
             await response.write_eof()
@@ -183,8 +183,10 @@ class _Connection(web.RequestHandler):
 class _Body:
     """`wsgi.input`. A client that has asked whether to send is told so at the first `read`."""
 
-    def __init__(self, request: web.BaseRequest) -> None:
+    def __init__(self, request: web.BaseRequest, is_queued: bool) -> None:
         self._request = request
+        # TCP backs off while a body waits unread for a thread, so a stall is then our fault.
+        self._is_queued = is_queued
         self._loop = asyncio.get_running_loop()
         # Most bodies have come with their headers, and are read without a call to the loop.
         is_whole = request.content.is_eof()
@@ -209,8 +211,8 @@ class _Body:
             async with limit:
                 return await self._request.content.readany()
         except (OSError, HttpProcessingError, web.RequestPayloadError):
-            if limit not in _senders:
-                message = "Too many bodies are arriving, and this was the slowest. Try again."
+            if limit not in _senders or (limit.expired() and self._is_queued):
+                message = "Too many bodies are arriving, and this one fell behind. Try again."
                 raise ClassificoogleError("busy", message) from None
             message = "The body has stalled, or is broken or cut short."
             raise ClassificoogleError("bad_request", message) from None
@@ -219,7 +221,7 @@ class _Body:
                 _senders.remove(limit)
 
 
-def _environ(request: web.BaseRequest) -> WSGIEnvironment:
+def _environ(request: web.BaseRequest, body: _Body) -> WSGIEnvironment:
     headers: dict[str, str] = {}
     for raw_name, raw_value in request.raw_headers:
         if b"_" not in raw_name:  # It would pass for the header with a hyphen, which a proxy sets.
@@ -239,7 +241,7 @@ def _environ(request: web.BaseRequest) -> WSGIEnvironment:
         "REMOTE_ADDR": client[0],
         "REMOTE_PORT": str(client[1]),
         "wsgi.url_scheme": "http",
-        "wsgi.input": _Body(request),
+        "wsgi.input": body,
         "wsgi.file_wrapper": lambda file, _: FileWrapper(file, _PIECE_BYTES),
     }
 

@@ -199,3 +199,10 @@ def test_clients_that_stall_for_good_are_dropped(model_file, monkeypatch):
         [worker], ends = service.workers(), reader.getsockname()
         wait_for(lambda: ends not in [each.raddr for each in worker.net_connections()], 60)
         assert_it_serves(service)
+
+
+def test_a_body_that_stalls_after_waiting_for_a_thread_may_be_sent_again(model_file, monkeypatch):
+    lower_limits(monkeypatch, STALL_SECONDS=1, THREADS=1)
+    with running_service(model_file) as service, Clients(urlsplit(service.url).port) as clients:
+        stalled = [clients.open(request()[:-9]) for _ in range(2)]
+        assert sorted(answer(each)[1]["code"] for each in stalled) == ["bad_request", "busy"]
