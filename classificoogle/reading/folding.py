@@ -1,6 +1,8 @@
 """Words as a search compares them: without case, accents or vowel marks, and cut at apostrophes.
 
 The engine's analysers cannot do this without a plugin, nor be changed in an open index.
+Stored models rely on `fold` too, through features/blocks/spelling.py: a further rule for search
+alone goes in a function around it.
 """
 
 import re

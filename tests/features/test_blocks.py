@@ -6,12 +6,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from classificoogle.features.blocks.extraction import extract
 from classificoogle.features.blocks.structure import Structure, structure_of
 from classificoogle.features.blocks.tokens import Features
 from classificoogle.features.blocks.vocabulary import Vocabulary, Weighting, count_features
+from classificoogle.features.versions import BLOCK_RULES
 from classificoogle.reading import zones
 from classificoogle.reading.reader import read_page
+
+extract = BLOCK_RULES[max(BLOCK_RULES)]
 
 
 def tokens_of(html=None, text=None, url=None):
@@ -36,8 +38,8 @@ def stems(text):
     return cut(text).occurrences.tolist()
 
 
-def keys(html, url=None):
-    return sorted(tokens_of(html, None, url).features.keys.tolist())
+def keys(html):
+    return sorted(tokens_of(html).features.keys.tolist())
 
 
 @pytest.mark.parametrize(
@@ -87,14 +89,16 @@ def test_indentation_soft_hyphens_and_composition_change_nothing():
     assert keys(unicodedata.normalize("NFD", messy)) == keys(clean)
 
 
-def test_features_change_only_with_their_version():
+@pytest.mark.parametrize("version", [1, 2])
+def test_features_change_only_with_their_version(version):
     """Stored models hold these hashes. Other features need a version of their own."""
     html = (
         "<title>Größe 机器人</title><meta name=keywords content=kit>"
         "<nav><a href=/shop>Shop</a></nav>"
         "<h1 class=big>Robots 101</h1><p>Build a small walking robot from parts that you have."
     )
-    digest = hashlib.sha256(repr(keys(html, "https://example.org/~a/b-c")).encode()).hexdigest()
+    page = BLOCK_RULES[version](structure_of(read_page(html, None, "https://example.org/~a/b-c")))
+    digest = hashlib.sha256(repr(sorted(page.features().keys.tolist())).encode()).hexdigest()
     assert digest[:12] == "1482cea77e8e"
 
 

@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from classificoogle import ClassificoogleError
-from classificoogle.features.blocks.extraction import extract
 from classificoogle.features.blocks.structure import MAX_CHARACTERS, Structure, structure_of
+from classificoogle.features.versions import BLOCK_RULES
 from classificoogle.reading import zones as zone
 from classificoogle.reading.document import lines_of
 from classificoogle.reading.reader import read_page
@@ -29,7 +29,7 @@ def lines(page):
 def find_content(zones, sizes):
     """The zones of lines that have so many words."""
     text = "".join("\n" + " ".join(["word"] * size) for size in sizes) + "\n"
-    found = extract(Structure(text, zones)).tokens().zones
+    found = BLOCK_RULES[max(BLOCK_RULES)](Structure(text, zones)).tokens().zones
     return [found[sum(sizes[:line])] for line in range(len(sizes))]
 
 

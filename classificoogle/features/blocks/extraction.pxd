@@ -4,11 +4,10 @@ from libc.stdint cimport uint32_t
 from classificoogle.features.blocks.content cimport find_headline, mark_content
 from classificoogle.features.blocks.words cimport Words
 
-cdef int PAIRS, WORDS, CONTENT, OPENING, TITLE
+cdef int IGNORED, PAIRS, WORDS, CONTENT, OPENING, TITLE
 cdef Py_ssize_t _OPENING_WORDS, _MOST_LETTERS, _PLAN_SIZE
 cdef uint32_t BLOCK_MASK, LETTERS, _ALL_BITS, _LAST_BASE, _MIXER, _OTHER_MIXER, _SALT, _SCATTER
 cdef int[:, ::1] _STREAMS
-cdef unsigned long long[::1] VALUES
 
 
 @cython.final
@@ -25,7 +24,7 @@ cdef class Extractor:
     cpdef read(self, str text, list zones)
     @cython.locals(line=Py_ssize_t, word=Py_ssize_t, end=Py_ssize_t, room=Py_ssize_t, size=Py_ssize_t)
     cdef int _read_opening(self, Py_ssize_t lines) except -1
-    @cython.locals(at=size_t, end=Py_ssize_t, spelled=Py_ssize_t)
+    @cython.locals(at=Py_ssize_t, end=Py_ssize_t, spelled=Py_ssize_t, code=cython.uint)
     cdef Py_ssize_t _spell(self, Py_ssize_t line) except -1
     @cython.locals(
         word=size_t, count=size_t, found=size_t, stream=size_t, of_words=size_t, of_stems=size_t,

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from classificoogle.features.blocks.characters import VALUES
+from classificoogle.features.blocks.characters import IGNORED, Characters, characters_of
 from classificoogle.features.blocks.content import find_headline, mark_content
 from classificoogle.features.blocks.definitions import BLOCK_MASK, BLOCKS, LETTERS, PAIRS, WORDS
+from classificoogle.features.blocks.spelling import Spelling
 from classificoogle.features.blocks.structure import Structure
 from classificoogle.features.blocks.tokens import Features, Tokens
 from classificoogle.features.blocks.words import Words
@@ -28,22 +29,28 @@ _PLAN_SIZE = 4 + len(_ROWS)
 # Odd and unknown, so that no page can be written to crowd the table. It changes no result.
 _SCATTER = secrets.randbits(32) | 1
 
-_threads = threading.local()
+
+class _Thread(threading.local):
+    def __init__(self) -> None:
+        self.extractors: dict[Spelling, Extractor] = {}
 
 
-def extract(page: Structure) -> "Extractor":
+_thread = _Thread()
+
+
+def extract(spelling: Spelling, page: Structure) -> "Extractor":
     """This thread's extractor, which holds the page's features until it is given the next."""
     try:
-        extractor: Extractor = _threads.extractor
-    except AttributeError:
-        extractor = _threads.extractor = Extractor()
+        extractor: Extractor = _thread.extractors[spelling]
+    except KeyError:
+        extractor = _thread.extractors[spelling] = Extractor(characters_of(spelling))
     extractor.read(page.text, page.zones)
     return extractor
 
 
 class Extractor:
-    def __init__(self) -> None:
-        self._words = Words()
+    def __init__(self, characters: Characters) -> None:
+        self._words = Words(characters)
         self._letters, self._places = zeros("I", _MOST_LETTERS + 1), zeros("i", _MOST_LETTERS + 1)
         self._line_zones, self._word_zones = zeros("i", 1), zeros("i", 1)
         self._plans = zeros("I", 256 * _PLAN_SIZE)
@@ -124,18 +131,22 @@ class Extractor:
                 room -= size
                 if not room:
                     break
-        self._letters[self._spelled] = VALUES[words.codes[end]] & _ALL_BITS
+        self._letters[self._spelled] = words.values[words.codes[end]] & _ALL_BITS
 
     def _spell(self, line: int) -> int:
         """Take in a line's characters, with the mark before it, and return where they end."""
         words, spelled = self._words, self._spelled
-        start = words.marks[line]
-        end = min(words.marks[line + 1], start + _MOST_LETTERS - spelled)
-        for at in range(start, end):
-            self._letters[spelled], self._places[spelled] = VALUES[words.codes[at]] & _ALL_BITS, at
-            spelled += 1
+        at, end = words.marks[line], words.marks[line + 1]
+        while at < end:
+            code = words.codes[at]
+            if words.widths[code] != IGNORED:
+                if spelled == _MOST_LETTERS:
+                    break
+                self._letters[spelled], self._places[spelled] = words.values[code] & _ALL_BITS, at
+                spelled += 1
+            at += 1
         self._spelled = spelled
-        return end
+        return at
 
     def _add_word_features(self, keys: Numbers, hashes: Numbers, stems: Numbers) -> None:
         count, firsts, word_zones, plans = (

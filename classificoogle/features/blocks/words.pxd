@@ -3,15 +3,16 @@ from libc.stdint cimport uint64_t
 
 from classificoogle.runtime cimport intrinsics
 
-cdef unsigned int GAP, SPACED, UNMET, APART, JOINED
+cdef unsigned int GAP, IGNORED, SPACED, UNMET, APART, JOINED
 cdef Py_ssize_t STEM_LENGTH
 cdef uint64_t _BASE, _ALL_BITS, _LOW_BITS
-cdef unsigned char[::1] WIDTHS
-cdef unsigned long long[::1] VALUES
 
 
 @cython.final
 cdef class Words:
+    cdef object _meet
+    cdef unsigned char[::1] widths
+    cdef unsigned long long[::1] values
     cdef str text
     cdef Py_ssize_t count, _lines
     cdef unsigned int[::1] codes, hashes, stems
@@ -29,9 +30,7 @@ cdef class Words:
         unsigned long long[::1] values,
     ) except -1
     cdef Py_ssize_t size_of(self, Py_ssize_t line) except -1
-    @cython.locals(code=int, goes_on=bint)
+    @cython.locals(is_tag=bint, following=int, goes_on=bint)
     cdef bint _goes_on(self, Py_ssize_t at, int width) except -1
     cdef inline int _add_line(self, Py_ssize_t mark, Py_ssize_t first) except -1
-
-
-cdef int _width_of(int code) except -1
+    cdef int _width_of(self, int code) except -1

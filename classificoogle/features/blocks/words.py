@@ -1,11 +1,11 @@
 """Cutting text of any script into hashed words.
 
-A word is a run of letters and digits, without case or accents. Its stem is its first letters,
+A word is a run of letters and digits, as a `Spelling` has them. Its stem is its first letters,
 with all digits alike, which needs no rules for a language. Scripts that are written without
 spaces give a word of a few characters at every position.
 """
 
-from classificoogle.features.blocks.characters import GAP, SPACED, UNMET, VALUES, WIDTHS, meet
+from classificoogle.features.blocks.characters import GAP, IGNORED, SPACED, UNMET, Characters
 from classificoogle.reading import document
 from classificoogle.runtime import intrinsics
 from classificoogle.runtime.memory import Numbers, zeros
@@ -20,7 +20,8 @@ _ALL_BITS, _LOW_BITS = 2**64 - 1, 2**32 - 1
 class Words:
     """The words of the text that was last cut. A word belongs to the line in which it starts."""
 
-    def __init__(self) -> None:
+    def __init__(self, characters: Characters) -> None:
+        self._meet, self.widths, self.values = characters.meet, characters.widths, characters.values
         self._allocate(2**17)
 
     def _allocate(self, size: int) -> None:
@@ -39,14 +40,14 @@ class Words:
         self.text = text
         intrinsics.copy_codes(text, self.codes)
         self.count = self._lines = 0
-        self._cut(self.codes, WIDTHS, VALUES)
+        self._cut(self.codes, self.widths, self.values)
 
     def _cut(self, codes: Numbers, widths: Numbers, values: Numbers) -> None:
         at, size, base = 0, len(self.text), _BASE
         while at < size:
             code = codes[at]
-            width = widths[code] or _width_of(code)
-            if width == GAP:
+            width = widths[code] or self._width_of(code)
+            if width >= IGNORED:
                 if code < ord(" ") and (code == APART) | (code == JOINED):
                     self._add_line(at, self.count)
                 at += 1
@@ -64,7 +65,7 @@ class Words:
                 has_ended = length == longest or (widths[code] == GAP and code != JOINED)
                 if has_ended or not self._goes_on(at, width):
                     break
-                at += code == JOINED
+                at += widths[code] != width
                 code = codes[at]
             word = self.count
             self.hashes[word], self.stems[word] = hashed >> 32, stem & _LOW_BITS
@@ -77,12 +78,11 @@ class Words:
         return self.firsts[line + 1] - self.firsts[line]
 
     def _goes_on(self, at: int, width: int) -> bool:
-        """Whether a word goes on with a character that is new here, or across an inline tag."""
-        code = self.codes[at]
-        if code != JOINED:
-            return _width_of(code) == width
-        goes_on = _width_of(self.codes[at + 1]) == width
-        if goes_on and width == SPACED:
+        """Whether a word goes on with a new or an ignored character, or across an inline tag."""
+        is_tag = self.codes[at] == JOINED
+        following = self._width_of(self.codes[at + is_tag])
+        goes_on = following in (width, IGNORED)
+        if goes_on and is_tag and width == SPACED:
             self._add_line(at, self.count + 1)
         return goes_on
 
@@ -90,8 +90,7 @@ class Words:
         self.marks[self._lines], self.firsts[self._lines] = mark, first
         self._lines += 1
 
-
-def _width_of(code: int) -> int:
-    if WIDTHS[code] == UNMET:
-        meet(code)
-    return WIDTHS[code]
+    def _width_of(self, code: int) -> int:
+        if self.widths[code] == UNMET:
+            self._meet(code)
+        return self.widths[code]
