@@ -32,14 +32,13 @@ from classificoogle import Model
 from classificoogle.context import Context
 from classificoogle.domain.labels import RANDOM, UNCERTAIN
 from classificoogle.domain.levels import at_level
-from classificoogle.domain.names import GENERAL_TOPICS
+from classificoogle.domain.names import GENERAL_TOPICS, NO_ENCODER
 from classificoogle.domain.page import Page
 from classificoogle.engine.corpus.holds import Reviewer
 from classificoogle.engine.corpus.store import delete_corpus
 from classificoogle.evaluation.metrics import wilson_interval
 from classificoogle.evaluation.report.tables import span
 from classificoogle.exploration.passages import read_passages
-from classificoogle.exploration.subjects import NO_ENCODER
 from classificoogle.methods.registry import Choices
 from classificoogle.methods.semantic.download import fetch_encoder
 from classificoogle.methods.semantic.embeddings import EmbeddingCache

@@ -9,6 +9,8 @@ MAX_NAME_LENGTH = 100  # An index name holds 255 bytes, our prefix included.
 MOST_GROUPS = 200
 # The built-in list of topics, where a file of categories may be named.
 GENERAL_TOPICS = "general"
+# In the place of an encoder's name: do without one.
+NO_ENCODER = "none"
 SIMILARITIES = ("cosine", "dot")
 VARIANTS = ("simple", "1", "2", "3", "4", "5")
 

@@ -12,6 +12,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.utils.extmath import randomized_svd
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.names import NO_ENCODER
 from classificoogle.domain.page import Page
 from classificoogle.domain.progress import Progress
 from classificoogle.exploration.passages import Passage, read_passages
@@ -22,9 +23,6 @@ from classificoogle.methods.semantic.embeddings import EmbeddingCache
 from classificoogle.methods.semantic.encoder import Encoder
 from classificoogle.methods.semantic.language import TokenRate
 from classificoogle.runtime.parallel import batched
-
-# In the place of an encoder's name.
-NO_ENCODER = "none"
 
 _MOST_TERMS, _DIMENSIONS = 50_000, 100
 _WORDS_BESIDE_MEANING = 0.5
