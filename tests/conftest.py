@@ -15,9 +15,11 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from classificoogle import ClassificoogleError
 from classificoogle.engine.connection.client import Engine
 from classificoogle.engine.connection.cluster import Cluster
 from classificoogle.engine.connection.failures import EngineError
+from classificoogle.methods.semantic.download import fetch_encoder
 from tests.support import providers
 from tests.support.builds import FOLDERS
 from tests.support.cli import run_cli
@@ -40,6 +42,9 @@ settings.load_profile("seeded")
 for variable in list(os.environ):
     if variable.startswith("CLASSIFICOOGLE_") and not variable.startswith("CLASSIFICOOGLE_TEST_"):
         del os.environ[variable]
+
+# Trainings are quick and need no network, but for those of tests that take `with_encoder`.
+os.environ["CLASSIFICOOGLE_ENCODER"] = "none"
 
 # For the workers and all that they start. They already keep the cores busy, and on small matrices
 # the further threads of BLAS only spin.
@@ -142,6 +147,17 @@ def proxy(cluster):
     """In front of the engine. A test sets its `answer` to make the engine misbehave."""
     with EngineProxy(cluster) as proxy:
         yield proxy
+
+
+@pytest.fixture
+def with_encoder(monkeypatch):
+    """Trainings use the standard encoder, as they do by default."""
+    pytest.importorskip("onnxruntime", reason="needs the semantic extra")
+    try:
+        fetch_encoder(None)
+    except ClassificoogleError as error:
+        pytest.skip(f"needs the default encoder: {error}")
+    monkeypatch.delenv("CLASSIFICOOGLE_ENCODER")
 
 
 @pytest.fixture

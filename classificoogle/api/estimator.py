@@ -17,7 +17,8 @@ from classificoogle.reading.containers import as_list
 
 
 def _gives_probabilities(estimator: "PageClassifier") -> bool:
-    return estimator.method in methods() and methods()[estimator.method].gives_probabilities
+    name = estimator.method
+    return name is None or (name in methods() and methods()[name].gives_probabilities)
 
 
 class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -28,7 +29,7 @@ class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        method: str = "linear",
+        method: str | None = None,
         *,
         encoder: str | os.PathLike[str] | None = None,
         categories: Categories | None = None,
@@ -39,14 +40,14 @@ class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.categories = categories
         self.progress = progress
 
-    def fit(self, X: Any, y: Any) -> Self:  # noqa: N803
-        labels = as_list(y, "labels")
+    def fit(self, X: Any, y: Any = None) -> Self:  # noqa: N803
+        labels = [] if y is None else as_list(y, "labels")
         if any(np.ndim(label) or isinstance(label, set) for label in labels):
             raise ClassificoogleError(
                 "bad_request", "PageClassifier takes one label a page. `fit` takes several."
             )
         options = self.get_params()
-        self.model_ = fit(X, labels, **options)
+        self.model_ = fit(X, None if y is None else labels, **options)
         described = [] if self.categories is None else list(self.categories)
         known = [*labels, *described]
         # Of labels that name one category, such as "a" and "a ", the first stands for it.

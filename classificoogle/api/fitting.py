@@ -25,16 +25,16 @@ from classificoogle.reading.cleaning import check_category
 from classificoogle.reading.containers import as_list, as_pages
 from classificoogle.reading.decoding.encoding import encode
 from classificoogle.runtime.display import show_progress
-from classificoogle.workflows.fitting import fit_records
+from classificoogle.workflows.fitting import fit_records, takes_unlabelled
 
 Categories = Mapping[Any, str | None] | Iterable[Any]
 
 
 def fit(
     pages: Any,
-    labels: Any,
+    labels: Any = None,
     urls: Any = None,
-    method: str = "linear",
+    method: str | None = None,
     *,
     sites: Any = None,
     encoder: str | os.PathLike[str] | None = None,
@@ -42,14 +42,17 @@ def fit(
     name: str = "model",
     progress: bool | None = None,
 ) -> Model:
-    """Learn categories from labelled pages. This needs no engine.
+    """Learn categories from labelled pages, or from their names. This needs no engine.
 
     `pages` is a list or a column of HTML or plain text, or a table with the column `html` or `text`
     and perhaps `url`, `site` and `split`, whose test rows are left out. `urls` are context and are
-    never fetched. They, or `sites`, also keep each site in one fold. `encoder` and `categories`,
-    which are names or descriptions by name, are for the method `semantic`.
+    never fetched. They, or `sites`, also keep each site in one fold.
 
-    A label is a category, a list of several, or None for a page to learn from only if that helps.
+    A label is a category, a list of several, or None for an unlabelled page. With `categories`,
+    which are names or descriptions by name, `labels` itself may be None.
+
+    With no `method`, it is semantic for few labels and few unlabelled pages, and else linear. The
+    model's `notes` say why. An `encoder` alone implies semantic, and "none" linear on words alone.
     `progress` shows by default in a terminal or a notebook.
 
     Rows that cannot be used are left out with a warning, and counted in the model's `notes`.
@@ -58,13 +61,13 @@ def fit(
     named = os.fspath(encoder) if encoder else None
     choices = Choices(method, encoder=named, descriptions=_descriptions(categories))
     rows = as_pages(pages, urls, sites)
-    names = _labels(as_list(labels, "labels", len(rows)))
+    names = _labels([None] * len(rows) if labels is None else as_list(labels, "labels", len(rows)))
     with show_progress(progress) as report:
         model, skipped = fit_records(Context(report), _records(rows, names), choices, name)
     if lost := [skip for skip in skipped.examples if skip.code != "repeated"]:
         message = f"{model.notes[0]} The first is {lost[0].origin}: {lost[0].message}"
         warnings.warn(message, stacklevel=2)
-    elif (missing := names.count(None)) and "unlabelled_pages" not in model.info.settings:
+    elif (missing := names.count(None)) and not takes_unlabelled(choices, model.info):
         message = f"Pages without a label were left out: {missing:,}. The first is row"
         warnings.warn(f"{message} {names.index(None)}.", stacklevel=2)
     given = {category for label in names for category in categories_in(label)}

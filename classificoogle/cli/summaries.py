@@ -33,6 +33,8 @@ def say_examples(skipped: Skips, advice: str = "") -> None:
 
 def say_model(info: "ModelInfo") -> None:
     pages = counted(info.page_count, "page")
+    if unlabelled := info.settings.get("unlabelled_pages"):
+        pages = f"{info.page_count:,} labelled and {counted(unlabelled, 'unlabelled page')}"
     say(f"Trained {info.method} on {pages} in {len(info.categories):,} categories.")
     if info.evaluation:
         _say_evaluation(info.evaluation, info.multi_label)
@@ -89,12 +91,13 @@ def say_corpus(summary: "CorpusSummary") -> None:
     )
     for note in naming_notes(summary.categories):
         say(f"Note: {note}")
-    if summary.pages and len(summary.categories) < 2:
+    if summary.pages and len(summary.categories) < (1 if summary.unlabelled else 2):
         only = "".join(f", not only {name!r}" for name in summary.categories)
         say(
             f"Training needs two categories{only}. In a folder, each subfolder is one; in a file, "
             "the `category` field names it. "
-            f"`classificoogle discover {summary.name}` suggests some."
+            f"`classificoogle discover {summary.name}` suggests some, and `train --categories` "
+            "learns from their names."
         )
     if summary.set_aside:
         say(

@@ -8,11 +8,15 @@ from typing import ClassVar, NamedTuple, Self
 
 from classificoogle.domain.dataset import Dataset
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.names import NO_ENCODER
 from classificoogle.domain.page import Page
 from classificoogle.domain.progress import Progress
 from classificoogle.methods.file import Parts
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import Model
+
+# In the place of a method's name: each training picks one that suits its pages.
+AUTOMATIC = "automatic"
 
 _SHOWN_CHOICES = ("index", "similarity", "encoder")
 
@@ -24,7 +28,7 @@ class Recipe:
     method: str = "linear"
     index: str = "1"
     similarity: str = "cosine"
-    # A hub model or a folder.
+    # A hub model, a folder or `NO_ENCODER`. To a method, None is the standard encoder.
     encoder: str | None = None
     # A description, or "", by category name.
     descriptions: dict[str, str] = field(default_factory=dict)
@@ -33,10 +37,15 @@ class Recipe:
     def of(cls, info: ModelInfo) -> Self:
         """The recipe that made a model, as far as the model records it."""
         chosen = {key: info.settings[key] for key in _SHOWN_CHOICES if key in info.settings}
-        names = [name for name in info.categories if info.pages.get(name, 0) < 2]
-        return cls(
-            info.method, **chosen, descriptions=info.descriptions or dict.fromkeys(names, "")
-        )
+        descriptions = info.descriptions or {}
+        if info.method == "semantic" and info.descriptions is None:
+            descriptions = {name: "" for name in info.categories if info.pages.get(name, 0) < 2}
+        return cls(**{"method": info.method, **chosen, **info.asked_for}, descriptions=descriptions)
+
+    def unrecorded(self) -> dict[str, str | None]:
+        """What `of` could not tell from the model's method and settings: its `asked_for`."""
+        method = {"method": AUTOMATIC} if self.method == AUTOMATIC else {}
+        return method | ({"encoder": self.encoder} if self.encoder in (None, NO_ENCODER) else {})
 
 
 class Guess(NamedTuple):

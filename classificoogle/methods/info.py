@@ -26,6 +26,8 @@ class ModelInfo:
     release: str | None = None
     # By category, if the method learns from them. Release 1.1.0 did not keep them.
     descriptions: dict[str, str] | None = None
+    # Choices of its recipe that `method` and `settings` would misstate, such as those left open.
+    asked_for: dict[str, Any] = field(default_factory=dict)
     # Its corpus's relabellings until then, each as a `Relabelling`'s fields.
     relabellings: list[list[str]] = field(default_factory=list)
     # Training pages by category.

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import IO
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.names import SIMILARITIES, VARIANTS
-from classificoogle.methods.contract import Method, Recipe
+from classificoogle.domain.names import NO_ENCODER, SIMILARITIES, VARIANTS
+from classificoogle.methods.contract import AUTOMATIC, Method, Recipe
 from classificoogle.methods.file import Parts, joined, pieces_of, too_new, unpack
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import Model
@@ -49,26 +49,45 @@ class Choices:
                 raise ClassificoogleError("bad_request", problem)
         method = self.recipe().method
         for name in self._options():
-            if method not in (takers := methods_with(name)):
+            if method not in (takers := methods_with(name)) and method != AUTOMATIC:
                 shown = "categories" if name == "descriptions" else name
                 problem = (
                     f"The option `{shown}` applies to {' and '.join(takers)}, not to {method}."
                 )
                 raise ClassificoogleError("bad_request", problem)
+        if (method, self.encoder) == ("semantic", NO_ENCODER):
+            problem = f"The method semantic needs an encoder. With `{NO_ENCODER}`, use linear."
+            raise ClassificoogleError("bad_request", problem)
 
     def recipe(self, before: Recipe | None = None) -> Recipe:
-        """Open choices are as `before`, if that has the same method, and else the defaults.
+        """Open choices are as `before`, or else the defaults.
 
         With no method named, it is that of `before`, unless an option implies another.
         """
-        options, usual = self._options(), before or Recipe()
-        implied = (takers[0] for takers in map(methods_with, options) if usual.method not in takers)
-        method = self.method or next(implied, usual.method)
-        recipe = usual if method == usual.method else Recipe(method)
-        return replace(recipe, **{name: getattr(self, name) for name in options})
+        usual = before or Recipe(AUTOMATIC)
+        method = self.method or self._implied_method(usual.method)
+        recipe = usual if method == usual.method else _with_method(usual, method)
+        return replace(recipe, **{name: getattr(self, name) for name in self._options()})
+
+    def _implied_method(self, usual: str) -> str:
+        if self.index or self.similarity:
+            return usual if usual in methods_with("index") else "centroid"
+        if self.encoder:
+            return "linear" if self.encoder == NO_ENCODER else "semantic"
+        if self.descriptions and usual not in methods_with("descriptions"):
+            return AUTOMATIC
+        return usual
 
     def _options(self) -> list[str]:
         return [name for name, value in asdict(self).items() if value and name != "method"]
+
+
+def _with_method(recipe: Recipe, method: str) -> Recipe:
+    """Category names and the encoder go along to a method that takes them. All else is reset."""
+    if method not in methods_with("descriptions"):
+        return Recipe(method)
+    encoder = None if recipe.encoder == NO_ENCODER else recipe.encoder
+    return Recipe(method, encoder=encoder, descriptions=recipe.descriptions)
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:

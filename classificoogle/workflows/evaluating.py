@@ -14,6 +14,7 @@ from classificoogle.methods.contract import Recipe
 from classificoogle.methods.model import DEFAULT_STRICTNESS
 from classificoogle.methods.registry import Choices, installed_methods
 from classificoogle.runtime.files import atomic_write, check_writable
+from classificoogle.workflows.default_method import with_defaults
 from classificoogle.workflows.relabelling import present_descriptions
 
 
@@ -31,16 +32,17 @@ def evaluate(
     if report:
         check_writable(report)
     opened = context.corpus(corpus)
-    recipes = [
-        replace(
-            each, descriptions=present_descriptions(opened, each.descriptions, opened.relabellings)
-        )
+    descriptions = present_descriptions(opened, choices.descriptions or {}, opened.relabellings)
+    dataset = CorpusDataset(opened)
+    chosen = [
+        with_defaults(replace(each, descriptions=descriptions), dataset, context.progress)
         for each in recipes
     ]
-    dataset = CorpusDataset(opened)
+    recipes = [recipe for recipe, _ in chosen]
     experiment = run_experiment(
         dataset, recipes, paper=paper, seed=seed, strictness=strictness, progress=context.progress
     )
+    experiment.split.notes.extend(note for _, notes in chosen for note in notes)
     if report:
         with atomic_write(report) as stream:
             stream.write(render_report(experiment).encode(errors="replace"))

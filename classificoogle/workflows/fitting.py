@@ -28,6 +28,7 @@ from classificoogle.methods.training_pages import TrainingPages
 from classificoogle.reading.duplicates.fingerprint import conflicts_among, find_duplicates
 from classificoogle.reading.junk.detection import DESCRIPTIONS
 from classificoogle.runtime import clock
+from classificoogle.workflows.default_method import with_defaults
 
 if TYPE_CHECKING:
     from classificoogle.workflows.sources import Files, Index
@@ -78,9 +79,15 @@ def fit_records(
         first = [f"The first is {s.origin}: {s.message}" for s in dataset.skipped.examples[:1]]
         notes = _left_out(dataset.left_out)
         raise ClassificoogleError(error.code, " ".join([*notes, *first, error.message])) from None
-    used = Counter(unlabelled=model.info.settings.get("unlabelled_pages", 0))
-    model.info.notes[:0] = _left_out(dataset.left_out - used)
+    if takes_unlabelled(choices, model.info):
+        del dataset.left_out["unlabelled"]
+    model.info.notes[:0] = _left_out(dataset.left_out)
     return model, dataset.skipped
+
+
+def takes_unlabelled(choices: Choices, info: ModelInfo) -> bool:
+    """Whether pages without a label were welcome, however many of them the method learned from."""
+    return bool(choices.descriptions) or "unlabelled_pages" in info.settings
 
 
 def _left_out(counts: Counter[str]) -> list[str]:
@@ -95,12 +102,13 @@ def fit_dataset(
     `read_at` is when the labels were read. The model knows no later correction or relabelling.
     """
     created = read_at or clock.now()
+    labels, asked_for = category_sizes(dataset.pages), recipe.unrecorded()
+    recipe = replace(recipe, descriptions=spelled_descriptions(recipe.descriptions, labels))
+    recipe, why_this_method = with_defaults(recipe, dataset, context.progress)
     method = methods()[recipe.method]
     dataset = with_copies_and_sites(
         dataset, context.progress, keep_structure=method.uses_structure, sketch_test_pages=False
     )
-    labels = category_sizes(dataset.pages)
-    recipe = replace(recipe, descriptions=spelled_descriptions(recipe.descriptions, labels))
     pages, notes = learnable(dataset.pages, recipe)
     method.check_labels(pages)
     model, guesses = fit = method.fit(dataset.only(pages), recipe, context.progress)
@@ -113,6 +121,7 @@ def fit_dataset(
         version=f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}",
         created=created,
         release=version("classificoogle"),
+        asked_for=asked_for,
         pages=dict(sorted(sizes.items())),
         distinct_pages=len(pages) if model.info.multi_label else None,
         sites=len({page.site for page in pages}),
@@ -121,6 +130,7 @@ def fit_dataset(
             *notes,
             *_conflicts(dataset),
             *_unused_corrections(dataset, pages),
+            *why_this_method,
             *model.info.notes,
         ],
         evaluation=metrics.to_dict() if metrics else None,

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import visible
-from classificoogle.domain.names import check_name
+from classificoogle.domain.names import NO_ENCODER, check_name
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.corpus.dataset import CorpusDataset
 from classificoogle.engine.corpus.predictions import predict_pages, store_held_out
@@ -83,15 +83,18 @@ def plan_training(
         check_writable(output)
     check_name(corpus, "corpus")
     name = check_name(name or corpus, "model")
-    choices = replace(choices, encoder=located(choices.encoder))
+    if choices.encoder != NO_ENCODER:
+        choices = replace(choices, encoder=located(choices.encoder))
     if choices.descriptions:
         choices = replace(choices, descriptions=renamed(context, choices.descriptions, corpus))
     else:
         context.corpus(corpus)
     store = ModelStore(context.engine)
-    before = _active_recipe(context, name) if name in store.active() else None
-    recipe = choices.recipe(before)
-    return Training(name, corpus, recipe, output, (before or recipe).method != recipe.method)
+    if name not in store.active():
+        return Training(name, corpus, choices.recipe(), output)
+    recipe = choices.recipe(before := _active_recipe(context, name))
+    changes_method = recipe.method not in (before.method, store.info(name).method)
+    return Training(name, corpus, recipe, output, changes_method)
 
 
 def plan_retraining(context: Context, name: str) -> Training:
@@ -117,7 +120,7 @@ def _active_recipe(context: Context, name: str) -> Recipe:
 def train(context: Context, training: Training, activate: Activate | None = None) -> Trained:
     """Train and store a new version in this process.
 
-    By default it serves unless it is clearly worse, and in any case if its method is another.
+    By default it serves unless it is clearly worse, and in any case if the user changes its method.
     """
     job = _job(context, training, activate)
     return run_job(context, job, partial(train_version, **job.arguments, output=training.output))
@@ -162,7 +165,7 @@ def train_version(
         fit, comparisons, worse = _fit(context, model, recipe, is_new)
         _store(context, fit, recipe, held_back=worse if is_guarded else None)
     info, held_back = fit.model.info, context.job.checkpoint["held_back"]
-    context.checkpoint(stored_version=info.version)
+    context.checkpoint(stored_version=info.version, method=info.method)
     open_corpus = Corpus.create if is_new else Corpus.open
     if is_active := bool(activate and not held_back):
         if all(each.version != info.version for each in store.history(model)):

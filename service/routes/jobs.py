@@ -114,10 +114,11 @@ def started(job: Job) -> Response:
 
 
 def _job(job: Job) -> Json:
+    asked_for = job.arguments.get("recipe", {}).get("method", "")
     worked_out = {
         "workflow": job.kind,
         "name": job.arguments.get("model", ""),
-        "method": job.arguments.get("recipe", {}).get("method", ""),
+        "method": job.checkpoint.get("method", asked_for),
         "source": job.arguments.get("source"),
         "stage": "Interrupted, and about to go on" if job.is_interrupted else job.stage,
         "pinned": job.lock in service().registry.selection.pinned,

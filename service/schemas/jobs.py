@@ -96,7 +96,7 @@ class Job(Schema):
     name: str
     """Of the model that it trains or classifies with; else empty."""
     method: str
-    """Empty but for a training."""
+    """Empty but for a training. If none was named, `automatic` until the model is stored."""
     source: str | None
     """The name of its upload."""
     stage: str

@@ -87,13 +87,16 @@ class TrainRequest(Schema):
 
     corpus: Name
     method: Literal[*methods()] | None = None  # type: ignore[valid-type]
-    """By default the active version's, with its options; for a new model, linear."""
+    """By default the active version's, with its options, if one was ever named for it.
+
+    Otherwise semantic for few labels and few unlabelled pages, and else linear.
+    """
     index: Literal["simple", "1", "2", "3", "4", "5", 1, 2, 3, 4, 5] | None = None
     """Alone it implies centroid."""
-    encoder: Literal["multilingual"] | None = None
-    """Alone it implies semantic."""
+    encoder: Literal["multilingual", "none"] | None = None
+    """Alone, multilingual implies semantic. With none, linear learns from words alone."""
     categories: Categories | None = None
-    """To learn from their names, with or without labelled pages. It implies semantic."""
+    """To learn from their names, with or without labelled pages."""
     name: Name | None = None
     """By default the corpus's."""
     activate: bool | Literal["unless_worse"] | None = None

@@ -136,7 +136,7 @@ def test_wrong_arguments_are_explained(pages, labels):
     assert "same categories" in refusal(pages, [["a", "b"]] * 18)
     assert "html or text" in refusal(pd.DataFrame({"a": pages, "b": pages}), labels)
     assert "not 'svm'" in refusal(pages, labels, method="svm")
-    assert "not to linear" in refusal(pages, labels, encoder="any")
+    assert "not to centroid" in refusal(pages, labels, method="centroid", encoder="any")
     assert refusal(pages, ["one"] * 18).startswith("too_few_categories")
     assert refusal(pages, labels, name="My Model").startswith("bad_name")
     assert "does not fetch" in refusal([f"https://a.example/{n}" for n in range(18)], labels)

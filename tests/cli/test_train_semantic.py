@@ -2,18 +2,10 @@ import json
 
 import pytest
 
-from classificoogle import ClassificoogleError, load_model
-from classificoogle.methods.semantic.download import fetch_encoder
+from classificoogle import load_model
 from tests.support.corpora import ROOT, write_jsonl
 
-
-@pytest.fixture(autouse=True)
-def _encoder():
-    pytest.importorskip("onnxruntime", reason="needs the semantic extra")
-    try:
-        fetch_encoder(None)
-    except ClassificoogleError as error:
-        pytest.skip(f"needs the default encoder: {error}")
+pytestmark = pytest.mark.usefixtures("with_encoder")
 
 
 def test_from_names_alone_to_a_few_pages(engine, cli, tmp_path):

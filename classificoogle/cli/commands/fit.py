@@ -22,13 +22,13 @@ if TYPE_CHECKING:
     metavar="FILE",
     help="The model file to write. Its stem names the model.",
 )
-@method_options(default="linear")
+@method_options(default="semantic for few pages, else linear")
 @source_options
 def fit_command(output: Path, choices: "Choices", source: "Files | Index | None") -> None:
-    """Make a model file from labelled pages, with no engine.
+    """Make a model file from labelled pages or category names, with no engine.
 
     A SOURCE is anything that `load` reads, and its pages are cleaned as `load` cleans them. They
-    are held in memory. With --categories, SOURCE may be left out.
+    are held in memory. With --categories, no page needs a label, and SOURCE may be left out.
     """
     from classificoogle.workflows.fitting import fit_source
     from classificoogle.workflows.sources import Files

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @click.command("train", cls=SectionedCommand)
 @click.argument("corpus")
-@method_options(default="the active version's, else linear")
+@method_options(default="the one named before, else semantic for few pages, else linear")
 @click.option("--name", metavar="MODEL", help="The model's name.  [default: the corpus's]")
 @click.option(
     "--output",
@@ -37,11 +37,11 @@ def train_command(
     """Train a model on a corpus, and make it the active version of its name.
 
     It learns from every usable labelled page that is not marked as a test page. With --categories,
-    the corpus may be new or have no labelled pages. Training a model again keeps its method and
-    that method's options, unless others are given.
+    the corpus may be new or have no labelled pages. Training a model again keeps the method and
+    the options that were named for it, unless others are given.
 
     A version that is clearly worse is stored but not activated, and the exit status is then 1.
-    One with another method is activated in any case.
+    One for which you name another method is activated in any case.
     """
     from classificoogle.workflows.training import plan_training, train
 

@@ -61,12 +61,13 @@ def method_options(default: str) -> Callable[[Command], Command]:
         encoder=click.option(
             "--encoder",
             metavar="NAME|FOLDER",
-            help="For semantic: multilingual, or a Hugging Face model, or its folder.",
+            help="multilingual, a Hugging Face model or its folder; alone, it implies --method "
+            "semantic. With none, linear learns from words alone.",
         ),
         categories=click.option(
             "--categories",
             type=_CategoriesFile(exists=True, dir_okay=False, path_type=Path),
-            help="For semantic: a file of category names, perhaps described or in tiers, to learn "
-            f"from. Or {GENERAL_TOPICS}, the built-in list of topics.",
+            help="A file of category names, perhaps described or in tiers, for linear or semantic "
+            f"to learn from. Or {GENERAL_TOPICS}, the built-in list of topics.",
         ),
     )

@@ -19,6 +19,7 @@ from classificoogle.methods.linear.model import LinearModel
 class Linear(Method):
     name = "linear"
     summary = "Learns from the whole structure of a page, and gives probabilities."
+    options = ("encoder", "descriptions")
     multi_label = True
     uses_structure = True
 

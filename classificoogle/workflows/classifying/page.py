@@ -134,7 +134,7 @@ class Classifier:
         options = [self.top, self.explain, self.strictness, self.keep or None, self.evidence_for]
         info = self.model.info.to_dict()
         # They change no answer, and the journals of release 1.1.0 were signed without them.
-        del info["descriptions"], info["relabellings"]
+        del info["descriptions"], info["relabellings"], info["asked_for"]
         facts = [info, *options]
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
 
