@@ -4,7 +4,7 @@ from typing import Any
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import label_text
-from classificoogle.domain.result import Result
+from classificoogle.domain.result import ID_KEYS, Result
 from classificoogle.methods.model import Options
 from classificoogle.reading.containers import page_of
 from classificoogle.workflows.classifying.pipelines import (
@@ -64,7 +64,8 @@ class CategoryFilter(BaseFilter):  # type: ignore[misc]
         model, url = opened(self.model), doc.metadata.get("url")
         page = page_of({_ROLES[self.is_html]: doc.text, "url": url if isinstance(url, str) else ""})
         outcome = outcome_of(page, model, Options(strictness=self.strictness))
-        ours = {self.prefix + key: value for key, value in _metadata(outcome).items()}
+        metadata = _metadata(outcome) | (_ids(outcome) if model.info.ids else {})
+        ours = {self.prefix + key: value for key, value in metadata.items()}
         if taken := [key for key in ours if key in doc.metadata]:
             raise ClassificoogleError(
                 "bad_columns",
@@ -92,4 +93,14 @@ def _metadata(outcome: Result | ClassificoogleError) -> dict[str, Any]:
         "uncertain_because": (result and result.uncertain_because) or "",
         "categories": label_text(tuple(result.categories)) if result else "",
         "reliable_category": (result and result.reliable_category) or "",
+    }
+
+
+def _ids(outcome: Result | ClassificoogleError) -> dict[str, str]:
+    if isinstance(outcome, ClassificoogleError):
+        return dict.fromkeys(ID_KEYS, "")
+    return {
+        "category_id": outcome.category_id or "",
+        "category_ids": label_text(tuple(each or "" for each in outcome.category_ids or ())),
+        "reliable_category_id": outcome.reliable_category_id or "",
     }

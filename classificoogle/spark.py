@@ -78,11 +78,12 @@ def classify(
         )
     model = as_model(model)
     inputs = _inputs(frame, {"html": html_column, "text": text_column, "url": url_column})
+    layout = Layout(depth=model.taxonomy.depth, has_ids=bool(model.info.ids))
     step = _Step(
         PackedModel(model),
         Options(top, explain, strictness),
         parse_rules(keep, "keep", model),
-        Layout(depth=model.taxonomy.depth).tiers,
+        layout,
         {
             role: isinstance(_type_of(frame, each), types.BinaryType)
             for role, each in inputs.items()
@@ -160,15 +161,15 @@ class _Step:
     model: PackedModel
     options: Options
     rules: Sequence[Keep]
-    tiers: Sequence[str]
+    layout: Layout
     # By role, in the order of the arguments.
     is_binary: dict[str, bool]
 
     @property
     def row_type(self) -> Any:
         wanted = {"scores": self.options.top, "evidence": self.options.explain}
-        names = [name for name in (*_RESULTS, *self.tiers) if wanted.get(name, True)]
-        fields = {name: result_type(name) for name in names}
+        names = (*_RESULTS, *self.layout.id_names, *self.layout.tiers)
+        fields = {name: result_type(name) for name in names if wanted.get(name, True)}
         return pa.struct(fields | ({_KEPT: pa.bool_()} if self.rules else {}))
 
     def as_udf(self) -> Any:
@@ -192,7 +193,8 @@ class _Step:
         top, explain, strictness = self.options.top, self.options.explain, self.options.strictness
         classifier = Classifier(opened(self.model), top or 1, explain, strictness, self.rules)
         pages = map(self._page, zip(*columns, strict=True))
-        return [row_of(page, classifier, self.tiers) for page in pages]
+        tiers = self.layout.tiers
+        return [row_of(page, classifier, tiers) for page in pages]
 
     def _page(self, cells: Sequence[bytes | None]) -> Page | ClassificoogleError:
         row = {role: cell for role, cell in zip(self.is_binary, cells, strict=True) if cell}

@@ -122,7 +122,7 @@ def prepare(index: ExternalIndex, options: AnnotateOptions) -> DocumentWriter:
     writer = check_writable(index, options)
     index.refresh()
     _check_query(index, options)
-    options.target.add_mapping(index)
+    options.target.add_mapping(index, bool(options.model.info.ids))
     return writer
 
 
@@ -313,4 +313,5 @@ def _answer(options: AnnotateOptions, document: ExternalDocument) -> Annotation:
     learned = TrainingPages.in_model(model)
     was_learned = bool(given and learned and learned.contains(page))
     is_right = agrees(found.category, given) if given else None
-    return Annotation(at, found.summary(), None, is_right, was_learned, digest)
+    result = found.summary() | (found.ids() or options.target.cleared_ids(document))
+    return Annotation(at, result, None, is_right, was_learned, digest)

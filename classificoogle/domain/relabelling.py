@@ -1,13 +1,12 @@
 """Renaming, moving and merging categories."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
 from classificoogle.domain.labels import Label, Labels, categories_in, label_of
 from classificoogle.domain.levels import distinct_branches, is_within, with_ancestors
-from classificoogle.domain.spellings import renamed_descriptions
 
 
 class Relabelling(NamedTuple):
@@ -81,14 +80,10 @@ def relabelled_answer(
     }
 
 
-def relabelled_descriptions(
-    descriptions: Mapping[str, str], relabellings: Sequence[Relabelling]
-) -> dict[str, str]:
-    """A list with none but present names stays as it is, if renaming would merge some."""
-    is_present = all(present_name(name, relabellings, ()) == name for name in descriptions)
-    if is_present and len({renamed(it, relabellings) for it in descriptions}) < len(descriptions):
-        return dict(descriptions)
-    return renamed_descriptions(descriptions, lambda name: renamed(name, relabellings))
+def is_already_relabelled(names: Collection[str], relabellings: Sequence[Relabelling]) -> bool:
+    """Whether a list has none but present names, some of which renaming would merge."""
+    is_present = all(present_name(name, relabellings, ()) == name for name in names)
+    return is_present and len({renamed(name, relabellings) for name in names}) < len(names)
 
 
 class Relabeller:

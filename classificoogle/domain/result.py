@@ -1,9 +1,13 @@
 """What a model says about a page."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
 
 from classificoogle.domain.levels import with_ancestors
+
+# The keys that a result has only if its model's categories have ids.
+ID_KEYS = ("category_id", "category_ids", "reliable_category_id")
 
 
 @dataclass(slots=True)
@@ -48,6 +52,18 @@ class Result:
     # The deepest level of `category` that can be relied on.
     reliable_category: str | None = None
 
+    @property
+    def category_id(self) -> str | None:
+        return None
+
+    @property
+    def category_ids(self) -> list[str | None] | None:
+        return None
+
+    @property
+    def reliable_category_id(self) -> str | None:
+        return None
+
     def __repr__(self) -> str:
         why = f", uncertain_because={self.uncertain_because!r}" if self.uncertain_because else ""
         every = f", categories={self.categories!r}" if self.categories[1:] else ""
@@ -69,6 +85,10 @@ class Result:
             "model": str(self.model),
         }
 
+    def ids(self) -> dict[str, Any]:
+        """By their `ID_KEYS`, if it has any."""
+        return {}
+
     def to_dict(self) -> dict[str, Any]:
         """The result as the REST API and `classify --json` give it."""
         result: dict[str, Any] = {
@@ -88,3 +108,30 @@ class Result:
         result["url"] = self.url
         result["model"] = {"name": self.model.name, "version": self.model.version}
         return result
+
+
+@dataclass(slots=True, repr=False)
+class ResultWithIds(Result):
+    """The result of a model whose categories file gave ids. A category without one has None."""
+
+    category_id: str | None = None
+    category_ids: list[str | None] | None = None
+    reliable_category_id: str | None = None
+
+    @classmethod
+    def of(cls, result: Result, ids: Mapping[str, str]) -> Self:
+        return cls(
+            **{name: getattr(result, name) for name in _FIELDS},
+            category_id=ids.get(result.category),
+            category_ids=list(map(ids.get, result.categories)),
+            reliable_category_id=ids.get(result.reliable_category or ""),
+        )
+
+    def ids(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in ID_KEYS}
+
+    def to_dict(self) -> dict[str, Any]:
+        return Result.to_dict(self) | self.ids()
+
+
+_FIELDS = [each.name for each in fields(Result)]

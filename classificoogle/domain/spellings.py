@@ -32,11 +32,6 @@ class Spellings:
             self._by_letters.setdefault(_letters(name), name)
 
 
-def spelled_descriptions(descriptions: Mapping[str, str], known: Iterable[str]) -> dict[str, str]:
-    """The descriptions under the known spellings of their categories."""
-    return renamed_descriptions(descriptions, Spellings(known))
-
-
 def renamed_descriptions(
     descriptions: Mapping[str, str], new_name: Callable[[str], str]
 ) -> dict[str, str]:
@@ -46,6 +41,15 @@ def renamed_descriptions(
         name = new_name(old)
         joined[name] = f"{joined.get(name, '')} {text}".strip()
     return joined
+
+
+def renamed_ids(ids: Mapping[str, str], new_name: Callable[[str], str]) -> dict[str, str]:
+    """The ids under new names. A category that others are merged into keeps its own."""
+    kept: dict[str, str] = {}
+    for old, its_id in ids.items():
+        if (name := new_name(old)) == old or name not in kept:
+            kept[name] = its_id
+    return kept
 
 
 def _letters(name: str) -> str:

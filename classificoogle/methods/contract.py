@@ -1,8 +1,8 @@
 """What a method is, what it is asked for, and what it returns."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from typing import ClassVar, NamedTuple, Self
 
@@ -11,6 +11,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import NO_ENCODER
 from classificoogle.domain.page import Page
 from classificoogle.domain.progress import Progress
+from classificoogle.domain.spellings import renamed_descriptions, renamed_ids
 from classificoogle.methods.file import Parts
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import Model
@@ -32,6 +33,8 @@ class Recipe:
     encoder: str | None = None
     # A description, or "", by category name.
     descriptions: dict[str, str] = field(default_factory=dict)
+    # By category name. They apply to every method, as they only come out beside the names.
+    ids: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, info: ModelInfo) -> Self:
@@ -40,7 +43,12 @@ class Recipe:
         descriptions = info.descriptions or {}
         if info.method == "semantic" and info.descriptions is None:
             descriptions = {name: "" for name in info.categories if info.pages.get(name, 0) < 2}
-        return cls(**{"method": info.method, **chosen, **info.asked_for}, descriptions=descriptions)
+        named = {"method": info.method, **chosen, **info.asked_for}
+        return cls(**named, descriptions=descriptions, ids=info.ids)
+
+    def renamed(self, new_name: Callable[[str], str]) -> Self:
+        descriptions = renamed_descriptions(self.descriptions, new_name)
+        return replace(self, descriptions=descriptions, ids=renamed_ids(self.ids, new_name))
 
     def unrecorded(self) -> dict[str, str | None]:
         """What `of` could not tell from the model's method and settings: its `asked_for`."""

@@ -26,6 +26,8 @@ class ModelInfo:
     release: str | None = None
     # By category, if the method learns from them. Release 1.1.0 did not keep them.
     descriptions: dict[str, str] | None = None
+    # By category or branch, as far as a categories file gave them.
+    ids: dict[str, str] = field(default_factory=dict)
     # Choices of its recipe that `method` and `settings` would misstate, such as those left open.
     asked_for: dict[str, Any] = field(default_factory=dict)
     # Its corpus's relabellings until then, each as a `Relabelling`'s fields.
@@ -52,7 +54,8 @@ class ModelInfo:
         return ModelVersion(self.name, self.version)
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        """Without `ids` if it has none, since journals are signed with this."""
+        return {name: value for name, value in asdict(self).items() if value or name != "ids"}
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:

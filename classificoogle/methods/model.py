@@ -14,7 +14,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import category_name, some_of
 from classificoogle.domain.levels import distinct_branches
 from classificoogle.domain.page import Page, content_size
-from classificoogle.domain.result import Evidence, Result
+from classificoogle.domain.result import Evidence, Result, ResultWithIds
 from classificoogle.domain.uncertainty import CLOSE_CALL
 from classificoogle.methods.file import Parts, pack
 from classificoogle.methods.info import ModelInfo
@@ -238,7 +238,7 @@ class Model(ABC):
                 if self._can_rely_on(places, prediction.scores, options.strictness):
                     result.reliable_category = branch
                     break
-        return result
+        return ResultWithIds.of(result, info.ids) if info.ids else result
 
     def __repr__(self) -> str:
         info = self.info

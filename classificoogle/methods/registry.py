@@ -40,6 +40,8 @@ class Choices:
     similarity: str | None = None
     encoder: str | None = None
     descriptions: dict[str, str] | None = None
+    # Of the categories in `descriptions`.
+    ids: dict[str, str] | None = None
 
     def __post_init__(self) -> None:
         known = {"method": list(methods()), "index": VARIANTS, "similarity": SIMILARITIES}
@@ -67,7 +69,8 @@ class Choices:
         usual = before or Recipe(AUTOMATIC)
         method = self.method or self._implied_method(usual.method)
         recipe = usual if method == usual.method else _with_method(usual, method)
-        return replace(recipe, **{name: getattr(self, name) for name in self._options()})
+        ids = (self.ids or {}) if self.descriptions else usual.ids
+        return replace(recipe, ids=ids, **{name: getattr(self, name) for name in self._options()})
 
     def _implied_method(self, usual: str) -> str:
         if self.index or self.similarity:
@@ -79,7 +82,8 @@ class Choices:
         return usual
 
     def _options(self) -> list[str]:
-        return [name for name, value in asdict(self).items() if value and name != "method"]
+        named = (name for name, value in asdict(self).items() if value)
+        return [name for name in named if name not in ("method", "ids")]
 
 
 def _with_method(recipe: Recipe, method: str) -> Recipe:

@@ -15,7 +15,7 @@ from classificoogle.methods.model import DEFAULT_STRICTNESS
 from classificoogle.methods.registry import Choices, installed_methods
 from classificoogle.runtime.files import atomic_write, check_writable
 from classificoogle.workflows.default_method import with_defaults
-from classificoogle.workflows.relabelling import present_descriptions
+from classificoogle.workflows.relabelling import present_recipe
 
 
 def evaluate(
@@ -32,10 +32,9 @@ def evaluate(
     if report:
         check_writable(report)
     opened = context.corpus(corpus)
-    descriptions = present_descriptions(opened, choices.descriptions or {}, opened.relabellings)
     dataset = CorpusDataset(opened)
     chosen = [
-        with_defaults(replace(each, descriptions=descriptions), dataset, context.progress)
+        with_defaults(present_recipe(opened, each, opened.relabellings), dataset, context.progress)
         for each in recipes
     ]
     recipes = [recipe for recipe, _ in chosen]

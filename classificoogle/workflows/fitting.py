@@ -15,7 +15,7 @@ from classificoogle.domain.dataset import Dataset
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import MAX_NAME_LENGTH, check_name
 from classificoogle.domain.page import Page, Skip, Skips, by_reason
-from classificoogle.domain.spellings import spelled_descriptions
+from classificoogle.domain.spellings import Spellings
 from classificoogle.evaluation.estimate import estimate, recall_warnings
 from classificoogle.evaluation.leakage import with_copies_and_sites
 from classificoogle.indexer.dataset import MemoryDataset
@@ -103,7 +103,7 @@ def fit_dataset(
     """
     created = read_at or clock.now()
     labels, asked_for = category_sizes(dataset.pages), recipe.unrecorded()
-    recipe = replace(recipe, descriptions=spelled_descriptions(recipe.descriptions, labels))
+    recipe = recipe.renamed(Spellings(labels))
     recipe, why_this_method = with_defaults(recipe, dataset, context.progress)
     method = methods()[recipe.method]
     dataset = with_copies_and_sites(
@@ -121,6 +121,7 @@ def fit_dataset(
         version=f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}",
         created=created,
         release=version("classificoogle"),
+        ids=recipe.ids,
         asked_for=asked_for,
         pages=dict(sorted(sizes.items())),
         distinct_pages=len(pages) if model.info.multi_label else None,

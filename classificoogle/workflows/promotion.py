@@ -27,7 +27,7 @@ from classificoogle.methods.model import Model
 from classificoogle.methods.training_pages import NO_GUESS, TrainingPages
 from classificoogle.reading.duplicates.fingerprint import text_hash
 from classificoogle.workflows.fitting import fit_dataset
-from classificoogle.workflows.relabelling import present_descriptions
+from classificoogle.workflows.relabelling import present_recipe
 
 
 def compare_with_served(
@@ -51,7 +51,8 @@ def compare_with_served(
             f"It could not be compared with {before.reference}: the two have no held-out pages of "
             "a like kind. Test both on labelled pages."
         )
-    categories = renamed(context, dict.fromkeys(before.categories, ""), info.corpus, before.created)
+    names = Recipe(descriptions=dict.fromkeys(before.categories, ""))
+    categories = renamed(context, names, info.corpus, before.created).descriptions
     losses = [*_losses(comparisons), *shrinkage(active, model, categories.keys())]
     del active  # One earlier version at a time is enough to hold in memory.
     reason = (
@@ -64,13 +65,14 @@ def compare_with_served(
 
 
 def renamed(
-    context: Context, descriptions: dict[str, str], corpus: str | None, since: str | None = None
-) -> dict[str, str]:
-    """The descriptions under the names that their categories have been given since then."""
-    if not (descriptions and corpus and corpus in list_corpora(context.engine)):
-        return descriptions
+    context: Context, recipe: Recipe, corpus: str | None, since: str | None = None
+) -> Recipe:
+    """The recipe with the names that its categories have been given since then."""
+    has_names = recipe.descriptions or recipe.ids
+    if not (has_names and corpus and corpus in list_corpora(context.engine)):
+        return recipe
     opened = context.corpus(corpus)
-    return present_descriptions(opened, descriptions, made_since(since, opened.relabellings))
+    return present_recipe(opened, recipe, made_since(since, opened.relabellings))
 
 
 def _note_changes(before: ModelInfo, info: ModelInfo) -> None:

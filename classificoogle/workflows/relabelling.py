@@ -1,6 +1,6 @@
 """Renaming, moving and merging the categories of a corpus."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -8,8 +8,8 @@ from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import some_of
 from classificoogle.domain.levels import is_within, with_ancestors
-from classificoogle.domain.relabelling import Relabelling, present_name, relabelled_descriptions
-from classificoogle.domain.spellings import Spellings, spelled_descriptions
+from classificoogle.domain.relabelling import Relabelling, is_already_relabelled, present_name
+from classificoogle.domain.spellings import Spellings
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.corpus.predictions import update_disagreements
 from classificoogle.engine.corpus.relabelling import count_labelled, relabel_pages
@@ -20,6 +20,7 @@ from classificoogle.engine.models import ModelStore
 from classificoogle.jobs.control import delete_job, start_job, wait
 from classificoogle.jobs.record import Job, plain
 from classificoogle.jobs.running import JobContext, run_job
+from classificoogle.methods.contract import Recipe
 from classificoogle.reading.cleaning import check_category
 from classificoogle.runtime import clock
 
@@ -126,13 +127,14 @@ def present_names(corpus: Corpus) -> Callable[[str], str]:
     return lambda name: now(present(then(name)))
 
 
-def present_descriptions(
-    corpus: Corpus, descriptions: Mapping[str, str], relabellings: Sequence[Relabelling]
-) -> dict[str, str]:
-    """Under the names that the categories have after these relabellings."""
+def present_recipe(corpus: Corpus, recipe: Recipe, relabellings: Sequence[Relabelling]) -> Recipe:
+    """With the names that the categories have after these relabellings."""
     labels = corpus.summary().categories
-    typed = spelled_descriptions(descriptions, [*labels, *(each.old for each in relabellings)])
-    return spelled_descriptions(relabelled_descriptions(typed, relabellings), labels)
+    recipe = recipe.renamed(Spellings([*labels, *(each.old for each in relabellings)]))
+    if not is_already_relabelled(recipe.descriptions or recipe.ids, relabellings):
+        for each in relabellings:
+            recipe = recipe.renamed(each.apply)
+    return recipe.renamed(Spellings(labels))
 
 
 def list_relabellings(context: Context, name: str) -> list[Relabelling]:

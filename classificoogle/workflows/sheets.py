@@ -48,6 +48,7 @@ _ROWS, _MODEL = ".rows.jsonl", "model"
 _RUNNERS_UP = 2
 _SECONDS_BETWEEN_LOOKS = 0.5
 _ROW_FIELDS = ("category", "categories", "confidence", "uncertain_because", "error")
+_ROW_IDS = ("category_id", "category_ids")
 _UNMEASURED = (
     "This model was made from category names alone. Its accuracy on these pages is not known, and "
     "its confidence only ranks them. Check a sample."
@@ -188,7 +189,8 @@ def _made_before(context: Context, names: Names) -> Model | None:
 def _row(number: int, answer: Answer) -> Json:
     title = answer.get("title", "")
     about = {"row": number, "id": answer["id"], "url": answer.get("url"), "title": title}
-    return about | {name: answer.get(name) for name in _ROW_FIELDS}
+    ids = {name: answer[name] for name in _ROW_IDS if name in answer}
+    return about | {name: answer.get(name) for name in _ROW_FIELDS} | ids
 
 
 def list_rows(job: Job, shown: Shown, category: str | None, offset: int, size: int) -> list[Json]:

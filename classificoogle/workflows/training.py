@@ -86,7 +86,8 @@ def plan_training(
     if choices.encoder != NO_ENCODER:
         choices = replace(choices, encoder=located(choices.encoder))
     if choices.descriptions:
-        choices = replace(choices, descriptions=renamed(context, choices.descriptions, corpus))
+        given = renamed(context, choices.recipe(), corpus)
+        choices = replace(choices, descriptions=given.descriptions, ids=given.ids)
     else:
         context.corpus(corpus)
     store = ModelStore(context.engine)
@@ -111,10 +112,8 @@ def plan_retraining(context: Context, name: str) -> Training:
 
 def _active_recipe(context: Context, name: str) -> Recipe:
     store = ModelStore(context.engine)
-    info, recipe = store.info(name), store.recipe(name)
-    return replace(
-        recipe, descriptions=renamed(context, recipe.descriptions, info.corpus, info.created)
-    )
+    info = store.info(name)
+    return renamed(context, store.recipe(name), info.corpus, info.created)
 
 
 def train(context: Context, training: Training, activate: Activate | None = None) -> Trained:

@@ -25,6 +25,7 @@ _RESULT_TYPES = {
     "confidence": pa.float64(),
     "uncertain": pa.bool_(),
     "categories": pa.list_(pa.string()),
+    "category_ids": pa.list_(pa.string()),
     "final_category": pa.list_(pa.string()),
     "scores": pa.list_(pa.struct({"category": pa.string(), "score": pa.float64()})),
     "evidence": pa.list_(

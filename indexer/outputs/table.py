@@ -4,12 +4,13 @@ import pickle
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import IO, Any
 
 from classificoogle.domain.levels import tiers_of
 from classificoogle.domain.page import Page
+from classificoogle.domain.result import ID_KEYS
 from classificoogle.indexer.outputs.writers import Names
 from classificoogle.indexer.sources.formats.parquet import Batch
 from classificoogle.indexer.sources.records import Record
@@ -54,6 +55,8 @@ class Layout:
     partition: Sequence[str] = ()
     # The user's columns in the other shards of its folder. Ours give way as they do there.
     elsewhere: Collection[str] = ()
+    # The model's categories have ids. Shards are signed with the repr, beside the model itself.
+    has_ids: bool = field(default=False, repr=False)
 
     @cached_property
     def result_names(self) -> list[str]:
@@ -63,7 +66,12 @@ class Layout:
     def added_names(self) -> list[str]:
         places = range(2, self.runners_up + 2)
         pairs = (f"{name}_{place}" for place in places for name in ("category", "confidence"))
-        return [*_ADDED, *self.tiers, *pairs, *[_FINAL_CATEGORY] * self.has_final_category]
+        final = [_FINAL_CATEGORY] * self.has_final_category
+        return [*_ADDED, *self.id_names, *self.tiers, *pairs, *final]
+
+    @property
+    def id_names(self) -> Sequence[str]:
+        return ID_KEYS if self.has_ids else ()
 
     @property
     def tiers(self) -> list[str]:
@@ -86,6 +94,9 @@ class Layout:
                 cells.append(answer[key][: self.top] if key == "scores" else get(key))
             reliable = answer["reliable_category"] or self.other
             cells += (get(_REASON), Names(answer["categories"]), reliable)
+            if self.has_ids:
+                every = Names(answer["category_ids"])
+                cells += (get("category_id"), every, get("reliable_category_id"))
             if self.depth > 1:
                 cells += [*tiers_of(answer["category"]), *[None] * self.depth][: self.depth]
             for other in get("scores", ())[1 : self.runners_up + 1]:
@@ -133,7 +144,10 @@ class LabelledTable:
         ours = [*RESULT_COLUMNS, *self._layout.extras, _REASON]
         typed = {name for name, _ in self._places}
         # In an earlier output the later columns are ours too, and must not pass for the new answer.
-        stale = filter(_ADDED_NAME.fullmatch, typed) if typed.issuperset(RESULT_COLUMNS) else ()
+        stale: list[str] = []
+        if typed.issuperset(RESULT_COLUMNS):
+            stale += filter(_ADDED_NAME.fullmatch, typed)
+            stale += ID_KEYS if typed.issuperset(ID_KEYS) else ()
         reserved = set() if self.is_whole else set(map(plain_name, (*ours, *stale)))
         names: list[str] = []
         for number, (name, repeat) in enumerate(self._places, start=1):
@@ -170,7 +184,8 @@ class WholeRecords:
     one, a column of the user's gives way to those.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, id_names: Sequence[str] = ()) -> None:
+        self._keys = (*_RESULT_KEYS, *id_names)
         self._first: list[str] = []
         self._ours: dict[str, str] = {}
         self._reserved: set[str] = set()
@@ -179,7 +194,7 @@ class WholeRecords:
         record = record.whole()
         if not self._first:  # A line that cannot be read has no names, and decides nothing.
             self._first, self._ours, self._reserved = list(record.names), {}, set()
-        for key in {*answer, *_RESULT_KEYS}.difference(self._ours, _SHARED_KEYS):
+        for key in {*answer, *self._keys}.difference(self._ours, _SHARED_KEYS):
             self._ours[key] = giving_way(key, self._first)
             self._reserved.add(plain_name(self._ours[key]))
         fields: dict[str, Any] = {}

@@ -27,8 +27,8 @@ _NUMBER = re.compile(r"[+-]?[\d.,]+(?:[eE][+-]?\d+)?%?|[+-]")
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-class Names(list[str]):
-    """Categories, which a cell lists as people do."""
+class Names(list[str | None]):
+    """Categories or their ids, which a cell lists as people do."""
 
 
 class Table(Protocol):
@@ -148,7 +148,7 @@ def write_json_lines(stream: BinaryIO, table: Table) -> None:
 
 def _as_text(value: Any) -> str:
     if isinstance(value, Names):
-        return label_text(tuple(value))
+        return label_text(tuple(name or "" for name in value))
     if isinstance(value, bytes):
         return base64.b64encode(value).decode()
     return to_json(value).decode() if isinstance(value, list | dict) else cell_text(value)

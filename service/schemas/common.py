@@ -122,6 +122,11 @@ class Result(Schema):
     """All that apply, best first."""
     reliable_category: str | None
     """The deepest level of `category` that can be relied on."""
+    category_id: str | None = None
+    """Only from a model whose categories file gave ids, and null for a category without one."""
+    category_ids: list[str | None] = []
+    """Likewise, in the order of `categories`."""
+    reliable_category_id: str | None = None
     scores: list[Score]
     evidence: list[Evidence] = []
     id: str | int | None

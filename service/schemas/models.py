@@ -60,6 +60,8 @@ class ModelDetail(ModelSummary):
     release: str | None
     descriptions: dict[str, str] | None
     """Of the categories, where the method learns from them."""
+    ids: dict[str, str] = Field(default={})
+    """Of the categories, if their file gave any."""
     relabellings: list[list[str]]
     """Those that its corpus had had: the old name, the new one, and when."""
     pages: dict[str, int]

@@ -3,11 +3,13 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from classificoogle import fit
 from classificoogle.domain.labels import Labels, label_of
 from classificoogle.domain.page import Page, as_html
 from tests.support.browser import button, fits_a_phone, heading, results
+from tests.support.jobs import download, start_list, upload
 from tests.support.service import running_service
-from tests.support.taxonomies import TREE, mixed_records, text_of
+from tests.support.taxonomies import TREE, columns, mixed_records, text_of, tree_records, with_ids
 from tests.support.topics import stock
 
 GOLF, HOCKEY, CAKE = "Sports > Golf", "Sports > Hockey", "Food > Cake"
@@ -106,3 +108,19 @@ def test_the_routes_take_lists_and_relabel(service):
     assert "Meals > Cake" in done["corpus"]["categories"]
     unknown = service.post("/corpora/tree/relabel", json={"old": "Moths", "new": "Meals"})
     assert (unknown.status_code, unknown.json()["code"]) == (404, "category_not_found")
+
+
+def test_ids_are_served_and_shown_in_a_list(page, module_engine, tmp_path):
+    with_ids(fit(*columns(tree_records()), method="linear", name="coded")).save(
+        tmp_path / "a.model"
+    )
+    with running_service(str(tmp_path / "a.model")) as service:
+        assert service.post("/classify", json={"text": TREE[HOCKEY]}).json()["category_id"] == "007"
+        assert service.get("/models/coded").json()["ids"][HOCKEY] == "007"
+        given = upload(service, f"text\n{TREE[HOCKEY]}\n{TREE[CAKE]}\n", "pages.csv")
+        job = service.finished(start_list(service, model="coded", upload=given))
+        assert ",007,007,007," in download(service, job, "labelled.csv").text
+
+        page.goto(f"{service.url}/ui/job?job={job['id']}&show=all")
+        shown = page.get_by_role("region", name="Rows").locator("tbody span.row bdi")
+        expect(shown).to_have_text([HOCKEY, "007", CAKE])

@@ -17,7 +17,7 @@ from classificoogle.datatrove import CategoryFilter
 from tests.support.corpora import write_jsonl
 from tests.support.manual import python_example
 from tests.support.pages import topic_html
-from tests.support.taxonomies import TREE, columns, tree_records
+from tests.support.taxonomies import TREE, columns, tree_records, with_ids
 
 
 @pytest.fixture(scope="module")
@@ -117,3 +117,10 @@ def test_a_mistake_is_named_before_the_pipeline_runs(model, options):
     with pytest.raises(ClassificoogleError) as refusal:
         CategoryFilter(model, **options)
     assert refusal.value.code == "bad_request"
+
+
+def test_every_document_has_the_ids_as_text(model):
+    found = {each.id: each.metadata for each in CategoryFilter(with_ids(model)).run(documents())}
+    keys = "category_id", "category_ids", "reliable_category_id"
+    for name, its_id in {"empty": "", "Sports > Hockey": "007", "Food > Cake": ""}.items():
+        assert [found[name][key] for key in keys] == [its_id] * 3

@@ -23,7 +23,7 @@ from tests.support.corpora import ROOT, SHARED, STARTER, records, write_jsonl
 from tests.support.manual import python_example
 from tests.support.pages import topic_html, topic_pages
 from tests.support.sites import Sites
-from tests.support.taxonomies import TREE, columns, tree_records
+from tests.support.taxonomies import TREE, columns, tree_records, with_ids
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:PySpark does not yet")]
 
@@ -173,6 +173,14 @@ def test_levels_scores_evidence_and_rules(spark, classify, has_arrow_udf, monkey
         ("Sports", "Golf", 1),
         ("Food", "Cake", 1),
     ]
+
+
+def test_ids_are_text_beside_the_users_own(spark, classify):
+    model = with_ids(classificoogle.fit(*columns(tree_records())))
+    frame = frame_of(spark, text=[TREE["Sports > Hockey"], ""], category_id=[5, 6])
+    names = ["category_id", "predicted_category_id", "category_ids", "reliable_category_id"]
+    found = [list(row.values()) for row in collected(classify(frame, model), names)]
+    assert found == [[5, "007", ["007"], "007"], [6, None, None, None]]
 
 
 def test_filters_neither_classify_twice_nor_classify_what_they_drop(spark, classify, model, capsys):

@@ -1,6 +1,7 @@
 """Small corpora with several categories a page, or with levels."""
 
 import random
+from dataclasses import replace
 
 from tests.support.topics import WORDS
 
@@ -10,6 +11,7 @@ TREE = {
     "Food > Soup": "broth ladle simmer stock onion lentil kitchen recipe dinner taste cook",
     "Food > Cake": "icing sponge sugar oven cream whisk kitchen recipe dinner taste cook",
 }
+IDS = {"Sports": "S", "Sports > Hockey": "007", "Sports > Golf": "1.10", "Food > Soup": "9"}
 ANY_SPORT = "league team coach season match " * 4
 
 
@@ -37,3 +39,8 @@ def tree_records(each=12, start=0):
 
 def columns(records):
     return [each["text"] for each in records], [each["category"] for each in records]
+
+
+def with_ids(model):
+    """A model of the tree, with an id for all but cakes."""
+    return type(model)(replace(model.info, ids=IDS), model.parts)

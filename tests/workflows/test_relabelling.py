@@ -9,7 +9,7 @@ from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
-from classificoogle.domain.relabelling import Relabelling, relabelled_descriptions
+from classificoogle.domain.relabelling import Relabelling
 from classificoogle.engine.corpus.corrections import correct, undo
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.evaluation.precision import PrecisionTarget
@@ -19,11 +19,12 @@ from classificoogle.indexer.crawler.links import Links
 from classificoogle.indexer.load import load_pages
 from classificoogle.jobs.control import resume_jobs
 from classificoogle.jobs.store import JobStore
+from classificoogle.methods.contract import Recipe
 from classificoogle.runtime import clock
 from classificoogle.workflows import relabelling
 from classificoogle.workflows.discovery import accept_groups
 from classificoogle.workflows.loading import load
-from classificoogle.workflows.relabelling import relabel
+from classificoogle.workflows.relabelling import present_recipe, relabel
 from classificoogle.workflows.review import give_feedback
 from classificoogle.workflows.sources import Files
 from classificoogle.workflows.testing import run_holdout_test
@@ -262,11 +263,12 @@ def test_a_load_that_is_running_meanwhile_ends_with_the_new_names(engine):
 
 
 @pytest.mark.parametrize("names", [("Politics", "Showbiz"), ("World", "Politics")])
-def test_a_list_of_categories_may_have_the_old_names_or_the_new(names):
+def test_a_list_of_categories_may_have_the_old_names_or_the_new(engine, names):
     made = [Relabelling("Politics", "World", "1"), Relabelling("Showbiz", "Politics", "2")]
     described = dict(zip(names, ("votes", "films"), strict=True))
 
-    assert relabelled_descriptions(described, made) == {"World": "votes", "Politics": "films"}
+    recipe = present_recipe(Corpus.create(engine, "pages"), Recipe(descriptions=described), made)
+    assert recipe.descriptions == {"World": "votes", "Politics": "films"}
 
 
 def test_a_renamed_category_does_not_count_as_wrong(engine, cli, tmp_path):

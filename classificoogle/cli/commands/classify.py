@@ -5,6 +5,7 @@ import re
 import sys
 from dataclasses import replace
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -241,11 +242,14 @@ def _lines(answer: "Answer", with_scores: bool) -> list[str]:
     if error := answer.get("error"):
         return [f"{answer['id']}: error ({error['code']}): {with_flags(error['message'])}"]
     doubt = f", uncertain: {answer['uncertain_because']}" if answer["uncertain"] else ""
-    lines = [f"{answer['id']}: {answer['category']} ({answer['confidence']:.2f}{doubt})"]
-    if others := answer["categories"][1:]:
+    best = _with_id(answer["category"], answer.get("category_id"))
+    lines = [f"{answer['id']}: {best} ({answer['confidence']:.2f}{doubt})"]
+    every = zip_longest(answer["categories"], answer.get("category_ids", ()))
+    if others := [_with_id(*each) for each in every][1:]:
         lines[0] += f", and {'; '.join(others)}"
     if answer["uncertain"] and answer["reliable_category"]:
-        lines[0] += f", reliably {answer['reliable_category']}"
+        reliable = _with_id(answer["reliable_category"], answer.get("reliable_category_id"))
+        lines[0] += f", reliably {reliable}"
     if answer["url"] and "://" in answer["url"] and answer["url"] != answer["id"]:
         lines[0] += f"  {answer['url']}"
     if with_scores:
@@ -253,6 +257,10 @@ def _lines(answer: "Answer", with_scores: bool) -> list[str]:
     for each in answer.get("evidence", [])[:_WORDS_SHOWN]:
         lines.append(f"  {each['weight']:+.3f}  {each['term']} ({each['where']})")
     return lines
+
+
+def _with_id(category: str, its_id: str | None) -> str:
+    return f"{category} [{its_id}]" if its_id else category
 
 
 def _write(content: bytes) -> None:

@@ -34,10 +34,11 @@ class _CategoriesFile(click.Path):
 
 
 def _choices(categories: Path | None, **named: str | None) -> "Choices":
-    from classificoogle.indexer.sources.definitions import read_descriptions
+    from classificoogle.indexer.sources.definitions import read_category_list
     from classificoogle.methods.registry import Choices
 
-    return Choices(**named, descriptions=read_descriptions(categories) if categories else None)
+    descriptions, ids = read_category_list(categories) if categories else (None, None)
+    return Choices(**named, descriptions=descriptions, ids=ids)
 
 
 def method_options(default: str) -> Callable[[Command], Command]:

@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from contextlib import suppress
 from typing import Any
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.result import ID_KEYS
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.external.fields import values_at
 from classificoogle.engine.external.index import ExternalDocument, ExternalIndex
@@ -23,6 +24,7 @@ _PROPERTIES = {
     # Of what was read. It tells of an edit.
     "digest": {"type": "keyword"},
 }
+_WITH_IDS = _PROPERTIES | {key: {"type": "keyword"} for key in ID_KEYS}
 # By these, a result of any release is told from a value of the user's.
 _ALWAYS_WRITTEN = {"category", "confidence", "uncertain", "model"}
 _PATH = re.compile(r"(?!_)[\w@-]+(\.[\w@-]+)*")
@@ -46,12 +48,13 @@ class ResultField:
             if f"{path}.".startswith(f"{self.path}.") or self.path.startswith(f"{path}."):
                 raise self._in_use(f"overlaps {path!r}, which is read")
         for name, mapping in index.mappings.items():
-            self._unmapped(name, mapping)
+            self._unmapped(name, mapping, _PROPERTIES)
 
-    def add_mapping(self, index: ExternalIndex) -> None:
+    def add_mapping(self, index: ExternalIndex, has_ids: bool = False) -> None:
         """Map the field: a strict index would refuse it, and another guess or not index it."""
+        wanted = _WITH_IDS if has_ids else _PROPERTIES
         for name, mapping in index.mappings.items():
-            if not (missing := self._unmapped(name, mapping)):
+            if not (missing := self._unmapped(name, mapping, wanted)):
                 continue
             properties = missing
             for key in reversed(self.keys):
@@ -73,6 +76,10 @@ class ResultField:
         found = self._stored(document.source)
         return (found.get("model"), found.get("digest")) == (model, digest) and "levels" in found
 
+    def cleared_ids(self, document: ExternalDocument) -> Json:
+        """Nulls for the ids of its present result, which a partial update would leave in place."""
+        return {key: None for key in ID_KEYS if key in self._stored(document.source)}
+
     def _stored(self, source: Json) -> Json:
         """The result that a document has. Raises if something else stands in its place."""
         holder: Any = source
@@ -83,11 +90,11 @@ class ResultField:
         if holder in (None, {}, []) and not any(values_at(source, self.path)):
             return {}
         keys = holder.keys() if isinstance(holder, dict) else set()
-        if not _ALWAYS_WRITTEN <= keys <= _PROPERTIES.keys():
+        if not _ALWAYS_WRITTEN.issubset(keys) or _not_ours(keys):
             raise self._in_use("holds something else in this document")
         return dict(holder)
 
-    def _unmapped(self, index: str, mapping: Json) -> Json:
+    def _unmapped(self, index: str, mapping: Json, wanted: Json) -> Json:
         """The properties that the mapping still needs."""
         for key in self.keys:
             if mapping.get("enabled") is False:
@@ -96,14 +103,19 @@ class ResultField:
             if (kind := mapping.get("type", "object")) != "object":
                 raise self._in_use(f"clashes with {key!r}, a {kind} field of {index}")
         known = mapping.get("properties", {})
-        if others := known.keys() - _PROPERTIES.keys():
+        if others := _not_ours(known.keys()):
             raise self._in_use(f"already holds {', '.join(sorted(others)[:5])} in {index}")
         if mapping.get("enabled") is False:
             return {}
-        return {name: kind for name, kind in _PROPERTIES.items() if name not in known}
+        return {name: kind for name, kind in wanted.items() if name not in known}
 
     def _in_use(self, reason: str) -> ClassificoogleError:
         return ClassificoogleError(
             "field_in_use",
             f"The result field {self.path!r} {reason}. Change the option `result_field`.",
         )
+
+
+def _not_ours(keys: Set[str]) -> Set[str]:
+    """The ids are written all together, so one without the others is the user's."""
+    return keys - (_WITH_IDS if keys >= {*ID_KEYS} else _PROPERTIES).keys()

@@ -135,7 +135,7 @@ class ClassifyTask(NamedTuple):
         extras = [key for key, on in (("scores", top), ("evidence", explain or explained)) if on]
         is_whole = options.all_columns or bool(keep)
         layout = Layout(extras, model.taxonomy.depth, options.other, is_whole, runners_up, top=top)
-        return cls(classifier, layout, crawling, is_table)
+        return cls(classifier, replace(layout, has_ids=bool(model.info.ids)), crawling, is_table)
 
     @property
     def signature(self) -> str:
@@ -195,7 +195,7 @@ def classify_list(
         beside = files[0].with_name(f"{files[0].name}.journal") if files else None
         journal = stack.enter_context(Journal(beside, task.signature))
         table = stack.enter_context(labelled_table(files, layout)) if files else None
-        whole = WholeRecords()
+        whole = WholeRecords(layout.id_names)
 
         def emit(record: Record, answer: Answer) -> None:
             if table:

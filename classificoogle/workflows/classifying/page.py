@@ -12,7 +12,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import category_name
 from classificoogle.domain.levels import is_within
 from classificoogle.domain.page import Page, Skip
-from classificoogle.domain.result import Result
+from classificoogle.domain.result import Result, ResultWithIds
 from classificoogle.methods.model import Model, Options, read_or_error
 from classificoogle.reading.document import Document
 
@@ -105,7 +105,8 @@ class Classifier:
                 failures.append(error)
         if failures and (not results or failures[0].code == "parked_domain"):
             raise failures[0]
-        agreed = consensus(results)
+        agreed, ids = consensus(results), self.model.info.ids
+        agreed = ResultWithIds.of(agreed, ids) if ids else agreed
         return replace(agreed, url=first.url, scores=agreed.scores[: self.options.top])
 
     def _title(self, page: Document | ClassificoogleError) -> Answer:

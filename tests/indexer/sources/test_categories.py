@@ -5,7 +5,7 @@ import pytest
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page, Skip
-from classificoogle.indexer.sources.definitions import read_descriptions
+from classificoogle.indexer.sources.definitions import read_category_list
 from classificoogle.indexer.sources.directories import Chooser, read_categories, sample_per_category
 from tests.support.sources import write_workbook
 
@@ -57,7 +57,47 @@ def test_a_path_alone_is_named_after_its_last_step(tmp_path):
 def test_descriptions_are_optional(tmp_path, name, content):
     (tmp_path / name).write_text(content)
 
-    assert read_descriptions(tmp_path / name) == {"Sport": "Games, teams: all of it", "C++": ""}
+    assert read_category_list(tmp_path / name).descriptions == {
+        "Sport": "Games, teams: all of it",
+        "C++": "",
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "ID,Name\n007,Sport\n12,Sport > Golf\n,Food\n"),
+        ("a.csv", "category,code\nSport, 007\nSport > Golf,12\nFood\nSport,007\n"),
+        ("a.csv", "id,path\n007,Sport\n12,Sport > Golf\n,Food\n"),
+        ("a.tsv", "Unique ID\tTier 1\tTier 2\n007\tSport\n12\tSport\tGolf\n\tFood\n"),
+        ("a.yml", "- {id: 007, name: Sport}\n- {id: 12, name: Sport > Golf}\n- {name: Food}"),
+        (
+            "a.json",
+            '[{"id": "007", "name": "Sport"}, {"name": "Sport > Golf","id": 12}, {"name": "Food"}]',
+        ),
+    ],
+)
+def test_ids_are_text_and_no_part_of_a_description(tmp_path, name, content):
+    (tmp_path / name).write_text(content)
+
+    descriptions, ids = read_category_list(tmp_path / name)
+
+    assert descriptions == {"Sport": "", "Sport > Golf": "", "Food": ""}
+    assert ids == {"Sport": "007", "Sport > Golf": "12"}
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('[{"id": 1, "name": "A"}, {"id": 2, "name": "A"}]', "two ids"),
+        ('[{"id": 1.10, "name": "A"}]', "ids as short texts"),
+    ],
+)
+def test_an_id_that_is_in_doubt_is_refused(tmp_path, content, cause):
+    (tmp_path / "a.json").write_text(content)
+
+    with pytest.raises(ClassificoogleError, match=cause):
+        read_category_list(tmp_path / "a.json")
 
 
 @pytest.mark.parametrize("content", ["", "{", '{"a": 5}', '{"": "Top/A"}', "7"])

@@ -10,7 +10,7 @@ from classificoogle.domain.labels import naming_notes
 from classificoogle.domain.page import Page
 from classificoogle.domain.progress import silent
 from classificoogle.indexer.sources import Columns, read_links
-from classificoogle.indexer.sources.definitions import read_descriptions
+from classificoogle.indexer.sources.definitions import read_category_list
 from classificoogle.workflows.sources import Files, read_source
 from tests.support.corpora import shared_path
 from tests.support.readers import labels
@@ -146,15 +146,16 @@ def test_folders_give_levels_and_several_categories_on_request(tmp_path):
 
 def test_a_taxonomy_in_tiers_keeps_its_descriptions(tmp_path):
     rows = "ID,Level 1,Level 2,Description\n1,Food,,Meals\n2,Food,Soup\n3,,,\n"
-    assert read_descriptions(written(tmp_path, "a.csv", rows)) == {
+    assert read_category_list(written(tmp_path, "a.csv", rows)).descriptions == {
         "Food": "Meals",
         "Food > Soup": "",
     }
 
 
 def test_the_iab_taxonomy_is_read_as_it_is():
-    found = read_descriptions(shared_path("formats/taxonomies/iab-content-3.1.tsv"))
-    assert len(found) == 704
+    found, ids = read_category_list(shared_path("formats/taxonomies/iab-content-3.1.tsv"))
+    assert len(found) == len(ids) == 704
+    assert (ids["Attractions"], ids["Attractions > Bars & Restaurants"]) == ("150", "179")
     assert {"Attractions", "Attractions > Bars & Restaurants"} < found.keys()
     assert set(found.values()) == {""}
 

@@ -9,7 +9,6 @@ import { notices, problemNotice } from "../common/states.js";
 import {
   bar,
   chip,
-  chips,
   figure,
   findable,
   inSteps,
@@ -27,6 +26,9 @@ const LONG_NAME = 30;
 const ROWS = 25;
 const VIEWS = { uncertain: "Uncertain", failed: "No answer", all: "All" };
 
+const chipsWithIds = ({ categories, category_ids: ids = [] }) =>
+  categories.map((name, at) => [chip(name), ids[at] && el("bdi.quiet.small", {}, ids[at])]);
+
 function rowOf(row, { corpus, result }, scale) {
   const title = row.title || origin(row) || row.id;
   const link = corpus
@@ -38,7 +40,7 @@ function rowOf(row, { corpus, result }, scale) {
     : externalLink(row.url, isolated(title));
   const verdict = row.error
     ? el("span.quiet", {}, row.error.message)
-    : el("span.row", {}, chips(row.categories), row.uncertain_because && uncertainTag(row));
+    : el("span.row", {}, chipsWithIds(row), row.uncertain_because && uncertainTag(row));
   return el(
     "tr",
     {},
