@@ -10,6 +10,9 @@ from classificoogle.indexer.sources.definitions import general_topics
 from classificoogle.methods.info import ModelInfo
 from classificoogle.workflows.setup import CORPUS, MODELS
 
+# As many as release 1.1.0 had. Later ones keep those, and add others.
+_FEWEST_GENERAL_TOPICS = 30
+
 
 def choose_default(
     active: Iterable[ModelInfo], stored: Default | None, so_far: str | None = None
@@ -33,7 +36,8 @@ def _rank(info: ModelInfo) -> int:
         return 2 if info.name == CORPUS else 4
     if info.page_count:
         return 0
-    return 3 if general_topics().keys() == {*info.categories} else 1
+    is_general = general_topics().keys() >= {*info.categories}
+    return 3 if is_general and len(info.categories) >= _FEWEST_GENERAL_TOPICS else 1
 
 
 def default_model(context: Context) -> str | None:

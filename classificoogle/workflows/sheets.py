@@ -2,10 +2,10 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import count, islice
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -14,17 +14,22 @@ import orjson
 from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.levels import is_within
+from classificoogle.domain.names import GENERAL_TOPICS
+from classificoogle.domain.page import Page
 from classificoogle.domain.progress import counting
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.corpus.store import list_corpora
 from classificoogle.engine.models import ModelStore
 from classificoogle.fetching.options import CrawlOptions
+from classificoogle.indexer.dataset import MemoryDataset
 from classificoogle.indexer.outputs.spool import PlainTable, spooled
 from classificoogle.indexer.sources import Columns, read_records
 from classificoogle.indexer.sources.records import Record
 from classificoogle.jobs.control import start_job
 from classificoogle.jobs.record import Job
 from classificoogle.jobs.running import JobContext
+from classificoogle.methods.contract import Recipe
+from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import Model
 from classificoogle.methods.registry import Choices
 from classificoogle.runtime.files import atomic_write
@@ -37,6 +42,8 @@ from classificoogle.workflows.classifying.lists import (
     corpus_records,
 )
 from classificoogle.workflows.classifying.page import Answer
+from classificoogle.workflows.classifying.sample import open_sample
+from classificoogle.workflows.fitting import fit_dataset
 from classificoogle.workflows.training import plan_training, train
 from classificoogle.workflows.uploads import Upload, upload_of
 
@@ -44,14 +51,21 @@ Shown = Literal["all", "uncertain", "failed"]
 
 _SHEETS = ("labelled.xlsx", "labelled.csv")
 _LABEL_SHEETS = ("labels.xlsx", "labels.csv")
-_ROWS, _MODEL = ".rows.jsonl", "model"
+_ROWS = ".rows.jsonl"
+# In a job's work folder: the model as it is stored, the list's own, and the pages fetched for that.
+_MODEL, _OWN_MODEL, _SAMPLE = "model", "own-model", "sample.journal"
+_FEWEST_TO_LEARN_FROM = 20
 _RUNNERS_UP = 2
 _SECONDS_BETWEEN_LOOKS = 0.5
 _ROW_FIELDS = ("category", "categories", "confidence", "uncertain_because", "error")
 _ROW_IDS = ("category_id", "category_ids")
 _UNMEASURED = (
-    "This model was made from category names alone. Its accuracy on these pages is not known, and "
+    "This model was made from category names {}. Its accuracy on these pages is not known, and "
     "its confidence only ranks them. Check a sample."
+)
+_NO_ENCODER = (
+    "It was made without an encoder, and so knows little but the words of those names. An encoder "
+    "needs the `semantic` extra, and the network once."
 )
 _LEARNED = (
     "The model was trained on this corpus, so its answers for the labelled pages say nothing of "
@@ -74,6 +88,15 @@ class Labelled(NamedTuple):
     categories: list[Json]
     failures: list[Json]
     notes: list[str]
+    # If any, the version in `model` was made for this list alone, and is not stored.
+    learned_from: int
+
+
+def general_model(context: Context, choices: Choices) -> Names:
+    """The general topics under their usual name, with a number if another model has that."""
+    names = chain([GENERAL_TOPICS], (f"{GENERAL_TOPICS}-{number}" for number in count(2)))
+    candidates = (Names(name, choices) for name in names)
+    return next(each for each in candidates if not _conflict(context, each))
 
 
 def start_classifying(
@@ -82,14 +105,20 @@ def start_classifying(
     source: Upload | str,
     columns: Columns,
     crawling: CrawlOptions,
+    learn: bool = False,
 ) -> Job:
-    """A `source` that is a string names a corpus. The job keeps a copy of the model."""
+    """A `source` that is a string names a corpus. The job keeps a copy of the model.
+
+    With `learn`, a model that has only category names gives way to one that is made from those
+    and the list's own pages. The stored one stays as it is.
+    """
     upload = source if isinstance(source, Upload) else None
     corpus = context.corpus(source).name if isinstance(source, str) else ""
     if isinstance(model, Names):
         model = _made_before(context, model) or model
     arguments: Json = {"model": model.info.name} if isinstance(model, Model) else model._asdict()
     arguments |= {"source": upload and upload.name, "columns": columns, "crawling": crawling}
+    arguments["learn_by"] = _recipe_for_list(context, model) if learn else None
 
     def prepare(job: Job) -> None:
         if upload:
@@ -107,18 +136,35 @@ def classify(
     crawling: CrawlOptions,
     source: str | None = None,
     choices: Choices | None = None,
+    learn_by: Recipe | None = None,
 ) -> Labelled:
     """The upload that is named `source`, or else the job's corpus."""
-    job, corpus = context.job, context.job.corpus
-    path = job.work_folder / _MODEL
-    if choices and not path.exists():
-        _make_model(context, Names(model, choices), path)
-    info = context.model(str(path)).info
-    records = (
-        Records(read_records(upload_of(job), columns))
-        if source
-        else corpus_records(context, corpus)
-    )
+    job, crawling = context.job, replace(crawling, allow_private=context.allow_private)
+    stored, own = job.work_folder / _MODEL, job.work_folder / _OWN_MODEL
+
+    def records() -> Records:
+        if source:
+            return Records(read_records(upload_of(job), columns))
+        return corpus_records(context, job.corpus)
+
+    if choices and not stored.exists():
+        _make_model(context, Names(model, choices), stored)
+    with open_sample(job.work_folder / _SAMPLE) as sample:
+        if learn_by and "has_learned" not in job.checkpoint and not own.exists():
+            pages = sample.draw(records(), crawling, context.progress)
+            if learned := _learn_from_list(context, pages, learn_by, model):
+                learned.save(own)
+            del learned
+            context.checkpoint(has_learned=True)
+        path = own if own.exists() else stored
+        listed = replace(records(), fetched=sample.fetched())
+        return _classify_rows(context, path, listed, columns, crawling)
+
+
+def _classify_rows(
+    context: JobContext, path: Path, records: Records, columns: Columns, crawling: CrawlOptions
+) -> Labelled:
+    job, info = context.job, context.model(str(path)).info
     counts, doubts, numbers = Counter[str](), Counter[str](), count(1)
     with atomic_write(job.folder / _ROWS) as rows:
 
@@ -128,15 +174,8 @@ def classify(
             rows.write(orjson.dumps(_row(next(numbers), answer)) + b"\n")
 
         outputs = Outputs([job.folder / name for name in _SHEETS], on_row)
-        summary = classify_list(
-            context,
-            str(path),
-            records,
-            outputs,
-            columns,
-            replace(crawling, allow_private=context.allow_private),
-            ClassifyOptions(runners_up=_RUNNERS_UP),
-        )
+        options = ClassifyOptions(runners_up=_RUNNERS_UP)
+        summary = classify_list(context, str(path), records, outputs, columns, crawling, options)
     categories = [
         {"category": name, "count": number, "uncertain": doubts[name]}
         for name, number in counts.most_common()
@@ -145,9 +184,9 @@ def classify(
         {"code": code, "count": number, "examples": [summary.examples[code]]}
         for code, number in summary.failures.most_common()
     ]
-    notes = [_UNMEASURED] if not info.page_count else [_LEARNED] * (info.corpus == corpus)
-    version = {"name": info.name, "version": info.version}
-    return Labelled(version, summary.total, summary.uncertain, categories, failures, notes)
+    version, notes = {"name": info.name, "version": info.version}, _notes(info, job.corpus)
+    learned = info.settings["unlabelled_pages"] if path.name == _OWN_MODEL else 0
+    return Labelled(version, summary.total, summary.uncertain, categories, failures, notes, learned)
 
 
 def _make_model(context: JobContext, names: Names, path: Path) -> None:
@@ -167,23 +206,56 @@ def _make_model(context: JobContext, names: Names, path: Path) -> None:
 
 def _made_before(context: Context, names: Names) -> Model | None:
     """The model of that name, if it was made from the same. Any other must not be replaced."""
+    if conflict := _conflict(context, names):
+        raise ClassificoogleError("bad_request", conflict)
+    store = ModelStore(context.engine)
+    return store.load(names.model) if names.model in store.active() else None
+
+
+def _conflict(context: Context, names: Names) -> str | None:
+    """Why their model cannot have that name."""
     wanted = plan_training(context, names.model, names.choices).recipe
     if names.model not in (store := ModelStore(context.engine)).names():
         if names.model in list_corpora(context.engine) and context.corpus(names.model).has_pages:
-            raise ClassificoogleError(
-                "bad_request",
-                f"The model would learn from the corpus {names.model} too. Choose another name.",
-            )
+            return f"The model would learn from the corpus {names.model} too. Choose another name."
         return None
     if names.model in store.active():
         used = store.recipe(names.model)
         if (used.descriptions, used.encoder) == (wanted.descriptions, wanted.encoder):
-            return store.load(names.model)
-    raise ClassificoogleError(
-        "bad_request",
+            return None
+    return (
         f"There is a model {names.model} already, which was made in another way. Use it, or "
-        "choose another name.",
+        "choose another name."
     )
+
+
+def _recipe_for_list(context: Context, model: Model | Names) -> Recipe | None:
+    """None unless the model is, or will be, a stored one that has names and no labelled pages."""
+    if isinstance(model, Names):
+        return plan_training(context, model.model, model.choices).recipe
+    store, info = ModelStore(context.engine), model.info
+    if info.page_count or all(each.version != info.version for each in store.versions(info.name)):
+        return None
+    return store.recipe(str(info.reference))
+
+
+def _learn_from_list(
+    context: Context, pages: Iterable[Page], recipe: Recipe, name: str
+) -> Model | None:
+    """A model for this list alone, which is not stored. None if its pages teach nothing."""
+    dataset = MemoryDataset(name, pages, context.progress)
+    if len(dataset.unlabelled()) < _FEWEST_TO_LEARN_FROM:
+        return None
+    model = fit_dataset(context, dataset, recipe, name).model
+    return model if "unlabelled_pages" in model.info.settings else None
+
+
+def _notes(info: ModelInfo, corpus: str) -> list[str]:
+    if info.page_count:
+        return [_LEARNED] if info.corpus == corpus else []
+    pages = info.settings.get("unlabelled_pages")
+    basis = f"and {pages:,} unlabelled pages" if pages else "alone"
+    return [_UNMEASURED.format(basis), *([] if "encoder" in info.settings else [_NO_ENCODER])]
 
 
 def _row(number: int, answer: Answer) -> Json:

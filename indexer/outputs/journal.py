@@ -102,6 +102,16 @@ class Journal:
         self.links_to_retry += code in _RETRIED_CODES
         self._run("INSERT INTO answers VALUES (?, ?, ?)", link, code, orjson.dumps(answer))
 
+    def has_answer(self, link: str) -> bool:
+        return bool(self._run("SELECT 1 FROM answers WHERE link = ?", link))
+
+    def answered_links(self) -> Iterator[tuple[str, dict[str, Any]]]:
+        """Also those of earlier runs, one at a time."""
+        query, link = "SELECT link, answer FROM answers WHERE link > ? ORDER BY link LIMIT 1", ""
+        while rows := self._run(query, link):
+            [(link, answer)] = rows
+            yield link, orjson.loads(answer)
+
     def count_links(self) -> tuple[int, int]:
         """How many different links have their answer, and how many there are."""
         [(done, total)] = self._run(

@@ -15,7 +15,7 @@ from classificoogle.service.schemas import uploads as schemas
 from classificoogle.service.serving.state import service
 from classificoogle.workflows import uploads as workflow
 from classificoogle.workflows.adding import start_adding
-from classificoogle.workflows.sheets import Names, start_classifying
+from classificoogle.workflows.sheets import Names, general_model, start_classifying
 from classificoogle.workflows.training import descriptions_of
 
 blueprint = Blueprint("uploads", __name__)
@@ -83,7 +83,8 @@ def classify_list(body: schemas.ListRequest) -> Response:
     if not source or (body.corpus and body.upload):
         raise ClassificoogleError("bad_request", "Give either upload or corpus.")
     columns, crawling = body.columns.chosen(), _crawling(body, body.site_pages)
-    return started(start_classifying(service().context, _model(body), source, columns, crawling))
+    model, learn = _model(body), body.learn or bool(body.categories)
+    return started(start_classifying(service().context, model, source, columns, crawling, learn))
 
 
 def _crawling(body: schemas.Fetching, site_pages: int = 1) -> CrawlOptions:
@@ -95,11 +96,11 @@ def _model(body: schemas.ListRequest) -> Model | Names:
     state = service()
     if body.categories:
         choices = Choices(encoder=body.encoder, descriptions=descriptions_of(body.categories))
-        if not (
-            name := body.model or (GENERAL_TOPICS if body.categories == GENERAL_TOPICS else None)
-        ):
+        if body.model:
+            return Names(body.model, choices)
+        if body.categories != GENERAL_TOPICS:
             raise ClassificoogleError("bad_request", "Give the new model a name, as `model`.")
-        return Names(name, choices)
+        return general_model(state.context, choices)
     return state.registry.get(
         body.model or (state.corpus(body.corpus).model if body.corpus else None)
     )

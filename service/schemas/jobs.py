@@ -42,6 +42,8 @@ class Labelled(Schema):
     categories: list[RowCount]
     failures: list[Reason]
     notes: list[str]
+    learned_from: int = 0
+    """So many of the list's pages. If any, that version of `model` is the job's, and not stored."""
 
 
 class Exported(Schema):

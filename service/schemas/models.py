@@ -95,7 +95,7 @@ class TrainRequest(Schema):
     """
     index: Literal["simple", "1", "2", "3", "4", "5", 1, 2, 3, 4, 5] | None = None
     """Alone it implies centroid."""
-    encoder: Literal["multilingual", "none"] | None = None
+    encoder: Literal["multilingual"] | Literal["none"] | None = None
     """Alone, multilingual implies semantic. With none, linear learns from words alone."""
     categories: Categories | None = None
     """To learn from their names, with or without labelled pages."""

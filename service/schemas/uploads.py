@@ -113,7 +113,9 @@ class ListRequest(Fetching):
     model: Reference | None = None
     """By default the corpus's, else the default one. With `categories`, the name of a new one."""
     categories: Categories | None = None
-    """Make a model from these names first."""
+    """Make a model from these names first. It implies `learn`."""
+    learn: bool = False
+    """If the model has names and no labelled pages, use a copy that learns from the list."""
     encoder: Literal["multilingual"] | None = None
     """For that model."""
     site_pages: int = Field(default=1, ge=1, le=MOST_SITE_PAGES)

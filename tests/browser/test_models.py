@@ -32,8 +32,10 @@ def test_from_nothing_to_a_first_model(page, engine):
 
         link(page, "Models").click()
         button(page, "Train a model").click()
-        page.get_by_label("Method").select_option("linear")
-        button(page, "Start training").click()
+        expect(page.get_by_label("Method").locator(":checked")).to_have_text("automatic")
+        with page.expect_request(lambda request: request.method == "POST") as sent:
+            button(page, "Start training").click()
+        assert "method" not in sent.value.post_data_json
         expect(page.get_by_role("alert")).to_contain_text("at least two categories")
 
         button(page, "Train a model").click()

@@ -130,6 +130,7 @@ def test_the_demo_answers_with_the_users_model_and_its_example_with_starter(engi
 def test_the_general_topics_do_not_take_over_from_starter(engine, cli):
     publish_starters(engine)
     publish(engine, "general", "v1", pages={}, categories=list(general_topics()))
+    publish(engine, "older", "v1", pages={}, categories=list(general_topics())[:30])
     assert cli("default").stdout == "starter\n"
 
 

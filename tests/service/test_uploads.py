@@ -12,7 +12,11 @@ from urllib.parse import quote
 import openpyxl
 import pytest
 
+from classificoogle.context import Context
+from classificoogle.indexer.sources.definitions import general_topics
+from classificoogle.methods.registry import Choices
 from classificoogle.runtime import settings
+from classificoogle.workflows.sheets import general_model
 from tests.support.jobs import add, download, rows, start_list, upload
 from tests.support.pages import loaded, topic_html, topic_pages, trained
 from tests.support.service import problem, running_service, wait_for
@@ -315,6 +319,12 @@ def test_typed_categories_make_a_model_once(service):
     assert "names alone" in first["result"]["notes"][0]
     assert second["result"] == first["result"]
     assert "the corpus pages" in start_list(service, **body | {"model": "pages"}).json()["detail"]
+
+
+def test_the_general_topics_leave_another_model_its_name(engine):
+    trained(loaded(engine, topic_pages()), "centroid", "general")
+    choices = Choices(descriptions=general_topics())
+    assert general_model(Context(), choices).model == "general-2"
 
 
 def test_a_service_with_a_token_and_the_usual_rules(service, sites):

@@ -40,6 +40,8 @@ class Records:
     records: Iterable[Record]
     total: int | None = None
     is_corpus: bool = False
+    # Those of its links that have been fetched already, as a `Journal` spells them.
+    fetched: "Iterable[tuple[str, Fetched | ClassificoogleError]]" = ()
 
 
 class Outputs(NamedTuple):
@@ -278,10 +280,11 @@ def _classify_records(
     if journal.is_open:
         import asyncio
 
-        asyncio.run(_fetch_links(journal, classifier, deliver, task.crawling, progress))
+        asyncio.run(_fetch_links(source, journal, classifier, deliver, task.crawling, progress))
 
 
 async def _fetch_links(
+    source: Records,
     journal: Journal,
     classifier: Classifier,
     deliver: Emit,
@@ -303,6 +306,11 @@ async def _fetch_links(
 
     done, total = journal.count_links()
     deliver_ready()
+    for link, outcome in source.fetched:
+        if not journal.has_answer(link):
+            settle(link, outcome)
+            done += 1
+        progress("Classifying pages", done, total)
     links = ((link, link) for link in journal.open_links())
     async with aclosing(crawl_urls(links, crawling)) as outcomes:
         if total > 1:

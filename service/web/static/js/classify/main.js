@@ -73,6 +73,7 @@ function classifyList(signal) {
       post("classify/list", {
         ...request,
         ...(await choice.request()),
+        learn: choice.learnsFromList,
         site_pages: wholeSites.checked ? SITE_PAGES : 1,
       }),
   };

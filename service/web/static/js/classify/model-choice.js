@@ -55,6 +55,11 @@ export class ModelChoice {
     return { model, ...fields };
   }
 
+  /** Whether a list is to be learned from before it is classified. */
+  get learnsFromList() {
+    return !this.exists || this.catalog.hasOnlyNames(chooser.value);
+  }
+
   /** The model's reference, once it is there. Null if it could not be made. */
   async ready() {
     const names = this.#names;

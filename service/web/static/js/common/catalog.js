@@ -61,6 +61,8 @@ export async function loadCatalog() {
   /** The model to retrain from a corpus. The one that classifies it may be another corpus's. */
   const learnerOf = ({ name }) =>
     Object.hasOwn(learners, name) ? models.find(learners[name]) : undefined;
+  /** Whether a model was trained on a corpus that has no pages, and so knows only names. */
+  const hasOnlyNames = (reference) => corpusNamed(models.find(reference)?.corpus)?.pages === 0;
   function requireCorpus(name) {
     if (problem) throw problem;
     if (!corpusNamed(name)) throw new Problem("corpus_not_found", `There is no corpus ${name}.`);
@@ -84,6 +86,7 @@ export async function loadCatalog() {
     corpusNamed,
     requireCorpus,
     learnerOf,
+    hasOnlyNames,
     freeName,
     defaultCorpus,
     problem,

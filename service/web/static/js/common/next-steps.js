@@ -60,7 +60,7 @@ function askForNames({ models, freeName, learnerOf }, corpus) {
   });
 }
 
-function askForSheet({ models, learnerOf }, corpus) {
+function askForSheet({ models, learnerOf, hasOnlyNames }, corpus) {
   const usual = models.find(corpus.model) ?? learnerOf(corpus);
   const model = select([["", "None: only the labels"], ...models.options()], usual?.name);
   const about = "One row for each page: its label, your correction and the model’s answer.";
@@ -68,7 +68,7 @@ function askForSheet({ models, learnerOf }, corpus) {
     action: "Make the spreadsheet",
     lead: "Not started.",
     async act() {
-      const request = { corpus: corpus.name, model: model.value };
+      const request = { corpus: corpus.name, model: model.value, learn: hasOnlyNames(model.value) };
       goToJob(
         await (model.value
           ? post("classify/list", request)
@@ -86,7 +86,7 @@ export function nextSteps(catalog, corpus) {
   if (!pages) return hint("This corpus has no pages yet.");
   const outcome = el("div");
   const own = catalog.learnerOf(corpus);
-  const canTrain = Boolean(own) || Object.keys(corpus.categories).length > 1;
+  const canTrain = Boolean(own) || Object.keys(corpus.categories).length >= (unlabelled ? 1 : 2);
   const train = actionButton(
     own ? `Retrain ${own.name}` : "Train a model",
     () => trainOn(catalog, corpus, goToJob),

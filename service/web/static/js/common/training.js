@@ -3,10 +3,10 @@
 import { post } from "./api.js";
 import { ask, field, hint, nameInput, select } from "./controls.js";
 import { fillSelect } from "./dom.js";
-import { plural, sum } from "./format.js";
+import { plural } from "./format.js";
 
-// With fewer labelled pages for each category than this, an encoder is worth its time.
-const FEW_PAGES = 50;
+const ABOUT_AUTOMATIC = "Chosen to suit the pages, each time it is trained. The model says why.";
+const ABOUT_KEPT = "The method that was chosen for this model. If none was, automatic.";
 const VARIANTS = [
   ["simple", "simple: all text, once"],
   ["1", "1: all text, important terms weighted"],
@@ -15,13 +15,6 @@ const VARIANTS = [
   ["4", "4: text and important terms apart"],
   ["5", "5: the two apart, weighted"],
 ];
-
-const labelled = (corpus) => sum(Object.values(corpus.categories));
-
-function usualMethod(corpus, models) {
-  const isSmall = labelled(corpus) < FEW_PAGES * Object.keys(corpus.categories).length;
-  return isSmall && models.methods.includes("semantic") ? "semantic" : "linear";
-}
 
 function nameHint(name, replaced, { name: corpus, model: classifier }) {
   if (!replaced && classifier && name === corpus) {
@@ -47,25 +40,27 @@ export function openTraining(catalog, { corpus: wanted, shown }, onStarted) {
   const variant = field("Index variant", index);
   let picked = {};
 
+  const takesVariant = () => models.usesIndex(method.value || models.find(name.value)?.method);
   function showHints() {
-    aboutMethod.textContent = models.details.get(method.value).summary;
-    variant.hidden = !models.usesIndex(method.value);
     const replaced = models.find(name.value);
+    aboutMethod.textContent =
+      models.details.get(method.value)?.summary ?? (replaced ? ABOUT_KEPT : ABOUT_AUTOMATIC);
+    variant.hidden = !takesVariant();
     aboutName.textContent = nameHint(name.value, replaced, corpusNamed(corpus.value));
     aboutName.className =
       replaced && replaced.corpus !== corpus.value ? "notice warn" : "quiet small";
   }
   /** A model keeps its method and its variant, unless the user picks others. */
   function suggestVariant() {
-    const isKept = models.find(name.value)?.method === method.value;
+    const isKept = !method.value || models.find(name.value)?.method === method.value;
     const variants = isKept ? [["", "as it is now"], ...VARIANTS] : VARIANTS;
     fillSelect(index, variants, picked.index || (isKept ? "" : "1"));
     showHints();
   }
   function suggestMethod() {
-    const usual = models.find(name.value)?.method ?? usualMethod(corpusNamed(corpus.value), models);
+    const unnamed = ["", models.find(name.value) ? "as before" : "automatic"];
     const methods = models.methods.map((each) => [each, each]);
-    fillSelect(method, methods, picked.method ?? usual);
+    fillSelect(method, [unnamed, ...methods], picked.method ?? "");
     suggestVariant();
   }
   function suggest() {
@@ -94,9 +89,10 @@ export function openTraining(catalog, { corpus: wanted, shown }, onStarted) {
     action: "Start training",
     lead: "Not started.",
     async act() {
-      const request = { corpus: corpus.value, method: method.value, name: name.value };
+      const request = { corpus: corpus.value, name: name.value };
       request.activate = "unless_worse";
-      if (models.usesIndex(method.value) && index.value) request.index = index.value;
+      if (method.value) request.method = method.value;
+      if (takesVariant() && index.value) request.index = index.value;
       onStarted(await post("models", request));
     },
   });

@@ -29,12 +29,15 @@ const VIEWS = { uncertain: "Uncertain", failed: "No answer", all: "All" };
 const chipsWithIds = ({ categories, category_ids: ids = [] }) =>
   categories.map((name, at) => [chip(name), ids[at] && el("bdi.quiet.small", {}, ids[at])]);
 
+/** A version that has learned from the list is the job's own. Only its name leads anywhere. */
+const storedModel = ({ model, learned_from: learned }) => (learned ? model.name : reference(model));
+
 function rowOf(row, { corpus, result }, scale) {
   const title = row.title || origin(row) || row.id;
   const link = corpus
     ? el(
         "a",
-        { href: storedPageAddress(corpus, row.id, reference(result.model)), target: "_blank" },
+        { href: storedPageAddress(corpus, row.id, storedModel(result)), target: "_blank" },
         isolated(title),
       )
     : externalLink(row.url, isolated(title));
@@ -148,11 +151,15 @@ export const exported = (job) =>
   );
 
 export function labelled(job, { models }) {
-  const { model, rows, uncertain, categories, failures, notes } = job.result;
+  const { model, rows, uncertain, categories, failures, notes, learned_from: learned } = job.result;
   const failed = sum(failures.map((reason) => reason.count));
-  const by = el("a", { href: address("ui/models", { model: reference(model) }) }, reference(model));
+  const stored = storedModel(job.result);
+  const by = [
+    el("a", { href: address("ui/models", { model: stored }) }, stored),
+    learned > 0 && ", after learning from this list",
+  ];
   const hasLongNames = categories.some(({ category }) => category.length > LONG_NAME);
-  const [listing, narrow] = rowsSection(job, models.scale(model));
+  const [listing, narrow] = rowsSection(job, learned ? "probability" : models.scale(model));
   return [
     section(
       el(
