@@ -151,6 +151,9 @@ class Row(Schema):
     confidence: float | None
     uncertain_because: str | None
     error: Fault | None
+    category_id: str | None = None
+    """Only from a model whose categories have ids."""
+    category_ids: list[str | None] = Field(default=[])
 
 
 class Rows(Schema):
