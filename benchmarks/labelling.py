@@ -39,10 +39,10 @@ from classificoogle.engine.corpus.store import delete_corpus
 from classificoogle.evaluation.metrics import wilson_interval
 from classificoogle.evaluation.report.tables import span
 from classificoogle.exploration.passages import read_passages
+from classificoogle.methods.encoders.download import fetch_encoder
+from classificoogle.methods.encoders.embeddings import EmbeddingCache
+from classificoogle.methods.encoders.encoder import Encoder
 from classificoogle.methods.registry import Choices
-from classificoogle.methods.semantic.download import fetch_encoder
-from classificoogle.methods.semantic.embeddings import EmbeddingCache
-from classificoogle.methods.semantic.encoder import Encoder
 from classificoogle.workflows.discovery import discover
 from classificoogle.workflows.review import give_feedback, take_pages
 from classificoogle.workflows.training import descriptions_of, plan_training, train

@@ -19,7 +19,7 @@ from classificoogle import ClassificoogleError
 from classificoogle.engine.connection.client import Engine
 from classificoogle.engine.connection.cluster import Cluster
 from classificoogle.engine.connection.failures import EngineError
-from classificoogle.methods.semantic.download import fetch_encoder
+from classificoogle.methods.encoders.download import fetch_encoder
 from tests.support import providers
 from tests.support.builds import FOLDERS
 from tests.support.cli import run_cli

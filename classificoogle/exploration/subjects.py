@@ -16,11 +16,11 @@ from classificoogle.domain.names import NO_ENCODER
 from classificoogle.domain.page import Page
 from classificoogle.domain.progress import Progress
 from classificoogle.exploration.passages import Passage, read_passages
+from classificoogle.methods.encoders.download import MULTILINGUAL, fetch_encoder
+from classificoogle.methods.encoders.embeddings import EmbeddingCache
+from classificoogle.methods.encoders.encoder import Encoder
 from classificoogle.methods.linear.ridge import Floats
 from classificoogle.methods.semantic import Semantic
-from classificoogle.methods.semantic.download import MULTILINGUAL, fetch_encoder
-from classificoogle.methods.semantic.embeddings import EmbeddingCache
-from classificoogle.methods.semantic.encoder import Encoder
 from classificoogle.methods.semantic.language import TokenRate
 from classificoogle.runtime.parallel import batched
 

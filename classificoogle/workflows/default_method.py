@@ -8,8 +8,8 @@ from classificoogle.domain.names import NO_ENCODER
 from classificoogle.domain.progress import Progress
 from classificoogle.methods.categories import category_sizes
 from classificoogle.methods.contract import AUTOMATIC, Recipe
+from classificoogle.methods.encoders.download import fetch_encoder
 from classificoogle.methods.registry import installed_methods
-from classificoogle.methods.semantic.download import fetch_encoder
 from classificoogle.runtime.settings import setting
 
 # With either of these, `linear` is about as good as `semantic`, and far faster.

@@ -24,9 +24,9 @@ from classificoogle.jobs.control import start_job
 from classificoogle.jobs.record import Job
 from classificoogle.jobs.running import JobContext, run_job
 from classificoogle.methods.contract import Fit, Guess, Recipe
+from classificoogle.methods.encoders.download import located
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.registry import Choices
-from classificoogle.methods.semantic.download import located
 from classificoogle.reading.cleaning import check_category
 from classificoogle.runtime import clock
 from classificoogle.runtime.files import check_writable

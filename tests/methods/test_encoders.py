@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 from classificoogle import ClassificoogleError
-from classificoogle.methods.semantic.download import fetch_encoder
-from classificoogle.methods.semantic.embeddings import EmbeddingCache
-from classificoogle.methods.semantic.encoder import Conventions, Encoder, EncoderFiles
+from classificoogle.methods.encoders.download import fetch_encoder
+from classificoogle.methods.encoders.embeddings import EmbeddingCache
+from classificoogle.methods.encoders.encoder import Conventions, Encoder, EncoderFiles
 from classificoogle.methods.semantic.language import TokenRate
 from tests.support.encoders import (
     TINY,
@@ -49,7 +49,7 @@ REFERENCES = {
 }
 FETCH = """
 from classificoogle import ClassificoogleError
-from classificoogle.methods.semantic.download import fetch_encoder
+from classificoogle.methods.encoders.download import fetch_encoder
 try:
     print(fetch_encoder("some/encoder").conventions.pooling)
 except ClassificoogleError as error:
@@ -212,7 +212,7 @@ def test_a_failed_download_is_an_error_and_a_full_cache_needs_no_hub(tmp_path, c
 
 def test_a_mirror_that_lacks_a_pinned_model_is_asked_again(tmp_path, cache):
     variables = os.environ | {"HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path / "hub")}
-    code = "from classificoogle.methods.semantic.download import fetch_encoder; fetch_encoder(None)"
+    code = "from classificoogle.methods.encoders.download import fetch_encoder; fetch_encoder(None)"
     with hub({}) as url:
         variables |= {"HF_ENDPOINT": url, "HF_HUB_OFFLINE": "0", "HF_TOKEN": ""}
         done = subprocess.run([sys.executable, "-c", code], env=variables, capture_output=True)

@@ -7,9 +7,9 @@ import pytest
 import classificoogle
 from classificoogle import ClassificoogleError, load_model
 from classificoogle.methods.contract import Recipe
+from classificoogle.methods.encoders.download import fetch_encoder
+from classificoogle.methods.encoders.encoder import Encoder, EncoderFiles
 from classificoogle.methods.file import Parts
-from classificoogle.methods.semantic.download import fetch_encoder
-from classificoogle.methods.semantic.encoder import Encoder, EncoderFiles
 from classificoogle.methods.semantic.model import SemanticModel
 from tests.support.datasets import fit_pages
 from tests.support.encoders import code_of, embedded_texts, write_files

@@ -17,7 +17,7 @@ ENCODE = """
 import json, sys
 from pathlib import Path
 import tokenizers
-from classificoogle.methods.semantic.encoder import Encoder, EncoderFiles
+from classificoogle.methods.encoders.encoder import Encoder, EncoderFiles
 
 network, tokenizer = (Path(sys.argv[1], name) for name in ("model.onnx", "tokenizer.json"))
 # As published encoders have them. Ours must replace both.

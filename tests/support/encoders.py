@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from classificoogle import ClassificoogleError
-from classificoogle.methods.semantic.encoder import Encoder
+from classificoogle.methods.encoders.encoder import Encoder
 from tests.support.corpora import ROOT
 
 TINY = {

@@ -9,13 +9,13 @@ from classificoogle.domain.dataset import Dataset
 from classificoogle.domain.progress import Progress
 from classificoogle.features.blocks.excerpt import excerpt_text
 from classificoogle.methods.contract import Fit, Recipe
+from classificoogle.methods.encoders.download import MULTILINGUAL, fetch_encoder
+from classificoogle.methods.encoders.embeddings import EmbeddingCache
+from classificoogle.methods.encoders.encoder import Encoder
 from classificoogle.methods.file import Parts
 from classificoogle.methods.linear.fitting import fit_view, fit_weights
 from classificoogle.methods.linear.problem import HeldOut
 from classificoogle.methods.linear.training_set import TrainingSet
-from classificoogle.methods.semantic.download import MULTILINGUAL, fetch_encoder
-from classificoogle.methods.semantic.embeddings import EmbeddingCache
-from classificoogle.methods.semantic.encoder import Encoder
 from classificoogle.methods.semantic.language import CrossLingual, TokenRate, likeness
 from classificoogle.methods.semantic.model import SemanticModel
 from classificoogle.methods.typicality import STRICTNESSES, Typicality, reach_of, times_the_default

@@ -6,8 +6,8 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
+from classificoogle.methods.encoders.encoder import Encoder
 from classificoogle.methods.linear.confidence import View
-from classificoogle.methods.semantic.encoder import Encoder
 from classificoogle.methods.typicality import Typicality
 
 _MULTILINGUAL_VOCABULARY = 100_000

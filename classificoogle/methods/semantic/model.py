@@ -9,14 +9,14 @@ from classificoogle.features.blocks.excerpt import excerpt, excerpt_text
 from classificoogle.features.blocks.structure import structure_of
 from classificoogle.features.blocks.tokens import Tokens
 from classificoogle.features.blocks.vocabulary import Vector
+from classificoogle.methods.encoders.embeddings import Embedding, EmbeddingCache
+from classificoogle.methods.encoders.encoder import Conventions, Encoder, EncoderFiles
 from classificoogle.methods.file import Parts
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.linear.confidence import Sigmoids, margin_of, strength_of
 from classificoogle.methods.linear.evidence import is_function_word, list_evidence
 from classificoogle.methods.linear.model import LinearModel
 from classificoogle.methods.model import Options, Prediction
-from classificoogle.methods.semantic.embeddings import Embedding, EmbeddingCache
-from classificoogle.methods.semantic.encoder import Conventions, Encoder, EncoderFiles
 from classificoogle.methods.semantic.language import CrossLingual, TokenRate, likeness
 from classificoogle.reading.document import Document
 from classificoogle.runtime.forks import cached_property

@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.methods.semantic.encoder import extra_missing
+from classificoogle.methods.encoders.encoder import extra_missing
 from classificoogle.runtime import settings
 
 

@@ -13,8 +13,8 @@ import orjson
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.progress import Progress
-from classificoogle.methods.semantic.encoder import extra_missing
-from classificoogle.methods.semantic.repository import Repository
+from classificoogle.methods.encoders.encoder import extra_missing
+from classificoogle.methods.encoders.repository import Repository
 from classificoogle.runtime import settings
 from classificoogle.runtime.files import atomic_write
 
@@ -50,7 +50,7 @@ def _convert(name: str, config: dict[str, Any], weights: Path) -> bytes:
     try:
         from safetensors import SafetensorError
 
-        from classificoogle.methods.semantic.transformer import build_network
+        from classificoogle.methods.encoders.transformer import build_network
     except ImportError as error:
         raise extra_missing(error) from error
     try:

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from onnx import TensorProto
 from safetensors import safe_open
 
-from classificoogle.methods.semantic.conventions import MOST_TOKENS, first_position
-from classificoogle.methods.semantic.graph import Floats, Graph
+from classificoogle.methods.encoders.conventions import MOST_TOKENS, first_position
+from classificoogle.methods.encoders.graph import Floats, Graph
 
 
 class _Layer(NamedTuple):

@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager, suppress
 import numpy as np
 from numpy.typing import NDArray
 
-from classificoogle.methods.semantic.encoder import Encoder
+from classificoogle.methods.encoders.encoder import Encoder
 from classificoogle.runtime import settings
 from classificoogle.runtime.cores import core_count
 

@@ -5,8 +5,8 @@ from pathlib import PurePath
 from typing import Any
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.methods.semantic.encoder import Conventions
-from classificoogle.methods.semantic.repository import Repository
+from classificoogle.methods.encoders.encoder import Conventions
+from classificoogle.methods.encoders.repository import Repository
 
 # An excerpt's 160 words seldom take more, and time grows faster than the length.
 MOST_TOKENS = 512

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.progress import Progress, silent
-from classificoogle.methods.semantic.conventions import read_conventions
-from classificoogle.methods.semantic.conversion import WEIGHTS, converted_network
-from classificoogle.methods.semantic.encoder import Conventions, EncoderFiles
-from classificoogle.methods.semantic.repository import Folder, HubModel, Repository
+from classificoogle.methods.encoders.conventions import read_conventions
+from classificoogle.methods.encoders.conversion import WEIGHTS, converted_network
+from classificoogle.methods.encoders.encoder import Conventions, EncoderFiles
+from classificoogle.methods.encoders.repository import Folder, HubModel, Repository
 from classificoogle.runtime.files import check_local
 
 # all-MiniLM-L6-v2 with 8-bit weights: 23 MB, Apache-2.0, for English.

@@ -1,0 +1,1 @@
+"""Sentence encoders: getting one, running it, and keeping its embeddings."""
