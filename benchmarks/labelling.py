@@ -7,8 +7,6 @@ their normalised mutual information.
 after each of `--trainings` answers. The other side labels as many pages at random. Both also learn
 from the unlabelled rest, and are scored on the test pages.
 
-`topics` scores the built-in topics, by a model-made mapping from a corpus's categories.
-
 Each part loads pages without their labels, and calls the workflows that the commands and routes do.
 With --develop, a fifth of the training pages stand in for the test pages, which are then not read:
 use that to choose anything.
@@ -17,7 +15,6 @@ use that to choose anything.
 import argparse
 import random
 import time
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from statistics import fmean
@@ -31,13 +28,10 @@ from benchmarks.support.engine import new_corpus, scratch_engine
 from classificoogle import Model
 from classificoogle.context import Context
 from classificoogle.domain.labels import RANDOM, UNCERTAIN
-from classificoogle.domain.levels import at_level
-from classificoogle.domain.names import GENERAL_TOPICS, NO_ENCODER
+from classificoogle.domain.names import NO_ENCODER
 from classificoogle.domain.page import Page
 from classificoogle.engine.corpus.holds import Reviewer
 from classificoogle.engine.corpus.store import delete_corpus
-from classificoogle.evaluation.metrics import wilson_interval
-from classificoogle.evaluation.report.tables import span
 from classificoogle.exploration.passages import read_passages
 from classificoogle.methods.encoders.download import fetch_encoder
 from classificoogle.methods.encoders.embeddings import EmbeddingCache
@@ -45,24 +39,10 @@ from classificoogle.methods.encoders.encoder import Encoder
 from classificoogle.methods.registry import Choices
 from classificoogle.workflows.discovery import discover
 from classificoogle.workflows.review import give_feedback, take_pages
-from classificoogle.workflows.training import descriptions_of, plan_training, train
+from classificoogle.workflows.training import plan_training, train
 
 TINY = ["--on news --runs 0 --trainings 15"]
 PAGES_AT_HAND = 5
-
-# Model-made, from the names alone: the general topics that count as right for a corpus's category.
-_FUN = ("Arts and design", "Books and literature", "Film and television", "Games", "Music")
-TOPICS = {
-    "computers": ("Computers and technology",),
-    "entertainment": _FUN,
-    "geography": ("Nature and environment",),
-    "health": ("Health and medicine",),
-    "politics": ("Politics and government",),
-    "science and technology": ("Science", "Computers and technology"),
-    "sports": ("Sports",),
-    "technology": ("Computers and technology",),
-    "travel": ("Travel",),
-}
 
 
 @contextmanager
@@ -139,22 +119,6 @@ def reviewed(
         yield trained(context, corpus, Choices("semantic"))
 
 
-def topics(context: Context, options: argparse.Namespace) -> Iterator[str]:
-    """The model of the built-in topics has seen no page."""
-    model = trained(context, GENERAL_TOPICS, Choices(descriptions=descriptions_of(GENERAL_TOPICS)))
-    for name in options.on or ("odp-tree", "news", "sib-eng"):
-        found = graded_answers(model, train_and_test(name, options.develop)[1])
-        right = [page.guess in TOPICS[at_level(str(page.label), 1).lower()] for page in found]
-        sure = [each for each, page in zip(right, found, strict=True) if not page.uncertain]
-        misses = Counter(page.guess for page, each in zip(found, right, strict=True) if not each)
-        of_the_rest = f"{fmean(sure):.3f}" if sure else "none"
-        yield (
-            f"{name}: {fmean(right):.3f} ({span(wilson_interval(sum(right), len(right)))}), "
-            f"{1 - len(sure) / len(right):.1%} uncertain, {of_the_rest} of the rest; "
-            f"wrong answers: {misses.most_common(4)}"
-        )
-
-
 def trained(context: Context, corpus: str, choices: Choices) -> Model:
     """The version that serves afterwards. As in the web pages, a clearly worse one does not."""
     if why := train(context, plan_training(context, corpus, choices), "unless_worse").held_back:
@@ -167,7 +131,7 @@ def accuracy(model: Model, test: list[Record]) -> float:
 
 
 def main() -> None:
-    parser = argument_parser(__doc__, groups, review, topics)
+    parser = argument_parser(__doc__, groups, review)
     parser.add_argument("--on", nargs="+", metavar="CORPUS")
     parser.add_argument("--runs", nargs="+", type=int, default=[0, 1, 2], help="of review")
     parser.add_argument(

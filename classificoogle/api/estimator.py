@@ -53,6 +53,10 @@ class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         # Of labels that name one category, such as "a" and "a ", the first stands for it.
         by_name = dict(reversed(list(zip(label_names(known), known, strict=True))))
         by_name.pop(None, None)
+        if len(by_name) < 2:
+            raise ClassificoogleError(
+                "too_few_categories", "PageClassifier needs two classes. `fit` takes one."
+            )
         try:
             self._names = sorted(by_name, key=by_name.__getitem__)
         except TypeError as error:

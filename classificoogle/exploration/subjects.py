@@ -16,17 +16,13 @@ from classificoogle.domain.names import NO_ENCODER
 from classificoogle.domain.page import Page
 from classificoogle.domain.progress import Progress
 from classificoogle.exploration.passages import Passage, read_passages
-from classificoogle.methods.encoders.download import MULTILINGUAL, fetch_encoder
-from classificoogle.methods.encoders.embeddings import EmbeddingCache
-from classificoogle.methods.encoders.encoder import Encoder
+from classificoogle.methods.encoders.download import MULTILINGUAL
+from classificoogle.methods.encoders.pretrained import Pretrained
 from classificoogle.methods.linear.ridge import Floats
 from classificoogle.methods.semantic import Semantic
-from classificoogle.methods.semantic.language import TokenRate
-from classificoogle.runtime.parallel import batched
 
 _MOST_TERMS, _DIMENSIONS = 50_000, 100
 _WORDS_BESIDE_MEANING = 0.5
-_EMBEDDED_AT_ONCE = 64
 # To which the weights of two pages are compared.
 _DECIMALS = 4
 
@@ -102,18 +98,13 @@ def _embed(passages: list[Passage], name: str | None, progress: Progress) -> tup
         raise ClassificoogleError(
             "extra_missing", "An encoder does better: pip install 'classificoogle[semantic]'"
         )
-    files = fetch_encoder(name, progress)
-    encoder, texts = Encoder(files), [passage.excerpt for passage in passages]
+    pretrained, texts = Pretrained(name, progress), [passage.excerpt for passage in passages]
     sample = " ".join(texts[:: 1 + len(texts) // 50])
-    if name is None and TokenRate.of(files.tokenizer).is_foreign(sample, encoder):
+    if name is None and not pretrained.knows_language_of(sample):
         raise ClassificoogleError(
             "bad_encoder", f"The usual encoder does not know their language; `{MULTILINGUAL}` may."
         )
-    cache, embeddings = EmbeddingCache(encoder), list[Floats]()
-    for batch in batched(texts, _EMBEDDED_AT_ONCE):
-        progress("Embedding pages", len(embeddings), len(texts))
-        embeddings += cache.embed(batch)
-    return files.name, np.array(embeddings, np.float32)
+    return pretrained.files.name, pretrained.embed(texts, len(texts), "Embedding pages")
 
 
 def _centred(vectors: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """Which categories have enough pages to be learned."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from classificoogle.domain.errors import ClassificoogleError
@@ -10,9 +10,17 @@ from classificoogle.domain.levels import at_level, tiers_of
 from classificoogle.domain.page import Page
 from classificoogle.methods.contract import Recipe
 
+# Fewer unlabelled pages teach nothing.
+FEWEST_UNLABELLED = 20
 
-def learnable(pages: Sequence[Page], recipe: Recipe) -> tuple[list[Page], list[str]]:
-    """The training pages of categories that have enough, and notes on doubtful labels."""
+
+def learnable(
+    pages: Sequence[Page], recipe: Recipe, unlabelled: Callable[[], Sequence[Page]] = list
+) -> tuple[list[Page], list[str]]:
+    """The training pages of categories that have enough, and notes on doubtful labels.
+
+    `unlabelled` gives the pages without a label that the method can learn from.
+    """
     labelled, notes = _without_stray_labels([page for page in pages if page.trains])
     counts = category_sizes(labelled)
     if not (labelled or recipe.descriptions) and any(page.is_test and page.label for page in pages):
@@ -27,13 +35,16 @@ def learnable(pages: Sequence[Page], recipe: Recipe) -> tuple[list[Page], list[s
     advice = f"only one usable page: {names}. Add at least one more page to each; ten work well."
     if len(categories) < 2 and single:
         raise ClassificoogleError("too_few_pages", f"These categories have {advice}")
+    if len(categories) == 1 and len(labelled) > 1 and len(unlabelled()) >= FEWEST_UNLABELLED:
+        return labelled, notes
     if len(categories) < 2:
         found = f"only the category {categories[0]!r}" if categories else "no usable labelled page"
         raise ClassificoogleError(
             "too_few_categories",
             f"There is {found} to train on. Add pages of at least two categories: in a folder, one "
             "subfolder for each; in a file, a `category` field. Or name them with the option "
-            "`categories`.",
+            "`categories`. For linear and semantic, one category is enough beside at least "
+            f"{FEWEST_UNLABELLED} unlabelled pages of all kinds.",
         )
     if len({page.label for page in labelled}) == 1 and not recipe.descriptions:
         raise ClassificoogleError(

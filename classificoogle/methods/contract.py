@@ -89,6 +89,7 @@ class Method(ABC):
     multi_label: ClassVar[bool] = False
     # Whether it learns from each page's `structure`, which is then kept when the page is read.
     uses_structure: ClassVar[bool] = False
+    uses_unlabelled: ClassVar[bool] = False
     # What it needs beyond the default installation.
     packages: ClassVar[tuple[str, ...]] = ()
 

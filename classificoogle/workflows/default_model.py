@@ -6,7 +6,7 @@ from classificoogle.context import Context
 from classificoogle.domain.names import check_name
 from classificoogle.domain.result import ModelVersion
 from classificoogle.engine.models import Default, ModelStore
-from classificoogle.indexer.sources.definitions import general_topics
+from classificoogle.methods.general_topics import general_topics
 from classificoogle.methods.info import ModelInfo
 from classificoogle.workflows.setup import CORPUS, MODELS
 

@@ -109,7 +109,9 @@ def fit_dataset(
     dataset = with_copies_and_sites(
         dataset, context.progress, keep_structure=method.uses_structure, sketch_test_pages=False
     )
-    pages, notes = learnable(dataset.pages, recipe)
+    pages, notes = learnable(
+        dataset.pages, recipe, dataset.unlabelled if method.uses_unlabelled else list
+    )
     method.check_labels(pages)
     model, guesses = fit = method.fit(dataset.only(pages), recipe, context.progress)
     sizes = category_sizes(pages)

@@ -19,12 +19,12 @@ from classificoogle.engine.corpus.set_aside import mark_duplicates
 from classificoogle.engine.corpus.store import Corpus, list_corpora
 from classificoogle.engine.models import NO_VERSION, ModelStore
 from classificoogle.indexer.dataset import MemoryDataset
-from classificoogle.indexer.sources.definitions import general_topics
 from classificoogle.jobs.control import start_job
 from classificoogle.jobs.record import Job
 from classificoogle.jobs.running import JobContext, run_job
 from classificoogle.methods.contract import Fit, Guess, Recipe
 from classificoogle.methods.encoders.download import located
+from classificoogle.methods.general_topics import general_topics
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.registry import Choices
 from classificoogle.reading.cleaning import check_category

@@ -4,7 +4,6 @@ import json
 import re
 import tomllib
 from collections.abc import Iterable, Iterator
-from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +20,7 @@ from classificoogle.indexer.sources.formats.workbook import Workbook, first_shee
 from classificoogle.indexer.sources.records.columns import Columns, find_tiers, plain_name
 from classificoogle.indexer.sources.streams import Source, open_source
 from classificoogle.indexer.sources.text import read_lines, storable
+from classificoogle.methods.general_topics import general_topics
 
 _NAME_HEADINGS = {"name", "names", "category", "categories", "categoryname", "label", "class"}
 _VALUE_HEADINGS = {"path", "paths", "directory", "topic", "description", "descriptions"}
@@ -223,10 +223,3 @@ def _bad(source: Source, reason: str, remedy: str = _HOW_TO_WRITE) -> Classifico
     return ClassificoogleError(
         "bad_categories", f"Cannot read categories from {source.name}: {reason}. {remedy}"
     )
-
-
-def general_topics() -> dict[str, str]:
-    """A model-written list that suits most of the web."""
-    listed = files("classificoogle").joinpath("starter/general-topics.json")
-    topics: dict[str, str] = json.loads(listed.read_text(encoding="utf-8"))
-    return topics

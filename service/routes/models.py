@@ -6,7 +6,7 @@ from flask import Blueprint, Response
 
 from classificoogle.engine.connection.failures import EngineError
 from classificoogle.engine.models import ModelStore
-from classificoogle.indexer.sources.definitions import general_topics
+from classificoogle.methods.general_topics import general_topics
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.registry import Choices, installed_methods, methods
 from classificoogle.service.routes.jobs import started

@@ -13,8 +13,7 @@ import pytest
 from classificoogle import ClassificoogleError
 from classificoogle.methods.encoders.download import fetch_encoder
 from classificoogle.methods.encoders.embeddings import EmbeddingCache
-from classificoogle.methods.encoders.encoder import Conventions, Encoder, EncoderFiles
-from classificoogle.methods.semantic.language import TokenRate
+from classificoogle.methods.encoders.encoder import Conventions, Encoder, EncoderFiles, TokenRate
 from tests.support.encoders import (
     TINY,
     code_of,

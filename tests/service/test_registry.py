@@ -9,8 +9,8 @@ import requests
 
 from classificoogle.engine.models import ModelStore
 from classificoogle.engine.watched import SILENCE_SECONDS
-from classificoogle.indexer.sources.definitions import general_topics
 from classificoogle.methods.contract import Recipe
+from classificoogle.methods.general_topics import general_topics
 from tests.support.cli import COMMAND
 from tests.support.engine_proxy import EngineProxy, Reply
 from tests.support.pages import loaded, topic_pages

@@ -13,7 +13,7 @@ import openpyxl
 import pytest
 
 from classificoogle.context import Context
-from classificoogle.indexer.sources.definitions import general_topics
+from classificoogle.methods.general_topics import general_topics
 from classificoogle.methods.registry import Choices
 from classificoogle.runtime import settings
 from classificoogle.workflows.sheets import general_model

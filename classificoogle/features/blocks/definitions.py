@@ -49,18 +49,21 @@ _URL = (
     Block("path", zone.PATH, (WORDS, STEMS), 0.15, 0.55),
     Block("url shape", zone.SHAPE, (WORDS,), 0.01, 0.06),
 )
-BLOCKS = (*_PLAIN, *_HTML, *_URL)
+# It is there in every view. It comes last, as stored models have the numbers of the others.
+_WORD_VECTORS = Block("word vectors", 0, (), 1.5, 0.4)
+BLOCKS = (*_PLAIN, *_HTML, *_URL, _WORD_VECTORS)
 # These bits of a feature's key are the number of its block.
 BLOCK_MASK = 31
 
 _INDEX = {block.name: index for index, block in enumerate(BLOCKS)}
 TEXT, LETTERS = _INDEX["text"], _INDEX["letters"]
 MEANING, NEIGHBOURS = _INDEX["meaning"], _INDEX["neighbours"]
+WORD_VECTORS = _INDEX["word vectors"]
 
 # A view is one of the four ways to give a page: as text or as HTML, without a URL or with one.
 # Each has its own calibration, so a model stays sound when blocks that it learned from are missing.
 VIEWS = [
-    [block in given for block in BLOCKS]
+    [block in (*given, _WORD_VECTORS) for block in BLOCKS]
     for given in (_PLAIN, _PLAIN + _URL, _PLAIN + _HTML, BLOCKS)
 ]
 # For a page in another language, whose words say nothing.

@@ -6,9 +6,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from classificoogle.features.blocks.definitions import BLOCK_MASK
+from classificoogle.features.blocks.definitions import BLOCK_MASK, WORD_VECTORS
 from classificoogle.features.blocks.tokens import Features
 from classificoogle.features.blocks.weighing import FeatureTable
+from classificoogle.features.blocks.word_vectors import WordVectors
 from classificoogle.runtime.parallel import batched
 
 Keys = NDArray[np.uint32]
@@ -38,36 +39,73 @@ class Vector(NamedTuple):
 
 
 class Vocabulary:
-    """Column 0 is for the unknown, then come `keys[1:]`, and then any columns of meaning."""
+    """Column 0 is for the unknown, then come `keys[1:]`, a word vector, and columns of meaning.
 
-    def __init__(self, keys: Keys, rarities: NDArray[np.float32], repeats: bool) -> None:
+    Only training has word vectors. A model has them folded into the weights of its keys.
+    """
+
+    def __init__(
+        self,
+        keys: Keys,
+        rarities: NDArray[np.float32],
+        repeats: bool,
+        word_vectors: WordVectors | None = None,
+    ) -> None:
         self.keys = keys  # sorted after the first
         self.rarities = rarities
         self.repeats = repeats
         self.table = FeatureTable(keys, rarities, repeats, int(_shift_for(len(keys))))
+        self._word_vectors = word_vectors
+        self._summed = np.full(word_vectors.dimensions if word_vectors else 0, WORD_VECTORS)
+        self._first_meaning = len(keys) + len(self._summed)
 
     @classmethod
-    def of(cls, keys: Keys, counts: Counts, pages: int, weighting: Weighting) -> Self:
+    def of(
+        cls,
+        keys: Keys,
+        counts: Counts,
+        pages: int,
+        weighting: Weighting,
+        word_vectors: WordVectors | None = None,
+    ) -> Self:
         """From what `count_features` returns."""
         rarities = (inverse_frequencies(counts, pages) ** weighting.rarity).astype(np.float32)
-        return cls(np.append(np.uint32(0), keys), rarities, weighting.repeats)
+        return cls(np.append(np.uint32(0), keys), rarities, weighting.repeats, word_vectors)
 
     def blocks(self, of_meaning: NDArray[np.intp]) -> NDArray[np.intp]:
         """The block of each column, given that of each column of meaning."""
-        return np.append((self.keys & BLOCK_MASK).astype(np.intp), of_meaning)
+        return np.concatenate(((self.keys & BLOCK_MASK).astype(np.intp), self._summed, of_meaning))
 
     def vector(self, features: Features, meaning: Vector | None = None) -> Vector:
         keys, counts = features
         columns, values = np.empty(len(keys), np.int32), np.empty(len(keys), np.float32)
         self.table.weigh(keys.data, counts.data, len(keys), columns.data, values.data)
-        blocks = (keys & BLOCK_MASK).astype(np.intp)
-        if meaning is None:
-            return Vector(columns, values, blocks)
-        return Vector(
-            np.append(columns, meaning.columns + len(self.keys)),
-            np.append(values, meaning.values),
-            np.append(blocks, meaning.blocks),
-        )
+        parts = [Vector(columns, values, (keys & BLOCK_MASK).astype(np.intp))]
+        if self._word_vectors:
+            own = np.arange(len(self.keys), self._first_meaning, dtype=np.int32)
+            parts.append(Vector(own, self._word_vectors.total(keys, values), self._summed))
+        if meaning:
+            parts.append(meaning._replace(columns=meaning.columns + self._first_meaning))
+        return Vector(*map(np.concatenate, zip(*parts, strict=True))) if parts[1:] else parts[0]
+
+    def folded(
+        self, weights: NDArray[np.float32]
+    ) -> tuple["Vocabulary", NDArray[np.float32], NDArray[np.intp]]:
+        """A vocabulary and weights that give the same scores without word vectors.
+
+        It has their keys too. The last result is the old column of each of its keys, or 0.
+        """
+        if not (words := self._word_vectors):
+            return self, weights, np.arange(len(self.keys))
+        keys = np.append(self.keys[1:], np.setdiff1d(words.keys, self.keys))
+        old = np.arange(1, len(keys) + 1)
+        kept = _one_to_a_slot(keys, -old)
+        keys, old = np.append(np.uint32(0), keys[kept]), np.append(0, old[kept])
+        old[old >= len(self.keys)] = 0
+        folded = np.concatenate((weights[old], weights[self._first_meaning :]))
+        _, own, theirs = np.intersect1d(keys, words.keys, assume_unique=True, return_indices=True)
+        folded[own] += words.vectors[theirs] @ weights[len(self.keys) : self._first_meaning]
+        return Vocabulary(keys, self.rarities[old], self.repeats), folded, old
 
 
 def inverse_frequencies(counts: Counts, pages: int) -> NDArray[np.float64]:
@@ -88,14 +126,19 @@ def count_features(pages: Iterable[Features], most: int) -> tuple[Keys, Counts]:
         counts = np.add.reduceat(counts, firsts, dtype=np.int32)
         keys, counts = _commonest(keys[firsts], counts, _MOST_COUNTED)
     keys, counts = _commonest(keys, counts, most)
-    # Of features that would share a slot, one in a few hundred, the commoner stays.
+    kept = _one_to_a_slot(keys, counts)
+    return keys[kept], counts[kept]
+
+
+def _one_to_a_slot(keys: Keys, priorities: NDArray[np.integer]) -> NDArray[np.intp]:
+    """The places of the keys to keep, by key. Of those that share a slot, only one can stay."""
+    kept = np.arange(len(keys))
     while True:
-        slots = keys >> _shift_for(len(keys) + 1)
-        order = np.lexsort((-counts, slots))
-        kept = order[_firsts(slots[order])]
-        if len(kept) == len(keys):
-            return keys, counts
-        keys, counts = keys[kept], counts[kept]
+        slots = keys[kept] >> _shift_for(len(kept) + 1)
+        order = np.lexsort((-priorities[kept], slots))
+        kept = kept[order[_firsts(slots[order])]]
+        if len(kept) == len(slots):
+            return kept
 
 
 def _shift_for(size: int) -> np.uint32:

@@ -33,14 +33,14 @@ class EmbeddingCache:
 
     def __init__(self, encoder: Encoder) -> None:
         self._encoder = encoder
-        self._fingerprint = encoder.fingerprint()
+        self.fingerprint = encoder.fingerprint()
         self._path = settings.cache() / "embeddings.sqlite"
         self._most_bytes = settings.number("EMBEDDINGS_MB", 1024) << 20
         self._is_usable = self._most_bytes > 0
 
     def embed(self, texts: Sequence[str]) -> list[Embedding]:
         """The embedding of each text. New ones are cached at the end of the call."""
-        keys = [hashlib.sha256(self._fingerprint + text.encode()).digest() for text in texts]
+        keys = [hashlib.sha256(self.fingerprint + text.encode()).digest() for text in texts]
         known = self._read(keys)
         if new := {key: text for key, text in zip(keys, texts, strict=True) if key not in known}:
             # A run for each text: in a padded batch, the texts would share their 8-bit scales.

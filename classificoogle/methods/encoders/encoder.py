@@ -4,12 +4,16 @@ import hashlib
 import os
 import platform
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
 
 from classificoogle.domain.errors import ClassificoogleError
+
+_MULTILINGUAL_VOCABULARY = 100_000
+_SHARED_RATE = 0.03, 0.4
 
 
 class Conventions(NamedTuple):
@@ -80,15 +84,33 @@ class Encoder:
         embedding: NDArray[np.float32] = self.token_vectors(text).sum(axis=0)
         return embedding
 
+    def embed_together(self, texts: list[str]) -> NDArray[np.float32]:
+        """Shape (n_texts, n_dimensions). Quicker for words, but each depends a little on all."""
+        ids, embeddings = list(map(self._input_ids, texts)), dict[int, NDArray[np.float32]]()
+        for length in set(map(len, ids)):
+            places = [place for place, each in enumerate(ids) if len(each) == length]
+            vectors = self._run([ids[place] for place in places])
+            embeddings.update(zip(places, vectors.sum(axis=1), strict=True))
+        return np.array([embeddings[place] for place in range(len(texts))], np.float32)
+
     def token_vectors(self, text: str) -> NDArray[np.float32]:
         """Shape (n_tokens, n_dimensions): each token's part of the embedding."""
-        ids = np.array([self._tokenizer.input_ids(self._prepared(text)) or [0]], dtype=np.int64)
+        parts: NDArray[np.float32] = self._run([self._input_ids(text)])[0]
+        return parts
+
+    def _input_ids(self, text: str) -> list[int]:
+        return self._tokenizer.input_ids(self._prepared(text)) or [0]
+
+    def _run(self, texts: list[list[int]]) -> NDArray[np.float32]:
+        """Shape (n_texts, n_tokens, n_dimensions), for the ids of texts of one length."""
+        ids = np.array(texts, dtype=np.int64)
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
-        output = self._session.run(None, {name: given[name] for name in self._inputs})[0][0]
-        vectors = np.atleast_2d(output).astype(np.float32)
+        output = self._session.run(None, {name: given[name] for name in self._inputs})[0]
+        vectors = output.reshape(len(ids), -1, output.shape[-1]).astype(np.float32)
         if self._conventions.pooling == "first":
-            vectors = vectors[:1]
-        parts: NDArray[np.float32] = vectors / (np.linalg.norm(vectors.sum(axis=0)) or 1)
+            vectors = vectors[:, :1]
+        lengths = np.linalg.norm(vectors.sum(axis=1, keepdims=True), axis=2, keepdims=True)
+        parts: NDArray[np.float32] = vectors / np.where(lengths > 0, lengths, 1)
         return parts
 
     def count_tokens(self, text: str) -> int:
@@ -106,6 +128,30 @@ class Encoder:
     def _prepared(self, text: str) -> str:
         text = self._conventions.prefix + text
         return text.lower() if self._conventions.lower_case else text
+
+
+class TokenRate(NamedTuple):
+    """The range of tokens for each byte of UTF-8 in a language that an encoder knows.
+
+    About 0.2 is usual. The defaults hold for a stored model that does not say.
+    """
+
+    lowest: float = 0  # Below it, whole phrases become the one token for what is unknown.
+    highest: float = 0.31  # Above it, words are spelled out.
+
+    @classmethod
+    def of(cls, tokenizer: bytes) -> Self:
+        # A vocabulary that many languages share has shorter pieces for each.
+        is_shared = len(orjson.loads(tokenizer)["model"]["vocab"]) > _MULTILINGUAL_VOCABULARY
+        return cls(*_SHARED_RATE) if is_shared else cls(0.05)
+
+    @property
+    def is_multilingual(self) -> bool:
+        return self == _SHARED_RATE
+
+    def is_foreign(self, text: str, encoder: Encoder) -> bool:
+        size = len(text.encode())
+        return not self.lowest * size - 1 <= encoder.count_tokens(text) <= self.highest * size + 2
 
 
 class _Tokenizer1:

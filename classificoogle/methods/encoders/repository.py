@@ -63,7 +63,8 @@ class HubModel(Repository):
 
     def find(self, file: str) -> Path | None:
         try:
-            from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
+            import huggingface_hub as hub
+            from huggingface_hub import constants
         except ImportError as error:
             raise extra_missing(error) from error
         # The hub's client keeps no record of a mirror's 404, and offline it could not ask again.
@@ -72,13 +73,16 @@ class HubModel(Repository):
         absence = settings.cache() / "absent" / key.hexdigest()
         try:
             if self._commit:
-                cached = try_to_load_from_cache(self.name, file, revision=self._commit)
+                cached = hub.try_to_load_from_cache(self.name, file, revision=self._commit)
                 if isinstance(cached, str):
                     self._is_there = True
                     return Path(cached)
                 if cached is not None or _exists(absence):
                     return None
-            path = Path(hf_hub_download(self.name, file, revision=self._commit))
+                if not self._is_there:
+                    # This fails at once without a network, where a download retries for minutes.
+                    hub.get_hf_file_metadata(hub.hf_hub_url(self.name, file, revision=self._commit))
+            path = Path(hub.hf_hub_download(self.name, file, revision=self._commit))
         # The hub's client raises those of its HTTP library too, which differs between releases.
         except Exception as error:
             if not _is_absence(error):

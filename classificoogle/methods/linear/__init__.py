@@ -1,7 +1,8 @@
 """The default method: a linear model on the whole structure of a page. See docs/models.md.
 
-Fitting goes from a `training_set` through `tuning`, the ridge `problem` and its cross-validation to
-`calibration`. Classifying needs only `model`, `evidence` and the compiled modules.
+Fitting goes from the `preparation` of a `training_set` through `tuning`, the ridge `problem` with
+its cross-validation, and `self_training`, to the calibrated `views`. Classifying needs only
+`model`, `evidence`, `levels` and the compiled modules.
 
 A *view* is a way to give a page: as HTML or text, with a URL or without. Each is calibrated apart.
 A page's *familiarity* is the share of its words that the model knows, its *strength* the best raw
@@ -22,12 +23,13 @@ class Linear(Method):
     options = ("encoder", "descriptions")
     multi_label = True
     uses_structure = True
+    uses_unlabelled = True
 
     def fit(self, dataset: Dataset, recipe: Recipe, progress: Progress) -> Fit:
         from classificoogle.methods.linear.fitting import fit_weights
-        from classificoogle.methods.linear.training_set import TrainingSet
+        from classificoogle.methods.linear.preparation import prepare
 
-        fitted = fit_weights(TrainingSet(dataset, progress), self.name, progress)
+        fitted = fit_weights(*prepare(dataset, recipe, progress), self.name, progress)
         return Fit(self.load(fitted.info, fitted.parts), fitted.guesses)
 
     def load(self, info: ModelInfo, parts: Parts) -> LinearModel:

@@ -37,6 +37,7 @@ cdef class Confidence:
     cdef list _views, _shares
     cdef double _share_cap
     cdef bint _multi_label
+    cdef readonly bint by_levels
     cdef Typicality _typicality
     cdef Centroids _centroids
 

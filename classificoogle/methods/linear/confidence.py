@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 from classificoogle.domain.uncertainty import CLOSE_CALL, OFF_TOPIC, UNKNOWN_WORDS
 from classificoogle.features.blocks.extraction import Extractor
 from classificoogle.methods.linear.centroids import Centroids
+from classificoogle.methods.linear.levels import Levels
 from classificoogle.methods.typicality import step_of, stored_typicality
 
 
@@ -174,7 +175,7 @@ class Thresholds:
 class View(NamedTuple):
     """How to answer for one way of giving a page."""
 
-    calibration: Calibration | Sigmoids
+    calibration: Calibration | Sigmoids | Levels
     thresholds: Thresholds
 
     def to_dict(self) -> dict[str, Any]:
@@ -190,8 +191,9 @@ class View(NamedTuple):
         # Release 1.0.0 has one threshold of strength.
         on_topic = fields.get("on_topic", fields["doubt"]["strengths"])
         thresholds = Thresholds(**fields["doubt"], on_topic=on_topic)
-        kind = Sigmoids if "rivalry" in fields["calibration"] else Calibration
-        return cls(kind(**fields["calibration"]), thresholds)
+        given = fields["calibration"]
+        kind = Sigmoids if "rivalry" in given else Levels if "categories" in given else Calibration
+        return cls(kind(**given), thresholds)
 
 
 class Confidence:
@@ -200,6 +202,7 @@ class Confidence:
     def __init__(self, state: dict[str, Any], centroids: Centroids) -> None:
         self._views: list[Any] = [View.from_dict(view) for view in state["views"]]
         self._multi_label = isinstance(self._views[0].calibration, Sigmoids)
+        self.by_levels = isinstance(self._views[0].calibration, Levels)
         self._shares = state["shares"]
         self._share_cap = state.get("share_cap", 1.0)  # Release 1.0.0 has none.
         self._typicality, self._centroids = stored_typicality(state), centroids
@@ -209,14 +212,17 @@ class Confidence:
     ) -> tuple[list[float], int, float, str | None]:
         """What `Calibration.chances` gives, and why not to rely on it. `page` has been weighed."""
         fit, thresholds = self._views[view]
-        if self._multi_label:
+        if self._multi_label or self.by_levels:
             chances, best, factor = fit.chances(scores)
         else:
             chances, best, factor = _chances(
                 scores, fit.sharpness, fit.offsets, fit.gain, fit.damping
             )
         strength = strength_of(scores[best], self._shares[best], self._share_cap)
-        margin = margin_of(chances, best, self._multi_label)
+        if self.by_levels:
+            margin = fit.margin(chances, best)
+        else:
+            margin = margin_of(chances, best, self._multi_label)
         reason = thresholds.reason(margin, strength, familiarity, strictness)
         if reason != UNKNOWN_WORDS:
             likeness, size = self._centroids.likeness(

@@ -1,7 +1,7 @@
 """Tune the scales, fit the weights, and calibrate on what each fold held out."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -9,31 +9,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classificoogle.domain.levels import distinct_branches
+from classificoogle.domain.page import Page
 from classificoogle.domain.progress import Progress
-from classificoogle.features.blocks.definitions import BLOCKS, VIEWS
+from classificoogle.features.blocks.definitions import BLOCKS
 from classificoogle.features.blocks.vocabulary import Vocabulary
 from classificoogle.methods.contract import Guess
 from classificoogle.methods.file import Parts
 from classificoogle.methods.info import ModelInfo
-from classificoogle.methods.linear.calibration import calibrate, fit_sigmoids, fit_thresholds
-from classificoogle.methods.linear.confidence import (
-    Calibration,
-    Sigmoids,
-    Signals,
-    View,
-    margin_of,
-    strength_of,
-)
+from classificoogle.methods.linear.confidence import Sigmoids, View
 from classificoogle.methods.linear.evidence import supporting_words, word_shares
 from classificoogle.methods.linear.problem import HeldOut, RidgeProblem
-from classificoogle.methods.linear.ridge import Floats
-from classificoogle.methods.linear.self_training import try_self_training
-from classificoogle.methods.linear.targets import Targets
-from classificoogle.methods.linear.training_set import TrainingSet
+from classificoogle.methods.linear.self_training import self_trained
+from classificoogle.methods.linear.training_set import FEWEST_TO_CALIBRATE, TrainingSet
 from classificoogle.methods.linear.tuning import Hyperparameters, tune
-from classificoogle.methods.typicality import Typicality, fit_typicality
-
-_FEWEST_TO_CALIBRATE = 20
+from classificoogle.methods.linear.views import fit_views
 
 # Top terms: how many a category gets, and from how many pages and words.
 _TERMS = 10
@@ -48,22 +37,22 @@ class LinearFit(NamedTuple):
     # With any unlabelled pages that it learned from.
     pages: TrainingSet
     held: HeldOut
+    views: list[View]
 
 
-def fit_weights(pages: TrainingSet, method: str, progress: Progress) -> LinearFit:
+def fit_weights(pages: TrainingSet, pool: list[Page], method: str, progress: Progress) -> LinearFit:
+    """`pool` has unlabelled pages to learn from."""
     choice = tune(pages, progress)
     problem = RidgeProblem(pages, choice, progress)
     held = problem.cross_validate(progress)
-    if better := try_self_training(problem, held, _fit_typicality(pages, held), progress):
+    if pool and (better := self_trained(problem, held, pool, progress)):
         problem, held = better
         pages = problem.pages
     progress("Fitting the model")
     weights, intercepts = problem.solve()
-    vocabulary, targets, means = problem.vocabulary, pages.targets, pages.targets.means()
-    typicality = _fit_typicality(pages, held)
-    views = _fit_views(held, targets, typicality)
-    if held.answerable.sum() < _FEWEST_TO_CALIBRATE:
-        pages.notes.append("With so few pages to test on, confidence is not calibrated. Add pages.")
+    vocabulary, weights, old_columns = problem.vocabulary.folded(weights)
+    views, typicality = fit_views(problem, held)
+    means = pages.targets.means() * (not pages.rests_on_names)
     state = {
         "features": pages.feature_version,
         "repeats": vocabulary.repeats,
@@ -71,63 +60,36 @@ def fit_weights(pages: TrainingSet, method: str, progress: Progress) -> LinearFi
         "shares": means.tolist(),
         "share_cap": float(means.mean()),
         "typicality": typicality.to_dict(),
+        "common_weights": bool(pages.unlabelled or problem.trust),
     }
     arrays: dict[str, NDArray[Any]] = {
         "keys": vocabulary.keys,
         "rarities": vocabulary.rarities,
         "weights": weights.astype(np.float16),
         "intercepts": intercepts,
-        **problem.centroids.arrays(),
+        **problem.centroids.arrays(vocabulary.keys, old_columns),
     }
-    if pages.unlabelled:
+    if state["common_weights"]:
         weights -= weights.mean(axis=1, keepdims=True)  # What all share speaks for none.
-    top_terms = _top_terms(pages, vocabulary, weights, choice.stripped)
-    settings = _settings(choice, problem.blocks[1:])
-    settings |= {"unlabelled_pages": pages.unlabelled} if pages.unlabelled else {}
     info = ModelInfo(
-        method, pages.categories, settings, pages.notes, targets.multi_label, top_terms=top_terms
+        method,
+        pages.categories,
+        _settings(problem, choice),
+        pages.notes + _notes(pages, held),
+        pages.targets.multi_label,
+        descriptions={name: pages.described[name] for name in pages.given_names},
+        top_terms=_top_terms(pages, vocabulary, weights, choice.stripped),
     )
-    return LinearFit(info, Parts(state, arrays), dict(_guesses(pages, held, views)), pages, held)
+    guesses = dict(_guesses(pages, held, views))
+    return LinearFit(info, Parts(state, arrays), guesses, pages, held, views)
 
 
-def fit_view(
-    scores: Floats,
-    tested: Targets,
-    learned: Targets,
-    familiarities: Sequence[float],
-    typical: NDArray[np.bool_],
-) -> View:
-    """Fit calibration and thresholds to held-out `scores`. `typical` is `Typicality.passes`."""
-    right, means = tested.right(), learned.means()
-    calibration: Calibration | Sigmoids
-    if learned.multi_label:
-        calibration = fit_sigmoids(scores, tested, learned).sigmoids
-    else:
-        calibration = calibrate(scores, right, learned.shares)
-    signals, wrong, cap = [], 0, float(means.mean())
-    for row, is_right, familiarity in zip(scores, right, familiarities, strict=True):
-        chances, best, _ = calibration.chances(row.tolist())
-        margin = margin_of(chances, best, learned.multi_label)
-        signals.append(Signals(margin, strength_of(row[best], means[best], cap), familiarity))
-        wrong += not is_right[best]
-    return View(calibration, fit_thresholds(signals, wrong / max(len(signals), 1), typical))
-
-
-def _fit_typicality(pages: TrainingSet, held: HeldOut) -> Typicality:
-    likenesses, sizes = held.likenesses[held.calibrating()].T
-    return fit_typicality(likenesses, sizes, int(pages.folds.max()) + 1)
-
-
-def _fit_views(held: HeldOut, learned: Targets, typicality: Typicality) -> list[View]:
-    rows = held.calibrating()
-    tested, known = learned[held.pages[rows]], held.familiarities[rows].tolist()
-    typical = typicality.passes(held.likenesses[rows].tolist())
-    by_view, views = held.scores[: len(VIEWS), rows], list[View]()
-    for scores in by_view:
-        # Views that differ only in what these pages lack, such as a URL, are one.
-        same = (v for v, other in zip(views, by_view, strict=False) if (other == scores).all())
-        views.append(next(same, None) or fit_view(scores, tested, learned, known, typical))
-    return views
+def _notes(pages: TrainingSet, held: HeldOut) -> list[str]:
+    if pages.rests_on_names or held.answerable.sum() < FEWEST_TO_CALIBRATE:
+        return ["With so few pages to test on, confidence is not calibrated. Add pages."]
+    if len(held.pages) < pages.labelled:
+        return ["The corpus is large, so only one fold of it was held out."]
+    return []
 
 
 def _guesses(pages: TrainingSet, held: HeldOut, views: list[View]) -> Iterator[tuple[str, Guess]]:
@@ -138,17 +100,22 @@ def _guesses(pages: TrainingSet, held: HeldOut, views: list[View]) -> Iterator[t
         chosen = calibration.chosen(chances, best) if isinstance(calibration, Sigmoids) else [best]
         category, *others = distinct_branches(pages.categories[place] for place in chosen)
         within_site = bool(pages.within_site[index])
-        yield pages.entries[index].key, Guess(category, chances[best], tuple(others), within_site)
+        if (key := pages.entries[index].key) not in pages.guessed_keys:
+            yield key, Guess(category, chances[best], tuple(others), within_site)
 
 
-def _settings(choice: Hyperparameters, blocks: NDArray[np.intp]) -> dict[str, Any]:
-    used = np.unique(blocks).tolist()
-    return {
+def _settings(problem: RidgeProblem, choice: Hyperparameters) -> dict[str, Any]:
+    pages, used = problem.pages, np.unique(problem.blocks[1:]).tolist()
+    settings = {
+        "encoder": pages.pretrained and pages.pretrained.files.name,
         "weighting": choice.profile,
         "site_templates": "removed" if choice.stripped else "kept",
-        "features": len(blocks),
+        "features": len(problem.blocks) - 1,
         "scales": {BLOCKS[block].name: float(f"{choice.scales[block]:.2g}") for block in used},
+        "weight_of_names": round(problem.trust, 2),
+        "unlabelled_pages": pages.unlabelled or len(pages.guessed_keys),
     }
+    return {name: value for name, value in settings.items() if value}
 
 
 def _top_terms(

@@ -15,7 +15,7 @@ from classificoogle.features.versions import BLOCK_RULES, rules_of
 from classificoogle.methods.file import Parts
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.linear.centroids import Centroids, term_columns
-from classificoogle.methods.linear.confidence import Confidence
+from classificoogle.methods.linear.confidence import Confidence, least_margin
 from classificoogle.methods.linear.evidence import list_evidence, word_shares
 from classificoogle.methods.linear.scoring import Scorer
 from classificoogle.methods.model import Model, Options, Prediction
@@ -64,14 +64,20 @@ class LinearModel(Model):
         by_word = word_shares(tokens, self._vocabulary, self._weights_of(explained), by_embedding)
         return Prediction(chances, reason, list_evidence(tokens, by_word * factor), chosen)
 
+    def _can_rely_on(self, places: list[int], scores: list[float], strictness: float) -> bool:
+        if self._confidence.by_levels:  # Every level is judged alike, as in `Levels.margin`.
+            return 2 * sum(scores[place] for place in places) - 1 >= least_margin(strictness)
+        return super()._can_rely_on(places, scores, strictness)
+
     def _weights_of(self, category: int) -> NDArray[np.float32]:
         weights: NDArray[np.float32] = self._weights[:, category] - self._common_weights
         return weights
 
     @cached_property
     def _common_weights(self) -> NDArray[np.float32] | float:
-        """Unlabelled pages teach what is on topic at all, which is evidence for no category."""
-        return self._weights.mean(axis=1) if "unlabelled_pages" in self.info.settings else 0.0
+        """Names and unlabelled pages teach what is on topic, which speaks for no category."""
+        has_any = self.parts.state.get("common_weights", "unlabelled_pages" in self.info.settings)
+        return self._weights.mean(axis=1) if has_any else 0.0
 
     def _add_embedding_scores(self, scores: Any, embedded: Vector) -> list[float]:
         weights = self._weights[embedded.columns + len(self._vocabulary.keys)]

@@ -18,10 +18,12 @@ from classificoogle.features.blocks.vocabulary import (
     count_features,
     inverse_frequencies,
 )
+from classificoogle.methods.folds import FOLDS
 from classificoogle.methods.linear import ridge
 from classificoogle.methods.linear.centroids import Centroids, quantised, term_columns
+from classificoogle.methods.linear.names import trust
 from classificoogle.methods.linear.ridge import THREADS, map_in_threads
-from classificoogle.methods.linear.training_set import UNLABELLED, TrainingSet
+from classificoogle.methods.linear.training_set import SYNTHETIC, UNLABELLED, TrainingSet
 from classificoogle.methods.linear.tuning import Hyperparameters
 from classificoogle.runtime.parallel import batched
 
@@ -32,6 +34,8 @@ _MOST_WEIGHTS = 20_000_000
 # Beyond this many pages times categories, one fold is plenty to calibrate on.
 _WORTH_ALL_FOLDS = 2_000_000
 _MOST_CALIBRATED = 10_000
+# In the centroids, the fold of the unlabelled pages that can be held out.
+_SPARE = UNLABELLED - 1
 
 # The weights, shape (n_columns, n_categories), and the intercepts.
 Solution = tuple[ridge.Floats, ridge.Floats]
@@ -59,9 +63,10 @@ class CentroidSums:
         for label in labels:
             self._sums[fold][label, self._terms[columns]] += values
 
-    def arrays(self) -> dict[str, NDArray[Any]]:
-        """The centroids as a model file holds them, with a row for each of the `term_columns`."""
-        return {"idf": self._idf[self._columns], "centroids": self._levels(None)}
+    def arrays(self, keys: NDArray[np.uint32], old: NDArray[np.intp]) -> dict[str, NDArray[Any]]:
+        """As a model file holds them, for the keys and old columns of `Vocabulary.folded`."""
+        columns = old[term_columns(keys)]
+        return {"idf": self._idf[columns], "centroids": self._levels(None)[self._terms[columns]]}
 
     def _levels(self, without: int | None) -> NDArray[np.uint8]:
         sums = np.sum([each for fold, each in self._sums.items() if fold != without], axis=0)
@@ -104,23 +109,42 @@ class HeldOut(NamedTuple):
         return self.scores[self.views[rows], rows]
 
 
+class Taught(NamedTuple):
+    """What a teacher says of the unlabelled pages, with a row for each."""
+
+    # The scores to aim at, by the fold whose labels the teacher lacked, or None.
+    targets: dict[int | None, ridge.Floats]
+    on_topic: NDArray[np.bool_]
+
+
 class RidgeProblem:
     """All pages as scaled vectors, in batches that each lie within one fold."""
 
-    def __init__(self, pages: TrainingSet, choice: Hyperparameters, progress: Progress) -> None:
-        self.pages, self.choice = pages, choice
+    def __init__(
+        self,
+        pages: TrainingSet,
+        choice: Hyperparameters,
+        progress: Progress,
+        taught: Taught | None = None,
+    ) -> None:
+        self.pages, self.choice, self._taught = pages, choice, taught
         total = len(pages.entries)
+        self._first_unlabelled = total - pages.unlabelled
         progress("Counting words")
         most = int(np.clip(_MOST_WEIGHTS / len(pages.categories), _FEWEST_FEATURES, _MOST_FEATURES))
-        features = (pages.features(index, choice.stripped) for index in range(total))
+        features = (pages.features(index, self._is_stripped(index)) for index in range(total))
         keys, counts = count_features(features, most)
-        self.vocabulary = Vocabulary.of(keys, counts, total, choice.weighting)
+        self.vocabulary = Vocabulary.of(keys, counts, total, choice.weighting, pages.word_vectors)
         self.blocks = self.vocabulary.blocks(pages.embedding_blocks)
         # False where a feature would have been too rare to keep, had one page fewer had it.
         self._sure = np.ones(len(self.blocks), dtype=bool)
         self._sure[1 : len(keys) + 1] = counts > counts.min(initial=total)
         self._roots = np.sqrt(choice.scales).astype(np.float32)[self.blocks]
         self.centroids = CentroidSums(self.vocabulary, counts, total, len(pages.categories))
+        prior = pages.names.prior(bool(pages.landmarks)) if pages.names else None
+        # The columns that the names have weights for, and the score that those give each page.
+        self._named = slice(len(keys) + 1, len(keys) + 1 + (len(prior.weights) if prior else 0))
+        self._by_names = np.zeros((total, len(pages.categories) if prior else 1), np.float32)
         self._batches: list[tuple[int, NDArray[np.intp], ridge.Batch]] = []
         done = 0
         for fold in np.unique(pages.folds).tolist():
@@ -128,9 +152,17 @@ class RidgeProblem:
             for part in np.array_split(members, 1 + len(members) // ridge.BATCH_PAGES):
                 progress("Weighing words", done, total)
                 rows = ridge.stack((self._learn(index, fold) for index in part), len(self.blocks))
+                if prior:
+                    self._by_names[part] = prior.scores(rows[:, self._named].toarray())
                 rows.data *= self._roots[rows.indices]
-                self._batches.append((fold, part, ridge.Batch.of(rows, self._weight_of(fold))))
+                self._batches.append((fold, part, ridge.Batch.of(rows)))
                 done += len(part)
+        # How far the names count, from 0 to 1.
+        self.trust = float(prior is not None)
+        if prior and not pages.needs_names:
+            scores = self._by_names[: pages.labelled]
+            self.trust = trust(scores, pages.targets.values(), bool(pages.given_names))
+        self._prior = prior.times(self.trust) if prior else None
 
     @property
     def mean_square(self) -> float:
@@ -138,22 +170,35 @@ class RidgeProblem:
         total = sum(float(batch.rows.data @ batch.rows.data) for *_, batch in self._batches)
         return total / len(self.pages.entries)
 
+    @property
+    def tested_folds(self) -> list[int]:
+        folds: list[int] = np.unique(self.pages.folds[: self.pages.labelled]).tolist()
+        is_large = self.pages.labelled * len(self.pages.categories) > _WORTH_ALL_FOLDS
+        return folds[:1] if is_large else folds
+
     def solve(self, without: int | None = None) -> Solution:
         """The weights for unscaled vectors, learned from all folds or from all but one."""
-        labelled = [each for each in self._batches if each[0] not in (without, UNLABELLED)]
-        targets = self.pages.targets
-        means = targets[np.concatenate([part for _, part, _ in labelled])].means()
-        values = [targets[part].values() - means for _, part, _ in labelled]
-        weights, intercepts = self._fit([batch for *_, batch in labelled], values, means)
+        targets, folds = self.pages.targets, self.pages.folds
+        means = targets[np.flatnonzero((folds != without) & (folds != UNLABELLED))].means()
+        batches, residuals = [], []
+        for fold, part, batch in self._batches:
+            aims = by_names = self.trust * self._by_names[part]
+            if self._taught and fold == UNLABELLED:
+                aims = self._taught.targets[without][part - self._first_unlabelled]
+            elif fold != SYNTHETIC:
+                aims = targets[part].values() - means
+            if fold != without:
+                batches.append(batch)
+                residuals.append(aims - by_names)
+        weights, intercepts = ridge.fit_ridge(batches, residuals)
         weights *= self._roots[:, None]
+        if self._prior:
+            weights[self._named] += self._prior.weights
+            intercepts += self._prior.intercepts
         return weights, intercepts
 
     def cross_validate(self, progress: Progress) -> HeldOut:
-        pages = self.pages
-        folds = np.unique(pages.folds[: pages.labelled]).tolist()
-        if pages.labelled * len(pages.categories) > _WORTH_ALL_FOLDS:
-            folds = folds[:1]
-            pages.notes.append("The corpus is large, so only one fold of it was held out.")
+        pages, folds = self.pages, self.tested_folds
         tested = np.flatnonzero(np.isin(pages.folds, folds))
         views = np.array([*VIEWS, EMBEDDING_ONLY] if pages.landmarks else VIEWS, dtype=np.float32)
         held = HeldOut(
@@ -178,27 +223,45 @@ class RidgeProblem:
             held.answerable[rows] = pages.targets[tested[rows]].known_to(learned)
             for row in rows.tolist():
                 page_features = pages.all_features(tested[row])
-                columns, values, blocks = self.vocabulary.vector(*page_features)
+                columns, values, blocks = vector = self.vocabulary.vector(*page_features)
                 held.scores[:, row] = views[:, blocks] * values @ weights[columns] + intercepts
-                # As `FeatureTable.weigh` would give it, had it only this fold's features.
-                familiar = values[(blocks == TEXT) & seen[columns] & (columns > 0)]
-                held.familiarities[row] = familiar.dot(familiar)
+                held.familiarities[row] = self._familiarity(page_features.features, vector, seen)
                 best = held.scores[held.views[row], row].argmax()
                 held.likenesses[row] = likeness(page_features.features, columns, int(best))
         return held
 
-    def _fit(
-        self, batches: list[ridge.Batch], targets: list[ridge.Floats], means: ridge.Floats
-    ) -> Solution:
-        """The weights for scaled vectors. The `targets` have had their `means` taken off."""
-        return ridge.fit_ridge(batches, targets)
+    def unlabelled_likenesses(self) -> NDArray[np.float64]:
+        """As in `HeldOut`, for a fifth of the unlabelled pages that are on topic."""
+        likeness, found = self.centroids.likeness(without=_SPARE), []
+        for index in range(self._first_unlabelled, len(self.pages.entries)):
+            if index % FOLDS == 0 and (labels := self._guessed(index)):
+                features = self.pages.features(index)
+                found.append(likeness(features, self.vocabulary.vector(features).columns, *labels))
+        return np.reshape(found, (-1, 2))
 
-    def _weight_of(self, fold: int) -> float:
-        return 1.0
+    def _familiarity(self, features: Features, vector: Vector, seen: NDArray[np.bool_]) -> float:
+        """As `FeatureTable.weigh` would give it, had training only the columns that are `seen`."""
+        size = len(features.keys)
+        columns, values, blocks = vector.columns[:size], vector.values[:size], vector.blocks[:size]
+        is_known = seen[columns] & (columns > 0)
+        if self.pages.word_vectors:
+            is_known |= self.pages.word_vectors.has(features.keys)
+        return float(np.square(values[is_known & (blocks == TEXT)]).sum())
+
+    def _guessed(self, index: int) -> list[int]:
+        """The category of an unlabelled page, unless it is off topic."""
+        assert self._taught
+        row = index - self._first_unlabelled
+        return [int(self._taught.targets[None][row].argmax())] if self._taught.on_topic[row] else []
+
+    def _is_stripped(self, index: int) -> bool:
+        """Unlabelled pages stay whole, and so teach that a template's words mean nothing."""
+        return self.choice.stripped and index < self._first_unlabelled
 
     def _learn(self, index: int, fold: int) -> Vector:
-        page_features = self.pages.all_features(index, self.choice.stripped)
+        page_features = self.pages.all_features(index, self._is_stripped(index))
         vector = self.vocabulary.vector(*page_features)
-        if fold != UNLABELLED:
-            self.centroids.add(page_features.features, vector, self.pages.labels_of(index), fold)
+        labels = self._guessed(index) if fold == UNLABELLED else self.pages.labels_of(index)
+        fold = _SPARE if fold == UNLABELLED and index % FOLDS == 0 else fold
+        self.centroids.add(page_features.features, vector, labels, fold)
         return vector

@@ -35,13 +35,11 @@ class Batch(NamedTuple):
     """Pages whose part of the problem is solved exactly, given the rest."""
 
     rows: sparse.csr_array  # shape (n_pages, n_columns)
-    # The inverse of what each of these pages weighs.
-    penalty: float
     factor: Floats
 
     @classmethod
-    def of(cls, rows: sparse.csr_array, weight: float = 1.0) -> Self:
-        return cls(rows, 1 / weight, factorise(gram(rows), 1 / weight))
+    def of(cls, rows: sparse.csr_array) -> Self:
+        return cls(rows, factorise(gram(rows)))
 
 
 def stack(vectors: Iterable[Vector], width: int) -> sparse.csr_array:
@@ -70,13 +68,13 @@ def gram(rows: sparse.csr_array, others: sparse.csr_array | None = None) -> Floa
     return products
 
 
-def factorise(products: Floats, penalty: float = 1.0) -> Floats:
+def factorise(products: Floats) -> Floats:
     """The Cholesky factor of the ridge system. It overwrites `products`.
 
-    The penalty is usually 1, as the blocks' scales stand for it. A constant gives the intercept.
+    The penalty is 1, as the blocks' scales stand for it. A constant gives the intercept.
     """
     products += 1
-    products[np.diag_indices(len(products))] += penalty
+    products[np.diag_indices(len(products))] += 1
     factor: Floats = linalg.cholesky(products.T, lower=True, overwrite_a=True, check_finite=False)
     return factor
 
@@ -100,8 +98,8 @@ def fit_ridge(batches: list[Batch], targets: list[Floats]) -> tuple[Floats, Floa
     rng = np.random.default_rng(0)
     for remaining in reversed(range(passes)):
         for place, index in enumerate(rng.permutation(len(batches))):
-            rows, penalty, factor = batches[index]
-            errors = targets[index] - rows @ weights - intercepts - penalty * duals[index]
+            rows, factor = batches[index]
+            errors = targets[index] - rows @ weights - intercepts - duals[index]
             step = solve(factor, errors)
             weights += rows.T @ step
             intercepts += step.sum(axis=0)

@@ -1,117 +1,169 @@
-"""Learning from unlabelled pages: a model guesses their categories, and the next learns those."""
+"""Learning from unlabelled pages.
 
-from collections.abc import Callable
+A teacher, which has the pages' embeddings if there is an encoder, scores them by the labels and
+names. Similar pages then correct each other's scores, and the model learns those as its targets.
+"""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
-from classificoogle.domain.progress import Progress
-from classificoogle.features.blocks.tokens import Features
+from classificoogle.domain.dataset import Dataset
+from classificoogle.domain.levels import depth_of
+from classificoogle.domain.page import Page
+from classificoogle.domain.progress import Progress, counting
+from classificoogle.methods.categories import FEWEST_UNLABELLED
 from classificoogle.methods.linear import ridge
-from classificoogle.methods.linear.problem import HeldOut, RidgeProblem, Solution
-from classificoogle.methods.linear.training_set import UNLABELLED
-from classificoogle.methods.linear.tuning import WORTH_CHANGING, calibrated_loss, effective_share
+from classificoogle.methods.linear.levels import Levels
+from classificoogle.methods.linear.names import SHARPNESS
+from classificoogle.methods.linear.problem import HeldOut, RidgeProblem, Taught
+from classificoogle.methods.linear.ridge import Floats
+from classificoogle.methods.linear.similar_pages import SimilarPages
+from classificoogle.methods.linear.training_set import (
+    FEWEST_TO_CALIBRATE,
+    UNLABELLED,
+    TrainingSet,
+    with_structures,
+)
+from classificoogle.methods.linear.tuning import (
+    WORTH_CHANGING,
+    calibrated_loss,
+    effective_share,
+    tune,
+)
 from classificoogle.methods.model import DEFAULT_STRICTNESS
-from classificoogle.methods.typicality import Typicality
+from classificoogle.methods.typicality import step_of
 
-# With fewer held-out pages than this nothing can show a gain, and fewer unlabelled ones give none.
-FEWEST_PAGES = 20
-# Nor do they if they are under this part of the labelled ones.
+STAGE = "Learning from unlabelled pages"
+# Unlabelled pages give no gain if they are under this part of the labelled ones.
 _LEAST_PART = 0.5
-_MOST_PAGES, _MOST_GUESSES = 5000, 1_000_000
-# Beside a labelled page. So light a page moves the model and yet is not learned by heart.
-_WEIGHT = 0.1
-_ROUNDS = 3
-# Few labels can be tuned to tiny scales. The guesses would then run together into a few categories,
-# so scales are raised until a page's vector has this squared length.
-_LEAST_SQUARE = 2.0
+_MOST_PAGES, _MOST_GUESSES = 4000, 1_000_000
+# Few labels can be tuned to tiny scales, so they are raised to this squared length of a page.
+_LEAST_SQUARE = 4.0
+# In nats of held-out loss. An encoder's teaching usually helps, so a few pages must show a harm.
+_BENEFIT_OF_DOUBT = 2.0
+
+_ROUNDS = 6
 # A guess is the softmax of a page's scores, in units of their usual spread, times this.
-_SHARPNESS = 3.0
-# This part of a category's mean score is taken off first, or the largest would grow each round.
-_BALANCE = 0.5
-# Pages on other subjects would be learned as the nearest category's, and then seem sure. So all of
-# a page's targets move by this much times how well the first model's best category fits it. That
+_GUESS_SHARPNESS = 3.0
+# The teacher's first scores keep at least this share. They keep more beside many labels, and where
+# a category has not far more unlabelled pages than this.
+_ANCHOR, _FEW_PAGES = 0.2, 10
+# Large categories grow with each round. Where that would be wrong, scores are divided by this power
+# of their category's share: not at all up to the first evenness of the shares, and fully from the
+# second. A list that lacks most categories is far less even.
+_BALANCE, _EVENNESS = 0.6, (0.8, 0.93)
+# Beside labels, whose targets are 0 and 1, the corrected scores are spread so much wider.
+_GAIN = 2.0
+# Pages on other subjects would be learned as the nearest category's, and then seem sure. So a
+# page's best target is the teacher's first best score, set so much further from the usual one. That
 # changes no softmax, and leaves the raw score, which `uncertain` goes by, low for such pages.
-_OFF_TOPIC_SHIFT = 3.0
-# The fit is in full from this quantile of the best scores on.
-_GOOD_FIT = 0.75
+_CONTRAST = 2.0
+# With labels, a page is on topic from this part of the upper quartile of the best scores on.
+_ON_TOPIC = 0.6
 
 
-class SelfTraining(RidgeProblem):
-    def _fit(
-        self, batches: list[ridge.Batch], targets: list[ridge.Floats], means: ridge.Floats
-    ) -> Solution:
-        unlabelled = [batch for fold, _, batch in self._batches if fold == UNLABELLED]
-        ends = np.cumsum([batch.rows.shape[0] for batch in unlabelled])
-        solution, fits = ridge.fit_ridge(batches, targets), None
-        for _ in range(_ROUNDS):
-            weights, intercepts = solution
-            scores = np.concatenate([batch.rows @ weights for batch in unlabelled]) + intercepts
-            fits = _goodness_of_fit(scores) if fits is None else fits
-            guesses = self._guess(scores) - means
-            if self.pages.targets.multi_label:  # There is no softmax, so weak guesses fade.
-                guesses *= fits**2
-            else:
-                guesses += _OFF_TOPIC_SHIFT * (fits - fits.mean())
-            solution = ridge.fit_ridge(batches + unlabelled, targets + np.split(guesses, ends[:-1]))
-        return solution
-
-    def _weight_of(self, fold: int) -> float:
-        return _WEIGHT if fold == UNLABELLED else 1.0
-
-    def _guess(self, scores: ridge.Floats) -> ridge.Floats:
-        logits = (scores - _BALANCE * scores.mean(axis=0)) / (scores.std(axis=1).mean() or 1)
-        chances: ridge.Floats = special.softmax(_SHARPNESS * logits, axis=1)
-        relatedness = self.pages.targets.relatedness
-        return chances if relatedness is None else chances @ relatedness
+def unlabelled_pool(dataset: Dataset, pages: TrainingSet, progress: Progress) -> list[Page]:
+    """The dataset's unlabelled pages with their structures, if they are worth learning from."""
+    most = min(_MOST_PAGES, _MOST_GUESSES // max(len(pages.categories), 2))
+    fewest = max(FEWEST_UNLABELLED, _LEAST_PART * pages.labelled if pages.categories[1:] else 0)
+    if len(pool := dataset.unlabelled()) < fewest or most < min(fewest, _MOST_PAGES):
+        return []
+    read = with_structures(dataset.only(pool[:most]), progress, "Reading unlabelled pages")
+    return read if len(read) >= FEWEST_UNLABELLED else []
 
 
-def _goodness_of_fit(scores: ridge.Floats) -> ridge.Floats:
-    """How well its best category fits each page, from 0 to 1, shape (n_pages, 1)."""
-    best = scores.max(axis=1, keepdims=True).clip(1e-6)
-    return np.asarray(np.minimum(best / np.quantile(best, _GOOD_FIT), 1), np.float32)
-
-
-def try_self_training(
-    first: RidgeProblem, held: HeldOut, typicality: Typicality, progress: Progress
+def self_trained(
+    first: RidgeProblem, held: HeldOut, pool: list[Page], progress: Progress
 ) -> tuple[RidgeProblem, HeldOut] | None:
-    """The problem with the dataset's unlabelled pages, if held-out pages do better with them."""
-    pages, rows = first.pages, np.flatnonzero(held.answerable)
-    most = min(_MOST_PAGES, _MOST_GUESSES // len(pages.categories))
-    fewest = max(FEWEST_PAGES, _LEAST_PART * pages.labelled)
-    if (
-        len(rows) < FEWEST_PAGES
-        or most < fewest
-        or len(pool := pages.dataset.unlabelled()) < fewest
-    ):
+    """The problem with the unlabelled pages, unless held-out pages do better without them."""
+    pages, teacher, rows = first.pages, first, np.flatnonzero(held.answerable)
+    if len(rows) < FEWEST_TO_CALIBRATE and not pages.pretrained:
         return None
-    wider = pages.with_unlabelled(pool[:most], _on_topic(first, typicality), progress)
-    if wider.unlabelled < FEWEST_PAGES:
-        return None
+    wider = seen = pages.with_unlabelled(pool)
+    if pages.pretrained and not pages.landmarks:
+        embedded = pages.with_embeddings()
+        teacher = RidgeProblem(embedded, tune(embedded, progress), progress)
+        seen = embedded.with_unlabelled(pool)
     scales = first.choice.scales * max(_LEAST_SQUARE / first.mean_square, 1)
-    second = SelfTraining(wider, first.choice._replace(scales=scales), progress)
+    taught = _teach(teacher, seen, progress)
+    second = RidgeProblem(wider, first.choice._replace(scales=scales), progress, taught)
     again = second.cross_validate(progress)
-    tested = pages.targets[held.pages[rows]]
-    before, after = (
-        calibrated_loss(each.as_given(rows), tested, pages.targets)[0] for each in (held, again)
-    )
-    page_weight = effective_share([pages.entries[index].site for index in held.pages[rows]])
-    if page_weight * (before - after) < WORTH_CHANGING:
-        pages.notes.append("Unlabelled pages were tried, and did not help on held-out pages.")
-        return None
-    wider.notes.append(
-        f"It also learned from {wider.unlabelled:,} unlabelled pages, as that helped on held-out "
-        "pages."
-    )
+    if len(rows) >= FEWEST_TO_CALIBRATE:
+        tested = pages.targets[held.pages[rows]]
+        before, after = (
+            calibrated_loss(each.as_given(rows), tested, pages.targets)[0] for each in (held, again)
+        )
+        gain = effective_share([pages.entries[at].site for at in held.pages[rows]]) * (
+            before - after
+        )
+        if gain < (-_BENEFIT_OF_DOUBT if pages.pretrained else WORTH_CHANGING):
+            pages.notes.append("Unlabelled pages were tried, and did not help on held-out pages.")
+            return None
+    also = " also" if pages.labelled else ""
+    wider.notes.append(f"It{also} learned from {len(pool):,} unlabelled pages.")
     return second, again
 
 
-def _on_topic(problem: RidgeProblem, typicality: Typicality) -> Callable[[Features], bool]:
-    (weights, intercepts), likeness = problem.solve(), problem.centroids.likeness(without=None)
+def _teach(teacher: RidgeProblem, pages: TrainingSet, progress: Progress) -> Taught:
+    """`pages` are the teacher's, and then the unlabelled ones."""
+    progress(STAGE)
+    indices = np.flatnonzero(pages.folds == UNLABELLED).tolist()
+    given = [pages.all_features(index, teacher.choice.stripped) for index in indices]
+    similar = SimilarPages(given, pages, teacher.choice)
+    rows = ridge.stack((teacher.vocabulary.vector(*page) for page in given), len(teacher.blocks))
+    targets: dict[int | None, Floats] = {}
+    # Each fold is taught anew, so that its held-out labels have no say in their own test.
+    folds = [*teacher.tested_folds, None]
+    for fold in counting(folds, progress, STAGE, len(folds)):
+        weights, intercepts = teacher.solve(fold)
+        targets[fold], on_topic = _targets(rows @ weights + intercepts, similar, pages)
+    return Taught(targets, on_topic)
 
-    def is_on_topic(page: Features) -> bool:
-        columns, values, _ = problem.vocabulary.vector(page)
-        best = int((values @ weights[columns] + intercepts).argmax())
-        return not typicality.reason(*likeness(page, columns, best), DEFAULT_STRICTNESS)
 
-    return is_on_topic
+def _targets(
+    first: Floats, similar: SimilarPages, pages: TrainingSet
+) -> tuple[Floats, NDArray[np.bool_]]:
+    """What the unlabelled pages should score, and which of them are on topic."""
+    scores = _corrected(first, similar, pages.labelled)
+    if pages.rests_on_names and depth_of(pages.categories) > 1:
+        tree = Levels(SHARPNESS, pages.categories)
+        wanted = _corrected(tree.first_tiers(first)[0].astype(np.float32), similar, pages.labelled)
+        given, branches = tree.first_tiers(scores)
+        scores += (wanted - given)[:, branches]
+    best = similar.with_neighbours(first.max(axis=1, keepdims=True))
+    least, usual = _ON_TOPIC * float(np.quantile(best, 0.75)), float(best.mean())
+    if pages.names and pages.rests_on_names:
+        least = usual = pages.names.least_scores(with_embedding=True)[step_of(DEFAULT_STRICTNESS)]
+    elif not pages.targets.multi_label:
+        scores *= _GAIN
+    if pages.targets.multi_label:  # There is no softmax, and each score counts as it is.
+        scores += first.mean(axis=1, keepdims=True)
+    else:
+        scores += usual + _CONTRAST * (best - usual) - scores.max(axis=1, keepdims=True)
+    return scores, best[:, 0] >= least
+
+
+def _corrected(first: Floats, similar: SimilarPages, labelled: int) -> Floats:
+    """Scores of shape (n_pages, n_categories), each page's around 0."""
+    pages, categories = first.shape
+    start, spread = _standardised(first)
+    given = _FEW_PAGES * categories + 2 * labelled
+    anchor = _ANCHOR + (1 - _ANCHOR) * given / (given + pages)
+    shares = special.softmax(_GUESS_SHARPNESS * start, axis=1).mean(axis=0)
+    balance = float(np.interp(np.exp(special.entr(shares).sum()) / categories, _EVENNESS, (0, 1)))
+    scores = start
+    for _ in range(_ROUNDS):
+        guesses = similar.with_neighbours(special.softmax(_GUESS_SHARPNESS * scores, axis=1))
+        shares = guesses.mean(axis=0).clip(1e-6)
+        others = similar.from_others(guesses - shares) + (1 - balance) * shares
+        others, _ = _standardised(others / shares ** (_BALANCE * balance))
+        scores, _ = _standardised(others + anchor * (start - others))
+    return scores * np.float32(spread)
+
+
+def _standardised(scores: Floats) -> tuple[Floats, float]:
+    """The scores around each page's mean and in units of their spread, and that spread."""
+    centred = scores - scores.mean(axis=1, keepdims=True)
+    spread = float(np.sqrt(np.square(centred).mean()))
+    return centred / np.float32(spread or 1), spread

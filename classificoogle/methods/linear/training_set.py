@@ -1,7 +1,7 @@
 """The training pages of `linear` and `semantic`: read once, kept small, and split into folds."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
@@ -23,21 +23,23 @@ from classificoogle.features.blocks.excerpt import excerpt_text
 from classificoogle.features.blocks.structure import Structure, structure_of
 from classificoogle.features.blocks.tokens import Features, Tokens
 from classificoogle.features.blocks.vocabulary import Vector
+from classificoogle.features.blocks.word_vectors import WordVectors
 from classificoogle.features.versions import BLOCK_RULES
-from classificoogle.methods.categories import strata
+from classificoogle.methods.categories import category_sizes, strata
+from classificoogle.methods.encoders.pretrained import Pretrained
 from classificoogle.methods.folds import make_folds
+from classificoogle.methods.linear.names import Names, phrases
+from classificoogle.methods.linear.ridge import Floats
 from classificoogle.methods.linear.targets import Targets
 from classificoogle.reading.reader import read_page
-from classificoogle.runtime.parallel import batched
 
-Embedding = NDArray[np.float32]
-Encode = Callable[[list[str]], list[Embedding]]
-
-# The folds of the texts that are made from a category's name, and of unlabelled pages. Neither is
-# ever held out.
+# The folds of the phrases that are made from a category's name, and of unlabelled pages. Neither
+# is ever held out.
 SYNTHETIC = -1
 UNLABELLED = -2
-_EMBEDDED_AT_ONCE = 64
+FEWEST_TO_CALIBRATE = 20
+
+_SAMPLED_PAGES = 50
 
 
 class PageFeatures(NamedTuple):
@@ -52,33 +54,27 @@ class TrainingSet:
     """
 
     def __init__(
-        self,
-        dataset: Dataset,
-        progress: Progress,
-        descriptions: Mapping[str, str] | None = None,
-        synthetic_texts: Callable[[str, str], list[str]] = lambda category, description: [],
+        self, dataset: Dataset, progress: Progress, descriptions: Mapping[str, str] | None = None
     ) -> None:
-        self.dataset = dataset
         self.notes: list[str] = []
         self.feature_version = max(BLOCK_RULES)
-        self._extract = BLOCK_RULES[self.feature_version]
-        self.entries = _with_structures(dataset, progress, "Reading pages")
+        self.extract = BLOCK_RULES[self.feature_version]
+        self.entries = with_structures(dataset, progress, "Reading pages")
         self.labelled, self.unlabelled = len(self.entries), 0
         if unread := len(dataset.pages) - self.labelled:
             self.notes.append(f"Pages left out because no text could be read in them: {unread}.")
-        described = {name: "" for page in self.entries for name in page.categories}
-        described |= descriptions or {}
-        self.categories = sorted(described)
-        if len(self.categories) < 2:
-            raise ClassificoogleError(
-                "too_few_categories",
-                "Training needs readable pages of at least two categories. Add another category.",
+        sizes = category_sizes(self.entries)
+        # A description, or "", for each category.
+        self.described = dict(sorted((dict.fromkeys(sizes, "") | dict(descriptions or {})).items()))
+        self.categories, self.given_names = list(self.described), list(descriptions or ())
+        self.needs_names = any(sizes[name] < 2 for name in self.given_names)
+        if self.needs_names:
+            # These keep the few labelled pages from pulling all others to their categories.
+            self.entries += (
+                Page(labels=Labels(category), structure=_structure_of(Page(text=text)))
+                for category, description in self.described.items()
+                for text in phrases(category, description)
             )
-        self.entries += (
-            Page(labels=Labels(category), structure=_structure_of(Page(text=text)))
-            for category in self.categories
-            for text in synthetic_texts(category, described[category])
-        )
         numbers = {category: number for number, category in enumerate(self.categories)}
         # These two have no rows for unlabelled pages. Of several labels, `labels` has the rarest.
         self.labels = np.array([numbers[name] for name in strata(self.entries)], dtype=np.intp)
@@ -89,28 +85,59 @@ class TrainingSet:
             self.folds[: self.labelled] = folds
             self.notes += notes
         self._templates = self._find_templates()
-        # For each entry: with its site's template, and without.
-        self._embeddings: list[tuple[Embedding, Embedding]] = []
+        # Of the pages among the labelled whose label is only a guess.
+        self.guessed_keys: set[str] = set()
+        # What an encoder adds, if there is one.
+        self.pretrained: Pretrained | None = None
+        self.word_vectors: WordVectors | None = None
+        self.names: Names | None = None
         self.landmarks: Landmarks | None = None
-        self._encode: Encode | None = None
+        # Shape (n_entries, 2, n_dimensions): with its site's template, and without.
+        self._embeddings = np.zeros((0, 2, 0), np.float32)
 
-    def with_unlabelled(
-        self, pages: list[Page], is_wanted: Callable[[Features], bool], progress: Progress
-    ) -> Self:
-        """A copy with those of the dataset's unlabelled pages that are wanted."""
-        read = _with_structures(self.dataset.only(pages), progress, "Reading unlabelled pages")
-        added = [page for page in read if is_wanted(self._extract(_unpacked(page)).features())]
+    @property
+    def rests_on_names(self) -> bool:
+        """Whether there are too few labels to tell how far an answer can be relied on."""
+        is_few = self.labelled < max(FEWEST_TO_CALIBRATE, len(self.categories))
+        return self.needs_names and is_few and not self.targets.multi_label
+
+    def with_unlabelled(self, pages: list[Page]) -> Self:
+        """A copy with these pages too, which have their structures."""
         wider = copy(self)
-        wider._add(added, progress)  # noqa: SLF001
+        wider._add(pages)  # noqa: SLF001
         return wider
 
-    def _add(self, unlabelled: list[Page], progress: Progress) -> None:
+    def _add(self, unlabelled: list[Page]) -> None:
+        known, self.unlabelled = len(self.entries), len(unlabelled)
         self.entries, self.notes = self.entries + unlabelled, list(self.notes)
-        self.unlabelled = len(unlabelled)
         self.folds = np.append(self.folds, np.full(len(unlabelled), UNLABELLED))
         self._templates = self._find_templates()
-        if self._encode:
-            self.embed(self._encode, progress)
+        if self.landmarks:
+            added = self._embed(
+                range(known, len(self.entries)), [True], "Embedding unlabelled pages"
+            )
+            self._embeddings = np.concatenate((self._embeddings, added.repeat(2, axis=1)))
+
+    def with_embeddings(self) -> Self:
+        """A copy in which each page has the encoder's embedding among its features."""
+        embedded = copy(self)
+        both = self._embed(range(len(self.entries)), [False, True], "Embedding pages")
+        embedded._embeddings, embedded.landmarks = both, Landmarks.of(list(both[:, 1]))  # noqa: SLF001
+        embedded.notes = list(self.notes)
+        return embedded
+
+    def _embed(self, indices: range, stripped: list[bool], stage: str) -> Floats:
+        assert self.pretrained
+        texts = (excerpt_text(self.tokens(at, each)) for at in indices for each in stripped)
+        embeddings = self.pretrained.embed(texts, len(indices) * len(stripped), stage)
+        return embeddings.reshape(len(indices), len(stripped), -1)
+
+    def sample_text(self, unlabelled: list[Page]) -> str:
+        """Enough of these pages and of its own to tell their language. Else of the names."""
+        pages = self.entries[: self.labelled] + unlabelled
+        some = pages[:: 1 + len(pages) // _SAMPLED_PAGES]
+        texts = [excerpt_text(self.extract(_unpacked(page)).tokens()) for page in some]
+        return " ".join(texts or map(" ".join, self.described.items()))
 
     def labels_of(self, index: int) -> NDArray[np.int32]:
         members = self.targets.members
@@ -123,39 +150,23 @@ class TrainingSet:
     def embedding_blocks(self) -> NDArray[np.intp]:
         return self.landmarks.blocks if self.landmarks else np.zeros(0, np.intp)
 
-    def embed(self, encode: Encode, progress: Progress) -> None:
-        """Add an embedding to each page's features. `encode` is given the texts in batches."""
-
-        def both(index: int) -> tuple[str, str]:
-            whole = excerpt_text(self.tokens(index))
-            if not self.has_template(index):
-                return whole, whole
-            return whole, excerpt_text(self.tokens(index, stripped=True))
-
-        total, self._encode, self._embeddings = len(self.entries), encode, []
-        for indices in batched(range(total), _EMBEDDED_AT_ONCE):
-            progress("Embedding pages", indices[0], total)
-            embeddings = encode([text for index in indices for text in both(index)])
-            self._embeddings += zip(embeddings[::2], embeddings[1::2], strict=True)
-        self.landmarks = Landmarks.of([stripped for _, stripped in self._embeddings])
-
-    def embeddings(self, indices: Iterable[int]) -> NDArray[np.float32]:
+    def embeddings(self, indices: NDArray[np.intp]) -> Floats:
         """The embeddings of whole pages, as they would be classified."""
-        return np.array([self._embeddings[index][0] for index in indices], np.float32)
+        return np.asarray(self._embeddings[indices, 0])
 
     def view(self, index: int) -> int:
         return view_of(_unpacked(self.entries[index]))
 
     def tokens(self, index: int, stripped: bool = False) -> Tokens:
         """A page as it would be classified or, if `stripped`, without its site's template."""
-        return self._extract(self._structure(index, stripped)).tokens()
+        return self.extract(self._structure(index, stripped)).tokens()
 
     def features(self, index: int, stripped: bool = False) -> Features:
-        return self._extract(self._structure(index, stripped)).features()
+        return self.extract(self._structure(index, stripped)).features()
 
     def all_features(self, index: int, stripped: bool = False) -> PageFeatures:
         landmarks = self.landmarks
-        embedded = landmarks.vector(self._embeddings[index][stripped]) if landmarks else None
+        embedded = landmarks.vector(self._embeddings[index, int(stripped)]) if landmarks else None
         return PageFeatures(self.features(index, stripped), embedded)
 
     def has_template(self, index: int) -> bool:
@@ -175,7 +186,7 @@ class TrainingSet:
         return {site: lines for site, lines in found.items() if lines}
 
 
-def _with_structures(dataset: Dataset, progress: Progress, stage: str) -> list[Page]:
+def with_structures(dataset: Dataset, progress: Progress, stage: str) -> list[Page]:
     """The pages that have text. Only those that have not been read before are read."""
     structures = {page.key: page.structure for page in dataset.pages if page.structure}
     unread = dataset.only(page for page in dataset.pages if not page.structure)

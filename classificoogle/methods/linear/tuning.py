@@ -14,18 +14,19 @@ from numpy.typing import NDArray
 from scipy import optimize, sparse
 
 from classificoogle.domain.progress import Progress
-from classificoogle.features.blocks.definitions import BLOCKS, MEANING
+from classificoogle.features.blocks.definitions import BLOCKS
 from classificoogle.features.blocks.vocabulary import Vocabulary, Weighting, count_features
+from classificoogle.features.blocks.word_vectors import WordVectors
 from classificoogle.methods.linear import ridge
 from classificoogle.methods.linear.calibration import Array, fit_sigmoids, fit_softmax
 from classificoogle.methods.linear.ridge import map_in_threads
 from classificoogle.methods.linear.targets import Targets
-from classificoogle.methods.linear.training_set import SYNTHETIC, PageFeatures, TrainingSet
+from classificoogle.methods.linear.training_set import PageFeatures, TrainingSet
 
 Scales = NDArray[np.float64]
 
 STAGE = "Weighing the parts of a page"
-_MOST_FEATURES = 300_000
+MOST_FEATURES = 300_000
 _STEPS = 8
 # The prior's deviation of a scale's logarithm, for each block and for all of them together.
 _OWN_DEVIATION, _COMMON_DEVIATION = 0.7, 1.0
@@ -84,18 +85,19 @@ class CrossValidation:
         folds: NDArray[np.intp],
         page_weight: float,
         embedding_blocks: NDArray[np.intp],
+        word_vectors: WordVectors | None = None,
     ) -> None:
         self.choice = choice
         self._page_weight = page_weight
-        keys, counts = count_features((page.features for page in learned), _MOST_FEATURES)
-        vocabulary = Vocabulary.of(keys, counts, len(learned), choice.weighting)
+        keys, counts = count_features((page.features for page in learned), MOST_FEATURES)
+        vocabulary = Vocabulary.of(keys, counts, len(learned), choice.weighting, word_vectors)
         self._blocks = vocabulary.blocks(embedding_blocks)
         self._changed = [at for at, page in enumerate(tested) if page is not learned[at]]
         pages = (*learned, *(tested[at] for at in self._changed))
         self._rows = ridge.stack((vocabulary.vector(*page) for page in pages), len(self._blocks))
         self._pages, self._targets = len(learned), targets.narrowed()
         self._folds = []
-        for fold in np.unique(folds[folds != SYNTHETIC]):
+        for fold in np.unique(folds):
             inside = np.flatnonzero(folds != fold)
             # A page whose category the other folds lack says nothing about the scales.
             outside = np.flatnonzero((folds == fold) & targets.known_to(targets[inside]))
@@ -202,11 +204,12 @@ def calibrated_loss(scores: Array, tested: Targets, learned: Targets) -> tuple[f
 
 
 def tune(pages: TrainingSet, progress: Progress) -> Hyperparameters:
-    sample = _draw_sample(pages)
-    topics, kinds = (
-        _scaled_for_synthetic(profile, pages.labelled / len(pages.labels)) for profile in PROFILES
-    )
-    if len(np.unique(pages.folds[sample][pages.folds[sample] != SYNTHETIC])) < 2:
+    sample, (topics, kinds) = _draw_sample(pages), PROFILES
+    if (
+        pages.rests_on_names
+        or len(set(pages.folds[sample])) < 2
+        or len(set(pages.labels[sample])) < 2
+    ):
         return topics
     progress(STAGE)
     whole = [pages.all_features(index) for index in sample]
@@ -215,28 +218,26 @@ def tune(pages: TrainingSet, progress: Progress) -> Hyperparameters:
         for index, page_features in zip(sample, whole, strict=True)
     ]
 
-    page_weight = effective_share(
-        [pages.entries[index].site for index in sample if index < pages.labelled]
-    )
+    page_weight = effective_share([pages.entries[index].site for index in sample])
 
     def validate(choice: Hyperparameters) -> CrossValidation:
         learned = stripped if choice.stripped else whole
         targets, folds = pages.targets[sample], pages.folds[sample]
         return CrossValidation(
-            choice, learned, whole, targets, folds, page_weight, pages.embedding_blocks
+            choice,
+            learned,
+            whole,
+            targets,
+            folds,
+            page_weight,
+            pages.embedding_blocks,
+            pages.word_vectors,
         )
 
     best = _better(*map_in_threads(validate, [topics, kinds]))
     if any(map(pages.has_template, sample)):
         best = _better(best, validate(best.choice._replace(stripped=False)))
     return best.choice._replace(scales=best.search(progress))
-
-
-def _scaled_for_synthetic(profile: Hyperparameters, real: float) -> Hyperparameters:
-    """Only the embeddings of synthetic texts teach, so words count by the `real` share."""
-    factors = np.full(len(BLOCKS), real)
-    factors[MEANING] = (1 + real) / 2
-    return profile._replace(scales=profile.scales * factors)
 
 
 def effective_share(sites: list[str]) -> float:
@@ -255,8 +256,9 @@ def _better(usual: CrossValidation, other: CrossValidation) -> CrossValidation:
 def _draw_sample(pages: TrainingSet) -> list[int]:
     """The pages to tune on: all or, of a large corpus, some pages of some categories."""
     rng = np.random.default_rng(0)
-    sizes = np.bincount(pages.labels)
-    order = rng.permutation(len(sizes))
+    labels = pages.labels[: pages.labelled]
+    sizes = np.bincount(labels)
+    order = rng.permutation(np.flatnonzero(sizes))
     count = np.clip(sizes[order].cumsum().searchsorted(SAMPLE_PAGES) + 1, *_SAMPLE_CATEGORIES)
-    chosen = np.flatnonzero(np.isin(pages.labels, order[:count]))
+    chosen = np.flatnonzero(np.isin(labels, order[:count]))
     return sorted(rng.permutation(chosen)[:SAMPLE_PAGES].tolist())

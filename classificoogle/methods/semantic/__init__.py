@@ -14,6 +14,7 @@ class Semantic(Method):
     options = ("encoder", "descriptions")
     multi_label = True
     uses_structure = True
+    uses_unlabelled = True
     packages = ("onnxruntime", "tokenizers")
 
     def fit(self, dataset: Dataset, recipe: Recipe, progress: Progress) -> Fit:

@@ -1,69 +1,92 @@
-"""Fitting `linear` with embeddings of the pages, and of phrases that stand in for categories."""
+"""Fitting `linear` with embeddings of the pages, and without them for the pages that need none."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
 
 from classificoogle.domain.dataset import Dataset
 from classificoogle.domain.progress import Progress
-from classificoogle.features.blocks.excerpt import excerpt_text
 from classificoogle.methods.contract import Fit, Recipe
-from classificoogle.methods.encoders.download import MULTILINGUAL, fetch_encoder
-from classificoogle.methods.encoders.embeddings import EmbeddingCache
-from classificoogle.methods.encoders.encoder import Encoder
 from classificoogle.methods.file import Parts
-from classificoogle.methods.linear.fitting import fit_view, fit_weights
+from classificoogle.methods.linear.confidence import margin_of
+from classificoogle.methods.linear.fitting import LinearFit, fit_weights
+from classificoogle.methods.linear.preparation import prepare
 from classificoogle.methods.linear.problem import HeldOut
 from classificoogle.methods.linear.training_set import TrainingSet
-from classificoogle.methods.semantic.language import CrossLingual, TokenRate, likeness
-from classificoogle.methods.semantic.model import SemanticModel
+from classificoogle.methods.linear.views import fit_view, view_by_names
+from classificoogle.methods.semantic.language import CrossLingual, likeness
+from classificoogle.methods.semantic.model import FAST, SemanticModel
 from classificoogle.methods.typicality import STRICTNESSES, Typicality, reach_of, times_the_default
 
-# Every category gets the same phrases, so the model learns to look past their own wording.
-_PHRASES = (
-    "{}",
-    "{}: products, services and information.",
-    "This site offers {} resources.",
-    "Acme Ltd specialises in {}.",
-    "An introduction to {}, with examples and links.",
-    "Smith writes about recent work in {}.",
-    "Homepage of a project in the field of {}.",
-    "{} - overview, features and downloads",
-    "Questions and answers about {}.",
-    "The latest on {}, and what it means.",
-)
 # By its words, a page counts as in another language if it is less familiar than all but this
 # share of held-out pages, and than this part of their median. That share is also off topic.
 _UNLIKE, _FAMILIAR_PART = 0.05, 0.5
 _MOST_COMPARED = 8000
-# With fewer held-out pages, as from names alone, this is the least likeness that is on topic.
+# With fewer held-out pages, this is the least likeness that is on topic.
 _FEWEST_TO_JUDGE, _UNTESTED_LIKENESS = 20, 0.2
-_NAME_BREAKS = re.compile(r"[_/>]+|(?<=[a-z]{2})(?=[A-Z][a-z])")
+# Under this familiarity, a page is not in the language of the unlabelled ones.
+_UNTESTED_FAMILIARITY = 0.3
+# With fewer labelled pages a category, a model rests mostly on its names.
+_FEW_PAGES = 10
+
+# The fast part answers as many pages as it can at this expected loss of accuracy. It is kept only
+# if enough held-out pages show that to be a good share of them.
+_ALLOWED_LOSS, _FEWEST_TO_CASCADE, _WORTH_KEEPING = 0.005, 200, 0.25
 
 
 def fit_semantic(dataset: Dataset, recipe: Recipe, progress: Progress) -> Fit:
-    files = fetch_encoder(recipe.encoder, progress)
-    encoder, rate = Encoder(files), TokenRate.of(files.tokenizer)
-    pages = TrainingSet(dataset, progress, recipe.descriptions, _synthetic_texts)
-    _check_language(pages, recipe, encoder, rate, files.name)
-    pages.embed(EmbeddingCache(encoder).embed, progress)
-    info, (state, arrays), guesses, pages, held = fit_weights(pages, recipe.method, progress)
-    assert pages.landmarks
-    state["usual"] = pages.landmarks.usual
-    arrays["landmarks"] = pages.landmarks.landmarks.astype(np.float16)
+    pages, pool = prepare(dataset, recipe, progress, keeps_encoder=True)
+    full = fit_weights(pages.with_embeddings(), pool, recipe.method, progress)
+    (state, arrays), landmarks = full.parts, full.pages.landmarks
+    assert landmarks
+    assert pages.pretrained
+    files, rate = pages.pretrained.files, pages.pretrained.rate
+    state["usual"] = landmarks.usual
+    arrays["landmarks"] = landmarks.landmarks.astype(np.float16)
     if rate.is_multilingual:
-        state["meaning_alone"] = _fit_cross_lingual(pages, held).to_dict()
+        state["meaning_alone"] = _fit_cross_lingual(full.pages, full.held).to_dict()
     state["encoder"] = {"name": files.name, "token_rate": list(rate), **files.conventions._asdict()}
-    state["mostly_names"] = 2 * pages.labelled < len(pages.labels)
+    is_few = pages.labelled < _FEW_PAGES * len(pages.categories)
+    state["mostly_names"] = is_few and bool(pages.given_names)
     arrays["network"] = np.frombuffer(files.network, np.uint8)
     arrays["tokenizer"] = np.frombuffer(files.tokenizer, np.uint8)
-    settings = {"encoder": files.name, **info.settings}
-    info = replace(info, settings=settings, descriptions=recipe.descriptions)
-    return Fit(SemanticModel(info, Parts(state, arrays)), guesses)
+    info = full.info
+    is_judged = len(full.held.calibrating()) >= _FEWEST_TO_CASCADE and not pages.rests_on_names
+    if is_judged and not info.multi_label:
+        fast = fit_weights(pages, pool, recipe.method, progress)
+        margin, share = _enough_margin(fast, full)
+        if share >= _WORTH_KEEPING:
+            state[FAST] = {"margin": margin, **fast.parts.state}
+            arrays |= {f"{FAST}_{name}": array for name, array in fast.parts.arrays.items()}
+            info = replace(info, settings={**info.settings, "share_embedded": round(1 - share, 2)})
+    return Fit(SemanticModel(info, Parts(state, arrays)), full.guesses)
+
+
+def _enough_margin(fast: LinearFit, full: LinearFit) -> tuple[float, float]:
+    """The margin above which the fast part's answer stands, and the share of pages above it.
+
+    A page's expected loss is what the full model's probability falls by, from its own answer to
+    the fast one. That varies far less than which of them happens to be right.
+    """
+    margins, losses, held = [], [], full.held
+    for row in held.calibrating().tolist():
+        view = held.views[row]
+        (quick, answer, _), (chances, best, _) = (
+            fit.views[view].calibration.chances(fit.held.scores[view, row].tolist())
+            for fit in (fast, full)
+        )
+        margins.append(margin_of(quick, answer, multi_label=False))
+        losses.append(chances[best] - chances[answer])
+    order = np.argsort(margins)[::-1]
+    answered = int(np.cumsum(np.take(losses, order)).searchsorted(_ALLOWED_LOSS * len(order)))
+    return margins[order[min(answered, len(order) - 1)]], answered / len(order)
 
 
 def _fit_cross_lingual(pages: TrainingSet, held: HeldOut) -> CrossLingual:
+    if pages.rests_on_names:
+        familiarity = _UNTESTED_FAMILIARITY if pages.unlabelled else 1.0
+        any_page = Typicality(1.0, [0.0] * len(STRICTNESSES))
+        return CrossLingual(familiarity, view_by_names(pages), any_page)
     rows = held.calibrating()
     tested, likenesses = held.pages[rows], np.zeros(len(rows))
     for fold in np.unique(pages.folds[tested]):
@@ -83,26 +106,3 @@ def _fit_cross_lingual(pages: TrainingSet, held: HeldOut) -> CrossLingual:
     scores, targets = held.scores[-1, rows], pages.targets
     view = fit_view(scores, targets[tested], targets, [1.0] * len(rows), typical)
     return CrossLingual(familiarity, view, typicality)
-
-
-def _check_language(
-    pages: TrainingSet, recipe: Recipe, encoder: Encoder, rate: TokenRate, name: str
-) -> None:
-    texts = [
-        excerpt_text(pages.tokens(i)) for i in range(0, pages.labelled, 1 + pages.labelled // 50)
-    ]
-    if rate.is_foreign(" ".join(texts or map(" ".join, recipe.descriptions.items())), encoder):
-        other = "one that does" if name == MULTILINGUAL else f"`{MULTILINGUAL}`"
-        pages.notes.append(
-            f"The encoder {name} seems not to know this language. Name {other} with the option "
-            "`encoder`."
-        )
-
-
-def _synthetic_texts(category: str, description: str) -> list[str]:
-    """Texts that are learned as pages of a category."""
-    name = " ".join(_NAME_BREAKS.sub(" ", category).split())
-    if not description:
-        return [phrase.format(name) for phrase in _PHRASES]
-    subjects = name, f"{name}: {description}", description
-    return [phrase.format(subjects[index % 3]) for index, phrase in enumerate(_PHRASES)]

@@ -1,4 +1,4 @@
-"""Classifying with a linear model and its sentence encoder."""
+"""Classifying with a linear model and its sentence encoder, if a faster one is not sure."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,19 +10,21 @@ from classificoogle.features.blocks.structure import structure_of
 from classificoogle.features.blocks.tokens import Tokens
 from classificoogle.features.blocks.vocabulary import Vector
 from classificoogle.methods.encoders.embeddings import Embedding, EmbeddingCache
-from classificoogle.methods.encoders.encoder import Conventions, Encoder, EncoderFiles
+from classificoogle.methods.encoders.encoder import Conventions, Encoder, EncoderFiles, TokenRate
 from classificoogle.methods.file import Parts
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.linear.confidence import Sigmoids, margin_of, strength_of
 from classificoogle.methods.linear.evidence import is_function_word, list_evidence
 from classificoogle.methods.linear.model import LinearModel
 from classificoogle.methods.model import Options, Prediction
-from classificoogle.methods.semantic.language import CrossLingual, TokenRate, likeness
+from classificoogle.methods.semantic.language import CrossLingual, likeness
 from classificoogle.reading.document import Document
 from classificoogle.runtime.forks import cached_property
 
 # Fewer are a word or two, which is not enough to go by.
 _FEWEST_TOKENS = 4
+# In a model file, what the state and the arrays of the fast part are named with.
+FAST = "fast"
 
 
 class SemanticModel(LinearModel):
@@ -39,6 +41,10 @@ class SemanticModel(LinearModel):
         self._landmarks = Landmarks(arrays["landmarks"].astype(np.float32), parts.state["usual"])
         mode = parts.state.get("meaning_alone")
         self._cross_lingual = CrossLingual.from_dict(mode) if mode else None
+        self._fast = None
+        if FAST in parts.state:
+            own = {name.removeprefix(f"{FAST}_"): arrays[name] for name in arrays if FAST in name}
+            self._fast = LinearModel(info, Parts(parts.state[FAST], own))
 
     def with_cache(self) -> "SemanticModel":
         """The same model, which reads and adds to the embeddings that training keeps on disk."""
@@ -51,6 +57,11 @@ class SemanticModel(LinearModel):
             page = self._extract(structure_of(document))
             if self._scorer.score(page)[1] <= self._cross_lingual.familiarity:
                 return self._predict_cross_lingual(page.tokens(), self._cross_lingual, options)
+        if self._fast:
+            quick = self._fast._predict(document, options)  # noqa: SLF001
+            best = quick.scores.index(max(quick.scores))
+            if margin_of(quick.scores, best, multi_label=False) > self.parts.state[FAST]["margin"]:
+                return quick
         return super()._predict(document, options)
 
     def _predict_cross_lingual(

@@ -1,0 +1,90 @@
+"""A vector for each word and stem of a language, which lets a model know words that it never saw.
+
+A page's vector is the sum over its `text` block, each word by its value there. That is linear in
+the block, so weights that are learned for the sum fold into one weight for each word and category.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from classificoogle.features.blocks.definitions import BLOCK_MASK, TEXT
+from classificoogle.features.blocks.extraction import Extractor
+from classificoogle.features.blocks.structure import Structure
+from classificoogle.reading import zones as zone
+from classificoogle.reading.document import APART
+
+Floats = NDArray[np.float32]
+Keys = NDArray[np.uint32]
+
+# A word of this rank in its language counts half, and commoner ones less.
+_HALF_RANK = 300
+_STEM_WEIGHT = 0.7
+_CUT_AT_ONCE = 4000
+
+
+@dataclass(frozen=True)
+class WordVectors:
+    keys: Keys  # sorted
+    vectors: Floats  # shape (n_keys, n_dimensions)
+
+    @classmethod
+    def of(
+        cls,
+        words: Sequence[str],
+        ranks: NDArray[np.intp],
+        embeddings: Floats,
+        extract: Callable[[Structure], Extractor],
+    ) -> Self:
+        """Words that share a key, as by their stem, give it their mean. Common ones count most."""
+        from scipy import sparse
+
+        parts = [
+            _keys_of(words[start : start + _CUT_AT_ONCE], start, extract)
+            for start in range(0, len(words), _CUT_AT_ONCE)
+        ]
+        found, owners, is_whole = map(np.concatenate, zip(*parts, strict=True))
+        keys, rows = np.unique(found, return_inverse=True)
+        frequencies = 1 / (ranks[owners] + _HALF_RANK)
+        shares = frequencies / np.bincount(rows, frequencies)[rows]
+        shares *= ranks[owners] * frequencies * np.where(is_whole, 1, _STEM_WEIGHT)
+        centred = embeddings - embeddings.mean(axis=0)
+        centred /= np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-6)
+        means = sparse.csr_array(
+            (shares.astype(np.float32), (rows, owners)), (len(keys), len(words))
+        )
+        return cls(keys, means @ centred)
+
+    @property
+    def dimensions(self) -> int:
+        return int(self.vectors.shape[1])
+
+    def has(self, keys: Keys) -> NDArray[np.bool_]:
+        return np.asarray(self.keys[self._rows(keys)] == keys)
+
+    def total(self, keys: Keys, values: Floats) -> Floats:
+        """The vector of a page that has these features."""
+        text = np.flatnonzero(keys & BLOCK_MASK == TEXT)
+        rows = self._rows(keys[text])
+        known = self.keys[rows] == keys[text]
+        return np.asarray(values[text[known]] @ self.vectors[rows[known]])
+
+    def _rows(self, keys: Keys) -> NDArray[np.intp]:
+        return np.minimum(self.keys.searchsorted(keys), len(self.keys) - 1)
+
+
+def _keys_of(
+    words: Sequence[str], first: int, extract: Callable[[Structure], Extractor]
+) -> tuple[Keys, NDArray[np.intp], NDArray[np.bool_]]:
+    """The words' keys in the `text` block, the word of each, and whether it is not a stem's."""
+    lines = APART.join(["", *words, ""])
+    tokens = extract(Structure(lines, [zone.DESCRIPTION] * len(words))).tokens()
+    keys = tokens.features.keys[tokens.occurrences]
+    in_text = keys & BLOCK_MASK == TEXT
+    keys, sources = keys[in_text], tokens.sources[in_text]
+    ends = np.cumsum([len(word) + 1 for word in words])
+    owners = first + ends.searchsorted(tokens.starts[sources])
+    return keys, owners, tokens.hashes[sources] | BLOCK_MASK == keys | BLOCK_MASK
