@@ -147,7 +147,8 @@ class LabelledTable:
         stale: list[str] = []
         if typed.issuperset(RESULT_COLUMNS):
             stale += filter(_ADDED_NAME.fullmatch, typed)
-            stale += ID_KEYS if typed.issuperset(ID_KEYS) else ()
+            ids = [f"predicted_{key}" if f"predicted_{key}" in typed else key for key in ID_KEYS]
+            stale += ids if typed.issuperset(ids) else ()
         reserved = set() if self.is_whole else set(map(plain_name, (*ours, *stale)))
         names: list[str] = []
         for number, (name, repeat) in enumerate(self._places, start=1):

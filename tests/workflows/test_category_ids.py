@@ -135,6 +135,17 @@ def test_the_ids_of_an_earlier_output_do_not_pass_for_new_ones(model, plain, tmp
     assert row["input_category_id"] == "007"
 
 
+@pytest.mark.parametrize("own", ["category_id", "Category ID"])
+def test_nor_do_those_that_gave_way_to_a_column_of_the_users(model, tmp_path, own):
+    classified(model, tmp_path, [{"text": TREE[HOCKEY], own: "mine"}], tmp_path / "first.jsonl")
+    edited = [row | {"text": TREE[GOLF]} for row in rows_in(tmp_path / "first.jsonl")]
+    classified(model, tmp_path, edited, tmp_path / "second.jsonl")
+
+    [row] = rows_in(tmp_path / "second.jsonl")
+    assert (row[own], row["input_predicted_category_id"]) == ("mine", "007")
+    assert (row["predicted_category_id"], row["category_ids"]) == ("1.10", ["1.10"])
+
+
 def test_a_site_has_the_id_of_the_category_that_its_pages_agree_on(cli, model, sites, tmp_path):
     model.save(tmp_path / "tree.model")
     links = '<a href="/a">x</a> <a href="/b">x</a>'
