@@ -1,6 +1,7 @@
 """Every test that needs an engine gets a real one, under an index prefix of its own."""
 
 import compileall
+import fcntl
 import inspect
 import os
 import secrets
@@ -15,7 +16,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from classificoogle import ClassificoogleError
+from classificoogle import ClassificoogleError, fit
 from classificoogle.engine.connection.client import Engine
 from classificoogle.engine.connection.cluster import Cluster
 from classificoogle.engine.connection.failures import EngineError
@@ -104,9 +105,14 @@ def _is_slow(test):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _scratch_home(tmp_path_factory):
+def _scratch_folders(request, tmp_path_factory):
+    """Each worker has a home. All share a cache, since an encoder's first use takes long."""
+    base = tmp_path_factory.getbasetemp()
+    of_the_run = base.parent if hasattr(request.config, "workerinput") else base
+    cache = os.environ.get("CLASSIFICOOGLE_TEST_CACHE") or of_the_run / "cache"
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CLASSIFICOOGLE_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("CLASSIFICOOGLE_CACHE", str(cache))
         yield
 
 
@@ -149,14 +155,25 @@ def proxy(cluster):
         yield proxy
 
 
-@pytest.fixture
-def with_encoder(monkeypatch):
-    """Trainings use the standard encoder, as they do by default."""
+@pytest.fixture(scope="session")
+def encoder_files(_scratch_folders):
+    """Those of the standard encoder, whose words and examples are then in the cache."""
     pytest.importorskip("onnxruntime", reason="needs the semantic extra")
     try:
-        fetch_encoder(None)
+        files = fetch_encoder(None)
     except ClassificoogleError as error:
         pytest.skip(f"needs the default encoder: {error}")
+    cache = Path(os.environ["CLASSIFICOOGLE_CACHE"])
+    cache.mkdir(parents=True, exist_ok=True)
+    with (cache / "filling").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # Or two workers would both fill it.
+        fit([], [], method="linear", categories=["Baking", "Sailing"])
+    return files
+
+
+@pytest.fixture
+def with_encoder(encoder_files, monkeypatch):
+    """Trainings use the standard encoder, as they do by default."""
     monkeypatch.delenv("CLASSIFICOOGLE_ENCODER")
 
 

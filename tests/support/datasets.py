@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from classificoogle.domain.dataset import Dataset
 from classificoogle.domain.labels import Labels
+from classificoogle.domain.names import NO_ENCODER
 from classificoogle.domain.page import Page
 from classificoogle.domain.progress import silent
 from classificoogle.domain.weights import DEFAULT_WEIGHTS
@@ -11,7 +12,7 @@ from classificoogle.methods.contract import Recipe
 from classificoogle.methods.file import pack
 from classificoogle.methods.registry import methods
 
-LINEAR = Recipe()
+LINEAR, WORDS_ALONE = Recipe(), Recipe(encoder=NO_ENCODER)
 
 
 class Terms(NamedTuple):

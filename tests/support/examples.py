@@ -2,7 +2,7 @@
 
 import random
 
-from tests.support.datasets import fit_pages, labelled_page
+from tests.support.datasets import WORDS_ALONE, fit_pages, labelled_page
 
 VOCABULARIES = {
     "Cooking": "soup onion garlic simmer pepper oven butter flour recipe saucepan",
@@ -32,4 +32,4 @@ def topic_examples(each=8, vocabularies=VOCABULARIES):
 
 
 def fit(examples):
-    return fit_pages(examples)
+    return fit_pages(examples, WORDS_ALONE)

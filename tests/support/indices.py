@@ -7,7 +7,7 @@ from classificoogle.engine.connection.bulk import Action, write_all
 from classificoogle.engine.corpus.dataset import CorpusDataset
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.corpus.variants import variant_index
-from tests.support.datasets import fit_pages, labelled_page
+from tests.support.datasets import WORDS_ALONE, fit_pages, labelled_page
 from tests.support.pages import TOPICS, topic_html, topic_pages
 
 
@@ -64,7 +64,7 @@ def assert_annotated(engine, index, documents):
 
 def topic_model():
     examples = [labelled_page(p.id, p.label, p.id, None, p.html, None) for p in topic_pages()]
-    model = fit_pages(examples).model
+    model = fit_pages(examples, WORDS_ALONE).model
     model.info = replace(model.info, name="topics", version="1")
     return model
 

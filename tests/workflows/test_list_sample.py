@@ -13,7 +13,7 @@ from classificoogle.indexer.sources.records import Record
 from classificoogle.workflows.classifying import sample
 from classificoogle.workflows.classifying.lists import ClassifyOptions, Records, classify_list
 from classificoogle.workflows.classifying.sample import open_sample
-from tests.support.datasets import fit_pages, labelled_page
+from tests.support.datasets import WORDS_ALONE, fit_pages, labelled_page
 from tests.support.pages import topic_pages
 from tests.support.sites import Reply
 
@@ -47,7 +47,8 @@ def test_large_pages_make_a_smaller_sample(tmp_path, monkeypatch):
 def test_no_link_is_fetched_twice_and_each_has_its_usual_answer(tmp_path, monkeypatch, sites):
     monkeypatch.setattr(sample, "MOST_PAGES", 10)
     pages, model = topic_pages(3), tmp_path / "m.model"
-    fit_pages(labelled_page(p.id, p.label, p.id, html=p.html) for p in pages).model.save(model)
+    examples = [labelled_page(p.id, p.label, p.id, html=p.html) for p in pages]
+    fit_pages(examples, WORDS_ALONE).model.save(model)
     served = [sites.add({"/": f"{p.html}<a href=/more>é</a>", "/more": p.html}) for p in pages]
     broken = sites.add({"/gone": Reply(status=404), "/blank": "<p>"})
     links = [*(site.url() for site in served), served[0].url(), *map(broken.url, broken.routes)]

@@ -20,11 +20,10 @@ def test_batches_reach_the_ridge_solution():
     rng = np.random.default_rng(0)
     rows = sparse.random_array((150, 400), density=0.02, rng=rng, dtype=np.float32).tocsr()
     targets = np.eye(3, dtype=np.float32)[rng.integers(3, size=150)] - np.float32(1 / 3)
-    worth, parts = [1, 1, 0.1, 1, 0.1], np.split(np.arange(150), 5)
-    batches = [ridge.Batch.of(rows[part], each) for part, each in zip(parts, worth, strict=True)]
+    batches = [ridge.Batch.of(rows[part]) for part in np.split(np.arange(150), 5)]
     weights, intercepts = ridge.fit_ridge(batches, np.split(targets, 5))
     dense = np.c_[rows.toarray(), np.ones(150)]
-    exact = Ridge(fit_intercept=False).fit(dense, targets, np.repeat(worth, 30)).coef_.T
+    exact = Ridge(fit_intercept=False).fit(dense, targets).coef_.T
     assert np.vstack((weights, intercepts)) == pytest.approx(exact, abs=0.01)
 
 

@@ -10,20 +10,31 @@ import pytest
 from classificoogle import ClassificoogleError, load_model
 from classificoogle.domain.labels import Labels
 from classificoogle.methods.linear import problem, tuning
-from tests.support.datasets import file_bytes
+from tests.support.datasets import LINEAR, WORDS_ALONE, file_bytes, fit_pages
 from tests.support.examples import COMMON, VOCABULARIES, example, fit, sentence, topic_examples
 
 SAILING = "<title>Harbour notes</title><h2>Tide</h2><p>Our BOAT has a new mast and a good keel"
 
 
+@pytest.fixture(scope="module", params=[WORDS_ALONE, LINEAR], ids=["words", "encoder"])
+def recipe(request):
+    if request.param is LINEAR:
+        request.getfixturevalue("encoder_files")
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def trained():
-    return fit(topic_examples())
+def trained(recipe):
+    return fit_pages(topic_examples(), recipe)
 
 
 @pytest.fixture(scope="module")
 def model(trained):
     return trained.model
+
+
+def fails_with_the_encoder(request, recipe, reason):
+    request.applymarker(pytest.mark.xfail(recipe is LINEAR, reason=reason, strict=True))
 
 
 def test_a_clear_page_gets_a_confident_answer(model):
@@ -40,11 +51,12 @@ def test_every_page_has_a_held_out_guess_and_every_category_top_terms(trained):
         assert set(trained.model.info.top_terms[category][:5]) <= set(words.split())
 
 
-def test_the_order_of_the_pages_makes_no_difference(model):
-    assert file_bytes(fit(topic_examples()[::-1]).model) == file_bytes(model)
+def test_the_order_of_the_pages_makes_no_difference(model, recipe):
+    assert file_bytes(fit_pages(topic_examples()[::-1], recipe).model) == file_bytes(model)
 
 
-def test_text_and_a_url_suit_a_model_that_saw_neither(model):
+def test_text_and_a_url_suit_a_model_that_saw_neither(model, recipe, request):
+    fails_with_the_encoder(request, recipe, "so short a text is called off topic")
     result = model.classify(text="simmer the onion with butter", url="https://a.example/b")
     assert (result.category, result.uncertain) == ("Cooking", False)
 
@@ -58,11 +70,12 @@ def test_html_suits_a_model_that_saw_only_text():
     assert fit(pages).model.classify("<title>Piano sonata</title>").category == "Music"
 
 
-def test_a_model_trained_with_urls_uses_them_and_does_without():
+def test_a_model_trained_with_urls_uses_them_and_does_without(recipe, request):
+    fails_with_the_encoder(request, recipe, "the vectors of two idle words outweigh the URL")
     pages = [
         replace(page, url=f"https://{page.key}.example/{page.label}/") for page in topic_examples()
     ]
-    model = fit(pages).model
+    model = fit_pages(pages, recipe).model
     assert model.classify("<p>the people", "https://new.example/music/").category == "Music"
     result = model.classify(SAILING)
     assert (result.category, result.uncertain) == ("Sailing", False)
@@ -138,10 +151,8 @@ def test_a_few_pages_from_any_number_of_sites(each, site):
 
 
 def test_a_category_from_one_site_is_pointed_out():
-    [note] = fit(
-        replace(page, labels=Labels(page.label, page.label)) for page in topic_examples()
-    ).model.info.notes
-    assert "'Cooking', 'Music', 'Sailing'" in note
+    pages = (replace(page, labels=Labels(page.label, page.label)) for page in topic_examples())
+    assert sum("'Cooking', 'Music', 'Sailing'" in note for note in fit(pages).model.notes) == 1
 
 
 def test_one_category_is_refused():
