@@ -21,6 +21,7 @@ from classificoogle.workflows.training import plan_retraining, plan_training, tr
 from tests.support.corpora import ROOT, write_jsonl
 from tests.support.encoders import hub
 from tests.support.pages import TOPICS, loaded, topic_pages, trained, unlabelled
+from tests.support.sites import Reply
 
 NAMES = dict.fromkeys(TOPICS, "")
 TINY_ENCODER = str(ROOT / "tests/released/1.0.0/tiny-encoder")
@@ -155,3 +156,15 @@ def test_only_a_method_that_was_not_named_does_without_the_hub(cli, tmp_path):
         assert "is linear, on words alone" in cli(*command, env=env).stderr
         named = cli(*command, "--method", "semantic", env=env, check=False)
     assert (named.returncode, "Cannot get the encoder" in named.stderr) == (1, True)
+
+
+@pytest.mark.slow
+def test_a_hub_that_is_down_is_asked_only_once(cli, sites, tmp_path):
+    pytest.importorskip("onnxruntime", reason="needs the semantic extra")
+    down = sites.add({"*": Reply(status=503)})
+    env = {"HF_ENDPOINT": down.url(""), "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path)}
+    env |= {"HF_HUB_OFFLINE": "0", "HF_TOKEN": "", "CLASSIFICOOGLE_ENCODER": ""}
+    pages = [{"html": page.html, "category": page.label} for page in topic_pages(3)]
+    source = write_jsonl(tmp_path / "a.jsonl", pages)
+    assert "on words alone" in cli("fit", source, "--output", tmp_path / "m.model", env=env).stderr
+    assert sum("/resolve/" in path for path in down.paths()) == 1
