@@ -10,6 +10,7 @@ choose anything. "8" is eight random labels a category, as a mean of the draws.
 `iab`       the first tier of the IAB Content Taxonomy, on `webtopics`
 `unrelated` three random names, and how many pages of the other categories are flagged
 `one`       ten examples of one category, and unlabelled pages
+`all_labels` `linear` with all labels, with and without an encoder
 `cascade`   `semantic` with all labels, with and without its fast part
 
 The mappings from a corpus's categories to topics and tiers are model-made, from the names alone.
@@ -247,6 +248,15 @@ def one(options: argparse.Namespace) -> Iterator[str]:
         yield f"{name}, one category: precision {precision:.3f}, recall {recall:.3f}"
 
 
+def all_labels(options: argparse.Namespace) -> Iterator[str]:
+    for name in options.on or (*CORPORA, "webkb4", "wcxb", "webformats", "odp-tree"):
+        (training, test), found = split(name, options), []
+        for encoder in (None, "none"):
+            start, model = perf_counter(), fitted(training, method="linear", encoder=encoder)
+            found.append(f"{summary([scored(model, test)])}, {perf_counter() - start:.0f} s")
+        yield f"{name}, all labels: {found[0]}; on words alone {found[1]}"
+
+
 def cascade(options: argparse.Namespace) -> Iterator[str]:
     for name in options.on or CORPORA:
         training, test = split(name, options)
@@ -263,7 +273,9 @@ def cascade(options: argparse.Namespace) -> Iterator[str]:
 
 
 def main() -> None:
-    parser = argument_parser(__doc__, starts, lopsided, general, iab, unrelated, one, cascade)
+    parser = argument_parser(
+        __doc__, starts, lopsided, general, iab, unrelated, one, all_labels, cascade
+    )
     parser.add_argument("--on", nargs="+", metavar="CORPUS")
     parser.add_argument("--draws", type=int, default=3)
     parser.add_argument("--pages", type=int, help="use only so many training and test pages")

@@ -15,7 +15,7 @@ Array = NDArray[np.floating[Any]]
 # the largest branches would win by chance, and at 1 no single category could carry its branch.
 _SIZE_POWER = 0.5
 # Below the first tier, names are more alike, and a difference counts so much more.
-_AMONG_SIBLINGS = 2.0
+_AMONG_SIBLINGS = 4.0
 
 
 @dataclass(frozen=True)

@@ -47,6 +47,8 @@ _WORDS_BESIDE, _WORDS_ALONE = 0.4, 0.8
 _FITS = 4.6
 # In nats: how far names are believed that the user gave as such, and that are only labels.
 _GIVEN, _INFERRED = 3.0, -2.0
+# Names that deserve less, as those of kinds of page do, add more noise than evidence.
+_LEAST_TRUST = 0.35
 
 
 class Prior(NamedTuple):
@@ -171,12 +173,11 @@ def says_something(category: str, description: str) -> bool:
 
 def trust(scores: Floats, targets: Floats, are_given: bool) -> float:
     """How far the names' `scores` count, from 0 to 1: the labels' regression slope on them."""
-    if not len(scores):
-        return 1.0
     scores = scores - scores.mean(axis=0)
     scores -= scores.mean(axis=1, keepdims=True)
     agreement = np.vdot(scores, targets) + (_GIVEN if are_given else _INFERRED) * targets.var()
-    return float(np.clip(agreement / max(np.vdot(scores, scores), 1e-9), 0, 1))
+    slope = float(agreement / max(np.vdot(scores, scores), 1e-9))
+    return min(slope, 1.0) if slope >= _LEAST_TRUST else 0.0
 
 
 def _directions(
