@@ -91,6 +91,23 @@ def test_each_architecture_gives_what_pytorch_gives(kind, dtype, base, tmp_path)
     vectors = encoder.token_vectors("linux robot servo kernel " * 10)
     assert len(vectors) * vectors[20, :8] == pytest.approx(TINY_REFERENCES[kind], abs=0.03)
     assert len(encoder.token_vectors("linux " * 300)) == (200 if kind.endswith("bert") else 198)
+    check_embeds_together(encoder)
+
+
+def check_embeds_together(encoder):
+    texts = ["linux", "robot servo", "kernel", "servo linux", "robot"]
+    alone = np.array(list(map(encoder.embed, texts)))
+    assert encoder.embed_together(texts) == pytest.approx(alone, abs=0.01)
+
+
+def test_a_network_that_was_exported_for_one_text_takes_several_in_turn():
+    import onnx
+
+    network = onnx.load_from_string(TINY["model.onnx"])
+    for given in network.graph.input:
+        given.type.tensor_type.shape.dim[0].dim_value = 1
+    files = EncoderFiles("tiny", network.SerializeToString(), TINY["tokenizer.json"])
+    check_embeds_together(Encoder(files))
 
 
 @pytest.mark.slow

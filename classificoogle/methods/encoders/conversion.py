@@ -20,7 +20,7 @@ from classificoogle.runtime.files import atomic_write
 
 WEIGHTS = "model.safetensors"
 # Raised whenever the same weights would give another network.
-_VERSION = 1
+_VERSION = 2
 _MOST_KEPT = 8
 _CHECKSUM_BYTES = 32
 

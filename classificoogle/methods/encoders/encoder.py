@@ -86,6 +86,8 @@ class Encoder:
 
     def embed_together(self, texts: list[str]) -> NDArray[np.float32]:
         """Shape (n_texts, n_dimensions). Quicker for words, but each depends a little on all."""
+        if self._session.get_inputs()[0].shape[:1] == [1]:  # It was exported for one text.
+            return np.array(list(map(self.embed, texts)), np.float32)
         ids, embeddings = list(map(self._input_ids, texts)), dict[int, NDArray[np.float32]]()
         for length in set(map(len, ids)):
             places = [place for place, each in enumerate(ids) if len(each) == length]

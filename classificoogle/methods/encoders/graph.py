@@ -15,12 +15,12 @@ _ZERO = 128
 
 
 class Graph:
-    """Values are known by their names. The input is one text's ids, of shape (1, n_tokens)."""
+    """Values are known by their names. The input is ids, of shape (n_texts, n_tokens)."""
 
     input = "input_ids"
 
     def __init__(self) -> None:
-        ids = helper.make_tensor_value_info(self.input, TensorProto.INT64, [1, "tokens"])
+        ids = helper.make_tensor_value_info(self.input, TensorProto.INT64, ["texts", "tokens"])
         self._model = helper.make_model(
             helper.make_graph([], "encoder", [ids], []),
             opset_imports=[helper.make_opsetid("", _OPSET)],

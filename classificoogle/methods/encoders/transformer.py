@@ -105,7 +105,7 @@ class _Weights:
 
 
 class _Transformer:
-    """Between layers, vectors have the shape (1, n_tokens, n_dimensions)."""
+    """Between layers, vectors have the shape (n_texts, n_tokens, n_dimensions)."""
 
     def __init__(self, config: dict[str, Any], weights: _Weights) -> None:
         self._config, self._weights, self._graph = config, weights, Graph()
