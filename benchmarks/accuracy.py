@@ -26,7 +26,6 @@ from classificoogle.methods.contract import Recipe
 from classificoogle.methods.registry import installed_methods
 from classificoogle.reading.reader import read_page
 from tests.support.corpora import records, shared_path
-from tests.support.datasets import fit_pages
 
 TINY = ["wcxb odp-computers"]
 CORPORA = ("webkb4", "wcxb", "news", "odp-computers")
@@ -93,10 +92,6 @@ def rows(loaded: Corpus, method: str) -> Iterator[list[str]]:
     for other in OFF_TOPIC.get(corpus, ()):
         pages, *_, uncertain, _ = figures(model, records(other, "test"))
         yield [f"pages of {other}", pages, "", "", "", "", uncertain, "", ""]
-    if corpus == "odp-computers" and method == "semantic":
-        names = dict.fromkeys(loaded.summary().categories, "")
-        model = fit_pages([], Recipe(method, descriptions=names)).model
-        yield ["page; trained from names alone", *figures(model, test), ""]
 
 
 def main() -> None:
