@@ -8,13 +8,15 @@ from classificoogle.domain.names import NO_ENCODER
 from classificoogle.domain.progress import Progress
 from classificoogle.methods.categories import category_sizes
 from classificoogle.methods.contract import AUTOMATIC, Recipe
-from classificoogle.methods.encoders.download import fetch_encoder
 from classificoogle.methods.registry import installed_methods
 from classificoogle.runtime.settings import setting
 
-# With either of these, `linear` is about as good as `semantic`, and far faster.
+# With either of these, what `semantic` gains over `linear` is seldom worth its time.
 ENOUGH_LABELS_A_CATEGORY = 50
 ENOUGH_UNLABELLED = 200
+ENCODER_ERRORS = ("encoder_not_found", "bad_encoder", "extra_missing")
+# So many pages, and characters of each, tell their language.
+_SAMPLED_PAGES, _SAMPLED_CHARACTERS = 50, 1000
 
 
 def with_defaults(recipe: Recipe, dataset: Dataset, progress: Progress) -> tuple[Recipe, list[str]]:
@@ -23,10 +25,13 @@ def with_defaults(recipe: Recipe, dataset: Dataset, progress: Progress) -> tuple
     if recipe.method != AUTOMATIC:
         return recipe, []
     method, reason = _suitable_method(recipe, dataset)
-    if method == "semantic" and recipe.encoder is None:
+    if method == "semantic" and recipe.encoder is None and not _needs_names(recipe, dataset):
         try:
-            fetch_encoder(None, progress)
+            if not _standard_encoder_reads(dataset, progress):
+                method, reason = "linear", "the standard encoder is for English"
         except ClassificoogleError as error:
+            if error.code not in ENCODER_ERRORS:
+                raise
             note = "The method is linear, on words alone, as the encoder could not be had."
             return replace(recipe, method="linear", encoder=NO_ENCODER), [f"{note} {error.message}"]
     return replace(recipe, method=method), [f"The method is {method}, as {reason}."]
@@ -36,6 +41,21 @@ def _default_encoder(recipe: Recipe) -> str | None:
     encoder = setting("ENCODER")
     needs_one = recipe.method == "semantic" or recipe.descriptions
     return None if encoder == NO_ENCODER and needs_one else encoder
+
+
+def _needs_names(recipe: Recipe, dataset: Dataset) -> bool:
+    """Whether some category has too few pages to be learned without an encoder."""
+    sizes = category_sizes(page for page in dataset.pages if page.trains)
+    return any(sizes[name] < 2 for name in recipe.descriptions)
+
+
+def _standard_encoder_reads(dataset: Dataset, progress: Progress) -> bool:
+    from classificoogle.methods.encoders.pretrained import Pretrained
+
+    pages = [page for page in dataset.pages if page.trains]
+    texts = dataset.only(pages[:: 1 + len(pages) // _SAMPLED_PAGES]).texts()
+    sample = " ".join(" ".join(text.split())[:_SAMPLED_CHARACTERS] for text in texts)
+    return Pretrained(None, progress).knows_language_of(sample)
 
 
 def _suitable_method(recipe: Recipe, dataset: Dataset) -> tuple[str, str]:

@@ -22,7 +22,7 @@ from classificoogle.indexer.dataset import MemoryDataset
 from classificoogle.jobs.control import start_job
 from classificoogle.jobs.record import Job
 from classificoogle.jobs.running import JobContext, run_job
-from classificoogle.methods.contract import Fit, Guess, Recipe
+from classificoogle.methods.contract import AUTOMATIC, Fit, Guess, Recipe
 from classificoogle.methods.encoders.download import located
 from classificoogle.methods.general_topics import general_topics
 from classificoogle.methods.info import ModelInfo
@@ -188,10 +188,27 @@ def _fit(
     corpus, read_at = context.job.corpus, clock.now()
     relabellings = [] if is_new else list(map(list, context.corpus(corpus).relabellings))
     dataset = MemoryDataset(corpus, []) if is_new else CorpusDataset(context.corpus(corpus))
-    model, _ = fit = fit_dataset(context, dataset, recipe, name, read_at)
-    # The model file must know them too, to be tested on pages that have the old names.
-    model.info = replace(model.info, corpus=corpus, relabellings=relabellings)
-    return fit, *compare_with_served(context, model, recipe, dataset)
+
+    def fit_by(method: str) -> tuple[Fit, list[str], str | None]:
+        fit = fit_dataset(context, dataset, replace(recipe, method=method), name, read_at)
+        # The model file must know them too, to be tested on pages that have the old names.
+        fit.model.info = replace(
+            fit.model.info, corpus=corpus, relabellings=relabellings, asked_for=recipe.unrecorded()
+        )
+        return fit, *compare_with_served(context, fit.model, recipe, dataset)
+
+    fit, comparisons, worse = fit_by(recipe.method)
+    if worse and recipe.method == AUTOMATIC and _follows_semantic(context, fit.model.info):
+        fit, comparisons, worse = fit_by("semantic")
+        fit.model.info.notes.append("The method is semantic, as linear would be clearly worse.")
+    return fit, comparisons, worse
+
+
+def _follows_semantic(context: Context, info: ModelInfo) -> bool:
+    """Whether it is a `linear` version that has an encoder, and must match a `semantic` one."""
+    store = ModelStore(context.engine)
+    served = {each.method for each in [store.info(info.name), *store.predecessors(info.name)]}
+    return info.method == "linear" and "encoder" in info.settings and "semantic" in served
 
 
 def _store(context: JobContext, fit: Fit, recipe: Recipe, held_back: str | None) -> None:

@@ -1,9 +1,13 @@
 """The method and the encoder of a training that names none."""
 
+import random
+
 import pytest
 
 from classificoogle import ClassificoogleError, PageClassifier, fit
 from classificoogle.context import Context
+from classificoogle.domain.labels import Labels
+from classificoogle.domain.page import Page
 from classificoogle.domain.progress import silent
 from classificoogle.engine.models import ModelStore
 from classificoogle.indexer.dataset import MemoryDataset
@@ -18,7 +22,7 @@ from classificoogle.workflows.default_method import (
 )
 from classificoogle.workflows.models import import_model
 from classificoogle.workflows.training import plan_retraining, plan_training, train
-from tests.support.corpora import ROOT, write_jsonl
+from tests.support.corpora import ROOT, records, write_jsonl
 from tests.support.encoders import hub
 from tests.support.pages import TOPICS, loaded, topic_pages, trained, unlabelled
 from tests.support.sites import Reply
@@ -129,6 +133,29 @@ def test_a_method_that_was_never_named_is_chosen_afresh(engine, monkeypatch):
     assert (again.info.method, again.is_active, bool(again.comparisons)) == ("linear", True, True)
 
 
+@pytest.mark.slow
+@pytest.mark.usefixtures("with_encoder")
+def test_semantic_stays_while_linear_would_be_held_back(engine, monkeypatch):
+    some = records("odp-computers", "train")[::15]
+    pages = [Page(each["html"], id=each["id"], labels=Labels(each["category"])) for each in some]
+    trained(loaded(engine, pages), None, "open")
+    monkeypatch.setattr(default_method, "ENOUGH_LABELS_A_CATEGORY", 6)
+    again = train(Context(), plan_retraining(Context(), "open"))
+    assert (again.info.method, again.is_active) == ("semantic", True)
+    assert any("linear would be clearly worse" in note for note in again.info.notes)
+    assert ModelStore(engine).recipe("open") == Recipe.of(again.info) == Recipe(AUTOMATIC)
+
+
+@pytest.mark.usefixtures("with_encoder")
+def test_pages_that_the_standard_encoder_cannot_read_get_linear():
+    words = "погода хлеб море парус якорь тесто робот мотор берег масло".split()
+    texts = [" ".join(random.Random(number).choices(words, k=30)) for number in range(12)]
+    model = fit(texts, ["a", "b"] * 6)
+    assert (model.info.method, "encoder" in model.info.settings) == ("linear", False)
+    assert any("`multilingual`" in note for note in model.notes)
+    assert chosen(Recipe(AUTOMATIC), topic_pages())[0].method == "semantic"
+
+
 def test_a_model_file_remembers_that_no_encoder_was_wanted():
     pages = topic_pages(2)
     model = fit([page.html for page in pages], [page.label for page in pages], encoder="none")
@@ -155,7 +182,9 @@ def test_only_a_method_that_was_not_named_does_without_the_hub(cli, tmp_path):
         env |= {"HF_HUB_OFFLINE": "0", "HF_TOKEN": "", "CLASSIFICOOGLE_ENCODER": ""}
         assert "is linear, on words alone" in cli(*command, env=env).stderr
         named = cli(*command, "--method", "semantic", env=env, check=False)
-    assert (named.returncode, "Cannot get the encoder" in named.stderr) == (1, True)
+        by_names = cli(*command, "--categories", "general", env=env, check=False)
+    for failed in (named, by_names):
+        assert (failed.returncode, "Cannot get the encoder" in failed.stderr) == (1, True)
 
 
 @pytest.mark.slow
