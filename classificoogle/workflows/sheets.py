@@ -43,6 +43,7 @@ from classificoogle.workflows.classifying.lists import (
 )
 from classificoogle.workflows.classifying.page import Answer
 from classificoogle.workflows.classifying.sample import open_sample
+from classificoogle.workflows.default_method import ENCODER_ERRORS
 from classificoogle.workflows.fitting import fit_dataset
 from classificoogle.workflows.training import plan_training, train
 from classificoogle.workflows.uploads import Upload, upload_of
@@ -62,10 +63,6 @@ _ROW_IDS = ("category_id", "category_ids")
 _UNMEASURED = (
     "This model was made from category names {}. Its accuracy on these pages is not known, and "
     "its confidence only ranks them. Check a sample."
-)
-_NO_ENCODER = (
-    "It was made without an encoder, and so knows little but the words of those names. An encoder "
-    "needs the `semantic` extra, and the network once."
 )
 _LEARNED = (
     "The model was trained on this corpus, so its answers for the labelled pages say nothing of "
@@ -246,7 +243,12 @@ def _learn_from_list(
     dataset = MemoryDataset(name, pages, context.progress)
     if len(dataset.unlabelled()) < _FEWEST_TO_LEARN_FROM:
         return None
-    model = fit_dataset(context, dataset, recipe, name).model
+    try:
+        model = fit_dataset(context, dataset, recipe, name).model
+    except ClassificoogleError as error:
+        if error.code not in ENCODER_ERRORS:
+            raise
+        return None  # The stored model needs no download, and reads any script.
     return model if "unlabelled_pages" in model.info.settings else None
 
 
@@ -255,7 +257,7 @@ def _notes(info: ModelInfo, corpus: str) -> list[str]:
         return [_LEARNED] if info.corpus == corpus else []
     pages = info.settings.get("unlabelled_pages")
     basis = f"and {pages:,} unlabelled pages" if pages else "alone"
-    return [_UNMEASURED.format(basis), *([] if "encoder" in info.settings else [_NO_ENCODER])]
+    return [_UNMEASURED.format(basis)]
 
 
 def _row(number: int, answer: Answer) -> Json:

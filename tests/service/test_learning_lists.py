@@ -1,5 +1,6 @@
 """A list that is classified by category names is first learned from."""
 
+import random
 import threading
 
 import pytest
@@ -59,3 +60,16 @@ def test_a_list_that_is_cancelled_before_it_has_learned_keeps_its_pages(engine, 
         result = service.finished(service.post(f"{path}/retry", json={}))["result"]
     assert (result["rows"], result["failures"], result["learned_from"] > 0) == (30, [], True)
     assert sorted(site.paths()) == sorted(site.routes)
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("with_encoder")
+def test_the_stored_model_answers_a_list_that_the_encoder_has_no_words_for(engine):
+    words = "погода хлеб море парус якорь тесто робот мотор берег масло".split()
+    texts = [" ".join(random.Random(n).choices(words, k=30)) for n in range(ENOUGH_UNLABELLED)]
+    with running_service() as service:
+        listed = upload(service, "\n".join(["text", *texts]), "a.csv")
+        names = dict.fromkeys(TOPICS, "")
+        job = service.finished(start_list(service, model="typed", upload=listed, categories=names))
+    assert job["state"] == "done", job["error"]
+    assert (job["result"]["rows"], job["result"]["learned_from"]) == (len(texts), 0)
