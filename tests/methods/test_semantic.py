@@ -5,28 +5,20 @@ import sys
 import pytest
 
 import classificoogle
-from classificoogle import ClassificoogleError, load_model
+from classificoogle import load_model
 from classificoogle.methods.contract import Recipe
 from classificoogle.methods.encoders.download import fetch_encoder
 from classificoogle.methods.encoders.encoder import Encoder, EncoderFiles
 from classificoogle.methods.file import Parts
 from classificoogle.methods.semantic.model import SemanticModel
 from tests.support.datasets import fit_pages
-from tests.support.encoders import code_of, embedded_texts, write_files
+from tests.support.encoders import TINY, code_of, embed_less, embedded_texts, write_files
 from tests.support.examples import example, topic_examples
+from tests.support.subjects import THREE, fit_texts, new_texts, share_right, text_on, texts_on
 
 # Neither shares a telling word with a category's name or pages.
 YACHT = "<title>Regatta</title><p>The yacht and its crew crossed the ocean in a storm."
 CAKE = "Whisk the eggs and sugar, then bake the cake for an hour."
-
-
-@pytest.fixture(scope="module")
-def files():
-    pytest.importorskip("onnxruntime", reason="needs the semantic extra")
-    try:
-        return fetch_encoder(None)
-    except ClassificoogleError as error:
-        pytest.skip(f"needs the default encoder: {error}")
 
 
 def fit(examples=(), encoder=None, **descriptions):
@@ -34,7 +26,7 @@ def fit(examples=(), encoder=None, **descriptions):
 
 
 @pytest.fixture(scope="module")
-def model(files):
+def model(encoder_files):
     return fit(topic_examples(3)).model
 
 
@@ -46,7 +38,7 @@ def test_it_knows_words_that_no_training_page_has(model):
     assert "encoder" not in " ".join(model.info.notes)
 
 
-def test_it_trains_from_names_alone(files):
+def test_it_trains_from_names_alone(encoder_files):
     model, held_out = fit(Cooking="", Sea_Travel="", Music="")
     assert held_out == {}
     assert "not calibrated" in " ".join(model.info.notes)
@@ -57,18 +49,18 @@ def test_it_trains_from_names_alone(files):
     assert model.classify(text="zzqx vvkj").uncertain
 
 
-def test_a_language_that_the_encoder_lacks_is_pointed_out(files):
+def test_a_language_that_the_encoder_lacks_is_pointed_out(encoder_files):
     model = fit(Кухня="рецепты", Спорт="футбол").model
     assert "`multilingual` with the option `encoder`" in " ".join(model.info.notes)
     assert model.classify(text="Кухня: рецепты блинов на молоке с яйцами и мукой").uncertain
 
 
-def test_descriptions_give_meaning_to_codes(files):
+def test_descriptions_give_meaning_to_codes(encoder_files):
     model = fit(K1="Boats and seafaring", K2="Recipes and baking").model
     assert [model.classify(YACHT).category, model.classify(text=CAKE).category] == ["K1", "K2"]
 
 
-def test_pages_correct_what_the_names_suggest(files):
+def test_pages_correct_what_the_names_suggest(encoder_files):
     names = {"Cooking": "", "Sailing": "", "Business": ""}
     text = "Our bakery sells cakes and bread to restaurants."
     goods = ("cakes", "bread", "pies", "buns")
@@ -83,7 +75,7 @@ def test_pages_correct_what_the_names_suggest(files):
     assert after.classify(YACHT).category == "Sailing"
 
 
-def test_one_page_is_enough_beside_names(files):
+def test_one_page_is_enough_beside_names(encoder_files):
     trained = fit([example("Cooking", 0, text=CAKE)], Sailing="")
     assert trained.model.classify(YACHT).category == "Sailing"
 
@@ -95,9 +87,10 @@ def test_the_model_file_holds_the_encoder(model, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(("first", "pooling"), [(False, "mean"), (True, "first")])
-def test_an_encoder_comes_from_a_folder(files, tmp_path, first, pooling):
-    (tmp_path / "model.onnx").write_bytes(files.network)
-    (tmp_path / "tokenizer.json").write_bytes(files.tokenizer)
+def test_an_encoder_comes_from_a_folder(encoder_files, tmp_path, first, pooling, monkeypatch):
+    embed_less(monkeypatch)
+    (tmp_path / "model.onnx").write_bytes(encoder_files.network)
+    (tmp_path / "tokenizer.json").write_bytes(encoder_files.tokenizer)
     (tmp_path / "1_Pooling").mkdir()
     (tmp_path / "1_Pooling/config.json").write_text(json.dumps({"pooling_mode_cls_token": first}))
     found = fetch_encoder(str(tmp_path))
@@ -106,9 +99,10 @@ def test_an_encoder_comes_from_a_folder(files, tmp_path, first, pooling):
     assert result.category == "Sailing"
 
 
-def test_evidence_stays_with_its_word_after_a_prefix(files, tmp_path):
+def test_evidence_stays_with_its_word_after_a_prefix(encoder_files, tmp_path, monkeypatch):
+    embed_less(monkeypatch)
     prompts = {"prompts": {"classification": "Say what this text is about: "}}
-    contents = {"model.onnx": files.network, "tokenizer.json": files.tokenizer}
+    contents = {"model.onnx": encoder_files.network, "tokenizer.json": encoder_files.tokenizer}
     write_files(tmp_path, contents | {"config_sentence_transformers.json": prompts})
     model = fit(encoder=str(tmp_path), Cooking="", Sailing="").model
     model.save(tmp_path / "model")
@@ -124,13 +118,14 @@ def test_a_model_that_states_only_its_pooling_is_read_as_the_default(model):
     assert earlier.classify(page, explain=True) == model.classify(page, explain=True)
 
 
-def test_retraining_embeds_only_what_is_new(files, tmp_path, monkeypatch):
+def test_retraining_embeds_only_what_is_new(encoder_files, tmp_path, monkeypatch):
     monkeypatch.setenv("CLASSIFICOOGLE_CACHE", str(tmp_path))
-    first = fit(topic_examples(3)).model
+    tiny = write_files(tmp_path / "tiny", TINY)  # It fills an empty cache quickly.
+    first = fit(topic_examples(3), tiny).model
     embedded = embedded_texts(monkeypatch)
-    again = fit(topic_examples(3)).model
+    again = fit(topic_examples(3), tiny).model
     assert embedded == []
-    fit([*topic_examples(3), example("Cooking", 99, text=CAKE)])
+    fit([*topic_examples(3), example("Cooking", 99, text=CAKE)], tiny)
     assert embedded == [CAKE]
     assert again.classify(YACHT).scores == first.classify(YACHT).scores
 
@@ -146,7 +141,30 @@ def test_only_a_model_with_a_cache_keeps_embeddings(model, tmp_path, monkeypatch
     assert embedded == []
 
 
-def test_the_multilingual_encoder_carries_names_across_languages(files):
+@pytest.mark.slow
+def test_only_close_pages_reach_the_encoder(encoder_files, tmp_path, monkeypatch):
+    close = {text_on(*THREE[:2], seed=n): THREE[n % 2] for n in range(30)}
+    model = fit_texts(texts_on(THREE, 70) | close, method="semantic")
+    model.save(tmp_path / "model")
+    clear, unclear = new_texts(), [text_on(*THREE[:2], seed=n) for n in range(1000, 1040)]
+    copies = load_model(tmp_path / "model"), pickle.loads(pickle.dumps(model))
+    embedded = embedded_texts(monkeypatch)
+    for each in (model, *copies):
+        embedded.clear()
+        assert share_right(each, clear) > 0.95
+        assert len(embedded) < len(clear) / 5
+        embedded.clear()
+        each.classify_many(unclear, workers=1)
+        assert embedded
+    for text in (*list(clear)[::10], *unclear[:5]):
+        expected = model.classify(text=text, explain=True)
+        assert expected.evidence
+        assert [each.classify(text=text, explain=True) for each in copies] == [expected] * 2
+
+
+@pytest.mark.slow
+def test_the_multilingual_encoder_carries_names_across_languages(encoder_files, monkeypatch):
+    embed_less(monkeypatch)
     model = fit(encoder="multilingual", Кухня="рецепты", Спорт="футбол").model
     assert Recipe.of(model.info).encoder == "multilingual"
     assert "encoder" not in " ".join(model.info.notes)
@@ -161,9 +179,9 @@ def test_a_folder_without_an_encoder_is_refused(tmp_path):
     assert code_of(fetch_encoder, str(tmp_path)) == "encoder_not_found"
 
 
-def test_a_broken_encoder_is_refused(files, tmp_path):
+def test_a_broken_encoder_is_refused(encoder_files, tmp_path):
     (tmp_path / "model.onnx").write_bytes(b"no network")
-    (tmp_path / "tokenizer.json").write_bytes(files.tokenizer)
+    (tmp_path / "tokenizer.json").write_bytes(encoder_files.tokenizer)
     assert code_of(fit, encoder=str(tmp_path), A="", B="") == "bad_encoder"
 
 
@@ -175,7 +193,10 @@ def test_a_missing_extra_is_named(monkeypatch):
 
 
 @pytest.mark.slow
-def test_a_multilingual_model_is_sure_of_its_subjects_in_a_language_that_it_never_saw(files):
+def test_a_multilingual_model_is_sure_of_its_subjects_in_a_language_that_it_never_saw(
+    encoder_files, monkeypatch
+):
+    embed_less(monkeypatch)
     subjects = {
         "Football": "The striker scored twice|The goalkeeper saved a penalty|The team won the match"
         "|The referee showed a red card|The coach changed the defence",

@@ -11,6 +11,7 @@ import pytest
 
 from classificoogle import ClassificoogleError
 from classificoogle.methods.encoders.encoder import Encoder
+from classificoogle.methods.general_topics import topics
 from tests.support.corpora import ROOT
 
 TINY = {
@@ -79,6 +80,16 @@ def embedded_texts(monkeypatch):
 
     monkeypatch.setattr(Encoder, "embed", recording)
     return texts
+
+
+def embed_less(monkeypatch, words=500):
+    """Makes an encoder's first use quick, with few words and one example of each subtopic."""
+    fewer = [
+        topic._replace(subtopics={name: texts[:1] for name, texts in topic.subtopics.items()})
+        for topic in topics()
+    ]
+    monkeypatch.setattr("classificoogle.methods.linear.names.topics", lambda: fewer)
+    monkeypatch.setattr("classificoogle.methods.encoders.pretrained._MOST_WORDS", words)
 
 
 def refusal_of(function, *arguments, **options):

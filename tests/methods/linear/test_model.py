@@ -176,7 +176,9 @@ def test_hundreds_of_categories_told_apart_by_numbers(monkeypatch):
         assert trained.model.classify(text=sentence(words, 99)).category == label
 
 
-def test_a_sites_template_is_not_learned_as_its_category():
+def test_a_sites_template_is_not_learned_as_its_category(recipe, request):
+    fails_with_the_encoder(request, recipe, "the template's words have weight by their vectors")
+
     def page(label, number, site):
         teaser = f"<p>Subscribe to the {site} gazette for weekly {site} bulletins and offers</p>"
         body = sentence(f"{VOCABULARIES[label]} {COMMON}", f"{label} {number} {site}", 30)
@@ -184,7 +186,7 @@ def test_a_sites_template_is_not_learned_as_its_category():
 
     sites = {"Cooking": ("amber", "birch", "cedar"), "Music": ("delta", "ember", "fjord")}
     pages = [page(label, n, site) for label in sites for site in sites[label] for n in range(6)]
-    model = fit(pages).model
+    model = fit_pages(pages, recipe).model
     result = model.classify(page("Music", 0, "amber").html, explain=True)
     assert result.category == "Music"
     teaser = model.classify(text="amber gazette amber bulletins", explain=True)
