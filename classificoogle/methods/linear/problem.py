@@ -141,7 +141,9 @@ class RidgeProblem:
         self._sure[1 : len(keys) + 1] = counts > counts.min(initial=total)
         self._roots = np.sqrt(choice.scales).astype(np.float32)[self.blocks]
         self.centroids = CentroidSums(self.vocabulary, counts, total, len(pages.categories))
-        prior = pages.names.prior(bool(pages.landmarks)) if pages.names else None
+        # Names speak only through these two, and the fast part of `semantic` may have neither.
+        names = pages.names if pages.landmarks or pages.word_vectors else None
+        prior = names.prior(with_embedding=bool(pages.landmarks)) if names else None
         # The columns that the names have weights for, and the score that those give each page.
         self._named = slice(len(keys) + 1, len(keys) + 1 + (len(prior.weights) if prior else 0))
         self._by_names = np.zeros((total, len(pages.categories) if prior else 1), np.float32)

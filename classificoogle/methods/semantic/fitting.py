@@ -51,7 +51,8 @@ def fit_semantic(dataset: Dataset, recipe: Recipe, progress: Progress) -> Fit:
     arrays["network"] = np.frombuffer(files.network, np.uint8)
     arrays["tokenizer"] = np.frombuffer(files.tokenizer, np.uint8)
     info = full.info
-    is_judged = len(full.held.calibrating()) >= _FEWEST_TO_CASCADE and not pages.rests_on_names
+    # No held-out page shows what the fast part loses on a category that has only its name.
+    is_judged = len(full.held.calibrating()) >= _FEWEST_TO_CASCADE and not pages.needs_names
     if is_judged and not info.multi_label:
         fast = fit_weights(pages, pool, recipe.method, progress)
         margin, share = _enough_margin(fast, full)

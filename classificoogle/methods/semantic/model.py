@@ -15,6 +15,7 @@ from classificoogle.methods.file import Parts
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.linear.confidence import Sigmoids, margin_of, strength_of
 from classificoogle.methods.linear.evidence import is_function_word, list_evidence
+from classificoogle.methods.linear.levels import Levels
 from classificoogle.methods.linear.model import LinearModel
 from classificoogle.methods.model import Options, Prediction
 from classificoogle.methods.semantic.language import CrossLingual, likeness
@@ -73,7 +74,10 @@ class SemanticModel(LinearModel):
             self.parts.arrays["intercepts"], self._landmarks.vector(embedding)
         )
         chances, best, factor = calibration.chances(scores)
-        margin = margin_of(chances, best, self.info.multi_label)
+        if isinstance(calibration, Levels):
+            margin = calibration.margin(chances, best)
+        else:
+            margin = margin_of(chances, best, self.info.multi_label)
         strength = strength_of(scores[best], state["shares"][best], state["share_cap"])
         nearness = likeness(embedding, self._landmarks.landmarks)
         reason = mode.typicality.reason(nearness, 1, strictness)
