@@ -6,11 +6,13 @@ import numpy as np
 
 from classificoogle.domain.dataset import Dataset
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.labels import some_of
 from classificoogle.domain.names import NO_ENCODER
 from classificoogle.domain.page import Page
 from classificoogle.domain.progress import Progress
 from classificoogle.features.blocks.structure import structure_of
 from classificoogle.features.blocks.vocabulary import Vocabulary
+from classificoogle.methods.categories import category_sizes
 from classificoogle.methods.contract import Recipe
 from classificoogle.methods.encoders.download import MULTILINGUAL
 from classificoogle.methods.encoders.pretrained import Pretrained
@@ -108,7 +110,20 @@ def _names(pages: TrainingSet, pretrained: Pretrained) -> Names:
     examples = Examples.of(
         partial(embed, "Embedding the general topics"), word_vector if pages.word_vectors else None
     )
-    return Names(pages.described, partial(embed, "Embedding names"), examples)
+    # What looks like a code may be a name, as F1 or C++. Without a page, it is all there is.
+    sizes = category_sizes(pages.entries[: pages.labelled])
+    codes = [
+        name
+        for name, text in pages.described.items()
+        if not (sizes[name] or says_something(name, text))
+    ]
+    if codes:
+        pages.notes.append(
+            f"These names may say too little to go by: {some_of(codes)}. Give each a description, "
+            "or label pages of it."
+        )
+    described = pages.described | {name: name for name in codes}
+    return Names(described, partial(embed, "Embedding names"), examples)
 
 
 def _with_other(

@@ -1,7 +1,7 @@
 """The training pages of `linear` and `semantic`: read once, kept small, and split into folds."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
@@ -70,11 +70,7 @@ class TrainingSet:
         self.needs_names = any(sizes[name] < 2 for name in self.given_names)
         if self.needs_names:
             # These keep the few labelled pages from pulling all others to their categories.
-            self.entries += (
-                Page(labels=Labels(category), structure=_structure_of(Page(text=text)))
-                for category, description in self.described.items()
-                for text in phrases(category, description)
-            )
+            self.entries += _synthetic_pages(self.described)
         numbers = {category: number for number, category in enumerate(self.categories)}
         # These two have no rows for unlabelled pages. Of several labels, `labels` has the rarest.
         self.labels = np.array([numbers[name] for name in strata(self.entries)], dtype=np.intp)
@@ -194,6 +190,13 @@ def with_structures(dataset: Dataset, progress: Progress, stage: str) -> list[Pa
         with suppress(ClassificoogleError):
             structures[page.key] = _structure_of(page)
     return [replace(p, structure=structures[p.key]) for p in dataset.pages if p.key in structures]
+
+
+def _synthetic_pages(described: Mapping[str, str]) -> Iterator[Page]:
+    for category, description in described.items():
+        for text in phrases(category, description):
+            with suppress(ClassificoogleError):  # A name such as "?" is no text by itself.
+                yield Page(labels=Labels(category), structure=_structure_of(Page(text=text)))
 
 
 def _structure_of(page: Page) -> bytes:
