@@ -43,8 +43,9 @@ def learnable(
             "too_few_categories",
             f"There is {found} to train on. Add pages of at least two categories: in a folder, one "
             "subfolder for each; in a file, a `category` field. Or name them with the option "
-            "`categories`. For linear and semantic, one category is enough beside at least "
-            f"{FEWEST_UNLABELLED} unlabelled pages of all kinds.",
+            "`categories`. Linear and semantic can also be trained, but not evaluated, on two or "
+            f"more pages of one category and {FEWEST_UNLABELLED} or more unlabelled pages of all "
+            "kinds.",
         )
     if len({page.label for page in labelled}) == 1 and not recipe.descriptions:
         raise ClassificoogleError(

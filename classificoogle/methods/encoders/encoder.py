@@ -35,7 +35,7 @@ class EncoderFiles(NamedTuple):
 def extra_missing(error: ImportError) -> ClassificoogleError:
     return ClassificoogleError(
         "extra_missing",
-        f"The semantic method needs a package that is not installed ({error}). "
+        f"An encoder needs a package that is not installed ({error}). "
         "Install it with: pip install 'classificoogle[semantic]'",
     )
 
