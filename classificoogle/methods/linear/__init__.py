@@ -1,4 +1,4 @@
-"""The default method: a linear model on the whole structure of a page. See docs/models.md.
+"""A linear model on the whole structure of a page. See docs/models.md.
 
 Fitting goes from the `preparation` of a `training_set` through `tuning`, the ridge `problem` with
 its cross-validation, and `self_training`, to the calibrated `views`. Classifying needs only

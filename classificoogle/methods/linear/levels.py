@@ -36,8 +36,10 @@ class Levels:
         shares = np.where(
             tree.parents == 0, tree.shares(logits), tree.shares(_AMONG_SIBLINGS * logits)
         )
+        # Squared shares add up to 1 only if one has all. The rest is what their parent keeps.
         shares[np.isin(tree.parents, tree.places)] **= 2
         shares[0] = 1
+        # A branch's probability is the product of the shares on the way down to it.
         reached = np.exp(np.bincount(tree.members, np.log(shares.clip(1e-300))[tree.branches]))
         kept = reached - np.bincount(tree.parents[1:], reached[1:], len(reached))
         chances = kept[tree.places].clip(0)
@@ -67,6 +69,7 @@ class _Tree:
     def __init__(self, categories: list[str]) -> None:
         numbers = {name: at for at, name in enumerate(["", *with_ancestors(categories)])}
         lines = [[0, *(numbers[each] for each in ancestors_of(name))] for name in numbers]
+        # The branch of each category, and the parent of each branch.
         self.places = np.array([numbers[name] for name in categories])
         self.parents = np.array([line[-1] for line in lines])
         # Pairs of a branch and a member, which is itself or lies below it.

@@ -29,7 +29,7 @@ _PHRASES = (
     "The latest on {}, and what it means.",
 )
 _BREAKS = re.compile(r"[_/>]+|(?<=[a-z]{2})(?=[A-Z][a-z])")
-# Without one of these, a name is a code such as 1 or C7.
+# A word of two letters, or one East Asian letter. Without that, a name is a code such as 1 or C7.
 _WORD = re.compile(r"(?<!\w)[^\W\d]{2,}(?!\w)|[^\W\d\0-\u2e7f]")
 
 # How closely a name is widened towards the nearest subtopics.
@@ -108,6 +108,7 @@ class Names:
         centre, categories = examples.embeddings.mean(axis=0), list(described)
         subtopics = _unit(examples.by_subtopic(_unit(examples.embeddings - centre)))
         directions = _directions(described, embed, subtopics).T
+        # First by the names alone, which is what `_covered` goes by.
         self._by_embedding = Prior(directions, -centre @ directions)
         self._by_words = Prior(directions, np.zeros(len(categories), np.float32))
         self._offsets = np.zeros(len(categories), np.float32)
@@ -119,6 +120,7 @@ class Names:
             if (number := general.get(description)) is not None:
                 targets[:, place] = _OWN * (examples.topics == number)
                 factors[place], cautions[place] = 0, topics()[number].caution
+        # Then with the examples that each covers.
         self._offsets += targets.mean(axis=0) - cautions
         self._by_embedding = self._by_embedding.times(factors).plus(examples.embeddings, targets)
         if examples.word_vectors is not None:

@@ -40,7 +40,7 @@ def guessed_labels(pages: TrainingSet, pool: list[Page], progress: Progress) -> 
         scores = similar.from_others((marks - marks.mean())[:, None])[:, 0]
         # Half of the category's pages score above the examples' median, and few others do.
         count = 2 * np.count_nonzero(scores[examples:] > np.median(scores[:examples]))
-        best = np.argsort(-scores[examples:])[: np.clip(count, 0, int(_MOST_ALIKE * len(pool)))]
+        best = np.argsort(-scores[examples:])[: min(int(count), int(_MOST_ALIKE * len(pool)))]
         marks = np.float32(_EXAMPLE_WEIGHT) * is_example
         marks[examples + best[: int(_SURE * len(best))]] = 1
     alike = set(best.tolist())

@@ -184,6 +184,7 @@ class RidgeProblem:
         means = targets[np.flatnonzero((folds != without) & (folds != UNLABELLED))].means()
         batches, residuals = [], []
         for fold, part, batch in self._batches:
+            # Only what the names miss is learned. For a synthetic page that is nothing.
             aims = by_names = self.trust * self._by_names[part]
             if self._taught and fold == UNLABELLED:
                 aims = self._taught.targets[without][part - self._first_unlabelled]

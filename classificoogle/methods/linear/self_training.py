@@ -127,6 +127,7 @@ def _targets(
     """What the unlabelled pages should score, and which of them are on topic."""
     scores = _corrected(first, similar, pages.labelled)
     if pages.rests_on_names and depth_of(pages.categories) > 1:
+        # The first tier is corrected by itself, and each branch's categories move with it.
         tree = Levels(SHARPNESS, pages.categories)
         wanted = _corrected(tree.first_tiers(first)[0].astype(np.float32), similar, pages.labelled)
         given, branches = tree.first_tiers(scores)
@@ -148,10 +149,11 @@ def _corrected(first: Floats, similar: SimilarPages, labelled: int) -> Floats:
     """Scores of shape (n_pages, n_categories), each page's around 0."""
     pages, categories = first.shape
     start, spread = _standardised(first)
-    given = _FEW_PAGES * categories + 2 * labelled
-    anchor = _ANCHOR + (1 - _ANCHOR) * given / (given + pages)
+    teacher_weight = _FEW_PAGES * categories + 2 * labelled  # In unlabelled pages.
+    anchor = _ANCHOR + (1 - _ANCHOR) * teacher_weight / (teacher_weight + pages)
     shares = special.softmax(_GUESS_SHARPNESS * start, axis=1).mean(axis=0)
-    balance = float(np.interp(np.exp(special.entr(shares).sum()) / categories, _EVENNESS, (0, 1)))
+    evenness = np.exp(special.entr(shares).sum()) / categories  # 1 if all shares are equal.
+    balance = float(np.interp(evenness, _EVENNESS, (0, 1)))
     scores = start
     for _ in range(_ROUNDS):
         guesses = similar.with_neighbours(special.softmax(_GUESS_SHARPNESS * scores, axis=1))

@@ -67,6 +67,7 @@ class TrainingSet:
         # A description, or "", for each category.
         self.described = dict(sorted((dict.fromkeys(sizes, "") | dict(descriptions or {})).items()))
         self.categories, self.given_names = list(self.described), list(descriptions or ())
+        # Whether a category has too few pages to be learned without its name.
         self.needs_names = any(sizes[name] < 2 for name in self.given_names)
         if self.needs_names:
             # These keep the few labelled pages from pulling all others to their categories.
