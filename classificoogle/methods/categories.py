@@ -33,11 +33,11 @@ def learnable(
     categories = sorted({*counts, *recipe.descriptions} - single)
     names = some_of(single)
     advice = f"only one usable page: {names}. Add at least one more page to each; ten work well."
-    if len(categories) < 2 and single:
+    is_one = len(categories) == 1 and counts[categories[0]] > 1
+    is_enough = len(categories) > 1 or (is_one and len(unlabelled()) >= FEWEST_UNLABELLED)
+    if single and not is_enough:
         raise ClassificoogleError("too_few_pages", f"These categories have {advice}")
-    if len(categories) == 1 and len(labelled) > 1 and len(unlabelled()) >= FEWEST_UNLABELLED:
-        return labelled, notes
-    if len(categories) < 2:
+    if not is_enough:
         found = f"only the category {categories[0]!r}" if categories else "no usable labelled page"
         raise ClassificoogleError(
             "too_few_categories",
@@ -47,7 +47,7 @@ def learnable(
             f"more pages of one category and {FEWEST_UNLABELLED} or more unlabelled pages of all "
             "kinds.",
         )
-    if len({page.label for page in labelled}) == 1 and not recipe.descriptions:
+    if len({page.label for page in labelled}) == 1 and not (recipe.descriptions or is_one):
         raise ClassificoogleError(
             "too_few_categories",
             f"Every page has the same categories, {some_of(categories)}. Add pages that lack some.",

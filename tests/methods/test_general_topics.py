@@ -65,9 +65,7 @@ def test_it_has_the_subjects_of_a_web_filter(model):
     ],
     ids=["film", "food", "health"],
 )
-def test_the_words_of_a_larger_topic_do_not_hide_them(model, topic, text, request):
-    is_linear = model.info.method == "linear"
-    request.applymarker(pytest.mark.xfail(is_linear, reason="the larger one wins", strict=True))
+def test_the_words_of_a_larger_topic_do_not_hide_them(model, topic, text):
     assert model.classify(text=text).category == topic
 
 

@@ -50,7 +50,7 @@ _URL = (
     Block("url shape", zone.SHAPE, (WORDS,), 0.01, 0.06),
 )
 # It is there in every view. It comes last, as stored models have the numbers of the others.
-_WORD_VECTORS = Block("word vectors", 0, (), 1.0, 0.3)
+_WORD_VECTORS = Block("word vectors", 0, (), 1.2, 0.3)
 BLOCKS = (*_PLAIN, *_HTML, *_URL, _WORD_VECTORS)
 # These bits of a feature's key are the number of its block.
 BLOCK_MASK = 31

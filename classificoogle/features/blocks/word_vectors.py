@@ -1,7 +1,7 @@
 """A vector for each word and stem of a language, which lets a model know words that it never saw.
 
-A page's vector is the sum over its `text` block, each word by its value there. That is linear in
-the block, so weights that are learned for the sum fold into one weight for each word and category.
+A page's vector is the sum over its features, each by its value. That is linear in them, so weights
+that are learned for the sum fold into one weight for each feature and category.
 """
 
 from collections.abc import Callable, Sequence
@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from classificoogle.features.blocks.definitions import BLOCK_MASK, TEXT
+from classificoogle.features.blocks.definitions import BLOCK_MASK, BLOCKS
 from classificoogle.features.blocks.extraction import Extractor
 from classificoogle.features.blocks.structure import Structure
 from classificoogle.reading import zones as zone
@@ -22,7 +22,9 @@ Keys = NDArray[np.uint32]
 
 # A word of this rank in its language counts half, and commoner ones less.
 _HALF_RANK = 300
-_STEM_WEIGHT = 0.7
+# What a word counts for in each block. All the text counts little, as it has the menus and teasers
+# of sites that training never saw, and those name every subject.
+_COUNTS = np.array([{"text": 0.15, "main": 0.5, "opening": 0.5}.get(b.name, 0) for b in BLOCKS])
 _CUT_AT_ONCE = 4000
 
 
@@ -46,11 +48,11 @@ class WordVectors:
             _keys_of(words[start : start + _CUT_AT_ONCE], start, extract)
             for start in range(0, len(words), _CUT_AT_ONCE)
         ]
-        found, owners, is_whole = map(np.concatenate, zip(*parts, strict=True))
+        found, owners = map(np.concatenate, zip(*parts, strict=True))
         keys, rows = np.unique(found, return_inverse=True)
         frequencies = 1 / (ranks[owners] + _HALF_RANK)
         shares = frequencies / np.bincount(rows, frequencies)[rows]
-        shares *= ranks[owners] * frequencies * np.where(is_whole, 1, _STEM_WEIGHT)
+        shares *= ranks[owners] * frequencies * _COUNTS[found & BLOCK_MASK]
         centred = embeddings - embeddings.mean(axis=0)
         centred /= np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-6)
         means = sparse.csr_array(
@@ -67,10 +69,10 @@ class WordVectors:
 
     def total(self, keys: Keys, values: Floats) -> Floats:
         """The vector of a page that has these features."""
-        text = np.flatnonzero(keys & BLOCK_MASK == TEXT)
-        rows = self._rows(keys[text])
-        known = self.keys[rows] == keys[text]
-        return np.asarray(values[text[known]] @ self.vectors[rows[known]])
+        counted = np.flatnonzero(_COUNTS[keys & BLOCK_MASK])
+        rows = self._rows(keys[counted])
+        known = self.keys[rows] == keys[counted]
+        return np.asarray(values[counted[known]] @ self.vectors[rows[known]])
 
     def _rows(self, keys: Keys) -> NDArray[np.intp]:
         return np.minimum(self.keys.searchsorted(keys), len(self.keys) - 1)
@@ -78,13 +80,11 @@ class WordVectors:
 
 def _keys_of(
     words: Sequence[str], first: int, extract: Callable[[Structure], Extractor]
-) -> tuple[Keys, NDArray[np.intp], NDArray[np.bool_]]:
-    """The words' keys in the `text` block, the word of each, and whether it is not a stem's."""
-    lines = APART.join(["", *words, ""])
-    tokens = extract(Structure(lines, [zone.DESCRIPTION] * len(words))).tokens()
+) -> tuple[Keys, NDArray[np.intp]]:
+    """The words' keys in the blocks that count, and the word of each."""
+    lines, everywhere = APART.join(["", *words, ""]), zone.DESCRIPTION | zone.MAIN | zone.OPENING
+    tokens = extract(Structure(lines, [everywhere] * len(words))).tokens()
     keys = tokens.features.keys[tokens.occurrences]
-    in_text = keys & BLOCK_MASK == TEXT
-    keys, sources = keys[in_text], tokens.sources[in_text]
+    counted = np.flatnonzero(_COUNTS[keys & BLOCK_MASK])
     ends = np.cumsum([len(word) + 1 for word in words])
-    owners = first + ends.searchsorted(tokens.starts[sources])
-    return keys, owners, tokens.hashes[sources] | BLOCK_MASK == keys | BLOCK_MASK
+    return keys[counted], first + ends.searchsorted(tokens.starts[tokens.sources[counted]])

@@ -40,6 +40,9 @@ _CLEARLY, _COVERS = 40, 2.2
 _PENALTY = 2.0
 # What a name counts for, and the examples that it covers. A general topic has only its own.
 _NAME, _COVERED, _OWN = 0.8, 0.32, 0.75
+# By word vectors, a narrow topic such as Drugs would lose its own words to a broad one. So it counts
+# for more, by this power of how many times fewer examples it has than usual.
+_LIFT = 0.3
 # What the word vector counts for, beside an embedding and alone.
 _WORDS_BESIDE, _WORDS_ALONE = 0.4, 0.8
 # At the default strictness, a page fits a name from so many median deviations of the examples'
@@ -114,16 +117,19 @@ class Names:
         self._offsets = np.zeros(len(categories), np.float32)
         targets = _COVERED * self._covered(categories)[examples.subtopics]
         factors, cautions = np.full(len(categories), _NAME), np.zeros(len(categories))
+        sizes, lifts = np.bincount(examples.topics), np.ones(len(categories), np.float32)
         # By its description, which a topic keeps when it is renamed.
         general = {topic.description: at for at, topic in enumerate(topics())}
         for place, description in enumerate(described.values()):
             if (number := general.get(description)) is not None:
                 targets[:, place] = _OWN * (examples.topics == number)
                 factors[place], cautions[place] = 0, topics()[number].caution
+                lifts[place] = max(np.median(sizes) / sizes[number], 1) ** _LIFT
         # Then with the examples that each covers.
         self._offsets += targets.mean(axis=0) - cautions
         self._by_embedding = self._by_embedding.times(factors).plus(examples.embeddings, targets)
         if examples.word_vectors is not None:
+            targets *= lifts
             self._by_words = self._by_words.times(factors).plus(examples.word_vectors, targets)
 
     def prior(self, with_embedding: bool) -> Prior:

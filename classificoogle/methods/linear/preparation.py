@@ -26,7 +26,7 @@ from classificoogle.reading.reader import read_page
 # With so many labelled pages a category, a label's own wording adds nothing.
 _NAMES_UP_TO = 200
 # Words times categories. It keeps the model of a large taxonomy to the commonest words.
-_MOST_WORD_WEIGHTS = 10_000_000
+_MOST_WORD_WEIGHTS = 6_000_000
 _WORDS_ALONE = "It learned from the words of its pages alone"
 
 

@@ -132,7 +132,7 @@ class RidgeProblem:
         self._first_unlabelled = total - pages.unlabelled
         progress("Counting words")
         most = int(np.clip(_MOST_WEIGHTS / len(pages.categories), _FEWEST_FEATURES, _MOST_FEATURES))
-        features = (pages.features(index, self._is_stripped(index)) for index in range(total))
+        features = (pages.features(index, choice.stripped) for index in range(total))
         keys, counts = count_features(features, most)
         self.vocabulary = Vocabulary.of(keys, counts, total, choice.weighting, pages.word_vectors)
         self.blocks = self.vocabulary.blocks(pages.embedding_blocks)
@@ -257,12 +257,8 @@ class RidgeProblem:
         row = index - self._first_unlabelled
         return [int(self._taught.targets[None][row].argmax())] if self._taught.on_topic[row] else []
 
-    def _is_stripped(self, index: int) -> bool:
-        """Unlabelled pages stay whole, and so teach that a template's words mean nothing."""
-        return self.choice.stripped and index < self._first_unlabelled
-
     def _learn(self, index: int, fold: int) -> Vector:
-        page_features = self.pages.all_features(index, self._is_stripped(index))
+        page_features = self.pages.all_features(index, self.choice.stripped)
         vector = self.vocabulary.vector(*page_features)
         labels = self._guessed(index) if fold == UNLABELLED else self.pages.labels_of(index)
         fold = _SPARE if fold == UNLABELLED and index % FOLDS == 0 else fold

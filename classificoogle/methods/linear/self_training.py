@@ -49,10 +49,10 @@ _GUESS_SHARPNESS = 3.0
 # The teacher's first scores keep at least this share. They keep more beside many labels, and where
 # a category has not far more unlabelled pages than this.
 _ANCHOR, _FEW_PAGES = 0.2, 10
-# Large categories grow with each round. Where that would be wrong, scores are divided by this power
-# of their category's share: not at all up to the first evenness of the shares, and fully from the
-# second. A list that lacks most categories is far less even.
-_BALANCE, _EVENNESS = 0.6, (0.8, 0.93)
+# Large categories grow with each round, so scores are divided by a power of their category's share.
+# That is the first of these up to the first evenness of the shares, and the second from the second.
+# A list that lacks most categories is far less even.
+_BALANCE, _EVENNESS = (0.15, 0.6), (0.8, 0.93)
 # Beside labels, whose targets are 0 and 1, the corrected scores are spread so much wider.
 _GAIN = 2.0
 # Pages on other subjects would be learned as the nearest category's, and then seem sure. So a
@@ -153,13 +153,16 @@ def _corrected(first: Floats, similar: SimilarPages, labelled: int) -> Floats:
     anchor = _ANCHOR + (1 - _ANCHOR) * teacher_weight / (teacher_weight + pages)
     shares = special.softmax(_GUESS_SHARPNESS * start, axis=1).mean(axis=0)
     evenness = np.exp(special.entr(shares).sum()) / categories  # 1 if all shares are equal.
-    balance = float(np.interp(evenness, _EVENNESS, (0, 1)))
+    power = float(np.interp(evenness, _EVENNESS, _BALANCE))
+    # In an uneven list, how much of its share a category scores on every page. One that has half
+    # of the pages needs it all. Smaller ones would use it to swallow their neighbours.
+    head_start = float(np.interp(evenness, _EVENNESS, (1, 0))) * np.minimum(2 * shares, 1)
     scores = start
     for _ in range(_ROUNDS):
         guesses = similar.with_neighbours(special.softmax(_GUESS_SHARPNESS * scores, axis=1))
         shares = guesses.mean(axis=0).clip(1e-6)
-        others = similar.from_others(guesses - shares) + (1 - balance) * shares
-        others, _ = _standardised(others / shares ** (_BALANCE * balance))
+        others = similar.from_others(guesses - shares) + head_start * shares
+        others, _ = _standardised(others / shares**power)
         scores, _ = _standardised(others + anchor * (start - others))
     return scores * np.float32(spread)
 
