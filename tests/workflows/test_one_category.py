@@ -42,6 +42,12 @@ def test_the_category_may_itself_be_named_other():
     check_finds_more(fit_texts(dict.fromkeys(EXAMPLES, "Other"), POOL), "Other", "Rest")
 
 
+def test_a_first_label_of_another_category_does_not_stop_it():
+    model = fit_texts(EXAMPLES | dict.fromkeys(texts_on(["Music"], 1, start=100), "Other"), POOL)
+    check_finds_more(model)
+    assert any("only one usable page: 'Other'" in note for note in model.notes)
+
+
 def test_the_command_takes_rows_without_a_category_as_the_pages_to_look_through(cli, tmp_path):
     rows = [{"text": text, "category": EXAMPLES.get(text)} for text in EXAMPLES | POOL]
     done = cli("fit", write_jsonl(tmp_path / "a.jsonl", rows), "--output", tmp_path / "m.model")

@@ -40,14 +40,14 @@ _CLEARLY, _COVERS = 40, 2.2
 _PENALTY = 2.0
 # What a name counts for, and the examples that it covers. A general topic has only its own.
 _NAME, _COVERED, _OWN = 0.8, 0.32, 0.75
-# By word vectors, a narrow topic such as Drugs would lose its own words to a broad one. So it counts
-# for more, by this power of how many times fewer examples it has than usual.
+# By word vectors, a narrow topic such as Drugs would lose its own words to a broad one. So it
+# counts for more, by this power of how many times fewer examples it has than usual.
 _LIFT = 0.3
 # What the word vector counts for, beside an embedding and alone.
 _WORDS_BESIDE, _WORDS_ALONE = 0.4, 0.8
 # At the default strictness, a page fits a name from so many median deviations of the examples'
 # scores on.
-_FITS = 4.6
+_FITS = 4.35
 # In nats: how far names are believed that the user gave as such, and that are only labels.
 _GIVEN, _INFERRED = 3.0, -2.0
 # Names that deserve less, as those of kinds of page do, add more noise than evidence.

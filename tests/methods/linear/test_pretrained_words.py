@@ -8,7 +8,15 @@ import pytest
 from classificoogle.methods.encoders.encoder import Encoder
 from tests.support.encoders import TINY, code_of, embed_less, write_files
 from tests.support.pages import topic_pages
-from tests.support.subjects import THREE, fit_texts, new_texts, share_right, text_on, texts_on
+from tests.support.subjects import (
+    SUBJECTS,
+    THREE,
+    fit_texts,
+    new_texts,
+    share_right,
+    text_on,
+    texts_on,
+)
 
 SEEN, UNSEEN = slice(10), slice(10, None)
 # Names would tell the unseen words too.
@@ -133,3 +141,16 @@ def test_words_are_embedded_once_unless_their_cache_is_damaged(scores_with_cache
 def test_a_cache_that_cannot_be_written_only_costs_time(scores_with_cache, tmp_path):
     (tmp_path / "file").touch()  # Permissions would not stop root.
     assert scores_with_cache(tmp_path / "file/cache") == scores_with_cache(tmp_path / "cache")
+
+
+def test_the_menu_of_a_new_site_does_not_decide_the_answer():
+    def page(text, menu=""):
+        links = "".join(f"<li><a href=/{word}>{word}</a>" for word in menu.split())
+        return f"<title>News</title><ul>{links}</ul><h1>This week</h1><p>{text * 2}"
+
+    model = fit_texts(
+        {page(text): name for text, name in texts_on(THREE, 8, words=slice(10)).items()}
+    )
+    menu = " ".join(SUBJECTS["Sailing"].split()[10:] * 2)
+    pages = {page(text, menu): name for text, name in new_texts(words=slice(10, 20)).items()}
+    assert share_right(model, pages) > 0.9
