@@ -148,9 +148,7 @@ def test_the_menu_of_a_new_site_does_not_decide_the_answer():
         links = "".join(f"<li><a href=/{word}>{word}</a>" for word in menu.split())
         return f"<title>News</title><ul>{links}</ul><h1>This week</h1><p>{text * 2}"
 
-    model = fit_texts(
-        {page(text): name for text, name in texts_on(THREE, 8, words=slice(10)).items()}
-    )
-    menu = " ".join(SUBJECTS["Sailing"].split()[10:] * 2)
-    pages = {page(text, menu): name for text, name in new_texts(words=slice(10, 20)).items()}
+    model = fit_texts({page(text): name for text, name in texts_on(THREE, 8, words=SEEN).items()})
+    menu = " ".join(SUBJECTS["Sailing"].split()[UNSEEN])
+    pages = {page(text, menu): name for text, name in new_texts(words=UNSEEN).items()}
     assert share_right(model, pages) > 0.9
