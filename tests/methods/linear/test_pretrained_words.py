@@ -143,6 +143,7 @@ def test_a_cache_that_cannot_be_written_only_costs_time(scores_with_cache, tmp_p
     assert scores_with_cache(tmp_path / "file/cache") == scores_with_cache(tmp_path / "cache")
 
 
+@pytest.mark.usefixtures("with_encoder")
 def test_the_menu_of_a_new_site_does_not_decide_the_answer():
     def page(text, menu=""):
         links = "".join(f"<li><a href=/{word}>{word}</a>" for word in menu.split())
