@@ -20,6 +20,7 @@ x-engine: &engine
   CLASSIFICOOGLE_ES_URL: http://elasticsearch:9200
   CLASSIFICOOGLE_ES_USERNAME: elastic
   CLASSIFICOOGLE_ES_PASSWORD_FILE: /passwords/classificoogle
+  CLASSIFICOOGLE_ENCODER: ${ENCODER:-}
 
 services:
   # Makes the passwords once, and a file for each program that needs one. They stay out of

@@ -41,7 +41,7 @@ def pages_of(split: str) -> list[Page]:
 
 
 def fit(pages: list[Page]) -> Model:
-    return fit_records(Context(), pages, Choices(), "webkb4")[0]
+    return fit_records(Context(), pages, Choices("linear"), "webkb4")[0]
 
 
 def unbalanced(train: list[Page], test: list[Page], options: argparse.Namespace) -> None:

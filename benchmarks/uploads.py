@@ -62,7 +62,7 @@ def main() -> None:
     with scratch_engine(), tempfile.TemporaryDirectory() as folder, Sites() as sites:
         context, sheet = Context(), Path(folder, "links.xlsx")
         load(context, "topics", Files([STARTER]), variants=[])
-        train(context, plan_training(context, "topics", Choices()))
+        train(context, plan_training(context, "topics", Choices("linear")))
         urls = write_link_list(sheet, sites, options.urls)
         env = {"CLASSIFICOOGLE_FILES": folder}
         with running_service("--allow-private-urls", env=env, workers=2) as service:

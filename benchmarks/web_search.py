@@ -2,7 +2,7 @@
 
 A loopback SearXNG gives ten results on ten loopback hosts, each of which answers after 1 s. In the
 second case the first host never answers. The pages are wcxb's, 240 kB on average. The service has
-one worker, its default deadline, and the default method's model of the starter pages.
+one worker, its default deadline, and a `linear` model of the starter pages.
 
 Times run from sending GET /search to a line of its streamed answer. Every search has pages and
 URLs of its own, so that no cache helps, and none is left out as a warm-up. The table has the median

@@ -116,6 +116,7 @@ def opening_recipe(guide):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("with_encoder")
 def test_the_tutorial_runs_and_gives_what_it_says(module_engine, tmp_path):
     said = run_in(tmp_path, "bash", "-ec", "".join(code_blocks("docs/tutorial.md", "sh")))
     assert "page.html: Robotics (" in said

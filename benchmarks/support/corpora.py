@@ -33,6 +33,6 @@ def graded_answers(model: Model, test: list[Record]) -> list[GradedPage]:
 
 
 def starter_model() -> Model:
-    """The default method, trained on the starter pages."""
+    """`linear`, trained on the starter pages."""
     pages = [path.read_bytes() for path in STARTER_FILES]
-    return fit(pages, [path.parent.name for path in STARTER_FILES])
+    return fit(pages, [path.parent.name for path in STARTER_FILES], method="linear")

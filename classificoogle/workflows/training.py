@@ -205,10 +205,9 @@ def _fit(
 
 
 def _follows_semantic(context: Context, info: ModelInfo) -> bool:
-    """Whether it is a `linear` version that has an encoder, and must match a `semantic` one."""
-    store = ModelStore(context.engine)
-    served = {each.method for each in [store.info(info.name), *store.predecessors(info.name)]}
-    return info.method == "linear" and "encoder" in info.settings and "semantic" in served
+    """Whether it is a `linear` version that has an encoder, and would replace a `semantic` one."""
+    active = ModelStore(context.engine).info(info.name)
+    return (active.method, info.method) == ("semantic", "linear") and "encoder" in info.settings
 
 
 def _store(context: JobContext, fit: Fit, recipe: Recipe, held_back: str | None) -> None:

@@ -54,8 +54,8 @@ def test_the_order_of_the_pages_makes_no_difference(model, recipe):
 def test_text_and_a_url_suit_a_model_that_saw_neither(model, recipe):
     result = model.classify(text="simmer the onion with butter", url="https://a.example/b")
     assert result.category == "Cooking"
-    # Five words have a far shorter word vector than the training pages, which may be flagged.
-    assert recipe is LINEAR or not result.uncertain
+    # Five words have a far shorter word vector than the training pages, and are flagged.
+    assert result.uncertain == (recipe is LINEAR)
 
 
 def test_html_suits_a_model_that_saw_only_text():
@@ -76,8 +76,8 @@ def test_a_model_trained_with_urls_uses_them_and_does_without(recipe):
         model.classify("<p>the people", f"https://new.example/{p}/") for p in ("music", "x")
     )
     assert model.score_of(music, "Music") > model.score_of(other, "Music") + 0.01
-    # Beside word vectors, which tell these pages apart well, the URL counts for less.
-    assert recipe is LINEAR or music.category == "Music"
+    if recipe is not LINEAR:  # Beside word vectors, which tell these pages apart, it counts less.
+        assert music.category == "Music"
     result = model.classify(SAILING)
     assert (result.category, result.uncertain) == ("Sailing", False)
 
