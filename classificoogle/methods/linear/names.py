@@ -44,7 +44,7 @@ _NAME, _COVERED, _OWN = 0.8, 0.32, 0.75
 # counts for more, by this power of how many times fewer examples it has than usual.
 _LIFT = 0.3
 # What the word vector counts for, beside an embedding and alone.
-_WORDS_BESIDE, _WORDS_ALONE = 0.4, 0.8
+_WORDS_BESIDE, _WORDS_ALONE = 0.55, 0.8
 # At the default strictness, a page fits a name from so many median deviations of the examples'
 # scores on.
 _FITS = 4.35
