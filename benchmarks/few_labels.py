@@ -36,7 +36,8 @@ from classificoogle.methods.model import Options
 from classificoogle.methods.semantic.model import FAST, SemanticModel
 from tests.support.corpora import shared_path
 
-TINY = ["--on sib-eng --draws 1 --pages 250"]
+# All parts but `iab`, which needs the real `webtopics`.
+TINY = ["starts lopsided general unrelated one all_labels cascade --on sib-eng --draws 1"]
 CORPORA = ("webtopics", "odp-computers", "sib-eng", "news")
 LABELS, EXAMPLES = 8, 10
 
