@@ -216,7 +216,8 @@ def unrelated(options: argparse.Namespace) -> Iterator[str]:
     for name in options.on or ("webtopics", "sib-eng"):
         (training, test), runs = split(name, options), defaultdict(list)
         for seed in range(2 * options.draws):
-            names = random.Random(seed).sample(names_in(training), 3)
+            every = names_in(training)
+            names = random.Random(seed).sample(every, min(3, len(every) - 1))
             own = [page for page in test if page["category"] in names]
             others = [page for page in test if page["category"] not in names]
             for pool, how in ([], "alone"), (test, "and the list"):
