@@ -36,9 +36,9 @@ class MemoryDataset(Dataset):
                 self.skipped.add(refusal)
             else:
                 pages[page.key], self._contents[page.key] = page, entry[1]
-        labelled = with_duplicates_marked([page for page in pages.values() if page.label])
+        labelled = with_duplicates_marked([page for page in pages.values() if page.is_labelled])
         super().__init__(name, labelled, DEFAULT_WEIGHTS)
-        self._unlabelled = [page for page in pages.values() if not page.label]
+        self._unlabelled = [page for page in pages.values() if not page.is_labelled]
         # By reason, all that will not be learned. What is no page of its own counts as skipped.
         self.left_out = Counter(unlabelled=len(self._unlabelled))
         for page in self.pages:

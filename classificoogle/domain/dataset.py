@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from typing import Self
 
+from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page
 from classificoogle.domain.progress import Progress
 
@@ -24,6 +25,14 @@ class Dataset(ABC):
         self.pages = sorted(pages, key=lambda page: page.key)
         self.weights = weights
         self._all = self.pages
+        # Whether the labels are scores, and not categories.
+        self.has_scores = any(page.score is not None for page in self.pages)
+        if self.has_scores and any(page.label for page in self.pages):
+            raise ClassificoogleError(
+                "mixed_labels",
+                f"Some pages of {name} have a score and some have a category. A model learns one "
+                "or the other, so keep them apart.",
+            )
 
     def only(self, pages: Iterable[Page]) -> Self:
         """The same dataset, with just these of its pages."""

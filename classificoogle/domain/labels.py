@@ -40,11 +40,18 @@ class Labels(NamedTuple):
     split: str | None = None
     # As a person set it afterwards.
     correction: Label | None = None
+    # As the page's source gave it, in place of a category.
+    score: float | None = None
 
     @classmethod
     def of(cls, fields: Mapping[str, Any]) -> Self:
-        category, site, split, correction = map(fields.get, cls._fields)
-        return cls(stored_label(category), site, split, stored_label(correction))
+        category, site, split, correction, score = map(fields.get, cls._fields)
+        return cls(stored_label(category), site, split, stored_label(correction), score)
+
+    @property
+    def given(self) -> Label | float | None:
+        """The category or the score that the page's source gave. Test it against None: 0 is one."""
+        return self.category or self.score
 
     @property
     def label(self) -> Label | None:

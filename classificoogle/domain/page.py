@@ -53,8 +53,18 @@ class Page:
 
     @property
     def label(self) -> Label:
-        """Empty for an unlabelled page."""
+        """Empty for a page without a category."""
         return self.labels.label or ""
+
+    @property
+    def score(self) -> float | None:
+        """The one to learn."""
+        return self.labels.score
+
+    @property
+    def is_labelled(self) -> bool:
+        """Whether it has a category or a score."""
+        return bool(self.label) or self.score is not None
 
     @property
     def categories(self) -> tuple[str, ...]:
@@ -93,7 +103,7 @@ class Page:
     @property
     def is_representative(self) -> bool:
         """Whether it has its label for another reason than being hard, or typical."""
-        return (self.labels.category is not None and not self.grouped) or self.chosen_as == RANDOM
+        return (self.labels.given is not None and not self.grouped) or self.chosen_as == RANDOM
 
     @property
     def revision(self) -> str:
@@ -130,14 +140,15 @@ class Skips:
             self.examples.append(skip)
 
 
-def label_conflict(first_origin: str, kept: Label | None, later: Page) -> Skip | None:
-    """A report, if a later record of a page puts it in another category than the first did."""
-    other = later.labels.category
+def label_conflict(first_origin: str, kept: Label | float | None, later: Page) -> Skip | None:
+    """A report, if a later record of a page gives it another category or score than the first."""
+    other = later.labels.given
     if None in (kept, other) or kept == other:
         return None
-    message = (
-        f"The same page as {first_origin}, so it stays in {kept!r} and not in {other!r}. "
-        "The option `multi_label` gives it both."
+    message = f"The same page as {first_origin}, so " + (
+        f"it stays in {kept!r} and not in {other!r}. The option `multi_label` gives it both."
+        if later.labels.category
+        else f"its score stays {kept!r} and is not {other!r}."
     )
     return Skip(later.origin, "label_conflict", message, later.id)
 

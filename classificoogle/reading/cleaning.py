@@ -66,7 +66,7 @@ def clean(page: Page, read: Document | None = None) -> tuple[Page, Document | No
         text=content.decode() if page.html is None else None,
         url=url,
         id=page_id,
-        labels=Labels(category, site, page.labels.split, correction),
+        labels=page.labels._replace(category=category, site=site, correction=correction),
         origin=page.origin,
         restored=page.restored,
         corrected_at=page.corrected_at,
@@ -146,7 +146,7 @@ class _First(NamedTuple):
 
 
 class FirstRecords:
-    """Of several records of one page, the first with a category wins, or else the first."""
+    """Of several records of one page, the first with a label wins, or else the first."""
 
     def __init__(self) -> None:
         self._first: dict[str, _First] = {}
@@ -181,12 +181,12 @@ class FirstRecords:
         address = None if page.url is None else hash(page.url)
         own = _First(page.origin, page.labels, address, hash(page.digest))
         if (first := self._first.get(page.key)) and (
-            first.labels.category or not page.labels.category
+            first.labels.given is not None or page.labels.given is None
         ):
             how = "" if own.digest == first.digest else " by its address, with another text"
             message = f"The same page as {first.origin}{how}."
             repeated = Skip(page.origin, "repeated", message, page.id)
-            return label_conflict(first.origin, first.labels.category, page) or repeated
+            return label_conflict(first.origin, first.labels.given, page) or repeated
         self._first[page.key] = own
         return None
 

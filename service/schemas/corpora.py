@@ -55,6 +55,8 @@ class PageLabel(Schema):
 class StoredPage(PageLabel, PageText):
     html: str | None
     """Null for a page that was loaded as plain text."""
+    score: float | None
+    """As its source gave it, in a corpus of scores."""
     site: str | None
     split: str | None
     set_aside: str | None

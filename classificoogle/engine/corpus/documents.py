@@ -95,6 +95,7 @@ def record_fields(page: Page) -> Json:
         "url": page.url,
         **({"grouped": page.grouped} if page.labels.category else {}),
         **{name: value for name, value in optional.items() if value},
+        **({} if page.labels.score is None else {"score": page.labels.score}),
     }
 
 

@@ -20,7 +20,9 @@ SET_ASIDE: Json = {
         "must_not": [{"term": {"restored": True}}, {"bool": _VOUCHED_FOR}],
     }
 }
-LABELLED: Json = {"bool": {"should": [{"exists": {"field": field}} for field in LABEL_FIELDS]}}
+CATEGORISED: Json = {"bool": {"should": [{"exists": {"field": field}} for field in LABEL_FIELDS]}}
+SCORED: Json = {"exists": {"field": "score"}}
+LABELLED: Json = {"bool": {"should": [CATEGORISED, SCORED]}}
 
 WAITING: Json = {"bool": {"must_not": [LABELLED, SET_ASIDE]}}
 TRAINING: Json = {

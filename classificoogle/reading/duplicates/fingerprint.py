@@ -104,10 +104,10 @@ def find_duplicates(pages: Iterable[Page]) -> Iterator[Duplicate]:
     training = [
         page
         for page in sorted(pages, key=lambda page: page.key)
-        if page.label and not page.is_test and page.set_aside in (None, *DUPLICATES)
+        if page.is_labelled and not page.is_test and page.set_aside in (None, *DUPLICATES)
     ]
     training.sort(key=lambda page: (bool(page.labels.correction), page.corrected_at), reverse=True)
-    repeats = find_repeats([p.fingerprint or "" for p in training], [p.label for p in training])
+    repeats = find_repeats([p.fingerprint or "" for p in training], list(map(_label, training)))
     for position, (original, exact) in repeats.items():
         page = training[position]
         if exact or not page.labels.correction:
@@ -130,10 +130,15 @@ def conflicts_among(duplicates: Iterable[Duplicate]) -> list[Skip]:
         Skip(
             page.origin or page.id or "",
             "label_conflict",
-            f"It is labelled {page.label!r}, but has the same text as {original.id}, whose "
-            f"{'correction' if original.labels.correction else 'label'} {original.label!r} counts.",
+            f"It is labelled {_label(page)!r}, but has the same text as {original.id}, whose "
+            f"{'correction' if original.labels.correction else 'label'} {_label(original)!r} "
+            "counts.",
             page.id,
         )
         for page, _, original in duplicates
-        if page.label != original.label and not page.restored
+        if _label(page) != _label(original) and not page.restored
     ]
+
+
+def _label(page: Page) -> Hashable:
+    return page.label or page.score

@@ -74,9 +74,9 @@ def _content_key(page: Page) -> str | bytes | None:
 
 
 def _joined(first: Labels, later: Labels) -> Labels:
-    return Labels(
-        label_of((*categories_in(first.category), *categories_in(later.category))),
-        first.site or later.site,
-        first.split or later.split,
-        first.correction or later.correction,
+    return first._replace(
+        category=label_of((*categories_in(first.category), *categories_in(later.category))),
+        site=first.site or later.site,
+        split=first.split or later.split,
+        correction=first.correction or later.correction,
     )
