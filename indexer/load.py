@@ -12,6 +12,7 @@ from typing import TypeVar
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page, Skip, Skips, content_size
 from classificoogle.domain.progress import Progress, counting, silent
+from classificoogle.engine.corpus.label_kind import LabelKind
 from classificoogle.engine.corpus.predictions import update_disagreements, update_predictions
 from classificoogle.engine.corpus.relabelling import relabeller_of
 from classificoogle.engine.corpus.reloads import find_stored
@@ -85,11 +86,13 @@ class _Load:
         self._sources: dict[str, str] = defaultdict(partial(secrets.token_hex, 8))
 
     async def run(self, read: Iterable[Ready | Skip]) -> None:
-        has_pages = self._corpus.has_pages
+        has_pages, kind = self._corpus.has_pages, LabelKind(self._corpus)
         for each, stored in self._with_stored(read, "Loading pages", has_pages):
             if isinstance(each, Skip):
                 await self._loader.write(each)
-            elif has_pages and self._must_wait(each.page, stored):
+                continue
+            kind.check([each.page])
+            if has_pages and self._must_wait(each.page, stored):
                 self._waiting.append(each)
             else:
                 await self._store(each, stored)

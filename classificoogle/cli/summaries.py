@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from classificoogle.cli.console import counted, say
 from classificoogle.domain.labels import naming_notes
 from classificoogle.domain.page import Skips, by_reason
+from classificoogle.domain.scores import score_text
 
 if TYPE_CHECKING:
     from classificoogle.engine.corpus.store import CorpusSummary
@@ -84,11 +85,24 @@ def say_relabelled(count: int, corpus: str) -> None:
 
 def say_corpus(summary: "CorpusSummary") -> None:
     unlabelled = f" ({summary.unlabelled:,} unlabelled)" if summary.unlabelled else ""
-    say(
-        f"The corpus {summary.name} has {counted(summary.pages, 'page')}{unlabelled} "
-        f"and {counted(len(summary.categories), 'category', 'categories')}."
-        + (" Some pages have several." if summary.multi_label else "")
-    )
+    start = f"The corpus {summary.name} has {counted(summary.pages, 'page')}{unlabelled}"
+    if scores := summary.scores:
+        least, most = score_text(scores["least"]), score_text(scores["most"])
+        say(f"{start} and scores from {least} to {most}, with a mean of {scores['mean']:.3g}.")
+    else:
+        say(
+            f"{start} and {counted(len(summary.categories), 'category', 'categories')}."
+            + (" Some pages have several." if summary.multi_label else "")
+        )
+        _advise_on_categories(summary)
+    if summary.set_aside:
+        say(
+            f"Set aside from training: {by_reason(summary.set_aside)}. "
+            f"`classificoogle aside {summary.name}` lists them."
+        )
+
+
+def _advise_on_categories(summary: "CorpusSummary") -> None:
     for note in naming_notes(summary.categories):
         say(f"Note: {note}")
     if summary.pages and len(summary.categories) < (1 if summary.unlabelled else 2):
@@ -98,9 +112,4 @@ def say_corpus(summary: "CorpusSummary") -> None:
             "the `category` field names it. "
             f"`classificoogle discover {summary.name}` suggests some, and `train --categories` "
             "learns from their names."
-        )
-    if summary.set_aside:
-        say(
-            f"Set aside from training: {by_reason(summary.set_aside)}. "
-            f"`classificoogle aside {summary.name}` lists them."
         )

@@ -24,6 +24,8 @@ SPLITS = dict.fromkeys(("train", "training"), "train") | dict.fromkeys(
 MISSING_MARKS = frozenset(
     r"NA <NA> NaN nan NULL null \N N/A n/a #N/A #DIV/0! #NAME? #NUM! #REF! #VALUE!".split()
 )
+# A number as a score is written. With leading zeros, as in 004.6, it is a code.
+NUMERAL = re.compile(r"-?(?:0|[1-9]\d*)(?:[.,]\d+)?(?:e-\d+)?")
 
 # Terminal colours, control characters and zero-width spaces: unseen, so not part of a name.
 _UNSEEN = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
@@ -47,6 +49,11 @@ class Labels(NamedTuple):
     def of(cls, fields: Mapping[str, Any]) -> Self:
         category, site, split, correction, score = map(fields.get, cls._fields)
         return cls(stored_label(category), site, split, stored_label(correction), score)
+
+    def over(self, other: "Labels") -> Self:
+        """These labels, and the other's where these have none."""
+        pairs = zip(self, other, strict=True)
+        return self._make(theirs if own is None else own for own, theirs in pairs)
 
     @property
     def given(self) -> Label | float | None:
@@ -99,7 +106,12 @@ def is_indicator_matrix(rows: list[list[Any]]) -> bool:
 
 
 def naming_notes(names: Collection[str]) -> Iterator[str]:
-    """Warnings about names that look like lists, levels, each other or missing values."""
+    """Warnings about names that look like scores, lists, levels, each other or missing values."""
+    if len(names) > 2 and all(map(NUMERAL.fullmatch, names)):
+        yield (
+            "The categories are numbers, and count as unrelated names. If they are scores, read "
+            "them with the option `score_column` (in Python, `scores=`)."
+        )
     for separator in ";|,":
         if lists := [name for name in names if _is_list(name, separator, names)]:
             yield (
@@ -150,7 +162,7 @@ def _alike(names: Collection[str]) -> list[list[str]]:
 
 
 def _is_list(name: str, separator: str, names: Collection[str]) -> bool:
-    if separator not in name:
+    if separator not in name or NUMERAL.fullmatch(name):
         return False
     # Many a single name has a comma.
     parts = (part.strip() for part in name.split(separator))

@@ -19,6 +19,7 @@ from typing import NamedTuple, TypeVar
 from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import label_text, visible
+from classificoogle.engine.corpus.label_kind import LabelKind
 from classificoogle.engine.corpus.relabelling import labels_on_loading, relabeller_of
 from classificoogle.engine.corpus.store import list_corpora
 from classificoogle.indexer.sources import Columns
@@ -109,6 +110,12 @@ def preview_upload(
         return found
     opened = context.corpus(corpus)
     relabeller, pages = relabeller_of(opened), [row.page for row in found.rows if row.page]
+    try:
+        LabelKind(opened).check(pages)
+    except ClassificoogleError as error:
+        return found._replace(problem=error)
+    if any(page.score is not None for page in pages):
+        return found
     if any(relabeller.is_in_doubt(page.labels.label, None) for page in pages):
         # Rows further down may show what a name that has been given away means here.
         pages = _opened_apart(upload, partial(outlines, upload.file, columns, found.holds))

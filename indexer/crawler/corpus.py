@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterable, Iterator
 from contextlib import aclosing
 from dataclasses import dataclass, field
-from functools import partial
+from functools import partial, reduce
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import Labels
@@ -12,6 +12,7 @@ from classificoogle.domain.page import Page, Skips, label_conflict
 from classificoogle.domain.progress import Progress, silent
 from classificoogle.domain.urls import has_scheme, normalise_url
 from classificoogle.engine.corpus.crawl_log import STORED, CrawlLog, CrawlLogWriter, LinkOutcome
+from classificoogle.engine.corpus.label_kind import LabelKind
 from classificoogle.engine.corpus.relabelling import relabeller_of
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.fetching.failures import FetchError, shown
@@ -47,6 +48,7 @@ def crawl_corpus(
     progress: Progress = silent,
 ) -> CrawlSummary:
     """Fetch the links that are not finished. With `retry`, all that failed before as well."""
+    LabelKind(corpus).check(links.first_labelled())
     outcomes = CrawlLog(corpus)
     outcomes.ensure_index()
     links.note(outcomes.all(), corpus.metadata(["id"]))
@@ -95,12 +97,11 @@ def _wanted_labels(links: Links, summary: CrawlSummary) -> Iterator[tuple[str, L
     Deciding this at the end makes the corpus independent of the order of replies, and of kills.
     """
     for page_id, stored, group in links.by_page():
-        first = next((link for link in group if link.labels.category), group[0])
+        first = next((link for link in group if link.labels.given is not None), group[0])
         for link in group:
-            if conflict := label_conflict(first.origin, first.labels.category, link):
+            if conflict := label_conflict(first.origin, first.labels.given, link):
                 summary.conflicts.add(conflict)
-        columns = zip(*(link.labels for link in group), stored, strict=True)
-        wanted = Labels(*(next(filter(None, column), None) for column in columns))
+        wanted = reduce(Labels.over, [*(link.labels for link in group), stored])
         if wanted != stored:
             yield page_id, wanted
 

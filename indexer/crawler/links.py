@@ -24,10 +24,11 @@ _BETWEEN_CATEGORIES = "\x1f"  # No name holds it.
 _SCHEMA = """
     PRAGMA journal_mode = OFF;
     CREATE TABLE links (
-        position INTEGER PRIMARY KEY, url UNIQUE, typed, id UNIQUE, origin, category, site, split
+        position INTEGER PRIMARY KEY, url UNIQUE, typed, id UNIQUE, origin,
+        category, site, split, score
     );
     CREATE TABLE outcomes (url PRIMARY KEY, category, outcome, status, page_id);
-    CREATE TABLE pages (id PRIMARY KEY, category, site, split);
+    CREATE TABLE pages (id PRIMARY KEY, category, site, split, score);
 """
 _WITH_PAGES = (
     "links LEFT JOIN outcomes USING (url)"
@@ -72,7 +73,7 @@ class Links:
             link = _link_of(page)
         except ClassificoogleError as error:
             return Skip(page.origin, error.code, error.message)
-        insert = "INSERT OR IGNORE INTO links VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)"
+        insert = "INSERT OR IGNORE INTO links VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)"
         row = (link.url, _storable(page.url) or "", link.id, link.origin, *_row(link.labels))
         if self._db.execute(insert, row).rowcount:
             return None
@@ -82,16 +83,22 @@ class Links:
             return self._add(replace(page, id=None))
         (position,) = found
         first = self.get(position)
-        if first.labels.category is None and link.labels.category:
-            update = "UPDATE links SET category = ?, origin = ? WHERE position = ?"
-            self._db.execute(update, (_packed(link.labels.category), link.origin, position))
-        elif conflict := label_conflict(first.origin, first.labels.category, link):
+        if first.labels.given is None and link.labels.given is not None:
+            update = "UPDATE links SET category = ?, score = ?, origin = ? WHERE position = ?"
+            label = _packed(link.labels.category), link.labels.score
+            self._db.execute(update, (*label, link.origin, position))
+        elif conflict := label_conflict(first.origin, first.labels.given, link):
             return conflict
         return Skip(link.origin, "repeated", f"The same link as {first.origin}.")
 
     def get(self, position: int) -> Page:
         row = self._db.execute("SELECT * FROM links WHERE position = ?", (position,)).fetchone()
         return Page(url=row[1], id=row[3], origin=row[4], labels=_labels(*row[5:]))
+
+    def first_labelled(self) -> list[Page]:
+        """The first link with a category or a score, if any has one."""
+        query = "SELECT position FROM links WHERE coalesce(category, score) NOT NULL LIMIT 1"
+        return [self.get(position) for (position,) in self._db.execute(query).fetchall()]
 
     def origin_of(self, url: str) -> str | None:
         """None for a link that is not in this list."""
@@ -130,7 +137,7 @@ class Links:
             ((it.url, _packed(it.category), it.outcome, it.status, it.page_id) for it in outcomes),
         )
         rows = ((page.id, *_row(page.labels)) for page in pages)
-        self._db.executemany("REPLACE INTO pages VALUES (?, ?, ?, ?)", rows)
+        self._db.executemany("REPLACE INTO pages VALUES (?, ?, ?, ?, ?)", rows)
 
     def has_ids(self) -> bool:
         return bool(self._db.execute("SELECT 1 FROM links WHERE id IS NOT NULL").fetchone())
@@ -167,8 +174,8 @@ class Links:
             "SELECT pages.*, position FROM links JOIN outcomes USING (url)"
             " JOIN pages ON pages.id = page_id ORDER BY pages.id, position"
         )
-        for page, group in groupby(rows, key=lambda row: row[:4]):
-            yield page[0], _labels(*page[1:]), [self.get(row[4]) for row in group]
+        for page, group in groupby(rows, key=lambda row: row[:5]):
+            yield page[0], _labels(*page[1:]), [self.get(row[5]) for row in group]
 
     def relabelled(self) -> Iterator[tuple[str, Label | None]]:
         """The URL and category of each link whose outcome was recorded under another category."""
@@ -197,16 +204,18 @@ def _link_of(page: Page) -> Page:
         url = typed.strip()[:MAX_URL_LENGTH]  # It gets its `bad_url` like any other outcome.
     category = label_of(_storable(name) or "" for name in categories_in(page.labels.category))
     site, split = _storable(page.labels.site), page.labels.split
-    labels = Labels(category and check_label(category), site, split)
+    labels = Labels(category and check_label(category), site, split, score=page.labels.score)
     return Page(url=url, id=_storable(page.id), origin=_storable(page.origin) or "", labels=labels)
 
 
-def _row(labels: Labels) -> tuple[str | None, ...]:
-    return _packed(labels.category), labels.site, labels.split
+def _row(labels: Labels) -> tuple[str | float | None, ...]:
+    return _packed(labels.category), labels.site, labels.split, labels.score
 
 
-def _labels(category: str | None, site: str | None, split: str | None) -> Labels:
-    return Labels(_unpacked(category), site, split)
+def _labels(
+    category: str | None, site: str | None, split: str | None, score: float | None
+) -> Labels:
+    return Labels(_unpacked(category), site, split, score=score)
 
 
 def _packed(label: Label | None) -> str | None:

@@ -11,7 +11,7 @@ from classificoogle.domain.page import Page
 from classificoogle.domain.progress import Progress, silent
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.indexer.outputs.compression import COMPRESSORS, compressed
-from classificoogle.indexer.sources.records.exports import FORMAT
+from classificoogle.indexer.sources.records.exports import FORMAT, SCORED_FORMAT
 from classificoogle.runtime.files import atomic_write, check_writable
 
 # Other programs open these by their names, and would fail on JSON Lines.
@@ -46,7 +46,8 @@ def write_corpus(corpus: Corpus, path: Path, progress: Progress = silent) -> int
 
 
 def _record(page: Page) -> dict[str, Any]:
-    about = {"format": FORMAT, "id": page.id, "url": page.url, **page.labels._asdict()}
+    version = FORMAT if page.labels.score is None else SCORED_FORMAT
+    about = {"format": version, "id": page.id, "url": page.url, **page.labels._asdict()}
     # The time, even if it is not known, tells our correction from a user's key of that name.
     when = page.corrected_at or ("" if page.labels.correction else None)
     corrected = {"corrected_at": when, "chosen_as": page.chosen_as}

@@ -25,6 +25,7 @@ def read_index(
             "no_pages", f"No document of {index.name} matches. Check the index and the query."
         )
     fields.check(index, query)
+    fields.refuse_unnamed_scores(index, query)
     taken: set[str] = set()
     uuids = _uuids(index)
     for name in index.mappings:
@@ -54,9 +55,11 @@ def _page(
     origin, source = str(document.address), document.source
     try:
         html, text = fields.content(source)
+        score = fields.score_of(source)
     except ClassificoogleError as error:
         return Skip(origin, error.code, error.message, page_id)
     url = fields.url_of(source)
-    labels, own_id = Labels(label_of(fields.categories_of(source))), document.address.id
+    labels = Labels(label_of(fields.categories_of(source)), score=score)
+    own_id = document.address.id
     source_id = None if own_id == page_id else own_id
     return Page(html, text, url, page_id, labels, origin, source=uuid, source_id=source_id)

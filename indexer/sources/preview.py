@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import cell_text, label_text
 from classificoogle.domain.page import Page, Skip
+from classificoogle.domain.scores import score_text
 from classificoogle.indexer.sources.formats.registry import format_of
 from classificoogle.indexer.sources.formats.workbook import Workbook, sheet_titles
 from classificoogle.indexer.sources.records.columns import CHOOSABLE, Columns, numbered
@@ -33,6 +34,7 @@ class PreviewColumn(NamedTuple):
 
 class PreviewRow(NamedTuple):
     cells: list[str]
+    # Or its score.
     category: str
     # Why it would be skipped.
     problem: str | None
@@ -161,5 +163,6 @@ def _row(record: Record, columns: list[PreviewColumn]) -> PreviewRow:
     cells = (by_choice.get(each.choice or numbered(at)) for at, each in enumerate(columns))
     texts = [cell_text(cell)[:_SHOWN_CHARACTERS] for cell in cells]
     if isinstance(record.entry, Page):
-        return PreviewRow(texts, label_text(record.entry.labels.label), None, record.entry)
+        page = record.entry
+        return PreviewRow(texts, label_text(page.label) or score_text(page.score), None, page)
     return PreviewRow(texts, "", record.entry.message)

@@ -60,7 +60,7 @@ def read_pages(
 ) -> Iterator[Page | Skip]:
     """The pages of a file, a folder, or standard input ("-").
 
-    `labels` is a list of URLs, whose category, site and split go to the pages with those URLs.
+    `labels` is a list of URLs, whose label, site and split go to the pages with those URLs.
     """
     summary = summary or SourceSummary()
     if labels is None:
@@ -125,7 +125,21 @@ def _entries(
     is_pipe = place == STDIN or (os.path.lexists(place) and not (_as_shard(place) or _folder(path)))
     again = None if is_pipe else partial(_read, path, ReadOptions(options.columns, options.use))
     records = without_shared_urls(with_whole_numbers(records, again, summary.note))
+    if options.columns.score:
+        records = _from_columns(records, name_of(path))
     return summary.entries(name_of(path), records)
+
+
+def _from_columns(records: Iterator[Record], name: str) -> Iterator[Record]:
+    """Or else a folder's pages would get categories, though the user has asked for scores."""
+    for record in records:
+        if isinstance(record.entry, Page) and not record.roles:
+            raise ClassificoogleError(
+                "bad_columns",
+                f"{name} has no columns to take scores from. Give the option `labels` a list of "
+                "URLs and their scores.",
+            )
+        yield record
 
 
 def _read(path: File, options: ReadOptions) -> Iterator[Record]:

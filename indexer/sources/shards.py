@@ -165,11 +165,13 @@ def _is_a_tools(root: Path, path: Path) -> bool:
 
 def columns_within(shard: Shard, columns: Columns) -> Columns:
     """The choices that are left for the file itself."""
-    return replace(columns, category="") if _has_chosen_category(shard, columns) else columns
+    if _is_key(columns.score, shard):
+        return replace(columns, category="", score="")
+    return replace(columns, category="") if _is_key(columns.category, shard) else columns
 
 
-def _has_chosen_category(shard: Shard, columns: Columns) -> bool:
-    return bool(columns.category and places_named(columns.category, [*shard.partition]))
+def _is_key(choice: str | None, shard: Shard) -> bool:
+    return bool(choice and places_named(choice, [*shard.partition]))
 
 
 def with_partition(
@@ -178,8 +180,10 @@ def with_partition(
     """The records with the partition's columns, and with its labels where they have none."""
     if use is Use.CLASSIFY:
         return (_with_columns(record, shard.partition) for record in records)
-    is_open = columns.category is None or _has_chosen_category(shard, columns)
-    choices = Columns(url="", id="", category=columns.category if is_open else "")
+    is_open = (columns.category is None and not columns.score) or _is_key(columns.category, shard)
+    category = columns.category if is_open else ""
+    score = columns.score if _is_key(columns.score, shard) else ""
+    choices = Columns(url="", id="", category=category, score=score)
     keys = [Column(key, [value]) for key, value in shard.partition.items()]
     roles = find_roles(keys, choices, Use.CRAWL, printable(shard.path.parent), is_table=False)
     fields = {role: shard.partition[roles.names[at]] for role, at in roles.places.items()}
@@ -200,5 +204,4 @@ def _labelled(entry: Page | Skip, given: Page | Skip) -> Page | Skip:
         return entry
     if isinstance(given, Skip):
         return replace(given, origin=entry.origin, id=entry.id)
-    own = {name: value for name, value in entry.labels._asdict().items() if value is not None}
-    return replace(entry, labels=given.labels._replace(**own))
+    return replace(entry, labels=entry.labels.over(given.labels))

@@ -8,7 +8,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.records.record import Record, Roles, Unread
 
-_ORDER = ("html", "text", "title", "url", "category", "tiers", "id", "site", "split")
+_ORDER = ("html", "text", "title", "url", "category", "tiers", "score", "id", "site", "split")
 _SOURCES_SHOWN, _NAMES_SHOWN = 10, 10
 
 
@@ -34,7 +34,7 @@ class _Source:
             for role in _ORDER
             if role in self.columns
         ]
-        if parts and not self.columns.keys() & {"category", "tiers"}:
+        if parts and not self.columns.keys() & {"category", "tiers", "score"}:
             parts.append("no category")
         columns = f": {'; '.join(parts)}" if parts else ""
         unused = f" Not used: {_some(self.unused, ', ')}." if self.unused else ""

@@ -9,6 +9,13 @@ from classificoogle.service.schemas.common import Category, PageId, PageText, Sc
 ChosenAs = Literal["random", "varied", "uncertain", "suspect", "feedback"]
 
 
+class GivenScores(Schema):
+    pages: int
+    least: float
+    mean: float
+    most: float
+
+
 class Corpus(Schema):
     name: str
     pages: int
@@ -22,6 +29,8 @@ class Corpus(Schema):
     """The model that classifies these pages ahead of time."""
     multi_label: bool
     """So many pages have several categories that a model trained on it is multi-label."""
+    scores: GivenScores | None
+    """Set if its pages have scores. They then have no categories."""
 
 
 class Corpora(Schema):

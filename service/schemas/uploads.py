@@ -43,6 +43,8 @@ class Columns(Request):
     html: Choice | None = None
     text: Choice | None = None
     id: Choice | None = None
+    score: Choice | None = None
+    """In the place of `category`, and never found by itself. "" makes 641.5 a category."""
     tiers: list[Choice] = Field(default=[], max_length=20)
     """In the place of `category`: a column for each level."""
     sheet: Choice | None = None
@@ -73,12 +75,13 @@ class Column(Schema):
     """Empty in a table without a header."""
     choice: str | None
     """What names it in `columns`. Null where the format has none to choose from."""
-    role: Literal["url", "html", "text", "category", "tier", "id"] | None
+    role: Literal["url", "html", "text", "category", "tier", "score", "id"] | None
 
 
 class PreviewRow(Schema):
     cells: list[str]
     category: str
+    """Or its score."""
     problem: str | None
     """Why it would be skipped."""
 

@@ -51,7 +51,7 @@ def load_command(
     say_corpus(summary)
     say_conflicts(pages.conflicts)
     by_default_field = isinstance(source, Index) and source.fields.category is None
-    if by_default_field and not summary.categories:
+    if by_default_field and not (summary.categories or summary.scores):
         say("No document has the field 'category'. To train, name theirs with --category-field.")
     if error:
         raise error

@@ -1,6 +1,7 @@
 """The options that say where pages come from (`source`), and how to read tables and indices."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -67,6 +68,12 @@ _COLUMN_OPTIONS = dict(
     ),
 )
 _LABEL_OPTIONS = {
+    "score_column": file_option(
+        "--score-column",
+        metavar="COLUMN",
+        help="The column, or an index's field, of a number to learn in place of categories; '' if "
+        "labels such as 641.5 are categories.",
+    ),
     "tier_column": file_option(
         "--tier-column",
         metavar="COLUMN",
@@ -123,12 +130,14 @@ def _source(sources: Sequence[Path], from_index: str | None, **how: Any) -> obje
     given = [name for name, value in click.get_current_context().params.items() if value]
     for name in given:
         for_index = name == "query" or name.endswith("_field")
-        for_files = name in ("labels", *_FILE_OPTIONS)
+        for_files = name in ("labels", *_FILE_OPTIONS) and name != "score_column"
         if for_files if has_index else for_index:
             kind = "a SOURCE, not to --from-index" if has_index else "--from-index, not to a SOURCE"
             raise click.UsageError(f"--{name.replace('_', '-')} applies to {kind}.")
     if from_index is not None:
-        return Index(from_index, how["fields"], how["query"])
+        if how["columns"].score and how["fields"].category:
+            raise click.UsageError("Give --category-field or --score-column, not both.")
+        return Index(from_index, replace(how["fields"], score=how["columns"].score), how["query"])
     return Files(sources, how["columns"], how["labels"]) if sources else None
 
 

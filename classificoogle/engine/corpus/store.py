@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from heapq import nsmallest
 from itertools import starmap
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypedDict
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import LABEL_FIELDS, Labels, is_multi_label
@@ -33,6 +33,13 @@ from classificoogle.reading.duplicates.reloads import PageIdentity
 from classificoogle.runtime.parallel import batched
 
 
+class ScoreSummary(TypedDict):
+    pages: int
+    least: float
+    mean: float
+    most: float
+
+
 class CorpusSummary(NamedTuple):
     name: str
     pages: int
@@ -44,6 +51,8 @@ class CorpusSummary(NamedTuple):
     model: str | None
     # Whether a model that is trained on it is.
     multi_label: bool
+    # Of a corpus whose pages have scores.
+    scores: ScoreSummary | None = None
 
 
 class Corpus:
@@ -128,6 +137,7 @@ class Corpus:
             track_total_hits=True,
             aggs={
                 **counts_by_first_of(LABEL_FIELDS),
+                "scores": {"stats": {"field": "score"}},
                 "aside": {"filter": SET_ASIDE, "aggs": {"why": {"terms": {"field": "set_aside"}}}},
             },
         )
@@ -136,15 +146,17 @@ class Corpus:
         pages, counts = reply["hits"]["total"]["value"], reply["aggregations"]
         categories = read_counts(counts, LABEL_FIELDS)
         labelled = sum(counts[field]["doc_count"] for field in LABEL_FIELDS)
+        scores = _score_summary(counts["scores"])
         return CorpusSummary(
             self.name,
             pages,
             categories,
-            pages - labelled,
+            pages - labelled - counts["scores"]["count"],
             counts["correction"]["doc_count"],
             {bucket["key"]: bucket["doc_count"] for bucket in counts["aside"]["why"]["buckets"]},
             self.model,
             sum(categories.values()) > labelled and self._is_multi_label(),
+            scores,
         )
 
     def _is_multi_label(self) -> bool:
@@ -209,6 +221,12 @@ class Corpus:
         keys = list({key for page in pages for key in keys_to_look_up(page)})
         hits = self.engine.get_many(self.index, keys, KNOWN_FIELDS) if keys else []
         return {hit["_id"]: known_page(hit["_source"]) for hit in hits}
+
+
+def _score_summary(stats: Json) -> ScoreSummary | None:
+    if not (pages := stats["count"]):
+        return None
+    return ScoreSummary(pages=pages, least=stats["min"], mean=stats["avg"], most=stats["max"])
 
 
 def variant_kind(variant: str) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import category_name
 from classificoogle.domain.page import as_html
+from classificoogle.domain.scores import read_score, refuse_scores_as_categories
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.external.index import ExternalIndex, narrowed
 from classificoogle.reading.decoding.sniffing import has_markup
@@ -20,6 +21,7 @@ USUAL_HTML = ("html", "full_html", "raw_html", "body_html")
 USUAL_TEXT = ("text", "content", "body", "body_content", "attachment.content")
 # A field that the mapping does not index is looked for in this many documents.
 _SEARCHED_DOCUMENTS = 10_000
+_JUDGED_DOCUMENTS = 200
 _TITLE = re.compile(r"<title[\s>]", re.I)
 
 
@@ -32,11 +34,13 @@ class Fields:
     title: str | None = None
     url: str | None = None
     category: str | None = None
+    # In the place of `category`. "" says that labels which look like scores are categories.
+    score: str | None = None
 
     @property
     def paths(self) -> list[str]:
         """Every path that is read."""
-        others = (self._path("title"), self._path("url"), self._path("category"))
+        others = (self._path("title"), self._path("url"), self._path("category"), self.score)
         return [*self._content_paths, *filter(None, others)]
 
     def content(self, source: Json) -> tuple[str | None, str | None]:
@@ -61,12 +65,16 @@ class Fields:
         names = _strings(source, self._path("category"))
         return list(dict.fromkeys(filter(None, map(category_name, names))))
 
+    def score_of(self, source: Json) -> float | None:
+        """Raises `bad_record`."""
+        return read_score("; ".join(_strings(source, self.score or "")))
+
     def used_in(self, source: Json) -> Iterator[tuple[str, str]]:
         """The role and the path of each field that this document's page is made of."""
         content = [path for path in self._content_paths if _strings(source, path)]
         for path in content[:1] if self._uses_usual_content else content:
             yield "html" if path in (self.html, *USUAL_HTML) else "text", path
-        for role in ("title", "url", "category"):
+        for role in ("title", "url", "category", "score"):
             if _strings(source, path := self._path(role)):
                 yield role, path
 
@@ -80,6 +88,17 @@ class Fields:
         if self._uses_usual_content and not _some_document_has(index, query, self._content_paths):
             usual = f"any of the fields {', '.join(self._content_paths)}"
             raise _not_found(index, query, usual, "`html_field` or `text_field`")
+        if self.score and not _some_document_has(index, query, [self.score]):
+            raise _not_found(index, query, f"a value in {self.score!r}", "`score_column`")
+
+    def refuse_unnamed_scores(self, index: ExternalIndex, query: Json) -> None:
+        if self.score is None and (path := self._path("category")):
+            sample = index.sample(query, [path], _JUDGED_DOCUMENTS)
+            refuse_scores_as_categories(
+                [label for source in sample for label in _strings(source, path)],
+                f"In {index.name}, the field {path!r}",
+                "Name it with the option `score_column`, or set that to '' if they are categories.",
+            )
 
     @property
     def _uses_usual_content(self) -> bool:
@@ -92,6 +111,10 @@ class Fields:
         return [*(USUAL_HTML if self.html is None else ()), *(() if self.text else USUAL_TEXT)]
 
     def _path(self, role: str) -> str:
+        if role == "score":
+            return self.score or ""
+        if role == "category" and self.score:
+            return ""
         chosen: str | None = getattr(self, role)
         return role if chosen is None else chosen
 

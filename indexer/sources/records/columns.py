@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count, takewhile
 
+from classificoogle.domain.errors import ClassificoogleError
+
 # For each role, its names from the surest to the least sure, in lower case and letters only.
 NAMES: dict[str, tuple[tuple[str, ...], ...]] = {
     "html": (("html",), ("rawhtml", "pagehtml", "htmlcontent")),
@@ -27,8 +29,8 @@ NAMES: dict[str, tuple[tuple[str, ...], ...]] = {
 }
 # These hold the page only in a table that has nothing surer.
 CONTENT_NAMES = ("content", "body")
-# The roles whose column the user can name.
-CHOOSABLE = ("html", "text", "url", "category", "id")
+# The roles whose column the user can name. Scores are read only from a column that is named.
+CHOOSABLE = ("html", "text", "url", "category", "id", "score")
 NUMBER = re.compile(r"#?(\d{1,9})")
 _TEXT = re.compile(
     r"(?:clean(?:ed)?|extracted|raw|full|main|plain|body|page|web|site|article|document)+text"
@@ -59,6 +61,16 @@ class Columns:
     headed: bool = False
     # The text that stands for no value. None leaves it to be found; "" means that none does.
     missing: str | None = None
+    # In the place of `category`. "" says that labels which look like scores are categories.
+    score: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.score and (self.category or self.tiers or self.multi_label):
+            raise ClassificoogleError(
+                "bad_columns",
+                "Pages have a score or categories, not both. Give the option `score_column` "
+                "without the options `category_column`, `tier_column` and `multi_label`.",
+            )
 
     @property
     def chosen(self) -> dict[str, str]:

@@ -16,6 +16,8 @@ from classificoogle.runtime import clock
 
 # From 2 on, a category may be a list.
 FORMAT = 2
+# Of a record with a score. In any other, a key of that name is the user's own.
+SCORED_FORMAT = 3
 
 _HISTORY_KEYS = (
     *("correction", "corrected_at", "chosen_as"),
@@ -33,6 +35,8 @@ def is_exported(value: Mapping[str, Any]) -> bool:
         return False
     opens_as_ours = [*value][:2] == ["format", "id"]
     has_history = not value.keys().isdisjoint(_HISTORY_KEYS)
+    if version == SCORED_FORMAT and "score" in value:
+        return opens_as_ours or value.keys() <= {*_EXPORTED_KEYS, "score"}
     if value.keys() <= _EXPORTED_KEYS:
         # A tool such as `jq -S` may have put the keys in another order.
         return opens_as_ours or has_history
@@ -53,7 +57,7 @@ def _has_our_correction(value: Mapping[str, Any]) -> bool:
 
 def with_history(page: Page | Skip, value: Mapping[str, Any]) -> Page | Skip:
     """Raises for a record of a later release."""
-    if value["format"] > FORMAT:
+    if value["format"] > (SCORED_FORMAT if "score" in value else FORMAT):
         raise ClassificoogleError(
             "unsupported_format",
             f"{page.origin} uses corpus format {value['format']}, which this release does not "

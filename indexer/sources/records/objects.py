@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.records.columns import Columns, places_named
-from classificoogle.indexer.sources.records.exports import is_exported, with_history
+from classificoogle.indexer.sources.records.exports import SCORED_FORMAT, is_exported, with_history
 from classificoogle.indexer.sources.records.labels import Tiers, has_fraction
 from classificoogle.indexer.sources.records.pages import (
     sort_html_from_text,
@@ -116,6 +116,9 @@ class _Shapes:
         self._judge_new_keys(value)
         if exported and choices.url is None and "url" not in value:
             choices = replace(choices, url="")  # Such a page had none.
+        if exported and not (choices.score or choices.category or choices.tiers):
+            score = "score" if value["format"] == SCORED_FORMAT else ""
+            choices = replace(choices, score=score, multi_label=False)
         # A chosen path, or a key that this object lacks, is one more column.
         beyond = [choice for choice in _choices(choices) if _key_for(choice, (*value,)) is None]
         columns = [*(self._columns[key] for key in value), *(Column(each, []) for each in beyond)]

@@ -7,6 +7,7 @@ from typing import Any
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import SPLITS, Labels, cell_text, visible
 from classificoogle.domain.page import Page, Skip
+from classificoogle.domain.scores import read_score
 from classificoogle.indexer.sources.records.cells import holds_markup, looks_like_url
 from classificoogle.indexer.sources.records.columns import plain_name
 from classificoogle.indexer.sources.records.labels import Tiers, bad_record, read_label
@@ -53,7 +54,8 @@ def to_exact_page(
         if use is Use.CLASSIFY:
             return Page(html, text, url, identity, origin=origin)
         category = read_label(fields.get("category"), "category", separator)
-        labels = Labels(category, single_value(fields, "site"), _split(fields))
+        score = read_score(single_value(fields, "score")) if "score" in fields else None
+        labels = Labels(category, single_value(fields, "site"), _split(fields), score=score)
         return Page(html, text, url, identity, labels, origin)
     except ClassificoogleError as error:
         return Skip(origin, error.code, error.message, identity or url)
@@ -82,6 +84,8 @@ def single_value(fields: Mapping[str, Any], role: str) -> str | None:
 
 
 def _cleaned(role: str, value: Any, missing: str | None) -> Any:
+    if role == "score" and cell_text(value) == missing:  # Such as the number -1.
+        return None
     if isinstance(value, str):
         if missing and value.strip() == missing:
             return None

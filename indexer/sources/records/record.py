@@ -49,7 +49,7 @@ class Roles(NamedTuple):
 
     # Of all columns, and empty in a table without a header.
     names: Sequence[str]
-    # The column of each role: html, text, url, category, id, site or split.
+    # The column of each role: html, text, url, category, score, id, site or split.
     places: Mapping[str, int]
     # In the place of the category's: a column for each level.
     tiers: Sequence[int]

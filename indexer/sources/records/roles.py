@@ -11,6 +11,7 @@ from typing import Any
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import cell_text
+from classificoogle.domain.scores import refuse_scores_as_categories
 from classificoogle.indexer.sources.records.cells import (
     holds_markup,
     is_document,
@@ -128,6 +129,7 @@ def find_roles(
         finder.refuse_missing_pages()
     if use is not Use.CLASSIFY:
         finder.find_labels()
+        finder.refuse_unnamed_scores()
         if is_table:
             finder.refuse_unnamed_category()
     return Roles(
@@ -227,6 +229,8 @@ class _Finder:
     def find_labels(self) -> None:
         self._take_named("site")
         self._take_named("split")
+        if self._has("score"):
+            self.places["category"], self.unused = None, self._named("category", _CATEGORY_NAMES)
         if "category" in self.places or self.tiers:
             return
         # Extractors write a site's own "categories", beside which a user puts a "label".
@@ -272,6 +276,15 @@ class _Finder:
         if not self._has("html", "text", "url"):
             raise self._missing("no column of pages or URLs", "url", "html", "text")
 
+    def refuse_unnamed_scores(self) -> None:
+        """Rather than make a category of each number."""
+        if "score" not in self.places and (at := self.places.get("category")) is not None:
+            refuse_scores_as_categories(
+                self._columns[at].cells,
+                f"In {self._name}, {self._shown([at])}",
+                "Name it with the option `score_column`, or set that to '' if they are categories.",
+            )
+
     def refuse_unnamed_category(self) -> None:
         """Rather than load a labelled table as unlabelled."""
         if "category" in self.places or self.tiers:
@@ -282,10 +295,13 @@ class _Finder:
         if len(filled) > 1:
             likely = self._where(lambda column: not all(map(is_figure, column.cells)), likely)
         if likely:
+            has_figures = any(self._columns[at].mostly(is_figure) for at in likely)
             raise ClassificoogleError(
                 "bad_columns",
                 f"{self._name} has no column named category, but {self._shown(likely)} may be it. "
-                "Name it with the option `category_column`, or set that to '' for none.",
+                "Name it with the option `category_column`, or set that to '' for none."
+                + " If it holds scores, give the option `score_column`."
+                * has_figures,
             )
 
     def _has(self, *roles: str) -> bool:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from classificoogle.domain.labels import MISSING_MARKS, cell_text, missing_marks
 from classificoogle.domain.page import Page, Skip
+from classificoogle.domain.scores import has_decimal_commas
 from classificoogle.indexer.sources.records.cells import is_figure, looks_like_url
 from classificoogle.indexer.sources.records.header import (
     MAX_TITLE_ROWS,
@@ -77,6 +78,8 @@ class _Table:
         self._roles = find_roles(columns, options.columns, options.use, self._name, is_table=True)
         taken = [*self._roles.places.values(), *self._roles.tiers]
         self._missing = {at: self._missing_in(columns[at]) for at in taken}
+        scores = self._roles.places.get("score")
+        self._has_decimal_commas = scores is not None and has_decimal_commas(columns[scores].cells)
 
     def _sample(self) -> list[list[str]]:
         """The rows ahead as text, up to any second header."""
@@ -163,11 +166,14 @@ class _Table:
     def _value(self, row: TableRow, at: int, role: str, origin: str) -> str:
         text = _text_at(row.cells, at, role == "url")
         if role != "url" and (mark := text.strip()) in self._missing[at]:
-            hint = "" if self._options.columns.missing else " (the option `missing` '' keeps it)"
+            may_be_meant = role != "score" and not self._options.columns.missing
+            hint = " (the option `missing` '' keeps it)" * may_be_meant
             self._options.note(f"Rows whose {role} is {mark!r}, taken for none{hint}", origin)
             return ""
         if role == "category" and "." in text and isinstance(row.cells[at], float):
             self._options.note(FRACTIONS, origin)
+        if role == "score" and self._has_decimal_commas and is_figure(text.strip()):
+            return text.replace(",", ".")
         return text
 
 

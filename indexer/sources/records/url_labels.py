@@ -19,16 +19,17 @@ class UrlLabels:
         for link in links:
             if isinstance(link, Skip):
                 yield link
-            elif link.labels.category:
+            elif link.labels.given is not None:
                 first = self._links.setdefault(_key(link.url or ""), link)
                 if "#" in (link.url or ""):  # An archive has no fragments.
                     self._unrouted.setdefault(_key((link.url or "").partition("#")[0]), link)
-                if conflict := label_conflict(first.origin, first.labels.category, link):
+                if conflict := label_conflict(first.origin, first.labels.given, link):
                     yield conflict
         if not self._links:
             raise ClassificoogleError(
                 "bad_columns",
-                f"{self._name} gives no URL a category. Give the option `category_column`.",
+                f"{self._name} gives no URL a label. Give the option `category_column` or "
+                "`score_column`.",
             )
 
     def follow(self, url: str, target: str) -> None:
@@ -46,8 +47,7 @@ class UrlLabels:
         for page in pages:
             if isinstance(page, Page) and (link := self._link_to(page.url or "")):
                 used = True
-                listed = {name: value for name, value in link.labels._asdict().items() if value}
-                yield replace(page, labels=page.labels._replace(**listed))
+                yield replace(page, labels=link.labels.over(page.labels))
             else:
                 yield page
         if not used:

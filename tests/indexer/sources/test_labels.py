@@ -124,7 +124,7 @@ def test_rows_with_ids_of_their_own_add_up_by_their_text_and_lose_nothing(tmp_pa
     path = written(tmp_path, "a.jsonl", "\n".join(map(json.dumps, rows)))
     columns = Columns(multi_label=True, category_separator=",")
     first, second, _ = read_source(Files([path], columns), silent, False)
-    assert first.labels == (("A", "B"), None, "test", "Arts, Crafts")
+    assert first.labels[:4] == (("A", "B"), None, "test", "Arts, Crafts")
     assert second.label == ("A", "B")
 
 
