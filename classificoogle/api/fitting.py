@@ -2,10 +2,15 @@
 
 import hashlib
 import os
+import sys
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from decimal import Decimal
+from numbers import Real
 from typing import Any
+
+import numpy as np
 
 from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
@@ -36,13 +41,14 @@ def fit(
     urls: Any = None,
     method: str | None = None,
     *,
+    scores: Any = None,
     sites: Any = None,
     encoder: str | os.PathLike[str] | None = None,
     categories: Categories | None = None,
     name: str = "model",
     progress: bool | None = None,
 ) -> Model:
-    """Learn categories from labelled pages, or from their names. This needs no engine.
+    """Learn categories, from labelled pages or their names, or a score. This needs no engine.
 
     `pages` is a list or a column of HTML or plain text, or a table with the column `html` or `text`
     and perhaps `url`, `site` and `split`, whose test rows are left out. `urls` are context and are
@@ -50,6 +56,8 @@ def fit(
 
     A label is a category, a list of several, or None for an unlabelled page. With `categories`,
     which are names or descriptions by name, `labels` itself may be None.
+
+    `scores` takes the place of `labels`: a number for each page, or None or NaN for one without.
 
     With no `method`, it is semantic for few labels and few unlabelled pages, and else linear. The
     model's `notes` say why. An `encoder` alone implies semantic, and "none" linear on words alone.
@@ -62,14 +70,21 @@ def fit(
     choices = Choices(method, encoder=named, descriptions=_descriptions(categories))
     rows = as_pages(pages, urls, sites)
     names = _labels([None] * len(rows) if labels is None else as_list(labels, "labels", len(rows)))
+    if scores is not None and labels is not None:
+        raise ClassificoogleError("bad_request", "Give either labels or scores, not both.")
+    numbers = (
+        [None] * len(rows) if scores is None else _scores(as_list(scores, "scores", len(rows)))
+    )
     with show_progress(progress) as report:
-        model, skipped = fit_records(Context(report), _records(rows, names), choices, name)
+        model, skipped = fit_records(Context(report), _records(rows, names, numbers), choices, name)
+    column: Sequence[object] = names if scores is None else numbers
     if lost := [skip for skip in skipped.examples if skip.code != "repeated"]:
         message = f"{model.notes[0]} The first is {lost[0].origin}: {lost[0].message}"
         warnings.warn(message, stacklevel=2)
-    elif (missing := names.count(None)) and not takes_unlabelled(choices, model.info):
-        message = f"Pages without a label were left out: {missing:,}. The first is row"
-        warnings.warn(f"{message} {names.index(None)}.", stacklevel=2)
+    elif (missing := column.count(None)) and not takes_unlabelled(choices, model.info):
+        what = "label" if scores is None else "score"
+        message = f"Pages without a {what} were left out: {missing:,}. The first is row"
+        warnings.warn(f"{message} {column.index(None)}.", stacklevel=2)
     given = {category for label in names for category in categories_in(label)}
     if unlearned := given.difference(model.categories):
         message = f"These categories have too few usable pages to be learned: {some_of(unlearned)}."
@@ -104,6 +119,18 @@ def _labels(column: list[Any]) -> list[Label | None]:
     return labels
 
 
+def _scores(column: list[Any]) -> list[float | None]:
+    for row, value in enumerate(column):
+        is_number = isinstance(value, Real | Decimal | np.bool_)
+        if value is not None and not (is_number and abs(value) <= sys.float_info.max):
+            raise ClassificoogleError(
+                "bad_score", f"A score is a finite number, and that of row {row} is {value!r:.60}."
+            )
+    if all(value is None for value in column):
+        raise ClassificoogleError("too_few_pages", "No page has a score: all are None or NaN.")
+    return [None if value is None else float(value) for value in column]
+
+
 def _with_gaps_as_zero(row: list[Any]) -> list[Any]:
     return [value if name else 0 for value, name in zip(row, label_names(row), strict=True)]
 
@@ -115,13 +142,14 @@ def _categories_given(value: Any) -> list[Any]:
 
 
 def _records(
-    rows: list[Page | ClassificoogleError], names: list[Label | None]
+    rows: list[Page | ClassificoogleError], names: list[Label | None], scores: list[float | None]
 ) -> Iterator[Page | Skip]:
-    for number, (row, category) in enumerate(zip(rows, names, strict=True)):
+    for number, (row, category, score) in enumerate(zip(rows, names, scores, strict=True)):
         if isinstance(row, ClassificoogleError):
             yield Skip(f"row {number}", row.code, row.message)
         else:
-            yield replace(row, id=_identity(row), labels=row.labels._replace(category=category))
+            labels = row.labels._replace(category=category, score=score)
+            yield replace(row, id=_identity(row), labels=labels)
 
 
 def _identity(page: Page) -> str:

@@ -18,7 +18,7 @@ class Score:
 
 @dataclass(slots=True)
 class Evidence:
-    """A word, where on the page it stood, and what it added to a category's score."""
+    """A word, where on the page it stood, and what it added to a score."""
 
     term: str
     where: str
@@ -51,6 +51,11 @@ class Result:
     categories: list[str] = field(default_factory=list)
     # The deepest level of `category` that can be relied on.
     reliable_category: str | None = None
+
+    @property
+    def score(self) -> float | None:
+        """Only a model of scores gives one."""
+        return None
 
     @property
     def category_id(self) -> str | None:
@@ -132,6 +137,25 @@ class ResultWithIds(Result):
 
     def to_dict(self) -> dict[str, Any]:
         return Result.to_dict(self) | self.ids()
+
+
+@dataclass(slots=True, repr=False)
+class ScoredResult(Result):
+    """The result of a model of scores. It has no `category`, and no `confidence` in one."""
+
+    category: None  # type: ignore[assignment]
+    confidence: None  # type: ignore[assignment]
+    score: float = 0.0
+
+    def __repr__(self) -> str:
+        why = f", uncertain_because={self.uncertain_because!r}" if self.uncertain_because else ""
+        return f"Result(score={self.score:.4g}, uncertain={self.uncertain}{why})"
+
+    def summary(self) -> dict[str, Any]:
+        return {"score": self.score} | Result.summary(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"score": self.score} | Result.to_dict(self)
 
 
 _FIELDS = [each.name for each in fields(Result)]

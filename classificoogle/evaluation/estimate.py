@@ -2,13 +2,16 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from classificoogle.domain.labels import some_of
 from classificoogle.domain.page import Page
 from classificoogle.evaluation.metrics import Metrics
+from classificoogle.evaluation.score_metrics import ScoreMetrics
 from classificoogle.methods.categories import category_sizes
 from classificoogle.methods.contract import Guess
 from classificoogle.methods.folds import FOLDS
+from classificoogle.methods.scores import scores_of
 
 # Where labels come from review, an estimate needs so many pages that were not picked there.
 FEWEST_TO_ESTIMATE = 20
@@ -16,6 +19,37 @@ _LOW_RECALL = 0.5
 # Too few to trust a category's recall, beside another with ten times as many.
 _FEW_PAGES, _DWARFED = 10, 10
 _MOST_NAMED = 10
+
+
+def estimate_in_model(
+    pages: Sequence[Page], guesses: Mapping[str, Guess]
+) -> tuple[dict[str, Any] | None, list[str]]:
+    """The `evaluation` of a model of either kind, and its `warnings`."""
+    metrics: Metrics | ScoreMetrics | None
+    if scores_of(pages):
+        metrics, warnings = estimate_scores(pages, guesses)
+    else:
+        metrics, basis = estimate(pages, guesses)
+        warnings = [*filter(None, [basis]), *recall_warnings(metrics, category_sizes(pages))]
+    return metrics.to_dict() if metrics else None, warnings
+
+
+def estimate_scores(
+    pages: Sequence[Page], guesses: Mapping[str, Guess]
+) -> tuple[ScoreMetrics | None, list[str]]:
+    """As `estimate`. On fewer pages, a correlation of held-out scores is mostly chance."""
+    tested = [page for page in pages if page.key in guesses and page.is_representative]
+    labels = scores_of(tested)
+    if len(labels) < FEWEST_TO_ESTIMATE or min(labels) == max(labels):
+        return None, []
+    metrics = ScoreMetrics.of(labels, [guesses[page.key].score for page in tested])
+    warnings = list(filter(None, [_scope(pages)]))
+    if metrics.interval[0] <= 0:
+        warnings.append(
+            "It ranks held-out pages no better than chance might. Add pages, or check that their "
+            "scores follow from what the pages say."
+        )
+    return metrics, warnings
 
 
 def estimate(pages: Sequence[Page], guesses: Mapping[str, Guess]) -> tuple[Metrics | None, str]:

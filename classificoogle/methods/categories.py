@@ -9,6 +9,7 @@ from classificoogle.domain.labels import categories_in, is_multi_label, naming_n
 from classificoogle.domain.levels import at_level, tiers_of
 from classificoogle.domain.page import Page
 from classificoogle.methods.contract import Recipe
+from classificoogle.methods.scores import halves, learnable_scores, scores_of
 
 # Fewer unlabelled pages teach nothing.
 FEWEST_UNLABELLED = 20
@@ -17,10 +18,12 @@ FEWEST_UNLABELLED = 20
 def learnable(
     pages: Sequence[Page], recipe: Recipe, unlabelled: Callable[[], Sequence[Page]] = list
 ) -> tuple[list[Page], list[str]]:
-    """The training pages of categories that have enough, and notes on doubtful labels.
+    """The training pages with a score or of a large enough category, and notes on their labels.
 
     `unlabelled` gives the pages without a label that the method can learn from.
     """
+    if scores_of(pages):
+        return learnable_scores(pages, recipe), []
     labelled, notes = _without_stray_labels([page for page in pages if page.trains])
     counts = category_sizes(labelled)
     if not (labelled or recipe.descriptions) and any(page.is_test and page.label for page in pages):
@@ -62,7 +65,9 @@ def category_sizes(pages: Iterable[Page]) -> Counter[str]:
 
 
 def strata(pages: Sequence[Page]) -> list[str]:
-    """The rarest category of each page, by which folds and splits are stratified."""
+    """What folds and splits are stratified by: each page's rarest category, or its score."""
+    if scores := scores_of(pages):
+        return halves(scores)
     sizes = category_sizes(pages)
     return [min(page.categories, key=sizes.__getitem__) for page in pages]
 

@@ -1,7 +1,7 @@
 """What a method is, what it is asked for, and what it returns."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from typing import ClassVar, NamedTuple, Self
@@ -65,6 +65,8 @@ class Guess(NamedTuple):
     others: tuple[str, ...] = ()
     # As in `Folds`.
     within_site: bool = False
+    # Of a model of scores, whose `category` is empty.
+    score: float | None = None
 
 
 class Fit(NamedTuple):
@@ -87,6 +89,7 @@ class Method(ABC):
     gives_probabilities: ClassVar[bool] = True
     # Whether it can give a page several categories.
     multi_label: ClassVar[bool] = False
+    learns_scores: ClassVar[bool] = False
     # Whether it learns from each page's `structure`, which is then kept when the page is read.
     uses_structure: ClassVar[bool] = False
     uses_unlabelled: ClassVar[bool] = False
@@ -101,7 +104,13 @@ class Method(ABC):
     def fit(self, dataset: Dataset, recipe: Recipe, progress: Progress) -> Fit:
         """Learn from all pages of the dataset."""
 
-    def check_labels(self, pages: Iterable[Page]) -> None:
+    def check_labels(self, pages: Sequence[Page]) -> None:
+        if not self.learns_scores and any(page.score is not None for page in pages):
+            raise ClassificoogleError(
+                "categories_only",
+                f"The method {self.name} learns categories, and these pages have scores. "
+                "Use linear or semantic.",
+            )
         several = [] if self.multi_label else [page for page in pages if page.categories[1:]]
         if several:
             raise ClassificoogleError(

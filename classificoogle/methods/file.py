@@ -3,6 +3,7 @@
 Format 2 is `MAGIC`, the format number (4 bytes, big-endian), the SHA-256 of all that follows, and
 a zip archive of `model.json` (`info` and `state`) and one `.npy` file for each array.
 Format 1 is read in the same way: it had no multi-label models, and only plain encoders.
+Format 3 is laid out alike, and is only for models of scores, which earlier releases must refuse.
 """
 
 import hashlib
@@ -22,7 +23,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.methods.info import ModelInfo
 
 MAGIC = b"CLASSIFICOOGLE MODEL\n"
-FORMAT = 2
+FORMAT, _FORMAT_OF_CATEGORIES = 3, 2
 
 T = TypeVar("T")
 
@@ -50,7 +51,8 @@ def pack(info: ModelInfo, parts: Parts) -> Iterator[bytes]:
                 with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
                     np.lib.format.write_array(member, array, allow_pickle=False)
         scratch.seek(0)
-        header = _HEADER.pack(MAGIC, FORMAT, _checksum(scratch))
+        version = FORMAT if info.gives_scores else _FORMAT_OF_CATEGORIES
+        header = _HEADER.pack(MAGIC, version, _checksum(scratch))
         scratch.seek(0)
         yield header + scratch.read(_PIECE_BYTES - len(header))
         yield from pieces_of(scratch)

@@ -18,6 +18,8 @@ class ModelInfo:
     notes: list[str] = field(default_factory=list)
     # Whether each category has a probability of its own, so that a page may get several.
     multi_label: bool = False
+    # Of a model of scores, which has no categories: the lowest and the highest that it learned.
+    score_range: list[float] | None = None
     name: str = "unsaved"
     version: str = "0"
     corpus: str | None = None
@@ -34,16 +36,20 @@ class ModelInfo:
     relabellings: list[list[str]] = field(default_factory=list)
     # Training pages by category.
     pages: dict[str, int] = field(default_factory=dict)
-    # Their number, if that is not the sum because pages have several categories.
+    # Their number, if that is not the sum: pages may have several categories, or a score.
     distinct_pages: int | None = None
     sites: int | None = None
     # The kinds of junk that are categories here, and so are not flagged.
     learned_junk: list[str] = field(default_factory=list)
     top_terms: dict[str, list[str]] = field(default_factory=dict)
-    # `metrics.Metrics.to_dict()` of training pages, each scored by a fold that left it out.
+    # `Metrics` or `ScoreMetrics` of training pages, each answered by a fold that left it out.
     evaluation: dict[str, Any] | None = None
     # What must be said beside those figures.
     warnings: list[str] = field(default_factory=list)
+
+    @property
+    def gives_scores(self) -> bool:
+        return self.score_range is not None
 
     @property
     def page_count(self) -> int:
@@ -54,8 +60,11 @@ class ModelInfo:
         return ModelVersion(self.name, self.version)
 
     def to_dict(self) -> dict[str, Any]:
-        """Without `ids` if it has none, since journals are signed with this."""
-        return {name: value for name, value in asdict(self).items() if value or name != "ids"}
+        """Without `ids` or `score_range` if it has none, since journals are signed with this."""
+        optional = ("ids", "score_range")
+        return {
+            name: value for name, value in asdict(self).items() if value or name not in optional
+        }
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:

@@ -67,7 +67,7 @@ _USUAL = Options()
 
 @dataclass(slots=True)
 class Prediction:
-    scores: list[float]  # in the order of `info.categories`
+    scores: list[float]  # in the order of `info.categories`, or else the page's one score
     uncertain_because: str | None
     evidence: list[Evidence] | None = None
     # Where a page may have several: the places of the categories that apply, best first.
@@ -111,7 +111,7 @@ class Model(ABC):
         `url` is only context and is never fetched. `top` keeps that many of the best scores.
         `explain` adds the evidence for the best category, and `evidence_for` that for another.
         `strictness`, from 0 to 1 and 0.5 by default, sets how readily the answer is called
-        uncertain.
+        uncertain. A model of scores gives `score`, and takes neither `top` nor `evidence_for`.
 
         Raises `ClassificoogleError`, such as `no_text`, `not_html`, `too_large` or `url_as_page`.
         """
@@ -119,7 +119,7 @@ class Model(ABC):
         if html and (refusal := address_refusal(html)):
             raise refusal
         is_usual = top is None and strictness is None and not explain and evidence_for is None
-        options = _USUAL if is_usual else Options(top, explain, strictness, evidence_for)
+        options = _USUAL if is_usual else self.options(top, explain, strictness, evidence_for)
         return self.classify_document(read_page(html, text, url), options)
 
     def classify_many(
@@ -140,9 +140,8 @@ class Model(ABC):
         `text` and perhaps `url`. A long list goes to `workers` processes, by default one a core.
         `progress` shows by default in a terminal or a notebook.
         """
-        options, entries = Options(top, explain, strictness, evidence_for), as_pages(pages, urls)
-        if evidence_for is not None:
-            self.check_category(evidence_for)
+        options = self.options(top, explain, strictness, evidence_for)
+        entries = as_pages(pages, urls)
         results: list[Result | ClassificoogleError] = []
         with show_progress(progress) as report:
             classify = partial(self.classify_pages, options=options)
@@ -156,6 +155,19 @@ class Model(ABC):
         """Write a file that `load_model` opens. Raises `cannot_write`."""
         with atomic_write(Path(path).expanduser()) as stream:
             stream.writelines(pack(self.info, self.parts))
+
+    def options(
+        self,
+        top: int | None = None,
+        explain: bool = False,
+        strictness: float | None = None,
+        evidence_for: str | None = None,
+    ) -> Options:
+        """A user's options, if they suit this model."""
+        options = Options(top, explain, strictness, evidence_for)
+        if evidence_for is not None:
+            self.check_category(evidence_for)
+        return options
 
     def classify_page(self, page: Page, options: Options) -> Result:
         return self.classify_document(read_page(page.html, page.text, page.url), options)

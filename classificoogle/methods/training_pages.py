@@ -39,15 +39,14 @@ class TrainingPages(NamedTuple):
     def of(cls, pages: Sequence[Page], guesses: Mapping[str, Guess], categories: list[str]) -> Self:
         """The record of these pages. Set-aside ones count too, as they are no fair test either."""
         numbers = {category: number for number, category in enumerate(categories)}
-        usable_last = sorted(pages, key=lambda page: page.usable)
-        by_text = {text_hash(page.fingerprint): page for page in usable_last if page.fingerprint}
-        kept = [by_text[text] for text in sorted(by_text)]
-        guessed = [numbers[guesses[p.key].category] if p.key in guesses else NO_GUESS for p in kept]
+        kept = list((by_text := _by_text(pages)).values())
+        best = (guesses[page.key].category if page.key in guesses else "" for page in kept)
+        guessed = [numbers.get(name, NO_GUESS) for name in best]
         labels = [[numbers.get(name, NO_GUESS) for name in page.categories] for page in kept]
         others = [guesses[p.key].others if p.key in guesses else () for p in kept]
         answers = [[at, *(numbers[name] for name in others[row])] for row, at in enumerate(guessed)]
         return cls(
-            np.array(sorted(by_text), np.uint64),
+            np.array(list(by_text), np.uint64),
             _padded(labels),
             np.array(guessed, np.int32),
             np.array([bool(page.labels.correction) for page in kept], bool),
@@ -90,6 +89,34 @@ class TrainingPages(NamedTuple):
         place = self.texts.searchsorted(text)
         is_same = bool(place < len(self.texts) and self.texts[place] == text)
         return is_same or has_near_copy(text_sketch(page).signature, self.signatures)
+
+
+class TrainingScores(NamedTuple):
+    """What a model of scores has beside its `TrainingPages`, row for row. NaN stands for none."""
+
+    scores: NDArray[np.float64]
+    # By the fold that left the page out.
+    guessed_scores: NDArray[np.float64]
+
+    @classmethod
+    def of(cls, pages: Sequence[Page], guesses: Mapping[str, Guess]) -> Self:
+        kept = _by_text(pages).values()
+        guessed = [guesses[page.key].score if page.key in guesses else None for page in kept]
+        return cls(np.array([page.score for page in kept], float), np.array(guessed, float))
+
+    @classmethod
+    def in_model(cls, model: Model) -> Self:
+        return cls(*(model.parts.arrays[_PREFIX + name] for name in cls._fields))
+
+    def as_arrays(self) -> dict[str, NDArray[Any]]:
+        return {_PREFIX + name: array for name, array in self._asdict().items()}
+
+
+def _by_text(pages: Sequence[Page]) -> dict[int, Page]:
+    """A page for each text, in the order of their hashes."""
+    usable_last = sorted(pages, key=lambda page: page.usable)
+    by_text = {text_hash(page.fingerprint): page for page in usable_last if page.fingerprint}
+    return {text: by_text[text] for text in sorted(by_text)}
 
 
 def _padded(rows: list[list[int]]) -> NDArray[np.int32]:

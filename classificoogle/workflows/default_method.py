@@ -11,9 +11,10 @@ from classificoogle.methods.contract import AUTOMATIC, Recipe
 from classificoogle.methods.registry import installed_methods
 from classificoogle.runtime.settings import setting
 
-# With either of these, what `semantic` gains over `linear` is seldom worth its time.
+# With any of these, what `semantic` gains over `linear` is seldom worth its time.
 ENOUGH_LABELS_A_CATEGORY = 50
 ENOUGH_UNLABELLED = 200
+ENOUGH_SCORES = 200
 ENCODER_ERRORS = ("encoder_not_found", "bad_encoder", "extra_missing")
 # So many pages, and characters of each, tell their language.
 _SAMPLED_PAGES, _SAMPLED_CHARACTERS = 50, 1000
@@ -64,15 +65,19 @@ def _suitable_method(recipe: Recipe, dataset: Dataset) -> tuple[str, str]:
     categories = len({*sizes, *recipe.descriptions})
     if recipe.encoder == NO_ENCODER:
         return "linear", "CLASSIFICOOGLE_ENCODER is none"
-    if categories < 2:
+    few = f"{ENOUGH_LABELS_A_CATEGORY} labels a category and under {ENOUGH_UNLABELLED} unlabelled"
+    if dataset.has_scores:
+        few = f"{ENOUGH_SCORES} scored"
+        if (scored := sum(page.trains for page in dataset.pages)) >= ENOUGH_SCORES:
+            return "linear", f"there are enough scores for it, {scored:,}"
+    elif categories < 2:
         return "linear", "there is only one category"
-    if (mean := sizes.total() // categories) >= ENOUGH_LABELS_A_CATEGORY:
+    elif (mean := sizes.total() // categories) >= ENOUGH_LABELS_A_CATEGORY:
         return "linear", f"there are enough labels for it, {mean:,} a category on average"
-    if (unlabelled := len(dataset.unlabelled())) >= ENOUGH_UNLABELLED:
+    elif (unlabelled := len(dataset.unlabelled())) >= ENOUGH_UNLABELLED:
         return "linear", f"there are {unlabelled:,} unlabelled pages for it to learn from"
     if "semantic" not in installed_methods():
         return "linear", "semantic, which does better with so few labels, is not installed"
     return "semantic", (
-        f"there are under {ENOUGH_LABELS_A_CATEGORY} labels a category and under "
-        f"{ENOUGH_UNLABELLED} unlabelled pages, with which the faster linear is often less accurate"
+        f"there are under {few} pages, with which the faster linear is often less accurate"
     )

@@ -16,7 +16,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import MAX_NAME_LENGTH, check_name
 from classificoogle.domain.page import Page, Skip, Skips, by_reason
 from classificoogle.domain.spellings import Spellings
-from classificoogle.evaluation.estimate import estimate, recall_warnings
+from classificoogle.evaluation.estimate import estimate_in_model
 from classificoogle.evaluation.leakage import with_copies_and_sites
 from classificoogle.indexer.dataset import MemoryDataset
 from classificoogle.methods.categories import category_sizes, learnable
@@ -24,7 +24,7 @@ from classificoogle.methods.contract import Fit, Recipe
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import Model
 from classificoogle.methods.registry import Choices, methods
-from classificoogle.methods.training_pages import TrainingPages
+from classificoogle.methods.training_pages import TrainingPages, TrainingScores
 from classificoogle.reading.duplicates.fingerprint import conflicts_among, find_duplicates
 from classificoogle.reading.junk.detection import DESCRIPTIONS
 from classificoogle.runtime import clock
@@ -115,7 +115,7 @@ def fit_dataset(
     method.check_labels(pages)
     model, guesses = fit = method.fit(dataset.only(pages), recipe, context.progress)
     sizes = category_sizes(pages)
-    metrics, basis = estimate(pages, guesses)
+    evaluation, warnings = estimate_in_model(pages, guesses)
     model.info = replace(
         model.info,
         name=name,
@@ -126,7 +126,7 @@ def fit_dataset(
         ids=recipe.ids,
         asked_for=asked_for,
         pages=dict(sorted(sizes.items())),
-        distinct_pages=len(pages) if model.info.multi_label else None,
+        distinct_pages=len(pages) if model.info.multi_label or dataset.has_scores else None,
         sites=len({page.site for page in pages}),
         learned_junk=_learned_junk(pages, sizes),
         notes=[
@@ -136,11 +136,13 @@ def fit_dataset(
             *why_this_method,
             *model.info.notes,
         ],
-        evaluation=metrics.to_dict() if metrics else None,
-        warnings=[*dataset.caveats, *filter(None, [basis]), *recall_warnings(metrics, sizes)],
+        evaluation=evaluation,
+        warnings=[*dataset.caveats, *warnings],
     )
     given = [page for page in dataset.pages if not page.is_test]
     model.parts.arrays.update(TrainingPages.of(given, guesses, model.info.categories).as_arrays())
+    if dataset.has_scores:
+        model.parts.arrays.update(TrainingScores.of(given, guesses).as_arrays())
     return fit
 
 

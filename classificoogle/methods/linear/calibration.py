@@ -1,6 +1,7 @@
 """Fitting probabilities and the thresholds of `uncertain`, on held-out scores.
 
-One category a page takes a softmax, and several take a sigmoid for each category.
+One category a page takes a softmax, and several take a sigmoid for each category. A score takes
+a straight line.
 """
 
 from dataclasses import replace
@@ -58,6 +59,34 @@ _MACRO_WEIGHT = 0.25
 _LOWEST_THRESHOLD, _USUAL_F1 = 0.15, 0.8
 # A category's own F1 is believed as if it had so many more pages, with the F1 of all.
 _PRIOR_PAGES = 1
+
+# A line's slope is drawn towards 1 as by two pages. It never turns the order of the pages around.
+_SLOPE_PRIOR, _LINE_SLOPES = 2.0, (0.1, 4.0)
+
+
+class LineFit(NamedTuple):
+    slope: float
+    offset: float
+    # As in `SoftmaxFit`.
+    loss: float
+    gradient: Array
+
+
+def fit_line(scores: Array, targets: Array) -> LineFit:
+    """Least squares from held-out scores to standardised targets, both of one shape.
+
+    The loss is the negative log likelihood of normal errors, whose variance is fitted too.
+    """
+    if not len(scores):
+        return LineFit(1.0, 0.0, 0.0, scores)
+    given, wanted = (each - each.mean(dtype=np.float64) for each in (scores, targets))
+    best = (np.vdot(given, wanted) + _SLOPE_PRIOR) / (np.vdot(given, given) + _SLOPE_PRIOR)
+    slope = float(np.clip(best, *_LINE_SLOPES))
+    errors = slope * given - wanted
+    # One page's worth of error keeps a perfect fit from being infinitely good.
+    squares = float(np.vdot(errors, errors)) + _SLOPE_PRIOR * (slope - 1) ** 2 + 1
+    offset, pages = float(targets.mean() - slope * scores.mean()), len(scores)
+    return LineFit(slope, offset, pages / 2 * np.log(squares), pages * slope * errors / squares)
 
 
 class SoftmaxFit(NamedTuple):
@@ -174,10 +203,7 @@ def fit_thresholds(signals: list[Signals], error: float, typical: NDArray[np.boo
     for strictness, passes in zip(STRICTNESSES, typical, strict=True):
         times = times_the_default(strictness)
         reach = reach_of(strictness)
-        familiarity = min(
-            np.quantile(familiarities, _STRANGEST * times),
-            reach * _HIGHEST_FAMILIARITY * np.median(familiarities),
-        )
+        familiarity = least_familiarity(familiarities, strictness)
         flagged = ~passes | (margins < least_margin(strictness)) | (familiarities < familiarity)
         weakest = np.quantile(strengths, _WEAKEST * times)
         floor = max(
@@ -189,9 +215,15 @@ def fit_thresholds(signals: list[Signals], error: float, typical: NDArray[np.boo
         # Never lower than the step before, so that what is uncertain stays so when stricter.
         strength = max(strength, min(floor, highest))
         thresholds.strengths.append(float(strength))
-        thresholds.familiarities.append(float(familiarity))
+        thresholds.familiarities.append(familiarity)
         thresholds.on_topic.append(float(min(weakest, strength)))
     return thresholds
+
+
+def least_familiarity(held_out: Array, strictness: float) -> float:
+    """Below this, too many of a page's words are unknown."""
+    strangest = np.quantile(held_out, _STRANGEST * times_the_default(strictness))
+    return float(min(strangest, reach_of(strictness) * _HIGHEST_FAMILIARITY * np.median(held_out)))
 
 
 class SigmoidFit(NamedTuple):

@@ -1,7 +1,7 @@
 """Tune the scales, fit the weights, and calibrate on what each fold held out."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from classificoogle.domain.levels import distinct_branches
 from classificoogle.domain.page import Page
 from classificoogle.domain.progress import Progress
 from classificoogle.features.blocks.definitions import BLOCKS
+from classificoogle.features.blocks.tokens import Tokens
 from classificoogle.features.blocks.vocabulary import Vocabulary
 from classificoogle.methods.contract import Guess
 from classificoogle.methods.file import Parts
@@ -48,9 +49,7 @@ def fit_weights(pages: TrainingSet, pool: list[Page], method: str, progress: Pro
     if pool and (better := self_trained(problem, held, pool, progress)):
         problem, held = better
         pages = problem.pages
-    progress("Fitting the model")
-    weights, intercepts = problem.solve()
-    vocabulary, weights, old_columns = problem.vocabulary.folded(weights)
+    vocabulary, weights, arrays = solved(problem, progress)
     views, typicality = fit_views(problem, held)
     means = pages.targets.means() * (not pages.rests_on_names)
     state = {
@@ -62,19 +61,12 @@ def fit_weights(pages: TrainingSet, pool: list[Page], method: str, progress: Pro
         "typicality": typicality.to_dict(),
         "common_weights": bool(pages.unlabelled or problem.trust),
     }
-    arrays: dict[str, NDArray[Any]] = {
-        "keys": vocabulary.keys,
-        "rarities": vocabulary.rarities,
-        "weights": weights.astype(np.float16),
-        "intercepts": intercepts,
-        **problem.centroids.arrays(vocabulary.keys, old_columns),
-    }
     if state["common_weights"]:
         weights -= weights.mean(axis=1, keepdims=True)  # What all share speaks for none.
     info = ModelInfo(
         method,
         pages.categories,
-        _settings(problem, choice),
+        settings_of(problem, choice),
         pages.notes + _notes(pages, held),
         pages.targets.multi_label,
         descriptions={name: pages.described[name] for name in pages.given_names},
@@ -82,6 +74,23 @@ def fit_weights(pages: TrainingSet, pool: list[Page], method: str, progress: Pro
     )
     guesses = dict(_guesses(pages, held, views))
     return LinearFit(info, Parts(state, arrays), guesses, pages, held, views)
+
+
+def solved(
+    problem: RidgeProblem, progress: Progress
+) -> tuple[Vocabulary, NDArray[np.float32], dict[str, NDArray[Any]]]:
+    """The vocabulary and the weights from all pages, and those as a model file's arrays."""
+    progress("Fitting the model")
+    weights, intercepts = problem.solve()
+    vocabulary, weights, old_columns = problem.vocabulary.folded(weights)
+    arrays = {
+        "keys": vocabulary.keys,
+        "rarities": vocabulary.rarities,
+        "weights": weights.astype(np.float16),
+        "intercepts": intercepts,
+        **problem.centroids.arrays(vocabulary.keys, old_columns),
+    }
+    return vocabulary, weights, arrays
 
 
 def _notes(pages: TrainingSet, held: HeldOut) -> list[str]:
@@ -104,7 +113,7 @@ def _guesses(pages: TrainingSet, held: HeldOut, views: list[View]) -> Iterator[t
             yield key, Guess(category, chances[best], tuple(others), within_site)
 
 
-def _settings(problem: RidgeProblem, choice: Hyperparameters) -> dict[str, Any]:
+def settings_of(problem: RidgeProblem, choice: Hyperparameters) -> dict[str, Any]:
     pages, used = problem.pages, np.unique(problem.blocks[1:]).tolist()
     settings = {
         "encoder": pages.pretrained and pages.pretrained.files.name,
@@ -125,12 +134,19 @@ def _top_terms(
     most = max(_PAGES_IN_ALL // len(pages.categories), _FEWEST_PAGES)
     top_terms, members = {}, pages.targets.members[: pages.labelled].T.tocsr()
     for label, category in enumerate(pages.categories):
-        totals: Counter[str] = Counter()
-        for index in members[[label]].indices[:most]:
-            tokens = pages.tokens(index, stripped)
-            shares = word_shares(tokens, vocabulary, weights[:, label])
-            for item in islice(supporting_words(tokens, shares), _WORDS_OF_A_PAGE):
-                if item.where not in ("markup", "url"):
-                    totals[item.term.lower()] += item.weight  # type: ignore[assignment]
-        top_terms[category] = [term for term, _ in totals.most_common(_TERMS)]
+        own = (pages.tokens(index, stripped) for index in members[[label]].indices[:most])
+        top_terms[category] = telling_words(own, vocabulary, weights[:, label])
     return top_terms
+
+
+def telling_words(
+    pages: Iterable[Tokens], vocabulary: Vocabulary, weights: NDArray[np.float32]
+) -> list[str]:
+    """The words to which these weights, one for each column, give most on these pages."""
+    totals: Counter[str] = Counter()
+    for tokens in pages:
+        shares = word_shares(tokens, vocabulary, weights)
+        for item in islice(supporting_words(tokens, shares), _WORDS_OF_A_PAGE):
+            if item.where not in ("markup", "url"):
+                totals[item.term.lower()] += item.weight  # type: ignore[assignment]
+    return [term for term, _ in totals.most_common(_TERMS)]

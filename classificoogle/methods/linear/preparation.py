@@ -21,6 +21,7 @@ from classificoogle.methods.linear.one_category import guessed_labels
 from classificoogle.methods.linear.ridge import Floats
 from classificoogle.methods.linear.self_training import unlabelled_pool
 from classificoogle.methods.linear.training_set import TrainingSet
+from classificoogle.methods.scores import check_scores
 from classificoogle.reading.reader import read_page
 
 # With so many labelled pages a category, a label's own wording adds nothing.
@@ -41,14 +42,7 @@ def prepare(
             "too_few_categories",
             "Training needs readable pages of at least two categories. Add another category.",
         )
-    text = pages.sample_text(pool)
-    pages.pretrained = pretrained = _pretrained(
-        pages, text, recipe.encoder, keeps_encoder, progress
-    )
-    # Such a model tells another language by its unknown words, and word vectors would hide those.
-    if pretrained and not (keeps_encoder and pretrained.rate.is_multilingual):
-        most = _MOST_WORD_WEIGHTS // len(pages.categories)
-        pages.word_vectors = pretrained.word_vectors(text, most, pages.extract)
+    pretrained = _add_encoder(pages, pages.sample_text(pool), recipe, keeps_encoder, progress)
     if len(pages.categories) < 2:
         return _with_other(dataset, pages, pool, progress), []
     is_few = pages.labelled < _NAMES_UP_TO * len(pages.categories)
@@ -62,6 +56,27 @@ def prepare(
             "bad_encoder", "The encoder has no words in this script. Name another, or label pages."
         )
     return pages, pool
+
+
+def prepare_scores(
+    dataset: Dataset, recipe: Recipe, progress: Progress, keeps_encoder: bool = False
+) -> TrainingSet:
+    pages = TrainingSet(dataset, progress)
+    check_scores(pages.entries)  # Some may have turned out to have no text.
+    _add_encoder(pages, pages.sample_text([]), recipe, keeps_encoder, progress)
+    return pages
+
+
+def _add_encoder(
+    pages: TrainingSet, text: str, recipe: Recipe, is_kept: bool, progress: Progress
+) -> Pretrained | None:
+    """Give the pages an encoder, if there is one, and its word vectors for the sample `text`."""
+    pages.pretrained = pretrained = _pretrained(pages, text, recipe.encoder, is_kept, progress)
+    # Such a model tells another language by its unknown words, and word vectors would hide those.
+    if pretrained and not (is_kept and pretrained.rate.is_multilingual):
+        most = _MOST_WORD_WEIGHTS // pages.targets.width
+        pages.word_vectors = pretrained.word_vectors(text, most, pages.extract)
+    return pretrained
 
 
 def _pretrained(

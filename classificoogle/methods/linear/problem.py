@@ -131,7 +131,7 @@ class RidgeProblem:
         total = len(pages.entries)
         self._first_unlabelled = total - pages.unlabelled
         progress("Counting words")
-        most = int(np.clip(_MOST_WEIGHTS / len(pages.categories), _FEWEST_FEATURES, _MOST_FEATURES))
+        most = int(np.clip(_MOST_WEIGHTS / pages.targets.width, _FEWEST_FEATURES, _MOST_FEATURES))
         features = (pages.features(index, choice.stripped) for index in range(total))
         keys, counts = count_features(features, most)
         self.vocabulary = Vocabulary.of(keys, counts, total, choice.weighting, pages.word_vectors)
@@ -140,13 +140,13 @@ class RidgeProblem:
         self._sure = np.ones(len(self.blocks), dtype=bool)
         self._sure[1 : len(keys) + 1] = counts > counts.min(initial=total)
         self._roots = np.sqrt(choice.scales).astype(np.float32)[self.blocks]
-        self.centroids = CentroidSums(self.vocabulary, counts, total, len(pages.categories))
+        self.centroids = CentroidSums(self.vocabulary, counts, total, pages.targets.width)
         # Names speak only through these two, and the fast part of `semantic` may have neither.
         names = pages.names if pages.landmarks or pages.word_vectors else None
         prior = names.prior(with_embedding=bool(pages.landmarks)) if names else None
         # The columns that the names have weights for, and the score that those give each page.
         self._named = slice(len(keys) + 1, len(keys) + 1 + (len(prior.weights) if prior else 0))
-        self._by_names = np.zeros((total, len(pages.categories) if prior else 1), np.float32)
+        self._by_names = np.zeros((total, pages.targets.width if prior else 1), np.float32)
         self._batches: list[tuple[int, NDArray[np.intp], ridge.Batch]] = []
         done = 0
         for fold in np.unique(pages.folds).tolist():
@@ -175,7 +175,7 @@ class RidgeProblem:
     @property
     def tested_folds(self) -> list[int]:
         folds: list[int] = np.unique(self.pages.folds[: self.pages.labelled]).tolist()
-        is_large = self.pages.labelled * len(self.pages.categories) > _WORTH_ALL_FOLDS
+        is_large = self.pages.labelled * self.pages.targets.width > _WORTH_ALL_FOLDS
         return folds[:1] if is_large else folds
 
     def solve(self, without: int | None = None) -> Solution:
@@ -207,7 +207,7 @@ class RidgeProblem:
         held = HeldOut(
             tested,
             np.array([pages.view(index) for index in tested.tolist()], np.intp),
-            np.zeros((len(views), len(tested), len(pages.categories)), dtype=np.float32),
+            np.zeros((len(views), len(tested), pages.targets.width), dtype=np.float32),
             np.zeros(len(tested)),
             np.zeros((len(tested), 2)),
             np.zeros(len(tested), dtype=bool),

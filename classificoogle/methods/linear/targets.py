@@ -1,4 +1,4 @@
-"""What the pages' labels ask of each category's score."""
+"""What the pages' labels ask of each category's score, or of the one score."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,6 +10,7 @@ from scipy import sparse
 
 from classificoogle.domain.levels import depth_of, with_ancestors
 from classificoogle.methods.linear.ridge import Floats
+from classificoogle.methods.scores import Scale
 
 # A page counts for a relative of its category by this much, times the share of levels that the two
 # have in common: a quarter for "Sports > Golf" and "Sports > Hockey".
@@ -56,6 +57,11 @@ class Targets:
         )
 
     @property
+    def width(self) -> int:
+        """How many numbers are learned for a page."""
+        return int(self.members.shape[1])
+
+    @property
     def sizes(self) -> NDArray[np.intp]:
         return np.bincount(self.members.indices, minlength=self.members.shape[1])
 
@@ -93,6 +99,29 @@ class Targets:
         if relation is None or not self.members.nnz:
             return self.members.toarray()
         return np.maximum.reduceat(relation[self.members.indices], self.members.indptr[:-1])
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoreTargets(Targets):
+    """One column, of which every page is a member."""
+
+    standardised: Floats  # shape (n_pages, 1)
+    scale: Scale
+
+    @classmethod
+    def of_scores(cls, scores: Sequence[float]) -> Self:
+        scale, members = Scale.of(scores), _marks([[""]] * len(scores), [""])
+        standardised = scale.standardised(scores).astype(np.float32)[:, None]
+        return cls(members, multi_label=False, standardised=standardised, scale=scale)
+
+    def __getitem__(self, pages: NDArray[np.intp] | list[int]) -> Self:
+        return replace(self, members=self.members[pages], standardised=self.standardised[pages])
+
+    def means(self) -> Floats:
+        return np.asarray(self.standardised.mean(axis=0))
+
+    def values(self) -> Floats:
+        return self.standardised
 
 
 def _marks(rows: Sequence[Sequence[str]], names: Sequence[str]) -> sparse.csr_array:

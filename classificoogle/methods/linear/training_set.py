@@ -30,7 +30,8 @@ from classificoogle.methods.encoders.pretrained import Pretrained
 from classificoogle.methods.folds import make_folds
 from classificoogle.methods.linear.names import Names, phrases
 from classificoogle.methods.linear.ridge import Floats
-from classificoogle.methods.linear.targets import Targets
+from classificoogle.methods.linear.targets import ScoreTargets, Targets
+from classificoogle.methods.scores import scores_of
 from classificoogle.reading.reader import read_page
 
 # The folds of the phrases that are made from a category's name, and of unlabelled pages. Neither
@@ -72,10 +73,15 @@ class TrainingSet:
         if self.needs_names:
             # These keep the few labelled pages from pulling all others to their categories.
             self.entries += _synthetic_pages(self.described)
-        numbers = {category: number for number, category in enumerate(self.categories)}
-        # These two have no rows for unlabelled pages. Of several labels, `labels` has the rarest.
-        self.labels = np.array([numbers[name] for name in strata(self.entries)], dtype=np.intp)
-        self.targets = Targets.of([page.categories for page in self.entries], self.categories)
+        by_page, scores = strata(self.entries), scores_of(self.entries)
+        numbers = {name: at for at, name in enumerate(self.categories or sorted(set(by_page)))}
+        # These two have no rows for unlabelled pages. `labels` numbers each page's stratum.
+        self.labels = np.array([numbers[name] for name in by_page], dtype=np.intp)
+        self.targets = (
+            ScoreTargets.of_scores(scores)
+            if scores
+            else Targets.of([page.categories for page in self.entries], self.categories)
+        )
         self.folds = np.full(len(self.entries), SYNTHETIC, dtype=np.intp)
         if self.labelled:
             folds, self.within_site, notes = make_folds(self.entries[: self.labelled])

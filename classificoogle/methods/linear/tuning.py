@@ -18,9 +18,9 @@ from classificoogle.features.blocks.definitions import BLOCKS
 from classificoogle.features.blocks.vocabulary import Vocabulary, Weighting, count_features
 from classificoogle.features.blocks.word_vectors import WordVectors
 from classificoogle.methods.linear import ridge
-from classificoogle.methods.linear.calibration import Array, fit_sigmoids, fit_softmax
+from classificoogle.methods.linear.calibration import Array, fit_line, fit_sigmoids, fit_softmax
 from classificoogle.methods.linear.ridge import map_in_threads
-from classificoogle.methods.linear.targets import Targets
+from classificoogle.methods.linear.targets import ScoreTargets, Targets
 from classificoogle.methods.linear.training_set import PageFeatures, TrainingSet
 
 Scales = NDArray[np.float64]
@@ -198,6 +198,8 @@ class CrossValidation:
 
 def calibrated_loss(scores: Array, tested: Targets, learned: Targets) -> tuple[float, Array]:
     """The summed loss of held-out pages, and its gradient by their scores."""
+    if isinstance(tested, ScoreTargets):
+        return fit_line(scores, tested.values())[2:]
     if tested.multi_label:
         return fit_sigmoids(scores, tested, learned)[1:]
     return fit_softmax(scores, tested.right(), learned.shares)[2:]

@@ -5,7 +5,8 @@ from classificoogle.domain.progress import Progress
 from classificoogle.methods.contract import Fit, Method, Recipe
 from classificoogle.methods.file import Parts
 from classificoogle.methods.info import ModelInfo
-from classificoogle.methods.semantic.model import SemanticModel
+from classificoogle.methods.model import Model
+from classificoogle.methods.semantic.model import SemanticModel, SemanticScoreModel
 
 
 class Semantic(Method):
@@ -13,14 +14,16 @@ class Semantic(Method):
     summary = "Linear plus a sentence encoder, which is downloaded at first use. Slower."
     options = ("encoder", "descriptions")
     multi_label = True
+    learns_scores = True
     uses_structure = True
     uses_unlabelled = True
     packages = ("onnxruntime", "tokenizers")
 
     def fit(self, dataset: Dataset, recipe: Recipe, progress: Progress) -> Fit:
-        from classificoogle.methods.semantic.fitting import fit_semantic
+        from classificoogle.methods.semantic.fitting import fit_semantic, fit_semantic_scores
 
-        return fit_semantic(dataset, recipe, progress)
+        fit = fit_semantic_scores if dataset.has_scores else fit_semantic
+        return fit(dataset, recipe, progress)
 
-    def load(self, info: ModelInfo, parts: Parts) -> SemanticModel:
-        return SemanticModel(info, parts)
+    def load(self, info: ModelInfo, parts: Parts) -> Model:
+        return SemanticScoreModel(info, parts) if info.gives_scores else SemanticModel(info, parts)

@@ -7,15 +7,17 @@ import numpy as np
 from classificoogle.domain.dataset import Dataset
 from classificoogle.domain.progress import Progress
 from classificoogle.methods.contract import Fit, Recipe
+from classificoogle.methods.encoders.encoder import TokenRate
 from classificoogle.methods.file import Parts
 from classificoogle.methods.linear.confidence import margin_of
 from classificoogle.methods.linear.fitting import LinearFit, fit_weights
-from classificoogle.methods.linear.preparation import prepare
+from classificoogle.methods.linear.preparation import prepare, prepare_scores
 from classificoogle.methods.linear.problem import HeldOut
+from classificoogle.methods.linear.score_fitting import fit_scores
 from classificoogle.methods.linear.training_set import TrainingSet
 from classificoogle.methods.linear.views import fit_view, view_by_names
 from classificoogle.methods.semantic.language import CrossLingual, likeness
-from classificoogle.methods.semantic.model import FAST, SemanticModel
+from classificoogle.methods.semantic.model import FAST, SemanticModel, SemanticScoreModel
 from classificoogle.methods.typicality import STRICTNESSES, Typicality, reach_of, times_the_default
 
 # By its words, a page counts as in another language if it is less familiar than all but this
@@ -37,19 +39,11 @@ _ALLOWED_LOSS, _FEWEST_TO_CASCADE, _WORTH_KEEPING = 0.005, 200, 0.25
 def fit_semantic(dataset: Dataset, recipe: Recipe, progress: Progress) -> Fit:
     pages, pool = prepare(dataset, recipe, progress, keeps_encoder=True)
     full = fit_weights(pages.with_embeddings(), pool, recipe.method, progress)
-    (state, arrays), landmarks = full.parts, full.pages.landmarks
-    assert landmarks
-    assert pages.pretrained
-    files, rate = pages.pretrained.files, pages.pretrained.rate
-    state["usual"] = landmarks.usual
-    arrays["landmarks"] = landmarks.landmarks.astype(np.float16)
-    if rate.is_multilingual:
+    state, arrays = full.parts
+    if _keep_encoder(full.pages, full.parts).is_multilingual:
         state["meaning_alone"] = _fit_cross_lingual(full.pages, full.held).to_dict()
-    state["encoder"] = {"name": files.name, "token_rate": list(rate), **files.conventions._asdict()}
     is_few = pages.labelled < _FEW_PAGES * len(pages.categories)
     state["mostly_names"] = is_few and bool(pages.given_names)
-    arrays["network"] = np.frombuffer(files.network, np.uint8)
-    arrays["tokenizer"] = np.frombuffer(files.tokenizer, np.uint8)
     info = full.info
     # No held-out page shows what the fast part loses on a category that has only its name.
     is_judged = len(full.held.calibrating()) >= _FEWEST_TO_CASCADE and not pages.needs_names
@@ -61,6 +55,27 @@ def fit_semantic(dataset: Dataset, recipe: Recipe, progress: Progress) -> Fit:
             arrays |= {f"{FAST}_{name}": array for name, array in fast.parts.arrays.items()}
             info = replace(info, settings={**info.settings, "share_embedded": round(1 - share, 2)})
     return Fit(SemanticModel(info, Parts(state, arrays)), full.guesses)
+
+
+def fit_semantic_scores(dataset: Dataset, recipe: Recipe, progress: Progress) -> Fit:
+    pages = prepare_scores(dataset, recipe, progress, keeps_encoder=True).with_embeddings()
+    info, parts, guesses = fit_scores(pages, recipe.method, progress)
+    _keep_encoder(pages, parts)
+    return Fit(SemanticScoreModel(info, parts), guesses)
+
+
+def _keep_encoder(pages: TrainingSet, parts: Parts) -> TokenRate:
+    """Add to a model's parts all that it needs to embed a page."""
+    (state, arrays), landmarks = parts, pages.landmarks
+    assert landmarks
+    assert pages.pretrained
+    files, rate = pages.pretrained.files, pages.pretrained.rate
+    state["usual"] = landmarks.usual
+    state["encoder"] = {"name": files.name, "token_rate": list(rate), **files.conventions._asdict()}
+    arrays["landmarks"] = landmarks.landmarks.astype(np.float16)
+    arrays["network"] = np.frombuffer(files.network, np.uint8)
+    arrays["tokenizer"] = np.frombuffer(files.tokenizer, np.uint8)
+    return rate
 
 
 def _enough_margin(fast: LinearFit, full: LinearFit) -> tuple[float, float]:
