@@ -78,8 +78,8 @@ $(BIN)/python:
 
 .venv/installed-for-tests: pyproject.toml setup.py constraints.txt | $(BIN)/python
 	$(INSTALL) cython setuptools
-	$(INSTALL) --editable ".[datatrove,parquet,pdf,semantic,test]" || { [ -z "$$CI" ] \
-		&& $(INSTALL) --editable ".[datatrove,parquet,pdf,test]" && $(NO_SEMANTIC); }
+	$(INSTALL) --editable ".[datatrove,parquet,pdf,semantic,teacher,test]" || { [ -z "$$CI" ] \
+		&& $(INSTALL) --editable ".[datatrove,parquet,pdf,teacher,test]" && $(NO_SEMANTIC); }
 	touch $@ .venv/installed
 
 .venv/installed-for-benchmarks: .venv/installed-for-tests

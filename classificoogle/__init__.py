@@ -16,14 +16,24 @@ if TYPE_CHECKING:
     from classificoogle.domain.result import Result
     from classificoogle.methods.model import Model
     from classificoogle.methods.registry import load_model
+    from classificoogle.teaching.teacher import Teacher
 
-__all__ = ["ClassificoogleError", "Model", "PageClassifier", "Result", "fit", "load_model"]
+__all__ = [
+    "ClassificoogleError",
+    "Model",
+    "PageClassifier",
+    "Result",
+    "Teacher",
+    "fit",
+    "load_model",
+]
 
 # Imported on first use, so that the CLI shows its help without loading numpy.
 _MODULES = {
     "Model": "methods.model",
     "PageClassifier": "api.estimator",
     "Result": "domain.result",
+    "Teacher": "teaching.teacher",
     "fit": "api.fitting",
     "load_model": "methods.registry",
 }

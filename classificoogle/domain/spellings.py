@@ -20,7 +20,11 @@ class Spellings:
     def __call__(self, name: str) -> str:
         for level in range(len(tiers_of(name)), 0, -1):
             branch = at_level(name, level)
-            if meant := branch if branch in self._known else self._by_letters.get(_letters(branch)):
+            if (
+                meant := branch
+                if branch in self._known
+                else self._by_letters.get(letters_of(branch))
+            ):
                 name = meant + name[len(branch) :]
                 break
         self._learn([name])
@@ -29,7 +33,7 @@ class Spellings:
     def _learn(self, names: Iterable[str]) -> None:
         for name in with_ancestors(names):
             self._known.add(name)
-            self._by_letters.setdefault(_letters(name), name)
+            self._by_letters.setdefault(letters_of(name), name)
 
 
 def renamed_descriptions(
@@ -52,5 +56,6 @@ def renamed_ids(ids: Mapping[str, str], new_name: Callable[[str], str]) -> dict[
     return kept
 
 
-def _letters(name: str) -> str:
+def letters_of(name: str) -> str:
+    """The same for names that differ only in case or spacing."""
     return "".join(name.casefold().split())

@@ -1,0 +1,1 @@
+"""The language model that labels pages: its client, its prompts and its answers."""
