@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from classificoogle import ClassificoogleError, load_model
 from classificoogle.domain.weights import DEFAULT_WEIGHTS
 from classificoogle.methods.contract import Recipe
-from classificoogle.methods.file import MAGIC, Parts
+from classificoogle.methods.file import FORMAT, MAGIC, Parts
 from tests.support.datasets import Terms, file_bytes, fit_terms
 
 
@@ -55,7 +55,7 @@ def test_any_changed_or_missing_byte_is_noticed(model, tmp_path, data):
 
 def test_a_later_format_asks_for_an_upgrade(model, tmp_path):
     content = bytearray(file_bytes(model))
-    content[len(MAGIC) + 3] = 3
+    content[len(MAGIC) + 3] = FORMAT + 1
     (tmp_path / "new.model").write_bytes(content)
     assert refusal(tmp_path / "new.model") == "unsupported_format"
 
