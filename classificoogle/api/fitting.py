@@ -24,6 +24,7 @@ from classificoogle.domain.labels import (
     some_of,
 )
 from classificoogle.domain.page import Page, Skip
+from classificoogle.domain.scores import refuse_scores_as_categories
 from classificoogle.methods.model import Model
 from classificoogle.methods.registry import Choices
 from classificoogle.reading.cleaning import check_category
@@ -116,6 +117,11 @@ def _labels(column: list[Any]) -> list[Label | None]:
             f"The labels mark each category with 0 or 1, as in {given[0]!r:.60}. List the names of "
             "those that apply instead. If these numbers are names, write them as strings.",
         )
+    refuse_scores_as_categories(
+        [cell_text(each) for row in given for each in row if not isinstance(each, str | bytes)],
+        "`labels`",
+        "Give them to `classificoogle.fit` as `scores=`. If they are names, write them as strings.",
+    )
     return labels
 
 

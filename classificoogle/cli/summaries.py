@@ -36,13 +36,30 @@ def say_model(info: "ModelInfo") -> None:
     pages = counted(info.page_count, "page")
     if unlabelled := info.settings.get("unlabelled_pages"):
         pages = f"{info.page_count:,} labelled and {counted(unlabelled, 'unlabelled page')}"
-    say(f"Trained {info.method} on {pages} in {len(info.categories):,} categories.")
-    if info.evaluation:
+    if info.score_range:
+        least, most = map(score_text, info.score_range)
+        say(f"Trained {info.method} on {pages} with scores from {least} to {most}.")
+    else:
+        say(f"Trained {info.method} on {pages} in {len(info.categories):,} categories.")
+    if info.evaluation and info.gives_scores:
+        _say_score_evaluation(info.evaluation)
+    elif info.evaluation:
         _say_evaluation(info.evaluation, info.multi_label)
     for note in info.notes:
         say(f"Note: {note}")
     for warning in info.warnings:
         say(f"Warning: {warning}")
+
+
+def _say_score_evaluation(found: dict[str, Any]) -> None:
+    say(
+        f"Rank correlation on held-out folds of those pages: {found['spearman']:.3f} "
+        "(95% interval {:.2f} to {:.2f}).".format(*found["interval"])
+    )
+    say(
+        f"Mean error: {found['mean_error']:.3g}, against {found['baseline_error']:.3g} for always "
+        "giving the median."
+    )
 
 
 def _say_evaluation(found: dict[str, Any], multi_label: bool) -> None:

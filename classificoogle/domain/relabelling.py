@@ -66,7 +66,7 @@ def relabelled_answer(
     answer: dict[str, Any], relabellings: Sequence[Relabelling]
 ) -> dict[str, Any]:
     """A `Result.summary`, perhaps of release 1.0.0, under the new names."""
-    if not relabellings:
+    if not relabellings or answer["category"] is None:
         return answer
     old = answer.get("categories", [answer["category"]])
     categories = distinct_branches(renamed(name, relabellings) for name in old)

@@ -13,6 +13,7 @@ from classificoogle.domain.labels import Labels
 from classificoogle.domain.progress import counting
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.corpus.grouping import given_labels, label_grouped, was_accepted
+from classificoogle.engine.corpus.label_kind import require_categories
 from classificoogle.engine.corpus.queries import WAITING
 from classificoogle.engine.corpus.relabelling import apply_late_relabellings
 from classificoogle.engine.corpus.review import FEWEST_TO_CHOOSE_FROM, is_in_random_sample
@@ -93,7 +94,7 @@ def discover(
 
     if output:
         check_table_file(output)
-    corpus = context.corpus(name)
+    require_categories(corpus := context.corpus(name), "Finding groups")
     keys = corpus.sample(_MOST_PAGES, WAITING)
     _check_enough_pages(name, len(keys), groups)
     pages = counting(corpus.pages(keys), context.progress, "Reading pages", len(keys))
@@ -129,7 +130,7 @@ def accept_groups(
 
     What was accepted of the `discovery` with this id before is taken back.
     """
-    corpus = context.corpus(name)
+    require_categories(corpus := context.corpus(name), "Accepting groups")
     present_name = present_names(corpus)
     labels: dict[str, str] = {}
     for category, ids in groups:
@@ -145,7 +146,8 @@ def accept_groups(
 
 
 def start_discovery(context: Context, corpus: str, groups: int | None, encoder: str | None) -> Job:
-    _check_enough_pages(corpus, context.corpus(corpus).count(WAITING), groups)
+    require_categories(opened := context.corpus(corpus), "Finding groups")
+    _check_enough_pages(corpus, opened.count(WAITING), groups)
     return start_job(context, Job("discover", corpus, {"groups": groups, "encoder": encoder}))
 
 

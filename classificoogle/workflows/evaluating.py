@@ -33,6 +33,12 @@ def evaluate(
         check_writable(report)
     opened = context.corpus(corpus)
     dataset = CorpusDataset(opened)
+    if dataset.has_scores:
+        raise ClassificoogleError(
+            "categories_only",
+            f"`evaluate` is for categories, and the corpus {corpus} holds scores. `train` measures "
+            "a model of scores on held-out folds, and `test` on other pages.",
+        )
     chosen = [
         with_defaults(present_recipe(opened, each, opened.relabellings), dataset, context.progress)
         for each in recipes

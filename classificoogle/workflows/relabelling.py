@@ -11,6 +11,7 @@ from classificoogle.domain.levels import is_within, with_ancestors
 from classificoogle.domain.relabelling import Relabelling, is_already_relabelled, present_name
 from classificoogle.domain.spellings import Spellings
 from classificoogle.engine.connection.client import Json
+from classificoogle.engine.corpus.label_kind import require_categories
 from classificoogle.engine.corpus.predictions import update_disagreements
 from classificoogle.engine.corpus.relabelling import count_labelled, relabel_pages
 from classificoogle.engine.corpus.set_aside import mark_duplicates
@@ -60,6 +61,7 @@ def relabel_or_start(context: Context, name: str, old: str, new: str) -> Json | 
 
 def _job(corpus: Corpus, **arguments: str) -> Job:
     """One at a time: a name that one has freed, the next may give to other pages."""
+    require_categories(corpus, "Relabelling")
     return Job("relabel", corpus.name, arguments, lock=f"relabel:{corpus.name}")
 
 

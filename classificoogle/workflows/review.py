@@ -14,6 +14,7 @@ from classificoogle.engine.corpus.corrections import (
     find_page,
 )
 from classificoogle.engine.corpus.holds import HeldPages, Reviewer, hold_pages
+from classificoogle.engine.corpus.label_kind import require_categories
 from classificoogle.engine.corpus.predictions import confidences
 from classificoogle.engine.corpus.queries import LABELLED, SET_ASIDE, WAITING
 from classificoogle.engine.corpus.review import (
@@ -63,7 +64,7 @@ class Learning(NamedTuple):
 
 
 def list_queue(context: Context, name: str, kind: str, offset: int, size: int) -> Queue:
-    corpus = context.corpus(name)
+    require_categories(corpus := context.corpus(name), "Review")
     if not (size and kind == UNCERTAIN):
         return QUEUES[kind](corpus, offset, size)
     current = current_version(context, corpus)
@@ -75,7 +76,7 @@ def take_pages(
     context: Context, name: str, kind: str, reviewer: Reviewer, size: int
 ) -> tuple[HeldPages, Job | None]:
     """Also the job that is choosing better pages, if one runs. This does not wait for it."""
-    corpus = context.corpus(name)
+    require_categories(corpus := context.corpus(name), "Review")
     if not (size and kind == UNCERTAIN):
         return hold_pages(corpus, kind, reviewer, size), None
     current, job = current_version(context, corpus), _prepare_queue(context, corpus, 0)
@@ -150,6 +151,7 @@ def give_feedback(
     """Correct the stored page with this id or URL, or else store this one. None takes it back."""
     target = context.corpus(corpus)
     if category:
+        require_categories(target, "Feedback")
         category = label_of(map(present_names(target), categories_in(check_label(category))))
     if page.id or page.url:
         try:

@@ -149,7 +149,9 @@ def _summary(registry: Registry, info: ModelInfo, active: bool) -> Json:
         "created": info.created,
         "categories": info.categories,
         "multi_label": info.multi_label,
-        "accuracy": info.evaluation["accuracy"] if info.evaluation else None,
+        "gives_scores": info.gives_scores,
+        "accuracy": (info.evaluation or {}).get("accuracy"),
+        "spearman": (info.evaluation or {}).get("spearman"),
         "active": active,
         "pinned": info.name in registry.selection.pinned,
     }

@@ -110,12 +110,14 @@ class PageText(Schema):
 
 
 class Result(Schema):
-    category: str
-    """Always the best guess."""
-    confidence: float
-    """A probability; for centroid and kmeans a cosine."""
+    category: str | None
+    """Always the best guess. Null only from a model of scores."""
+    confidence: float | None
+    """A probability; for centroid and kmeans a cosine. Null only from a model of scores."""
+    score: float | None = None
+    """Only from a model of scores, whose `categories` and `scores` are empty."""
     uncertain: bool
-    """True says not to rely on `category`."""
+    """True says not to rely on the answer."""
     uncertain_because: str | None
     """`close_call`, `off_topic`, `unknown_words`, `too_little_text`, or the code of junk."""
     categories: list[str]

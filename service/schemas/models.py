@@ -15,8 +15,12 @@ class ModelSummary(ModelVersion):
     categories: list[str]
     multi_label: bool
     """Each category has a probability of its own, and a page may get several."""
+    gives_scores: bool
+    """It answers with a `score`, and has no categories."""
     accuracy: float | None
     """On training pages that were not picked in review, each scored by a fold that left it out."""
+    spearman: float | None
+    """In its place for a model of scores: their rank correlation with the labels."""
     active: bool
     """This service answers to the bare name with this version."""
     pinned: bool
@@ -67,6 +71,8 @@ class ModelDetail(ModelSummary):
     pages: dict[str, int]
     """Training pages by category."""
     page_count: int
+    score_range: list[float] | None = None
+    """Of a model of scores: the lowest and the highest that it learned from."""
     top_terms: dict[str, list[str]]
     evaluation: dict[str, Any] | None
     warnings: list[str]

@@ -90,6 +90,8 @@ def _result(hit: Hit) -> SearchResult:
         uncertain_because=hit.uncertain_because,
         categories=hit.categories,
         reliable_category=hit.reliable_category,
+        score=hit.score,
+        given_score=hit.given_score,
         basis=_basis(hit),
         model=ModelVersion(name=name, version=version) if _basis(hit) == "page" else None,
         id=hit.id,
@@ -100,9 +102,9 @@ def _result(hit: Hit) -> SearchResult:
 def _basis(hit: Hit) -> Basis | None:
     if hit.corrected:
         return "correction"
-    if hit.confidence is not None:
+    if hit.confidence is not None or hit.score is not None:
         return "page"
-    return "label" if hit.label else None
+    return "label" if hit.label or hit.given_score is not None else None
 
 
 def _waits(result: SearchResult) -> bool:

@@ -49,8 +49,10 @@ class SearchResult(Schema):
     uncertain_because: str | None = None
     categories: list[str] = Field(default_factory=list)
     reliable_category: str | None = None
+    score: float | None = None
+    """From a model of scores, in the place of `category`."""
     basis: Basis | None = None
-    """What `category` rests on: the page, its title and snippet alone, or a user's word."""
+    """What the answer rests on: the page, its title and snippet alone, or a user's word."""
     error: Fault | None = None
     """Why the page itself was not classified."""
     model: ModelVersion | None = None
@@ -58,6 +60,8 @@ class SearchResult(Schema):
     """In a corpus: the page's id."""
     label: str | list[str] | None = None
     """In a corpus: the correction, else the category that the page was loaded with."""
+    given_score: float | None = None
+    """In a corpus of scores: the one that the page is labelled with."""
 
 
 class CategoryCount(Schema):
@@ -91,6 +95,7 @@ def verdict(result: Result, basis: Basis) -> dict[str, object]:
         "uncertain_because": result.uncertain_because,
         "categories": result.categories,
         "reliable_category": result.reliable_category,
+        "score": result.score,
         "basis": basis,
         "model": ModelVersion(name=result.model.name, version=result.model.version),
     }

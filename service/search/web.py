@@ -101,7 +101,7 @@ class WebSearch:
 
     def _verdict(self, model: Model, result: SearchResult, got: Outcome) -> Fields:
         try:
-            fields = verdict(self._state.classify(Classifier(model, top=1).classify, got), "page")
+            fields = verdict(self._state.classify(Classifier(model).classify, got), "page")
         except ClassificoogleError as error:
             return {**_from_snippet(model, result), "error": Fault(**error.to_dict())}
         with self._lock:
@@ -116,6 +116,6 @@ def _key(model: Model, result: SearchResult) -> tuple[ModelVersion, str]:
 def _from_snippet(model: Model, result: SearchResult) -> Fields:
     try:
         page = as_html(result.title, result.snippet)
-        return verdict(model.classify(page, result.url, top=1), "snippet")
+        return verdict(model.classify(page, result.url), "snippet")
     except ClassificoogleError:  # Neither holds a word.
         return {}

@@ -60,8 +60,14 @@ def test_every_route_takes_and_gives_what_it_did(release):
     with running_service(release / "linear.model") as service:
         now = service.get("/openapi.json").json()
     before = recorded(release, "openapi")
-    meant = "/TrainRequest/properties/activate/default"  # A worse version is now held back.
-    assert [each for each in lost(before, now) if meant not in each] == []
+    meant = (
+        "/TrainRequest/properties/activate/default",  # A worse version is now held back.
+        # Only a model of scores, which no release had, gives null for these.
+        "/Result/properties/category/type",
+        "/Result/properties/confidence/type",
+        "/LabelledPage/required",  # It may have a score instead.
+    )
+    assert [each for each in lost(before, now) if not any(it in each for it in meant)] == []
     for path, methods in before["paths"].items():
         for method in methods:
             assert demands(now, path, method) <= demands(before, path, method), (method, path)

@@ -8,8 +8,12 @@ import click
 
 from classificoogle.cli.console import counted, print_table, say, working
 from classificoogle.context import Context
+from classificoogle.domain.scores import score_text
 
 Row = dict[str, Any]
+
+# A table has these columns only if they hold something.
+_OF_SCORES = ("scores", "held_out_spearman")
 
 
 @click.command("list")
@@ -26,8 +30,9 @@ def list_command(kind: str | None, as_json: bool) -> None:
     for position, (name, rows) in enumerate(found.items()):
         gap = "\n" if position else ""
         if rows:
-            header = [column.replace("_", " ") for column in rows[0]]
-            print_table(header, ([*map(_cell, row.values())] for row in rows), gap + name.title())
+            keys = [key for key in rows[0] if key not in _OF_SCORES or any(r[key] for r in rows)]
+            cells = ([_cell(key, row[key]) for key in keys] for row in rows)
+            print_table([key.replace("_", " ") for key in keys], cells, gap + name.title())
         else:
             click.echo(f"{gap}No {name} yet.")
 
@@ -50,13 +55,16 @@ def _models(context: Context) -> list[Row]:
             "corpus": info.corpus,
             "pages": info.page_count,
             "categories": info.categories,
-            "held_out_accuracy": info.evaluation and info.evaluation["accuracy"],
+            "held_out_accuracy": (info.evaluation or {}).get("accuracy"),
+            "held_out_spearman": (info.evaluation or {}).get("spearman"),
         }
         for info, is_active in list_models(context)
     ]
 
 
-def _cell(value: object) -> object:
+def _cell(key: str, value: Any) -> object:
+    if key == "scores" and value:
+        return f"{score_text(value['least'])} to {score_text(value['most'])}"
     if isinstance(value, bool):
         return "yes" if value else ""
     if isinstance(value, float):

@@ -35,7 +35,7 @@ def require_categories(corpus: Corpus, action: str) -> None:
     """`action` is the subject of a sentence, such as "Relabelling"."""
     if corpus.count(SCORED):
         raise ClassificoogleError(
-            "mixed_labels",
+            "categories_only",
             f"{action} is for categories, and the corpus {corpus.name} holds scores. To change "
             "a score, load its page again with the new one.",
         )

@@ -44,7 +44,9 @@ def predict_pages(
     def changes() -> Iterator[tuple[str, Json]]:
         for count, (key, label, predicted) in enumerate(answers):
             progress("Classifying the corpus's pages", count, total)
-            fields = {"predicted": predicted and relabelled_answer(predicted, later)}
+            # An update merges objects, so an earlier model's score would stay.
+            answer = predicted and {"score": None} | relabelled_answer(predicted, later)
+            fields = {"predicted": answer}
             if held_out is not None:
                 fields["held_out"] = _held_out(held_out.get(key), label, later)
             yield key, fields
@@ -62,7 +64,7 @@ def store_held_out(corpus: Corpus, held_out: Mapping[str, Guess], created: str |
 
 
 def _held_out(guess: Guess | None, label: Label, later: list[Relabelling]) -> Json | None:
-    if guess is None:
+    if guess is None or not guess.category:
         return None
     category = renamed(guess.category, later)
     disagrees = not agrees(category, label)

@@ -32,12 +32,22 @@ _TOO_MANY_CLAUSES = re.compile(r"too many clauses|too_many_(nested_)?clauses|max
 # A hit is shown, filtered and counted under the first of these that it has. The third is for an
 # answer that release 1.0.0 stored.
 _SHOWN = ("correction", "predicted.categories", "predicted.category", "category")
+# Of equally good matches, as all pages are for an empty query, the highest scores come first.
+_ORDER = [
+    "_score",
+    *(
+        {name: {"order": "desc", "unmapped_type": "double"}}
+        for name in ("predicted.score", "score")
+    ),
+    {"id": "asc"},
+]
 _HIT_FIELDS = (
     "id",
     "url",
     "title",
     "description",
     *LABEL_FIELDS,
+    "score",
     "corrected_at",
     "predicted",
     "held_out",
@@ -62,6 +72,9 @@ class Hit(NamedTuple):
     # The NAME@VERSION that classified the page, if one has.
     model: str | None
     revision: str
+    # The model's, and the one that the page was labelled with.
+    score: float | None = None
+    given_score: float | None = None
 
     @classmethod
     def of(cls, hit: Json) -> Self:
@@ -85,6 +98,8 @@ class Hit(NamedTuple):
             bool(labels.correction),
             predicted.get("model"),
             page_of_hit(hit).revision,
+            answer.get("score"),
+            page_of_hit(hit).score,
         )
 
     def is_outdated(self, current: str | None) -> bool:
@@ -122,7 +137,7 @@ def search(
     """Pages that hold every word of `query`, best first. An empty query matches all pages."""
     if len(query) > MAX_QUERY_LENGTH:
         raise _too_long()
-    body: Json = {"aggs": counts_by_first_of(_SHOWN), "sort": ["_score", {"id": "asc"}]}
+    body: Json = {"aggs": counts_by_first_of(_SHOWN), "sort": _ORDER}
     if category is not None:
         body["post_filter"] = _shown_in(category)
     for matching in (every_word, as_typed):

@@ -4,7 +4,7 @@ import { latest, post } from "../common/api.js";
 import { loadCatalog, loadModels } from "../common/catalog.js";
 import { button, checkbox, tickBox } from "../common/controls.js";
 import { announce, byId, el, fill, fillSelect } from "../common/dom.js";
-import { explanation } from "../common/explanation.js";
+import { answerText, explanation } from "../common/explanation.js";
 import { reference } from "../common/format.js";
 import { listJobs } from "../common/job-list.js";
 import { address, currentParameters } from "../common/links.js";
@@ -110,7 +110,7 @@ async function classifyPage(kind, signal) {
   const explained = { result, page: result.page, scale, classify: again };
   const readAs = (name ? FILE_KINDS : PASTED_KINDS)[kind];
   fill(answer, explanation(explained, { source: name ?? result.url, readAs }));
-  announce(`Classified as ${result.category}${result.uncertain ? ", but uncertain" : ""}`);
+  announce(`Classified as ${answerText(result)}${result.uncertain ? ", but uncertain" : ""}`);
 }
 
 async function classify() {

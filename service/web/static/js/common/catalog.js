@@ -31,6 +31,12 @@ class Models {
     return found;
   }
 
+  /** The versions that one can be compared with. */
+  rivalsOf(model) {
+    const isAlike = (each) => each.gives_scores === model.gives_scores;
+    return this.versions.filter((each) => each !== model && isAlike(each));
+  }
+
   /** What a model's scores are. One that has been deleted since it gave them cannot say. */
   scale(model) {
     const found = model && this.find(`${model.name}@${model.version}`);

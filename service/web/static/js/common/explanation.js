@@ -2,7 +2,7 @@
 
 import { latest } from "./api.js";
 import { el, fill } from "./dom.js";
-import { confidence, reference, score } from "./format.js";
+import { confidence, decimal, reference, score } from "./format.js";
 import { highlight } from "./highlight.js";
 import { address, externalLink } from "./links.js";
 import { problemNotice } from "./states.js";
@@ -45,8 +45,22 @@ function scoreBars({ scores }, scale, onChoose) {
   );
 }
 
+const heaviestOf = (evidence) => Math.abs(evidence[0]?.weight);
+
+function evidenceLead(evidence, category) {
+  if (category === null) {
+    return evidence.length
+      ? "The words that moved the score most. Those with a minus lowered it."
+      : "No word on this page moved the score.";
+  }
+  return evidence.length
+    ? ["The words that added most to the score of ", isolated(category), "."]
+    : ["No word on this page speaks for ", isolated(category), "."];
+}
+
+/** A model of scores has no `category`. */
 function evidenceBars(evidence, category) {
-  const heaviest = evidence[0]?.weight;
+  const heaviest = heaviestOf(evidence);
   const list = el("ol.bars", { "aria-label": "Evidence" });
   const row = ({ term, where, weight }) =>
     el(
@@ -54,27 +68,26 @@ function evidenceBars(evidence, category) {
       {},
       el("span", {}, isolated(term), " ", el("span.quiet.small", {}, `in ${where}`)),
       el("span.number.quiet", {}, weight.toPrecision(2)),
-      bar(weight / heaviest, category),
+      category === null
+        ? el("span.bar", { "--share": Math.abs(weight) / heaviest, "--hue": weight < 0 ? 0 : 45 })
+        : bar(weight / heaviest, category),
     );
   const more = inSteps(list, evidence, row, FIRST_SCORES);
-  const lead = evidence.length
-    ? ["The words that added most to the score of ", isolated(category), "."]
-    : ["No word on this page speaks for ", isolated(category), "."];
   return el(
     "section.card.stack.tight",
     {},
     el("h2", {}, "Evidence"),
-    el("p.quiet.small", {}, lead),
+    el("p.quiet.small", {}, evidenceLead(evidence, category)),
     list,
     more,
   );
 }
 
-/** A page's text, with the words that speak for its category marked. */
+/** A page's text, with the words that speak for its category, or move its score, marked. */
 export function markedText(page, evidence = []) {
-  const heaviest = evidence[0]?.weight;
+  const heaviest = heaviestOf(evidence);
   const terms = evidence
-    .filter(({ weight }) => weight > 0 && weight >= LEAST_MARKED * heaviest)
+    .filter(({ weight }) => weight !== 0 && Math.abs(weight) >= LEAST_MARKED * heaviest)
     .slice(0, MARKED_TERMS)
     .map(({ term, where, weight }) => ({
       term,
@@ -94,6 +107,8 @@ export function markedText(page, evidence = []) {
   );
 }
 
+export const answerText = (result) => result.category ?? `Score ${decimal(result.score)}`;
+
 function verdict(result, scale, { source, readAs }) {
   const model = address("ui/models", { model: reference(result.model) });
   return el(
@@ -102,8 +117,12 @@ function verdict(result, scale, { source, readAs }) {
     el(
       "div.row",
       {},
-      el("h2.answer", {}, isolated(result.category)),
-      el("span.tag.number", {}, confidence(result.confidence, scale)),
+      result.category === null
+        ? el("h2.answer", {}, answerText(result))
+        : [
+            el("h2.answer", {}, isolated(result.category)),
+            el("span.tag.number", {}, confidence(result.confidence, scale)),
+          ],
       result.uncertain && uncertainTag(result),
     ),
     result.categories.length > 1 &&
@@ -140,7 +159,8 @@ export function explanation({ result, page, scale, classify }, input = {}) {
     }
   }
   showEvidence(result.evidence, result.category);
-  const bars = el("div.stack", {}, scoreBars(result, scale, explain), words);
+  const categoryScores = result.category !== null && scoreBars(result, scale, explain);
+  const bars = el("div.stack", {}, categoryScores, words);
   return el(
     "div.explanation.stack",
     {},

@@ -18,6 +18,15 @@ export function score(value, scale) {
 export const confidence = (value, scale) =>
   scale === "probability" ? `${score(value, scale)} confident` : `${scale} ${score(value, scale)}`;
 
+/** A number on a user's own scale: to two decimals, or to three digits if it is small. */
+export const decimal = (value) =>
+  value?.toLocaleString(
+    "en",
+    Math.abs(value) < 1 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 2 },
+  ) ?? "–";
+
+export const scoreRange = ({ least, most }) => `${decimal(least)} to ${decimal(most)}`;
+
 export const date = (iso) =>
   new Date(iso).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
 

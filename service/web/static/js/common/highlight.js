@@ -27,6 +27,7 @@ function pattern(term) {
 /**
  * Split `text` into strings and <mark> elements.
  * Each of `terms` is `{term, share, title}`, where `share`, from 0 to 1, sets the mark's depth.
+ * A negative one marks a word that lowers a score.
  */
 export function highlight(text, terms) {
   const longestFirst = terms
@@ -40,7 +41,8 @@ export function highlight(text, terms) {
     if (parts.length >= 2 * MAX_MARKS) break;
     const { share, title } = longestFirst[match.slice(1).findIndex(Boolean)];
     const found = text.slice(match.index, match.index + match[0].length);
-    parts.push(text.slice(end, match.index), el("mark", { "--share": share, title }, found));
+    const mark = el(share < 0 ? "mark.lowers" : "mark", { "--share": share, title }, found);
+    parts.push(text.slice(end, match.index), mark);
     end = match.index + match[0].length;
   }
   return [...parts, text.slice(end)];

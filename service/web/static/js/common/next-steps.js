@@ -82,11 +82,13 @@ const step = (title, text, control) =>
   el("li", {}, el("h3", {}, title), el("p.quiet.small", {}, text), control);
 
 export function nextSteps(catalog, corpus) {
-  const { name, pages, unlabelled } = corpus;
+  const { name, pages, unlabelled, categories, scores } = corpus;
   if (!pages) return hint("This corpus has no pages yet.");
   const outcome = el("div");
   const own = catalog.learnerOf(corpus);
-  const canTrain = Boolean(own) || Object.keys(corpus.categories).length >= (unlabelled ? 1 : 2);
+  const canTrain = Boolean(own || scores) || Object.keys(categories).length >= (unlabelled ? 1 : 2);
+  const [label, labels] = scores ? ["score", "scores"] : ["category", "categories"];
+  const needsCategories = unlabelled > 0 && !scores;
   const train = actionButton(
     own ? `Retrain ${own.name}` : "Train a model",
     () => trainOn(catalog, corpus, goToJob),
@@ -98,8 +100,8 @@ export function nextSteps(catalog, corpus) {
   );
   const isBare = unlabelled > 0 && !canTrain;
   const steps = [
-    canTrain && step("Learn", "A model learns the categories from the labelled pages.", train),
-    unlabelled > 0 &&
+    canTrain && step("Learn", `A model learns the ${labels} from the labelled pages.`, train),
+    needsCategories &&
       step(
         "Discover",
         `See what the ${plural(unlabelled, "unlabelled page")} are about, and name the groups.`,
@@ -109,13 +111,14 @@ export function nextSteps(catalog, corpus) {
           isBare ? "button.primary" : "button",
         ),
       ),
-    unlabelled > 0 &&
+    needsCategories &&
       step(
         "Name",
         "Type your categories, or take general topics. No page needs a label.",
         button("Name the categories", () => askForNames(catalog, corpus)),
       ),
     (unlabelled > 0 || own) &&
+      !scores &&
       step(
         "Review",
         unlabelled ? "Label the few pages that teach a model most." : "Check doubtful labels.",
@@ -129,7 +132,7 @@ export function nextSteps(catalog, corpus) {
       ),
     step(
       "Download",
-      "Every page with its category, as xlsx or CSV.",
+      `Every page with its ${label}, as xlsx or CSV.`,
       button("Download…", () => askForSheet(catalog, corpus)),
     ),
   ];

@@ -1,7 +1,7 @@
 // The small pieces that several pages show.
 
 import { el, fill } from "./dom.js";
-import { confidence, count } from "./format.js";
+import { confidence, count, decimal } from "./format.js";
 import { categoriesIn } from "./levels.js";
 
 // Steps of the golden angle keep any number of hues apart.
@@ -24,6 +24,9 @@ export const origin = ({ url, id }) => url ?? (/^[0-9a-f]{32}$/.test(id) ? "" : 
 export const chip = (category) => el("bdi.chip", { "--hue": hue(category) }, category);
 
 export const chips = (label) => categoriesIn(label).map(chip);
+
+/** What a model of scores gives in the place of a category. */
+export const scoreTag = (value) => el("span.tag.number", {}, `score ${decimal(value)}`);
 
 export const dot = (category) => el("span.dot", { "--hue": hue(category) });
 

@@ -4,7 +4,7 @@ import { latest, post } from "../common/api.js";
 import { loadCatalog } from "../common/catalog.js";
 import { field, hint, nameFrom, nameInput } from "../common/controls.js";
 import { byId, el, fill, optionsOf } from "../common/dom.js";
-import { count, plural } from "../common/format.js";
+import { count, plural, scoreRange } from "../common/format.js";
 import { listJobs } from "../common/job-list.js";
 import { address, corpusAddress, currentParameters } from "../common/links.js";
 import { problemState } from "../common/states.js";
@@ -18,13 +18,14 @@ const FIRST_CORPORA = 25;
 const nextSignal = latest();
 let catalog = null;
 
-function row({ name, pages, unlabelled, categories, model }) {
+function row({ name, pages, unlabelled, categories, scores, model }) {
+  const labels = scores ? `scores, ${scoreRange(scores)}` : count(Object.keys(categories).length);
   return el(
     "tr",
     {},
     el("th", { scope: "row" }, el("a", { href: corpusAddress(name) }, name)),
     el("td", {}, model ? el("a", { href: address("ui/models", { model }) }, model) : "–"),
-    [pages, unlabelled, Object.keys(categories).length].map((n) => el("td.number", {}, count(n))),
+    [count(pages), count(unlabelled), labels].map((text) => el("td.number", {}, text)),
   );
 }
 

@@ -4,7 +4,7 @@ import { remove } from "../common/api.js";
 import { loadCatalog } from "../common/catalog.js";
 import { actionButton, askToDelete, button, hint } from "../common/controls.js";
 import { announce, byId, el, fill } from "../common/dom.js";
-import { count, plural } from "../common/format.js";
+import { count, decimal, plural, scoreRange } from "../common/format.js";
 import { listJobs } from "../common/job-list.js";
 import { address, currentParameters } from "../common/links.js";
 import { nextSteps } from "../common/next-steps.js";
@@ -24,15 +24,19 @@ function askToDeleteCorpus({ pages, corrected }) {
 }
 
 function overview(catalog, corpus) {
-  const { pages, unlabelled, corrected, categories, model } = corpus;
+  const { pages, unlabelled, corrected, categories, scores, model } = corpus;
   return [
     el(
       "dl.figures",
       {},
       figure("Pages", count(pages)),
       figure("Unlabelled", count(unlabelled)),
-      figure("Categories", count(Object.keys(categories).length)),
-      figure("Reviewed", count(corrected)),
+      scores
+        ? figure("Scores", scoreRange(scores), `mean ${decimal(scores.mean)}`)
+        : [
+            figure("Categories", count(Object.keys(categories).length)),
+            figure("Reviewed", count(corrected)),
+          ],
     ),
     model && hint("Classified by ", el("a", { href: address("ui/models", { model }) }, model), "."),
     nextSteps(catalog, corpus),

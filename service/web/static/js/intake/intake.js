@@ -124,9 +124,18 @@ function intakeForm(upload, { withLabels, corpusInput, fields, forLinks, action,
     }
     const canChoose = problem?.code === "bad_columns" && preview.columns.length > 0;
     const hasPages = shownRoles().some((role) => ["url", "text", "html"].includes(role));
+    const looksLikeScores = problem?.code === "scores_as_categories";
+    const isOpen = canChoose || looksLikeScores;
     fill(
       advice,
-      problem && problemNotice(problem, canChoose ? "Choose the columns." : "It cannot be read."),
+      problem && problemNotice(problem, isOpen ? "Choose the columns." : "It cannot be read."),
+      looksLikeScores &&
+        el(
+          "p.row",
+          {},
+          "Choose “Score” above that column, or:",
+          button("These numbers are categories", () => change({ score: "" })),
+        ),
       canChoose &&
         hasPages &&
         !roles &&

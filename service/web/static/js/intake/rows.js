@@ -13,6 +13,7 @@ const ROLES = [
 const LABEL_ROLES = [
   ["category", "Category"],
   ["tier", "Level of a category"],
+  ["score", "Score"],
 ];
 
 // Later JSON records may have keys for these that the first ones lack.
@@ -32,7 +33,8 @@ export function chosenColumns(columns, roles, found) {
   const chosen = Object.fromEntries(
     [...ROLES, ...LABEL_ROLES].map(([role]) => [role, having(role)[0] ?? ""]),
   );
-  const { tier, ...fields } = chosen;
+  const { tier, score, ...fields } = chosen;
+  if (score) fields.score = score; // "" would say that numbers are the names of categories.
   const request = { ...fields, tiers: having("tier"), ...(tier && { category: null }) };
   if (found && columns.every(({ name, choice }) => name === choice)) {
     const isUnseen = (role) => !roles.includes(role) && !found.includes(role);
@@ -46,6 +48,9 @@ export function chosenColumns(columns, roles, found) {
 export function clashAmong(roles) {
   if (roles.includes("tier") && roles.includes("category")) {
     return "Choose either one column as the category, or one for each level.";
+  }
+  if (roles.includes("score") && (roles.includes("category") || roles.includes("tier"))) {
+    return "Pages have a score or a category, not both. Set the other column to “Not used”.";
   }
   const isTwice = ([role]) => role !== "tier" && roles.indexOf(role) !== roles.lastIndexOf(role);
   const twice = [...ROLES, ...LABEL_ROLES].find(isTwice);

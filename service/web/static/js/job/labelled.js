@@ -3,7 +3,7 @@
 import { get, latest } from "../common/api.js";
 import { button, downloadButton, hint } from "../common/controls.js";
 import { byId, el, fill } from "../common/dom.js";
-import { count, percent, reference, score, sum } from "../common/format.js";
+import { count, decimal, percent, reference, score, scoreRange, sum } from "../common/format.js";
 import { address, currentParameters, externalLink, storedPageAddress } from "../common/links.js";
 import { notices, problemNotice } from "../common/states.js";
 import {
@@ -32,6 +32,9 @@ const chipsWithIds = ({ categories, category_ids: ids = [] }) =>
 /** A version that has learned from the list is the job's own. Only its name leads anywhere. */
 const storedModel = ({ model, learned_from: learned }) => (learned ? model.name : reference(model));
 
+const numberOf = (row, scale) =>
+  "score" in row ? decimal(row.score) : score(row.confidence, scale);
+
 function rowOf(row, { corpus, result }, scale) {
   const title = row.title || origin(row) || row.id;
   const link = corpus
@@ -50,7 +53,7 @@ function rowOf(row, { corpus, result }, scale) {
     el("td.number.quiet", {}, count(row.row)),
     el("td", {}, link, row.title && row.url && el("p.quiet.small", {}, row.url)),
     el("td", {}, verdict),
-    el("td.number", {}, row.error ? "–" : score(row.confidence, scale)),
+    el("td.number", {}, row.error ? "–" : numberOf(row, scale)),
   );
 }
 
@@ -58,7 +61,8 @@ function rowOf(row, { corpus, result }, scale) {
 function rowsSection(job, scale) {
   let [show, category] = [null, null];
   const nextSignal = latest();
-  const listing = table(["#Row", "Page", "Category", "#Confidence"], []);
+  const answers = job.result.scores ? ["Note", "#Score"] : ["Category", "#Confidence"];
+  const listing = table(["#Row", "Page", ...answers], []);
   const [body, note, filter] = [listing.tBodies[0], el("div"), el("p.row.small")];
   const more = button("Show more", () => load(body.rows.length), "button.plain.small");
   const tabs = Object.entries(VIEWS).map(([value, label]) =>
@@ -152,6 +156,7 @@ export const exported = (job) =>
 
 export function labelled(job, { models }) {
   const { model, rows, uncertain, categories, failures, notes, learned_from: learned } = job.result;
+  const { scores } = job.result;
   const failed = sum(failures.map((reason) => reason.count));
   const stored = storedModel(job.result);
   const by = [
@@ -166,6 +171,7 @@ export function labelled(job, { models }) {
         "dl.figures",
         {},
         figure("Rows", count(rows)),
+        scores && figure("Scores", scoreRange(scores), `mean ${decimal(scores.mean)}`),
         figure("Uncertain", count(uncertain), "only a best guess"),
         figure("No answer", count(failed)),
       ),

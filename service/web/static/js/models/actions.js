@@ -63,7 +63,9 @@ export function actions(catalog, model, { previous, history }, handlers) {
   const compare = () =>
     askToCompare(catalog, model, (section) => fill(compared, el("div.comparison", {}, section)));
   const rest = [
-    models.versions.length > 1 && catalog.corpora.length > 0 && button("Compare…", compare, PLAIN),
+    models.rivalsOf(model).length > 0 &&
+      catalog.corpora.length > 0 &&
+      button("Compare…", compare, PLAIN),
     downloadButton("Download", `models/${reference(model)}/file`, outcome, PLAIN),
     canChange &&
       active &&

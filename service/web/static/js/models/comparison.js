@@ -8,6 +8,7 @@ import { labelText } from "../common/levels.js";
 import { storedPageAddress } from "../common/links.js";
 import { notices } from "../common/states.js";
 import { chips, figure, isolated, longTable, origin, section } from "../common/widgets.js";
+import { scoreComparison } from "./scores.js";
 
 const FIRST_CHANGES = 10;
 
@@ -48,7 +49,7 @@ function comparison(card, corpus) {
 
 /** `onCompared` gets the section to show. */
 export function askToCompare({ models, corpora }, model, onCompared) {
-  const others = models.versions.filter((each) => each !== model);
+  const others = models.rivalsOf(model);
   const label = (each) =>
     `${each.name}, ${each.created ? date(each.created) : each.version} (${each.method})`;
   const likely = others.find(({ name }) => name === model.name) ?? others[0];
@@ -56,7 +57,9 @@ export function askToCompare({ models, corpora }, model, onCompared) {
     others.map((each) => [reference(each), label(each)]),
     reference(likely),
   );
-  const labelled = corpora.filter(({ pages, unlabelled }) => pages > unlabelled);
+  const labelled = corpora.filter(
+    ({ pages, unlabelled, scores }) => pages > unlabelled && Boolean(scores) === model.gives_scores,
+  );
   const corpus = select(
     labelled.map(({ name }) => [name, name]),
     model.corpus,
@@ -66,13 +69,21 @@ export function askToCompare({ models, corpora }, model, onCompared) {
     "It needs labelled pages that neither model has learnt from: ",
     "pages marked “test”, or a corpus of their own.",
   );
-  ask(`Compare ${model.name}`, [field("With", other), field("On the corpus", corpus, about)], {
+  const cut = el("input", { type: "number", step: "any", placeholder: "Several, by the labels" });
+  const fields = [
+    field("With", other),
+    field("On the corpus", corpus, about),
+    model.gives_scores && field("Measure precision and recall at the score", cut),
+  ];
+  ask(`Compare ${model.name}`, fields, {
     action: "Compare",
     lead: "Not compared.",
     onlyReads: true,
     async act(signal) {
       const request = { models: [other.value, reference(model)], corpus: corpus.value };
-      onCompared(comparison(await post("test", request, { signal }), corpus.value));
+      if (cut.value) request.min_score = cut.valueAsNumber;
+      const show = model.gives_scores ? scoreComparison : comparison;
+      onCompared(show(await post("test", request, { signal }), corpus.value));
     },
   });
 }

@@ -10,6 +10,7 @@ import { emptyState, linkButton, problemNotice, problemState } from "../common/s
 import { openTraining } from "../common/training.js";
 import { actions, askToUpload } from "./actions.js";
 import { activations, categorySections, figures, provenance } from "./report.js";
+import { scoreFigures, scoreTerms } from "./scores.js";
 
 const nextSignal = latest();
 let catalog = null;
@@ -21,7 +22,11 @@ const servingTag = () => el("span.tag.good", {}, "serving");
 
 function versionItem(model) {
   const href = address("ui/models", { model: reference(model) });
-  const facts = [model.method, model.accuracy !== null && percent(model.accuracy, 1)];
+  const facts = [
+    model.method,
+    model.accuracy !== null && percent(model.accuracy, 1),
+    model.spearman !== null && `correlation ${model.spearman.toFixed(2)}`,
+  ];
   const title = model.created ? date(model.created) : model.version;
   return el(
     "li",
@@ -79,7 +84,7 @@ function overview(model, info) {
     "section.card.stack",
     {},
     el("div.row.apart", {}, name, main),
-    figures(info),
+    info.gives_scores ? scoreFigures(info) : figures(info),
     model.pinned && el("p.notice", {}, pinned),
     rest,
   );
@@ -123,7 +128,8 @@ async function show() {
     showList();
     const facts = provenance(info, models.scale(info));
     compared = el("div");
-    const sections = [categorySections(info), facts, activations(info)];
+    const learned = info.gives_scores ? scoreTerms(info) : categorySections(info);
+    const sections = [learned, facts, activations(info)];
     fill(byId("model"), overview(chosen, info), compared, ...sections);
   } catch (problem) {
     if (signal.aborted) return;

@@ -120,9 +120,10 @@ function settingText(value) {
 
 export function provenance(info, scale) {
   const sentenceCase = (name) => name[0].toUpperCase() + inWords(name.slice(1));
+  const kind = scale === "probability" ? "probabilities" : "similarities, not probabilities";
   const facts = [
     ["Method", info.method],
-    ["Scores", scale === "probability" ? "probabilities" : "similarities, not probabilities"],
+    ["Scores", !info.gives_scores && kind],
     ["Categories a page", info.multi_label && "one or more, each with its own probability"],
     ["Corpus", info.corpus],
     ["Trained", info.created && date(info.created)],

@@ -3,7 +3,7 @@
 import { loadCatalog } from "../common/catalog.js";
 import { announce, byId, el, fill, optionsOf } from "../common/dom.js";
 import { explanation, markedText } from "../common/explanation.js";
-import { inWords } from "../common/format.js";
+import { decimal, inWords } from "../common/format.js";
 import { categoriesIn, labelText } from "../common/levels.js";
 import { address, corpusAddress, currentParameters, externalLink } from "../common/links.js";
 import { problemNotice, problemState } from "../common/states.js";
@@ -79,16 +79,8 @@ function showHeading(page) {
   );
 }
 
-async function start() {
-  const { models, requireCorpus } = await loadCatalog();
-  const corpus = requireCorpus(corpusName);
-  const model = models.find(corpus.model);
-  const explained = await explainStored(corpusName, id, wanted ?? model?.name);
-  const { page, result, classify, problem } = explained;
-  showHeading(page);
+function offerCorrection(page, known) {
   showLabel(page);
-
-  const known = knownCategories(corpus, model);
   fill(byId("categories"), optionsOf(known));
   byId("relabel").hidden = false;
   byId("relabel").addEventListener("submit", (event) => {
@@ -96,6 +88,22 @@ async function start() {
     const typed = byId("category").value;
     save(event.submitter === byId("add") ? [...categories, typed] : typed, typed);
   });
+}
+
+function showGivenScore({ score }) {
+  const given = ["Labelled with the score ", el("strong", {}, decimal(score))];
+  fill(byId("outcome"), el("p.card", {}, score === null ? "This page has no score." : given));
+}
+
+async function start() {
+  const { models, requireCorpus } = await loadCatalog();
+  const corpus = requireCorpus(corpusName);
+  const model = models.find(corpus.model);
+  const explained = await explainStored(corpusName, id, wanted ?? model?.name);
+  const { page, result, classify, problem } = explained;
+  showHeading(page);
+  if (corpus.scores) showGivenScore(page);
+  else offerCorrection(page, knownCategories(corpus, model));
 
   if (result) {
     const scale = models.scale(result.model);

@@ -210,6 +210,14 @@ async function openQueue() {
   const corpus = catalog.requireCorpus(asked.corpus ?? catalog.defaultCorpus);
   const model = catalog.models.find(corpus.model);
   showControls(corpus, kind);
+  if (corpus.scores) {
+    queue?.release();
+    queue = null;
+    byId("tally").hidden = byId("learning").hidden = true;
+    const advice = "Review is for categories. To change a score, add its page again.";
+    const toCorpus = linkButton("ui/corpus", `Open ${corpus.name}`, { corpus: corpus.name });
+    return showState(emptyState("This corpus holds scores", advice, toCorpus));
+  }
   offer(knownCategories(corpus, model));
   if (queue?.corpus !== corpus.name) {
     const followsModel = model?.multi_label && model.corpus !== corpus.name;

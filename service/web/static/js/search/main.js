@@ -55,6 +55,8 @@ function showState(state) {
 function showFilters() {
   const { asked, answer } = shown;
   const categories = asked.source ? countCategories(answer.results) : withBranches(answer);
+  const hasScores = answer.results.some((each) => (each.score ?? each.given_score) !== null);
+  byId("found").classList.toggle("of-scores", hasScores && !categories.length);
   const finder = byId("find-category");
   finder.hidden = categories.length <= MANY_CATEGORIES;
   const wanted = finder.hidden ? "" : finder.value.trim().toLowerCase();

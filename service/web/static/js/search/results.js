@@ -1,15 +1,24 @@
 // The parts of a page of search results.
 
 import { el } from "../common/dom.js";
-import { count, inWords, reference } from "../common/format.js";
+import { count, decimal, inWords, reference } from "../common/format.js";
 import { highlight, words } from "../common/highlight.js";
 import { categoriesIn, isWithin, labelText, lineOf, tiersOf } from "../common/levels.js";
 import { address, externalLink, storedPageAddress, webAddress } from "../common/links.js";
-import { chips, confidenceText, dot, isolated, origin, uncertainTag } from "../common/widgets.js";
+import {
+  chips,
+  confidenceText,
+  dot,
+  isolated,
+  origin,
+  scoreTag,
+  uncertainTag,
+} from "../common/widgets.js";
 
-/** The line under a result that gives its category, and what that rests on. */
+/** The line under a result that gives its category or score, and what that rests on. */
 export function verdict(result, { corpus, models, waiting }) {
-  const { category, basis, label, error } = result;
+  const { category, basis, label, error, score, given_score: given } = result;
+  const shownScore = score ?? given;
   const model = result.model && reference(result.model);
   const why = corpus
     ? storedPageAddress(corpus, result.id, model)
@@ -17,9 +26,11 @@ export function verdict(result, { corpus, models, waiting }) {
   const tag = (text) => el("span.tag", {}, text);
   return [
     chips(result.categories),
-    result.model && confidenceText(result.confidence, models.scale(result.model)),
+    shownScore !== null && scoreTag(shownScore),
+    result.model && category && confidenceText(result.confidence, models.scale(result.model)),
     result.uncertain && uncertainTag(result),
     !category &&
+      shownScore === null &&
       (waiting && !error ? el("span.tag.waiting", {}, "classifying…") : tag("no category")),
     basis === "correction" && el("span.tag.good", {}, "corrected"),
     basis === "label" && tag("its label"),
@@ -27,6 +38,7 @@ export function verdict(result, { corpus, models, waiting }) {
     label &&
       labelText(categoriesIn(label).toSorted()) !== labelText(result.categories.toSorted()) &&
       el("span.small.quiet", {}, "labelled ", isolated(labelText(label))),
+    score !== null && given !== null && el("span.small.quiet", {}, `labelled ${decimal(given)}`),
     error &&
       el("span.small.quiet", { title: error.message }, `page not read: ${inWords(error.code)}`),
     why && el("a.small", { href: why }, result.model ? "Why?" : "Open"),
