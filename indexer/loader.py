@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple, Self
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.labels import LABEL_FIELDS, Labels
+from classificoogle.domain.labels import STORED_LABELS, Labels
 from classificoogle.domain.page import Page, Skip, Skips
 from classificoogle.engine.connection.bulk import UNCONDITIONAL, Action, BulkWriter, Outcome
 from classificoogle.engine.connection.client import Json
@@ -99,7 +99,7 @@ class Loader:
             action = Action("create", index, page.key, document, by_alias=True)
         else:
             # The reply tells the labels that the page now has, which its variants must show.
-            body = {"doc": document, "doc_as_upsert": True, "_source": LABEL_FIELDS}
+            body = {"doc": document, "doc_as_upsert": True, "_source": STORED_LABELS}
             action = Action("update", index, page.key, body, UNCONDITIONAL, by_alias=True)
 
         def on_done(outcome: Outcome) -> None:

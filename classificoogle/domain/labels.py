@@ -12,7 +12,8 @@ Label = str | tuple[str, ...]
 
 MAX_CATEGORY_LENGTH = 500
 # A page's label is the first of these that it has.
-LABEL_FIELDS = ("correction", "category")
+PEOPLES_FIELDS = ("correction", "category")
+LABEL_FIELDS = (*PEOPLES_FIELDS, "teacher_category")
 # How a page came to be corrected: drawn at random for review, or picked in one of the other ways.
 RANDOM, VARIED, UNCERTAIN = "random", "varied", "uncertain"
 CHOSEN_AS = (RANDOM, VARIED, UNCERTAIN, "suspect", "feedback")
@@ -35,6 +36,23 @@ _WHOLE = re.compile(r"(-?\d+)\.0")
 _CODES = re.compile(r"\W*+(?:[A-Z]{2,5}\b\W*+)++")
 
 
+class TeacherAnswer(NamedTuple):
+    """What a language model said of a page. With no category and no score: "none of these"."""
+
+    model: str
+    category: Label | None = None
+    score: float | None = None
+    # The page was drawn at random, and so measures agreement.
+    at_random: bool = False
+    # The `key` of the question. Only a corpus records it.
+    question: str = ""
+
+
+TEACHER_FIELDS = tuple(f"teacher_{name}" for name in TeacherAnswer._fields)
+# What `Labels.of` reads.
+STORED_LABELS = ("category", "site", "split", "correction", "score", *TEACHER_FIELDS)
+
+
 class Labels(NamedTuple):
     # As the page's source gave it.
     category: Label | None = None
@@ -44,11 +62,15 @@ class Labels(NamedTuple):
     correction: Label | None = None
     # As the page's source gave it, in place of a category.
     score: float | None = None
+    # It is kept beside a person's label, which outranks it.
+    teacher: TeacherAnswer | None = None
 
     @classmethod
     def of(cls, fields: Mapping[str, Any]) -> Self:
-        category, site, split, correction, score = map(fields.get, cls._fields)
-        return cls(stored_label(category), site, split, stored_label(correction), score)
+        category, site, split, correction, score, *answer = map(fields.get, STORED_LABELS)
+        return cls(
+            stored_label(category), site, split, stored_label(correction), score, _answer(*answer)
+        )
 
     def over(self, other: "Labels") -> Self:
         """These labels, and the other's where these have none."""
@@ -61,8 +83,25 @@ class Labels(NamedTuple):
         return self.category or self.score
 
     @property
+    def taught(self) -> TeacherAnswer | None:
+        """The teacher's answer, if it counts: never against a person's, nor for a test page."""
+        if self.teacher is None or self.correction or self.given is not None:
+            return None
+        return None if self.split == "test" else self.teacher
+
+    @property
+    def teacher_category(self) -> Label | None:
+        return self.teacher.category if self.teacher else None
+
+    @property
     def label(self) -> Label | None:
-        return next(filter(None, (getattr(self, name) for name in LABEL_FIELDS)), None)
+        return self.teacher_category if self.taught else self.correction or self.category or None
+
+
+def _answer(model: Any, category: Any, score: Any, drawn: Any, key: Any) -> TeacherAnswer | None:
+    if not model:
+        return None
+    return TeacherAnswer(model, stored_label(category), score, bool(drawn), key or "")
 
 
 def label_of(categories: Iterable[str]) -> Label | None:

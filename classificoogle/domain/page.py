@@ -59,12 +59,17 @@ class Page:
     @property
     def score(self) -> float | None:
         """The one to learn."""
-        return self.labels.score
+        return taught.score if (taught := self.labels.taught) else self.labels.score
 
     @property
     def is_labelled(self) -> bool:
         """Whether it has a category or a score."""
         return bool(self.label) or self.score is not None
+
+    @property
+    def is_model_labelled(self) -> bool:
+        """Whether its category or score is a teacher's."""
+        return self.labels.taught is not None and self.is_labelled
 
     @property
     def categories(self) -> tuple[str, ...]:
@@ -102,12 +107,12 @@ class Page:
 
     @property
     def is_representative(self) -> bool:
-        """Whether it has its label for another reason than being hard, or typical."""
+        """Whether a person gave its label, and not for the page's being hard, or typical."""
         return (self.labels.given is not None and not self.grouped) or self.chosen_as == RANDOM
 
     @property
     def revision(self) -> str:
-        """Changes when its label does, and with each answer that a person gives for it."""
+        """Changes with its source's label, and with each answer that a person gives for it."""
         facts = ascii((self.labels.category, self.labels.correction, self.corrected_at))
         return blake2b(facts.encode(), digest_size=8).hexdigest()
 

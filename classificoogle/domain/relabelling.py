@@ -36,7 +36,9 @@ def relabelled(label: Label | None, relabellings: Sequence[Relabelling]) -> Labe
 
 
 def relabelled_labels(labels: Labels, relabellings: Sequence[Relabelling]) -> Labels:
+    teacher = labels.teacher
     return labels._replace(
+        teacher=teacher and teacher._replace(category=relabelled(teacher.category, relabellings)),
         category=relabelled(labels.category, relabellings),
         correction=relabelled(labels.correction, relabellings),
     )

@@ -61,7 +61,7 @@ def get_page(name: str, query: schemas.PageQuery) -> Json:
         read = read_page(page.html, page.text)
         shown |= {"description": read.description, "text": page.text or read.body}
     others = {key: getattr(page, key) for key in ("html", "set_aside", "restored", "grouped")}
-    return page_label(corpus, page) | shown | others | page.labels._asdict()
+    return shown | others | page.labels._asdict() | page_label(corpus, page)
 
 
 @Operation(blueprint, "DELETE", "/corpora/<name>", answer=schemas.Corpus, changes=True, waits=True)
@@ -135,6 +135,8 @@ def page_label(corpus: Corpus, page: Page) -> Json:
         "category": page.labels.category,
         "correction": page.labels.correction,
         "label": page.labels.label,
+        "teacher": page.labels.teacher and page.labels.teacher._asdict(),
+        "model_labelled": page.is_model_labelled,
         "chosen_as": page.chosen_as,
         "revision": page.revision,
     }

@@ -46,6 +46,17 @@ class PageQuery(Schema):
     """The page's id, or else its URL."""
 
 
+class TeacherAnswer(Schema):
+    """What a language model said of a page. With no category and no score: "none of these"."""
+
+    model: str
+    category: str | list[str] | None
+    score: float | None
+    at_random: bool
+    question: str
+    """The same for all answers to one question."""
+
+
 class PageLabel(Schema):
     corpus: str
     id: str
@@ -54,11 +65,14 @@ class PageLabel(Schema):
     """As its source gave it. Several categories are a list."""
     correction: str | list[str] | None
     label: str | list[str] | None
-    """The correction, else the category."""
+    """The correction, else the category, else the teacher's."""
+    teacher: TeacherAnswer | None
+    model_labelled: bool
+    """Its label or score is the teacher's."""
     chosen_as: ChosenAs | None
     """How the page came to be corrected."""
     revision: str
-    """Changes with the label, and with each answer."""
+    """Changes with `category`, and with each answer that a person gives."""
 
 
 class StoredPage(PageLabel, PageText):

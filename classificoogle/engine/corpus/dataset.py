@@ -17,12 +17,15 @@ from classificoogle.engine.corpus.variants import repair, variant_index
 from classificoogle.reading.duplicates.fingerprint import with_duplicates_marked
 from classificoogle.runtime.parallel import batched
 
+_FIELDS = (*DUPLICATE_FIELDS, "digest")
+
 
 class CorpusDataset(Dataset):
     """The labels are those of the moment when it is made."""
 
     def __init__(self, corpus: Corpus) -> None:
-        pages = list(corpus.metadata((*DUPLICATE_FIELDS, "chosen_as", "grouped"), LABELLED))
+        found = corpus.metadata((*_FIELDS, "chosen_as", "grouped"), LABELLED)
+        pages = [page for page in found if page.is_labelled]
         if not (has_pages_to_review(corpus) or any(page.grouped for page in pages)):
             # With every page answered, it no longer matters which came first.
             pages = [
@@ -35,7 +38,7 @@ class CorpusDataset(Dataset):
         self._corpus = corpus
 
     def _other_pages(self) -> Iterator[Page]:
-        return self._corpus.metadata(DUPLICATE_FIELDS, {"bool": {"must_not": LABELLED}})
+        return self._corpus.metadata(_FIELDS, {"bool": {"must_not": LABELLED}})
 
     def read(self) -> Iterator[Page]:
         by_key = {page.key: page for page in self.pages}

@@ -4,7 +4,7 @@ import base64
 import zlib
 from collections.abc import Mapping
 
-from classificoogle.domain.labels import Labels
+from classificoogle.domain.labels import STORED_LABELS, TEACHER_FIELDS, Labels, TeacherAnswer
 from classificoogle.domain.page import Page
 from classificoogle.engine.connection.bulk import text_bytes
 from classificoogle.engine.connection.client import Json
@@ -13,10 +13,12 @@ from classificoogle.reading.duplicates.reloads import PageIdentity
 from classificoogle.reading.folding import folded_words, spaced_letters
 from classificoogle.runtime import clock
 
+# A teacher's answer holds for the text with the `teacher_fingerprint`.
+LABELS_OF_TEXT = (*STORED_LABELS, "fingerprint", "teacher_fingerprint")
 # What `stored_page` needs for a whole page.
 PAGE_FIELDS = (
     *("id", "url", "title", "content", "content_kind", "set_aside", "restored", "digest"),
-    *("corrected_at", "chosen_as", "grouped", "source", "source_id", *Labels._fields),
+    *("corrected_at", "chosen_as", "grouped", "source", "source_id", *LABELS_OF_TEXT),
 )
 KNOWN_FIELDS = (
     "id",
@@ -26,7 +28,7 @@ KNOWN_FIELDS = (
     "source_id",
     "corrected_at",
     "bytes",
-    *Labels._fields,
+    *STORED_LABELS,
 )
 # The engine refuses to make a snippet from more than a million characters.
 _SEARCHED_CHARACTERS = 900_000
@@ -42,12 +44,15 @@ def stored_page(key: str, fields: Json) -> Page:
     packed = fields.get("content")
     content = zlib.decompress(base64.b64decode(packed)).decode() if packed else None
     html, text = (content, None) if fields.get("content_kind") == "html" else (None, content)
+    labels = Labels.of(fields)
+    if fields.get("teacher_fingerprint") not in (None, fields.get("fingerprint")):
+        labels = labels._replace(teacher=None)
     return Page(
         html,
         text,
         fields.get("url"),
         fields.get("id"),
-        Labels.of(fields),
+        labels,
         restored=bool(fields.get("restored")),
         corrected_at=fields.get("corrected_at") or "",
         chosen_as=fields.get("chosen_as"),
@@ -83,7 +88,7 @@ def record_fields(page: Page) -> Json:
     """With `content_fields`, what updates a cleaned page's document. It spares users' decisions."""
     # Left out when absent, so that a source without them erases nothing.
     optional = {
-        **page.labels._asdict(),
+        **page.labels._replace(teacher=None)._asdict(),
         "corrected_at": page.corrected_at,
         "chosen_as": page.chosen_as,
         "restored": page.restored,
@@ -96,7 +101,14 @@ def record_fields(page: Page) -> Json:
         **({"grouped": page.grouped} if page.labels.category else {}),
         **{name: value for name, value in optional.items() if value},
         **({} if page.labels.score is None else {"score": page.labels.score}),
+        **(teacher_fields(page.labels.teacher, page.fingerprint) if page.labels.teacher else {}),
     }
+
+
+def teacher_fields(answer: TeacherAnswer | None, fingerprint: str | None = None) -> Json:
+    """What replaces a stored answer whole, or with None removes it."""
+    values = dict(zip(TEACHER_FIELDS, answer, strict=True)) if answer else {}
+    return dict.fromkeys(TEACHER_FIELDS) | values | {"teacher_fingerprint": fingerprint}
 
 
 def content_fields(page: Page, text: Document | None, weights: Mapping[str, int]) -> Json:

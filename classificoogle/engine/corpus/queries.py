@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from classificoogle.domain.labels import LABEL_FIELDS
+from classificoogle.domain.labels import LABEL_FIELDS, PEOPLES_FIELDS
 from classificoogle.domain.levels import SEPARATOR
 from classificoogle.domain.page import DUPLICATES, UNREADABLE
 from classificoogle.engine.connection.client import Json
@@ -21,15 +21,26 @@ SET_ASIDE: Json = {
     }
 }
 CATEGORISED: Json = {"bool": {"should": [{"exists": {"field": field}} for field in LABEL_FIELDS]}}
-SCORED: Json = {"exists": {"field": "score"}}
+SCORE_FIELDS = ("score", "teacher_score")
+SCORED: Json = {"bool": {"should": [{"exists": {"field": field}} for field in SCORE_FIELDS]}}
 LABELLED: Json = {"bool": {"should": [CATEGORISED, SCORED]}}
+# By a person, in review or in the page's source.
+ANSWERED: Json = {
+    "bool": {"should": [{"exists": {"field": f}} for f in (*PEOPLES_FIELDS, "score")]}
+}
+ASKED: Json = {"exists": {"field": "teacher_model"}}
+# The teacher's answer is all that they have. It may be "none of these", which is no label.
+TAUGHT: Json = {"bool": {"filter": ASKED, "must_not": ANSWERED}}
 
 WAITING: Json = {"bool": {"must_not": [LABELLED, SET_ASIDE]}}
 TRAINING: Json = {
     "bool": {"filter": LABELLED, "must_not": [SET_ASIDE, {"term": {"split": "test"}}]}
 }
 # A script that gives 1 for a page whose label has several categories.
-HAS_SEVERAL = "doc[doc['correction'].size() > 0 ? 'correction' : 'category'].size() > 1 ? 1 : 0"
+HAS_SEVERAL = (
+    f"for (def name : {list(LABEL_FIELDS)}) {{ if (doc.containsKey(name) && doc[name].size() > 0) "
+    "{ return doc[name].size() > 1 ? 1 : 0 } } return 0"
+)
 
 
 def within(field: str, branch: str) -> Json:

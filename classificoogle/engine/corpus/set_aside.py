@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.labels import LABEL_FIELDS, Label, Labels
+from classificoogle.domain.labels import STORED_LABELS, Label, Labels
 from classificoogle.domain.page import DUPLICATES, UNREADABLE, Skip
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.corpus.queries import LABELLED, SET_ASIDE
@@ -22,8 +22,8 @@ class SetAsidePage(NamedTuple):
     duplicate_of: str | None
 
 
-# What `find_duplicates` goes by, beside the labels.
-DUPLICATE_FIELDS = ("id", "fingerprint", "set_aside", "restored", "corrected_at")
+# What `find_duplicates` goes by, beside the labels and the fingerprint.
+DUPLICATE_FIELDS = ("id", "set_aside", "restored", "corrected_at")
 
 
 def mark_duplicates(corpus: Corpus) -> list[Skip]:
@@ -45,7 +45,7 @@ def mark_duplicates(corpus: Corpus) -> list[Skip]:
 
 def set_aside_pages(corpus: Corpus, reason: str | None = None) -> Iterator[SetAsidePage]:
     filters = [SET_ASIDE, *([{"term": {"set_aside": reason}}] if reason else [])]
-    fields = ("id", "url", "title", *LABEL_FIELDS, "set_aside", "duplicate_of")
+    fields = ("id", "url", "title", *STORED_LABELS, "set_aside", "duplicate_of")
     corpus.engine.refresh(corpus.index)
     for hit in corpus.engine.scan(corpus.index, {"bool": {"filter": filters}}, fields):
         page = hit["_source"]

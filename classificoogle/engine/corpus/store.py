@@ -6,7 +6,7 @@ from itertools import starmap
 from typing import Any, NamedTuple, Self, TypedDict
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.labels import LABEL_FIELDS, Labels, is_multi_label
+from classificoogle.domain.labels import LABEL_FIELDS, is_multi_label
 from classificoogle.domain.names import VARIANTS, check_name
 from classificoogle.domain.page import Page
 from classificoogle.domain.relabelling import Relabelling
@@ -16,6 +16,7 @@ from classificoogle.engine.connection.client import Engine, Json, if_unchanged
 from classificoogle.engine.connection.failures import deleted_meanwhile
 from classificoogle.engine.corpus.documents import (
     KNOWN_FIELDS,
+    LABELS_OF_TEXT,
     PAGE_FIELDS,
     known_page,
     page_of_hit,
@@ -174,7 +175,7 @@ class Corpus:
     def metadata(self, fields: Sequence[str], query: Json | None = None) -> Iterator[Page]:
         """Pages with their labels and these keyword `fields`, which is far quicker than whole."""
         self.engine.refresh(self.index)
-        found = self.engine.scan_values(self.index, (*Labels._fields, *fields), query)
+        found = self.engine.scan_values(self.index, (*LABELS_OF_TEXT, *fields), query)
         return starmap(stored_page, found)
 
     def sample(self, most: int, query: Json) -> list[str]:

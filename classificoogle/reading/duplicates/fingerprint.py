@@ -99,11 +99,12 @@ class Duplicate(NamedTuple):
 def find_duplicates(pages: Iterable[Page]) -> Iterator[Duplicate]:
     """The training pages that repeat another: the one last corrected, else the lowest key.
 
-    So the order in which pages came does not matter. A corrected page is never a near duplicate.
+    So the order in which pages came does not matter. A corrected page is never a near duplicate,
+    and a page with a person's label never gives way to one with a teacher's.
     """
     training = [
         page
-        for page in sorted(pages, key=lambda page: page.key)
+        for page in sorted(pages, key=lambda page: (page.is_model_labelled, page.key))
         if page.is_labelled and not page.is_test and page.set_aside in (None, *DUPLICATES)
     ]
     training.sort(key=lambda page: (bool(page.labels.correction), page.corrected_at), reverse=True)
