@@ -1,8 +1,11 @@
 """Classifying a Spark DataFrame."""
 
+import tempfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import some_of
@@ -14,7 +17,8 @@ from classificoogle.indexer.sources.records.columns import (
     is_text_name,
     plain_name,
 )
-from classificoogle.methods.model import Options
+from classificoogle.methods.model import Model, Options
+from classificoogle.methods.registry import load_model
 from classificoogle.reading.containers import page_of
 from classificoogle.reading.limits import MAX_PAGE_BYTES, check_size
 from classificoogle.workflows.classifying.page import Classifier, Keep
@@ -22,6 +26,7 @@ from classificoogle.workflows.classifying.pipelines import (
     ModelOrFile,
     PackedModel,
     Rules,
+    TravellingModel,
     as_model,
     opened,
     parse_rules,
@@ -31,7 +36,7 @@ from classificoogle.workflows.classifying.pipelines import (
 try:
     import pyarrow as pa
     from pyspark.errors import AnalysisException
-    from pyspark.sql import Column, DataFrame, functions, types
+    from pyspark.sql import Column, DataFrame, SparkSession, functions, types
 
     from classificoogle.indexer.outputs.parquet import result_type
 except ImportError as error:
@@ -47,6 +52,8 @@ _KEPT = "kept"
 _READABLE = (types.StringType, types.BinaryType, types.NullType)
 # A page's "domain" is not its address.
 _USUAL_NAMES = {"html": NAMES["html"], "text": NAMES["text"], "url": NAMES["url"][:-1]}
+# By session: the checksums of the models that Spark Connect has been sent.
+_uploaded: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()
 
 
 def classify(
@@ -79,10 +86,11 @@ def classify(
     model = as_model(model)
     inputs = _inputs(frame, {"html": html_column, "text": text_column, "url": url_column})
     layout = Layout(depth=model.taxonomy.depth, has_ids=bool(model.info.ids))
+    options, rules = Options(top, explain, strictness), parse_rules(keep, "keep", model)
     step = _Step(
-        PackedModel(model),
-        Options(top, explain, strictness),
-        parse_rules(keep, "keep", model),
+        _send(PackedModel(model), frame.sparkSession),
+        options,
+        rules,
         layout,
         {
             role: isinstance(_type_of(frame, each), types.BinaryType)
@@ -154,11 +162,49 @@ def _type_of(frame: DataFrame, column: Column) -> types.DataType:
     return frame.select(column).schema[0].dataType
 
 
+class _Broadcast(NamedTuple):
+    checksum: str
+    variable: Any
+
+    def load(self) -> Model:
+        packed: PackedModel = self.variable.value
+        return packed.load()
+
+
+class _Artifact(NamedTuple):
+    checksum: str
+
+    @property
+    def file_name(self) -> str:
+        return f"classificoogle-{self.checksum}.model"
+
+    def load(self) -> Model:
+        from pyspark import SparkFiles
+
+        return load_model(SparkFiles.get(self.file_name))
+
+
+def _send(model: PackedModel, session: Any) -> TravellingModel:
+    """Apart from the UDF, which Spark Connect must fit into one message of at most 128 MB.
+
+    Connect has no broadcast variables, and classic Spark 3.5 no artifacts.
+    """
+    if isinstance(session, SparkSession):
+        return _Broadcast(model.checksum, session.sparkContext.broadcast(model))
+    artifact, uploaded = _Artifact(model.checksum), _uploaded.setdefault(session, set())
+    if model.checksum not in uploaded:
+        with tempfile.TemporaryDirectory() as folder:
+            (path := Path(folder, artifact.file_name)).write_bytes(model.content)
+            session.addArtifacts(str(path), file=True)
+        uploaded.add(model.checksum)
+    return artifact
+
+
 @dataclass(frozen=True)
 class _Step:
-    """What the executors run. It travels in the task, so they need none of the driver's files."""
+    """What the executors run. They need none of the driver's files."""
 
-    model: PackedModel
+    model: TravellingModel
     options: Options
     rules: Sequence[Keep]
     layout: Layout

@@ -4,6 +4,8 @@ import ipaddress
 import json
 import os
 import random
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -214,6 +216,27 @@ def test_each_worker_opens_a_model_once_and_needs_no_file(spark, classify, model
     assert [collected(job) for job in jobs] == [[expected] * 12] * 2
     # A worker that Spark has started since, or kept idle, has 0.
     assert max(count - before.get(pid, 0) for pid, count in openings().items()) == 1
+
+
+# In a process of its own, since a session of Spark Connect changes what pyspark's functions make.
+THROUGH_CONNECT = """
+import sys
+from pyspark.sql import SparkSession
+from classificoogle.spark import classify
+
+url, model, page = sys.argv[1:]
+frame = SparkSession.builder.remote(url).getOrCreate().sql("SELECT :page AS html", {"page": page})
+classify(frame, model)  # A second use of a model must find it there.
+print(classify(frame, model).first().confidence)
+"""
+
+
+def test_spark_connect_takes_a_model_that_is_larger_than_a_message(spark):
+    model = ROOT / "tests/released/1.1.0/linear.model"
+    assert model.stat().st_size > cluster.MESSAGE_BYTES
+    command = [sys.executable, "-c", THROUGH_CONNECT, cluster.connect_url(spark), model, ROBOTS]
+    printed = subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=240).stdout
+    assert float(printed) == classificoogle.load_model(model).classify(ROBOTS).confidence
 
 
 def test_the_manual_runs(spark, classify, model, tmp_path, monkeypatch):

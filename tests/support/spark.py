@@ -1,4 +1,7 @@
-"""A real Spark cluster on loopback: a master, two workers, and an executor process for each."""
+"""A real Spark cluster on loopback: a master, two workers, and an executor process for each.
+
+Its driver serves Spark Connect too.
+"""
 
 import os
 import shutil
@@ -9,10 +12,13 @@ from pathlib import Path
 
 import psutil
 import pytest
+from aiohttp.test_utils import unused_port
 
 EXECUTORS = 2
 LOOPBACK = "127.0.0.1"
 _OWN_JAVA = Path(sys.prefix, "java/lib/jvm")
+# Spark Connect refuses a larger message. Its default is 128 MB.
+MESSAGE_BYTES = 100_000
 # The tests are over before a second compiler would pay.
 _JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 _SETTINGS = {
@@ -30,6 +36,9 @@ _SETTINGS = {
     "spark.cores.max": str(EXECUTORS),
     "spark.sql.shuffle.partitions": str(EXECUTORS),
     "spark.locality.wait": "0",
+    "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
+    "spark.connect.grpc.binding.address": LOOPBACK,
+    "spark.connect.grpc.maxInboundMessageSize": str(MESSAGE_BYTES),
 }
 _LOGGING = """
 rootLogger.level = error
@@ -65,6 +74,7 @@ def spark_cluster(folder):
     if _OWN_JAVA.exists():
         variables["JAVA_HOME"] = _OWN_JAVA
     settings = _SETTINGS | {"spark.sql.warehouse.dir": str(folder / "warehouse")}
+    settings["spark.connect.grpc.binding.port"] = str(unused_port())
     with pytest.MonkeyPatch.context() as patch:
         for name, value in variables.items():
             patch.setenv(name, str(value))
@@ -78,6 +88,10 @@ def spark_cluster(folder):
         SparkContext._gateway = SparkContext._jvm = None
         kill(started)
         gateway.proc.wait()
+
+
+def connect_url(session):
+    return f"sc://{LOOPBACK}:{session.conf.get('spark.connect.grpc.binding.port')}"
 
 
 def kill(own_processes):

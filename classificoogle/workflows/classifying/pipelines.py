@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Sequence
 from copy import copy
 from io import BytesIO
+from typing import Protocol
 
 from cachetools import LRUCache, cached
 
@@ -26,21 +27,33 @@ Rules = str | Iterable[str] | None
 _OPEN_MODELS = 4
 
 
+class TravellingModel(Protocol):
+    """A model as a task brings it. A process opens only the first with each checksum."""
+
+    @property
+    def checksum(self) -> str: ...
+
+    def load(self) -> Model: ...
+
+
 class PackedModel:
-    """A model file's bytes. Every task brings a copy, and a process opens only the first."""
+    """A model file's bytes."""
 
     def __init__(self, model: Model) -> None:
         self.name = str(model.info.reference)
         self.content = b"".join(pack(model.info, model.parts))
-        self.checksum = hashlib.sha256(self.content).digest()
+        self.checksum = hashlib.sha256(self.content).hexdigest()
+
+    def load(self) -> Model:
+        return model_from_file(BytesIO(self.content), self.name)
 
     def __repr__(self) -> str:
         return self.name
 
 
-@cached(LRUCache(_OPEN_MODELS), lambda packed: packed.checksum, lock=fork_safe_lock(), info=True)
-def opened(packed: PackedModel) -> Model:
-    return model_from_file(BytesIO(packed.content), packed.name)
+@cached(LRUCache(_OPEN_MODELS), lambda model: model.checksum, lock=fork_safe_lock(), info=True)
+def opened(model: TravellingModel) -> Model:
+    return model.load()
 
 
 def as_model(model: ModelOrFile) -> Model:
