@@ -1,5 +1,6 @@
 """A filter for datatrove's pipelines."""
 
+import math
 from typing import Any
 
 from classificoogle.domain.errors import ClassificoogleError
@@ -7,6 +8,7 @@ from classificoogle.domain.labels import label_text
 from classificoogle.domain.result import ID_KEYS, Result
 from classificoogle.methods.model import Options
 from classificoogle.reading.containers import page_of
+from classificoogle.reading.junk.detection import DESCRIPTIONS as JUNK
 from classificoogle.workflows.classifying.pipelines import (
     ModelOrFile,
     PackedModel,
@@ -15,6 +17,7 @@ from classificoogle.workflows.classifying.pipelines import (
     opened,
     outcome_of,
     parse_rules,
+    rules_to_keep,
 )
 
 try:
@@ -27,15 +30,18 @@ except ImportError as error:
 __all__ = ["CategoryFilter"]
 
 _ROLES = {True: "html", False: "text", None: "page"}
+_BESIDE_A_SCORE = ("uncertain", "error", "uncertain_because")
 
 
 class CategoryFilter(BaseFilter):  # type: ignore[misc]
     """Adds each document's result to its metadata, and passes on those that the rules allow.
 
-    `keep` and `remove` are `CATEGORY`, `CATEGORY:MIN` or a list of them. With neither, all pass.
-    With either, a page that fails is dropped. `is_html` says what a document's text is; by default
-    it is taken as it looks. `prefix` goes before our keys. A document that has one of them already
-    raises `bad_columns`: no task knows what the others' documents hold, so ours cannot give way.
+    `keep` and `remove` are `CATEGORY`, `CATEGORY:MIN` or a list of them. A model of scores takes
+    `min_score` instead. With no rule, all pass. With any, a page that fails is dropped.
+
+    `is_html` says what a document's text is; by default it is taken as it looks. `prefix` goes
+    before our keys. A document that has one of them already raises `bad_columns`: no task knows
+    what the others' documents hold, so ours cannot give way.
     """
 
     name = "Classificoogle"
@@ -46,6 +52,7 @@ class CategoryFilter(BaseFilter):  # type: ignore[misc]
         keep: Rules = None,
         *,
         remove: Rules = None,
+        min_score: float | None = None,
         strictness: float | None = None,
         is_html: bool | None = None,
         prefix: str = "",
@@ -54,7 +61,7 @@ class CategoryFilter(BaseFilter):  # type: ignore[misc]
         super().__init__(exclusion_writer)
         model = as_model(model)
         self.model = PackedModel(model)
-        self.keep = parse_rules(keep, "keep", model)
+        self.keep = rules_to_keep(keep, min_score, model)
         self.remove = parse_rules(remove, "remove", model)
         self.strictness = Options(strictness=strictness).strictness
         self.is_html = None if is_html is None else bool(is_html)
@@ -64,7 +71,8 @@ class CategoryFilter(BaseFilter):  # type: ignore[misc]
         model, url = opened(self.model), doc.metadata.get("url")
         page = page_of({_ROLES[self.is_html]: doc.text, "url": url if isinstance(url, str) else ""})
         outcome = outcome_of(page, model, Options(strictness=self.strictness))
-        metadata = _metadata(outcome) | (_ids(outcome) if model.info.ids else {})
+        metadata = _score(outcome) if model.info.gives_scores else _metadata(outcome)
+        metadata |= _ids(outcome) if model.info.ids else {}
         ours = {self.prefix + key: value for key, value in metadata.items()}
         if taken := [key for key in ours if key in doc.metadata]:
             raise ClassificoogleError(
@@ -78,7 +86,7 @@ class CategoryFilter(BaseFilter):  # type: ignore[misc]
         if any(rule.passes(outcome, model) for rule in self.remove):
             return False, "removed_category"
         if self.keep and not any(rule.passes(outcome, model) for rule in self.keep):
-            return False, "other_category"
+            return False, _why_too_low(outcome) if model.info.gives_scores else "other_category"
         return True
 
 
@@ -94,6 +102,18 @@ def _metadata(outcome: Result | ClassificoogleError) -> dict[str, Any]:
         "categories": label_text(tuple(result.categories)) if result else "",
         "reliable_category": (result and result.reliable_category) or "",
     }
+
+
+def _score(outcome: Result | ClassificoogleError) -> dict[str, Any]:
+    """A page that fails has NaN, since 0 is a score."""
+    usual = _metadata(outcome)
+    score = outcome.score if isinstance(outcome, Result) else math.nan
+    return {"score": score} | {key: usual[key] for key in _BESIDE_A_SCORE}
+
+
+def _why_too_low(result: Result) -> str:
+    reason = result.uncertain_because or ""
+    return reason if reason in JUNK else "low_score"
 
 
 def _ids(outcome: Result | ClassificoogleError) -> dict[str, str]:

@@ -21,7 +21,7 @@ from classificoogle.methods.model import Model, Options
 from classificoogle.methods.registry import load_model
 from classificoogle.reading.containers import page_of
 from classificoogle.reading.limits import MAX_PAGE_BYTES, check_size
-from classificoogle.workflows.classifying.page import Classifier, Keep
+from classificoogle.workflows.classifying.page import Classifier, Rule
 from classificoogle.workflows.classifying.pipelines import (
     ModelOrFile,
     PackedModel,
@@ -29,8 +29,8 @@ from classificoogle.workflows.classifying.pipelines import (
     TravellingModel,
     as_model,
     opened,
-    parse_rules,
     row_of,
+    rules_to_keep,
 )
 
 try:
@@ -48,6 +48,7 @@ _RESULTS = (
     *("category", "confidence", "uncertain", "error", "scores", "evidence"),
     *("uncertain_because", "categories", "reliable_category"),
 )
+_SCORE_RESULTS = ("score", "uncertain", "error", "evidence", "uncertain_because")
 _KEPT = "kept"
 _READABLE = (types.StringType, types.BinaryType, types.NullType)
 # A page's "domain" is not its address.
@@ -67,13 +68,15 @@ def classify(
     explain: bool = False,
     strictness: float | None = None,
     keep: Rules = None,
+    min_score: float | None = None,
     prefix: str = "",
 ) -> DataFrame:
     """The frame with the result columns after its own. A page that fails has a code in `error`.
 
     `model` is a model, or a file that the driver can read. A column is a name, a dotted path or an
     expression; None leaves it to be found, and "" means none. URLs are never fetched. `keep`, as
-    `CATEGORY` or `CATEGORY:MIN`, leaves only the rows that pass. `prefix` goes before our names.
+    `CATEGORY` or `CATEGORY:MIN`, leaves only the rows that pass, as `min_score` does with a model
+    of scores. `prefix` goes before our names.
 
     Raises `ClassificoogleError`, such as `bad_columns`, before any job runs.
     """
@@ -85,8 +88,11 @@ def classify(
         )
     model = as_model(model)
     inputs = _inputs(frame, {"html": html_column, "text": text_column, "url": url_column})
-    layout = Layout(depth=model.taxonomy.depth, has_ids=bool(model.info.ids))
-    options, rules = Options(top, explain, strictness), parse_rules(keep, "keep", model)
+    info = model.info
+    layout = Layout(
+        depth=model.taxonomy.depth, has_ids=bool(info.ids), gives_scores=info.gives_scores
+    )
+    options, rules = model.options(top, explain, strictness), rules_to_keep(keep, min_score, model)
     step = _Step(
         _send(PackedModel(model), frame.sparkSession),
         options,
@@ -206,7 +212,7 @@ class _Step:
 
     model: TravellingModel
     options: Options
-    rules: Sequence[Keep]
+    rules: Sequence[Rule]
     layout: Layout
     # By role, in the order of the arguments.
     is_binary: dict[str, bool]
@@ -214,7 +220,8 @@ class _Step:
     @property
     def row_type(self) -> Any:
         wanted = {"scores": self.options.top, "evidence": self.options.explain}
-        names = (*_RESULTS, *self.layout.id_names, *self.layout.tiers)
+        results = _SCORE_RESULTS if self.layout.gives_scores else _RESULTS
+        names = (*results, *self.layout.id_names, *self.layout.tiers)
         fields = {name: result_type(name) for name in names if wanted.get(name, True)}
         return pa.struct(fields | ({_KEPT: pa.bool_()} if self.rules else {}))
 

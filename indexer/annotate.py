@@ -15,6 +15,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import agrees
 from classificoogle.domain.page import Skip, Skips
 from classificoogle.domain.progress import Progress, counting, silent
+from classificoogle.domain.score_range import ScoreRange
 from classificoogle.engine.connection.bulk import Action, BulkWriter, Outcome
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.external.changes import Marks, written_after
@@ -60,6 +61,7 @@ class AnnotateOptions:
 class AnnotateSummary:
     annotated: int = 0
     categories: Counter[str] = field(default_factory=Counter)
+    scores: ScoreRange = field(default_factory=ScoreRange)
     uncertain: int = 0
     # Of the documents that have one of the model's categories already, those where it agrees.
     labelled: int = 0
@@ -87,6 +89,7 @@ class AnnotateSummary:
         else:
             self.annotated += 1
             self.categories.update(answer.result["categories"])
+            self.scores.add(answer.result.get("score"))
             self.uncertain += answer.result["uncertain"]
             self.labelled += answer.agrees is not None
             self.agreed += answer.agrees is True
@@ -122,7 +125,8 @@ def prepare(index: ExternalIndex, options: AnnotateOptions) -> DocumentWriter:
     writer = check_writable(index, options)
     index.refresh()
     _check_query(index, options)
-    options.target.add_mapping(index, bool(options.model.info.ids))
+    info = options.model.info
+    options.target.add_mapping(index, bool(info.ids), info.gives_scores)
     return writer
 
 
@@ -313,5 +317,5 @@ def _answer(options: AnnotateOptions, document: ExternalDocument) -> Annotation:
     learned = TrainingPages.in_model(model)
     was_learned = bool(given and learned and learned.contains(page))
     is_right = agrees(found.category, given) if given else None
-    result = found.summary() | (found.ids() or options.target.cleared_ids(document))
+    result = options.target.cleared(document) | found.summary() | found.ids()
     return Annotation(at, result, None, is_right, was_learned, digest)

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import fmean
 
-from classificoogle.domain.result import Result, Score
+from classificoogle.domain.result import Result, Score, ScoredResult
 from classificoogle.domain.uncertainty import CLOSE_CALL
 
 
@@ -16,6 +17,8 @@ def consensus(results: Sequence[Result]) -> Result:
     informative = [
         each for each in results if each.uncertain_because in (None, CLOSE_CALL)
     ] or results
+    if scored := [each for each in informative if isinstance(each, ScoredResult)]:
+        return _mean_score(scored)
     totals: Counter[str] = Counter()
     for result in informative:
         totals.update({each.category: each.score / len(informative) for each in result.scores})
@@ -36,3 +39,9 @@ def consensus(results: Sequence[Result]) -> Result:
         reliable_category=None,
         evidence=lead.evidence if alike else lead.evidence and [],
     )
+
+
+def _mean_score(results: Sequence[ScoredResult]) -> Result:
+    """With the evidence, and any doubt, of the page that is nearest to it."""
+    mean = fmean(each.score for each in results)
+    return replace(min(results, key=lambda each: abs(each.score - mean)), score=mean)

@@ -82,10 +82,10 @@ def follow(
             if (state := (current.mappings, current.settings, bool(marks))) != prepared:
                 writer, prepared = prepare(current, options), state
             if newer := name and _newer_model(context, name, options.model):
-                write_changes(
-                    writer, replace(options, model=newer), dict.fromkeys(marks, -1), summary
-                )
-                options = replace(options, model=newer)
+                renewed = replace(options, model=newer)
+                writer = prepare(current, renewed)  # It may write ids or a score, unlike the last.
+                write_changes(writer, renewed, dict.fromkeys(marks, -1), summary)
+                options = renewed
             with changes.unread(marks) as unread:
                 if unread:
                     write_changes(writer, options, unread, summary)
@@ -121,7 +121,7 @@ def _failure(summary: AnnotateSummary) -> ClassificoogleError | None:
             f"{summary.unwritten:,} results could not be written, for the reasons above. "
             "Running it again tries those documents again.",
         )
-    if summary.skipped.counts and not summary.categories and not summary.already_done:
+    if summary.skipped.counts and not summary.annotated and not summary.already_done:
         return ClassificoogleError(
             "no_pages", "No document could be classified. Check which fields are read."
         )

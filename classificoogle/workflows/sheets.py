@@ -17,6 +17,7 @@ from classificoogle.domain.levels import is_within
 from classificoogle.domain.names import GENERAL_TOPICS
 from classificoogle.domain.page import Page
 from classificoogle.domain.progress import counting
+from classificoogle.domain.score_range import ScoreRange
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.corpus.store import list_corpora
 from classificoogle.engine.models import ModelStore
@@ -87,6 +88,8 @@ class Labelled(NamedTuple):
     notes: list[str]
     # If any, the version in `model` was made for this list alone, and is not stored.
     learned_from: int
+    # Of a model of scores: the least, the mean and the most.
+    scores: Json | None
 
 
 def general_model(context: Context, choices: Choices) -> Names:
@@ -163,15 +166,18 @@ def _classify_rows(
 ) -> Labelled:
     job, info = context.job, context.model(str(path)).info
     counts, doubts, numbers = Counter[str](), Counter[str](), count(1)
+    scores = ScoreRange()
     with atomic_write(job.folder / _ROWS) as rows:
 
         def on_row(record: Record, answer: Answer) -> None:
             counts.update(answer.get("categories", ()))
             doubts.update(answer["categories"] if answer.get("uncertain") else ())
-            rows.write(orjson.dumps(_row(next(numbers), answer)) + b"\n")
+            scores.add(answer.get("score"))
+            score = {"score": answer.get("score")} if info.gives_scores else {}
+            rows.write(orjson.dumps(_row(next(numbers), answer) | score) + b"\n")
 
         outputs = Outputs([job.folder / name for name in _SHEETS], on_row)
-        options = ClassifyOptions(runners_up=_RUNNERS_UP)
+        options = ClassifyOptions(runners_up=0 if info.gives_scores else _RUNNERS_UP)
         summary = classify_list(context, str(path), records, outputs, columns, crawling, options)
     categories = [
         {"category": name, "count": number, "uncertain": doubts[name]}
@@ -183,7 +189,8 @@ def _classify_rows(
     ]
     version, notes = {"name": info.name, "version": info.version}, _notes(info, job.corpus)
     learned = info.settings["unlabelled_pages"] if path.name == _OWN_MODEL else 0
-    return Labelled(version, summary.total, summary.uncertain, categories, failures, notes, learned)
+    totals = (summary.total, summary.uncertain)
+    return Labelled(version, *totals, categories, failures, notes, learned, scores.to_dict())
 
 
 def _make_model(context: JobContext, names: Names, path: Path) -> None:
@@ -292,10 +299,13 @@ def start_exporting(context: Context, corpus: str) -> Job:
 
 def export_labels(context: JobContext) -> Json:
     source, rows = corpus_records(context, context.job.corpus), 0
-    make = partial(PlainTable, header=(*CORPUS_COLUMNS, "final_category"))
+    has_scores = bool(context.corpus(context.job.corpus).summary().scores)
+    last = "final_score" if has_scores else "final_category"
+    make = partial(PlainTable, header=(*CORPUS_COLUMNS, last))
     with spooled([context.job.folder / name for name in _LABEL_SHEETS], make) as table:
         for record in counting(source.records, context.progress, "Reading pages", source.total):
             cells = dict(zip(record.names, record.cells, strict=True))
-            table.add(*record.cells, cells["correction"] or cells["loaded_as"] or cells["group"])
+            final = cells["correction"] or cells["loaded_as"] or cells["group"]
+            table.add(*record.cells, getattr(record.entry, "score", None) if has_scores else final)
             rows += 1
     return {"exported": rows}

@@ -22,6 +22,7 @@ _NARROW_INDICES = re.compile(r"indices=u?int(?:8|16)\b")
 
 # Those that are not text. They are fixed, so that all shards agree.
 _RESULT_TYPES = {
+    "score": pa.float64(),
     "confidence": pa.float64(),
     "uncertain": pa.bool_(),
     "categories": pa.list_(pa.string()),

@@ -17,6 +17,7 @@ from classificoogle.indexer.sources.records import Record
 from classificoogle.indexer.sources.records.columns import plain_name
 
 RESULT_COLUMNS = ("category", "confidence", "uncertain", "final_url", "error")
+_SCORE_COLUMNS = ("score", "uncertain", "final_url", "error")
 # It follows the extras, since programs rely on the places of the columns before it.
 _REASON = "uncertain_because"
 
@@ -28,7 +29,10 @@ _DECIMALS = 4
 _ADDED_NAME = re.compile("|".join([*_ADDED, r"(?:tier|category|confidence)_\d+"]))
 # The keys that any answer of a stream may have, and those for which a record's own values stand.
 _RESULT_KEYS = ("category", "confidence", "uncertain", "error", _REASON, *_ADDED)
+_SCORE_KEYS = ("score", "uncertain", "error", _REASON)
 _SHARED_KEYS = ("id", "url")
+# Those that a model of scores leaves empty.
+_CATEGORY_KEYS = ("category", "confidence", "scores", *_ADDED)
 # A name, and how many columns of that name come before it.
 Heading = tuple[str, int]
 
@@ -57,13 +61,20 @@ class Layout:
     elsewhere: Collection[str] = ()
     # The model's categories have ids. Shards are signed with the repr, beside the model itself.
     has_ids: bool = field(default=False, repr=False)
+    # The model gives a score, which stands in the place of all the columns for categories.
+    gives_scores: bool = field(default=False, repr=False)
 
     @cached_property
     def result_names(self) -> list[str]:
+        if self.gives_scores:
+            return [*_SCORE_COLUMNS, *self.extras, _REASON]
         return [*RESULT_COLUMNS, *self.extras, _REASON, *self.added_names]
 
     @property
     def added_names(self) -> list[str]:
+        """Those that give way to a column of the user's in any table."""
+        if self.gives_scores:
+            return ["score"]
         places = range(2, self.runners_up + 2)
         pairs = (f"{name}_{place}" for place in places for name in ("category", "confidence"))
         final = [_FINAL_CATEGORY] * self.has_final_category
@@ -86,6 +97,9 @@ class Layout:
 
     def result_cells(self, record: Record, answer: dict[str, Any]) -> list[Any]:
         get = answer.get
+        if self.gives_scores:
+            first = [get("score"), get("uncertain"), get("url"), get("error", {}).get("code")]
+            return [*first, *map(get, self.extras), get(_REASON)]
         cells = [get("category"), get("confidence"), get("uncertain"), get("url"), None]
         if "error" in answer:
             cells[-1] = answer["error"]["code"]
@@ -141,11 +155,12 @@ class LabelledTable:
 
         Whole records are left as they were, so there ours give way.
         """
-        ours = [*RESULT_COLUMNS, *self._layout.extras, _REASON]
+        layout = self._layout
+        ours = set(layout.result_names).difference(layout.added_names)
         typed = {name for name, _ in self._places}
         # In an earlier output the later columns are ours too, and must not pass for the new answer.
         stale: list[str] = []
-        if typed.issuperset(RESULT_COLUMNS):
+        if typed.issuperset(RESULT_COLUMNS) and not layout.gives_scores:
             stale += filter(_ADDED_NAME.fullmatch, typed)
             ids = [f"predicted_{key}" if f"predicted_{key}" in typed else key for key in ID_KEYS]
             stale += ids if typed.issuperset(ids) else ()
@@ -160,7 +175,7 @@ class LabelledTable:
             while heading != name and (heading in typed or heading in names):
                 heading += "_"
             names.append(heading)
-        return names + self._layout.result_headings(names)
+        return names + layout.result_headings(names)
 
     def rows(self) -> Iterator[list[Any]]:
         self._spool.seek(0)
@@ -185,14 +200,17 @@ class WholeRecords:
     one, a column of the user's gives way to those.
     """
 
-    def __init__(self, id_names: Sequence[str] = ()) -> None:
-        self._keys = (*_RESULT_KEYS, *id_names)
+    def __init__(self, layout: Layout) -> None:
+        self._keys = _SCORE_KEYS if layout.gives_scores else (*_RESULT_KEYS, *layout.id_names)
+        self._gives_scores = layout.gives_scores
         self._first: list[str] = []
         self._ours: dict[str, str] = {}
         self._reserved: set[str] = set()
 
     def join(self, record: Record, answer: dict[str, Any]) -> dict[str, Any]:
         record = record.whole()
+        if self._gives_scores:
+            answer = {key: value for key, value in answer.items() if key not in _CATEGORY_KEYS}
         if not self._first:  # A line that cannot be read has no names, and decides nothing.
             self._first, self._ours, self._reserved = list(record.names), {}, set()
         for key in {*answer, *self._keys}.difference(self._ours, _SHARED_KEYS):

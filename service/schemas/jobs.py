@@ -33,6 +33,12 @@ class RowCount(Schema):
     uncertain: int
 
 
+class RowScores(Schema):
+    least: float
+    mean: float
+    most: float
+
+
 class Labelled(Schema):
     """Of `classify`."""
 
@@ -44,6 +50,8 @@ class Labelled(Schema):
     notes: list[str]
     learned_from: int = 0
     """So many of the list's pages. If any, that version of `model` is the job's, and not stored."""
+    scores: RowScores | None = None
+    """Only from a model of scores, whose `categories` are empty."""
 
 
 class Exported(Schema):
@@ -151,6 +159,8 @@ class Row(Schema):
     confidence: float | None
     uncertain_because: str | None
     error: Fault | None
+    score: float | None = None
+    """Only from a model of scores."""
     category_id: str | None = None
     """Only from a model whose categories have ids."""
     category_ids: list[str | None] = Field(default=[])

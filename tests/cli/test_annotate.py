@@ -23,6 +23,7 @@ from tests.support.indices import (
     writes,
 )
 from tests.support.pages import topic_html
+from tests.support.scores import scored_model
 from tests.support.service import wait_for
 
 
@@ -90,6 +91,8 @@ def test_following_takes_in_new_documents_edits_indices_and_versions(engine, cli
             newer.info = replace(newer.info, version="2")
             import_model(Context(), newer)
             wait_for(lambda: {result(first, key)["model"] for key in "012345"} == {"topics@2"})
+            import_model(Context(), scored_model("topics", "3"))
+            wait_for(lambda: "score" in result(second, "a"))
         finally:
             following.terminate()
         said = following.communicate()[1]

@@ -24,7 +24,7 @@ from classificoogle.domain.page import Page, Skip
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.outputs.overlap import OverlapError, check_no_overlap
 from classificoogle.indexer.outputs.shard_folder import OutputShard
-from classificoogle.indexer.outputs.table import WholeRecords
+from classificoogle.indexer.outputs.table import Layout, WholeRecords
 from classificoogle.indexer.sources import Columns, read_records
 from classificoogle.indexer.sources.records import Record
 from classificoogle.methods.registry import Choices
@@ -497,7 +497,7 @@ def test_a_run_that_ends_before_a_rewritten_shards_note_blames_no_one(model, tmp
 
 
 def test_a_first_line_that_cannot_be_read_names_no_column():
-    records, answer = WholeRecords(), {"category": "Robots"}
+    records, answer = WholeRecords(Layout()), {"category": "Robots"}
     records.join(Record(Skip("a:1", "bad_record", "Not JSON.")), {"error": {}})
 
     joined = records.join(Record(Page(text="a"), ["category"], ["Mine"]), answer)

@@ -28,6 +28,7 @@ from tests.support.indices import (
     writes,
 )
 from tests.support.pages import loaded, topic_html, topic_pages
+from tests.support.scores import scored_model, scored_text
 
 DOCUMENTS = topic_documents(9)
 MAPPED = {"html": {"type": "text"}, "views": {"type": "long"}}
@@ -99,6 +100,23 @@ def test_a_document_is_classified_again_only_if_what_is_read_was_edited(engine, 
         None,
     )
     assert sources(engine, index)["0"]["classificoogle"]["category"] == "Sailing"
+
+
+def test_a_score_takes_the_place_of_a_category_and_gives_it_back(engine, plan):
+    documents = {str(n): {"html": scored_text(n, n), "own": {"score": 9}} for n in range(6)}
+    index, model = make_index(engine, "shop", documents), scored_model()
+    run(engine, index, plan)
+    tally = run(engine, index, plan, model=model)
+    found = sources(engine, index)["5"]["classificoogle"]
+    assert found["score"] == model.classify(documents["5"]["html"]).score == tally.scores.most
+    assert (found["category"], found["levels"]) == (None, [])
+    good = {"range": {"classificoogle.score": {"gte": 2.5}}}
+    assert engine.client.count(index=index, query=good)["count"] == 3
+    assert run(engine, index, plan, model=model).already_done == 6
+    run(engine, index, plan)
+    assert engine.client.count(index=index, query=good)["count"] == 0
+    with pytest.raises(ClassificoogleError, match="already holds score"):
+        run(engine, index, plan, model=model, target=ResultField("own"))
 
 
 def test_results_of_the_first_release_are_taken_over(engine, plan):

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import math
 import subprocess
 import sys
 
@@ -17,6 +18,7 @@ from classificoogle.datatrove import CategoryFilter
 from tests.support.corpora import write_jsonl
 from tests.support.manual import python_example
 from tests.support.pages import topic_html
+from tests.support.scores import scored_model, scored_text
 from tests.support.taxonomies import TREE, columns, tree_records, with_ids
 
 
@@ -124,3 +126,14 @@ def test_every_document_has_the_ids_as_text(model):
     keys = "category_id", "category_ids", "reliable_category_id"
     for name, its_id in {"empty": "", "Sports > Hockey": "007", "Food > Cake": ""}.items():
         assert [found[name][key] for key in keys] == [its_id] * 3
+
+
+def test_a_least_score_drops_low_scores_junk_and_failures():
+    model, wall = scored_model(), "<title>Just a moment...</title><p>Checking your browser. proof"
+    texts = [scored_text(5, 0), scored_text(0, 0), wall, " "]
+    pages, step = [Document(text, "") for text in texts], CategoryFilter(model, min_score=1)
+    reasons = [(False, reason) for reason in ("low_score", "bot_wall", "no_text")]
+    assert list(map(step.filter, pages)) == [True, *reasons]
+    assert list(pages[0].metadata) == ["score", "uncertain", "error", "uncertain_because"]
+    assert pages[0].metadata["score"] == model.classify(text=texts[0]).score
+    assert math.isnan(pages[-1].metadata["score"])

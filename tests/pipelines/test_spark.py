@@ -24,6 +24,7 @@ from tests.support import spark as cluster
 from tests.support.corpora import ROOT, SHARED, STARTER, records, write_jsonl
 from tests.support.manual import python_example
 from tests.support.pages import topic_html, topic_pages
+from tests.support.scores import scored_model, scored_text
 from tests.support.sites import Sites
 from tests.support.taxonomies import TREE, columns, tree_records, with_ids
 
@@ -143,6 +144,7 @@ def test_a_folder_of_files_needs_no_option(spark, classify, model, tmp_path):
         ({"url_column": "n.url"}, "bad_columns", "url_column"),
         ({"keep": "Robot"}, "bad_request", "no category 'Robot'"),
         ({"keep": []}, "bad_request", "keep must be"),
+        ({"min_score": 3}, "bad_request", "not a score"),
         ({"top": 0}, "bad_request", "top must be"),
         ({"model": "absent.model"}, "model_not_found", "absent.model"),
         ({"model": None}, "bad_request", "model must be"),
@@ -175,6 +177,14 @@ def test_levels_scores_evidence_and_rules(spark, classify, has_arrow_udf, monkey
         ("Sports", "Golf", 1),
         ("Food", "Cake", 1),
     ]
+
+
+def test_a_score_stands_beside_the_users_own_and_filters(spark, classify):
+    model, texts = scored_model(), [scored_text(5, 0), scored_text(0, 0), ""]
+    kept = classify(frame_of(spark, text=texts, score=[1, 2, 3]), model, min_score=2)
+    assert kept.columns[1:] == ["score", "predicted_score", "uncertain", "error", FIELDS[3]]
+    found = [(row.score, row.predicted_score) for row in kept.collect()]
+    assert found == [(1, model.classify(text=texts[0]).score)]
 
 
 def test_ids_are_text_beside_the_users_own(spark, classify):

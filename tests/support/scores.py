@@ -1,9 +1,14 @@
 """Pages whose score is plain to see: from 0 to 5, by how many of their words are careful ones."""
 
 import random
+from dataclasses import replace
 
+from classificoogle.context import Context
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page, as_html
+from classificoogle.indexer.dataset import MemoryDataset
+from classificoogle.workflows.fitting import fit_dataset
+from tests.support.datasets import WORDS_ALONE
 
 CAREFUL = "theorem proof lemma measure evidence method derive sample".split()
 CHEAP = "winner prize click bargain casino jackpot coupon offer".split()
@@ -25,3 +30,9 @@ def scored_pages(count=60, seed=0, split=None):
         labels = Labels(site=f"{name}.example", split=split, score=score)
         pages.append(Page(as_html("Notes", scored_text(score, name)), id=name, labels=labels))
     return pages
+
+
+def scored_model(name="quality", version="1"):
+    model = fit_dataset(Context(), MemoryDataset(name, scored_pages()), WORDS_ALONE, name).model
+    model.info = replace(model.info, name=name, version=version)
+    return model

@@ -14,6 +14,7 @@ from classificoogle.cli.options.sources import field_options, query_option
 from classificoogle.cli.summaries import reasons, say_examples
 from classificoogle.context import Context, is_model_file
 from classificoogle.domain.page import by_reason
+from classificoogle.domain.scores import score_text
 
 if TYPE_CHECKING:
     from classificoogle.engine.external.fields import Fields
@@ -172,6 +173,9 @@ def _say_summary(summary: "AnnotateSummary", verb: str) -> None:
         more = ", ..." if len(summary.categories) > _CATEGORIES_SHOWN else "."
         commonest = dict(summary.categories.most_common(_CATEGORIES_SHOWN))
         say(f"Categories: {by_reason(commonest)}{more}")
+    if scores := summary.scores.to_dict():
+        least, mean, most = map(score_text, scores.values())
+        say(f"Scores: from {least} to {most}, with a mean of {mean}.")
 
 
 def _say_agreement(summary: "AnnotateSummary", model: "Model") -> None:

@@ -3,7 +3,9 @@
 import os
 import re
 import sys
+from contextlib import suppress
 from dataclasses import replace
+from decimal import Decimal
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
@@ -17,11 +19,12 @@ from classificoogle.cli.options.fetching import crawl_options
 from classificoogle.cli.options.sections import SectionedCommand, fetch_option
 from classificoogle.cli.options.sources import column_options
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.scores import score_text
 from classificoogle.fetching.options import MOST_SITE_PAGES, CrawlOptions
 
 if TYPE_CHECKING:
     from classificoogle.indexer.sources import Columns
-    from classificoogle.workflows.classifying.lists import ClassifySummary
+    from classificoogle.workflows.classifying.lists import ClassifyOptions, ClassifySummary
     from classificoogle.workflows.classifying.page import Answer
     from classificoogle.workflows.classifying.shards import ShardsSummary
 
@@ -29,6 +32,18 @@ if TYPE_CHECKING:
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _WORDS_SHOWN = 10
 _SHARDS_SHOWN = 10
+
+
+def _parse_share(ctx: click.Context, param: click.Parameter, value: str | None) -> float | None:
+    if value is None:
+        return None
+    with suppress(ArithmeticError):
+        share = float(Decimal(value.removesuffix("%")) / (100 if value.endswith("%") else 1))
+        if 0 < share <= 1:
+            return share
+    raise click.BadParameter(
+        f"{value!r} is not a share above 0 and up to 1. For the best tenth, give 0.1 or 10%."
+    )
 
 
 @click.command("classify", cls=SectionedCommand)
@@ -93,6 +108,20 @@ _SHARDS_SHOWN = 10
     "is at least MIN. They come out whole, as JSON Lines unless --output is given. "
     "Repeat it to keep several categories. `test --precision` finds MIN.",
 )
+@click.option(
+    "--min-score",
+    type=float,
+    metavar="X",
+    help="Filter with a model of scores: write only the records that score at least X, and are "
+    "not junk. They come out as with --keep.",
+)
+@click.option(
+    "--top-share",
+    metavar="P",
+    callback=_parse_share,
+    help="Likewise, write only the best share of all the input together: 0.1 or 10% is the best "
+    "tenth. The summary gives the cut, to use as --min-score.",
+)
 @strictness_option
 @workers_option
 @column_options
@@ -112,6 +141,8 @@ def classify_command(
     evidence_for: str | None,
     other: str | None,
     keep: tuple[str, ...],
+    min_score: float | None,
+    top_share: float | None,
     strictness: float | None,
     workers: int | None,
     columns: "Columns",
@@ -140,7 +171,16 @@ def classify_command(
     )
 
     options = ClassifyOptions(
-        top, runners_up, explain, strictness, keep, evidence_for, other, all_columns
+        top,
+        runners_up,
+        explain,
+        strictness,
+        keep,
+        evidence_for,
+        other,
+        all_columns,
+        min_score,
+        top_share,
     )
     crawling = replace(crawling, site_pages=site_pages)
     if output and _is_folder(output, form, inputs):
@@ -149,12 +189,12 @@ def classify_command(
         with working() as context:
             how = (columns, crawling, options, form, workers)
             shards = classify_shards(context, model, inputs, Path(output), *how)
-        _say_counts(shards.pages, keep)
+        _say_counts(shards.pages, options)
         _say_shards(shards, output)
         sys.exit(0 if shards.is_complete else 1)
 
     readable = partial(_print_readable, with_scores=top is not None)
-    is_whole = all_columns or bool(keep)
+    is_whole = all_columns or options.is_filter
     show = _print_record if is_whole else _print_json if as_json else readable
     with working(quiet=not output and sys.stdout.isatty()) as context:
         source = corpus_records(context, corpus) if corpus else inputs
@@ -164,7 +204,7 @@ def classify_command(
         except OverlapError as error:
             raise click.UsageError(error.message) from error
     if output or is_whole or summary.total > 1 or summary.unread or (as_json and summary.failures):
-        _say_counts(summary, keep)
+        _say_counts(summary, options)
     if output:
         say(f"Wrote {output}.")
     sys.exit(0 if summary.is_complete else 1)
@@ -190,14 +230,20 @@ def _is_folder(output: str, form: str | None, inputs: tuple[str, ...]) -> bool:
     return False
 
 
-def _say_counts(summary: "ClassifySummary", keep: tuple[str, ...]) -> None:
+def _say_counts(summary: "ClassifySummary", options: "ClassifyOptions") -> None:
     say(
         f"Classified {summary.classified:,} of {summary.total:,} ({summary.uncertain:,} uncertain)."
     )
     for code, count in summary.failures.most_common():
         say(f"  {count:,} {code}. First: {_CONTROL.sub(' ', summary.examples[code])}")
-    if keep:
-        say(f"Kept {summary.kept:,}.")
+    if options.is_filter:
+        junk = 0 if options.keep else summary.junk
+        left_out = f", and left out {junk:,} as junk" if junk else ""
+        say(f"Kept {summary.kept:,}{left_out}.")
+    if summary.cut is not None:
+        tied = summary.ties_left_out
+        more = f", which would also keep {tied:,} more with that very score" if tied else ""
+        say(f"The cut is --min-score {summary.cut!r}{more}.")
     _say_files("Not read", [f"{each.origin}: {each.message}" for each in summary.unread])
 
 
@@ -241,15 +287,7 @@ def _print_readable(answer: "Answer", with_scores: bool) -> None:
 def _lines(answer: "Answer", with_scores: bool) -> list[str]:
     if error := answer.get("error"):
         return [f"{answer['id']}: error ({error['code']}): {with_flags(error['message'])}"]
-    doubt = f", uncertain: {answer['uncertain_because']}" if answer["uncertain"] else ""
-    best = _with_id(answer["category"], answer.get("category_id"))
-    lines = [f"{answer['id']}: {best} ({answer['confidence']:.2f}{doubt})"]
-    every = zip_longest(answer["categories"], answer.get("category_ids", ()))
-    if others := [_with_id(*each) for each in every][1:]:
-        lines[0] += f", and {'; '.join(others)}"
-    if answer["uncertain"] and answer["reliable_category"]:
-        reliable = _with_id(answer["reliable_category"], answer.get("reliable_category_id"))
-        lines[0] += f", reliably {reliable}"
+    lines = [f"{answer['id']}: {_score(answer) if 'score' in answer else _categories(answer)}"]
     if answer["url"] and "://" in answer["url"] and answer["url"] != answer["id"]:
         lines[0] += f"  {answer['url']}"
     if with_scores:
@@ -257,6 +295,24 @@ def _lines(answer: "Answer", with_scores: bool) -> list[str]:
     for each in answer.get("evidence", [])[:_WORDS_SHOWN]:
         lines.append(f"  {each['weight']:+.3f}  {each['term']} ({each['where']})")
     return lines
+
+
+def _score(answer: "Answer") -> str:
+    doubt = f" (uncertain: {answer['uncertain_because']})" if answer["uncertain"] else ""
+    return score_text(answer["score"]) + doubt
+
+
+def _categories(answer: "Answer") -> str:
+    doubt = f", uncertain: {answer['uncertain_because']}" if answer["uncertain"] else ""
+    best = _with_id(answer["category"], answer.get("category_id"))
+    text = f"{best} ({answer['confidence']:.2f}{doubt})"
+    every = zip_longest(answer["categories"], answer.get("category_ids", ()))
+    if others := [_with_id(*each) for each in every][1:]:
+        text += f", and {'; '.join(others)}"
+    if answer["uncertain"] and answer["reliable_category"]:
+        reliable = _with_id(answer["reliable_category"], answer.get("reliable_category_id"))
+        text += f", reliably {reliable}"
+    return text
 
 
 def _with_id(category: str, its_id: str | None) -> str:

@@ -24,7 +24,9 @@ _PROPERTIES = {
     # Of what was read. It tells of an edit.
     "digest": {"type": "keyword"},
 }
-_WITH_IDS = _PROPERTIES | {key: {"type": "keyword"} for key in ID_KEYS}
+# Only some models write these.
+_IDS = {key: {"type": "keyword"} for key in ID_KEYS}
+_SCORE = {"score": {"type": "double"}}
 # By these, a result of any release is told from a value of the user's.
 _ALWAYS_WRITTEN = {"category", "confidence", "uncertain", "model"}
 _PATH = re.compile(r"(?!_)[\w@-]+(\.[\w@-]+)*")
@@ -50,9 +52,11 @@ class ResultField:
         for name, mapping in index.mappings.items():
             self._unmapped(name, mapping, _PROPERTIES)
 
-    def add_mapping(self, index: ExternalIndex, has_ids: bool = False) -> None:
+    def add_mapping(
+        self, index: ExternalIndex, has_ids: bool = False, has_score: bool = False
+    ) -> None:
         """Map the field: a strict index would refuse it, and another guess or not index it."""
-        wanted = _WITH_IDS if has_ids else _PROPERTIES
+        wanted = _PROPERTIES | (_IDS if has_ids else {}) | (_SCORE if has_score else {})
         for name, mapping in index.mappings.items():
             if not (missing := self._unmapped(name, mapping, wanted)):
                 continue
@@ -76,9 +80,10 @@ class ResultField:
         found = self._stored(document.source)
         return (found.get("model"), found.get("digest")) == (model, digest) and "levels" in found
 
-    def cleared_ids(self, document: ExternalDocument) -> Json:
-        """Nulls for the ids of its present result, which a partial update would leave in place."""
-        return {key: None for key in ID_KEYS if key in self._stored(document.source)}
+    def cleared(self, document: ExternalDocument) -> Json:
+        """Nulls for another model's ids or score, which a partial update would leave in place."""
+        stored = self._stored(document.source)
+        return {key: None for key in (*_IDS, *_SCORE) if key in stored}
 
     def _stored(self, source: Json) -> Json:
         """The result that a document has. Raises if something else stands in its place."""
@@ -117,5 +122,10 @@ class ResultField:
 
 
 def _not_ours(keys: Set[str]) -> Set[str]:
-    """The ids are written all together, so one without the others is the user's."""
-    return keys - (_WITH_IDS if keys >= {*ID_KEYS} else _PROPERTIES).keys()
+    """The ids are written all together, so one without the others is the user's.
+
+    So is a score that stands without a whole result.
+    """
+    ids = _IDS if keys >= _IDS.keys() else {}
+    score = _SCORE if keys >= _PROPERTIES.keys() else {}
+    return keys - (_PROPERTIES | ids | score).keys()

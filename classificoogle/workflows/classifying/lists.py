@@ -11,7 +11,7 @@ from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import label_text
 from classificoogle.domain.page import Page, Skip, content_size
-from classificoogle.domain.progress import Progress
+from classificoogle.domain.progress import Progress, counting
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.outputs.files import labelled_table
 from classificoogle.indexer.outputs.journal import Journal
@@ -21,10 +21,22 @@ from classificoogle.indexer.sources import Columns
 from classificoogle.indexer.sources.readers import read_inputs
 from classificoogle.indexer.sources.records import Record, Unread
 from classificoogle.methods.model import Model
+from classificoogle.reading.junk.detection import DESCRIPTIONS as JUNK
 from classificoogle.runtime.cores import core_count
 from classificoogle.runtime.files import check_writable
 from classificoogle.runtime.parallel import map_batches
-from classificoogle.workflows.classifying.page import Answer, Classifier, Keep
+from classificoogle.workflows.classifying.page import (
+    Answer,
+    Classifier,
+    Keep,
+    LeastScore,
+    Rule,
+    check_gives_scores,
+    identity,
+)
+from classificoogle.workflows.classifying.ranking import Ranking, Selection, share_of
+from classificoogle.workflows.classifying.rereading import scratch_file, twice
+from classificoogle.workflows.classifying.scored import Scored, writing_scored
 
 if TYPE_CHECKING:
     from classificoogle.fetching.fetcher import Fetched
@@ -55,12 +67,16 @@ class Outputs(NamedTuple):
 class ClassifySummary:
     classified: int = 0
     uncertain: int = 0
+    junk: int = 0
     kept: int = 0
     failures: Counter[str] = field(default_factory=Counter)
     # The first message for each code.
     examples: dict[str, str] = field(default_factory=dict)
     # Files among the shards that may hold pages, and are not read.
     unread: list[Skip] = field(default_factory=list)
+    # Of a top share: the lowest score that is kept, and the pages with that score that are not.
+    cut: float | None = None
+    ties_left_out: int = 0
 
     @property
     def is_complete(self) -> bool:
@@ -79,11 +95,20 @@ class ClassifySummary:
         else:
             self.classified += 1
             self.uncertain += answer["uncertain"]
+            self.junk += answer.get("uncertain_because") in JUNK
             self.kept += answer.get("kept", False)
+
+    def select(self, ranking: Ranking, share: float) -> Selection:
+        """Keep that share of the pages that were classified."""
+        selection = ranking.best(share_of(self.classified, share))
+        self.kept = sum(quota.kept for quota in selection.quotas)
+        self.cut, self.ties_left_out = selection.cut, selection.ties_left_out
+        return selection
 
     def include(self, other: Self) -> None:
         self.classified += other.classified
         self.uncertain += other.uncertain
+        self.junk += other.junk
         self.kept += other.kept
         self.failures.update(other.failures)
         self.examples = other.examples | self.examples
@@ -103,6 +128,32 @@ class ClassifyOptions(NamedTuple):
     # What a table shows where no category can be relied on.
     other: str | None = None
     all_columns: bool = False
+    # The filters for a model of scores. With both, a record must pass both.
+    min_score: float | None = None
+    top_share: float | None = None
+
+    @property
+    def is_filter(self) -> bool:
+        return bool(self.keep) or (self.min_score, self.top_share) != (None, None)
+
+    def rules(self, model: Model) -> list[Rule]:
+        # Sorted, so that their order does not change the signature.
+        rules: list[Rule] = [Keep.parse(rule, model) for rule in sorted(set(self.keep))]
+        if self.min_score is not None:
+            rules.append(LeastScore.parse(self.min_score, model))
+        elif self.top_share is not None:
+            check_gives_scores(model, "top_share")
+            rules.append(LeastScore())
+        return rules
+
+    def check(self, model: Model) -> None:
+        model.options(self.top, self.explain, self.strictness, self.evidence_for)
+        if model.info.gives_scores and (self.runners_up or self.other is not None):
+            raise ClassificoogleError(
+                "bad_request",
+                f"{model.info.reference} gives a score and not categories, so the option "
+                f"`{'runners_up' if self.runners_up else 'other'}` does not apply.",
+            )
 
 
 class ClassifyTask(NamedTuple):
@@ -123,13 +174,12 @@ class ClassifyTask(NamedTuple):
         is_table: bool,
         with_titles: bool = False,
     ) -> Self:
-        top, explain = options.top, options.explain
-        # Sorted, so that their order does not change the signature.
-        keep = [Keep.parse(rule, model) for rule in sorted(set(options.keep))]
+        options.check(model)
+        top, explain, keep = options.top, options.explain, options.rules(model)
         explained = (
             None if options.evidence_for is None else model.check_category(options.evidence_for)
         )
-        runners_up = min(options.runners_up, len(model.categories) - 1)
+        runners_up = min(options.runners_up, len(model.categories[1:]))
         shown = max(top or 1, runners_up + 1) if is_table else top
         classifier = Classifier(
             model, shown, explain, options.strictness, keep, explained, with_titles
@@ -137,7 +187,8 @@ class ClassifyTask(NamedTuple):
         extras = [key for key, on in (("scores", top), ("evidence", explain or explained)) if on]
         is_whole = options.all_columns or bool(keep)
         layout = Layout(extras, model.taxonomy.depth, options.other, is_whole, runners_up, top=top)
-        return cls(classifier, replace(layout, has_ids=bool(model.info.ids)), crawling, is_table)
+        layout = replace(layout, has_ids=bool(model.info.ids), gives_scores=model.info.gives_scores)
+        return cls(classifier, layout, crawling, is_table)
 
     @property
     def signature(self) -> str:
@@ -149,13 +200,30 @@ class ClassifyTask(NamedTuple):
         self, source: Records, emit: Emit, journal: Journal, workers: int | None, progress: Progress
     ) -> ClassifySummary:
         """Call `emit` for each record that is to come out, in their order."""
-        summary, is_filter = ClassifySummary(), bool(self.classifier.keep)
+
+        def emit_if_kept(record: Record, answer: Answer) -> None:
+            if answer.pop("kept", False):
+                emit(record, answer)
+
+        deliver = emit_if_kept if self.classifier.keep else emit
+        return self._answer_all(source, deliver, journal, workers, progress)
+
+    def score(
+        self, source: Records, emit: Emit, journal: Journal, workers: int | None, progress: Progress
+    ) -> ClassifySummary:
+        """Like `run`, for every record. An answer says whether it may be `kept`."""
+        lean = self._replace(layout=Layout(), is_table=True)
+        return lean._answer_all(source, emit, journal, workers, progress)  # noqa: SLF001
+
+    def _answer_all(
+        self, source: Records, emit: Emit, journal: Journal, workers: int | None, progress: Progress
+    ) -> ClassifySummary:
+        summary = ClassifySummary()
 
         def deliver(record: Record, answer: Answer) -> None:
-            answer["id"] = _identity(record.entry)
+            answer["id"] = identity(record.entry)
             summary.add(answer)
-            if not is_filter or answer.pop("kept", False):
-                emit(record, answer)
+            emit(record, answer)
 
         def records() -> Iterator[Record]:
             for record in source.records:
@@ -197,7 +265,7 @@ def classify_list(
         beside = files[0].with_name(f"{files[0].name}.journal") if files else None
         journal = stack.enter_context(Journal(beside, task.signature))
         table = stack.enter_context(labelled_table(files, layout)) if files else None
-        whole = WholeRecords(layout.id_names)
+        whole = WholeRecords(layout)
 
         def emit(record: Record, answer: Answer) -> None:
             if table:
@@ -207,7 +275,17 @@ def classify_list(
             if on_row:
                 on_row(record, answer)
 
-        summary = task.run(source, emit, journal, workers, context.progress)
+        if options.top_share is None:
+            summary = task.run(source, emit, journal, workers, context.progress)
+        else:
+            names = None if isinstance(inputs, Records) else inputs
+            first, again = stack.enter_context(twice(source.records, names, columns))
+            scored = stack.enter_context(scratch_file())
+            with writing_scored(scored) as writer:
+                source = replace(source, records=first)
+                summary = task.score(source, writer.add, journal, workers, context.progress)
+            again = counting(again, context.progress, "Keeping the best", summary.total)
+            _emit_best(Scored(scored), again, options.top_share, summary, emit)
         if not summary.total:
             unread = "".join(f" {s.origin} was not read. {s.message}" for s in summary.unread[:1])
             message = f"The input holds no pages and no links.{unread}"
@@ -215,6 +293,17 @@ def classify_list(
         if table:
             context.progress("Writing the table")
     return summary
+
+
+def _emit_best(
+    scored: Scored, records: Iterable[Record], share: float, summary: ClassifySummary, emit: Emit
+) -> None:
+    with scratch_file() as scratch:
+        ranking = Ranking(scratch)
+        ranking.add_part(scored.scores())
+        [quota] = summary.select(ranking, share).quotas
+    for record, answer in scored.best(records, quota):
+        emit(record, answer)
 
 
 def corpus_records(context: Context, name: str) -> Records:
@@ -226,8 +315,8 @@ def corpus_records(context: Context, name: str) -> Records:
         given, correction = map(label_text, (labels.category, labels.correction))
         aside = None if page.usable else page.set_aside
         given, group = ("", given) if page.grouped else (given, "")
-        named = (name or None for name in (given, group, correction))
-        cells = (page.id, page.url, page.title, *named, aside)
+        loaded = (given or labels.score, group or None, correction or None)
+        cells = (page.id, page.url, page.title, *loaded, aside)
         content = ("text", page.text) if page.html is None else ("html", page.html)
         # A test page that could not be read has no content, and is no link for that.
         entry = page if page.has_content else replace(page, text="")
@@ -325,9 +414,5 @@ async def _fetch_links(
 
 def _waiting(record: Record, is_whole: bool) -> Record:
     """The record as it waits in the journal, without content that will not be written."""
-    named = Page(id=_identity(record.entry), origin=record.entry.origin)
+    named = Page(id=identity(record.entry), origin=record.entry.origin)
     return record._replace(entry=named, html=record.html if is_whole else None)
-
-
-def _identity(entry: Page | Skip) -> str:
-    return entry.id or (entry.url if isinstance(entry, Page) else None) or entry.origin

@@ -2,9 +2,11 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from classificoogle.domain.consensus import consensus
@@ -15,6 +17,7 @@ from classificoogle.domain.page import Page, Skip
 from classificoogle.domain.result import Result, ResultWithIds
 from classificoogle.methods.model import Model, Options, read_or_error
 from classificoogle.reading.document import Document
+from classificoogle.reading.junk.detection import DESCRIPTIONS as JUNK
 
 if TYPE_CHECKING:
     from classificoogle.fetching.fetcher import Fetched
@@ -34,6 +37,12 @@ class Keep(NamedTuple):
     @classmethod
     def parse(cls, text: str, model: Model) -> Self:
         """Read `CATEGORY` or `CATEGORY:MIN`. A category's name may hold a colon."""
+        if model.info.gives_scores:
+            raise ClassificoogleError(
+                "bad_request",
+                f"{model.info.reference} gives a score, so there is no category to keep or remove. "
+                "Filter with the option `min_score`.",
+            )
         whole, (name, _, number) = category_name(text), text.rpartition(":")
         keep = cls(whole)
         if name and whole not in model.taxonomy:
@@ -50,6 +59,37 @@ class Keep(NamedTuple):
         return model.score_of(result, self.category) >= self.least
 
 
+class LeastScore(NamedTuple):
+    """A filter for a model of scores. Junk never passes: its score is that of a notice."""
+
+    least: float = -math.inf
+
+    @classmethod
+    def parse(cls, least: object, model: Model) -> Self:
+        check_gives_scores(model, "min_score")
+        if isinstance(least, bool) or not (isinstance(least, Real) and math.isfinite(least)):
+            raise ClassificoogleError(
+                "bad_request", f"The option `min_score` takes a number, not {least!r:.60}."
+            )
+        return cls(float(least))
+
+    def passes(self, result: Result, model: Model) -> bool:
+        score = result.score
+        return score is not None and score >= self.least and result.uncertain_because not in JUNK
+
+
+Rule = Keep | LeastScore
+
+
+def check_gives_scores(model: Model, option: str) -> None:
+    if not model.info.gives_scores:
+        raise ClassificoogleError(
+            "bad_request",
+            f"{model.info.reference} gives categories and not a score, so the option `{option}` "
+            "does not apply. Filter with the option `keep`, as CATEGORY or CATEGORY:MIN.",
+        )
+
+
 @dataclass(frozen=True, slots=True)
 class Classifier:
     """A model with the user's options. It travels to worker processes."""
@@ -59,7 +99,7 @@ class Classifier:
     explain: bool = False
     strictness: float | None = None
     # With any, an answer says whether its page is `kept`, as it is if it passes one.
-    keep: Sequence[Keep] = ()
+    keep: Sequence[Rule] = ()
     evidence_for: str | None = None
     # With this, an answer has a `title` for people to know its page by.
     with_titles: bool = False
@@ -138,6 +178,11 @@ class Classifier:
         del info["descriptions"], info["relabellings"], info["asked_for"]
         facts = [info, *options]
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
+
+
+def identity(entry: Page | Skip) -> str:
+    """The `id` of its answer."""
+    return entry.id or (entry.url if isinstance(entry, Page) else None) or entry.origin
 
 
 def _error_of(skip: Skip) -> ClassificoogleError:

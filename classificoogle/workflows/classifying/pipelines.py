@@ -18,7 +18,7 @@ from classificoogle.methods.file import pack
 from classificoogle.methods.model import Model, Options
 from classificoogle.methods.registry import load_model, model_from_file
 from classificoogle.runtime.forks import fork_safe_lock
-from classificoogle.workflows.classifying.page import Answer, Classifier, Keep
+from classificoogle.workflows.classifying.page import Answer, Classifier, Keep, LeastScore, Rule
 
 ModelOrFile = Model | str | os.PathLike[str]
 # Each is `CATEGORY` or `CATEGORY:MIN`.
@@ -66,6 +66,11 @@ def as_model(model: ModelOrFile) -> Model:
     )
 
 
+def rules_to_keep(keep: Rules, min_score: float | None, model: Model) -> list[Rule]:
+    least = [] if min_score is None else [LeastScore.parse(min_score, model)]
+    return [*parse_rules(keep, "keep", model), *least]
+
+
 def parse_rules(rules: Rules, option: str, model: Model) -> list[Keep]:
     if rules is None:
         return []
@@ -99,4 +104,5 @@ def row_of(
     outcome = outcome_of(page, classifier.model, classifier.options)
     if isinstance(outcome, ClassificoogleError):
         return {"error": outcome.code}
-    return classifier.answer(outcome) | dict(zip(tiers, tiers_of(outcome.category), strict=False))
+    levels = tiers_of(outcome.category) if tiers else ()
+    return classifier.answer(outcome) | dict(zip(tiers, levels, strict=False))

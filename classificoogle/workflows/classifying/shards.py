@@ -1,11 +1,10 @@
 """Classifying shards into a folder: one out for each one in, and none twice."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import NamedTuple
 
 from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
@@ -38,8 +37,11 @@ from classificoogle.workflows.classifying.lists import (
     ClassifyOptions,
     ClassifySummary,
     ClassifyTask,
+    Emit,
     Records,
 )
+from classificoogle.workflows.classifying.ranking import Quota
+from classificoogle.workflows.classifying.scored_shards import ScoredShard, ShardCounts, select
 
 # Fewer are classified in less time than workers take to start.
 _BYTES_WORTH_WORKERS = 4_000_000
@@ -60,11 +62,6 @@ class ShardsSummary:
     @property
     def is_complete(self) -> bool:
         return self.pages.is_complete and not (self.failed or self.leftovers)
-
-
-class _Written(NamedTuple):
-    pages: ClassifySummary
-    links_to_retry: int
 
 
 class _HasLinksError(Exception):
@@ -88,26 +85,43 @@ def classify_shards(
     check_no_overlap(inputs, folder, [target.path for target in targets])
     task = ClassifyTask.of(context.model(model), options, crawling, is_table=True)
     facts = repr((task.signature, task.layout, columns, version("classificoogle")))
+    share = options.top_share
+    facts += "" if share is None else " ranked"  # Any share is taken from the same scores.
     signature = hashlib.sha256(facts.encode()).hexdigest()
     keys = {key for target in targets for key in partition_of(target.path.relative_to(folder))}
     layout = replace(task.layout, partition=sorted(keys))
     summary = ShardsSummary(ClassifySummary(unread=shards.others))
     with locked(folder):
         finished = {target: counts for target in targets if (counts := target.finished(signature))}
-        outcomes: dict[OutputShard, _Written | ClassificoogleError] = {}
+        outcomes: dict[OutputShard, ShardCounts | ClassificoogleError] = {}
+        quotas: dict[OutputShard, Quota] = {}
 
-        def write(due: list[OutputShard], layout: Layout) -> None:
+        def run(writer: _Writer, due: list[OutputShard]) -> None:
             for target in due:
                 target.check()
             if due:
                 mark_complete(folder, False)
-            writer = _Writer(task._replace(layout=layout), columns, signature)
             outcomes.update(_write_all(writer, due, workers or core_count(), context.progress))
+
+        def write(due: list[OutputShard], layout: Layout) -> None:
+            run(_Writer(task._replace(layout=layout), columns, signature, quotas), due)
 
         def sound() -> list[OutputShard]:
             return [t for t in targets if not isinstance(outcomes.get(t), ClassificoogleError)]
 
-        write([t for t in targets if t not in finished], _shared(layout, targets, signature))
+        if share is not None:
+            unscored = [t for t in targets if not ScoredShard(t, signature).is_finished()]
+            run(_Scorer(task, columns, signature), unscored)
+            best = select([ScoredShard(t, signature) for t in sound()], share, context.progress)
+            summary.pages.cut, summary.pages.ties_left_out = best.cut, best.ties_left_out
+            quotas.update(zip(sound(), best.quotas, strict=True))
+            # As long as a shard keeps as many of its pages, they are the same ones.
+            finished = {
+                target: counts
+                for target, counts in finished.items()
+                if target not in outcomes and counts["kept"] == quotas[target].kept
+            }
+        write([t for t in sound() if t not in finished], _shared(layout, targets, signature))
         # Only now are the columns of all shards known.
         layout = _shared(layout, sound(), signature)
         write(_named_otherwise(layout, sound(), signature), layout)
@@ -123,7 +137,8 @@ def classify_shards(
                 summary.pages.include(outcome.pages)
                 summary.written += 1
                 summary.links_to_retry += outcome.links_to_retry
-        summary.leftovers = leftovers(folder, targets, signature)
+        # No shard of another input fits beside a share, which was taken without it.
+        summary.leftovers = leftovers(folder, targets, signature if share is None else "")
         mark_complete(folder, summary.is_complete and not summary.links_to_retry)
     return summary
 
@@ -154,32 +169,51 @@ class _Writer:
     task: ClassifyTask
     columns: Columns
     signature: str
+    # For a top share: what each shard keeps of the pages that `_Scorer` has scored.
+    quotas: Mapping[OutputShard, Quota] = field(default_factory=dict)
+
+    @property
+    def stage(self) -> str:
+        return "Keeping the best of each shard" if self.quotas else "Classifying shards"
 
     def write(
         self, target: OutputShard, workers: int, progress: Progress, may_fetch: bool = True
-    ) -> _Written | ClassificoogleError:
+    ) -> ShardCounts | ClassificoogleError:
         """A failure to write is raised, since the next shard would meet it too."""
         target.make_folder()
-        read = stamp(target.source)
-        source = Records(self._records(target, may_fetch))
+        source = Records(self._records(target, may_fetch or bool(self.quotas)))
         try:
-            with (
-                Journal(target.journal, self.task.signature, stays_for_retries=True) as journal,
-                labelled_table([target.path], self.task.layout) as table,
-            ):
-                if batch := columns_of(target.source, self.columns):
-                    table.expect(batch)
-                pages = self.task.run(source, table.add, journal, workers, progress)
-                target.claim()
+            return self._write(target, source, workers, progress)
         except ClassificoogleError as error:
             if error.code in ("cannot_write", "extra_missing", "worker_lost"):
                 raise
             return error
-        counts = None if journal.links_to_retry else vars(pages)
-        target.finish(self.signature, read, counts, Shape(table.header(), table.row_count > 0))
-        return _Written(pages, journal.links_to_retry)
 
-    def write_in_worker(self, target: OutputShard) -> _Written | ClassificoogleError | None:
+    def _write(
+        self, target: OutputShard, source: Records, workers: int, progress: Progress
+    ) -> ShardCounts:
+        read = stamp(target.source)
+        with (
+            self._journal(target) as journal,
+            labelled_table([target.path], self.task.layout) as table,
+        ):
+            if batch := columns_of(target.source, self.columns):
+                table.expect(batch)
+            if self.quotas:
+                scored = ScoredShard(target, self.signature)
+                counts = scored.emit_best(source.records, self.quotas[target], table.add)
+            else:
+                pages = self.task.run(source, table.add, journal, workers, progress)
+                counts = ShardCounts(pages, journal.links_to_retry)
+            target.claim()
+        final = None if counts.links_to_retry else vars(counts.pages)
+        target.finish(self.signature, read, final, Shape(table.header(), table.row_count > 0))
+        return counts
+
+    def _journal(self, target: OutputShard) -> Journal:
+        return Journal(target.journal, self.task.signature, stays_for_retries=True)
+
+    def write_in_worker(self, target: OutputShard) -> ShardCounts | ClassificoogleError | None:
         try:
             return self.write(target, 1, silent, may_fetch=False)
         except _HasLinksError:
@@ -196,14 +230,28 @@ class _Writer:
             yield record
 
 
+class _Scorer(_Writer):
+    """Classifies a shard into its scores, since its output depends on all the others."""
+
+    def _write(
+        self, target: OutputShard, source: Records, workers: int, progress: Progress
+    ) -> ShardCounts:
+        def score(emit: Emit) -> ShardCounts:
+            pages = self.task.score(source, emit, journal, workers, progress)
+            return ShardCounts(pages, journal.links_to_retry)
+
+        with self._journal(target) as journal:
+            return ScoredShard(target, self.signature).write(score)
+
+
 def _write_all(
     writer: _Writer, due: list[OutputShard], workers: int, progress: Progress
-) -> Iterator[tuple[OutputShard, _Written | ClassificoogleError]]:
+) -> Iterator[tuple[OutputShard, ShardCounts | ClassificoogleError]]:
     """With enough shards, each worker reads and writes whole ones, so that no process waits."""
     finished = 0
 
     def report(stage: str = "", done: int = 0, total: int | None = None) -> None:
-        progress("Classifying shards", finished, len(due))
+        progress(writer.stage, finished, len(due))
 
     sizes = ((stamp(target.source) or [0])[0] for target in due)
     left = due
