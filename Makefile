@@ -34,7 +34,7 @@ try-benchmarks: .venv/installed-for-benchmarks
 
 # For the Spark tests, which skip without it. Its Java is the local engine's, from conda-forge.
 spark: .venv/installed-for-tests
-	$(INSTALL) pyspark
+	$(INSTALL) "pyspark[connect]"
 	$(BIN)/python -m classificoogle.engine.local.installation .venv/java "openjdk 21.*"
 
 lint: .venv/installed-for-tests
