@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from classificoogle.domain.errors import ClassificoogleError
 
 if TYPE_CHECKING:
-    from classificoogle.api.estimator import PageClassifier
+    from classificoogle.api.estimator import PageClassifier, PageRegressor
     from classificoogle.api.fitting import fit
     from classificoogle.domain.result import Result
     from classificoogle.methods.model import Model
@@ -22,6 +22,7 @@ __all__ = [
     "ClassificoogleError",
     "Model",
     "PageClassifier",
+    "PageRegressor",
     "Result",
     "Teacher",
     "fit",
@@ -32,6 +33,7 @@ __all__ = [
 _MODULES = {
     "Model": "methods.model",
     "PageClassifier": "api.estimator",
+    "PageRegressor": "api.estimator",
     "Result": "domain.result",
     "Teacher": "teaching.teacher",
     "fit": "api.fitting",

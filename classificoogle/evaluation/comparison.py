@@ -11,18 +11,23 @@ from numpy.typing import NDArray
 from classificoogle.domain.labels import agrees
 from classificoogle.domain.levels import with_ancestors
 from classificoogle.evaluation.metrics import Z, f1_terms
+from classificoogle.evaluation.score_metrics import Answers, rank_influences, standard_ranks
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import Model
-from classificoogle.methods.training_pages import NO_GUESS, TrainingPages
+from classificoogle.methods.training_pages import NO_GUESS, TrainingPages, TrainingScores
 
 T = TypeVar("T")
 # What each page adds to the numerator and the denominator of a ratio, such as micro-F1.
 Terms = Sequence[tuple[int, int]]
+# The pages' labels, and a model's scores for them.
+Ranked = tuple[Sequence[float], Answers]
 
 # A version is clearly worse if the whole interval of a difference lies this far below zero.
 TOLERANCE = 0.02
 # With fewer of its pages in the new version, the old one is compared by its estimate alone.
 _FEWEST_SHARED = 0.5
+# By their keys in a stored estimate.
+_MEASURES = {"accuracy": "Accuracy", "micro_f1": "Micro-F1", "spearman": "Rank correlation"}
 
 
 class Comparison(NamedTuple):
@@ -65,13 +70,24 @@ class Comparison(NamedTuple):
         return cls(measure, basis, pages, before, now, interval)
 
     @classmethod
-    def unpaired(cls, first: dict[str, Any], second: dict[str, Any], f1: bool = False) -> Self:
+    def of_ranks(cls, first: Ranked, second: Ranked, basis: str = "{} pages") -> Self:
+        """Compare two rank correlations on the same pages. The interval is as in `of_ratios`."""
+        (before, by_first), (now, by_second) = rank_influences(*first), rank_influences(*second)
+        pages = len(by_first)
+        centre = (now - before) * pages / (pages + 2)
+        margin = Z * hypot(float(np.linalg.norm(by_second - by_first)), 2 / (pages + 2))
+        return cls(
+            _MEASURES["spearman"], basis, pages, before, now, (centre - margin, centre + margin)
+        )
+
+    @classmethod
+    def unpaired(cls, first: dict[str, Any], second: dict[str, Any], key: str = "accuracy") -> Self:
         """Compare two stored estimates, from different pages. The interval is Newcombe's."""
-        value, interval = ("micro_f1", "micro_f1_interval") if f1 else ("accuracy", "interval")
-        before, now = first[value], second[value]
+        interval = "micro_f1_interval" if key == "micro_f1" else "interval"
+        before, now = first[key], second[key]
         low = now - before - hypot(now - second[interval][0], first[interval][1] - before)
         high = now - before + hypot(second[interval][1] - now, before - first[interval][0])
-        measure, basis = "Micro-F1" if f1 else "Accuracy", "each version's own held-out pages"
+        measure, basis = _MEASURES[key], "each version's own held-out pages"
         return cls(measure, basis, second["pages"], before, now, (low, high))
 
     @property
@@ -83,8 +99,8 @@ class Comparison(NamedTuple):
         low, high = self.interval
         return f"{self.second - self.first:+.3f} (95% interval {low:+.3f} to {high:+.3f})"
 
-    def to_dict(self) -> dict[str, Any]:
-        return {"accuracy": self.second - self.first, "interval": list(self.interval)}
+    def to_dict(self, key: str = "accuracy") -> dict[str, Any]:
+        return {key: self.second - self.first, "interval": list(self.interval)}
 
     def __str__(self) -> str:
         basis, change = (
@@ -95,22 +111,28 @@ class Comparison(NamedTuple):
 
 
 def compare_trainings(old: Model, new: Model) -> Iterator[Comparison]:
-    """Compare two versions by their cross-validation, so neither is judged on its own pages."""
+    """Compare two versions of one kind by cross-validation: neither is judged on its own pages."""
     before, now = TrainingPages.in_model(old), TrainingPages.in_model(new)
     shared = 0
     if before and now:
         _, here, there = np.intersect1d(before.texts, now.texts, return_indices=True)
-        guessed = (before.guesses[here] != NO_GUESS) & (now.guesses[there] != NO_GUESS)
-        if shared := int(guessed.sum()):
-            before = TrainingPages(*(each[here[guessed]] for each in before))
-            now = TrainingPages(*(each[there[guessed]] for each in now))
-            yield from _on_shared_pages(before, now, old, new)
+        guessed = _were_guessed(before, old)[here] & _were_guessed(now, new)[there]
+        here, there = here[guessed], there[guessed]
+        if shared := len(here):
+            before = TrainingPages(*(each[here] for each in before))
+            now = TrainingPages(*(each[there] for each in now))
+            if new.info.gives_scores:
+                yield from _on_shared_scores(old, here, new, there, _alike(before, now, old, new))
+            else:
+                yield from _on_shared_pages(before, now, old, new)
     first, second = old.info.evaluation, new.info.evaluation
     is_unpaired = first and shared < _FEWEST_SHARED * first["pages"]
     if first and second and is_unpaired and _have_like_folds(old, new):
-        yield Comparison.unpaired(first, second)
+        yield Comparison.unpaired(
+            first, second, "spearman" if new.info.gives_scores else "accuracy"
+        )
         if (old.info.multi_label or new.info.multi_label) and "micro_f1" in first:
-            yield Comparison.unpaired(first, second, f1=True)
+            yield Comparison.unpaired(first, second, "micro_f1")
 
 
 def log_spaced(earlier: Sequence[T]) -> list[T]:
@@ -145,10 +167,7 @@ def _on_shared_pages(
     def on(basis: str, counted: NDArray[np.bool_], second: NDArray[np.bool_]) -> Comparison:
         return Comparison.paired(was_right[counted].tolist(), second[counted].tolist(), basis)
 
-    # A category that gains its second site is no longer tested within its first, which was easy.
-    has_more_sites = (new.info.sites or 0) > (old.info.sites or 0)
-    alike = ~(before.within_site & ~now.within_site & has_more_sites)
-    if _have_like_folds(old, new) and alike.any():
+    if (alike := _alike(before, now, old, new)).any():
         # Each by its own labels: if those are spoilt, both versions would look bad by the new ones.
         basis = "the {} held-out pages that both versions have"
         yield on(basis, alike, is_right)
@@ -176,6 +195,42 @@ def _on_shared_pages(
             for names in (gave, are)
         )
         yield Comparison.of_ratios(found, still_given, basis, "Recall")
+
+
+def _on_shared_scores(
+    old: Model,
+    here: NDArray[np.intp],
+    new: Model,
+    there: NDArray[np.intp],
+    alike: NDArray[np.bool_],
+) -> Iterator[Comparison]:
+    """`here` and `there` are the rows of the same pages in the two records."""
+    was, gave = (each[here] for each in TrainingScores.in_model(old))
+    are, gives = (each[there] for each in TrainingScores.in_model(new))
+    if alike.any():
+        first, second = (
+            (a[alike].tolist(), b[alike].tolist()) for a, b in ((was, gave), (are, gives))
+        )
+        yield Comparison.of_ranks(first, second, "the {} held-out pages that both versions have")
+    # Scores that have been turned upside down, or come from another column, are learned as well.
+    if not np.array_equal(standard_ranks(was), standard_ranks(are)):
+        basis = "the earlier scores of {} pages, which their source has changed,"
+        yield Comparison.of_ranks(
+            (was.tolist(), gave.tolist()), (was.tolist(), are.tolist()), basis
+        )
+
+
+def _were_guessed(pages: TrainingPages, model: Model) -> NDArray[np.bool_]:
+    if model.info.gives_scores:
+        return np.asarray(~np.isnan(TrainingScores.in_model(model).guessed_scores))
+    return np.asarray(pages.guesses != NO_GUESS)
+
+
+def _alike(before: TrainingPages, now: TrainingPages, old: Model, new: Model) -> NDArray[np.bool_]:
+    """Which of the shared pages were as hard to guess for the one as for the other."""
+    # A category that gains its second site is no longer tested within its first, which was easy.
+    has_more_sites = (new.info.sites or 0) > (old.info.sites or 0)
+    return ~(before.within_site & ~now.within_site & has_more_sites) & _have_like_folds(old, new)
 
 
 def _are_right(

@@ -25,7 +25,7 @@ from classificoogle.methods.contract import Recipe
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.registry import methods
 
-_MISTAKES_KEPT = 20
+MISTAKES_KEPT = 20
 
 
 class GradedPage(NamedTuple):
@@ -139,7 +139,7 @@ class Evaluation:
             reliable_category=ReliableCategoryMetrics.of(answers),
             reliability=reliability(judged) if methods()[recipe.method].gives_probabilities else [],
             coverage=coverage(judged, len(answers)),
-            mistakes=sorted(wrong, key=lambda a: (-a.confidence, a.id))[:_MISTAKES_KEPT],
+            mistakes=sorted(wrong, key=lambda a: (-a.confidence, a.id))[:MISTAKES_KEPT],
             failures=dict(Counter(a.error for a in answers if a.error).most_common()),
         )
 

@@ -11,6 +11,7 @@ from classificoogle.domain.labels import categories_in, some_of
 from classificoogle.domain.levels import is_within
 from classificoogle.domain.page import Page, Skip, by_reason, content_size
 from classificoogle.domain.progress import Progress, counting
+from classificoogle.domain.result import Result
 from classificoogle.evaluation.comparison import Comparison
 from classificoogle.evaluation.grading import Evaluation, GradedPage, graded, label_to_test
 from classificoogle.evaluation.precision import OperatingPoint, PrecisionTarget, find_threshold
@@ -25,12 +26,14 @@ MOST_CHANGES_LISTED = 1000
 _TRAINED_ON = "trained on, or near copies of such"
 
 
-class _ScoredPage(NamedTuple):
-    # By model: its answer, and its score for the target's category.
+class AnsweredPage(NamedTuple):
+    # By model: its answer, and its score, which of categories is that for the target's.
     answers: list[GradedPage]
     scores: list[float | None]
     is_test: bool
     was_learned: bool
+    # The score that it is labelled with.
+    score: float | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,10 +106,8 @@ def score_models(
         target.check()
         branches = [m.check_category(renaming.known_as(target.category, m.info)) for m in models]
         target = target._replace(category=renaming.present(target.category))
-    left_out: Counter[str] = Counter()
-    grade = partial(_grade, models, branches, Options(None if target else 1, False, strictness))
-    in_order = map_batches(grade, _labelled(records, left_out), workers=workers, size=content_size)
-    pages, notes = _held_out(list(counting(in_order, progress, "Testing")), left_out)
+    options = Options(None if target else 1, False, strictness)
+    pages, trained_on, notes = fair_pages(models, branches, records, options, progress, workers)
 
     given = list(zip(*(page.answers for page in pages), strict=True))
     answers = renaming.answers([model.info for model in models], given)
@@ -124,13 +125,23 @@ def score_models(
         Evaluation.of(Recipe(model.info.method), model.info, its_answers)
         for model, its_answers in zip(models, answers, strict=True)
     ]
-    return HoldoutReport(evaluations, answers, target, points, left_out[_TRAINED_ON], notes)
+    return HoldoutReport(evaluations, answers, target, points, trained_on, notes)
 
 
-def _held_out(
-    pages: list[_ScoredPage], left_out: Counter[str]
-) -> tuple[list[_ScoredPage], list[str]]:
-    """The pages that make a fair test, and a note on the others, which `left_out` counts."""
+def fair_pages(
+    models: Sequence[Model],
+    branches: Sequence[str | None],
+    records: Iterable[Page | Skip],
+    options: Options,
+    progress: Progress,
+    workers: int | None,
+) -> tuple[list[AnsweredPage], int, list[str]]:
+    """The pages that make a fair test, how many were trained on, and a note on all left out."""
+    left_out: Counter[str] = Counter()
+    gives_scores, grade = models[0].info.gives_scores, partial(_grade, models, branches, options)
+    labelled = _labelled(records, gives_scores, left_out)
+    in_order = map_batches(grade, labelled, workers=workers, size=content_size)
+    pages = list(counting(in_order, progress, "Testing"))
     chosen = [page for page in pages if page.is_test] or pages
     fair = [page for page in chosen if not page.was_learned]
     left_out["not marked test"] += len(pages) - len(chosen)
@@ -145,18 +156,21 @@ def _held_out(
             "`evaluate` hold some of these out.",
         )
     if not fair:
-        problem = "There is no labelled page to test on. A page needs its content and a category."
+        needed = "a score (option `score_column`)" if gives_scores else "a category"
+        problem = f"There is no labelled page to test on. A page needs its content and {needed}."
         raise ClassificoogleError("no_pages", " ".join([problem, *notes]))
-    return fair, notes
+    return fair, trained_on, notes
 
 
-def _labelled(records: Iterable[Page | Skip], left_out: Counter[str]) -> Iterable[Page]:
+def _labelled(
+    records: Iterable[Page | Skip], by_score: bool, left_out: Counter[str]
+) -> Iterable[Page]:
     has_test_pages = False
     for record in records:
         if isinstance(record, Skip):
             left_out[record.code] += 1
-        elif not label_to_test(record):
-            left_out["unlabelled"] += 1
+        elif record.score is None if by_score else not label_to_test(record):
+            left_out["without a score" if by_score else "unlabelled"] += 1
         elif has_test_pages and not record.is_test:
             left_out["not marked test"] += 1
         else:
@@ -166,28 +180,33 @@ def _labelled(records: Iterable[Page | Skip], left_out: Counter[str]) -> Iterabl
 
 def _grade(
     models: Sequence[Model], branches: Sequence[str | None], options: Options, pages: list[Page]
-) -> list[_ScoredPage]:
+) -> list[AnsweredPage]:
     documents = list(map(read_or_error, pages))
     learned = list(filter(None, map(TrainingPages.in_model, models)))
     by_model = [model.classify_documents(documents, options) for model in models]
     return [
-        _ScoredPage(
+        AnsweredPage(
             [graded(page, result) for result in results],
             [
-                model.score_of(result, branch)
-                if branch and not isinstance(result, ClassificoogleError)
-                else None
+                _score(model, branch, result)
                 for model, branch, result in zip(models, branches, results, strict=True)
             ],
             page.is_test,
             isinstance(document, Document) and any(each.contains(document) for each in learned),
+            page.score,
         )
         for page, document, *results in zip(pages, documents, *by_model, strict=True)
     ]
 
 
+def _score(model: Model, branch: str | None, result: Result | ClassificoogleError) -> float | None:
+    if isinstance(result, ClassificoogleError):
+        return None
+    return model.score_of(result, branch) if branch else result.score
+
+
 def _operating_points(
-    rows: list[_ScoredPage], pages: Sequence[GradedPage], target: PrecisionTarget
+    rows: list[AnsweredPage], pages: Sequence[GradedPage], target: PrecisionTarget
 ) -> list[OperatingPoint]:
     belongs = [
         any(is_within(name, target.category) for name in categories_in(page.label))

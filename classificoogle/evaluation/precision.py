@@ -60,11 +60,11 @@ def find_threshold(pages: Sequence[tuple[float | None, bool]], precision: float)
         is_enough = kept >= min(_FEWEST_KEPT, positives / 2) and found >= precision * kept - 1e-9
         # No threshold can part equal scores, and a lower one must find more to be of use.
         if is_enough and below < score and found > best.found:
-            best = OperatingPoint(_rounded(score, below), kept, found, positives)
+            best = OperatingPoint(short_threshold(score, below), kept, found, positives)
     return best
 
 
-def _rounded(score: float, below: float) -> float:
+def short_threshold(score: float, below: float) -> float:
     """A threshold that is short enough to type, and keeps the same pages as `score`."""
     shorter = (math.floor(score * 10**decimals) / 10**decimals for decimals in _DECIMALS)
     return next((each for each in shorter if below < each <= score), score)

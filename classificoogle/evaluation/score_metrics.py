@@ -32,6 +32,13 @@ def with_failures_misplaced(labels: Sequence[float], answers: Answers) -> Number
     return np.where(np.isnan(given), np.where(standard_ranks(labels) > 0, -np.inf, np.inf), given)
 
 
+def rank_influences(labels: Sequence[float], answers: Answers) -> tuple[float, Numbers]:
+    """The rank correlation, and how far each page moves it, taking the ranks as given."""
+    first, second = standard_ranks(labels), standard_ranks(with_failures_misplaced(labels, answers))
+    correlation = spearman(first, second)
+    return correlation, (first * second - correlation * (first**2 + second**2) / 2) / len(first)
+
+
 class ScoreMetrics(NamedTuple):
     """A model file stores these fields by name."""
 

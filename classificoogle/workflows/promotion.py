@@ -18,9 +18,10 @@ from classificoogle.evaluation.comparison import (
     log_spaced,
     shrinkage,
 )
-from classificoogle.evaluation.holdout import score_models
+from classificoogle.evaluation.holdout import HoldoutReport, score_models
 from classificoogle.evaluation.metrics import f1_terms
 from classificoogle.evaluation.renaming import Renaming
+from classificoogle.evaluation.score_holdout import is_on_another_scale, measure_scores
 from classificoogle.methods.contract import Recipe
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import Model
@@ -41,6 +42,11 @@ def compare_with_served(
     if info.name not in store.active():
         return [], None
     before = store.info(info.name)
+    if before.gives_scores != info.gives_scores:
+        gives = "a score, and {} categories" if info.gives_scores else "categories, and {} a score"
+        change = f"It gives {gives.format(before.reference)}. What reads its results must change."
+        info.warnings.append(change)
+        return [], change
     _note_changes(before, info)
     if not (active := _load(store, before, info)):
         return [], None
@@ -82,6 +88,8 @@ def _note_changes(before: ModelInfo, info: ModelInfo) -> None:
         )
     if before.method != info.method:
         info.warnings.append(f"The method changes from {before.method} to {info.method}.")
+    if info.score_range and is_on_another_scale(info.score_range, before):
+        info.warnings.append("The scores are on another scale than before. Check any thresholds.")
     if before.multi_label != info.multi_label:
         kind = "may now get several categories" if info.multi_label else "now gets one category"
         info.warnings.append(
@@ -120,13 +128,14 @@ def _cross_validated_alike(context: Context, old: Model, dataset: Dataset) -> Mo
 def _on_test_pages(context: Context, old: Model, new: Model, dataset: Dataset) -> list[Comparison]:
     if not (marked := [page for page in dataset.pages if page.is_test]):
         return []
+    pages, relabellings = dataset.only(marked).read(), starmap(Relabelling, new.info.relabellings)
+    renaming = Renaming(list(relabellings), new.categories, has_present_labels=True)
     try:
-        pages, relabellings = (
-            dataset.only(marked).read(),
-            starmap(Relabelling, new.info.relabellings),
+        report = (
+            measure_scores([old, new], pages, context.progress)
+            if new.info.gives_scores
+            else score_models([old, new], pages, context.progress, renaming=renaming)
         )
-        renaming = Renaming(list(relabellings), new.categories, has_present_labels=True)
-        report = score_models([old, new], pages, context.progress, renaming=renaming)
     except ClassificoogleError as error:
         if error.code != "no_pages":  # Else all of them have been trained on.
             raise
@@ -134,7 +143,7 @@ def _on_test_pages(context: Context, old: Model, new: Model, dataset: Dataset) -
     assert report.comparison
     basis = "the corpus's {} test pages"
     comparisons = [report.comparison._replace(basis=basis)]
-    if old.info.multi_label or new.info.multi_label:
+    if isinstance(report, HoldoutReport) and (old.info.multi_label or new.info.multi_label):
         first, second = (
             [f1_terms(categories_in(page.label), page.categories) for page in answers]
             for answers in report.answers
@@ -152,7 +161,9 @@ def _gradual_loss(context: Context, model: Model, dataset: Dataset) -> str | Non
     store, info = ModelStore(context.engine), model.info
     # Further categories make the task harder, so a version that lacked some is no measure.
     alike = [
-        old for old in store.predecessors(info.name) if {*old.categories} >= {*info.categories}
+        old
+        for old in store.predecessors(info.name)
+        if {*old.categories} >= {*info.categories} and old.gives_scores == info.gives_scores
     ]
     for earlier in log_spaced(alike):
         if (old := _load(store, earlier, info)) and not TrainingPages.is_outdated(old):

@@ -1,6 +1,6 @@
 """Scoring stored models or model files on labelled pages."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -14,6 +14,7 @@ from classificoogle.evaluation.estimate import how_picked
 from classificoogle.evaluation.holdout import HoldoutReport, score_models
 from classificoogle.evaluation.precision import PrecisionTarget
 from classificoogle.evaluation.renaming import Renaming
+from classificoogle.evaluation.score_holdout import ScoreReport, measure_scores
 from classificoogle.indexer.sources.summary import SourceSummary
 from classificoogle.methods.model import Model
 from classificoogle.workflows.sources import Files, read_source
@@ -28,21 +29,21 @@ def run_holdout_test(
     workers: int | None = None,
     summary: SourceSummary | None = None,
     has_engine: bool = False,
-) -> HoldoutReport:
+    cut: float | None = None,
+) -> HoldoutReport | ScoreReport:
     """A `source` that is a string names a corpus. Any other starts no engine.
 
     If it `has_engine`, relabellings that were made after the models' training count too.
+    A `target` is for models of categories, and a `cut` for those of scores.
     """
     if len(models) not in (1, 2):
         raise ClassificoogleError("bad_request", "Name one model, or two to compare.")
-    score = partial(
-        score_models,
-        progress=context.progress,
-        target=target,
-        strictness=strictness,
-        workers=workers,
-        renaming=_renaming(context, models, source, has_engine),
-    )
+    _check_kinds(models, target, cut)
+    measure: Callable[..., HoldoutReport | ScoreReport] = partial(measure_scores, cut=cut)
+    if not models[0].info.gives_scores:
+        renaming = _renaming(context, models, source, has_engine)
+        measure = partial(score_models, target=target, renaming=renaming)
+    score = partial(measure, progress=context.progress, strictness=strictness, workers=workers)
     if isinstance(source, Files):
         records = read_source(source, context.progress, may_start_engine=False, summary=summary)
         return score(models, records)
@@ -52,6 +53,23 @@ def run_holdout_test(
     pages, notes = _pages_to_test(dataset)
     report = score(models, pages)
     return replace(report, notes=[*notes, *report.notes, *dataset.caveats])
+
+
+def _check_kinds(
+    models: Sequence[Model], target: PrecisionTarget | None, cut: float | None
+) -> None:
+    scoring = [model.info.reference for model in models if model.info.gives_scores]
+    if 0 < len(scoring) < len(models):
+        problem = (
+            f"{scoring[0]} gives a score and the other categories, so they cannot be compared."
+        )
+    elif scoring and target:
+        problem = f"{scoring[0]} gives a score, so it has no category to find a precision for."
+    elif cut is not None and not scoring:
+        problem = f"{models[0].info.reference} gives categories, so it has no score to cut at."
+    else:
+        return
+    raise ClassificoogleError("bad_request", problem)
 
 
 def _renaming(
@@ -72,7 +90,7 @@ def _renaming(
 
 
 def _pages_to_test(dataset: CorpusDataset) -> tuple[Iterator[Page], list[str]]:
-    if marked := [page for page in dataset.pages if page.is_test and page.label]:
+    if marked := [page for page in dataset.pages if page.is_test and page.is_labelled]:
         return dataset.only(marked).read(), []
     usable = [page for page in dataset.pages if page.usable]
     fair = [page for page in usable if page.is_representative]

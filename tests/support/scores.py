@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from classificoogle.context import Context
 from classificoogle.domain.labels import Labels
+from classificoogle.domain.names import NO_ENCODER
 from classificoogle.domain.page import Page, as_html
-from classificoogle.indexer.dataset import MemoryDataset
-from classificoogle.workflows.fitting import fit_dataset
-from tests.support.datasets import WORDS_ALONE
+from classificoogle.methods.registry import Choices
+from classificoogle.workflows.fitting import fit_records
 
 CAREFUL = "theorem proof lemma measure evidence method derive sample".split()
 CHEAP = "winner prize click bargain casino jackpot coupon offer".split()
@@ -33,6 +33,14 @@ def scored_pages(count=60, seed=0, split=None):
 
 
 def scored_model(name="quality", version="1"):
-    model = fit_dataset(Context(), MemoryDataset(name, scored_pages()), WORDS_ALONE, name).model
+    model = fit_scored(scored_pages())
     model.info = replace(model.info, name=name, version=version)
     return model
+
+
+def rescored(pages, change):
+    return [replace(p, labels=p.labels._replace(score=change(p.score))) for p in pages]
+
+
+def fit_scored(pages, method="linear", encoder=NO_ENCODER):
+    return fit_records(Context(), pages, Choices(method, encoder=encoder), "quality")[0]

@@ -5,11 +5,39 @@ from collections.abc import Iterator
 from classificoogle.domain.labels import label_text
 from classificoogle.evaluation.holdout import HoldoutReport
 from classificoogle.evaluation.report.tables import Table, figure, level_tables, methods_table, span
+from classificoogle.evaluation.score_holdout import ScoreReport
 
 _CHANGES_SHOWN = 20
 
 
-def holdout_tables(report: HoldoutReport) -> Iterator[Table]:
+def holdout_tables(report: HoldoutReport | ScoreReport) -> Iterator[Table]:
+    return _score_tables(report) if isinstance(report, ScoreReport) else _category_tables(report)
+
+
+def _score_tables(report: ScoreReport) -> Iterator[Table]:
+    overall, cuts = [], []
+    for each in report.evaluations:
+        name, found = str(each.info.reference), each.metrics
+        errors = f"{found.mean_error:.3g}", f"{found.baseline_error:.3g}"
+        ranks = figure(found.spearman), span(found.interval)
+        overall.append([name, *ranks, *errors, f"{each.uncertain:.1%}"])
+        for cut in each.cuts:
+            shares = (cut.to_dict()[key] for key in ("precision", "recall", "precision_of_top"))
+            counts = f"{cut.positives:,}", f"{cut.kept:,}"
+            cuts.append([name, f"{cut.at:.15g}", *counts, *map(figure, shares)])
+    yield Table(
+        f"On {report.evaluations[0].metrics.pages:,} pages",
+        ["Model", "Rank correlation", "95% interval", "Mean error", "Of the median", "Uncertain"],
+        overall,
+    )
+    yield Table(
+        "Keeping the pages that reach a score",
+        ["Model", "Cut", "By label", "By model", "Precision", "Recall", "Precision of as many"],
+        cuts,
+    )
+
+
+def _category_tables(report: HoldoutReport) -> Iterator[Table]:
     names = [str(each.info.reference) for each in report.evaluations]
     overall = methods_table(report.evaluations)
     yield Table(
@@ -38,13 +66,13 @@ def holdout_tables(report: HoldoutReport) -> Iterator[Table]:
         )
 
 
-def verdicts(report: HoldoutReport) -> Iterator[str]:
+def verdicts(report: HoldoutReport | ScoreReport) -> Iterator[str]:
     if comparison := report.comparison:
         low, high = comparison.interval
         who = "The second is better" if low > 0 else "The first is better" if high < 0 else None
         verdict = who or "These pages do not tell them apart"
         yield f"Second less first: {comparison.difference}. {verdict}."
-    if report.target is None:
+    if isinstance(report, ScoreReport) or report.target is None:
         return
     category, precision = report.target
     for evaluation, point in zip(report.evaluations, report.operating_points, strict=True):

@@ -60,33 +60,38 @@ _LOWEST_THRESHOLD, _USUAL_F1 = 0.15, 0.8
 # A category's own F1 is believed as if it had so many more pages, with the F1 of all.
 _PRIOR_PAGES = 1
 
-# A line's slope is drawn towards 1 as by two pages. It never turns the order of the pages around.
-_SLOPE_PRIOR, _LINE_SLOPES = 2.0, (0.1, 4.0)
+# As by so many pages, a line's slope is drawn towards 1 for the raw score, and 0 for other inputs.
+_SCORE_PRIOR, _OTHER_PRIOR = 2.0, 20.0
+# The raw score always counts, and never backwards.
+_SCORE_SLOPES = 0.1, 4.0
 
 
 class LineFit(NamedTuple):
-    slope: float
+    slopes: Array  # shape (n_inputs,)
     offset: float
     # As in `SoftmaxFit`.
     loss: float
     gradient: Array
 
 
-def fit_line(scores: Array, targets: Array) -> LineFit:
-    """Least squares from held-out scores to standardised targets, both of one shape.
+def fit_line(inputs: Array, targets: Array) -> LineFit:
+    """Least squares for standardised `targets`, shape (n_pages, 1).
 
-    The loss is the negative log likelihood of normal errors, whose variance is fitted too.
+    `inputs` has the held-out raw scores, and then any other columns, standardised. The loss is the
+    negative log likelihood of normal errors, whose variance is fitted too.
     """
-    if not len(scores):
-        return LineFit(1.0, 0.0, 0.0, scores)
-    given, wanted = (each - each.mean(dtype=np.float64) for each in (scores, targets))
-    best = (np.vdot(given, wanted) + _SLOPE_PRIOR) / (np.vdot(given, given) + _SLOPE_PRIOR)
-    slope = float(np.clip(best, *_LINE_SLOPES))
-    errors = slope * given - wanted
+    pages, width = inputs.shape
+    usual, strengths = np.eye(width)[0], np.r_[_SCORE_PRIOR, np.full(width - 1, _OTHER_PRIOR)]
+    means, mean = (each.sum(axis=0, dtype=np.float64) / max(pages, 1) for each in (inputs, targets))
+    given, wanted = inputs - means, (targets - mean)[:, 0]
+    products = given.T @ given + np.diag(strengths)
+    slopes = np.linalg.solve(products, given.T @ wanted + strengths * usual)
+    slopes[0] = np.clip(slopes[0], *_SCORE_SLOPES)
+    errors = given @ slopes - wanted
     # One page's worth of error keeps a perfect fit from being infinitely good.
-    squares = float(np.vdot(errors, errors)) + _SLOPE_PRIOR * (slope - 1) ** 2 + 1
-    offset, pages = float(targets.mean() - slope * scores.mean()), len(scores)
-    return LineFit(slope, offset, pages / 2 * np.log(squares), pages * slope * errors / squares)
+    squares = errors @ errors + strengths @ (slopes - usual) ** 2 + 1
+    gradient = pages * slopes[0] / squares * errors[:, None]
+    return LineFit(slopes, float(mean[0] - means @ slopes), pages / 2 * np.log(squares), gradient)
 
 
 class SoftmaxFit(NamedTuple):

@@ -1,7 +1,7 @@
 """Tracing a score back to the words on the page."""
 
 import string
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 import numpy as np
@@ -60,13 +60,19 @@ def list_evidence(tokens: Tokens, shares: NDArray[np.float64]) -> list[Evidence]
     return [item for item in few if item.weight >= _LEAST_PART * few[0].weight]
 
 
-def evidence_both_ways(tokens: Tokens, shares: NDArray[np.float64]) -> list[Evidence]:
-    """The few words that move a score most. Those that lower it have a negative weight."""
+def evidence_both_ways(
+    tokens: Tokens, shares: NDArray[np.float64], others: Iterable[Evidence]
+) -> list[Evidence]:
+    """The few words and `others` that move a score most. What lowers it has a negative weight."""
     raising = islice(supporting_words(tokens, shares), _MOST_LISTED // 2)
     lowering = islice(supporting_words(tokens, -shares), _MOST_LISTED // 2)
-    both = [*raising, *(Evidence(item.term, item.where, -item.weight) for item in lowering)]
+    both = [
+        *raising,
+        *(Evidence(item.term, item.where, -item.weight) for item in lowering),
+        *others,
+    ]
     both.sort(key=lambda item: -abs(item.weight))
-    return [item for item in both if abs(item.weight) >= _LEAST_PART * abs(both[0].weight)]
+    return [item for item in both if abs(item.weight) > _LEAST_PART * abs(both[0].weight)]
 
 
 def supporting_words(tokens: Tokens, shares: NDArray[np.float64]) -> Iterator[Evidence]:

@@ -1,6 +1,6 @@
 """Learning a score: the same ridge problem with one column, and a line to the user's units."""
 
-from collections.abc import Iterator
+from itertools import compress, starmap
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from classificoogle.domain.progress import Progress
 from classificoogle.features.blocks.definitions import VIEWS
+from classificoogle.features.blocks.style import style_of
 from classificoogle.features.blocks.vocabulary import Vocabulary
 from classificoogle.methods.contract import Guess
 from classificoogle.methods.file import Parts
@@ -15,6 +16,7 @@ from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.linear.calibration import fit_line, least_familiarity
 from classificoogle.methods.linear.confidence import Calibration, Thresholds, View
 from classificoogle.methods.linear.fitting import settings_of, solved, telling_words
+from classificoogle.methods.linear.lines import Line, Term
 from classificoogle.methods.linear.problem import HeldOut, RidgeProblem
 from classificoogle.methods.linear.targets import ScoreTargets
 from classificoogle.methods.linear.training_set import FEWEST_TO_CALIBRATE, TrainingSet
@@ -24,6 +26,10 @@ from classificoogle.methods.typicality import STRICTNESSES, fit_typicality
 
 # The top terms come from so many pages at each end of the scale.
 _TELLING_PAGES = 200
+# A measure of style has the range of all pages but this share at each end.
+_OUTLIERS = 0.005
+# A smaller deviation of one is taken for this, as rounding must not be blown up.
+_LEAST_SPREAD = 0.01
 
 
 def fit_scores(
@@ -33,7 +39,8 @@ def fit_scores(
     problem = RidgeProblem(pages, choice, progress)
     held = problem.cross_validate(progress)
     vocabulary, weights, arrays = solved(problem, progress)
-    rows, lines = held.calibrating(), list(_lines(pages, held))
+    rows = held.calibrating()
+    lines, guesses = _lines(pages, held)
     state = {
         "features": pages.feature_version,
         "repeats": vocabulary.repeats,
@@ -50,16 +57,34 @@ def fit_scores(
         score_range=[min(scores), max(scores)],
         top_terms=_top_terms(pages, vocabulary, weights[:, 0], choice.stripped),
     )
-    return info, Parts(state, arrays), dict(_guesses(pages, held, lines))
+    return info, Parts(state, arrays), guesses
 
 
-def _lines(pages: TrainingSet, held: HeldOut) -> Iterator[list[float]]:
-    """For each view: the slope and the offset that take a raw score to the user's units."""
+def _lines(pages: TrainingSet, held: HeldOut) -> tuple[list[Line], dict[str, Guess]]:
+    """A line for each view, and each held-out page's score by the other folds' slopes."""
     assert isinstance(pages.targets, ScoreTargets)
-    rows, (mean, deviation) = held.calibrating(), pages.targets.scale
-    for scores in held.scores[: len(VIEWS), rows]:
-        line = fit_line(scores, pages.targets[held.pages[rows]].values())
-        yield [line.slope * deviation, mean + line.offset * deviation]
+    (mean, deviation), targets = pages.targets.scale, pages.targets[held.pages].values()
+    styles = np.array(list(map(style_of, map(pages.text, held.pages), held.familiarities)))
+    lowest, highest = np.quantile(styles, [_OUTLIERS, 1 - _OUTLIERS], axis=0)
+    styles = styles.clip(lowest, highest)
+    usual, spread = styles.mean(axis=0), styles.std(axis=0).clip(_LEAST_SPREAD)
+    lines, guessed, folds = [], np.zeros(len(targets)), pages.folds[held.pages]
+    for view in range(len(VIEWS)):
+        inputs = np.c_[held.scores[view], (styles - usual) / spread]
+        slopes, offset, *_ = fit_line(inputs[held.answerable], targets[held.answerable])
+        terms = np.c_[deviation * slopes[1:] / spread, usual, lowest, highest].tolist()
+        line = Line(
+            deviation * float(slopes[0]), mean + deviation * offset, list(starmap(Term, terms))
+        )
+        lines.append(line)
+        for fold in np.unique(folds):
+            others, own = folds != fold, (folds == fold) & (held.views == view)
+            guessed[own] = inputs[own] @ fit_line(inputs[others], targets[others]).slopes + offset
+    scores = (mean + deviation * guessed).tolist()
+    return lines, {
+        pages.entries[at].key: Guess("", 0.0, (), bool(pages.within_site[at]), score)
+        for at, score in compress(zip(held.pages, scores, strict=True), held.answerable)
+    }
 
 
 def _doubts(pages: TrainingSet, held: HeldOut) -> dict[str, Any]:
@@ -75,16 +100,6 @@ def _doubts(pages: TrainingSet, held: HeldOut) -> dict[str, Any]:
     likenesses, sizes = held.likenesses[rows].T
     typicality = fit_typicality(likenesses, sizes, int(pages.folds.max()) + 1)
     return {"views": [view.to_dict()], "shares": [0.0], "typicality": typicality.to_dict()}
-
-
-def _guesses(
-    pages: TrainingSet, held: HeldOut, lines: list[list[float]]
-) -> Iterator[tuple[str, Guess]]:
-    for row in np.flatnonzero(held.answerable).tolist():
-        index, view = held.pages[row], held.views[row]
-        slope, offset = lines[view]
-        score = slope * float(held.scores[view, row, 0]) + offset
-        yield pages.entries[index].key, Guess("", 0.0, (), bool(pages.within_site[index]), score)
 
 
 def _top_terms(

@@ -4,10 +4,12 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.result import Result, ScoredResult
 from classificoogle.features.blocks.definitions import view_of
 from classificoogle.features.blocks.structure import structure_of
+from classificoogle.features.blocks.style import style_of
 from classificoogle.methods.file import Parts
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.linear.confidence import Confidence
 from classificoogle.methods.linear.evidence import evidence_both_ways
+from classificoogle.methods.linear.lines import Line
 from classificoogle.methods.linear.weighted import WeightedModel
 from classificoogle.methods.model import Options, Prediction
 from classificoogle.reading.document import Document
@@ -15,14 +17,14 @@ from classificoogle.reading.junk.detection import junk_code
 
 
 class ScoreModel(WeightedModel):
-    """A line for each view takes a page's one raw score to the units of the training scores.
+    """A page has one raw score, which its view's `Line` takes to the training scores' units.
 
-    It is not clipped to their range: ties at the top would leave a filter nothing to choose by.
+    That is not clipped to their range: ties at the top would leave a filter nothing to choose by.
     """
 
     def __init__(self, info: ModelInfo, parts: Parts) -> None:
         super().__init__(info, parts)
-        self._lines = parts.state["lines"]
+        self._lines = [Line(*each) for each in parts.state["lines"]]
         self._confidence = Confidence(parts.state, self._centroids)
 
     def options(
@@ -53,11 +55,13 @@ class ScoreModel(WeightedModel):
         if tokens and (embedded := self._embedding_features(tokens)):
             scores = self._add_embedding_scores(scores, embedded)
         reason = self._confidence.assess(page, 0, scores, familiarity, options.strictness)[-1]
-        slope, offset = self._lines[view_of(structure)]
-        prediction = Prediction([slope * scores[0] + offset], reason)
+        line, style = self._lines[view_of(structure)], style_of(document.text, familiarity)
+        prediction = Prediction([line.score(scores[0], style)], reason)
         if tokens and options.explain:
             shares = self._word_shares(tokens, self._weights[:, 0])
-            prediction.evidence = evidence_both_ways(tokens, shares * slope)
+            prediction.evidence = evidence_both_ways(
+                tokens, shares * line.slope, line.evidence(style)
+            )
         return prediction
 
     def _result(self, prediction: Prediction, document: Document, options: Options) -> Result:

@@ -21,6 +21,7 @@ from classificoogle.features.blocks.definitions import view_of
 from classificoogle.features.blocks.embedding import Landmarks
 from classificoogle.features.blocks.excerpt import excerpt_text
 from classificoogle.features.blocks.structure import Structure, structure_of
+from classificoogle.features.blocks.style import text_in
 from classificoogle.features.blocks.tokens import Features, Tokens
 from classificoogle.features.blocks.vocabulary import Vector
 from classificoogle.features.blocks.word_vectors import WordVectors
@@ -159,6 +160,9 @@ class TrainingSet:
 
     def view(self, index: int) -> int:
         return view_of(_unpacked(self.entries[index]))
+
+    def text(self, index: int) -> str:
+        return text_in(_unpacked(self.entries[index]))
 
     def tokens(self, index: int, stripped: bool = False) -> Tokens:
         """A page as it would be classified or, if `stripped`, without its site's template."""
