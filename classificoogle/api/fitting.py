@@ -126,8 +126,9 @@ def _labels(column: list[Any]) -> list[Label | None]:
 
 
 def _scores(column: list[Any]) -> list[float | None]:
+    column = [value.item() if isinstance(value, np.generic) else value for value in column]
     for row, value in enumerate(column):
-        is_number = isinstance(value, Real | Decimal | np.bool_)
+        is_number = isinstance(value, Real | Decimal)
         if value is not None and not (is_number and abs(value) <= sys.float_info.max):
             raise ClassificoogleError(
                 "bad_score", f"A score is a finite number, and that of row {row} is {value!r:.60}."

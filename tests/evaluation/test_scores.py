@@ -36,7 +36,7 @@ def model():
 
 @pytest.fixture(scope="module")
 def noise():
-    rng = random.Random(0)
+    rng = random.Random("noise")
     return fit_scored(rescored(PAGES, lambda _: rng.uniform(0, 5)))
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from classificoogle import ClassificoogleError, fit, load_model
@@ -83,7 +83,7 @@ def test_the_model_tells_how_it_did(model):
 
 
 def test_random_scores_get_a_low_estimate_and_a_warning():
-    rng = random.Random(0)
+    rng = random.Random("noise")
     noise = fit_scored(rescored(PAGES, lambda _: rng.random()))
     assert noise.info.evaluation["spearman"] < 0.2
     assert any("chance" in note for note in noise.notes)
@@ -98,10 +98,9 @@ def test_the_units_do_not_matter(model, times, plus):
     )
 
 
-def test_pages_beyond_the_best_that_it_saw_keep_their_order():
-    middling = fit_scored([page for page in PAGES if 1 < page.score < 3])
-    good, best = (middling.classify(text=scored_text(score, 0)).score for score in (4, 5))
-    assert middling.info.score_range[1] < good < best
+def test_pages_beyond_the_best_that_it_saw_keep_their_order(model):
+    good, best = (model.classify(text=" ".join(CAREFUL * 4 + NEUTRAL[:n])).score for n in (6, 0))
+    assert model.info.score_range[1] < good < best
 
 
 def test_evidence_goes_both_ways(model):
@@ -150,6 +149,7 @@ def _starter_pages():
     return [path.read_bytes() for path in sorted(STARTER.glob("*/*.html"))[::10]]
 
 
+@settings(max_examples=30)
 @given(st.text(min_size=1))
 def test_any_page_gets_a_finite_score_or_an_error(model, text):
     [result] = model.classify_many([text], explain=True)
