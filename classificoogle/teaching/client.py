@@ -4,6 +4,7 @@ A request is only sent again if the server has said that it did not answer it.
 """
 
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -20,10 +21,9 @@ from classificoogle.teaching.questions import Json, Question
 from classificoogle.teaching.replies import REFUSED, Reply
 from classificoogle.teaching.teacher import Teacher, TeacherError
 
-# Seconds. Those for a busy server outlast a limit on requests a minute.
-_PAUSES_AFTER_ERRORS = (0.5, 1, 2)
-_PAUSES_WHEN_BUSY = (1, 2, 4, 8, 16, 32)
-_LONGEST_PAUSE = 300
+# In seconds. The wait for a busy server outlasts a limit on requests a minute.
+_FIRST_PAUSE, _PATIENCE, _LONGEST_PAUSE = 0.5, 62, 300
+_RETRIES = 3
 _SECONDS_TO_CONNECT = 10
 # `openai` adds others from its own environment variables, which are meant for another server.
 _HEADERS = {"accept", "accept-encoding", "content-length", "content-type", "host", "user-agent"}
@@ -45,7 +45,9 @@ class Client:
         self._seconds = settings.number("LLM_TIMEOUT", 600, minimum=1)
         self._most_tokens = settings.number("LLM_OUTPUT_TOKENS", 4096, minimum=1)
         self._dialect = Dialect()
-        self._pauses, self._paused_until = 0, 0.0
+        # Those that a busy server has caused since its last reply.
+        self._pauses: list[float] = []
+        self._paused_until = 0.0
         # Once it is set, no further request is sent.
         self.is_stopping = False
 
@@ -68,11 +70,11 @@ class Client:
 
     async def reply(self, connection: openai.AsyncOpenAI, page: Excerpt) -> Reply | Failure | None:
         """None if it was stopped. Raises `TeacherError` for what no other page would escape."""
-        dialect, pauses = self._dialect, iter(_PAUSES_AFTER_ERRORS)
+        dialect, pauses = self._dialect, (_FIRST_PAUSE * 2**n for n in range(_RETRIES))
         while await self._may_send():
             sent = await self._send(connection, self._request(page, dialect))
             if isinstance(sent, Reply):
-                self._dialect, self._pauses = dialect, 0
+                self._dialect, self._pauses = dialect, []
             if not isinstance(sent, Complaint):
                 return sent
             if sent.is_filtered:
@@ -83,18 +85,19 @@ class Client:
                 if not (shorter := page.halved()):
                     return Failure(f"The question leaves no room for a page. {_said(sent)}")
                 page = shorter
-            elif not await self._wait_out(sent, next(pauses, None) if not sent.is_busy else None):
+            elif not await self._wait_out(sent, pauses):
                 return Failure(_said(sent))
         return None
 
-    async def _wait_out(self, complaint: Complaint, pause: float | None) -> bool:
+    async def _wait_out(self, complaint: Complaint, pauses: Iterator[float]) -> bool:
         """Whether to try again."""
         if error := self._reason_to_stop(complaint):
             raise error
         if complaint.is_busy:
             self._pause_all(complaint)
             return True
-        if pause and (complaint.is_passing or complaint.status == _NO_CONNECTION):
+        may_pass = complaint.is_passing or complaint.status == _NO_CONNECTION
+        if may_pass and (pause := next(pauses, None)):
             await anyio.sleep(pause)
             return True
         if complaint.status == _NO_CONNECTION:
@@ -136,16 +139,20 @@ class Client:
         now, asked = time.monotonic(), complaint.retry_after
         # The requests that were under way together are turned away together, and count once.
         is_new = now >= self._paused_until
-        if (is_new and self._pauses == len(_PAUSES_WHEN_BUSY)) or (asked or 0) > _LONGEST_PAUSE:
+        has_waited = len(self._pauses) >= _RETRIES and sum(self._pauses) >= _PATIENCE
+        if (is_new and has_waited) or (asked or 0) > _LONGEST_PAUSE:
             when = f"in {asked / 60:,.0f} minutes" if asked and asked > 90 else "later"
             raise TeacherError(
                 "teacher_busy",
                 f"The teacher at {self._teacher.url} takes no more requests for now. Run again "
                 f"{when}. {_said(complaint)}",
             )
-        self._pauses += is_new
-        seconds = _PAUSES_WHEN_BUSY[max(self._pauses - 1, 0)] if asked is None else asked
-        self._paused_until = max(self._paused_until, now + max(seconds, 0.1))
+        if is_new:
+            doubled = _FIRST_PAUSE * 2 ** len(self._pauses)
+            # A server that keeps naming too short a time is not asked without end.
+            self._pauses.append(doubled if asked is None else max(asked, doubled / 8))
+            self._paused_until = now + self._pauses[-1]
+        self._paused_until = max(self._paused_until, now + (asked or 0))
 
     async def _may_send(self) -> bool:
         while (left := self._paused_until - time.monotonic()) > 0:

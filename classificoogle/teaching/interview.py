@@ -1,10 +1,10 @@
 """Asking a teacher one question about many pages, side by side and within its budget."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from classificoogle.domain.errors import ClassificoogleError
@@ -103,16 +103,19 @@ class Interview:
         chosen = list(islice(pages, self.remaining))
         self.remaining -= len(chosen)
         with self._kept.turn(lambda: progress(_WAITING)):
-            new = {_key(page): page for page in reversed(chosen) if not self.is_kept(page)}
-            first = [page for page in chosen if new.get(_key(page)) is page]
-            others = [page for page in chosen if new.get(_key(page)) is not page]
-            copies = [page for page in others if not self.is_kept(page)]
-            yield from (self._reused(page) for page in others if self.is_kept(page))
-            if first and not self._error:
-                yield from self._ask_anew(deque(first), progress)
+            kept = [self._reused(page) for page in chosen if self.is_kept(page)]
+            alike = defaultdict(list)
+            for page in filterfalse(self.is_kept, chosen):
+                alike[_key(page)].append(page)
+            # Among kept answers, the gaps may be pages that always fail, and now come in a row.
+            self._failed -= len(kept) // 4
+            self._has_answered |= any(outcome.is_usable for outcome in kept)
+            yield from kept
+            if alike and not self._error:
+                yield from self._ask_anew(deque(same[0] for same in alike.values()), progress)
             if self._error:
                 raise self._error
-            yield from map(self._reused, copies)
+            yield from (self._reused(page) for same in alike.values() for page in same[1:])
 
     def _ask_anew(self, waiting: deque[Page], progress: Progress) -> Iterator[Outcome]:
         client = self._client = self._client or _new_client(self.teacher, self.question)
@@ -164,8 +167,7 @@ class Interview:
         if self._failed >= _MOST_FAILED[self._has_answered]:
             raise TeacherError(
                 "teacher_unavailable",
-                f"The teacher at {self.teacher.url} failed for {self._failed} pages in a row. "
-                f"{outcome.detail}",
+                f"The teacher at {self.teacher.url} fails for page after page. {outcome.detail}",
             )
         if outcome.problem in _REMEDIES and self._unusable >= _MOST_UNUSABLE[self._has_answered]:
             raise TeacherError(

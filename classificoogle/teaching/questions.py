@@ -20,6 +20,7 @@ NONE = "none of these"
 _SAYS_NONE = {*map(letters_of, (NONE, "none of the above", "none", "null", "n/a", ""))}
 # OpenAI refuses a strict schema with more values in an enum, or with more characters in a long one.
 _MOST_CHOICES, _FEW_CHOICES, _MOST_CHARACTERS = 1000, 250, 15_000
+_MOST_A_PAGE = 20
 _USUAL_RANGE = 0.0, 5.0
 _NUMBER = r"(?<![\w.])[-+]?\d+(?:\.\d+)?"
 _ASIDE = r"(?:\s*\([^()]*\))?"
@@ -136,7 +137,9 @@ class CategoryQuestion(Question):
             len(choices) <= _MOST_CHOICES and sum(map(len, choices)) <= _MOST_CHARACTERS
         )
         name: Json = {"type": "string", "enum": choices} if fits else {"type": "string"}
-        return {"type": "array", "items": name} if self.several else name
+        # A small model repeats names until its context is full.
+        most = min(len(choices), _MOST_A_PAGE)
+        return {"type": "array", "items": name, "maxItems": most} if self.several else name
 
 
 class ScoreQuestion(Question):

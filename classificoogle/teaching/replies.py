@@ -48,9 +48,8 @@ class Reply(NamedTuple):
         if (value := _value_in(self.text, question.field)) is not _MISSING:
             return question.read(value) or OUTSIDE
         # Without a schema, a model may give just the name or the number.
-        if self.text and not self.ending and (bare := question.read(self.text.strip("\"'`*. \n"))):
-            return bare
-        return self.ending or UNREADABLE
+        bare = self.text.rstrip(".").strip("\"'`* \n")
+        return self.ending or (question.read(bare) if bare else None) or UNREADABLE
 
 
 def _value_in(text: str, field: str) -> object:
