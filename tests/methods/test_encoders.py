@@ -1,5 +1,6 @@
 """Getting and converting encoders, their conventions, and the embeddings that are kept."""
 
+import json
 import os
 import sqlite3
 import subprocess
@@ -10,16 +11,18 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from classificoogle import ClassificoogleError
+from classificoogle import ClassificoogleError, fit, load_model
 from classificoogle.methods.encoders.download import fetch_encoder
 from classificoogle.methods.encoders.embeddings import EmbeddingCache
 from classificoogle.methods.encoders.encoder import Conventions, Encoder, EncoderFiles, TokenRate
 from tests.support.encoders import (
     TINY,
     code_of,
+    embed_less,
     embedded_texts,
     hub,
     refusal_of,
+    tiny_static,
     tiny_transformer,
     write_files,
 )
@@ -29,6 +32,7 @@ pytest.importorskip("onnx", reason="needs the semantic extra")
 
 YACHT = "The yacht and its crew crossed the ocean in a storm."
 TEXTS = ["linux robot", "robot servo motor", "kernel", ""]
+VOCABULARY = json.loads(TINY["tokenizer.json"])["model"]["vocab"]
 POOLING = "1_Pooling/config.json"
 PROMPTS = "config_sentence_transformers.json"
 USAGE = "sentence_bert_config.json"
@@ -134,6 +138,54 @@ def test_a_network_is_converted_once_unless_its_copy_is_damaged(tmp_path, cache)
     assert fetch_encoder(folder) == first
     write_files(tmp_path, tiny_transformer("bert", "float16"))
     assert fetch_encoder(folder) != first
+
+
+def test_the_smallest_network_that_can_be_had_is_taken(tmp_path, cache):
+    converted = fetch_encoder(write_files(tmp_path, tiny_transformer("bert"))).network
+    assert fetch_encoder(write_files(tmp_path, TINY)).network == converted
+    cannot_convert = write_files(tmp_path, tiny_transformer("bert", model_type="modernbert"))
+    assert fetch_encoder(cannot_convert).network == TINY["model.onnx"]
+    write_files(tmp_path, tiny_transformer("bert") | {"onnx/model_quantized.onnx": b"theirs"})
+    assert fetch_encoder(str(tmp_path)).network == b"theirs"
+
+
+@pytest.mark.parametrize("kind", ["model2vec", "bare", "int8", "clustered", "transformers"])
+def test_a_static_encoder_gives_the_mean_of_its_tokens(kind, tmp_path, cache):
+    random, size = np.random.default_rng(0), len(VOCABULARY)
+    table = (30 * random.normal(size=(size, 16))).astype("int8" if kind == "int8" else "float16")
+    files = tiny_static({"embeddings": table})
+    if kind == "bare":
+        files |= {"modules.json": [], "config.json": {"model_type": "model2vec"}}
+    elif kind == "transformers":
+        files = tiny_static({"embedding.weight": table}, "0_StaticEmbedding")
+    elif kind == "clustered":
+        rows, weights = random.integers(50, size=size), random.random(size)
+        files = tiny_static({"embeddings": table[:50], "mapping": rows, "weights": weights})
+        table = table[rows] * weights[:, None]
+    encoder = Encoder(fetch_encoder(write_files(tmp_path, files)))
+    tokens = ["linux", "robot", "robot", *["[UNK]"] * (kind == "transformers")]
+    total = table[[VOCABULARY[token] for token in tokens]].sum(axis=0, dtype=float)
+    expected = total / np.linalg.norm(total)
+    assert encoder.embed("Linux robot robot ☃") == pytest.approx(expected, abs=0.01)
+    assert not encoder.embed("").any()
+    check_embeds_together(encoder)
+
+
+def test_a_static_encoder_with_too_few_vectors_is_refused(tmp_path, cache):
+    folder = write_files(tmp_path, tiny_static({"embeddings": np.ones((9, 4), "float32")}))
+    assert "9 vectors for 403 tokens" in str(refusal_of(fetch_encoder, folder))
+
+
+def test_a_model_learns_from_a_static_encoder_and_gives_evidence(tmp_path, cache, monkeypatch):
+    embed_less(monkeypatch)
+    table = np.random.default_rng(0).normal(size=(len(VOCABULARY), 64)).astype("float32")
+    table[VOCABULARY["kernel"]] = table[VOCABULARY["linux"]]
+    folder = write_files(tmp_path / "static", tiny_static({"embeddings": table}))
+    fit([], [], encoder=folder, categories=["linux", "robot"]).save(tmp_path / "model")
+    model = load_model(tmp_path / "model")
+    result = model.classify(text="kernel size table", explain=True)
+    assert (result.category, result.evidence[0].term) == ("linux", "kernel")
+    assert model.classify(text="zzzz qqqq", explain=True).uncertain
 
 
 def test_only_converting_needs_its_packages(tmp_path, cache, monkeypatch):

@@ -69,6 +69,21 @@ def tiny_transformer(kind, dtype="float32", base="", **changes):
     }
 
 
+def tiny_static(tensors, folder="."):
+    """The files of a static encoder, as model2vec and sentence-transformers lay them out."""
+    from safetensors.numpy import save
+
+    return {
+        "modules.json": [
+            {"path": folder, "type": "sentence_transformers.models.StaticEmbedding"},
+            {"path": "1_Normalize", "type": "sentence_transformers.models.Normalize"},
+        ],
+        f"{folder}/model.safetensors": save(tensors),
+        f"{folder}/tokenizer.json": TINY["tokenizer.json"],
+        "onnx/model.onnx": b"model2vec's export takes offsets, which we do not give",
+    }
+
+
 def embedded_texts(monkeypatch):
     """A list that grows by each text that an encoder embeds, but for its first, a trial."""
     texts, embed = [], Encoder.embed

@@ -1,6 +1,8 @@
 """How an encoder is meant to be used, from the files that sentence-transformers writes."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import PurePath
 from typing import Any
 
@@ -11,7 +13,8 @@ from classificoogle.methods.encoders.repository import Repository
 # An excerpt's 160 words seldom take more, and time grows faster than the length.
 MOST_TOKENS = 512
 _FEWEST_TOKENS = 8
-_MODULES = ("Transformer", "Pooling", "Normalize")
+_STATIC = "StaticEmbedding"
+_MODULES = ("Transformer", _STATIC, "Pooling", "Normalize")
 # Embeddings have unit length, so it is all the same what their sum is divided by.
 _POOLINGS = {
     "cls": "first",
@@ -27,16 +30,30 @@ _AFTER_PADDING = ("roberta", "xlm-roberta", "mpnet")
 
 def read_conventions(repository: Repository) -> Conventions:
     """Raises `bad_encoder` for what we would not do as sentence-transformers does."""
-    try:
+    with _reading(repository):
         config = repository.config("config.json")
         usage = repository.config("sentence_bert_config.json")
-        prefix = _prefix(repository, config)
+        prefix, is_static = _prefix(repository, config), static_folder(repository) is not None
         return Conventions(
             _pooling(repository, bool(prefix)),
             prefix,
-            _max_tokens(repository, config, usage),
+            MOST_TOKENS if is_static else _max_tokens(repository, config, usage),
             bool(usage.get("do_lower_case")),
         )
+
+
+def static_folder(repository: Repository) -> str | None:
+    """What the paths of a static encoder's files start with. None for a transformer."""
+    with _reading(repository):
+        if (folder := _modules(repository).get(_STATIC)) is not None:
+            return "" if folder in ("", ".") else f"{folder}/"
+        return "" if repository.config("config.json").get("model_type") == "model2vec" else None
+
+
+@contextmanager
+def _reading(repository: Repository) -> Iterator[None]:
+    try:
+        yield
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise ClassificoogleError(
             "bad_encoder",
@@ -52,9 +69,14 @@ def first_position(config: dict[str, Any]) -> int:
     )
 
 
-def _pooling(repository: Repository, has_prefix: bool) -> str:
+def _modules(repository: Repository) -> dict[str, str]:
+    """The folder of each kind of module."""
     modules = repository.config("modules.json", list)
-    folders = {module["type"].rpartition(".")[2]: module["path"] for module in modules}
+    return {module["type"].rpartition(".")[2]: module["path"] for module in modules}
+
+
+def _pooling(repository: Repository, has_prefix: bool) -> str:
+    folders = _modules(repository)
     if others := [kind for kind in folders if kind not in _MODULES]:
         raise _unsupported(repository, f"has a {others[0]} module")
     file = f"{folders.get('Pooling', '1_Pooling')}/config.json"
@@ -104,6 +126,6 @@ def _max_tokens(repository: Repository, config: dict[str, Any], usage: dict[str,
 def _unsupported(repository: Repository, what: str) -> ClassificoogleError:
     return ClassificoogleError(
         "bad_encoder",
-        f"The encoder {repository.name} {what}, which is not supported. Choose one that is only a "
-        "transformer with mean or CLS pooling, such as `multilingual`.",
+        f"The encoder {repository.name} {what}, which is not supported. Choose a static one, or "
+        "one that is only a transformer with mean or CLS pooling, such as `multilingual`.",
     )

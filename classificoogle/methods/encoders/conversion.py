@@ -5,9 +5,10 @@ The weights become 8-bit. On 27 texts, the cosine with sentence-transformers 6.3
 """
 
 import hashlib
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import orjson
 
@@ -25,36 +26,64 @@ _MOST_KEPT = 8
 _CHECKSUM_BYTES = 32
 
 
-def converted_network(repository: Repository, progress: Progress) -> bytes | None:
+def converted_transformer(repository: Repository, progress: Progress) -> bytes | None:
     """The repository's network in ONNX, or None if it has no weights."""
-    config = repository.config("config.json")
+    if not (config := repository.config("config.json")):
+        return None
+    with _converting(repository.name):
+        from classificoogle.methods.encoders.transformer import build_network, supported
+
+        build = partial(build_network, supported(config))  # Before the weights are downloaded.
+        return _converted(repository, WEIGHTS, config, build, progress)
+
+
+def converted_static(
+    repository: Repository, folder: str, tokenizer: bytes, progress: Progress
+) -> tuple[bytes | None, bytes]:
+    """The same for a static encoder, and the tokenizer that goes with that network."""
+    with _converting(repository.name):
+        from classificoogle.methods.encoders.static import build_network, with_marks
+
+        build, vocabulary = partial(build_network, tokenizer), hashlib.sha256(tokenizer).hexdigest()
+        network = _converted(repository, folder + WEIGHTS, vocabulary, build, progress)
+        return network, with_marks(tokenizer)
+
+
+def _converted(
+    repository: Repository,
+    file: str,
+    depends_on: object,
+    build: Callable[[Path], bytes],
+    progress: Progress,
+) -> bytes | None:
     try:
-        if not (config and (weights := repository.find(WEIGHTS))):
+        if not (weights := repository.find(file)):
             return None
         with weights.open("rb") as stream:
             key = hashlib.file_digest(stream, "sha256")
     except OSError as error:
-        raise repository.unavailable(WEIGHTS, error, "Check the file's permissions.") from error
-    key.update(orjson.dumps([_VERSION, config]))
+        raise repository.unavailable(file, error, "Check the file's permissions.") from error
+    key.update(orjson.dumps([_VERSION, depends_on]))
     kept = settings.cache() / "networks" / key.hexdigest()
     if network := _read(kept):
         return network
     progress("Converting the encoder")
-    network = _convert(repository.name, config, weights)
+    network = build(weights)
     with suppress(OSError, ClassificoogleError):
         _keep(network, kept)
     return network
 
 
-def _convert(name: str, config: dict[str, Any], weights: Path) -> bytes:
+@contextmanager
+def _converting(name: str) -> Iterator[None]:
     try:
         from safetensors import SafetensorError
-
-        from classificoogle.methods.encoders.transformer import build_network
     except ImportError as error:
         raise extra_missing(error) from error
     try:
-        return build_network(config, weights)
+        yield
+    except ImportError as error:
+        raise extra_missing(error) from error
     except (SafetensorError, ArithmeticError, LookupError, TypeError, ValueError) as error:
         reason = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
         raise ClassificoogleError(

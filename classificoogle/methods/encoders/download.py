@@ -5,8 +5,12 @@ from pathlib import Path
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.progress import Progress, silent
-from classificoogle.methods.encoders.conventions import read_conventions
-from classificoogle.methods.encoders.conversion import WEIGHTS, converted_network
+from classificoogle.methods.encoders.conventions import read_conventions, static_folder
+from classificoogle.methods.encoders.conversion import (
+    WEIGHTS,
+    converted_static,
+    converted_transformer,
+)
 from classificoogle.methods.encoders.encoder import Conventions, EncoderFiles
 from classificoogle.methods.encoders.repository import Folder, HubModel, Repository
 from classificoogle.runtime.files import check_local
@@ -22,14 +26,8 @@ _PINNED = {
         "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     ),
 }
-# The first of these is taken: a quantised network is a quarter of the size.
-_NETWORKS = (
-    "onnx/model_quantized.onnx",
-    "model_quantized.onnx",
-    "onnx/model_quint8_avx2.onnx",
-    "onnx/model.onnx",
-    "model.onnx",
-)
+_QUANTISED = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model_quint8_avx2.onnx")
+_FULL_SIZE = ("onnx/model.onnx", "model.onnx")
 
 
 def located(name: str | None) -> str | None:
@@ -58,15 +56,38 @@ def fetch_encoder(name: str | None, progress: Progress = silent) -> EncoderFiles
         name = f"./{MULTILINGUAL}" if folder.name == MULTILINGUAL else folder.name
     else:
         repository = HubModel(*_PINNED.get(name, (name, None)))
-    if not (tokenizer := repository.read("tokenizer.json")):
+    tokenizer = repository.read("tokenizer.json")
+    static = None if name in _PINNED else static_folder(repository)
+    if not (tokenizer := repository.read(f"{static}tokenizer.json") if static else tokenizer):
         raise _not_found(name)
     conventions = Conventions() if name == DEFAULT_ENCODER else read_conventions(repository)
-    # Not every mirror has its ONNX files, and the name must mean the same network everywhere.
-    published = () if name == MULTILINGUAL else _NETWORKS
-    network = next(filter(None, map(repository.read, published)), None)
-    if not (network := network or converted_network(repository, progress)):
+    if static is not None:
+        network, tokenizer = converted_static(repository, static, tokenizer, progress)
+    elif name == MULTILINGUAL:
+        # Not every mirror has its ONNX files, and the name must mean the same network everywhere.
+        network = converted_transformer(repository, progress)
+    else:
+        network = _smallest_network(repository, progress)
+    if not network:
         raise _not_found(name)
     return EncoderFiles(name, network, tokenizer, conventions)
+
+
+def _smallest_network(repository: Repository, progress: Progress) -> bytes | None:
+    """A model file holds the network, which in 8 bits is a quarter of the size."""
+    if network := _first_of(repository, _QUANTISED):
+        return network
+    try:
+        return converted_transformer(repository, progress) or _first_of(repository, _FULL_SIZE)
+    except ClassificoogleError as error:
+        # Not after a failed download, or the network would depend on the day.
+        if error.code != "encoder_not_found" and (network := _first_of(repository, _FULL_SIZE)):
+            return network
+        raise
+
+
+def _first_of(repository: Repository, files: tuple[str, ...]) -> bytes | None:
+    return next(filter(None, map(repository.read, files)), None)
 
 
 def _not_found(name: str) -> ClassificoogleError:

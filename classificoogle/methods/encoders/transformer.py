@@ -65,7 +65,12 @@ _OLD_NAMES = {"gamma": "weight", "beta": "bias"}
 
 
 def build_network(config: dict[str, Any], weights: Path) -> bytes:
-    """ONNX that gives the last layer's vector of each token."""
+    """ONNX that gives the last layer's vector of each token, for a `supported` configuration."""
+    return _Transformer(config, _Weights(weights)).build()
+
+
+def supported(config: dict[str, Any]) -> dict[str, Any]:
+    """The configuration in BERT's terms. Raises `ValueError` for a network that we cannot build."""
     if (kind := config.get("model_type")) not in _LAYERS:
         raise ValueError(f"its architecture is {kind}, not one of {', '.join(_LAYERS)}")
     if kind == "distilbert":
@@ -76,7 +81,7 @@ def build_network(config: dict[str, Any], weights: Path) -> bytes:
         raise ValueError(f"its positions are {config['position_embedding_type']}")
     if config.get("is_decoder") or "AutoModel" in config.get("auto_map", ()):
         raise ValueError("it is a decoder, or has code of its own")
-    return _Transformer(config, _Weights(weights)).build()
+    return config
 
 
 class _Weights:
