@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
+import click
+
 from classificoogle.cli.console import counted, say
 from classificoogle.domain.labels import naming_notes
 from classificoogle.domain.page import Skips, by_reason
@@ -10,6 +12,7 @@ from classificoogle.domain.scores import score_text
 if TYPE_CHECKING:
     from classificoogle.engine.corpus.store import CorpusSummary
     from classificoogle.methods.info import ModelInfo
+    from classificoogle.teaching.interview import Preview
 
 _RECALLS_SHOWN = 12
 
@@ -45,6 +48,10 @@ def say_model(info: "ModelInfo") -> None:
         _say_score_evaluation(info.evaluation)
     elif info.evaluation:
         _say_evaluation(info.evaluation, info.multi_label)
+    if info.teacher:
+        from classificoogle.evaluation.agreement import teacher_lines
+
+        say("\n".join(teacher_lines(info.teacher)))
     for note in info.notes:
         say(f"Note: {note}")
     for warning in info.warnings:
@@ -84,6 +91,14 @@ def _say_recalls(categories: dict[str, Any]) -> None:
     listed = (f"{name} {each['accuracy']:.2f} (of {each['pages']:,})" for name, each in lowest)
     end = ", ..." if len(categories) > len(lowest) else "."
     say(f"Recall by category, lowest first: {', '.join(listed)}{end}")
+
+
+def say_preview(preview: "Preview") -> None:
+    click.echo(preview.prompt)
+    say(
+        f"Nothing was sent. It would ask about {counted(preview.pages, 'page')} like this one, in "
+        f"about {preview.input_tokens:,} input tokens."
+    )
 
 
 def say_conflicts(conflicts: Skips) -> None:

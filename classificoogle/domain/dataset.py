@@ -18,6 +18,8 @@ class Dataset(ABC):
 
     # What must be said with any figure that is measured on them.
     caveats: Sequence[str] = ()
+    # Once it is `relabelled`, its pages without a label.
+    _others: list[Page] | None = None
 
     def __init__(self, name: str, pages: Iterable[Page], weights: Mapping[str, int]) -> None:
         self.name = name
@@ -40,12 +42,30 @@ class Dataset(ABC):
         subset.pages = sorted(pages, key=lambda page: page.key)
         return subset
 
+    def relabelled(self, pages: Iterable[Page]) -> Self:
+        """The same dataset, with just these of its pages. Each may have gained or lost a label."""
+        twin, given = copy(self), list(pages)
+        Dataset.__init__(twin, self.name, (p for p in given if p.is_labelled), self.weights)
+        twin._others = [page for page in given if not page.is_labelled]  # noqa: SLF001
+        return twin
+
+    def with_unlabelled(self) -> list[Page]:
+        """All pages, usable or not."""
+        return [*self.pages, *self._without_label()]
+
     def unlabelled(self) -> list[Page]:
-        """The usable pages without a label, by key. None has a labelled or a test page's text."""
-        pages = sorted(self._other_pages(), key=lambda page: page.key)
-        taken = {page.fingerprint for page in (*self._all, *(p for p in pages if p.is_test))}
+        """The usable pages without a label, by key. None has a labelled or a test page's text.
+
+        Nor has a teacher said of any that it fits no category.
+        """
+        pages = sorted(self._without_label(), key=lambda page: page.key)
+        barred = (page for page in pages if page.is_test or page.labels.teacher)
+        taken = {page.fingerprint for page in (*self._all, *barred)}
         by_text = {p.fingerprint: p for p in pages if p.trains and p.fingerprint not in taken}
         return list(by_text.values())
+
+    def _without_label(self) -> Iterable[Page]:
+        return self._other_pages() if self._others is None else self._others
 
     def _other_pages(self) -> Iterable[Page]:
         """The pages without a label, which `only` accepts too."""

@@ -89,6 +89,12 @@ class Labels(NamedTuple):
             return None
         return None if self.split == "test" else self.teacher
 
+    def with_label(self, label: Label) -> Self:
+        """In the place of the one that counts, so that it is still known whose label it is."""
+        if self.taught:
+            return self._replace(teacher=self.taught._replace(category=label))
+        return self._replace(correction=label) if self.correction else self._replace(category=label)
+
     @property
     def teacher_category(self) -> Label | None:
         return self.teacher.category if self.teacher else None

@@ -83,9 +83,7 @@ def _without_stray_labels(pages: list[Page]) -> tuple[list[Page], list[str]]:
         # One that other pages have too: its source's, or else the one that needs pages most.
         source = categories_in(page.labels.category)
         name = min(page.categories, key=lambda c: (not sizes[c], c not in source, sizes[c]))
-        if page.labels.correction:
-            return replace(page, labels=page.labels._replace(correction=name))
-        return replace(page, labels=page.labels._replace(category=name))
+        return replace(page, labels=page.labels.with_label(name))
 
     note = (
         f"Too few pages have several categories for a multi-label model: {len(several):,} of "

@@ -44,6 +44,9 @@ class ModelInfo:
     top_terms: dict[str, list[str]] = field(default_factory=dict)
     # `Metrics` or `ScoreMetrics` of training pages, each answered by a fold that left it out.
     evaluation: dict[str, Any] | None = None
+    # If a language model labelled pages: `agreement.teacher_record`. Its labels measure no
+    # accuracy, so they have no part in `evaluation`.
+    teacher: dict[str, Any] | None = None
     # What must be said beside those figures.
     warnings: list[str] = field(default_factory=list)
 
@@ -60,8 +63,8 @@ class ModelInfo:
         return ModelVersion(self.name, self.version)
 
     def to_dict(self) -> dict[str, Any]:
-        """Without `ids` or `score_range` if it has none, since journals are signed with this."""
-        optional = ("ids", "score_range")
+        """Without the optional fields that it lacks, since journals are signed with this."""
+        optional = ("ids", "score_range", "teacher")
         return {
             name: value for name, value in asdict(self).items() if value or name not in optional
         }

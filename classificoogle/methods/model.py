@@ -261,6 +261,8 @@ class Model(ABC):
         facts.append(f"{info.page_count:,} training pages")
         if info.evaluation:
             facts.append(f"cross-validated accuracy {info.evaluation['accuracy']:.3f}")
+        if info.teacher and (agreement := info.teacher["agreement"]):
+            facts.append(f"agreement with its teacher {agreement['value']:.2f}")
         return f"<Model {info.reference}: {', '.join(facts)}>"
 
     def __reduce__(self) -> tuple[Any, ...]:

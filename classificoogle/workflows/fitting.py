@@ -3,7 +3,7 @@
 import re
 import secrets
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -16,6 +16,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import MAX_NAME_LENGTH, check_name
 from classificoogle.domain.page import Page, Skip, Skips, by_reason
 from classificoogle.domain.spellings import Spellings
+from classificoogle.evaluation.agreement import teacher_record, with_none_as_category
 from classificoogle.evaluation.estimate import estimate_in_model
 from classificoogle.evaluation.leakage import with_copies_and_sites
 from classificoogle.indexer.dataset import MemoryDataset
@@ -45,8 +46,11 @@ class FitReport(NamedTuple):
     error: ClassificoogleError | None
 
 
+FitRecords = Callable[[Context, Iterable[Page | Skip], Choices, str], tuple[Model, Skips]]
+
+
 def fit_source(
-    context: Context, source: "Files | Index", choices: Choices, output: Path
+    context: Context, source: "Files | Index", choices: Choices, output: Path, fit: FitRecords | None = None
 ) -> FitReport:
     """Write a model file, whose stem names the model."""
     from classificoogle.indexer.sources.summary import SourceSummary
@@ -57,7 +61,7 @@ def fit_source(
     records = read_source(source, context.progress, may_start_engine=False, summary=summary)
     name = re.sub(r"[^a-z0-9_-]+", "-", output.stem.lower()).strip("-_")[:MAX_NAME_LENGTH]
     try:
-        model, skipped = fit_records(context, records, choices, name or "model")
+        model, skipped = (fit or fit_records)(context, records, choices, name or "model")
     except ClassificoogleError as error:
         if error.code not in _TOO_FEW:
             raise
@@ -77,11 +81,11 @@ def fit_records(
         if error.code not in _TOO_FEW:
             raise
         first = [f"The first is {s.origin}: {s.message}" for s in dataset.skipped.examples[:1]]
-        notes = _left_out(dataset.left_out)
+        notes = left_out_notes(dataset.left_out)
         raise ClassificoogleError(error.code, " ".join([*notes, *first, error.message])) from None
     if takes_unlabelled(choices, model.info):
         del dataset.left_out["unlabelled"]
-    model.info.notes[:0] = _left_out(dataset.left_out)
+    model.info.notes[:0] = left_out_notes(dataset.left_out)
     return model, dataset.skipped
 
 
@@ -90,7 +94,7 @@ def takes_unlabelled(choices: Choices, info: ModelInfo) -> bool:
     return bool(choices.descriptions) or "unlabelled_pages" in info.settings
 
 
-def _left_out(counts: Counter[str]) -> list[str]:
+def left_out_notes(counts: Counter[str]) -> list[str]:
     return [f"Pages left out: {by_reason(counts)}."] if counts else []
 
 
@@ -102,6 +106,7 @@ def fit_dataset(
     `read_at` is when the labels were read. The model knows no later correction or relabelling.
     """
     created = read_at or clock.now()
+    dataset = with_none_as_category(dataset)
     labels, asked_for = category_sizes(dataset.pages), recipe.unrecorded()
     recipe = recipe.renamed(Spellings(labels))
     recipe, why_this_method = with_defaults(recipe, dataset, context.progress)
@@ -115,6 +120,8 @@ def fit_dataset(
     method.check_labels(pages)
     model, guesses = fit = method.fit(dataset.only(pages), recipe, context.progress)
     sizes = category_sizes(pages)
+    # Matching a teacher's label is not accuracy, here or when versions are compared.
+    guesses = {p.key: guesses[p.key] for p in pages if p.key in guesses and not p.is_model_labelled}
     evaluation, warnings = estimate_in_model(pages, guesses)
     model.info = replace(
         model.info,
@@ -137,6 +144,7 @@ def fit_dataset(
             *model.info.notes,
         ],
         evaluation=evaluation,
+        teacher=teacher_record(dataset, pages, fit),
         warnings=[*dataset.caveats, *warnings],
     )
     given = [page for page in dataset.pages if not page.is_test]

@@ -128,6 +128,8 @@ def _source(sources: Sequence[Path], from_index: str | None, **how: Any) -> obje
     if sources and has_index:
         raise click.UsageError(NO_SOURCE)
     given = [name for name, value in click.get_current_context().params.items() if value]
+    if "teacher" in given and "multi_label" in given:  # It then applies to any source.
+        given.remove("multi_label")
     for name in given:
         for_index = name == "query" or name.endswith("_field")
         for_files = name in ("labels", *_FILE_OPTIONS) and name != "score_column"
