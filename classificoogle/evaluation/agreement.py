@@ -38,7 +38,8 @@ def with_none_as_category(dataset: Dataset) -> Dataset:
     if len(rejected) < _FEWEST_NONE:
         return dataset
     return dataset.relabelled(
-        replace(p, labels=p.labels.with_label(NONE_OF_THESE)) if p.key in rejected else p for p in pages
+        replace(p, labels=p.labels.with_label(NONE_OF_THESE)) if p.key in rejected else p
+        for p in pages
     )
 
 

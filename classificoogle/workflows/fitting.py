@@ -50,7 +50,11 @@ FitRecords = Callable[[Context, Iterable[Page | Skip], Choices, str], tuple[Mode
 
 
 def fit_source(
-    context: Context, source: "Files | Index", choices: Choices, output: Path, fit: FitRecords | None = None
+    context: Context,
+    source: "Files | Index",
+    choices: Choices,
+    output: Path,
+    fit: FitRecords | None = None,
 ) -> FitReport:
     """Write a model file, whose stem names the model."""
     from classificoogle.indexer.sources.summary import SourceSummary

@@ -102,7 +102,9 @@ def preview(
 def with_answers(dataset: Dataset, answered: Iterable[Page]) -> Dataset:
     """With the teacher's answers that these pages have, and no others."""
     answers = {page.key: page.labels.teacher for page in answered}
-    return dataset.relabelled(_with_answer(p, answers.get(p.key)) for p in dataset.with_unlabelled())
+    return dataset.relabelled(
+        _with_answer(p, answers.get(p.key)) for p in dataset.with_unlabelled()
+    )
 
 
 def _outcome(page: Page, answer: TeacherAnswer) -> Outcome:
@@ -116,7 +118,10 @@ def _with_answer(page: Page, answer: TeacherAnswer | None) -> Page:
 
 
 def _candidates(dataset: Dataset, question: Question, interview: Interview | None) -> _Candidates:
-    everything, same = dataset.with_unlabelled(), (interview and interview.teacher.model, question.key)
+    everything, same = (
+        dataset.with_unlabelled(),
+        (interview and interview.teacher.model, question.key),
+    )
     answers = {page.key: page.labels.teacher for page in everything if page.labels.teacher}
     stored = {key: each for key, each in answers.items() if (each.model, each.question) == same}
     dataset = dataset.relabelled(_with_answer(page, None) for page in everything)
