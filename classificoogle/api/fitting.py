@@ -31,7 +31,8 @@ from classificoogle.reading.cleaning import check_category
 from classificoogle.reading.containers import as_list, as_pages
 from classificoogle.reading.decoding.encoding import encode
 from classificoogle.runtime.display import show_progress
-from classificoogle.workflows.fitting import fit_records, takes_unlabelled
+from classificoogle.teaching.teacher import Teacher
+from classificoogle.workflows.fitting import FitRecords, fit_records, takes_unlabelled
 
 Categories = Mapping[Any, str | None] | Iterable[Any]
 
@@ -46,6 +47,9 @@ def fit(
     sites: Any = None,
     encoder: str | os.PathLike[str] | None = None,
     categories: Categories | None = None,
+    teacher: Teacher | None = None,
+    rubric: str | None = None,
+    multi_label: bool = False,
     name: str = "model",
     progress: bool | None = None,
 ) -> Model:
@@ -60,6 +64,9 @@ def fit(
 
     `scores` takes the place of `labels`: a number for each page, or None or NaN for one without.
 
+    A `teacher` is sent some of the pages without a label. It gives each one of the `categories`,
+    or any number with `multi_label`, or a score by the text `rubric`.
+
     With no `method`, it is semantic for few labels and few unlabelled pages, and else linear. The
     model's `notes` say why. An `encoder` alone implies semantic, and "none" linear on words alone.
     `progress` shows by default in a terminal or a notebook.
@@ -69,6 +76,7 @@ def fit(
     """
     named = os.fspath(encoder) if encoder else None
     choices = Choices(method, encoder=named, descriptions=_descriptions(categories))
+    learn = _learner(choices, teacher, rubric, multi_label)
     rows = as_pages(pages, urls, sites)
     names = _labels([None] * len(rows) if labels is None else as_list(labels, "labels", len(rows)))
     if scores is not None and labels is not None:
@@ -77,12 +85,13 @@ def fit(
         [None] * len(rows) if scores is None else _scores(as_list(scores, "scores", len(rows)))
     )
     with show_progress(progress) as report:
-        model, skipped = fit_records(Context(report), _records(rows, names, numbers), choices, name)
+        model, skipped = learn(Context(report), _records(rows, names, numbers), choices, name)
     column: Sequence[object] = names if scores is None else numbers
     if lost := [skip for skip in skipped.examples if skip.code != "repeated"]:
-        message = f"{model.notes[0]} The first is {lost[0].origin}: {lost[0].message}"
+        counts = next(note for note in model.notes if note.startswith("Pages left out:"))
+        message = f"{counts} The first is {lost[0].origin}: {lost[0].message}"
         warnings.warn(message, stacklevel=2)
-    elif (missing := column.count(None)) and not takes_unlabelled(choices, model.info):
+    elif (missing := column.count(None)) and not (teacher or takes_unlabelled(choices, model.info)):
         what = "label" if scores is None else "score"
         message = f"Pages without a {what} were left out: {missing:,}. The first is row"
         warnings.warn(f"{message} {column.index(None)}.", stacklevel=2)
@@ -91,6 +100,24 @@ def fit(
         message = f"These categories have too few usable pages to be learned: {some_of(unlearned)}."
         warnings.warn(message, stacklevel=2)
     return model
+
+
+def _learner(
+    choices: Choices, teacher: Teacher | None, rubric: str | None, multi_label: bool
+) -> FitRecords:
+    if teacher is None:
+        if rubric is not None or multi_label:
+            raise ClassificoogleError(
+                "bad_request", "The options `rubric` and `multi_label` are for a `teacher`."
+            )
+        return fit_records
+    from classificoogle.workflows.teaching.fitting import Lesson, question_of
+
+    if not (isinstance(teacher, Teacher) and isinstance(rubric, str | None)):
+        raise ClassificoogleError(
+            "bad_request", "A teacher is a `classificoogle.Teacher`, and its rubric a string."
+        )
+    return Lesson(question_of(choices, rubric, multi_label), teacher).fit
 
 
 def label_names(labels: Iterable[Any]) -> list[str | None]:

@@ -60,7 +60,9 @@ def test_killed_in_mid_round_and_run_again_it_asks_no_page_twice_but_those_in_fl
 
 def test_a_rubric_gives_a_model_of_scores(cli, command, server, tmp_path):
     server.answer = lambda asked: 5 * (topic_of(asked) == "Cooking")
-    done = cli(*command, "--rubric", "rubric.txt", "--teacher", 60, env=server.settings, cwd=tmp_path)
+    done = cli(
+        *command, "--rubric", "rubric.txt", "--teacher", 60, env=server.settings, cwd=tmp_path
+    )
     assert "Agreement with the teacher: rank correlation 0." in done.stderr
     model = load_model(tmp_path / "a.model")
     assert model.classify(text=WORDS["Cooking"]).score > 3 > model.classify(text="jib keel").score
@@ -91,7 +93,8 @@ def test_a_dry_run_shows_a_real_prompt_and_sends_nothing(cli, command, server, t
 def test_what_would_fail_later_fails_before_anything_is_paid(
     cli, command, server, tmp_path, arguments, said
 ):
-    done = cli(*command, *arguments.split(), env=server.settings, cwd=tmp_path, check=False)
+    start = command[:2] if "--output" in arguments else command
+    done = cli(*start, *arguments.split(), env=server.settings, cwd=tmp_path, check=False)
     assert done.returncode
     assert said in done.stderr
     assert not server.asked
