@@ -69,8 +69,8 @@ $(BIN)/python:
 
 .venv/installed: pyproject.toml setup.py constraints.txt | $(BIN)/python
 	$(INSTALL) cython setuptools
-	$(INSTALL) --editable ".[parquet,pdf,semantic]" \
-		|| { $(INSTALL) --editable ".[parquet,pdf]" && $(NO_SEMANTIC); } \
+	$(INSTALL) --editable ".[parquet,pdf,semantic,teacher]" \
+		|| { $(INSTALL) --editable ".[parquet,pdf,teacher]" && $(NO_SEMANTIC); } \
 		|| { $(INSTALL) --editable . && echo \
 		"Installed without the extras, so Parquet and PDF files, category names and the" \
 		"general topics will not work. To try again, delete $@." >&2; }

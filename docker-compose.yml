@@ -7,9 +7,10 @@ x-classificoogle: &classificoogle
   build:
     context: .
     args:
-      EXTRAS: ${EXTRAS-parquet,pdf,semantic}
+      EXTRAS: ${EXTRAS-parquet,pdf,semantic,teacher}
   volumes:
-    # The token, uploads and the files of jobs (CLASSIFICOOGLE_FILES), and the encoder's download.
+    # The token, uploads and the files of jobs (CLASSIFICOOGLE_FILES), a teacher's answers, and
+    # the encoder's download.
     - state:/var/lib/classificoogle
     - passwords:/passwords:ro
   init: true

@@ -131,8 +131,8 @@ def test_uploads_and_the_files_of_jobs_are_in_the_volume(monkeypatch):
 
 
 def test_the_image_has_the_extras_that_the_web_pages_offer():
-    assert SERVICES["service"]["build"]["args"] == {"EXTRAS": "parquet,pdf,semantic"}
-    assert 'ARG EXTRAS="parquet,pdf,semantic"' in DOCKERFILE
+    assert SERVICES["service"]["build"]["args"] == {"EXTRAS": "parquet,pdf,semantic,teacher"}
+    assert 'ARG EXTRAS="parquet,pdf,semantic,teacher"' in DOCKERFILE
 
 
 def test_kibana_and_the_tests_use_the_deployed_version():
