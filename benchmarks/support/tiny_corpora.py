@@ -21,6 +21,7 @@ CATEGORIES = {
     "news": ["Entertainment", "Politics", "Technology"],
     "odp-computers": ["Graphics", "Robotics", "Security"],
     "odp-tree": ["Health > Dentistry", "Health > Nursing", "Sports > Golf", "Sports > Hockey"],
+    "clear": [-1.5, 0.0, 1.5],  # Scores, not categories.
     "unrelated": ["Golf", "Hockey"],
     "reuters": [["earn"], ["grain"], ["grain", "wheat"]],
     "swecore": [["HI"], ["NA"], ["NA", "OP"]],
@@ -73,7 +74,11 @@ def _records(corpus: str, vocabularies: list[list[str]]) -> Iterator[Record]:
             yield {
                 "id": f"{split}{number}",
                 **url,
-                "category": CATEGORIES[corpus][place],
+                **_labels(CATEGORIES[corpus][place], f"{split}{number}"),
                 "split": split,
                 "html": f"<title>{title}</title><p>{text}.</p>",
             }
+
+
+def _labels(label: object, site: str) -> Record:
+    return {"score": label, "site": site} if isinstance(label, float) else {"category": label}
