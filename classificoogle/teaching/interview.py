@@ -130,8 +130,8 @@ class Interview:
                 # The first goes alone, so that a wrong key or a refused parameter costs one page.
                 room = (self._at_once if self._has_replied else 1) - len(under_way)
                 for _ in range(0 if self._error else min(room, len(waiting))):
-                    work = self._ask_one, client, connection, waiting.popleft()
-                    under_way.add(portal.start_task_soon(*work))
+                    page = waiting.popleft()
+                    under_way.add(portal.start_task_soon(self._ask_one, client, connection, page))
                 done, under_way = wait(under_way, 0.2, FIRST_COMPLETED)
                 yield from filter(None, (each.result() for each in done))
             portal.call(connection.close)

@@ -1,17 +1,14 @@
 """Which language model labels pages, and how many it may be asked about."""
 
-import re
-from base64 import b64encode
-from numbers import Integral
-from typing import Any, Self
+from typing import Self
 
 from yarl import URL
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.runtime import settings
+from classificoogle.teaching.credentials import Credentials
 
 _EXAMPLE = "http://localhost:11434/v1"
-_SHORTEST_KEY = 8
 
 
 class TeacherError(ClassificoogleError):
@@ -26,14 +23,15 @@ class Teacher:
     """
 
     def __init__(self, url: str, model: str, pages: int = 1000, api_key: str | None = None) -> None:
-        self.url, self._credentials = _address(url), _Credentials.of(url, api_key)
+        self.url, self._credentials = _address(url), Credentials.of(url, api_key)
         if not (isinstance(model, str) and model.strip()):
             raise ClassificoogleError("bad_request", "Name the model as its server knows it.")
-        if isinstance(pages, bool) or not isinstance(pages, Integral) or pages < 1:
+        if isinstance(pages, bool) or not hasattr(pages, "__index__") or pages < 1:
             raise ClassificoogleError(
                 "bad_request", "The most pages to ask a teacher about is a whole number from 1."
             )
-        self.model, self.pages = model.strip(), int(pages)
+        self.model: str = model.strip()
+        self.pages: int = int(pages)
 
     @classmethod
     def from_settings(cls, pages: int = 1000) -> Self:
@@ -51,59 +49,16 @@ class Teacher:
         """Whether the settings name one."""
         return bool(settings.setting("LLM_URL") and settings.setting("LLM_MODEL"))
 
-    def credentials(self) -> "_Credentials":
+    def credentials(self) -> Credentials:
         if self._credentials.header:
             return self._credentials
         named = settings.setting("LLM_URL") or self.url
         if _address(named) != self.url:
             return self._credentials
-        return _Credentials.of(named, settings.secret("LLM_API_KEY"))
+        return Credentials.of(named, settings.secret("LLM_API_KEY"))
 
     def __repr__(self) -> str:
         return f"Teacher({self.url!r}, {self.model!r}, pages={self.pages})"
-
-
-class _Credentials:
-    """The value of the Authorization header, which is neither printed nor pickled."""
-
-    __slots__ = ("_secrets", "header")
-
-    def __init__(self, header: str = "", *secrets: str | None) -> None:
-        self.header = header
-        self._secrets = sorted(filter(None, secrets), key=len, reverse=True)
-
-    @classmethod
-    def of(cls, url: str, key: str | None) -> Self:
-        if key := (key or "").strip():
-            if not (key.isascii() and key.isprintable()):
-                raise ClassificoogleError(
-                    "bad_setting", "The teacher's key has a character that no key has."
-                )
-            return cls(f"Bearer {key}", key)
-        address = URL(url.strip())
-        if not (address.user or address.password):
-            return cls()
-        encoded = b64encode(f"{address.user or ''}:{address.password or ''}".encode()).decode()
-        return cls(f"Basic {encoded}", encoded, address.password or address.user)
-
-    def hidden_in(self, text: str) -> str:
-        """Servers repeat what they were sent. A key such as "x" is not looked for within words."""
-        for secret in self._secrets:
-            edge = r"\b" if len(secret) < _SHORTEST_KEY and secret.isalnum() else ""
-            text = re.sub(edge + re.escape(secret) + edge, "***", text)
-        return text
-
-    @property
-    def is_placeholder(self) -> bool:
-        """Such as "none" or "ollama", for a server that wants no key. It may be a true answer."""
-        return all(len(secret) < _SHORTEST_KEY for secret in self._secrets)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), ()
-
-    def __deepcopy__(self, memo: object) -> Self:
-        """scikit-learn's `clone` must not lose the key."""
-        return self
 
 
 def _address(url: str) -> str:
