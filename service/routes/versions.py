@@ -56,8 +56,9 @@ def score_models(body: testing.Trial) -> Json:
         body.strictness,
         1,
         has_engine=bool(state.registry.engine_is_up),
+        cut=body.min_score,
     )
-    return report.result().to_dict()
+    return {"changed": 0, "changes": []} | report.result().to_dict()
 
 
 @Operation(
@@ -181,12 +182,14 @@ def _served(version: result.ModelVersion) -> Json:
 def _page(number: int, given: testing.LabelledPage) -> Page:
     if (given.html is None) == (given.text is None):
         raise ClassificoogleError("bad_request", f"pages.{number}: Give either html or text.")
+    if (given.category is None) == (given.score is None):
+        raise ClassificoogleError("bad_request", f"pages.{number}: Give either category or score.")
     identity = None if given.id is None else str(given.id)
     return Page(
         given.html,
         given.text,
         given.url,
         identity,
-        Labels(stored_label(given.category)),
+        Labels(stored_label(given.category), score=given.score),
         str(number),
     )

@@ -1,9 +1,10 @@
 """The types of POST /test."""
 
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field
 
+from classificoogle.domain.scores import LARGEST_SCORE
 from classificoogle.service.schemas.common import (
     MAX_BATCH_PAGES,
     Category,
@@ -13,11 +14,14 @@ from classificoogle.service.schemas.common import (
     Schema,
 )
 
+Number = Annotated[float, Field(ge=-LARGEST_SCORE, le=LARGEST_SCORE)]
+
 
 class LabelledPage(Schema):
-    """Give `html` or `text`. Nothing is fetched."""
+    """Give `html` or `text`, and `category` or `score`. Nothing is fetched."""
 
-    category: Label
+    category: Label | None = None
+    score: Number | None = None
     html: str | None = None
     text: str | None = None
     url: str | None = None
@@ -37,11 +41,19 @@ class Trial(Schema):
     """Its pages marked `test`, or else those that neither model was trained on."""
     pages: list[LabelledPage] | None = Field(default=None, max_length=MAX_BATCH_PAGES)
     precision: WantedPrecision | None = None
+    min_score: Number | None = None
+    """For models of scores: the cut at which precision and recall are measured."""
     strictness: float | None = Field(default=None, ge=0, le=1)
 
 
 class Difference(Schema):
     accuracy: float
+    """The second model's less the first's."""
+    interval: list[float]
+
+
+class RankDifference(Schema):
+    spearman: float
     """The second model's less the first's."""
     interval: list[float]
 
@@ -61,13 +73,17 @@ class Scorecard(Schema):
     trained_on: int
     """How many more were left out, as a model's training pages or near copies of them."""
     models: list[dict[str, Any]]
-    """Each one's accuracy, interval, categories, confusion and calibration."""
+    """Each one's accuracy, interval, categories, confusion and calibration.
+
+    For a model of scores: its spearman, interval, mean_error and cuts.
+    """
     threshold: float | None = None
     """With `precision`: the last model's. Null if the precision is unreachable."""
     precision: float | None = None
     recall: float | None = None
-    difference: Difference | None
+    difference: Difference | RankDifference | None
     changed: int
+    """So many pages got other categories from the second model. Models of scores give none."""
     changes: list[ChangedAnswer]
     """The first thousand."""
     notes: list[str]

@@ -52,6 +52,14 @@ def _parse_target(
     callback=_parse_target,
     help="Find the least score at which this category has that precision, for `classify --keep`.",
 )
+@click.option(
+    "--min-score",
+    "cut",
+    type=float,
+    metavar="X",
+    help="For a model of scores: the cut at which to measure precision and recall.  "
+    "[default: those of the best half, quarter and tenth]",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object, not tables.")
 @strictness_option
 @labelled_column_options
@@ -59,6 +67,7 @@ def test_command(
     models: tuple[str, ...],
     sources: tuple[str, ...],
     target: "PrecisionTarget | None",
+    cut: float | None,
     as_json: bool,
     strictness: float | None,
     columns: "Columns",
@@ -84,7 +93,7 @@ def test_command(
     with working(may_start_engine=has_engine) as context:
         opened = list(map(context.model, models))
         report = run_holdout_test(
-            context, opened, source, target, strictness, summary=summary, has_engine=has_engine
+            context, opened, source, target, strictness, None, summary, has_engine, cut=cut
         )
     say_source_summary(summary.lines)
     if as_json:
