@@ -59,7 +59,9 @@ export function openTraining(catalog, { corpus: wanted, shown }, onStarted) {
   }
   function suggestMethod() {
     const unnamed = ["", models.find(name.value) ? "as before" : "automatic"];
-    const methods = models.methods.map((each) => [each, each]);
+    // The paper's methods learn only categories.
+    const fits = (each) => !(corpusNamed(corpus.value).scores && models.usesIndex(each));
+    const methods = models.methods.filter(fits).map((each) => [each, each]);
     fillSelect(method, [unnamed, ...methods], picked.method ?? "");
     suggestVariant();
   }

@@ -60,24 +60,21 @@ function verdict({ difference: { spearman, interval }, pages, models }) {
 export function scoreComparison(card, corpus) {
   const number = (text) => el("td.number", {}, text);
   const share = (value) => number(value?.toFixed(2) ?? "–");
-  const rows = card.models.flatMap(({ model, cuts }) =>
-    cuts.map(({ cut, kept, precision, recall }) =>
-      el(
-        "tr",
-        {},
-        el("td", {}, model),
-        [number(decimal(cut)), number(count(kept)), share(precision), share(recall)],
-      ),
-    ),
-  );
+  const row = ({ cut, kept, precision, recall }) =>
+    el("tr", {}, number(decimal(cut)), number(count(kept)), share(precision), share(recall));
+  const headings = ["#At least", "#Kept", "#Precision", "#Recall"];
+  const filtering = ({ model, cuts }) =>
+    cuts.length > 0 && [
+      el("h3", {}, model),
+      scrolling("div.scroller", `Cuts of ${model}`, table(headings, cuts.map(row))),
+    ];
   const headline = ({ model, spearman, mean_error: error }) =>
     figure(model, correlation(spearman), `rank correlation; mean error ${decimal(error)}`);
-  const cuts = table(["Model", "#At least", "#Kept", "#Precision", "#Recall"], rows);
   return section(
     el("h2", {}, `Comparison on ${corpus}`),
     el("dl.figures", {}, card.models.map(headline)),
     card.difference && el("p", {}, verdict(card)),
     notices(card.notes, "p.notice.warn"),
-    rows.length > 0 && scrolling("div.scroller", "Cuts", cuts),
+    card.models.map(filtering),
   );
 }
