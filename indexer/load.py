@@ -18,6 +18,7 @@ from classificoogle.engine.corpus.relabelling import relabeller_of
 from classificoogle.engine.corpus.reloads import find_stored
 from classificoogle.engine.corpus.set_aside import mark_duplicates
 from classificoogle.engine.corpus.store import Corpus
+from classificoogle.engine.corpus.teacher_answers import drop_outdated_answers
 from classificoogle.engine.corpus.variants import variant_index
 from classificoogle.indexer.loader import Loader, LoadSummary, Ready
 from classificoogle.reading.cleaning import has_own_id, is_known_by_id_alone, with_id
@@ -63,6 +64,7 @@ def load_pages(
 def finish_load(corpus: Corpus, conflicts: Skips, progress: Progress = silent) -> None:
     """Set duplicates aside, classify the new pages, and make all of it searchable."""
     progress("Looking for duplicates")
+    drop_outdated_answers(corpus)
     for conflict in mark_duplicates(corpus):
         conflicts.add(conflict)
     update_disagreements(corpus)
@@ -181,6 +183,9 @@ class _Load:
             category=name(given.category, stored.category),
             correction=name(given.correction, stored.correction),
         )
+        if answer := given.teacher:
+            category = name(answer.category, stored.teacher_category)
+            labels = labels._replace(teacher=answer._replace(category=category))
         return replace(page, labels=labels)
 
     def _sparing(self, page: Page, old: PageIdentity, has_site: bool) -> Page:

@@ -7,6 +7,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import UNCERTAIN, Label, categories_in, label_of
 from classificoogle.domain.page import Page
 from classificoogle.domain.progress import counting
+from classificoogle.engine.connection.client import Json
 from classificoogle.engine.corpus.corrections import (
     add_corrected,
     correct,
@@ -51,6 +52,8 @@ class CurvePoint(NamedTuple):
     accuracy: float | None
     interval: list[float] | None
     measured_on: int
+    # With the teacher of its model-labelled pages, which is not accuracy.
+    agreement: Json | None
 
 
 class Learning(NamedTuple):
@@ -137,7 +140,8 @@ def _curve_point(info: ModelInfo) -> CurvePoint:
     found = info.evaluation or {}
     keys = ("micro_f1", "micro_f1_interval") if info.multi_label else ("accuracy", "interval")
     accuracy, interval = map(found.get, keys)
-    return CurvePoint(info.version, info.page_count, accuracy, interval, found.get("pages", 0))
+    pages, agreement = found.get("pages", 0), (info.teacher or {}).get("agreement")
+    return CurvePoint(info.version, info.page_count, accuracy, interval, pages, agreement)
 
 
 def give_feedback(

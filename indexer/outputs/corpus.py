@@ -46,8 +46,10 @@ def write_corpus(corpus: Corpus, path: Path, progress: Progress = silent) -> int
 
 
 def _record(page: Page) -> dict[str, Any]:
-    version = FORMAT if page.labels.score is None else SCORED_FORMAT
+    answer = page.labels.teacher
+    version = FORMAT if page.labels.score is None and not answer else SCORED_FORMAT
     about = {"format": version, "id": page.id, "url": page.url, **page.labels._asdict()}
+    about["teacher"] = answer and answer._asdict()
     # The time, even if it is not known, tells our correction from a user's key of that name.
     when = page.corrected_at or ("" if page.labels.correction else None)
     corrected = {"corrected_at": when, "chosen_as": page.chosen_as}

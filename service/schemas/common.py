@@ -47,6 +47,16 @@ class Fault(Schema):
     message: str
 
 
+class Figure(Schema):
+    """How well two sets of answers match."""
+
+    measure: Literal["share", "micro_f1", "spearman"]
+    value: float
+    interval: list[float]
+    """Of 95%."""
+    pages: int
+
+
 class Options(Schema):
     model: Reference | None = None
     """NAME or NAME@VERSION. Without it, the default model answers."""

@@ -23,6 +23,10 @@ class Corpus(Schema):
     """Pages by label, corrections applied, largest first."""
     unlabelled: int
     corrected: int
+    model_labelled: dict[str, int]
+    """By language model, the pages whose label or score is that model's."""
+    none_of_these: int
+    """Of the unlabelled pages, those that such a model put in no category."""
     set_aside: dict[str, int]
     """Pages kept out of training, by reason."""
     model: str | None
@@ -116,6 +120,7 @@ class AsidePage(Schema):
     category: str | list[str] | None
     reason: str
     duplicate_of: str | None
+    model_labelled: bool
 
 
 class AsidePages(Schema):

@@ -5,15 +5,18 @@ from typing import Literal
 from pydantic import Field
 
 from classificoogle.engine.corpus.search import MAX_RESULTS
-from classificoogle.service.schemas.common import Label, Name, PageId, Schema
+from classificoogle.service.schemas.common import Figure, Label, Name, PageId, Schema
 from classificoogle.service.schemas.corpora import ChosenAs
 
 MAX_QUEUE_SIZE = 100
 
+QueueName = Literal["uncertain", "suspect", "disputed"]
+
 
 class ReviewQuery(Schema):
-    queue: Literal["uncertain", "suspect"] = "uncertain"
-    """Unlabelled pages, the most telling first and some at random; or likely wrong labels."""
+    queue: QueueName = "uncertain"
+    """Unlabelled pages, the most telling first and some at random; likely wrong labels; or pages
+    on which a model differs from the language model that labelled them."""
     offset: int = Field(0, ge=0, le=MAX_RESULTS - MAX_QUEUE_SIZE)
     size: int = Field(20, ge=0, le=MAX_QUEUE_SIZE)
 
@@ -32,6 +35,8 @@ class Suggestion(Schema):
     reliable_category: str | None
     label: str | list[str] | None
     """What the page has now."""
+    teacher: str | None
+    """The language model that gave `label`. With no label, it answered "none of these"."""
     chosen_as: ChosenAs
     """Why it is in the queue. Send it back with the feedback."""
     revision: str
@@ -46,7 +51,7 @@ class Queue(Schema):
 class Reviewer(Schema):
     reviewer: Name
     """Any name that no other reviewer uses."""
-    queue: Literal["uncertain", "suspect"] = "uncertain"
+    queue: QueueName = "uncertain"
     size: int = Field(default=5, ge=0, le=MAX_QUEUE_SIZE)
     holding: list[PageId] = Field(default=[], max_length=1000)
     """The pages that they still have at hand. Their other holds end."""
@@ -104,6 +109,8 @@ class Measurement(Schema):
     """Micro-F1 for several labels a page. Null with too few pages that were not picked."""
     interval: list[float] | None
     measured_on: int
+    agreement: Figure | None
+    """With the language model that labelled its pages. It is not accuracy."""
 
 
 class Learning(Schema):

@@ -92,6 +92,7 @@ def _result(hit: Hit) -> SearchResult:
         reliable_category=hit.reliable_category,
         score=hit.score,
         given_score=hit.given_score,
+        teacher=hit.teacher,
         basis=_basis(hit),
         model=ModelVersion(name=name, version=version) if _basis(hit) == "page" else None,
         id=hit.id,

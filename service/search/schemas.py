@@ -52,16 +52,18 @@ class SearchResult(Schema):
     score: float | None = None
     """From a model of scores, in the place of `category`."""
     basis: Basis | None = None
-    """What the answer rests on: the page, its title and snippet alone, or a user's word."""
+    """What the answer rests on: the page, its title and snippet alone, a correction or a label."""
     error: Fault | None = None
     """Why the page itself was not classified."""
     model: ModelVersion | None = None
     id: str | None = None
     """In a corpus: the page's id."""
     label: str | list[str] | None = None
-    """In a corpus: the correction, else the category that the page was loaded with."""
+    """In a corpus: the correction, else the category that it was loaded with, else a teacher's."""
     given_score: float | None = None
     """In a corpus of scores: the one that the page is labelled with."""
+    teacher: str | None = None
+    """The language model that gave `label` or `given_score`, or with neither "none of these"."""
 
 
 class CategoryCount(Schema):

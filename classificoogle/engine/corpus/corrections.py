@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.labels import Label, Labels, agrees, label_text, stored_label
+from classificoogle.domain.labels import Label, Labels, disagrees, label_text, stored_label
 from classificoogle.domain.page import DUPLICATES, Page
 from classificoogle.domain.relabelling import made_since, relabelled
 from classificoogle.engine.connection.client import Json
@@ -73,9 +73,9 @@ def undo(corpus: Corpus, id_or_url: str, revision: str, reviewer: str | None = N
         # The one before those may not have reached this page yet, and is safe to apply twice.
         since = corpus.relabellings[-len(later) - 1 :]
         answer["correction"] = relabelled(stored_label(answer["correction"]), since)
-        label = answer["correction"] or page.labels.category
+        label = page.labels._replace(correction=answer["correction"]).label
         guess = (stored.get("held_out") or {}).get("category")
-        doubt = {"held_out": {"disagrees": not agrees(guess, label)}} if guess else {}
+        doubt = {"held_out": {"disagrees": disagrees(guess, label)}} if guess else {}
         hold = {"held": new_hold(reviewer)} if reviewer else {}
         return answer | doubt | hold | {"earlier_answers": json.dumps(earlier)}
 
@@ -159,8 +159,10 @@ def _answered(
         "earlier_answers": _with_earlier(stored),
     }
     if held_out:
-        given = None if correction else page.labels.category
-        changes["held_out"] = {"disagrees": bool(given) and not agrees(held_out["category"], given)}
+        given = page.labels._replace(correction=None).label
+        changes["held_out"] = {
+            "disagrees": not correction and disagrees(held_out["category"], given)
+        }
     return changes
 
 

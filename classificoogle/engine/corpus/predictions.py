@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
-from classificoogle.domain.labels import LABEL_FIELDS, Label, Labels, agrees
+from classificoogle.domain.labels import STORED_LABELS, Label, Labels, disagrees
 from classificoogle.domain.page import UNREADABLE, Page, content_size
 from classificoogle.domain.progress import Progress, silent
 from classificoogle.domain.relabelling import Relabelling, made_since, relabelled_answer, renamed
 from classificoogle.domain.result import Result
 from classificoogle.engine.connection.client import Json
-from classificoogle.engine.corpus.queries import LABELLED
+from classificoogle.engine.corpus.queries import ASKED, LABELLED
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.corpus.updates import update_pages
 from classificoogle.engine.models import ModelStore
@@ -56,7 +56,8 @@ def predict_pages(
 
 def store_held_out(corpus: Corpus, held_out: Mapping[str, Guess], created: str | None) -> None:
     """For a training whose model does not classify the pages."""
-    pages, later = list(corpus.metadata((), LABELLED)), made_since(created, corpus.relabellings)
+    pages = list(corpus.metadata((), {"bool": {"should": [LABELLED, ASKED]}}))
+    later = made_since(created, corpus.relabellings)
     update_pages(
         corpus,
         ((p.key, {"held_out": _held_out(held_out.get(p.key), p.label, later)}) for p in pages),
@@ -67,8 +68,8 @@ def _held_out(guess: Guess | None, label: Label, later: list[Relabelling]) -> Js
     if guess is None or not guess.category:
         return None
     category = renamed(guess.category, later)
-    disagrees = not agrees(category, label)
-    return {"category": category, "confidence": guess.confidence, "disagrees": disagrees}
+    differs = disagrees(category, label)
+    return {"category": category, "confidence": guess.confidence, "disagrees": differs}
 
 
 def update_predictions(corpus: Corpus, progress: Progress = silent) -> None:
@@ -87,14 +88,14 @@ def count_outdated(corpus: Corpus, reference: str) -> int:
 
 def update_disagreements(corpus: Corpus) -> None:
     """Hold training's held-out answers against the labels again, which a load may have changed."""
-    fields = (*LABEL_FIELDS, "held_out.category", "held_out.disagrees")
+    fields = (*STORED_LABELS, "held_out.category", "held_out.disagrees")
     query = {"exists": {"field": "held_out.category"}}
 
     def changes() -> Iterator[tuple[str, Json]]:
         for key, page in corpus.engine.scan_values(corpus.index, fields, query):
-            disagrees = not agrees(page["held_out.category"], Labels.of(page).label)
-            if disagrees != page["held_out.disagrees"]:
-                yield key, {"held_out": {"disagrees": disagrees}}
+            differs = disagrees(page["held_out.category"], Labels.of(page).label)
+            if differs != page["held_out.disagrees"]:
+                yield key, {"held_out": {"disagrees": differs}}
 
     corpus.engine.refresh(corpus.index)
     update_pages(corpus, changes())

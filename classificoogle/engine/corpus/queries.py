@@ -33,6 +33,8 @@ ASKED: Json = {"exists": {"field": "teacher_model"}}
 TAUGHT: Json = {"bool": {"filter": ASKED, "must_not": ANSWERED}}
 
 WAITING: Json = {"bool": {"must_not": [LABELLED, SET_ASIDE]}}
+# They wait for a person, whatever a teacher has said.
+UNANSWERED: Json = {"bool": {"must_not": [ANSWERED, SET_ASIDE]}}
 TRAINING: Json = {
     "bool": {"filter": LABELLED, "must_not": [SET_ASIDE, {"term": {"split": "test"}}]}
 }

@@ -1,8 +1,8 @@
 """Bringing a corpus's stored pages in line with a relabelling."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from classificoogle.domain.labels import LABEL_FIELDS, Label, Labels, stored_label
+from classificoogle.domain.labels import LABEL_FIELDS, STORED_LABELS, Label, Labels, stored_label
 from classificoogle.domain.page import Page
 from classificoogle.domain.relabelling import (
     Relabeller,
@@ -11,19 +11,16 @@ from classificoogle.domain.relabelling import (
     relabelled_answer,
     relabelled_labels,
 )
-from classificoogle.engine.connection.bulk import write_all
 from classificoogle.engine.connection.client import Json, if_unchanged
-from classificoogle.engine.connection.failures import EngineError
 from classificoogle.engine.corpus.queries import within
 from classificoogle.engine.corpus.store import Corpus
-from classificoogle.engine.corpus.updates import Change, updates
+from classificoogle.engine.corpus.updates import Change, update_as_read
 from classificoogle.reading.cleaning import context_url
 from classificoogle.runtime.parallel import batched
 
 _NAMING = (*LABEL_FIELDS, "held_out.category", "predicted.category", "predicted.categories")
 _FIELDS = (*LABEL_FIELDS, "held_out", "predicted")
 _KNOWN_BY = ("digest", "url")
-_TRIES = 5
 
 
 def relabeller_of(corpus: Corpus) -> Relabeller:
@@ -54,7 +51,7 @@ def labels_on_loading(corpus: Corpus, pages: Sequence[Page]) -> list[Label | Non
 
 
 def count_labelled(corpus: Corpus, category: str) -> int:
-    """The pages whose label or correction is that category, or one below it."""
+    """The pages whose label, correction or teacher's answer is that category, or one below it."""
     return corpus.count({"bool": {"should": [within(field, category) for field in LABEL_FIELDS]}})
 
 
@@ -70,7 +67,7 @@ def relabel_pages(corpus: Corpus, relabelling: Relabelling) -> int:
                 # A correction that is made meanwhile must not be overwritten.
                 yield Change(hit["_id"], changes, if_unchanged(hit))
 
-    _write(corpus, renamings)
+    update_as_read(corpus, renamings)
     return len(changed)
 
 
@@ -86,7 +83,7 @@ def apply_late_relabellings(corpus: Corpus, written: Iterable[tuple[str, Labels]
 
     def renamings() -> Iterator[Change]:
         for keys in batched(stale, 200):
-            for hit in corpus.engine.get_many(corpus.index, keys, LABEL_FIELDS):
+            for hit in corpus.engine.get_many(corpus.index, keys, STORED_LABELS):
                 stored, old = Labels.of(hit["_source"]), stale[hit["_id"]]
                 changes = {
                     field: relabelled(label, later)
@@ -96,21 +93,8 @@ def apply_late_relabellings(corpus: Corpus, written: Iterable[tuple[str, Labels]
                 if changes:
                     yield Change(hit["_id"], changes, if_unchanged(hit))
 
-    _write(corpus, renamings)
+    update_as_read(corpus, renamings)
     return True
-
-
-def _write(corpus: Corpus, changes: Callable[[], Iterator[Change]]) -> None:
-    """Starts again if a page has been written between reading and changing it."""
-    for tries_left in reversed(range(_TRIES)):
-        corpus.engine.refresh(corpus.index)
-        try:
-            write_all(corpus.engine, updates(corpus, changes()))
-            break
-        except EngineError as error:
-            if error.status != 409 or not tries_left:
-                raise
-    corpus.engine.refresh(corpus.index)
 
 
 def _changes(page: Json, relabelling: Relabelling) -> Json:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from classificoogle.domain.labels import RANDOM, UNCERTAIN, VARIED
 from classificoogle.domain.page import Page
 from classificoogle.engine.connection.client import Json
-from classificoogle.engine.corpus.queries import LABELLED, SET_ASIDE, WAITING
+from classificoogle.engine.corpus.queries import ANSWERED, SET_ASIDE, TAUGHT, UNANSWERED, WAITING
 from classificoogle.engine.corpus.search import Hit, find_hits
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.corpus.updates import update_pages
@@ -23,6 +23,7 @@ _RANDOM_BELOW = "2"
 _RANDOM_EVERY = 4
 _STEPS_A_DOUBLING = 4
 _ANY: Json = {"match_all": {}}
+_NONE: Json = {"match_none": {}}
 _PREDICTED: Json = {"exists": {"field": "predicted.category"}}
 _AT_RANDOM = [{"digest": "asc"}, {"id": "asc"}]
 _BY_WORTH = [
@@ -46,20 +47,20 @@ def uncertain_pages(
 ) -> Queue:
     """Unlabelled pages: those that are ranked, the uncertain ones, then by rising confidence.
 
-    Random pages are mixed in, as only their labels tell how accurate the model is. `ahead` is the
-    number of pages that the reviewer has at hand already.
+    Random pages are mixed in, as only people's labels of those tell how accurate the model is. So
+    they are drawn among a teacher's pages too. `ahead` is the number of pages that the reviewer
+    has at hand already.
     """
-    total, has_model = corpus.count(_waiting(filter=among)), corpus.count(_PREDICTED) > 0
-    is_mixed = corpus.count(WAITING) > FEWEST_TO_CHOOSE_FROM
-    is_drawn: Json = _below(_RANDOM_BELOW) if is_mixed else {"match_none": {}}
+    has_model, is_drawn = corpus.count(_PREDICTED) > 0, _drawn(corpus)
+    to_pick = WAITING if _has_sample(corpus) else UNANSWERED
     searches: dict[bool, Json] = {
-        True: {"query": _waiting(filter=[among, is_drawn]), "sort": _AT_RANDOM},
-        False: {"query": _waiting(filter=among, must_not=is_drawn), "sort": _BY_WORTH},
+        True: {"query": _all_of(UNANSWERED, among, is_drawn), "sort": _AT_RANDOM},
+        False: {"query": _all_of(to_pick, among, but=is_drawn), "sort": _BY_WORTH},
     }
-    drawn = corpus.count(searches[True]["query"])
+    drawn, others = (corpus.count(searches[kind]["query"]) for kind in (True, False))
     # Answered pages leave the queue, so its rhythm goes on from their number.
     answered = corpus.count({"terms": {"chosen_as": [RANDOM, UNCERTAIN]}}) + ahead
-    places = list(islice(_random_places(answered, drawn, total - drawn, has_model), offset + size))
+    places = list(islice(_random_places(answered, drawn, others, has_model), offset + size))
     before, places = places[:offset], places[offset:]
     hits = {
         kind: iter(find_hits(corpus, before.count(kind), count, **searches[kind])["hits"]["hits"])
@@ -67,7 +68,8 @@ def uncertain_pages(
     }
     picked = UNCERTAIN if has_model else VARIED
     found = [(Hit.of(hit), kind) for kind in places if (hit := next(hits[kind], None))]
-    return Queue(total, [hit for hit, _ in found], [RANDOM if k else picked for _, k in found])
+    reasons = [RANDOM if kind else picked for _, kind in found]
+    return Queue(drawn + others, [hit for hit, _ in found], reasons)
 
 
 def _random_places(answered: int, drawn: int, picked: int, has_model: bool) -> Iterator[bool]:
@@ -82,31 +84,38 @@ def suspect_labels(
     corpus: Corpus, offset: int = 0, size: int = 20, among: Json = _ANY, ahead: int = 0
 ) -> Queue:
     """Pages that a fold which had not seen them put in another category, the surest first."""
-    query = {
-        "bool": {
-            "filter": [{"term": {"held_out.disagrees": True}}, LABELLED, among],
-            "must_not": [{"term": {"confirmed": True}}, SET_ASIDE],
-        }
-    }
+    kept = {"term": {"confirmed": True}}
+    return _doubted(corpus, offset, size, _all_of(ANSWERED, among, but=kept))
+
+
+def disputed_pages(
+    corpus: Corpus, offset: int = 0, size: int = 20, among: Json = _ANY, ahead: int = 0
+) -> Queue:
+    """Likewise, where the label is a teacher's. To pick from the random sample would bias that."""
+    return _doubted(corpus, offset, size, _all_of(TAUGHT, among, but=_drawn(corpus)))
+
+
+def _doubted(corpus: Corpus, offset: int, size: int, among: Json) -> Queue:
+    query = _all_of({"term": {"held_out.disagrees": True}}, among, but=SET_ASIDE)
     order = [{"held_out.confidence": "desc"}, {"id": "asc"}]
     found = find_hits(corpus, offset, size, query=query, sort=order)["hits"]
     hits = [_with_held_out(hit) for hit in found["hits"]]
     return Queue(found["total"]["value"], hits, ["suspect"] * len(hits))
 
 
-QUEUES = {"uncertain": uncertain_pages, "suspect": suspect_labels}
+QUEUES = {"uncertain": uncertain_pages, "suspect": suspect_labels, "disputed": disputed_pages}
 
 
 def has_pages_to_review(corpus: Corpus) -> bool:
-    return corpus.count(WAITING) > 0
+    return corpus.count(UNANSWERED) > 0
 
 
 def infer_chosen_as(corpus: Corpus, page: Page) -> str:
     """For a client that does not say: the queue, if the page stands at the head of one."""
-    if page.label:
+    if page.label and not page.is_model_labelled:
         return "feedback"
-    is_drawn = is_in_random_sample(page) and corpus.count(WAITING) > FEWEST_TO_CHOOSE_FROM
-    if is_drawn and corpus.count(_waiting(filter=_below(page.digest))) < _RANDOM_EVERY:
+    is_drawn = is_in_random_sample(page) and _has_sample(corpus)
+    if is_drawn and corpus.count(_all_of(UNANSWERED, _below(page.digest))) < _RANDOM_EVERY:
         return RANDOM
     return UNCERTAIN if corpus.count(_PREDICTED) else VARIED
 
@@ -117,7 +126,7 @@ def is_in_random_sample(page: Page) -> bool:
 
 
 def count_pickable(corpus: Corpus) -> int:
-    return corpus.count(_waiting(must_not=_below(_RANDOM_BELOW)))
+    return corpus.count(_all_of(WAITING, but=_below(_RANDOM_BELOW)))
 
 
 def queue_basis(corpus: Corpus) -> str:
@@ -134,7 +143,7 @@ def queue_basis(corpus: Corpus) -> str:
 def count_ranked(corpus: Corpus, basis: str) -> tuple[int, int]:
     """How many pages were ranked on this basis, and how many of those still wait."""
     given = {"term": {"turn.basis": basis}}
-    return corpus.count(given), corpus.count(_waiting(filter=given))
+    return corpus.count(given), corpus.count(_all_of(WAITING, given))
 
 
 def rank_pages(corpus: Corpus, keys: Sequence[str], basis: str) -> None:
@@ -145,8 +154,16 @@ def rank_pages(corpus: Corpus, keys: Sequence[str], basis: str) -> None:
     update_pages(corpus, changes.items())
 
 
-def _waiting(**clauses: object) -> Json:
-    return {"bool": {"must": WAITING, **clauses}}
+def _has_sample(corpus: Corpus) -> bool:
+    return corpus.count(UNANSWERED) > FEWEST_TO_CHOOSE_FROM
+
+
+def _drawn(corpus: Corpus) -> Json:
+    return _below(_RANDOM_BELOW) if _has_sample(corpus) else _NONE
+
+
+def _all_of(*queries: Json, but: Json = _NONE) -> Json:
+    return {"bool": {"filter": queries, "must_not": but}}
 
 
 def _below(digest: str) -> Json:

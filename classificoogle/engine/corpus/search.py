@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.labels import LABEL_FIELDS, Label, Labels, categories_in
+from classificoogle.domain.labels import STORED_LABELS, Label, Labels, categories_in
 from classificoogle.domain.levels import ancestors_of
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.connection.failures import EngineError
 from classificoogle.engine.corpus.documents import page_of_hit
 from classificoogle.engine.corpus.queries import (
+    SCORE_FIELDS,
     SET_ASIDE,
     counts_by_first_of,
     first_of,
@@ -31,13 +32,19 @@ _MATCH = "\x02"  # Stands before each match in a snippet. No stored text has it.
 _TOO_MANY_CLAUSES = re.compile(r"too many clauses|too_many_(nested_)?clauses|maxClauseCount")
 # A hit is shown, filtered and counted under the first of these that it has. The third is for an
 # answer that release 1.0.0 stored.
-_SHOWN = ("correction", "predicted.categories", "predicted.category", "category")
+_SHOWN = (
+    "correction",
+    "predicted.categories",
+    "predicted.category",
+    "category",
+    "teacher_category",
+)
 # Of equally good matches, as all pages are for an empty query, the highest scores come first.
 _ORDER = [
     "_score",
     *(
         {name: {"order": "desc", "unmapped_type": "double"}}
-        for name in ("predicted.score", "score")
+        for name in ("predicted.score", *SCORE_FIELDS)
     ),
     {"id": "asc"},
 ]
@@ -46,8 +53,7 @@ _HIT_FIELDS = (
     "url",
     "title",
     "description",
-    *LABEL_FIELDS,
-    "score",
+    *STORED_LABELS,
     "corrected_at",
     "predicted",
     "held_out",
@@ -66,7 +72,7 @@ class Hit(NamedTuple):
     uncertain_because: str | None
     categories: list[str]
     reliable_category: str | None
-    # The correction, else the category that the page was loaded with.
+    # The correction, else the category that the page was loaded with, else a teacher's.
     label: Label | None
     corrected: bool
     # The NAME@VERSION that classified the page, if one has.
@@ -75,6 +81,8 @@ class Hit(NamedTuple):
     # The model's, and the one that the page was labelled with.
     score: float | None = None
     given_score: float | None = None
+    # The language model that gave `label` or `given_score`. With neither, it said "none of these".
+    teacher: str | None = None
 
     @classmethod
     def of(cls, hit: Json) -> Self:
@@ -100,6 +108,7 @@ class Hit(NamedTuple):
             page_of_hit(hit).revision,
             answer.get("score"),
             page_of_hit(hit).score,
+            labels.taught.model if labels.taught else None,
         )
 
     def is_outdated(self, current: str | None) -> bool:

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.labels import STORED_LABELS, Label, Labels
+from classificoogle.domain.labels import STORED_LABELS, Label
 from classificoogle.domain.page import DUPLICATES, UNREADABLE, Skip
 from classificoogle.engine.connection.client import Json
+from classificoogle.engine.corpus.documents import page_of_hit
 from classificoogle.engine.corpus.queries import LABELLED, SET_ASIDE
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.corpus.updates import update_pages
@@ -20,6 +21,7 @@ class SetAsidePage(NamedTuple):
     category: Label | None
     reason: str
     duplicate_of: str | None
+    model_labelled: bool
 
 
 # What `find_duplicates` goes by, beside the labels and the fingerprint.
@@ -49,9 +51,15 @@ def set_aside_pages(corpus: Corpus, reason: str | None = None) -> Iterator[SetAs
     corpus.engine.refresh(corpus.index)
     for hit in corpus.engine.scan(corpus.index, {"bool": {"filter": filters}}, fields):
         page = hit["_source"]
-        label = Labels.of(page).label
+        stored = page_of_hit(hit)
         yield SetAsidePage(
-            page["id"], page["url"], page["title"], label, page["set_aside"], page["duplicate_of"]
+            page["id"],
+            page["url"],
+            page["title"],
+            stored.labels.label,
+            page["set_aside"],
+            page["duplicate_of"],
+            stored.is_model_labelled,
         )
 
 

@@ -1,5 +1,6 @@
 """A corpus: a named set of pages in the engine. Its pages index is the only truth."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from heapq import nsmallest
 from itertools import starmap
@@ -24,7 +25,9 @@ from classificoogle.engine.corpus.documents import (
 )
 from classificoogle.engine.corpus.queries import (
     HAS_SEVERAL,
+    LABELLED,
     SET_ASIDE,
+    TAUGHT,
     TRAINING,
     counts_by_first_of,
     read_counts,
@@ -53,7 +56,11 @@ class CorpusSummary(NamedTuple):
     # Whether a model that is trained on it is.
     multi_label: bool
     # Of a corpus whose pages have scores.
-    scores: ScoreSummary | None = None
+    scores: ScoreSummary | None
+    # By language model, the pages whose label or score is that model's.
+    model_labelled: dict[str, int]
+    # Of the unlabelled pages, those that such a model put in no category.
+    none_of_these: int
 
 
 class Corpus:
@@ -102,6 +109,15 @@ class Corpus:
         return list(self._meta.get("caveats", []))
 
     @property
+    def question(self) -> Json | None:
+        """What a teacher was last asked about its pages."""
+        question: Json | None = json.loads(self._meta.get("question") or "null")
+        return question
+
+    def set_question(self, question: Json) -> None:
+        self.configure(question=json.dumps(question))  # The engine keeps no order of keys.
+
+    @property
     def relabellings(self) -> list[Relabelling]:
         """Oldest first. They apply to every page that is loaded or crawled."""
         return list(starmap(Relabelling, self._meta.get("relabellings", [])))
@@ -139,6 +155,14 @@ class Corpus:
             aggs={
                 **counts_by_first_of(LABEL_FIELDS),
                 "scores": {"stats": {"field": "score"}},
+                "asked": {"filter": TAUGHT},
+                "taught": {
+                    "filter": {"bool": {"filter": [TAUGHT, LABELLED]}},
+                    "aggs": {
+                        "by": {"terms": {"field": "teacher_model"}},
+                        "scores": {"stats": {"field": "teacher_score"}},
+                    },
+                },
                 "aside": {"filter": SET_ASIDE, "aggs": {"why": {"terms": {"field": "set_aside"}}}},
             },
         )
@@ -147,17 +171,20 @@ class Corpus:
         pages, counts = reply["hits"]["total"]["value"], reply["aggregations"]
         categories = read_counts(counts, LABEL_FIELDS)
         labelled = sum(counts[field]["doc_count"] for field in LABEL_FIELDS)
-        scores = _score_summary(counts["scores"])
+        taught = counts["taught"]
+        scores = _score_summary(counts["scores"], taught["scores"])
         return CorpusSummary(
             self.name,
             pages,
             categories,
-            pages - labelled - counts["scores"]["count"],
+            pages - labelled - (scores["pages"] if scores else 0),
             counts["correction"]["doc_count"],
             {bucket["key"]: bucket["doc_count"] for bucket in counts["aside"]["why"]["buckets"]},
             self.model,
             sum(categories.values()) > labelled and self._is_multi_label(),
             scores,
+            {bucket["key"]: bucket["doc_count"] for bucket in taught["by"]["buckets"]},
+            counts["asked"]["doc_count"] - taught["doc_count"],
         )
 
     def _is_multi_label(self) -> bool:
@@ -224,10 +251,16 @@ class Corpus:
         return {hit["_id"]: known_page(hit["_source"]) for hit in hits}
 
 
-def _score_summary(stats: Json) -> ScoreSummary | None:
-    if not (pages := stats["count"]):
+def _score_summary(*stats: Json) -> ScoreSummary | None:
+    if not (found := [each for each in stats if each["count"]]):
         return None
-    return ScoreSummary(pages=pages, least=stats["min"], mean=stats["avg"], most=stats["max"])
+    pages = sum(each["count"] for each in found)
+    return ScoreSummary(
+        pages=pages,
+        least=min(each["min"] for each in found),
+        mean=sum(each["sum"] for each in found) / pages,
+        most=max(each["max"] for each in found),
+    )
 
 
 def variant_kind(variant: str) -> str:

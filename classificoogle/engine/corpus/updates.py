@@ -1,14 +1,16 @@
 """Changing some fields of many stored pages, and leaving their other fields alone."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from classificoogle.engine.connection.bulk import UNCONDITIONAL, Action, write_all
 from classificoogle.engine.connection.client import Json
+from classificoogle.engine.connection.failures import EngineError
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.runtime.parallel import batched
 
 _SIZED_AT_ONCE = 500
+_TRIES = 5
 # For a page that release 1.0.0 stored, or that no search finds yet.
 _ASSUMED_BYTES = 30_000
 
@@ -23,6 +25,19 @@ class Change(NamedTuple):
 def update_pages(corpus: Corpus, changes: Iterable[tuple[str, Json]]) -> None:
     """Each change is a page's key and its new fields."""
     write_all(corpus.engine, updates(corpus, (Change(*change) for change in changes)))
+    corpus.engine.refresh(corpus.index)
+
+
+def update_as_read(corpus: Corpus, changes: Callable[[], Iterator[Change]]) -> None:
+    """Starts again if a page has been written between reading and changing it."""
+    for tries_left in reversed(range(_TRIES)):
+        corpus.engine.refresh(corpus.index)
+        try:
+            write_all(corpus.engine, updates(corpus, changes()))
+            break
+        except EngineError as error:
+            if error.status != 409 or not tries_left:
+                raise
     corpus.engine.refresh(corpus.index)
 
 

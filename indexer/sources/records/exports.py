@@ -7,17 +7,19 @@ from datetime import datetime
 from typing import Any
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.labels import CHOSEN_AS
+from classificoogle.domain.labels import CHOSEN_AS, TeacherAnswer
 from classificoogle.domain.page import Page, Skip
+from classificoogle.domain.scores import read_score
 from classificoogle.indexer.sources.records.columns import NAMES
-from classificoogle.indexer.sources.records.labels import read_label
+from classificoogle.indexer.sources.records.labels import bad_record, read_label
 from classificoogle.indexer.sources.records.pages import single_value
+from classificoogle.reading.cleaning import check_label
 from classificoogle.runtime import clock
 
 # From 2 on, a category may be a list.
 FORMAT = 2
-# Of a record with a score. In any other, a key of that name is the user's own.
-SCORED_FORMAT = 3
+# Of a record with one of these keys. In any other, a key of such a name is the user's own.
+SCORED_FORMAT, _SCORED_KEYS = 3, {"score", "teacher"}
 
 _HISTORY_KEYS = (
     *("correction", "corrected_at", "chosen_as"),
@@ -35,8 +37,8 @@ def is_exported(value: Mapping[str, Any]) -> bool:
         return False
     opens_as_ours = [*value][:2] == ["format", "id"]
     has_history = not value.keys().isdisjoint(_HISTORY_KEYS)
-    if version == SCORED_FORMAT and "score" in value:
-        return opens_as_ours or value.keys() <= {*_EXPORTED_KEYS, "score"}
+    if version == SCORED_FORMAT and value.keys() & _SCORED_KEYS:
+        return opens_as_ours or value.keys() <= _EXPORTED_KEYS | _SCORED_KEYS
     if value.keys() <= _EXPORTED_KEYS:
         # A tool such as `jq -S` may have put the keys in another order.
         return opens_as_ours or has_history
@@ -57,7 +59,7 @@ def _has_our_correction(value: Mapping[str, Any]) -> bool:
 
 def with_history(page: Page | Skip, value: Mapping[str, Any]) -> Page | Skip:
     """Raises for a record of a later release."""
-    if value["format"] > (SCORED_FORMAT if "score" in value else FORMAT):
+    if value["format"] > (SCORED_FORMAT if value.keys() & _SCORED_KEYS else FORMAT):
         raise ClassificoogleError(
             "unsupported_format",
             f"{page.origin} uses corpus format {value['format']}, which this release does not "
@@ -68,9 +70,10 @@ def with_history(page: Page | Skip, value: Mapping[str, Any]) -> Page | Skip:
     try:
         correction = read_label(value.get("correction"), "correction")
         chosen_as = value.get("chosen_as")
+        teacher = _answer_of(value.get("teacher")) if value["format"] == SCORED_FORMAT else None
         return replace(
             page,
-            labels=page.labels._replace(correction=correction),
+            labels=page.labels._replace(correction=correction, teacher=teacher),
             corrected_at=_time_of(value.get("corrected_at")) if correction else "",
             chosen_as=chosen_as if correction and chosen_as in CHOSEN_AS else None,
             restored=value.get("restored") is True,
@@ -81,6 +84,21 @@ def with_history(page: Page | Skip, value: Mapping[str, Any]) -> Page | Skip:
         )
     except ClassificoogleError as error:
         return Skip(page.origin, error.code, error.message, page.id or page.url)
+
+
+def _answer_of(written: Any) -> TeacherAnswer | None:
+    if written is None:
+        return None
+    if not (isinstance(written, dict) and (model := single_value(written, "model"))):
+        raise bad_record("Its `teacher` names no model.")
+    category = read_label(written.get("category"), "category")
+    return TeacherAnswer(
+        model,
+        category and check_label(category),
+        None if category else read_score(written.get("score")),
+        written.get("at_random") is True,
+        single_value(written, "question") or "",
+    )
 
 
 def _time_of(written: Any) -> str:

@@ -117,7 +117,7 @@ class _Shapes:
         if exported and choices.url is None and "url" not in value:
             choices = replace(choices, url="")  # Such a page had none.
         if exported and not (choices.score or choices.category or choices.tiers):
-            score = "score" if value["format"] == SCORED_FORMAT else ""
+            score = "score" if value["format"] == SCORED_FORMAT and "score" in value else ""
             choices = replace(choices, score=score, multi_label=False)
         # A chosen path, or a key that this object lacks, is one more column.
         beyond = [choice for choice in _choices(choices) if _key_for(choice, (*value,)) is None]
