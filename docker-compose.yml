@@ -22,6 +22,10 @@ x-engine: &engine
   CLASSIFICOOGLE_ES_USERNAME: elastic
   CLASSIFICOOGLE_ES_PASSWORD_FILE: /passwords/classificoogle
   CLASSIFICOOGLE_ENCODER: ${ENCODER:-}
+  # The language model that may label pages. See docs/teacher.md.
+  CLASSIFICOOGLE_LLM_URL: ${LLM_URL:-}
+  CLASSIFICOOGLE_LLM_MODEL: ${LLM_MODEL:-}
+  CLASSIFICOOGLE_LLM_API_KEY: ${LLM_API_KEY:-}
 
 services:
   # Makes the passwords once, and a file for each program that needs one. They stay out of

@@ -13,6 +13,7 @@ from classificoogle.service.routes import (
     jobs,
     models,
     review,
+    teacher,
     uploads,
     versions,
 )
@@ -25,8 +26,8 @@ def create_app(state: Service) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.url_map.merge_slashes = False  # A problem document, not a redirect in HTML.
     app.extensions["classificoogle"] = state
-    api = (classify, uploads, groups, jobs, models, versions, corpora, review, search, health)
-    for routes in (*api, pages):
+    api = (classify, uploads, groups, teacher, jobs, models, versions, corpora, review)
+    for routes in (*api, search, health, pages):
         app.register_blueprint(routes.blueprint)
     app.register_error_handler(Exception, answer_error)
     app.register_error_handler(404, lambda error: pages.not_found() or answer_error(error))

@@ -23,6 +23,7 @@ _BY_JOB = {
         "load": "load",
         "crawl": "crawl",
         "discover": "discover",
+        "label": "label",
         "relabel": "relabel",
         **dict.fromkeys(("aside", "restore", "configure"), "corpus"),
     },

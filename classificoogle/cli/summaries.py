@@ -127,6 +127,8 @@ def say_corpus(summary: "CorpusSummary") -> None:
             + (" Some pages have several." if summary.multi_label else "")
         )
         _advise_on_categories(summary)
+    for model, pages in summary.model_labelled.items():
+        say(f"Model-labelled by {model}: {counted(pages, 'page')}.")
     if summary.set_aside:
         say(
             f"Set aside from training: {by_reason(summary.set_aside)}. "

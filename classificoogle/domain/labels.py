@@ -14,6 +14,8 @@ MAX_CATEGORY_LENGTH = 500
 # A page's label is the first of these that it has.
 PEOPLES_FIELDS = ("correction", "category")
 LABEL_FIELDS = (*PEOPLES_FIELDS, "teacher_category")
+# The category in which a student learns the pages that its teacher put in none.
+NONE_OF_THESE = "None of these"
 # How a page came to be corrected: drawn at random for review, or picked in one of the other ways.
 RANDOM, VARIED, UNCERTAIN = "random", "varied", "uncertain"
 CHOSEN_AS = (RANDOM, VARIED, UNCERTAIN, "suspect", "feedback")
@@ -138,6 +140,11 @@ def label_text(label: Label | None) -> str:
 def agrees(category: str, label: Label | None) -> bool:
     """An answer may be more exact than the label."""
     return any(is_within(category, name) for name in categories_in(label))
+
+
+def disagrees(guess: str, label: Label | None) -> bool:
+    """Of a page that a model has learned from. With no label, its teacher put it in no category."""
+    return not agrees(guess, label or NONE_OF_THESE)
 
 
 def is_indicator_row(values: list[Any]) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from classificoogle.domain.dataset import Dataset
-from classificoogle.domain.labels import Label, TeacherAnswer
+from classificoogle.domain.labels import NONE_OF_THESE, Label, TeacherAnswer
 from classificoogle.domain.page import Page
 from classificoogle.domain.result import Result
 from classificoogle.evaluation.metrics import Metrics
@@ -22,8 +22,6 @@ Figure = dict[str, Any]
 # Categories, the best first, or a score. None is no answer.
 _Answer = Label | float | None
 
-# The category in which a student learns the pages that its teacher put in none.
-NONE_OF_THESE = "None of these"
 _FEWEST_NONE = 5
 _FEWEST_MEASURED = 5
 _MEASURES = {"share": "", "micro_f1": "micro-F1 ", "spearman": "rank correlation "}

@@ -21,6 +21,7 @@ class Kind(NamedTuple):
 
 _TRAINING = ("training_in_progress", "The model {job.lock!r} is being trained")
 _ACCEPTING = ("label_changed", "These groups are being accepted")
+_LABELLING = ("corpus_in_use", "Another job is changing the model labels of {job.corpus}")
 
 KINDS = {
     "train": Kind("training:train_version", busy=_TRAINING),
@@ -30,6 +31,9 @@ KINDS = {
     "discover": Kind("discovery:propose_groups", has_files=True),
     "accept_groups": Kind("discovery:accept_chosen", has_files=True, busy=_ACCEPTING),
     "relabel": Kind("relabelling:apply_relabelling"),
+    # Its files are the kept answers, without which another machine might pay twice.
+    "label": Kind("teaching.labelling:ask_teacher", has_files=True, busy=_LABELLING),
+    "forget_answers": Kind(None, is_listed=False, busy=_LABELLING),
     "choose_pages": Kind("review:choose_pages", is_listed=False),
     "classify_pages": Kind("searching:classify_pages", is_listed=False),
     "refold_pages": Kind("searching:refold_pages", is_listed=False),

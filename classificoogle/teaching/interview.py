@@ -1,5 +1,6 @@
 """Asking a teacher one question about many pages, side by side and within its budget."""
 
+import json
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -15,7 +16,7 @@ from classificoogle.reading.duplicates.fingerprint import text_hash
 from classificoogle.runtime import settings
 from classificoogle.teaching.kept import KeptReplies
 from classificoogle.teaching.prompts import Excerpt, estimate_tokens
-from classificoogle.teaching.questions import Question, ScoreQuestion
+from classificoogle.teaching.questions import Answer, Question, ScoreQuestion
 from classificoogle.teaching.replies import CUT_SHORT, OUTSIDE, REFUSED, UNREADABLE, Reply
 from classificoogle.teaching.teacher import Teacher, TeacherError
 
@@ -94,6 +95,15 @@ class Interview:
     def is_kept(self, page: Page) -> bool:
         """Whether asking is free. The page needs no content."""
         return self._kept.get(_key(page)) is not None
+
+    def keep(self, answers: Iterable[tuple[Page, Answer]]) -> None:
+        """Take in answers that the teacher has given elsewhere, so that none is paid for again."""
+        if not (new := [(page, answer) for page, answer in answers if not self.is_kept(page)]):
+            return
+        with self._kept.turn(lambda: None):
+            for page, (category, score) in new:
+                text = json.dumps({self.question.field: category or score})
+                self._kept.add(_key(page), Reply(text))
 
     def ask(self, pages: Iterable[Page], progress: Progress = silent) -> Iterator[Outcome]:
         """Each page's outcome, as it arrives. Pages beyond the budget are passed over.

@@ -49,6 +49,11 @@ class Teacher:
         """Whether the settings name one."""
         return bool(settings.setting("LLM_URL") and settings.setting("LLM_MODEL"))
 
+    @property
+    def host(self) -> str:
+        """With its port, unless that is the usual one."""
+        return URL(self.url).host_port_subcomponent or ""
+
     def credentials(self) -> Credentials:
         if self._credentials.header:
             return self._credentials

@@ -13,6 +13,7 @@ import orjson
 
 from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.labels import label_text
 from classificoogle.domain.levels import is_within
 from classificoogle.domain.names import GENERAL_TOPICS
 from classificoogle.domain.page import Page
@@ -35,11 +36,11 @@ from classificoogle.methods.model import Model
 from classificoogle.methods.registry import Choices
 from classificoogle.runtime.files import atomic_write
 from classificoogle.workflows.classifying.lists import (
-    CORPUS_COLUMNS,
     ClassifyOptions,
     Outputs,
     Records,
     classify_list,
+    corpus_columns,
     corpus_records,
 )
 from classificoogle.workflows.classifying.page import Answer
@@ -298,14 +299,15 @@ def start_exporting(context: Context, corpus: str) -> Job:
 
 
 def export_labels(context: JobContext) -> Json:
-    source, rows = corpus_records(context, context.job.corpus), 0
-    has_scores = bool(context.corpus(context.job.corpus).summary().scores)
+    corpus = context.corpus(context.job.corpus)
+    source, rows = corpus_records(context, corpus.name), 0
+    has_scores = bool(corpus.summary().scores)
     last = "final_score" if has_scores else "final_category"
-    make = partial(PlainTable, header=(*CORPUS_COLUMNS, last))
+    make = partial(PlainTable, header=(*corpus_columns(corpus), last))
     with spooled([context.job.folder / name for name in _LABEL_SHEETS], make) as table:
         for record in counting(source.records, context.progress, "Reading pages", source.total):
-            cells = dict(zip(record.names, record.cells, strict=True))
-            final = cells["correction"] or cells["loaded_as"] or cells["group"]
-            table.add(*record.cells, getattr(record.entry, "score", None) if has_scores else final)
+            page = record.entry
+            assert isinstance(page, Page)
+            table.add(*record.cells, page.score if has_scores else label_text(page.label) or None)
             rows += 1
     return {"exported": rows}

@@ -33,6 +33,7 @@ from classificoogle.runtime.files import check_writable
 from classificoogle.workflows.fitting import fit_dataset
 from classificoogle.workflows.models import adopt_model, already_serving, corpora_served_by
 from classificoogle.workflows.promotion import compare_with_served, renamed
+from classificoogle.workflows.teaching.assignment import with_teachers_categories
 
 # Whether a new version becomes the active one.
 Activate = bool | Literal["unless_worse"]
@@ -188,9 +189,12 @@ def _fit(
     corpus, read_at = context.job.corpus, clock.now()
     relabellings = [] if is_new else list(map(list, context.corpus(corpus).relabellings))
     dataset = MemoryDataset(corpus, []) if is_new else CorpusDataset(context.corpus(corpus))
+    described = recipe
+    if not is_new:
+        described = with_teachers_categories(context.corpus(corpus), recipe, context.progress)
 
     def fit_by(method: str) -> tuple[Fit, list[str], str | None]:
-        fit = fit_dataset(context, dataset, replace(recipe, method=method), name, read_at)
+        fit = fit_dataset(context, dataset, replace(described, method=method), name, read_at)
         # The model file must know them too, to be tested on pages that have the old names.
         fit.model.info = replace(
             fit.model.info, corpus=corpus, relabellings=relabellings, asked_for=recipe.unrecorded()

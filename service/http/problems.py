@@ -38,6 +38,7 @@ STATUSES = {
     "model_in_use": 409,
     "no_engine": 409,
     "no_provider": 409,
+    "no_teacher": 409,
     "training_in_progress": 409,
     "version_changed": 409,
     "too_large": 413,

@@ -7,6 +7,7 @@ from pydantic import Field
 from classificoogle.jobs.kinds import LISTED_KINDS
 from classificoogle.service.schemas.common import Category, Fault, ModelVersion, Schema
 from classificoogle.service.schemas.corpora import Relabelled
+from classificoogle.service.schemas.teacher import Taught
 
 
 class Reason(Schema):
@@ -122,7 +123,9 @@ class Job(Schema):
     """Set once it is stored, whether it serves or not."""
     held_back: str | None
     """If it does not serve for being clearly worse: why, in words."""
-    result: Added | Labelled | Exported | Discovered | Accepted | Relabelled | Trained | None
+    result: (
+        Added | Labelled | Exported | Discovered | Accepted | Relabelled | Taught | Trained | None
+    )
     """Lists of jobs leave it out."""
     files: list[str]
     can_retry: bool

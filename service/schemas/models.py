@@ -6,6 +6,7 @@ from pydantic import ConfigDict, Field
 
 from classificoogle.methods.registry import methods
 from classificoogle.service.schemas.common import Categories, ModelVersion, Name, Schema
+from classificoogle.service.schemas.teacher import Teaching
 
 
 class ModelSummary(ModelVersion):
@@ -75,6 +76,9 @@ class ModelDetail(ModelSummary):
     """Of a model of scores: the lowest and the highest that it learned from."""
     top_terms: dict[str, list[str]]
     evaluation: dict[str, Any] | None
+    """On people's labels alone."""
+    teacher: Teaching | None = None
+    """Only if a language model labelled some of its pages."""
     warnings: list[str]
     """What must be said beside the evaluation."""
     versions: list[ModelSummary]

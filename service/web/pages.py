@@ -9,6 +9,7 @@ PATHS = {
     "classify": "/ui/classify",
     "corpora": "/ui/corpora",
     "corpus": "/ui/corpus",
+    "label": "/ui/label",
     "review": "/ui/review",
     "models": "/ui/models",
     "job": "/ui/job",

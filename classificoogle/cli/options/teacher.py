@@ -30,6 +30,16 @@ def _teaching(teacher: int | None, rubric: Path | None, dry_run: bool) -> Teachi
     return Teaching(teacher, read_rubric(rubric) if rubric else None, multi_label, dry_run)
 
 
+rubric_option = click.option(
+    "--rubric",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A text file that tells the teacher how to score a page, in place of --categories.",
+)
+dry_run_option = click.option(
+    "--dry-run",
+    is_flag=True,
+    help="Show a prompt of the teacher's and the number of tokens, and send nothing.",
+)
 teacher_options = bundle(
     "teaching",
     _teaching,
@@ -41,14 +51,6 @@ teacher_options = bundle(
         "from its answers. Those of earlier runs count. With --multi-label, it may give a page "
         "several categories.",
     ),
-    rubric=click.option(
-        "--rubric",
-        type=click.Path(exists=True, dir_okay=False, path_type=Path),
-        help="A text file that tells the teacher how to score a page, in place of --categories.",
-    ),
-    dry_run=click.option(
-        "--dry-run",
-        is_flag=True,
-        help="Show a prompt of the teacher's and the number of tokens, and send nothing.",
-    ),
+    rubric=rubric_option,
+    dry_run=dry_run_option,
 )

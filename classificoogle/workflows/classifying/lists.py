@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.labels import label_text
+from classificoogle.domain.labels import NONE_OF_THESE, TeacherAnswer, label_text
 from classificoogle.domain.page import Page, Skip, content_size
 from classificoogle.domain.progress import Progress, counting
 from classificoogle.fetching.options import CrawlOptions
@@ -39,12 +39,13 @@ from classificoogle.workflows.classifying.rereading import scratch_file, twice
 from classificoogle.workflows.classifying.scored import Scored, writing_scored
 
 if TYPE_CHECKING:
+    from classificoogle.engine.corpus.store import Corpus
     from classificoogle.fetching.fetcher import Fetched
 
 Emit = Callable[[Record, Answer], None]
 
 _PAGES_BETWEEN_REPORTS = 100
-CORPUS_COLUMNS = ("id", "url", "title", "loaded_as", "group", "correction", "set_aside")
+_CORPUS_COLUMNS = ("id", "url", "title", "loaded_as", "group", "correction", "set_aside")
 
 
 @dataclass(frozen=True, slots=True)
@@ -306,9 +307,23 @@ def _emit_best(
         emit(record, answer)
 
 
+def corpus_columns(corpus: "Corpus") -> tuple[str, ...]:
+    from classificoogle.engine.corpus.queries import ASKED
+
+    return _CORPUS_COLUMNS + ("teacher", "teacher_label") * bool(corpus.count(ASKED))
+
+
+def _taught(answer: TeacherAnswer | None) -> tuple[object, object]:
+    if answer is None:
+        return None, None
+    text = label_text(answer.category or NONE_OF_THESE)
+    return answer.model, text if answer.score is None else answer.score
+
+
 def corpus_records(context: Context, name: str) -> Records:
     """Every page, with what is known about it as its columns."""
     corpus = context.corpus(name)
+    columns = corpus_columns(corpus)
 
     def record(page: Page) -> Record:
         labels = page.labels
@@ -316,11 +331,11 @@ def corpus_records(context: Context, name: str) -> Records:
         aside = None if page.usable else page.set_aside
         given, group = ("", given) if page.grouped else (given, "")
         loaded = (given or labels.score, group or None, correction or None)
-        cells = (page.id, page.url, page.title, *loaded, aside)
+        cells = (page.id, page.url, page.title, *loaded, aside, *_taught(labels.teacher))
         content = ("text", page.text) if page.html is None else ("html", page.html)
         # A test page that could not be read has no content, and is no link for that.
         entry = page if page.has_content else replace(page, text="")
-        return Record(entry, CORPUS_COLUMNS, cells, content)
+        return Record(entry, columns, cells[: len(columns)], content)
 
     return Records(map(record, corpus.scan()), corpus.summary().pages, is_corpus=True)
 

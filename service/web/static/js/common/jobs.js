@@ -17,6 +17,7 @@ const TITLES = {
   export: ({ corpus }) => `Listing the labels of ${corpus}`,
   discover: ({ corpus }) => `Finding groups in ${corpus}`,
   accept_groups: ({ corpus }) => `Labelling the groups of ${corpus}`,
+  label: ({ corpus }) => `Asking a language model about ${corpus}`,
   relabel: ({ corpus }) => `Renaming a category of ${corpus}`,
 };
 

@@ -6,6 +6,8 @@ import { el, fill } from "./dom.js";
 import { notices } from "./states.js";
 
 export const GENERAL = "general";
+export const CATEGORIES_EXAMPLE =
+  "Recipes: how to cook a dish\nTravel\nPersonal finance: saving, loans, tax";
 const NO_ENCODER =
   "Categories without labelled pages need the encoder. Whoever runs the service can add it with " +
   "`pip install 'classificoogle[semantic]'`.";
@@ -16,7 +18,7 @@ export const languageBox = () => {
   return { element, encoder: () => (box.checked ? "multilingual" : null) };
 };
 
-function descriptionsIn(text) {
+export function descriptionsIn(text) {
   const lines = text.split("\n").filter((line) => line.trim());
   // Names on one line are a list, since one category alone is no use.
   const entries = (lines.length === 1 ? lines[0].split(/[,;]/) : lines)
@@ -39,8 +41,7 @@ function topicList() {
 
 /** `request()` gives the `categories` and `encoder` of a request. */
 export function namesFields(models, isGeneral) {
-  const placeholder = "Recipes: how to cook a dish\nTravel\nPersonal finance: saving, loans, tax";
-  const typed = el("textarea", { rows: 5, required: true, placeholder });
+  const typed = el("textarea", { rows: 5, required: true, placeholder: CATEGORIES_EXAMPLE });
   const advice = hint("One on each line. A few words after a colon make it more accurate.");
   const language = languageBox();
   const element = el(

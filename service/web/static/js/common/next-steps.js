@@ -81,6 +81,15 @@ function askForSheet({ models, learnerOf, hasOnlyNames }, corpus) {
 const step = (title, text, control) =>
   el("li", {}, el("h3", {}, title), el("p.quiet.small", {}, text), control);
 
+function reviewStep({ name, unlabelled, model_labelled: byModel }, hasStudent) {
+  const [queue, text] = hasStudent
+    ? ["disputed", "Decide the pages on which your model and the language model differ."]
+    : unlabelled || Object.keys(byModel).length
+      ? [null, "Label the few pages that teach a model most."]
+      : ["suspect", "Check doubtful labels."];
+  return step("Review", text, linkButton("ui/review", "Review pages", { corpus: name, queue }));
+}
+
 export function nextSteps(catalog, corpus) {
   const { name, pages, unlabelled, categories, scores } = corpus;
   if (!pages) return hint("This corpus has no pages yet.");
@@ -88,6 +97,7 @@ export function nextSteps(catalog, corpus) {
   const own = catalog.learnerOf(corpus);
   const canTrain = Boolean(own || scores) || Object.keys(categories).length >= (unlabelled ? 1 : 2);
   const [label, labels] = scores ? ["score", "scores"] : ["category", "categories"];
+  const isTaught = Object.keys(corpus.model_labelled).length > 0;
   const needsCategories = unlabelled > 0 && !scores;
   const train = actionButton(
     own ? `Retrain ${own.name}` : "Train a model",
@@ -117,13 +127,15 @@ export function nextSteps(catalog, corpus) {
         "Type your categories, or take general topics. No page needs a label.",
         button("Name the categories", () => askForNames(catalog, corpus)),
       ),
-    (unlabelled > 0 || own) &&
-      !scores &&
+    (unlabelled > 0 || isTaught) &&
       step(
-        "Review",
-        unlabelled ? "Label the few pages that teach a model most." : "Check doubtful labels.",
-        linkButton("ui/review", "Review pages", { corpus: name, queue: !unlabelled && "suspect" }),
+        "Ask",
+        isTaught
+          ? "Ask about more pages, change the question, or drop the model labels."
+          : "It labels a sample by your categories or rubric, for a fast model to learn from.",
+        linkButton("ui/label", "Let a language model label pages", { corpus: name }),
       ),
+    (unlabelled > 0 || own || isTaught) && !scores && reviewStep(corpus, isTaught && own),
     own &&
       step(
         "Use",

@@ -4,7 +4,7 @@ import { latest, post } from "../common/api.js";
 import { loadCatalog } from "../common/catalog.js";
 import { field, hint, nameFrom, nameInput } from "../common/controls.js";
 import { byId, el, fill, optionsOf } from "../common/dom.js";
-import { count, plural, scoreRange } from "../common/format.js";
+import { count, plural, scoreRange, sum } from "../common/format.js";
 import { listJobs } from "../common/job-list.js";
 import { address, corpusAddress, currentParameters } from "../common/links.js";
 import { problemState } from "../common/states.js";
@@ -18,12 +18,18 @@ const FIRST_CORPORA = 25;
 const nextSignal = latest();
 let catalog = null;
 
-function row({ name, pages, unlabelled, categories, scores, model }) {
+function row({ name, pages, unlabelled, categories, scores, model, model_labelled: byModel }) {
+  const taught = sum(Object.values(byModel));
   const labels = scores ? `scores, ${scoreRange(scores)}` : count(Object.keys(categories).length);
   return el(
     "tr",
     {},
-    el("th", { scope: "row" }, el("a", { href: corpusAddress(name) }, name)),
+    el(
+      "th",
+      { scope: "row" },
+      el("a", { href: corpusAddress(name) }, name),
+      taught > 0 && el("p.quiet.small", {}, `${count(taught)} model-labelled`),
+    ),
     el("td", {}, model ? el("a", { href: address("ui/models", { model }) }, model) : "–"),
     [count(pages), count(unlabelled), labels].map((text) => el("td.number", {}, text)),
   );

@@ -33,7 +33,7 @@ function reasonDetails(corpus, reason, total, onChanged) {
         el("a", { href: storedPageAddress(corpus, page.id) }, isolated(page.title || "Untitled")),
         el("p.quiet.small", {}, origin(page)),
       ),
-      el("td", {}, isolated(labelText(page.category))),
+      el("td", {}, isolated(labelText(page.category)), page.model_labelled && " (model-labelled)"),
       el("td.number", {}, restoreButton("Restore", { ids: [page.id] }, "button.plain.small")),
     );
   async function load() {

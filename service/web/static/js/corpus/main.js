@@ -4,7 +4,7 @@ import { remove } from "../common/api.js";
 import { loadCatalog } from "../common/catalog.js";
 import { actionButton, askToDelete, button, hint } from "../common/controls.js";
 import { announce, byId, el, fill } from "../common/dom.js";
-import { count, decimal, plural, scoreRange } from "../common/format.js";
+import { count, decimal, plural, scoreRange, sum } from "../common/format.js";
 import { listJobs } from "../common/job-list.js";
 import { address, currentParameters } from "../common/links.js";
 import { nextSteps } from "../common/next-steps.js";
@@ -25,12 +25,16 @@ function askToDeleteCorpus({ pages, corrected }) {
 
 function overview(catalog, corpus) {
   const { pages, unlabelled, corrected, categories, scores, model } = corpus;
+  const { model_labelled: byModel, none_of_these: none } = corpus;
+  const teachers = Object.keys(byModel);
   return [
     el(
       "dl.figures",
       {},
       figure("Pages", count(pages)),
-      figure("Unlabelled", count(unlabelled)),
+      figure("Unlabelled", count(unlabelled), none > 0 && `“none of these” for ${count(none)}`),
+      teachers.length > 0 &&
+        figure("Model-labelled", count(sum(Object.values(byModel))), `by ${teachers.join(", ")}`),
       scores
         ? figure("Scores", scoreRange(scores), `mean ${decimal(scores.mean)}`)
         : [

@@ -13,19 +13,21 @@ import { isolated, section } from "../common/widgets.js";
 import { added } from "./added.js";
 import { groups } from "./groups.js";
 import { exported, labelled } from "./labelled.js";
+import { taught } from "./taught.js";
 
 const RESULTS = {
   add_pages: added,
   classify: labelled,
   export: exported,
   discover: groups,
+  label: taught,
   train: trainingOutcome,
   accept_groups: ({ result }) =>
     notices([`${plural(result.labelled, "page")} labelled.`], "p.notice.good"),
   relabel: ({ result: { pages, category } }) =>
     notices([`Relabelled ${plural(pages, "page")} as ${category}.`], "p.notice.good"),
 };
-const LEADS_ON = ["add_pages", "accept_groups", "relabel", "train"];
+const LEADS_ON = ["add_pages", "accept_groups", "label", "relabel", "train"];
 
 const path = `jobs/${encodeURIComponent(currentParameters().job || "none")}`;
 

@@ -7,6 +7,7 @@ import { date, percent, reference } from "../common/format.js";
 import { clearEnded, runningTrainings, trainedVersion, watchTraining } from "../common/jobs.js";
 import { address, currentParameters } from "../common/links.js";
 import { emptyState, linkButton, problemNotice, problemState } from "../common/states.js";
+import { teacherSection } from "../common/teacher.js";
 import { openTraining } from "../common/training.js";
 import { actions, askToUpload } from "./actions.js";
 import { activations, categorySections, figures, provenance } from "./report.js";
@@ -129,7 +130,8 @@ async function show() {
     const facts = provenance(info, models.scale(info));
     compared = el("div");
     const learned = info.gives_scores ? scoreTerms(info) : categorySections(info);
-    const sections = [learned, facts, activations(info)];
+    const teacher = info.teacher && teacherSection(info.teacher);
+    const sections = [teacher, learned, facts, activations(info)];
     fill(byId("model"), overview(chosen, info), compared, ...sections);
   } catch (problem) {
     if (signal.aborted) return;

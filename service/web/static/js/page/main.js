@@ -8,6 +8,7 @@ import { categoriesIn, labelText } from "../common/levels.js";
 import { address, corpusAddress, currentParameters, externalLink } from "../common/links.js";
 import { problemNotice, problemState } from "../common/states.js";
 import { correct, explainStored, knownCategories } from "../common/stored.js";
+import { answerOf, teacherTag } from "../common/teacher.js";
 import { chip, isolated, origin } from "../common/widgets.js";
 
 const { corpus: corpusName = "", id, model: wanted } = currentParameters();
@@ -22,6 +23,14 @@ function removable(category) {
   const attributes = { type: "button", "aria-label": `Remove ${category}` };
   const remove = el("button.plain.small", { ...attributes, onclick: () => save(others) }, "×");
   return el("span", {}, chip(category), others.length > 0 && remove);
+}
+
+/** Whose label it is, or else what the language model has said beside it. */
+function teachersPart({ teacher, model_labelled: isModelLabelled }) {
+  if (!teacher) return null;
+  if (isModelLabelled) return teacherTag(teacher.model);
+  const said = teacher.score === null ? answerOf(teacher.category) : decimal(teacher.score);
+  return el("span.quiet.small", {}, isolated(teacher.model), " said: ", isolated(said));
 }
 
 function showLabel(page) {
@@ -44,6 +53,7 @@ function showLabel(page) {
       labelText(category) !== labelText(correction) &&
       el("span.quiet.small", {}, "was ", isolated(labelText(category))),
     correction && withdraw,
+    teachersPart(page),
   );
 }
 
@@ -90,9 +100,11 @@ function offerCorrection(page, known) {
   });
 }
 
-function showGivenScore({ score }) {
+function showGivenScore(page) {
+  const score = page.model_labelled ? page.teacher.score : page.score;
   const given = ["Labelled with the score ", el("strong", {}, decimal(score))];
-  fill(byId("outcome"), el("p.card", {}, score === null ? "This page has no score." : given));
+  const text = score === null ? "This page has no score." : given;
+  fill(byId("outcome"), el("p.card", {}, text, " ", teachersPart(page)));
 }
 
 async function start() {

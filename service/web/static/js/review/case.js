@@ -5,6 +5,7 @@ import { markedText } from "../common/explanation.js";
 import { confidence, plural, score } from "../common/format.js";
 import { categoriesIn, labelText } from "../common/levels.js";
 import { externalLink, storedPageAddress } from "../common/links.js";
+import { answerOf, NONE_OF_THESE } from "../common/teacher.js";
 import { dot, isolated, origin, reasonText } from "../common/widgets.js";
 
 const MAX_CHOICES = 7; // Each has a digit, and all fit a laptop's screen.
@@ -12,12 +13,15 @@ const MAX_CHOICES = 7; // Each has a digit, and all fit a laptop's screen.
 /** The suggestion, the present label, then the rest by score: a Map of category to remark. */
 function choices({ suggestion, result }, known, recent, scale, picked) {
   const remarks = new Map(suggestion.categories.map((category) => [category, "suggested"]));
-  const keep = picked ? "its label" : "keep its label";
-  for (const category of categoriesIn(suggestion.label)) remarks.set(category, keep);
+  const { label, teacher } = suggestion;
+  const keep = teacher ? "language model" : picked ? "its label" : "keep its label";
+  for (const category of categoriesIn(teacher ? (label ?? NONE_OF_THESE) : label)) {
+    remarks.set(category, keep);
+  }
   // A model that has trained on a page's label is no judge of it, so its scores are not shown.
   const scores = (result?.scores ?? []).map(({ category, score: value }) => [
     category,
-    suggestion.label ? "" : score(value, scale),
+    label || teacher ? "" : score(value, scale),
   ]);
   // The model cannot suggest a category that was made a moment ago. Without a model, the keys
   // stay with their categories for as long as all fit.
@@ -34,8 +38,17 @@ function choices({ suggestion, result }, known, recent, scale, picked) {
 function doubt(suggestion, scale) {
   const { category, confidence: value, label, uncertain, chosen_as: chosenAs } = suggestion;
   const drawn = chosenAs === "random" && "It was drawn at random, to measure accuracy.";
+  const sureness = value !== null && ` (${confidence(value, scale)})`;
+  const guess = [el("strong", {}, isolated(category)), sureness];
+  if (suggestion.teacher) {
+    const answer = el("strong", {}, isolated(answerOf(label)));
+    return [
+      ["It is model-labelled ", answer, " by ", isolated(suggestion.teacher), ". "],
+      chosenAs === "suspect" && ["Your model, which had not seen it, says ", guess, ". "],
+      drawn,
+    ];
+  }
   if (!category) return ["It has no label, and no model suggests one yet. ", drawn];
-  const guess = [el("strong", {}, isolated(category)), ` (${confidence(value, scale)})`];
   if (!label) {
     return [
       ["It has no label. The model’s best guess is ", guess, ". "],

@@ -25,6 +25,10 @@ const EMPTY = {
     "No label looks wrong",
     "Each training lists here the pages whose label it disagrees with.",
   ],
+  disputed: [
+    "The models differ on no page",
+    "Each training lists here the model-labelled pages that it would put in another category.",
+  ],
 };
 const UNDOABLE = 100;
 const RENEW_HOLDS_MS = 120_000;
@@ -198,13 +202,14 @@ function showControls(corpus, kind) {
   const names = catalog.corpora.map(({ name }) => [name, name]);
   fillSelect(byId("corpus"), names, corpus.name);
   for (const tab of byId("queues").children) tab.ariaPressed = tab.value === kind;
+  byId("disputed").hidden = kind !== "disputed" && !Object.keys(corpus.model_labelled).length;
   byId("controls").hidden = false;
   history.replaceState(null, "", address("ui/review", { corpus: corpus.name, queue: kind }));
 }
 
 async function openQueue() {
   const asked = currentParameters();
-  const kind = asked.queue === "suspect" ? "suspect" : "uncertain";
+  const kind = Object.hasOwn(EMPTY, asked.queue) ? asked.queue : "uncertain";
   catalog = await loadCatalog();
   if (!catalog.problem && !asked.corpus && !catalog.corpora.length) return showState(noCorpus());
   const corpus = catalog.requireCorpus(asked.corpus ?? catalog.defaultCorpus);

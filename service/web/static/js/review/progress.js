@@ -5,19 +5,25 @@ import { hint } from "../common/controls.js";
 import { byId, el, fill } from "../common/dom.js";
 import { count, percent, plural, range } from "../common/format.js";
 import { address } from "../common/links.js";
+import { figureText } from "../common/teacher.js";
 import { chips } from "../common/widgets.js";
 
 const LATEST_VERSIONS = 8;
 
 const nextSignal = latest();
 
-function measurement({ version, labels, accuracy, interval, measured_on: pages }, model) {
+function measurement({ version, labels, accuracy, interval, measured_on: pages, agreement }, model) {
   const href = address("ui/models", { model: `${model}@${version}` });
   const doubt = () => el("span.quiet", {}, `${range(interval)}, on ${plural(pages, "page")} · `);
   return el(
     "li",
     {},
-    el("a", { href }, labels ? plural(labels, "label") : "Names alone"),
+    el(
+      "span",
+      {},
+      el("a", { href }, labels ? plural(labels, "label") : "Names alone"),
+      agreement && el("span.quiet", {}, ` · agreement with its teacher: ${figureText(agreement)}`),
+    ),
     accuracy === null
       ? el("span.quiet", {}, "not measured")
       : el("span.number", {}, doubt(), el("strong", {}, percent(accuracy))),
@@ -34,6 +40,7 @@ function showCurve({ curve, model }) {
     hint(
       "Each training is measured on labelled pages that were not picked for being telling. ",
       "Some pages here are drawn at random for that.",
+      shown.some(({ agreement }) => agreement) && " Model-labelled pages never measure accuracy.",
     ),
     el(
       "ol.bars",

@@ -30,7 +30,7 @@ export class Queue {
   #waiting = [];
   #skipped = new Set();
 
-  /** `kind` is "uncertain" or "suspect"; `model` is the summary of the corpus's model, if any. */
+  /** `kind` is the queue's name; `model` is the summary of the corpus's model, if any. */
   constructor(corpus, kind, model) {
     Object.assign(this, { corpus, kind, model });
   }

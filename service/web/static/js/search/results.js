@@ -5,6 +5,7 @@ import { count, decimal, inWords, reference } from "../common/format.js";
 import { highlight, words } from "../common/highlight.js";
 import { categoriesIn, isWithin, labelText, lineOf, tiersOf } from "../common/levels.js";
 import { address, externalLink, storedPageAddress, webAddress } from "../common/links.js";
+import { teacherTag } from "../common/teacher.js";
 import {
   chips,
   confidenceText,
@@ -17,7 +18,7 @@ import {
 
 /** The line under a result that gives its category or score, and what that rests on. */
 export function verdict(result, { corpus, models, waiting }) {
-  const { category, basis, label, error, score, given_score: given } = result;
+  const { category, basis, label, error, score, given_score: given, teacher } = result;
   const shownScore = score ?? given;
   const model = result.model && reference(result.model);
   const why = corpus
@@ -33,12 +34,14 @@ export function verdict(result, { corpus, models, waiting }) {
       shownScore === null &&
       (waiting && !error ? el("span.tag.waiting", {}, "classifying…") : tag("no category")),
     basis === "correction" && el("span.tag.good", {}, "corrected"),
-    basis === "label" && tag("its label"),
+    basis === "label" && !teacher && tag("its label"),
     basis === "snippet" && tag("from title and snippet"),
     label &&
       labelText(categoriesIn(label).toSorted()) !== labelText(result.categories.toSorted()) &&
       el("span.small.quiet", {}, "labelled ", isolated(labelText(label))),
     score !== null && given !== null && el("span.small.quiet", {}, `labelled ${decimal(given)}`),
+    teacher && !label && given === null && el("span.small.quiet", {}, "labelled “none of these”"),
+    teacher && teacherTag(teacher),
     error &&
       el("span.small.quiet", { title: error.message }, `page not read: ${inWords(error.code)}`),
     why && el("a.small", { href: why }, result.model ? "Why?" : "Open"),
