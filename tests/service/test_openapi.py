@@ -15,6 +15,7 @@ from tests.support.corpora import ROOT, STARTER
 from tests.support.pages import topic_pages
 from tests.support.service import ROBOT, running_service, wait_for
 from tests.support.sites import Sites
+from tests.support.teacher import LoopbackTeacher
 
 CHECKS = [
     schemathesis.checks.not_a_server_error,
@@ -40,7 +41,10 @@ def service(module_engine, cli, proxy):
     cli("load", NAME, STARTER, "--variants=1")
     cli("train", NAME, "--method=centroid")
     env = {"CLASSIFICOOGLE_PROXY": proxy.url()}
-    with running_service("--allow-private-urls", env=env) as running:
+    with (
+        LoopbackTeacher(lambda _: "One") as teacher,
+        running_service("--allow-private-urls", env=env | teacher.settings) as running,
+    ):
         running.post("/classify", json={"url": proxy.url("/first")})
         assert proxy.paths() == [proxy.url("/first")], "a fetch went past the proxy"
         yield running
@@ -120,6 +124,11 @@ def walk_jobs(call):
     found = call("POST /corpora/{name}/discover", {"groups": 3, "encoder": "none"}, name="new")
     call("POST /jobs/{job}/accept", {"groups": [{"group": 0, "name": "One"}]}, job=found["id"])
     call("GET /jobs/{job}/accept", job=found["id"])
+    question = {"categories": {"One": "", "Two": ""}, "pages": 3}
+    call("POST /corpora/{name}/label/preview", question, name="new")
+    assert call("POST /corpora/{name}/label", question, name="new")["result"]["asked"] == 3
+    call("GET /corpora/{name}/label", name="new")
+    call("DELETE /corpora/{name}/label", name="new")
 
     started = call.service.post("/classify/list", json={"upload": upload})
     call.service.post(f"{started.headers['Location']}/cancel")

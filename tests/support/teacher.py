@@ -64,6 +64,11 @@ class Response:
     headers: dict = field(default_factory=dict)
 
 
+def topic_asked(asked):
+    """The right answer for one of `pages.topic_pages`."""
+    return re.match("https://([a-z]+)", asked.url)[1].title()
+
+
 def says(content, finish_reason="stop", **message):
     message = {"role": "assistant", "content": content, **message}
     return Response(
