@@ -13,7 +13,7 @@ COMPILE := $(BIN)/python setup.py --quiet build_ext --inplace
 WORKERS ?= 2
 PYTEST := $(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo test quick-test try-benchmarks spark lint types docs compile clean
+.PHONY: demo test quick-test try-benchmarks spark s3 lint types docs compile clean
 
 demo: .venv/installed
 	$(COMPILE)
@@ -36,6 +36,10 @@ try-benchmarks: .venv/installed-for-benchmarks
 spark: .venv/installed-for-tests
 	$(INSTALL) "pyspark[connect]"
 	$(BIN)/python -m classificoogle.engine.local.installation .venv/java "openjdk 21.*"
+
+# The S3 server for the tests of object storage, which skip without it.
+s3: .venv/installed-for-tests
+	$(BIN)/python -m classificoogle.engine.local.installation .venv/seaweedfs "seaweedfs 4.18.*"
 
 lint: .venv/installed-for-tests
 	$(COMPILE)
@@ -69,7 +73,7 @@ $(BIN)/python:
 
 .venv/installed: pyproject.toml setup.py constraints.txt | $(BIN)/python
 	$(INSTALL) cython setuptools
-	$(INSTALL) --editable ".[parquet,pdf,semantic,teacher]" \
+	$(INSTALL) --editable ".[parquet,pdf,s3,semantic,teacher]" \
 		|| { $(INSTALL) --editable ".[parquet,pdf,teacher]" && $(NO_SEMANTIC); } \
 		|| { $(INSTALL) --editable . && echo \
 		"Installed without the extras, so Parquet and PDF files, category names and the" \
@@ -78,8 +82,8 @@ $(BIN)/python:
 
 .venv/installed-for-tests: pyproject.toml setup.py constraints.txt | $(BIN)/python
 	$(INSTALL) cython setuptools
-	$(INSTALL) --editable ".[datatrove,parquet,pdf,semantic,teacher,test]" || { [ -z "$$CI" ] \
-		&& $(INSTALL) --editable ".[datatrove,parquet,pdf,teacher,test]" && $(NO_SEMANTIC); }
+	$(INSTALL) --editable ".[datatrove,parquet,pdf,s3,semantic,teacher,test]" || { [ -z "$$CI" ] \
+		&& $(INSTALL) --editable ".[datatrove,parquet,pdf,s3,teacher,test]" && $(NO_SEMANTIC); }
 	touch $@ .venv/installed
 
 .venv/installed-for-benchmarks: .venv/installed-for-tests

@@ -21,7 +21,7 @@ from classificoogle.engine.connection.client import Engine
 from classificoogle.engine.connection.cluster import Cluster
 from classificoogle.engine.connection.failures import EngineError
 from classificoogle.methods.encoders.download import fetch_encoder
-from tests.support import providers
+from tests.support import buckets, providers
 from tests.support.builds import FOLDERS
 from tests.support.cli import run_cli
 from tests.support.corpora import ROOT, shared_path
@@ -43,6 +43,12 @@ settings.load_profile("seeded")
 for variable in list(os.environ):
     if variable.startswith("CLASSIFICOOGLE_") and not variable.startswith("CLASSIFICOOGLE_TEST_"):
         del os.environ[variable]
+
+# Nor at their buckets: the S3 client gets no way to any server but those that tests start.
+for variable in list(os.environ):
+    if variable.startswith(("AWS_", "FSSPEC_")):
+        del os.environ[variable]
+os.environ |= buckets.settings(buckets.dead_end())
 
 # Trainings are quick and need no network, but for those of tests that take `with_encoder`.
 os.environ["CLASSIFICOOGLE_ENCODER"] = "none"
@@ -175,6 +181,22 @@ def encoder_files(_scratch_folders):
 def with_encoder(encoder_files, monkeypatch):
     """Trainings use the standard encoder, as they do by default."""
     monkeypatch.delenv("CLASSIFICOOGLE_ENCODER")
+
+
+@pytest.fixture(scope="session")
+def s3_server():
+    pytest.importorskip("s3fs", reason="needs the s3 extra")
+    if not buckets.PROGRAM.exists():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs SeaweedFS: make s3")
+    with buckets.S3Server() as server:
+        yield server
+
+
+@pytest.fixture
+def s3(s3_server):
+    """The server, which the product then reaches as a user who may read and write."""
+    with s3_server.used_as("writer"):
+        yield s3_server
 
 
 @pytest.fixture

@@ -7,7 +7,6 @@ from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from numbers import Integral, Real
-from pathlib import Path
 from typing import Any
 
 from classificoogle.domain.errors import ClassificoogleError
@@ -28,6 +27,7 @@ from classificoogle.reading.reader import read_page
 from classificoogle.runtime.display import show_progress
 from classificoogle.runtime.files import atomic_write
 from classificoogle.runtime.parallel import map_when_slow
+from classificoogle.runtime.paths import as_path
 
 DEFAULT_STRICTNESS = 0.5
 _PAGES_BETWEEN_REPORTS = 64
@@ -152,8 +152,8 @@ class Model(ABC):
         return results
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a file that `load_model` opens. Raises `cannot_write`."""
-        with atomic_write(Path(path).expanduser()) as stream:
+        """Write a file that `load_model` opens, to a path or a URL. Raises `cannot_write`."""
+        with atomic_write(as_path(path).expanduser()) as stream:
             stream.writelines(pack(self.info, self.parts))
 
     def options(

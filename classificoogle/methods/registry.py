@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from functools import cache
-from pathlib import Path
 from typing import IO
 
 from classificoogle.domain.errors import ClassificoogleError
@@ -13,7 +12,7 @@ from classificoogle.methods.contract import AUTOMATIC, Method, Recipe
 from classificoogle.methods.file import Parts, joined, pieces_of, too_new, unpack
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import Model
-from classificoogle.runtime.files import check_local
+from classificoogle.runtime.paths import as_path, is_remote
 from classificoogle.runtime.plugins import discover
 
 
@@ -95,15 +94,15 @@ def _with_method(recipe: Recipe, method: str) -> Recipe:
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
-    """Open a model file. This needs no engine and no network.
+    """Open a model file, by its path or a URL such as s3://. This needs no engine.
 
-    Raises `ClassificoogleError`: `model_not_found`, `bad_model`, `unsupported_format` or
-    `not_local`.
+    Raises `ClassificoogleError`: `model_not_found`, `bad_model`, `unsupported_format`, or an error
+    of object storage.
     """
-    check_local(path)
+    path = as_path(path)
     try:
-        with Path(path).expanduser().open("rb") as file:
-            if file.seekable():
+        with path.expanduser().open("rb") as file:
+            if file.seekable() and not is_remote(path):  # It is read twice.
                 return model_from_file(file, str(path))
             return model_from_pieces(pieces_of(file), str(path))
     except OSError as error:

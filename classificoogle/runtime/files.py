@@ -1,8 +1,8 @@
 """Writing files so that a reader sees the old one or the new one, never half of either."""
 
 import glob
+import hashlib
 import os
-import re
 import secrets
 import shutil
 import stat
@@ -12,22 +12,14 @@ from pathlib import Path
 from typing import BinaryIO
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.runtime.paths import is_remote, real_path
+from classificoogle.runtime.remote import RemotePath, StorageDeniedError
+from classificoogle.runtime.settings import cache
 
 # The engine may be on the same disk, and stops taking writes when that fills.
 _SPARE_BYTES = 1 << 30
 _OPEN_FILES = Path("/proc/self/fd")
-# One slash, since `Path` makes s3:/bucket of s3://bucket. One letter would be a drive.
-_URL = re.compile(r"(?:\w+::)*([a-z][a-z0-9+-]+):/", re.I)
-
-
-def check_local(path: str | os.PathLike[str]) -> None:
-    """Refuse a URL, which the system would take for a folder named after its scheme."""
-    if url := _URL.match(os.fspath(path)):
-        raise ClassificoogleError(
-            "not_local",
-            f"{url[1]}:// is a URL, and files are read and written only on a local or mounted "
-            "disk. Name a path there, and copy the files or mount the storage yourself.",
-        )
+_PROBE = ".classificoogle-probe"
 
 
 @contextmanager
@@ -36,29 +28,48 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
 
     A link stays a link, and a file that is replaced keeps its permissions.
     """
-    check_writable(path)
-    target = Path(os.path.realpath(path))
-    draft = target.with_name(f".{target.name}.{secrets.randbelow(10**9)}.part")
+    _check_place(path)
     try:
-        if not (nameless := _nameless_file(target.parent)):
-            remove_drafts(target.parent, target.name)
-        with nameless or draft.open("xb") as stream:
-            try:
-                _lock(stream)
-                with suppress(OSError):  # It is new, or its file system has no permissions.
-                    shutil.copymode(target, _path_of(stream) if nameless else draft)
-                yield stream
-                stream.flush()
-                os.fsync(stream.fileno())
-                if nameless:
-                    _give_name(stream, draft)
-                draft.replace(target)
-            finally:
-                draft.unlink(missing_ok=True)
+        with _uploaded(path) if isinstance(path, RemotePath) else _replaced(path) as stream:
+            yield stream
     except OSError as error:
         raise ClassificoogleError(
             "cannot_write", f"Cannot write {path}: {error.strerror or error}."
         ) from error
+
+
+@contextmanager
+def _uploaded(path: RemotePath) -> Iterator[BinaryIO]:
+    """Through a local file, since fsspec's own store what they have when closed after an error."""
+    from classificoogle.runtime.processes import scratch_folder
+
+    with scratch_folder() as folder:
+        # The ending tells the object's media type.
+        draft = folder / f"draft{path.suffix}"
+        with draft.open("wb") as stream:
+            yield stream
+        path.upload(draft)
+
+
+@contextmanager
+def _replaced(path: Path) -> Iterator[BinaryIO]:
+    target = real_path(path)
+    draft = target.with_name(f".{target.name}.{secrets.randbelow(10**9)}.part")
+    if not (nameless := _nameless_file(target.parent)):
+        remove_drafts(target.parent, target.name)
+    with nameless or draft.open("xb") as stream:
+        try:
+            _lock(stream)
+            with suppress(OSError):  # It is new, or its file system has no permissions.
+                shutil.copymode(target, _path_of(stream) if nameless else draft)
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+            if nameless:
+                _give_name(stream, draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 def _nameless_file(folder: Path) -> BinaryIO | None:
@@ -109,20 +120,31 @@ def is_nearly_full(path: Path) -> bool:
 
 def check_writable(path: Path) -> None:
     """Refuse a path that cannot be written, before the long work that would end up there."""
-    check_local(path)
-    folder = Path(os.path.realpath(path)).parent
-    try:
-        # A device or a pipe would be replaced, not written to: for root, even /dev/null.
-        # And "-", which means stdout elsewhere, should not quietly become a file.
-        is_special = str(path) == "-" or not _is_file_or_new(path)
-        is_writable = not is_special and folder.is_dir() and os.access(folder, os.W_OK)
-    except OSError:
-        is_writable = False
-    if not is_writable:
+    _check_place(path)
+    if is_remote(path):  # Only writing shows whether it is allowed.
+        with atomic_write(probe := path.with_name(_PROBE)):
+            pass
+        with suppress(StorageDeniedError, FileNotFoundError):
+            probe.unlink()
+
+
+def _check_place(path: Path) -> None:
+    if path.is_dir() if is_remote(path) else not _is_writable_on_disk(path):
         raise ClassificoogleError(
             "cannot_write",
             f"Cannot write {path}: name a regular file in a folder that you can write to.",
         )
+
+
+def _is_writable_on_disk(path: Path) -> bool:
+    folder = real_path(path).parent
+    try:
+        # A device or a pipe would be replaced, not written to: for root, even /dev/null.
+        # And "-", which means stdout elsewhere, should not quietly become a file.
+        is_special = str(path) == "-" or not _is_file_or_new(path)
+        return not is_special and folder.is_dir() and os.access(folder, os.W_OK)
+    except OSError:
+        return False
 
 
 def _is_file_or_new(path: Path) -> bool:
@@ -131,3 +153,13 @@ def _is_file_or_new(path: Path) -> bool:
         return stat.S_ISREG(path.stat().st_mode)
     except FileNotFoundError:
         return True
+
+
+def on_disk(path: Path) -> Path:
+    """Where to keep a lock or a database: at `path`, or in the cache if that is in a bucket."""
+    if not is_remote(path):
+        return path
+    folder = cache() / "remote"
+    with suppress(OSError):  # Whoever opens the file says what is wrong.
+        folder.mkdir(parents=True, exist_ok=True)
+    return folder / hashlib.sha256(os.fsencode(str(path.resolve()))).hexdigest()

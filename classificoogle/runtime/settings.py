@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.runtime.files import check_local
+from classificoogle.runtime.paths import is_url
 
 PREFIX = "CLASSIFICOOGLE_"
 
@@ -44,7 +44,8 @@ def number(name: str, default: int, minimum: int = 0) -> int:
 def _folder(name: str) -> Path | None:
     if not (chosen := setting(name)):
         return None
-    check_local(chosen)
+    if is_url(chosen):
+        raise ClassificoogleError("bad_setting", f"{PREFIX}{name} must be a folder, not a URL.")
     return Path(chosen).expanduser().resolve()
 
 

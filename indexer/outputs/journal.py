@@ -18,6 +18,7 @@ import orjson
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.fetching.failures import PASSING_STATUSES, UNSETTLED
 from classificoogle.indexer.sources.records import Record
+from classificoogle.runtime.files import on_disk
 
 APPLICATION_ID = 0x436C4A6E
 FORMAT = 1
@@ -51,7 +52,7 @@ class Journal:
     """
 
     def __init__(self, path: Path | None, signature: str, stays_for_retries: bool = False) -> None:
-        self.path = path
+        self.path = path and on_disk(path)
         self._stays_for_retries = stays_for_retries
         self.links_to_retry = 0
         self._signature = signature

@@ -7,6 +7,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.indexer.sources.formats.folder import is_saved_page
 from classificoogle.indexer.sources.shards import find_shards, would_read
 from classificoogle.indexer.sources.streams import printable
+from classificoogle.runtime.paths import as_path, is_link
 
 
 class OverlapError(ClassificoogleError):
@@ -21,7 +22,7 @@ def check_no_overlap(
     `within` are the files that an output folder is to get.
     """
     place = output.resolve()
-    for path in map(Path, inputs):
+    for path in (as_path(each) for each in inputs if not is_link(each)):
         shards = find_shards(path)
         files = [shard.path for shard in shards.files] if shards else [path]
         is_page = is_saved_page(place, by_name_alone=True) and place.is_relative_to(path.resolve())

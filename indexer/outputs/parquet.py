@@ -198,8 +198,8 @@ class ParquetTable(LabelledTable):
 
 
 def write_without_rows(path: Path, like: Path) -> None:
-    with atomic_write(path) as stream:
-        pq.ParquetWriter(stream, pq.read_schema(like)).close()
+    with like.open("rb") as other, atomic_write(path) as stream:
+        pq.ParquetWriter(stream, pq.read_schema(other)).close()
 
 
 def _values(column: Any) -> list[Any]:

@@ -2,7 +2,7 @@
 
 Beside each shard NAME stands a hidden note, `.NAME.done`: JSON in format 1 that says from which
 input and with which model and options it was written. A shard counts as finished only while it and
-its input have the sizes and times in that note.
+its input have the sizes and times, or in a bucket the ETags, in that note.
 """
 
 import hashlib
@@ -20,7 +20,9 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.indexer.outputs.files import format_in, write_empty_table
 from classificoogle.indexer.sources.formats import parquet
 from classificoogle.indexer.sources.streams import PACKED_SUFFIXES, printable, suffix_of
-from classificoogle.runtime.files import atomic_write, remove_drafts
+from classificoogle.runtime.files import atomic_write, check_writable, on_disk, remove_drafts
+from classificoogle.runtime.paths import is_remote, is_url, real_path, stamp
+from classificoogle.runtime.remote import RemotePath
 
 FORMAT = 1
 _SUCCESS = "_SUCCESS"
@@ -79,7 +81,7 @@ class OutputShard(NamedTuple):
         self._write_note({})
 
     def finish(
-        self, signature: str, read: list[int] | None, counts: dict[str, Any] | None, shape: Shape
+        self, signature: str, read: list[Any] | None, counts: dict[str, Any] | None, shape: Shape
     ) -> None:
         """`read` is the input's stamp from before it was read. Without `counts` it is due again."""
         facts = {"signature": signature, "input": read, "counts": counts, "shape": list(shape)}
@@ -96,7 +98,7 @@ class OutputShard(NamedTuple):
         """By checksum, as a copy has a new time. Older notes of compressed shards have a size."""
         if checksum := note.get("checksum"):
             return bool(checksum != self._checksum())
-        return bool(note.get("output") and note["output"][0] != self.path.stat().st_size)
+        return bool(note.get("output") and note["output"][0] != (stamp(self.path) or [0])[0])
 
     def _is_cut_short(self) -> bool:
         """A Parquet file without its footer holds nobody's edits."""
@@ -116,14 +118,6 @@ class OutputShard(NamedTuple):
     def _write_note(self, facts: dict[str, Any]) -> None:
         with atomic_write(self._note) as stream:
             stream.write(orjson.dumps({"format": FORMAT, "source": _address(self.source)} | facts))
-
-
-def stamp(path: Path) -> list[int] | None:
-    try:
-        found = path.stat()
-    except OSError:
-        return None
-    return [found.st_size, found.st_mtime_ns]
 
 
 def output_shards(
@@ -154,9 +148,11 @@ def _own_format(name: str) -> str:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Makes the folder, and keeps a second run out of it."""
+    """Makes the folder, and keeps a second run out of it: in a bucket, only one on this machine."""
     _make_folder(folder)
-    lock = FileLock(folder / ".lock")
+    if is_remote(folder):
+        check_writable(folder / _SUCCESS)
+    lock = FileLock(on_disk(folder / ".lock"))
     try:
         lock.acquire(blocking=False)
     except Timeout as error:
@@ -167,7 +163,7 @@ def locked(folder: Path) -> Iterator[None]:
     except OSError as error:
         raise _cannot_write(folder, error) from error
     try:
-        for inner, _, _ in os.walk(folder):
+        for inner, _, _ in () if is_remote(folder) else os.walk(folder):
             remove_drafts(Path(inner))
         yield
     finally:
@@ -192,22 +188,32 @@ def fill_in_columns(targets: Sequence[OutputShard], signature: str) -> None:
 def leftovers(folder: Path, targets: Sequence[OutputShard], signature: str) -> list[Path]:
     """Shards of other runs that do not fit these: another model, options, or a vanished input."""
     paths, sources = {each.path for each in targets}, {_address(each.source) for each in targets}
+    buckets = {each.source.bucket for each in targets if isinstance(each.source, RemotePath)}
     found = []
     for note_path in sorted(folder.rglob(".*.done")):
         path = note_path.with_name(note_path.stem[1:])
         if path not in paths and path.exists():
             note = _read_note(note_path)
             source = note.get("source", "")
-            is_current = source not in sources and stamp(Path(source)) == note.get("input")
+            is_current = source not in sources and _is_unchanged(source, note.get("input"), buckets)
             if not (is_current and note.get("signature") == signature):
                 found.append(path)
     return found
 
 
+def _is_unchanged(source: str, then: object, buckets: set[RemotePath]) -> bool:
+    """A note is data, so the URL in it is looked up only in a bucket that the user has named."""
+    for bucket in buckets:
+        if source.startswith(top := f"{bucket.resolve()}/"):
+            return stamp(bucket.joinpath(*source.removeprefix(top).split("/"))) == then
+    return is_url(source) or stamp(Path(source)) == then
+
+
 def mark_complete(folder: Path, is_complete: bool) -> None:
     try:
         if is_complete:
-            (folder / _SUCCESS).touch()
+            with atomic_write(folder / _SUCCESS):
+                pass
         else:
             (folder / _SUCCESS).unlink(missing_ok=True)
     except OSError as error:
@@ -224,7 +230,7 @@ def _read_note(path: Path) -> dict[str, Any]:
 
 
 def _address(path: Path) -> str:
-    return printable(os.path.realpath(path))
+    return printable(real_path(path))
 
 
 def _make_folder(folder: Path) -> None:

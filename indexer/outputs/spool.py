@@ -13,6 +13,7 @@ from classificoogle.indexer.outputs.compression import compressed
 from classificoogle.indexer.outputs.writers import WRITERS, Table
 from classificoogle.indexer.sources.streams import suffix_of
 from classificoogle.runtime.files import atomic_write, check_writable
+from classificoogle.runtime.paths import is_remote
 
 T = TypeVar("T", bound=Table)
 
@@ -59,8 +60,9 @@ def spooled(
 ) -> Iterator[T]:
     """Write the table to each path, in the format of its name, if the block ends without error."""
     # Beside the output, because the temporary folder may be kept in memory.
+    folder = None if is_remote(paths[0]) else paths[0].absolute().parent
     try:
-        with tempfile.TemporaryFile(dir=paths[0].absolute().parent) as spool:
+        with tempfile.TemporaryFile(dir=folder) as spool:
             yield (table := make(spool))
             for path in paths:
                 with atomic_write(path) as file, compressed(file, path) as stream:

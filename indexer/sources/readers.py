@@ -1,6 +1,5 @@
 """The way in for each use of a source, whatever its format."""
 
-import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -40,7 +39,15 @@ from classificoogle.indexer.sources.streams import (
     printable,
 )
 from classificoogle.indexer.sources.summary import SourceSummary
-from classificoogle.runtime.files import check_local
+from classificoogle.runtime.paths import (
+    absolute,
+    as_path,
+    exists,
+    is_file,
+    is_folder,
+    is_link,
+    is_url,
+)
 
 _UNCHOSEN = Columns()
 
@@ -66,7 +73,7 @@ def read_pages(
     if labels is None:
         options = ReadOptions(columns, Use.LOAD, note=summary.note)
         return _entries(path, _read(path, options), options, summary)
-    return _labelled_pages(path, columns, Path(labels), summary)
+    return _labelled_pages(path, columns, as_path(labels), summary)
 
 
 def read_records(path: File, columns: Columns = _UNCHOSEN) -> Iterator[Record]:
@@ -121,8 +128,8 @@ def _labelled_pages(
 def _entries(
     path: File, records: Iterator[Record], options: ReadOptions, summary: SourceSummary
 ) -> Iterator[Page | Skip]:
-    place = path.path if isinstance(path, NamedFile) else Path(path)
-    is_pipe = place == STDIN or (os.path.lexists(place) and not (_as_shard(place) or _folder(path)))
+    place = path.path if isinstance(path, NamedFile) else as_path(path)
+    is_pipe = place == STDIN or (exists(place) and not (is_file(place) or _folder(path)))
     again = None if is_pipe else partial(_read, path, ReadOptions(options.columns, options.use))
     records = without_shared_urls(with_whole_numbers(records, again, summary.note))
     if options.columns.score:
@@ -164,10 +171,9 @@ def _read_many(path: File, options: ReadOptions) -> Iterator[Record] | None:
 def _shards(path: File) -> Shards | None:
     if isinstance(path, NamedFile) or path == STDIN:
         return None
-    check_local(path)
     folder = _folder(path)
     is_other = folder and (is_curlie_folder(folder) or is_block_list(folder))
-    return None if is_other else find_shards(Path(path))
+    return None if is_other else find_shards(as_path(path))
 
 
 def _read_shards(shards: Shards, options: ReadOptions) -> Iterator[Record]:
@@ -206,25 +212,30 @@ def gather_shards(arguments: Sequence[str]) -> Shards:
     """Those of all the folders, globs and files, under the folder that holds them all."""
     found = []
     for argument in arguments:
-        path = Path(argument)
-        if _is_url(argument) or not (shards := _shards(path) or _as_shard(path)):
+        path = _path_unless_link(argument)
+        if not (path and (shards := _shards(path) or _as_shard(path))):
             raise _no_shards(argument)
         found.append(shards)
-    paths = dict.fromkeys(_absolute(shard.path) for shards in found for shard in shards.files)
+    paths = dict.fromkeys(absolute(shard.path) for shards in found for shard in shards.files)
     for folder in filter(_folder, paths):
         raise _no_shards(folder)
-    root = Path(os.path.commonpath([_absolute(shards.root) for shards in found]))
+    root = _common_folder([absolute(shards.root) for shards in found])
     others = [skip for shards in found for skip in shards.others]
     return Shards(root, [Shard(path, {}) for path in paths], others)
 
 
 def _as_shard(path: Path) -> Shards | None:
-    is_file = path != STDIN and os.path.isfile(path)  # noqa: PTH113 (Path.is_file can raise)
-    return Shards(path.parent, [Shard(path, {})], []) if is_file else None
+    return Shards(path.parent, [Shard(path, {})], []) if path != STDIN and is_file(path) else None
 
 
-def _absolute(path: Path) -> Path:
-    return Path(os.path.abspath(path))  # noqa: PTH100 (links keep their names, as in Hugging Face's cache)
+def _common_folder(folders: list[Path]) -> Path:
+    if shared := set.intersection(*({folder, *folder.parents} for folder in folders)):
+        return max(shared, key=lambda folder: len(folder.parts))
+    raise ClassificoogleError(
+        "bad_source",
+        "The shards for one output folder must be all on disk, or all in one bucket. "
+        "Classify each place into a folder of its own.",
+    )
 
 
 def _no_shards(name: Path | str) -> ClassificoogleError:
@@ -252,31 +263,31 @@ def _until_damage(found: Format, source: Source, options: ReadOptions) -> Iterat
 def _folder(path: File) -> Path | None:
     if isinstance(path, NamedFile) or path == STDIN:
         return None
-    return Path(path) if os.path.isdir(path) else None  # noqa: PTH112 (Path.is_dir can raise)
+    return folder if is_folder(folder := as_path(path)) else None
 
 
 def read_inputs(arguments: Sequence[str], columns: Columns) -> Iterator[Record]:
     """Refuses a missing file at once, before any work on the others."""
-    inputs = [(argument, _is_url(argument)) for argument in arguments]
+    inputs = [(argument, _path_unless_link(argument)) for argument in arguments]
     return (record for pair in inputs for record in _read_argument(*pair, columns))
 
 
-def _read_argument(argument: str, is_url: bool, columns: Columns) -> Iterator[Record]:
-    if is_url:
+def _read_argument(argument: str, path: Path | None, columns: Columns) -> Iterator[Record]:
+    if path is None:
         url = printable(argument).strip()
         yield Record(Page(url=url, origin=url), ("url",), (url,))
     else:
-        yield from read_records(Path(argument), columns)
+        yield from read_records(path, columns)
 
 
-def _is_url(argument: str) -> bool:
-    if not argument.lower().startswith(("http:", "https:")):
-        check_local(argument)
-    if argument == "-" or os.path.lexists(argument) or matches(argument):
-        return False
-    if looks_like_url(argument) and not _FILE_NAME.match(argument):
-        return True
+def _path_unless_link(argument: str) -> Path | None:
+    path = Path(argument) if is_link(argument) else as_path(argument)
+    if argument == "-" or (argument and exists(path)) or (not is_link(argument) and matches(path)):
+        return path
+    is_stored = is_url(argument) and not is_link(argument)
+    if not is_stored and looks_like_url(argument) and not _FILE_NAME.match(argument):
+        return None
+    advice = "" if is_stored else " If it is a URL, begin it with https://."
     raise ClassificoogleError(
-        "source_not_found",
-        f"There is no file or folder {printable(argument)!r}. If it is a URL, begin it with https://.",
+        "source_not_found", f"There is no file or folder {printable(argument)!r}.{advice}"
     )

@@ -1,9 +1,8 @@
 """Folders and globs of files that each hold many records, as Spark and its kin write them."""
 
 import glob
-import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from itertools import takewhile
@@ -24,6 +23,8 @@ from classificoogle.indexer.sources.records.pages import to_page
 from classificoogle.indexer.sources.records.record import Record, Unread, Use
 from classificoogle.indexer.sources.records.roles import Column, find_roles
 from classificoogle.indexer.sources.streams import printable, suffix_of
+from classificoogle.runtime.paths import exists, is_folder
+from classificoogle.runtime.remote import RemotePath
 
 _SPARKS_OWN = re.compile(
     r"_(?:SUCCESS|temporary|delta_log|(?:common_|spark_)?metadata|(?:started|committed)_\w+)"
@@ -54,7 +55,7 @@ class Shards(NamedTuple):
 
 def find_shards(path: Path) -> Shards | None:
     """None for a file, and for a folder that has a saved page or no shard."""
-    shards = _in_folder(path) if os.path.isdir(path) else _in_glob(path)  # noqa: PTH112 (can raise)
+    shards = _in_folder(path) if is_folder(path) else _in_glob(path)
     if shards:
         paths = (shard.path for shard in shards.files)
         parquet.refuse_table_files(
@@ -64,7 +65,7 @@ def find_shards(path: Path) -> Shards | None:
 
 
 def _in_glob(path: Path) -> Shards | None:
-    if not (found := matches(str(path))):
+    if not (found := matches(path)):
         return None
     root = _root_of(path)
 
@@ -85,17 +86,20 @@ def _in_glob(path: Path) -> Shards | None:
     return Shards(root, list(files.values()), others)
 
 
-def matches(pattern: str) -> list[Path]:
+def matches(pattern: Path) -> list[Path]:
     """In order of name. What is the name of a file is no pattern."""
-    if not _WILDCARD.search(pattern) or "://" in pattern or os.path.lexists(pattern):
+    if not _WILDCARD.search(str(pattern)) or exists(pattern):
         return []
+    found: Iterable[Path]
+    if isinstance(pattern, RemotePath):
+        found = pattern.bucket.glob(str(pattern.relative_to(pattern.bucket)), hidden=False)
+    else:
+        found = map(Path, glob.glob(str(pattern), recursive=True))  # noqa: PTH207 (absolute too)
     # A wildcard passes over Spark's _SUCCESS and _temporary, as it does over hidden files.
-    named = Path(pattern).parts
-    found = map(Path, sorted(glob.glob(pattern, recursive=True)))  # noqa: PTH207 (absolute too)
     return [
         path
-        for path in found
-        if not any(_SPARKS_OWN.fullmatch(p) and p not in named for p in path.parts)
+        for path in sorted(found, key=str)
+        if not any(_SPARKS_OWN.fullmatch(p) and p not in pattern.parts for p in path.parts)
     ]
 
 
@@ -122,7 +126,7 @@ def _leads_to(steps: Sequence[str], parts: Sequence[str]) -> bool:
 
 
 def _root_of(pattern: Path) -> Path:
-    return Path(*takewhile(lambda part: not _WILDCARD.search(part), pattern.parts))
+    return type(pattern)(*takewhile(lambda part: not _WILDCARD.search(part), pattern.parts))
 
 
 def partition_of(relative: Path) -> dict[str, str | None]:

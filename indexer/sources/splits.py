@@ -1,6 +1,5 @@
 """Training and test pages that are told apart by the names of their files or folders."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,6 +12,8 @@ from classificoogle.domain.labels import SPLITS
 from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.records.record import Note, Record
 from classificoogle.indexer.sources.streams import File
+from classificoogle.runtime.paths import absolute
+from classificoogle.runtime.remote import StorageDeniedError
 
 HELD_OUT = "Records held out as test pages, by the name of their file or folder"
 
@@ -78,12 +79,13 @@ def split_at(parts: Parts, splits: dict[Parts, Split]) -> Split | None:
 
 def splits_of_sources(paths: Sequence[File], with_neighbours: bool) -> list[Split | None]:
     """A corpus may get its files in several runs, so there a source's neighbours count too."""
-    if not all(isinstance(path, Path) for path in paths):  # An upload comes alone.
+    places = [absolute(path) for path in paths if isinstance(path, Path)]
+    if len(places) < len(paths):  # An upload comes alone.
         return [None] * len(paths)
-    places = [Path(os.path.abspath(str(path))) for path in paths]  # noqa: PTH100 (links keep names)
     known = {place.parts for place in places}
     for folder, suffix in {(p.parent, p.suffix) for p in places} if with_neighbours else ():
-        with suppress(OSError):  # Only those of its kind: train.py makes no split of test.csv.
+        # Only those of its kind: train.py makes no split of test.csv.
+        with suppress(OSError, StorageDeniedError):
             known.update(each.parts for each in folder.iterdir() if each.suffix == suffix)
     splits = named_splits(known)
     # Sources in several folders, such as a/train.csv and b/test.csv.

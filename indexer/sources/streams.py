@@ -17,7 +17,7 @@ from typing import IO, Any, Generic, NamedTuple, TypeVar
 from zipfile import BadZipFile
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.runtime.files import check_local
+from classificoogle.runtime.paths import as_path
 from classificoogle.runtime.zstd import zstd
 
 HEAD_BYTES = 256 * 1024
@@ -143,8 +143,7 @@ class Source:
 
 @contextmanager
 def open_source(file: File) -> Iterator[Source]:
-    path, name = file.path if isinstance(file, NamedFile) else Path(file), name_of(file)
-    check_local(path)
+    path, name = file.path if isinstance(file, NamedFile) else as_path(file), name_of(file)
     with ExitStack() as stack:
         try:
             stream = sys.stdin.buffer if path == STDIN else stack.enter_context(path.open("rb"))

@@ -7,8 +7,8 @@ import click
 import pytest
 from click.testing import CliRunner
 
-from classificoogle import ClassificoogleError, load_model
 from classificoogle.cli import main
+from classificoogle.cli.options.paths import PathOrUrl
 from tests.support.cli import run_cli
 from tests.support.cli_reference import commands
 from tests.support.corpora import write_jsonl
@@ -56,39 +56,29 @@ def test_every_option_with_one_value_refuses_a_second():
         assert (done.exit_code, f"{flag} takes one value" in done.stderr) == (2, True), command
 
 
-def test_every_path_refuses_a_url():
+def test_every_path_takes_a_url():
     paths = [pair for pair in PARAMETERS if isinstance(pair[1].type, click.Path)]
-    assert len(paths) > 10
-    for command, param in paths:
-        before = param.opts[:1] if isinstance(param, click.Option) else ["s3://bucket/a"] * 2
-        done = CliRunner().invoke(main, [*command, *before, "s3://bucket/b", "--help"])
-        assert "Error (not_local): s3://" in done.stderr, (command, param.name)
+    others = {(*path, param.name) for path, param in paths if not isinstance(param.type, PathOrUrl)}
+    # The first is read as text, for its last slash. The second stays on this machine.
+    assert (len(paths) > 10, others) == (True, {("classify", "output"), ("setup", "token_file")})
 
 
 @pytest.mark.parametrize(
     "arguments",
     [
-        "classify topics.model pages.jsonl --output s3://bucket/out/",
         "classify topics.model pages.jsonl --output dbfs:/out/",
-        "classify topics.model gs://bucket/pages.jsonl",
-        "classify s3://bucket/topics.model pages.jsonl",
-        "test topics.model --on hdfs:///pages/*.parquet",
+        "classify topics.model pages.jsonl --output s3://key:hunter2/x@bucket/out/",
+        "classify topics.model s3://key:hunter2@bucket/pages.jsonl",
+        "classify s3://bucket/topics.model?signature=hunter2 pages.jsonl",
+        "classify topics.model nowhere://bucket/pages.jsonl",
+        "test topics.model --on s3://bucket/a/../*.parquet",
     ],
 )
-def test_a_url_makes_no_local_folder(folder, arguments):
-    done = run_cli(*arguments.split(), check=False)
-    assert (done.returncode, "not_local" in done.stderr) == (1, True)
+def test_a_bad_url_makes_no_local_folder_and_shows_no_secret(folder, arguments):
+    done = CliRunner().invoke(main, arguments.split())
+    assert (done.exit_code, "bad_storage_url" in done.stderr) == (1, True)
+    assert "hunter2" not in done.output
     assert sorted(path.name for path in folder.iterdir()) == ["pages.jsonl", "topics.model"]
-
-
-def test_python_takes_no_url_for_a_folder_of_that_name(folder):
-    (folder / "s3:/bucket").mkdir(parents=True)
-    model = load_model("topics.model")
-    model.save(folder / "s3:/bucket/a.model")
-    for use in (model.save, load_model):
-        with pytest.raises(ClassificoogleError) as caught:
-            use("s3://bucket/a.model")
-        assert caught.value.code == "not_local"
 
 
 @pytest.mark.parametrize("command", ["configure", "crawl", "evaluate", "fit", "load", "train"])

@@ -8,7 +8,6 @@ from dataclasses import replace
 from decimal import Decimal
 from functools import partial
 from itertools import zip_longest
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -21,6 +20,7 @@ from classificoogle.cli.options.sources import column_options
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.scores import score_text
 from classificoogle.fetching.options import MOST_SITE_PAGES, CrawlOptions
+from classificoogle.runtime.paths import as_path, exists, is_folder
 
 if TYPE_CHECKING:
     from classificoogle.indexer.sources import Columns
@@ -188,7 +188,7 @@ def classify_command(
 
         with working() as context:
             how = (columns, crawling, options, form, workers)
-            shards = classify_shards(context, model, inputs, Path(output), *how)
+            shards = classify_shards(context, model, inputs, as_path(output), *how)
         _say_counts(shards.pages, options)
         _say_shards(shards, output)
         sys.exit(0 if shards.is_complete else 1)
@@ -198,7 +198,7 @@ def classify_command(
     show = _print_record if is_whole else _print_json if as_json else readable
     with working(quiet=not output and sys.stdout.isatty()) as context:
         source = corpus_records(context, corpus) if corpus else inputs
-        to = Path(output) if output else show
+        to = as_path(output) if output else show
         try:
             summary = classify_list(context, model, source, to, columns, crawling, options, workers)
         except OverlapError as error:
@@ -216,9 +216,9 @@ def _is_folder(output: str, form: str | None, inputs: tuple[str, ...]) -> bool:
 
     if form is not None and form not in FORMATS:
         raise click.UsageError(f"--format must be one of {', '.join(FORMATS)}.")
-    path = Path(output)
-    is_bare = not path.suffix and output != "-" and not os.path.lexists(path)
-    if is_bare or output.endswith(("/", os.sep)) or os.path.isdir(path):  # noqa: PTH112 (can raise)
+    path = as_path(output)
+    is_bare = not path.suffix and output != "-" and not exists(path)
+    if is_bare or output.endswith(("/", os.sep)) or is_folder(path):
         if not inputs:
             raise click.UsageError("With --corpus, --output is a file, such as labelled.parquet.")
         return True

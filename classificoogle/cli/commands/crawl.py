@@ -8,8 +8,9 @@ import click
 from classificoogle.cli.console import counted, say, with_flags, working
 from classificoogle.cli.options.common import variants_option
 from classificoogle.cli.options.fetching import crawl_options
+from classificoogle.cli.options.paths import PathOrGlob, PathOrUrl
 from classificoogle.cli.options.sections import SectionedCommand, paper_option
-from classificoogle.cli.options.sources import PathOrGlob, labelled_column_options
+from classificoogle.cli.options.sources import labelled_column_options
 from classificoogle.cli.summaries import (
     say_corpus,
     say_examples,
@@ -31,11 +32,11 @@ if TYPE_CHECKING:
     "links",
     metavar="LINKS",
     required=False,
-    type=PathOrGlob(exists=True, allow_dash=True, path_type=Path),
+    type=PathOrGlob(exists=True, allow_dash=True),
 )
 @click.option(
     "--categories",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    type=PathOrUrl(exists=True, dir_okay=False),
     help="A file that gives each category its directory paths.",
 )
 @paper_option("--paper", is_flag=True, help="Use the paper's ten categories.")

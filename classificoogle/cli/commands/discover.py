@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from classificoogle.cli.console import counted, print_table, say, working
+from classificoogle.cli.options.paths import PathOrUrl
 from classificoogle.cli.summaries import say_corpus
 from classificoogle.domain.names import MOST_GROUPS
 
@@ -23,7 +24,7 @@ from classificoogle.domain.names import MOST_GROUPS
 @click.option("--json", "as_json", is_flag=True, help="Print the groups, with their pages' ids.")
 @click.option(
     "--output",
-    type=click.Path(path_type=Path),
+    type=PathOrUrl(),
     metavar="FILE",
     help="Write each page and its group to a .csv, .xlsx or .jsonl file.",
 )

@@ -6,6 +6,7 @@ import click
 
 from classificoogle.cli.console import print_table, say, working
 from classificoogle.cli.options.methods import method_options
+from classificoogle.cli.options.paths import PathOrUrl
 from classificoogle.cli.options.sections import SectionedCommand, paper_option
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ if TYPE_CHECKING:
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object, not tables.")
 @click.option(
     "--report",
-    type=click.Path(path_type=Path),
+    type=PathOrUrl(),
     metavar="FILE.html",
     help="Also write a self-contained report with charts, confusions and the worst mistakes.",
 )

@@ -5,6 +5,7 @@ import click
 
 from classificoogle.cli.console import say, working
 from classificoogle.cli.options.methods import method_options
+from classificoogle.cli.options.paths import PathOrUrl
 from classificoogle.cli.options.sections import SectionedCommand
 from classificoogle.cli.options.sources import NO_SOURCE, source_options
 from classificoogle.cli.options.teacher import Teaching, teacher_options
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 @click.option(
     "--output",
     required=True,
-    type=click.Path(path_type=Path),
+    type=PathOrUrl(),
     metavar="FILE",
     help="The model file to write. Its stem names the model.",
 )

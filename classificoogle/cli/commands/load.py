@@ -5,6 +5,7 @@ import click
 
 from classificoogle.cli.console import say, working
 from classificoogle.cli.options.common import variants_option
+from classificoogle.cli.options.paths import PathOrUrl
 from classificoogle.cli.options.sections import SectionedCommand
 from classificoogle.cli.options.sources import NO_SOURCE, source_options
 from classificoogle.cli.summaries import (
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 @variants_option
 @click.option(
     "--skipped",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=PathOrUrl(dir_okay=False),
     help="Write every skipped record's place and reason to this file, as JSON Lines.",
 )
 def load_command(

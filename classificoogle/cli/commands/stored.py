@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from classificoogle.cli.console import counted, print_table, say, working
+from classificoogle.cli.options.paths import PathOrUrl
 from classificoogle.context import Context
 from classificoogle.domain.scores import score_text
 
@@ -75,7 +76,7 @@ def _cell(key: str, value: Any) -> object:
 @click.command("export")
 @click.argument("kind", type=click.Choice(["corpus", "model"]))
 @click.argument("name")
-@click.argument("file", type=click.Path(path_type=Path))
+@click.argument("file", type=PathOrUrl())
 def export_command(kind: str, name: str, file: Path) -> None:
     """Write a corpus or a model to one file.
 
@@ -95,7 +96,7 @@ def export_command(kind: str, name: str, file: Path) -> None:
 
 @click.command("import")
 @click.argument("kind", type=click.Choice(["model"]))
-@click.argument("file", type=click.Path(path_type=Path))
+@click.argument("file", type=PathOrUrl())
 @click.option("--name", metavar="MODEL", help="The name to serve it under.  [default: its own]")
 def import_command(kind: str, file: Path, name: str | None) -> None:
     """Store a model file in the engine, and make it the active version of its name.

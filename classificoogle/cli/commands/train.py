@@ -6,6 +6,7 @@ import click
 
 from classificoogle.cli.console import say, working
 from classificoogle.cli.options.methods import method_options
+from classificoogle.cli.options.paths import PathOrUrl
 from classificoogle.cli.options.sections import SectionedCommand
 from classificoogle.cli.summaries import say_model
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 @click.option("--name", metavar="MODEL", help="The model's name.  [default: the corpus's]")
 @click.option(
     "--output",
-    type=click.Path(path_type=Path),
+    type=PathOrUrl(),
     metavar="FILE",
     help="Also write the model to this file.",
 )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from classificoogle.cli.options.common import Command, bundle
+from classificoogle.cli.options.paths import PathOrUrl
 from classificoogle.cli.options.sections import paper_option
 from classificoogle.domain.names import GENERAL_TOPICS, SIMILARITIES, VARIANTS
 
@@ -28,8 +29,8 @@ class _MethodChoice(click.Choice[str]):
         return tuple(methods())
 
 
-class _CategoriesFile(click.Path):
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+class _CategoriesFile(PathOrUrl):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
         return Path(value) if value == GENERAL_TOPICS else super().convert(value, param, ctx)
 
 
@@ -67,7 +68,7 @@ def method_options(default: str) -> Callable[[Command], Command]:
         ),
         categories=click.option(
             "--categories",
-            type=_CategoriesFile(exists=True, dir_okay=False, path_type=Path),
+            type=_CategoriesFile(exists=True, dir_okay=False),
             help="A file of category names, perhaps described or in tiers, for linear or semantic "
             f"to learn from. Or {GENERAL_TOPICS}, the built-in list of topics.",
         ),

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from classificoogle.cli.options.common import bundle
+from classificoogle.cli.options.paths import PathOrGlob, PathOrUrl
 from classificoogle.cli.options.sections import file_option, index_option
 
 NO_SOURCE = "Name at least one SOURCE, or else --from-index INDEX."
@@ -143,13 +144,6 @@ def _source(sources: Sequence[Path], from_index: str | None, **how: Any) -> obje
     return Files(sources, how["columns"], how["labels"]) if sources else None
 
 
-class PathOrGlob(click.Path):
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        from classificoogle.indexer.sources.shards import matches
-
-        return Path(value) if matches(str(value)) else super().convert(value, param, ctx)
-
-
 source_options = bundle(
     "source",
     _source,
@@ -157,11 +151,11 @@ source_options = bundle(
         "sources",
         metavar="SOURCE...",
         nargs=-1,
-        type=PathOrGlob(exists=True, allow_dash=True, path_type=Path),
+        type=PathOrGlob(exists=True, allow_dash=True),
     ),
     labels=file_option(
         "--labels",
-        type=click.Path(exists=True, path_type=Path),
+        type=PathOrUrl(exists=True),
         help="A list of URLs and categories, for the pages of a WARC file.",
     ),
     columns=labelled_column_options,

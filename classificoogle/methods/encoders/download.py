@@ -13,7 +13,7 @@ from classificoogle.methods.encoders.conversion import (
 )
 from classificoogle.methods.encoders.encoder import Conventions, EncoderFiles
 from classificoogle.methods.encoders.repository import Folder, HubModel, Repository
-from classificoogle.runtime.files import check_local
+from classificoogle.runtime.paths import is_url
 
 # all-MiniLM-L6-v2 with 8-bit weights: 23 MB, Apache-2.0, for English.
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
@@ -36,7 +36,10 @@ def located(name: str | None) -> str | None:
 
 
 def _folder(name: str) -> Path | None:
-    check_local(name)
+    if is_url(name):
+        raise ClassificoogleError(
+            "encoder_not_found", "An encoder is not read from a URL. Copy its folder to a disk."
+        )
     path = os.path.expanduser(name)  # noqa: PTH111 (pathlib raises for an unknown user)
     is_folder = name != MULTILINGUAL and os.path.isdir(path)  # noqa: PTH112 (and for a long name)
     return Path(path).resolve() if is_folder else None

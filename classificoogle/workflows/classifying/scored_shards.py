@@ -13,10 +13,11 @@ from zipfile import BadZipFile
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.progress import Progress, counting
-from classificoogle.indexer.outputs.shard_folder import OutputShard, stamp
+from classificoogle.indexer.outputs.shard_folder import OutputShard
 from classificoogle.indexer.sources.records import Record
 from classificoogle.indexer.sources.streams import printable
 from classificoogle.runtime.files import atomic_write
+from classificoogle.runtime.paths import stamp
 from classificoogle.workflows.classifying.lists import ClassifySummary, Emit
 from classificoogle.workflows.classifying.ranking import Quota, Ranking, Selection
 from classificoogle.workflows.classifying.rereading import scratch_file

@@ -22,7 +22,6 @@ from classificoogle.indexer.outputs.shard_folder import (
     locked,
     mark_complete,
     output_shards,
-    stamp,
 )
 from classificoogle.indexer.outputs.table import Layout
 from classificoogle.indexer.sources import Columns
@@ -33,6 +32,7 @@ from classificoogle.indexer.sources.shards import partition_of
 from classificoogle.indexer.sources.streams import printable
 from classificoogle.runtime.cores import core_count
 from classificoogle.runtime.parallel import map_in_workers
+from classificoogle.runtime.paths import stamp
 from classificoogle.workflows.classifying.lists import (
     ClassifyOptions,
     ClassifySummary,
@@ -45,6 +45,7 @@ from classificoogle.workflows.classifying.scored_shards import ScoredShard, Shar
 
 # Fewer are classified in less time than workers take to start.
 _BYTES_WORTH_WORKERS = 4_000_000
+_FATAL = ("cannot_write", "extra_missing", "worker_lost", "bucket_not_found", "storage_unavailable")
 
 
 @dataclass
@@ -185,7 +186,7 @@ class _Writer:
         try:
             return self._write(target, source, workers, progress)
         except ClassificoogleError as error:
-            if error.code in ("cannot_write", "extra_missing", "worker_lost"):
+            if error.code in _FATAL:
                 raise
             return error
 

@@ -1,6 +1,5 @@
 """Block lists as squidGuard reads them: a folder for each category, with `domains` and `urls`."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from classificoogle.indexer.sources.records.pages import to_page
 from classificoogle.indexer.sources.records.record import REMARKS, ReadOptions, Record, Use
 from classificoogle.indexer.sources.streams import open_source, printable
 from classificoogle.indexer.sources.text import read_lines
+from classificoogle.runtime.paths import is_file, is_folder
 
 _LISTS = ("domains", "urls")
 _DEEPEST = 3
@@ -34,7 +34,7 @@ def read_block_list(root: Path, options: ReadOptions) -> Iterator[Record]:
             options.note("Folders passed over, which link to another", printable(folder))
             continue
         category = category_of(path[top:], options.columns.nested_folders)
-        for file in filter(os.path.isfile, (folder / name for name in _LISTS)):
+        for file in filter(is_file, (folder / name for name in _LISTS)):
             yield from _records(file, category, options)
 
 
@@ -54,11 +54,10 @@ def _records(file: Path, category: str | None, options: ReadOptions) -> Iterator
 def _folders(folder: Path, depth: int = _DEEPEST) -> Iterator[Path]:
     """Those below that hold a list, in order of name."""
     try:
-        with os.scandir(folder) as entries:
-            names = sorted(e.name for e in entries if e.is_dir() and not is_hidden(e.name))
+        inner = [each for each in folder.iterdir() if not is_hidden(each.name) and is_folder(each)]
     except OSError:
         return
-    for below in (folder / name for name in names):
+    for below in sorted(inner):
         if any(_is_list(below / name) for name in _LISTS):
             yield below
         if depth > 1 and not below.is_symlink():
@@ -67,7 +66,7 @@ def _folders(folder: Path, depth: int = _DEEPEST) -> Iterator[Path]:
 
 def _is_list(file: Path) -> bool:
     """A mirrored site may have a page of that name."""
-    if not os.path.isfile(file):  # noqa: PTH113 (Path.is_file can raise)
+    if not is_file(file):
         return False
     try:
         with file.open("rb") as stream:

@@ -1,12 +1,11 @@
 """Folders of saved pages, where the first level is the category."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
-from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.errors import ClassificoogleError, StoreError
 from classificoogle.domain.labels import category_name
 from classificoogle.domain.levels import path_of
 from classificoogle.domain.page import Skip
@@ -42,6 +41,7 @@ from classificoogle.indexer.sources.streams import (
     suffix_of,
 )
 from classificoogle.reading.decoding.sniffing import is_pdf
+from classificoogle.runtime.paths import exists, is_file, is_folder, real_path
 
 # Browsers save a page's images and frames in a folder named after it, in the user's language.
 _ASSETS = re.compile(r"(.+)[_.-](?:files|fichiers|dateien|archivos|arquivos|bestanden|pliki)", re.I)
@@ -87,6 +87,8 @@ def read_saved_page(
             if not (_is_named_as_page(source.name) or _opens_as_page(source)):
                 raise ClassificoogleError("not_html", _NOT_A_PAGE)
             entry = in_split(read_single_page(source, category), split, options.note)
+    except StoreError:
+        raise
     except ClassificoogleError as error:
         entry = Skip(name, error.code, error.message)
     return file_record(entry, options.use)
@@ -125,14 +127,14 @@ def is_hidden(name: str) -> bool:
 
 def walk(root: Path, note: Note = ignore_note) -> Iterator[Path | Skip]:
     """The files under `root` in order of name, but for hidden ones and saved pages' assets."""
-    pending: list[tuple[Path, tuple[str, ...]]] = [(root, ())]
+    pending: list[tuple[Path, tuple[Path, ...]]] = [(root, ())]
     while pending:
         folder, parents = pending.pop()
-        real = os.path.realpath(folder)
+        real = real_path(folder)
         if real in parents:  # A link that leads back up.
             continue
         try:
-            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+            entries = sorted(folder.iterdir(), key=lambda entry: entry.name)
         except OSError as error:
             failure = cannot_open(folder, error)
             yield Skip(printable(folder), failure.code, failure.message)
@@ -142,18 +144,18 @@ def walk(root: Path, note: Note = ignore_note) -> Iterator[Path | Skip]:
         for entry in entries:
             if is_hidden(entry.name):
                 continue
-            if not os.path.isdir(entry):  # noqa: PTH112 (Path.is_dir raises on a forbidden link)
-                yield folder / entry.name
+            if not is_folder(entry):
+                yield entry
             elif holds_assets(entry.name, names):
-                note(ASSETS, printable(folder / entry.name))
+                note(ASSETS, printable(entry))
             else:
-                below.append((folder / entry.name, (*parents, real)))
+                below.append((entry, (*parents, real)))
         pending += reversed(below)
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Source]:
-    if os.path.exists(path) and not path.is_file():  # noqa: PTH110 (as above)
+    if not is_file(path) and exists(real_path(path)):
         raise ClassificoogleError("not_html", "This is not a regular file.")
     with open_source(path) as source:
         yield source
@@ -162,7 +164,7 @@ def _opened(path: Path) -> Iterator[Source]:
 def is_saved_page(path: Path, by_name_alone: bool) -> bool:
     if _is_named_as_page(path.name):
         return True
-    if by_name_alone or not os.path.isfile(path):  # noqa: PTH113 (as above)
+    if by_name_alone or not is_file(path):
         return False
     with suppress(ClassificoogleError), open_source(path) as source:
         return _opens_as_page(source)

@@ -4,14 +4,14 @@ import fnmatch
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import orjson
 
-from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.errors import ClassificoogleError, StoreError
 from classificoogle.domain.labels import visible
 from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.formats.page import PAGE_SUFFIXES
@@ -35,6 +35,8 @@ from classificoogle.indexer.sources.streams import (
 )
 from classificoogle.indexer.sources.text import MAX_RECORD_CHARACTERS
 from classificoogle.reading.decoding.encoding import Utf8
+from classificoogle.runtime.paths import is_remote
+from classificoogle.runtime.remote import StorageDeniedError
 
 SUFFIXES = (".parquet", ".parq", ".pq")
 # In a batch's metadata, where its file has timestamps as Spark writes them.
@@ -175,10 +177,20 @@ def check_pyarrow(name: str) -> None:
 def refuse_table_files(files: Iterable[Path]) -> None:
     """For Parquet files, which may lie at any depth in a table."""
     for folder in sorted({above for file in files for above in file.resolve().parents}):
-        for kind, marker in _TABLES.items():
-            with suppress(OSError):
-                if any(folder.glob(marker)):
-                    raise _table_refusal(printable(folder), kind)
+        if kind := (_remote_table_kind if is_remote(folder) else _table_kind)(folder):
+            raise _table_refusal(printable(folder), kind)
+
+
+def _table_kind(folder: Path) -> str | None:
+    for kind, marker in _TABLES.items():
+        with suppress(OSError, StorageDeniedError):
+            if any(folder.glob(marker)):
+                return kind
+    return None
+
+
+# Each shard of a folder would ask the same, at five requests for each level above it.
+_remote_table_kind = lru_cache(_table_kind)
 
 
 def refuse_packed_table(archive: str, members: Sequence[str]) -> None:
@@ -243,6 +255,8 @@ class _File:
                     yield number, batch.replace_schema_metadata(self._metadata)
                     number += len(batch)
                 reason = "some are missing" if number < end else None
+            except (StoreError, StorageDeniedError):
+                raise
             except (pa.ArrowException, OSError, ValueError, ClassificoogleError) as error:
                 reason = str(error).strip()[:200]
             if reason:
