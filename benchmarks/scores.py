@@ -10,6 +10,7 @@ and the least processor time of five passes counts.
 
 from collections.abc import Iterator
 from functools import partial
+from statistics import fmean
 from time import process_time
 from typing import Any
 
@@ -19,7 +20,7 @@ from sklearn.pipeline import make_pipeline
 
 from benchmarks.support.console import argument_parser, header, row
 from benchmarks.support.corpora import Record
-from classificoogle import ClassificoogleError, Model, fit
+from classificoogle import ClassificoogleError, Model, Result, fit
 from classificoogle.evaluation.score_metrics import Answers, ScoreMetrics
 from classificoogle.methods.scores import halves
 from classificoogle.reading.reader import read_page
@@ -60,6 +61,10 @@ def figures(test: list[Record], answers: Answers) -> list[str]:
     return [f"{found.spearman:.3f}", interval, f"{found.mean_error:.3f}"]
 
 
+def uncertain_share(results: list[Result | ClassificoogleError]) -> str:
+    return f"{fmean(getattr(result, 'uncertain', True) for result in results):.1%}"
+
+
 def seconds(model: Model, pages: list[bytes]) -> float:
     start = process_time()
     for page in pages:
@@ -70,17 +75,18 @@ def seconds(model: Model, pages: list[bytes]) -> float:
     return process_time() - start
 
 
-def speeds(of_scores: Model, of_categories: Model) -> Iterator[tuple[str, str, str]]:
+def speeds(of_scores: Model, of_categories: Model) -> Iterator[tuple[str, ...]]:
     for corpus in TIMED_ON:
         pages = [html.encode() for html in column(records(corpus, "test"), "html")]
         passes = [(seconds(of_scores, pages), seconds(of_categories, pages)) for _ in range(PASSES)]
         ours, theirs = map(min, zip(*passes, strict=True))
-        yield corpus, f"{len(pages) / ours:,.0f}", f"{theirs / ours:.2f}"
+        flagged = uncertain_share(of_scores.classify_many(pages, workers=1))
+        yield corpus, f"{len(pages) / ours:,.0f}", f"{theirs / ours:.2f}", flagged
 
 
 def main() -> None:
     parser = argument_parser(__doc__)
-    parser.add_argument("--pages", type=int, nargs="+", default=[100, 1000, 4000], metavar="N")
+    parser.add_argument("--pages", type=int, nargs="+", default=[300, 4000], metavar="N")
     parser.add_argument("--method", choices=METHODS, action="append")
     parser.add_argument("--develop", action="store_true")
     options = parser.parse_args()
@@ -95,14 +101,13 @@ def main() -> None:
             model = learn(scores=column(train, "score"))
             results = model.with_cache().classify_many(column(test, "html"), workers=1)
             answers = [getattr(result, "score", None) for result in results]
-            uncertain = sum(getattr(result, "uncertain", True) for result in results) / len(test)
             estimate = f"{model.info.evaluation['spearman']:.3f}" if model.info.evaluation else ""
-            row(len(train), name, *figures(test, answers), estimate, f"{uncertain:.1%}")
+            row(len(train), name, *figures(test, answers), estimate, uncertain_share(results))
             if name != "semantic":
                 timed = model, partial(learn, halves(column(train, "score")))
     if timed:
         print()
-        header("Pages of", "Pages/s", "Against a model of categories")
+        header("Pages of", "Pages/s", "Against a model of categories", "Uncertain")
         for cells in speeds(timed[0], timed[1]()):
             row(*cells)
 

@@ -61,7 +61,7 @@ _LOWEST_THRESHOLD, _USUAL_F1 = 0.15, 0.8
 _PRIOR_PAGES = 1
 
 # As by so many pages, a line's slope is drawn towards 1 for the raw score, and 0 for other inputs.
-_SCORE_PRIOR, _OTHER_PRIOR = 2.0, 20.0
+_SCORE_PRIOR, _OTHER_PRIOR = 2.0, 60.0
 # The raw score always counts, and never backwards.
 _SCORE_SLOPES = 0.1, 4.0
 
