@@ -66,7 +66,9 @@ def test_every_setting_is_documented():
 
 def test_every_error_code_is_documented():
     documented = first_column("errors.md")
-    raised = literal_arguments("(Classificoogle|Engine|Fetch)Error") | literal_arguments("Skip", 1)
+    raised = literal_arguments("(Classificoogle|Engine|Fetch|Teacher)Error") | literal_arguments(
+        "Skip", 1
+    )
     assert "no_text" in raised
     assert raised - documented == set()
     assert documented - STRINGS == set()

@@ -81,9 +81,7 @@ class Client:
                 return Reply(sent.text, REFUSED)
             if plainer := dialect.after(sent):
                 dialect = plainer
-            elif sent.is_too_long:
-                if not (shorter := page.halved()):
-                    return Failure(f"The question leaves no room for a page. {_said(sent)}")
+            elif sent.is_too_long and (shorter := page.halved()):
                 page = shorter
             elif not await self._wait_out(sent, pauses):
                 return Failure(_said(sent))
