@@ -48,7 +48,7 @@ def learnable(
             "subfolder for each; in a file, a `category` field. Or name them with the option "
             "`categories`. Linear and semantic can also be trained, but not evaluated, on two or "
             f"more pages of one category and {FEWEST_UNLABELLED} or more unlabelled pages of all "
-            "kinds.",
+            "kinds. To learn a number instead, name its column with the option `score_column`.",
         )
     if len({page.label for page in labelled}) == 1 and not (recipe.descriptions or is_one):
         raise ClassificoogleError(

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.page import Page, Skip
+from classificoogle.domain.page import Page, Skip, Skips
 from classificoogle.indexer.sources.records.record import Record, Roles, Unread
 
 _ORDER = ("html", "text", "title", "url", "category", "tiers", "score", "id", "site", "split")
@@ -50,6 +50,8 @@ class SourceSummary:
         self._first: dict[str, str] = {}
         self._damage: list[Skip] = []
         self._unread: list[Skip] = []
+        # The records of files that gave no page.
+        self.skipped = Skips()
 
     def note(self, what: str, origin: str) -> None:
         """`what` is a plural that a count can follow, as `REMARKS` is."""
@@ -65,6 +67,8 @@ class SourceSummary:
                 if not source.records:
                     self._sources.append(source)
                 source.records += 1
+                if isinstance(record.entry, Skip):
+                    self.skipped.add(record.entry)
             if record.roles and record.roles is not roles:
                 source.add_columns(roles := record.roles)
             yield record.entry

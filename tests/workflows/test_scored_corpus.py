@@ -47,7 +47,7 @@ def code_of(work, *arguments):
 
 def test_the_commands_load_train_list_and_test(cli, engine, tmp_path):
     (seen := tmp_path / "seen.csv").write_text(as_csv(scored_rows()))
-    (unseen := tmp_path / "unseen.csv").write_text(as_csv(scored_rows(11, 100)))
+    (unseen := tmp_path / "unseen.csv").write_text(as_csv(scored_rows(11, 100)) + ",words,good")
     refused = cli("load", "edu", seen, "--category-column=grade", check=False)
     assert refused.returncode == 1
     assert "--score-column" in refused.stderr
@@ -61,6 +61,7 @@ def test_the_commands_load_train_list_and_test(cli, engine, tmp_path):
     assert "held out spearman" in listed
     tested = cli("test", "edu", "--on", unseen, "--score-column=grade", "--min-score=2.2", "--json")
     (model,) = json.loads(tested.stdout)["models"]
+    assert "unseen.csv:13: bad_record: The score 'good'" in tested.stderr
     assert model["spearman"] > 0.9
     assert [(cut["cut"], cut["positives"]) for cut in model["cuts"]] == [(2.2, 6)]
     assert "--score-column" in cli("test", "edu", "--on", unseen, check=False).stderr
