@@ -73,8 +73,21 @@ def test_pages_that_do_not_help_leave_the_model_as_it_was():
     groups = [[word for name in "abc" for word in WORDS[name][at::3]] for at in range(3)]
     noise = [" ".join(rng.choices(groups[number % 3], k=16)) for number in range(400)]
     model, text = fit(noise), pages(1, seed=3)[0][0]
-    assert "Unlabelled pages were tried, and did not help on held-out pages." in model.notes
+    assert "The words of unlabelled pages did not help on held-out pages." in model.notes
     assert model.classify(text=text).scores == fit([]).classify(text=text).scores
+
+
+def test_a_lopsided_list_tips_close_calls_to_its_common_category(helped):
+    listed, labels = pages(400, seed=6, names="a" * 18 + "bc")
+    alone, learned = fit([]), fit(listed)
+    before, after = (
+        sum(map(str.__eq__, (each.category for each in model.classify_many(listed)), labels))
+        for model in (alone, learned)
+    )
+    assert after > before + 20
+    assert any("in a close call it favours 'a'." in note for note in learned.notes)
+    assert not any("favours" in note for note in helped.notes)
+    assert learned.classify(text=" ".join(WORDS["b"])).category == "b"
 
 
 @pytest.mark.parametrize("place", ["memory", "engine"])

@@ -19,6 +19,7 @@ from classificoogle.methods.file import Parts
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.linear.confidence import Sigmoids, View
 from classificoogle.methods.linear.evidence import supporting_words, word_shares
+from classificoogle.methods.linear.priors import with_priors_of
 from classificoogle.methods.linear.problem import HeldOut, RidgeProblem
 from classificoogle.methods.linear.self_training import self_trained
 from classificoogle.methods.linear.training_set import FEWEST_TO_CALIBRATE, TrainingSet
@@ -51,6 +52,11 @@ def fit_weights(pages: TrainingSet, pool: list[Page], method: str, progress: Pro
         pages = problem.pages
     vocabulary, weights, arrays = solved(problem, progress)
     views, typicality = fit_views(problem, held)
+    settings, solution = settings_of(problem, choice), (weights, arrays["intercepts"])
+    if pool and (adapted := with_priors_of(pool, pages, vocabulary, solution, views)):
+        views, note = adapted
+        pages.notes.append(note)
+        settings["unlabelled_pages"] = len(pool)
     means = pages.targets.means() * (not pages.rests_on_names)
     state = {
         "features": pages.feature_version,
@@ -66,7 +72,7 @@ def fit_weights(pages: TrainingSet, pool: list[Page], method: str, progress: Pro
     info = ModelInfo(
         method,
         pages.categories,
-        settings_of(problem, choice),
+        settings,
         pages.notes + _notes(pages, held),
         pages.targets.multi_label,
         descriptions={name: pages.described[name] for name in pages.given_names},

@@ -98,7 +98,7 @@ def self_trained(
             before - after
         )
         if gain < (-_BENEFIT_OF_DOUBT if pages.pretrained else WORTH_CHANGING):
-            pages.notes.append("Unlabelled pages were tried, and did not help on held-out pages.")
+            pages.notes.append("The words of unlabelled pages did not help on held-out pages.")
             return None
     also = " also" if pages.labelled else ""
     wider.notes.append(f"It{also} learned from {len(pool):,} unlabelled pages.")
