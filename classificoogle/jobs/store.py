@@ -75,13 +75,15 @@ class JobStore:
 
     def running(self) -> list[Job]:
         """Also those that are interrupted."""
-        jobs = map(self._as_it_stands, self._search({"term": {"state": "running"}}))
-        return [job for job in jobs if job.state == "running"]
+        # A job that has just ended is told so by its id before a search knows it.
+        jobs = (self.find(job.id) for job in self._search({"term": {"state": "running"}}))
+        return [job for job in jobs if job and job.state == "running"]
 
     def failed(self, corpus: str) -> list[Job]:
         """With their results, so that they can be saved again."""
-        found = self._search({"term": {"state": "failed"}}, size=10_000)
-        return [whole for job in found if job.corpus == corpus and (whole := self._read(job.id))]
+        found = self._search({"terms": {"state": ["failed", "running"]}}, size=10_000)
+        jobs = (self._read(job.id) for job in found if job.corpus == corpus)
+        return [job for job in jobs if job and job.state == "failed"]
 
     def deleted(self) -> list[Job]:
         return self._search({"term": {"state": "deleted"}})

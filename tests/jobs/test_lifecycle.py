@@ -185,3 +185,14 @@ def test_a_job_that_nobody_asked_for_is_resumed_too_and_is_not_listed(engine):
     assert (ended(engine, job).state, count_outdated(corpus, first)) == ("done", 0)
     assert code_of(JobStore(engine).get, job.id) == "job_not_found"
     wait_for(lambda: not job.folder.exists())
+
+
+def test_a_job_counts_as_ended_before_a_search_knows_it(engine):
+    store, index = JobStore(engine), engine.index_name("jobs")
+    job = store.create(Job("add_pages", "pages"))
+    engine.client.indices.put_settings(index=index, settings={"refresh_interval": -1})
+    assert ([each.id for each in store.running()], store.failed("pages")) == ([job.id], [])
+
+    engine.client.index(index=index, id=job.id, document=replace(job, state="failed").as_document())
+
+    assert (store.running(), [each.id for each in store.failed("pages")]) == ([], [job.id])
