@@ -2,7 +2,7 @@
 
 import pytest
 
-from classificoogle import load_model
+from classificoogle import fit, load_model
 from classificoogle.context import Context
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
@@ -89,3 +89,17 @@ def test_review_turns_it_into_a_model_of_two_labelled_categories(engine):
     assert (sorted(info.pages), info.page_count) == (["Baking", "Other"], 30)
     assert not any("one category" in note for note in info.notes)
     assert [point.labels for point in learning(Context(), "pages").curve] == [10, 10, 30]
+
+
+def test_examples_from_one_site_of_many_subjects_find_their_like_on_another():
+    def on(site, texts):
+        words = " ".join(site + first + last for first in "bcdfghjklm" for last in "aeiou")
+        return [f"{text} {words}" for text in texts]  # In no line that the site repeats.
+
+    here, there = list(POOL), texts_on(SUBJECTS, 30, start=200)
+    texts = on("alpha", [*EXAMPLES, *here]) + on("omega", there)
+    sites = ["alpha"] * (len(EXAMPLES) + len(here)) + ["omega"] * len(there)
+    labels = ["Baking"] * len(EXAMPLES) + [None] * (len(here) + len(there))
+    model = fit(texts, labels, sites=sites)
+    assert share_right(model, dict.fromkeys(on("omega", new_texts(["Baking"])), "Baking")) > 0.75
+    assert share_right(model, dict.fromkeys(on("alpha", new_texts(REST)), "Other")) > 0.75
