@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 @click.argument("corpus")
 @click.option(
     "--categories",
-    type=CategoriesFile(exists=True, dir_okay=False, path_type=Path),
+    type=CategoriesFile(exists=True, dir_okay=False),
     help="A file of category names, perhaps described or in tiers. Or general, the built-in list.",
 )
 @rubric_option

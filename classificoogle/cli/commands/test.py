@@ -1,6 +1,5 @@
 import json
 import os
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -12,6 +11,7 @@ from classificoogle.cli.options.sources import labelled_column_options
 from classificoogle.cli.summaries import say_source_summary
 from classificoogle.domain.labels import category_name
 from classificoogle.domain.names import is_name
+from classificoogle.runtime.paths import as_path
 
 if TYPE_CHECKING:
     from classificoogle.evaluation.holdout import HoldoutReport
@@ -87,7 +87,7 @@ def test_command(
         raise click.UsageError("Name one model, or two to compare.")
     first, *others = sources
     is_corpus = is_name(first) and not others and not os.path.lexists(first)
-    source = first if is_corpus else Files(list(map(Path, sources)), columns)
+    source = first if is_corpus else Files(list(map(as_path, sources)), columns)
     summary = SourceSummary()
     has_engine = not all(map(is_model_file, models))
     with working(may_start_engine=has_engine) as context:

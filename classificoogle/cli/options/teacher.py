@@ -6,6 +6,7 @@ from typing import NamedTuple
 import click
 
 from classificoogle.cli.options.common import bundle
+from classificoogle.cli.options.paths import PathOrUrl
 
 
 class Teaching(NamedTuple):
@@ -32,7 +33,7 @@ def _teaching(teacher: int | None, rubric: Path | None, dry_run: bool) -> Teachi
 
 rubric_option = click.option(
     "--rubric",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    type=PathOrUrl(exists=True, dir_okay=False),
     help="A text file that tells the teacher how to score a page, in place of --categories.",
 )
 dry_run_option = click.option(
