@@ -75,7 +75,6 @@ class Taught(Schema):
     rounds: list[Round]
     replaced: int
     """Answers of another model or to another question, which were dropped."""
-    notes: list[str]
 
 
 class Checked(Schema):

@@ -14,7 +14,7 @@ from classificoogle.domain.scores import score_text
 Row = dict[str, Any]
 
 # A table has these columns only if they hold something.
-_OF_SCORES = ("scores", "held_out_spearman")
+_OPTIONAL = ("scores", "held_out_spearman", "model_labelled", "none_of_these")
 
 
 @click.command("list")
@@ -31,7 +31,7 @@ def list_command(kind: str | None, as_json: bool) -> None:
     for position, (name, rows) in enumerate(found.items()):
         gap = "\n" if position else ""
         if rows:
-            keys = [key for key in rows[0] if key not in _OF_SCORES or any(r[key] for r in rows)]
+            keys = [key for key in rows[0] if key not in _OPTIONAL or any(r[key] for r in rows)]
             cells = ([_cell(key, row[key]) for key in keys] for row in rows)
             print_table([key.replace("_", " ") for key in keys], cells, gap + name.title())
         else:
@@ -66,6 +66,8 @@ def _models(context: Context) -> list[Row]:
 def _cell(key: str, value: Any) -> object:
     if key == "scores" and value:
         return f"{score_text(value['least'])} to {score_text(value['most'])}"
+    if key == "model_labelled":
+        return ", ".join(f"{pages:,} by {model}" for model, pages in value.items())
     if isinstance(value, bool):
         return "yes" if value else ""
     if isinstance(value, float):

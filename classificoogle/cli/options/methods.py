@@ -29,7 +29,7 @@ class _MethodChoice(click.Choice[str]):
         return tuple(methods())
 
 
-class _CategoriesFile(PathOrUrl):
+class CategoriesFile(PathOrUrl):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
         return Path(value) if value == GENERAL_TOPICS else super().convert(value, param, ctx)
 
@@ -68,7 +68,7 @@ def method_options(default: str) -> Callable[[Command], Command]:
         ),
         categories=click.option(
             "--categories",
-            type=_CategoriesFile(exists=True, dir_okay=False),
+            type=CategoriesFile(exists=True, dir_okay=False),
             help="A file of category names, perhaps described or in tiers, for linear or semantic "
             f"to learn from. Or {GENERAL_TOPICS}, the built-in list of topics.",
         ),

@@ -47,7 +47,7 @@ class Labelling:
 
     def to_dict(self) -> Json:
         error = {"error": self.error.to_dict()} if self.error else {}
-        return self.account.to_dict() | {"replaced": self.replaced, "notes": self.notes()} | error
+        return self.account.to_dict() | {"replaced": self.replaced} | error
 
 
 def plan_labelling(context: Context, name: str, assignment: Assignment) -> Plan:

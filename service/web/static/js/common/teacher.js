@@ -19,8 +19,10 @@ const valueOf = ({ measure, value }, end = value) =>
 
 export const figureText = (found) => MEASURES[found.measure] + valueOf(found);
 
-const doubtOf = (found) =>
-  `${found.interval.map((end) => valueOf(found, end)).join(" to ")}, on ${plural(found.pages, "page")}`;
+function doubtOf(found) {
+  const [low, high] = found.interval.map((end) => valueOf(found, end));
+  return `${low} to ${high}, on ${plural(found.pages, "page")}`;
+}
 
 function roundItem({ asked, agreement }) {
   return el(
@@ -28,14 +30,10 @@ function roundItem({ asked, agreement }) {
     {},
     el("span", {}, plural(asked, "page")),
     agreement
-      ? el(
-          "span.number",
-          {},
-          el("span.quiet", {}, `${doubtOf(agreement)} · `),
-          el("strong", {}, figureText(agreement)),
-        )
+      ? el("strong.number", {}, figureText(agreement))
       : el("span.quiet", {}, "not measured"),
     el("span.bar", { "--share": Math.max(0, agreement?.value ?? 0) }),
+    agreement && el("span.remark.quiet.small", {}, doubtOf(agreement)),
   );
 }
 
@@ -52,8 +50,10 @@ export const agreementCurve = (rounds) => [
 const shown = (name, found) =>
   figure(name, valueOf(found), MEASURES[found.measure] + doubtOf(found));
 
-/** For the `teacher` of a model. */
-export function teacherSection({ models, labelled, agreement, against_people: checked, rounds }) {
+/** For a model that has a `teacher`. */
+export function teacherSection({ teacher, gives_scores: givesScores }) {
+  const { models, labelled, agreement, against_people: checked, rounds } = teacher;
+  const advice = " Answer the random pages in Review to check both against people’s labels.";
   return section(
     el("h2", {}, "Its teacher"),
     el(
@@ -70,7 +70,7 @@ export function teacherSection({ models, labelled, agreement, against_people: ch
       agreement
         ? "Agreement is measured on held-out random pages. It is not accuracy: both may be wrong."
         : "Too few pages were drawn at random to measure agreement.",
-      !checked && " Answer the random pages in Review to check both against people’s labels.",
+      !checked && !givesScores && advice,
     ),
     rounds?.length > 0 && agreementCurve(rounds),
   );

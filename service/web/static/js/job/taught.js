@@ -1,13 +1,14 @@
 // What a language model was asked about a corpus, and what that has achieved.
 
+import { hint } from "../common/controls.js";
 import { el } from "../common/dom.js";
-import { count } from "../common/format.js";
-import { notices } from "../common/states.js";
+import { count, inWords, plural } from "../common/format.js";
 import { agreementCurve } from "../common/teacher.js";
 import { figure, isolated, section } from "../common/widgets.js";
 
 export function taught({ result }) {
-  const { model, asked, reused, none_of_these: none, unusable, rounds, notes } = result;
+  const { model, asked, reused, none_of_these: none, unusable, rounds, replaced } = result;
+  const why = Object.entries(result.problems).map(([code, n]) => `${count(n)} ${inWords(code)}`);
   const tokens = `${count(result.prompt_tokens)} in, ${count(result.completion_tokens)} out`;
   return [
     section(
@@ -17,10 +18,11 @@ export function taught({ result }) {
         {},
         figure("Pages asked about", count(asked), reused > 0 && `${count(reused)} in earlier runs`),
         figure("None of these", count(none)),
-        figure("Unusable", count(unusable)),
+        figure("Unusable", count(unusable), why.join(", ")),
         figure("Tokens", count(result.prompt_tokens + result.completion_tokens), tokens),
       ),
-      notices(notes, "p.quiet.small"),
+      replaced > 0 &&
+        hint(`They replace ${plural(replaced, "answer")} of another model or to another question.`),
     ),
     rounds.length > 0 && section(agreementCurve(rounds)),
   ];

@@ -130,7 +130,7 @@ async function show() {
     const facts = provenance(info, models.scale(info));
     compared = el("div");
     const learned = info.gives_scores ? scoreTerms(info) : categorySections(info);
-    const teacher = info.teacher && teacherSection(info.teacher);
+    const teacher = info.teacher && teacherSection(info);
     const sections = [teacher, learned, facts, activations(info)];
     fill(byId("model"), overview(chosen, info), compared, ...sections);
   } catch (problem) {

@@ -18,16 +18,13 @@ function measurement({ version, labels, accuracy, interval, measured_on: pages, 
   return el(
     "li",
     {},
-    el(
-      "span",
-      {},
-      el("a", { href }, labels ? plural(labels, "label") : "Names alone"),
-      agreement && el("span.quiet", {}, ` · agreement with its teacher: ${figureText(agreement)}`),
-    ),
+    el("a", { href }, labels ? plural(labels, "label") : "Names alone"),
     accuracy === null
       ? el("span.quiet", {}, "not measured")
       : el("span.number", {}, doubt(), el("strong", {}, percent(accuracy))),
     el("span.bar", { "--share": accuracy ?? 0 }),
+    agreement &&
+      el("span.remark.quiet.small", {}, `Agreement with its teacher: ${figureText(agreement)}`),
   );
 }
 
