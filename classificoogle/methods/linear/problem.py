@@ -21,6 +21,7 @@ from classificoogle.features.blocks.vocabulary import (
 from classificoogle.methods.folds import FOLDS
 from classificoogle.methods.linear import ridge
 from classificoogle.methods.linear.centroids import Centroids, quantised, term_columns
+from classificoogle.methods.linear.label_noise import FEWEST_TO_SOFTEN, likely_categories
 from classificoogle.methods.linear.names import trust
 from classificoogle.methods.linear.ridge import THREADS, map_in_threads
 from classificoogle.methods.linear.training_set import SYNTHETIC, UNLABELLED, TrainingSet
@@ -190,6 +191,10 @@ class RidgeProblem:
                 aims = self._taught.targets[without][part - self._first_unlabelled]
             elif fold != SYNTHETIC:
                 aims = targets[part].values() - means
+                # Never for a fold, since its held-out labels have had a say in them.
+                if without is None and (softened := self.pages.softened):
+                    for row in np.flatnonzero(np.isin(part, list(softened))):
+                        aims[row] = softened[part[row]] - means
             if fold != without:
                 batches.append(batch)
                 residuals.append(aims - by_names)
@@ -231,7 +236,19 @@ class RidgeProblem:
                 held.familiarities[row] = self._familiarity(page_features.features, vector, seen)
                 best = held.scores[held.views[row], row].argmax()
                 held.likenesses[row] = likeness(page_features.features, columns, int(best))
+        pages.softened = self._softened(held)
         return held
+
+    def _softened(self, held: HeldOut) -> dict[int, ridge.Floats]:
+        pages, targets = self.pages, self.pages.targets
+        is_taught = np.array([pages.entries[at].is_model_labelled for at in held.pages], bool)
+        rows = np.flatnonzero(held.answerable & is_taught)
+        if len(rows) < FEWEST_TO_SOFTEN or targets.multi_label or targets.width < 2:
+            return {}
+        indices = held.pages[rows]
+        likely = likely_categories(held.as_given(rows) + targets.means(), pages.labels[indices])
+        values = likely if targets.relatedness is None else likely @ targets.relatedness
+        return dict(zip(indices.tolist(), values, strict=True))
 
     def unlabelled_likenesses(self) -> NDArray[np.float64]:
         """As in `HeldOut`, for a fifth of the unlabelled pages that are on topic."""

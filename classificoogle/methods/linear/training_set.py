@@ -91,6 +91,8 @@ class TrainingSet:
         self._templates = self._find_templates()
         # Of the pages among the labelled whose label is only a guess.
         self.guessed_keys: set[str] = set()
+        # By entry: the target that the final weights aim at, in place of a teacher's label.
+        self.softened: dict[int, Floats] = {}
         # What an encoder adds, if there is one.
         self.pretrained: Pretrained | None = None
         self.word_vectors: WordVectors | None = None
