@@ -27,7 +27,12 @@ TOLERANCE = 0.02
 # With fewer of its pages in the new version, the old one is compared by its estimate alone.
 _FEWEST_SHARED = 0.5
 # By their keys in a stored estimate.
-_MEASURES = {"accuracy": "Accuracy", "micro_f1": "Micro-F1", "spearman": "Rank correlation"}
+_MEASURES = {
+    "value": "Agreement with the teacher",
+    "accuracy": "Accuracy",
+    "micro_f1": "Micro-F1",
+    "spearman": "Rank correlation",
+}
 
 
 class Comparison(NamedTuple):
@@ -133,6 +138,16 @@ def compare_trainings(old: Model, new: Model) -> Iterator[Comparison]:
         )
         if (old.info.multi_label or new.info.multi_label) and "micro_f1" in first:
             yield Comparison.unpaired(first, second, "micro_f1")
+    if not (first and second):
+        yield from _by_agreement(old.info.teacher, new.info.teacher)
+
+
+def _by_agreement(old: dict[str, Any] | None, new: dict[str, Any] | None) -> Iterator[Comparison]:
+    """For want of people's labels. It says nothing if the teacher has changed."""
+    if old and new and old["models"] == new["models"]:
+        first, second = old["agreement"], new["agreement"]
+        if first and second and first["measure"] == second["measure"]:
+            yield Comparison.unpaired(first, second, "value")
 
 
 def log_spaced(earlier: Sequence[T]) -> list[T]:

@@ -7,6 +7,7 @@ from typing import Any
 from classificoogle.domain.dataset import Dataset
 from classificoogle.domain.errors import ClassificoogleError, StoreError
 from classificoogle.domain.progress import Progress, counting, silent
+from classificoogle.evaluation.agreement import with_none_as_category
 from classificoogle.evaluation.grading import Evaluation, GradedPage, graded, name_of
 from classificoogle.evaluation.leakage import with_copies_and_sites
 from classificoogle.evaluation.paper import PAPER_METHODS, paper_dict
@@ -80,7 +81,10 @@ def run_experiment(
     options = Options(top=1, strictness=strictness)
     keep_structure = any(methods()[recipe.method].uses_structure for recipe in recipes)
     dataset = with_copies_and_sites(
-        dataset, progress, keep_structure=keep_structure, sketch_test_pages=True
+        with_none_as_category(dataset),
+        progress,
+        keep_structure=keep_structure,
+        sketch_test_pages=True,
     )
     others, notes = learnable(dataset.pages, recipes[0])
     marked = [page for page in dataset.pages if page.is_test]

@@ -169,6 +169,8 @@ def _labelled(
     for record in records:
         if isinstance(record, Skip):
             left_out[record.code] += 1
+        elif record.is_model_labelled:
+            left_out["labelled by a teacher"] += 1
         elif record.score is None if by_score else not label_to_test(record):
             left_out["without a score" if by_score else "unlabelled"] += 1
         elif has_test_pages and not record.is_test:

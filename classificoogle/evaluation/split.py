@@ -57,15 +57,20 @@ def choose_split(labelled: Sequence[Page], seed: int = 0, by_site: bool = True) 
     """The given split if any page is marked `test`, else a fifth of each category.
 
     No near copy of a training page is tested. A given test page is tested even when it is set
-    aside. A drawn one is always usable, and was not picked in review.
+    aside. A drawn one is always usable, and was not picked in review nor labelled by a teacher.
     """
     if any(page.is_test for page in labelled):
         return _given(labelled)
     usable = [page for page in labelled if page.usable]
-    pages = [page for page in usable if page.is_representative]
+    peoples = [page for page in usable if not page.is_model_labelled]
+    if usable and not peoples:
+        raise only_taught()
+    pages = [page for page in peoples if page.is_representative]
     notes = []
-    if len(pages) < min(len(usable), _FEWEST_REPRESENTATIVE):
-        pages = usable
+    if taught := len(usable) - len(peoples):
+        notes.append(f"Never tested, as a teacher labelled them: {taught:,} pages.")
+    if len(pages) < min(len(peoples), _FEWEST_REPRESENTATIVE):
+        pages = peoples
         notes.append(
             "Test pages may be ones that were labelled as a group. Those are easy, so these "
             "figures compare methods and may overstate accuracy."
@@ -73,7 +78,7 @@ def choose_split(labelled: Sequence[Page], seed: int = 0, by_site: bool = True) 
             else "Test pages may be ones that were picked for review or sent as feedback. Those "
             "are often hard, so these figures compare methods and may understate accuracy."
         )
-    is_picked_left_out = len(pages) < len(usable)
+    is_picked_left_out = len(pages) < len(peoples)
     pages = list({page.original: page for page in pages}.values())
     stratum = dict(zip((page.key for page in pages), strata(pages), strict=True))
     sizes = Counter(stratum.values())
@@ -87,6 +92,7 @@ def choose_split(labelled: Sequence[Page], seed: int = 0, by_site: bool = True) 
     only_picked = sorted(category_sizes(usable).keys() - category_sizes(pages).keys())
     if untested := [name for name in sizes if not quota[name]] + only_picked:
         which = " that were not picked or labelled as a group" if is_picked_left_out else ""
+        which = " that people labelled" if taught and not which else which
         notes.append(
             f"Not tested, for having fewer than three different pages{which}: {some_of(untested)}."
         )
@@ -116,6 +122,14 @@ def choose_split(labelled: Sequence[Page], seed: int = 0, by_site: bool = True) 
     if unused := len(usable) - len(train) - len(test):
         notes.append(f"Not used, as they are of a test page's site or a copy of it: {unused:,}.")
     return Split(train, test, "by_site" if held else "random", seed, notes)
+
+
+def only_taught() -> ClassificoogleError:
+    return ClassificoogleError(
+        "too_few_pages",
+        "A teacher gave all of these labels, so they cannot measure accuracy. Label some pages "
+        "yourself. Training reports the agreement with the teacher.",
+    )
 
 
 def _given(labelled: Sequence[Page]) -> Split:

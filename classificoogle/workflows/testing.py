@@ -15,6 +15,7 @@ from classificoogle.evaluation.holdout import HoldoutReport, score_models
 from classificoogle.evaluation.precision import PrecisionTarget
 from classificoogle.evaluation.renaming import Renaming
 from classificoogle.evaluation.score_holdout import ScoreReport, measure_scores
+from classificoogle.evaluation.split import only_taught
 from classificoogle.indexer.sources.summary import SourceSummary
 from classificoogle.methods.model import Model
 from classificoogle.workflows.sources import Files, read_source
@@ -92,11 +93,14 @@ def _renaming(
 def _pages_to_test(dataset: CorpusDataset) -> tuple[Iterator[Page], list[str]]:
     if marked := [page for page in dataset.pages if page.is_test and page.is_labelled]:
         return dataset.only(marked).read(), []
-    usable = [page for page in dataset.pages if page.usable]
+    usable = [page for page in dataset.pages if page.usable and not page.is_model_labelled]
+    taught = sum(page.is_model_labelled for page in dataset.pages)
+    if taught and not usable:
+        raise only_taught()
     fair = [page for page in usable if page.is_representative]
-    notes = []
+    notes = [f"Left out: {taught:,} pages that a teacher labelled."] if taught else []
     if usable and not fair:
-        notes = [f"All these pages {how_picked(usable)}."]
+        notes.append(f"All these pages {how_picked(usable)}.")
     elif picked := len(usable) - len(fair):
-        notes = [f"Left out: {picked:,} pages that {how_picked(usable)}."]
+        notes.append(f"Left out: {picked:,} pages that {how_picked(usable)}.")
     return dataset.only(fair or usable).read(), notes

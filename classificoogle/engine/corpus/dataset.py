@@ -26,7 +26,8 @@ class CorpusDataset(Dataset):
     def __init__(self, corpus: Corpus) -> None:
         found = corpus.metadata((*_FIELDS, "chosen_as", "grouped"), LABELLED)
         pages = [page for page in found if page.is_labelled]
-        if not (has_pages_to_review(corpus) or any(page.grouped for page in pages)):
+        has_shortcuts = any(page.grouped or page.is_model_labelled for page in pages)
+        if not (has_shortcuts or has_pages_to_review(corpus)):
             # With every page answered, it no longer matters which came first.
             pages = [
                 replace(p, chosen_as=RANDOM) if p.chosen_as in (VARIED, UNCERTAIN) else p
