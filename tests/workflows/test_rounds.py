@@ -9,8 +9,12 @@ from classificoogle.context import Context
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
 from classificoogle.domain.progress import silent
+from classificoogle.evaluation.comparison import compare_trainings
+from classificoogle.evaluation.holdout import score_models
+from classificoogle.evaluation.split import choose_split
 from classificoogle.indexer.dataset import MemoryDataset
 from classificoogle.methods.contract import Recipe
+from classificoogle.reading.cleaning import clean
 from classificoogle.teaching.questions import CategoryQuestion, ScoreQuestion
 from classificoogle.workflows.fitting import fit_dataset
 from classificoogle.workflows.teaching.rounds import preview, teach, with_answers
@@ -153,10 +157,41 @@ def test_none_of_these_is_learned_and_an_unusable_answer_is_not(server):
     assert model.classify(text="an audit of the payroll ledger").category == "None of these"
 
 
+def test_a_teachers_labels_are_never_tested_on_nor_compared_as_accuracy(server):
+    _, dataset = taught(server, PAGES[:30], 30)
+    model = student(dataset)
+    with pytest.raises(ClassificoogleError, match="A teacher gave all of these labels"):
+        choose_split(dataset.pages)
+    with pytest.raises(ClassificoogleError, match="30 labelled by a teacher"):
+        score_models([model], dataset.read(), silent)
+    assert [each.measure for each in compare_trainings(model, model)] == [
+        "Agreement with the teacher"
+    ]
+    people = MemoryDataset("people", crawl_pages(15, start=300, labelled=True)).pages
+    split = choose_split(dataset.pages + people)
+    assert (len(split.train), len(split.test)) == (42, 3)
+    assert not any(page.is_model_labelled for page in split.test)
+
+
+@pytest.mark.parametrize(("every", "multi_label"), [(2, True), (30, False)])
+def test_several_categories_a_page_stay_the_teachers(server, every, multi_label):
+    both = {page.url for page in PAGES[:30:every]}
+    server.answer = lambda asked: [topic_of(asked), *["Music"] * (asked.url in both)]
+    question = CategoryQuestion(QUESTION.descriptions, several=True)
+    info = student(taught(server, PAGES[:30], 30, question)[1]).info
+    assert (info.multi_label, info.teacher["labelled"], info.evaluation) == (multi_label, 30, None)
+
+
 def test_a_rubric_is_refused_for_a_dataset_of_categories(server):
     with pytest.raises(ClassificoogleError, match="keep them apart"):
         taught(server, crawl_pages(6, labelled=True), 5, ScoreQuestion("From 0 to 5."))
     assert not server.asked
+
+
+def test_a_rare_subject_is_asked_about_before_more_of_the_common_one(server):
+    rare = [page for page in crawl_pages(16, ["Music"], 400) if clean(page)[0].digest >= "4"][:6]
+    taught(server, [*crawl_pages(150, ["Cooking"]), *rare], 5)
+    assert {page.url for page in rare} & set(server.urls())
 
 
 def numbered(numbers, padding=""):

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from classificoogle.domain.page import by_reason
-from classificoogle.evaluation.agreement import Figure, agreement_text, figure_text
+from classificoogle.evaluation.agreement import Figure, agreement_text
 from classificoogle.teaching.interview import Outcome
 
 
@@ -19,6 +19,8 @@ class Account:
     none_of_these: int = 0
     # Of the unusable answers.
     problems: dict[str, int] = field(default_factory=dict)
+    # What the server said for one of them.
+    example: str = ""
     # Paid for in this run.
     prompt_tokens: int = 0
     completion_tokens: int = 0
@@ -35,6 +37,7 @@ class Account:
         self.none_of_these += outcome.is_none
         if outcome.problem:
             self.problems = dict(Counter(self.problems) + Counter([outcome.problem]))
+            self.example = self.example or outcome.detail
 
     def end_round(self, agreement: Figure | None) -> None:
         self.rounds.append({"asked": self.asked, "agreement": agreement})
@@ -61,13 +64,20 @@ class Account:
         if self.none_of_these:
             lines.append(f'It answered "none of these" for {self.none_of_these:,}.')
         if self.problems:
-            lines.append(f"Unusable answers, which are not learned: {by_reason(self.problems)}.")
+            lines.append(
+                f"Unusable answers, which are not learned: {by_reason(self.problems)}. One was "
+                f"{self.example!r}."
+            )
         return lines
 
     def curve(self) -> str | None:
         points = [
-            f"{each['asked']:,}: {figure_text(each['agreement'])}"
+            "{:.2f} ({:.2f} to {:.2f}) after {:,}".format(
+                found["value"], *found["interval"], each["asked"]
+            )
             for each in self.rounds
-            if each["agreement"]
+            if (found := each["agreement"])
         ]
-        return f"Agreement by pages asked. {'; '.join(points)}." if points else None
+        if not points:
+            return None
+        return f"Agreement by pages asked, with 95% intervals: {', '.join(points)}."

@@ -17,11 +17,12 @@ from classificoogle.domain.page import Page
 from classificoogle.domain.progress import Progress, counting
 from classificoogle.domain.result import Result
 from classificoogle.engine.corpus.review import is_in_random_sample
-from classificoogle.exploration.subjects import Subjects, read_subjects
+from classificoogle.exploration.outlook import Outlook
 from classificoogle.exploration.variety import most_informative, uncertainties
 from classificoogle.methods.model import Model, Options
 from classificoogle.reading.duplicates.fingerprint import find_repeats
 from classificoogle.runtime.parallel import batched
+from classificoogle.workflows.teaching.student import MOST_LABELLED
 
 # So many pages are compared with each other at once.
 _MOST_COMPARED = 5000
@@ -39,9 +40,9 @@ def pool_size(budget: int) -> int:
 
 
 def round_ends() -> Iterator[int]:
-    """50, 100, 200 to 500, 750, 1,000, 1,500 and so on. Each costs a training."""
+    """Each round costs a training, so they grow: after 500 come 750, 1,000, 1,500, 2,000..."""
     later = (end << doublings for doublings in count() for end in (750, 1000))
-    return chain((50, 100, 200, 300, 400, 500), later)
+    return chain((50, 100, 200, 300, 500), later)
 
 
 class Chooser:
@@ -92,7 +93,9 @@ class Chooser:
         """In Review's order: varied pages, and those that the student doubts."""
         if not any(page.key not in asked and not self.is_at_random(page) for page in self._pool):
             return
-        pages, vectors = self._subjects.pages, self._subjects.vectors
+        self._progress("Choosing pages")
+        pages = self._outlook.pages
+        vectors = self._outlook.vectors(student.info.settings.get("weighting") if student else None)
         is_known = np.array([page.key in asked or page.is_labelled for page in pages])
         may_pick = ~is_known & [not self.is_at_random(page) for page in pages]
         waiting = [page for page, known in zip(pages, is_known, strict=True) if not known]
@@ -100,7 +103,6 @@ class Chooser:
         parts = ceil(len(self._pool) / _MOST_COMPARED)
         chosen = []
         for first in range(parts):
-            self._progress("Choosing pages")
             part = slice(first, None, parts)
             known, allowed = is_known[part].tolist(), may_pick[part].tolist()
             best = most_informative(vectors[part], known, allowed, doubts[part], ceil(most / parts))
@@ -108,11 +110,9 @@ class Chooser:
         yield from (pages[place] for _, place in sorted(chosen))
 
     @cached_property
-    def _subjects(self) -> Subjects:
-        labelled = [page for page in self._dataset.pages if page.trains][: _MOST_COMPARED // 5]
-        read = self._dataset.only(pages := self._pool + labelled).read()
-        counted = counting(read, self._progress, "Reading pages", len(pages))
-        return read_subjects(counted, self._progress, self._encoder)
+    def _outlook(self) -> Outlook:
+        labelled = [page for page in self._dataset.pages if page.trains][:MOST_LABELLED]
+        return Outlook(self._dataset.only(self._pool + labelled), self._encoder, self._progress)
 
     def _sureness(self, student: Model, pages: list[Page]) -> dict[str, float]:
         """By key. The lower it is, the more a page's answer would teach."""

@@ -15,6 +15,8 @@ from classificoogle.workflows.default_method import ENCODER_ERRORS
 from classificoogle.workflows.fitting import fit_dataset
 
 NOT_LEARNABLE = ("too_few_categories", "too_few_pages", "equal_scores")
+# Of the pages that people have labelled, so many have a say in what is asked.
+MOST_LABELLED = 1000
 
 
 def workable(recipe: Recipe, progress: Progress) -> Recipe:
@@ -35,7 +37,9 @@ def workable(recipe: Recipe, progress: Progress) -> Recipe:
 
 def quick_student(context: Context, dataset: Dataset, recipe: Recipe) -> Model | None:
     """`linear` on the labels so far and no unlabelled page, once there are enough."""
-    known = (p for p in dataset.with_unlabelled() if p.is_labelled or p.labels.teacher)
+    asked = [page for page in dataset.with_unlabelled() if page.labels.teacher]
+    others = [page for page in dataset.pages if page.trains and not page.labels.teacher]
+    known = asked + others[:MOST_LABELLED]
     try:
         return fit_dataset(
             context, dataset.relabelled(known), replace(recipe, method="linear"), "student"
