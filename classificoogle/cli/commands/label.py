@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 import click
 
 from classificoogle.cli.console import counted, say, working
-from classificoogle.cli.options.methods import _CategoriesFile as CategoriesFile
+from classificoogle.cli.options.methods import CategoriesFile
 from classificoogle.cli.options.teacher import dry_run_option, read_rubric, rubric_option
 from classificoogle.cli.summaries import say_corpus, say_preview
 
