@@ -23,7 +23,7 @@ from tests.support.indices import restore_indices
 from tests.support.pages import loaded, trained
 
 SAMPLES = Path(__file__).parent / "format-1"
-FORMAT_2 = SAMPLES.with_name("format-2")
+FORMAT_2, FORMAT_3 = SAMPLES.with_name("format-2"), SAMPLES.with_name("format-3")
 ANSWERS = json.loads((SAMPLES / "answers.json").read_text(encoding="utf-8"))
 CATEGORIES = {"Baking": 6, "Robots": 6, "Sailing": 5}
 
@@ -91,3 +91,11 @@ def test_a_corpus_with_several_categories_and_a_relabelling_opens(engine):
     for corpus in (stored, copy):
         assert corpus.page("p1").labels.correction == ("Food > Cake", "Food > Soup")
         assert list(corpus.summary().categories.values()) == [12, 8, 7, 6]
+
+
+def test_a_model_and_an_export_of_scores_open():
+    model = load_model(FORMAT_3 / "linear.model")
+    pages = list(read_pages(FORMAT_3 / "corpus.jsonl"))
+    found = {page.id: [page.score, model.classify(page.html).score] for page in pages}
+    stored = json.loads((FORMAT_3 / "answers.json").read_text(encoding="utf-8"))
+    assert found == {name: pytest.approx(scores, abs=1e-4) for name, scores in stored.items()}
