@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import sys
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -24,7 +23,7 @@ from classificoogle.domain.labels import (
     some_of,
 )
 from classificoogle.domain.page import Page, Skip
-from classificoogle.domain.scores import refuse_scores_as_categories
+from classificoogle.domain.scores import LARGEST_SCORE, refuse_scores_as_categories
 from classificoogle.methods.model import Model
 from classificoogle.methods.registry import Choices
 from classificoogle.reading.cleaning import check_category
@@ -156,9 +155,10 @@ def _scores(column: list[Any]) -> list[float | None]:
     column = [value.item() if isinstance(value, np.generic) else value for value in column]
     for row, value in enumerate(column):
         is_number = isinstance(value, Real | Decimal)
-        if value is not None and not (is_number and abs(value) <= sys.float_info.max):
+        if value is not None and not (is_number and abs(value) <= LARGEST_SCORE):
             raise ClassificoogleError(
-                "bad_score", f"A score is a finite number, and that of row {row} is {value!r:.60}."
+                "bad_score",
+                f"The score of row {row} is {value!r:.60}, not a number within ±{LARGEST_SCORE:g}.",
             )
     if all(value is None for value in column):
         raise ClassificoogleError("too_few_pages", "No page has a score: all are None or NaN.")

@@ -63,10 +63,8 @@ def _say_score_evaluation(found: dict[str, Any]) -> None:
         f"Rank correlation on held-out folds of those pages: {found['spearman']:.3f} "
         "(95% interval {:.2f} to {:.2f}).".format(*found["interval"])
     )
-    say(
-        f"Mean error: {found['mean_error']:.3g}, against {found['baseline_error']:.3g} for always "
-        "giving the median."
-    )
+    error, baseline = score_text(found["mean_error"], 3), score_text(found["baseline_error"], 3)
+    say(f"Mean error: {error}, against {baseline} for always giving the median.")
 
 
 def _say_evaluation(found: dict[str, Any], multi_label: bool) -> None:
@@ -120,7 +118,8 @@ def say_corpus(summary: "CorpusSummary") -> None:
     start = f"The corpus {summary.name} has {counted(summary.pages, 'page')}{unlabelled}"
     if scores := summary.scores:
         least, most = score_text(scores["least"]), score_text(scores["most"])
-        say(f"{start} and scores from {least} to {most}, with a mean of {scores['mean']:.3g}.")
+        mean = score_text(scores["mean"], 3)
+        say(f"{start} and scores from {least} to {most}, with a mean of {mean}.")
     else:
         say(
             f"{start} and {counted(len(summary.categories), 'category', 'categories')}."

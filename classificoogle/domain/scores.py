@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import MISSING_MARKS, NUMERAL, cell_text, visible
 
-# Models compute in 32 bits, in which the squares of larger numbers soon overflow.
+# Wherever scores come in. A larger number is an id or a time, and its square may overflow.
 LARGEST_SCORE = 1e15
 
 _NUMBER = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?)\s?(%?)", re.I | re.ASCII)
@@ -60,9 +60,11 @@ def refuse_scores_as_categories(labels: Collection[str], what: str, remedy: str)
         )
 
 
-def score_text(score: float | None) -> str:
-    """As it is written in a message or a table for people."""
-    return "" if score is None else f"{score:.6g}"
+def score_text(score: float | None, digits: int = 6) -> str:
+    """For people: to so many significant digits, but with all before the point."""
+    if score is None:
+        return ""
+    return f"{score:.0f}" if abs(score) >= 10 ** (digits - 1) else f"{score:.{digits}g}"
 
 
 def _no_score(text: str, why: str) -> ClassificoogleError:

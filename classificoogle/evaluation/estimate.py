@@ -43,7 +43,7 @@ def estimate_scores(
     if len(labels) < FEWEST_TO_ESTIMATE or min(labels) == max(labels):
         return None, []
     metrics = ScoreMetrics.of(labels, [guesses[page.key].score for page in tested])
-    warnings = list(filter(None, [_scope(pages)]))
+    warnings = list(filter(None, [_scope(pages, "the correlation")]))
     if metrics.interval[0] <= 0:
         warnings.append(
             "It ranks held-out pages no better than chance might. Add pages, or check that their "
@@ -82,19 +82,19 @@ def estimate(pages: Sequence[Page], guesses: Mapping[str, Guess]) -> tuple[Metri
     return metrics, " ".join(notes)
 
 
-def _scope(pages: Sequence[Page]) -> str | None:
+def _scope(pages: Sequence[Page], figure: str = "accuracy") -> str | None:
     """A caveat, if the estimate may not hold for pages of new sites."""
     sites = {page.site for page in pages}
     if len(sites) == 1:
-        return f"All pages are from {pages[0].site}, so accuracy holds for that site alone."
+        return f"All pages are from {pages[0].site}, so {figure} holds for that site alone."
     if 2 * (unknown := sum(not page.labels.site for page in pages)) > len(pages):
         return (
-            f"{unknown:,} pages do not tell their site, so accuracy holds for more pages from the "
+            f"{unknown:,} pages do not tell their site, so {figure} holds for more pages from the "
             "same sources, and may be lower on others."
         )
     if len(sites) < FOLDS:
         return (
-            f"The pages are from {len(sites)} sites, so accuracy is only a rough guide to that on "
+            f"The pages are from {len(sites)} sites, so {figure} is only a rough guide to that on "
             "a new one."
         )
     return None

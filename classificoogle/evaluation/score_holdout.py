@@ -148,7 +148,11 @@ def is_on_another_scale(scores: Sequence[float], info: ModelInfo) -> bool:
 
 
 def _usual_cuts(labels: Sequence[float]) -> list[float]:
-    """Each is short to type, and leaves out some page."""
+    """Each is short to type, and lies about midway between two labels.
+
+    A model's scores for the pages labelled 3 lie on both sides of 3, so 2.5 is the cut for those.
+    """
     values = np.unique(labels)
     places = values.searchsorted(np.quantile(labels, _USUAL_CUTS, method="higher")).clip(1)
-    return [short_threshold(float(values[at]), float(values[at - 1])) for at in np.unique(places)]
+    gaps = (values[at - 1 : at + 1].tolist() for at in np.unique(places))
+    return [short_threshold((low + high) / 2, (3 * low + high) / 4) for low, high in gaps]

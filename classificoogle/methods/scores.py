@@ -1,6 +1,5 @@
 """Which pages' scores can be learned, and the scale that they are on."""
 
-import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
@@ -12,8 +11,6 @@ from classificoogle.domain.page import Page
 from classificoogle.methods.contract import Recipe
 
 FEWEST_SCORES = 3
-# The squares of greater ones overflow.
-_LARGEST = 1e100
 
 
 class Scale(NamedTuple):
@@ -54,13 +51,6 @@ def learnable_scores(pages: Sequence[Page], recipe: Recipe) -> list[Page]:
 
 def check_scores(pages: Sequence[Page]) -> None:
     scores = scores_of(pages)
-    for page, score in zip(pages, scores, strict=True):
-        if math.isnan(score) or abs(score) > _LARGEST:
-            raise ClassificoogleError(
-                "bad_score",
-                f"The score of {page.origin or page.id} is {score}. A score is a finite number, "
-                f"between {-_LARGEST:g} and {_LARGEST:g}.",
-            )
     if len(scores) < FEWEST_SCORES:
         raise ClassificoogleError(
             "too_few_pages",

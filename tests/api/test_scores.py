@@ -29,6 +29,7 @@ def test_a_missing_score_leaves_its_page_out_with_a_warning(gap):
         ({"scores": [1, 2, float("inf")]}, "bad_score", "row 2"),
         ({"scores": [[1, 2], 2, 3]}, "bad_score", "row 0"),
         ({"scores": [1, 2, 10**400]}, "bad_score", "row 2"),
+        ({"scores": [1, 2e15, 3]}, "bad_score", "row 1"),
         ({"scores": [1, 2]}, "bad_request", "3 pages, but 2 scores"),
         ({"scores": [None] * 3}, "too_few_pages", "No page has a score"),
         ({"scores": [1, 2, 3], "labels": list("aab")}, "bad_request", "not both"),

@@ -106,6 +106,17 @@ def test_a_test_leaves_out_training_pages_and_counts_failures(model):
     assert (overall.rows[0][1], len(cuts.rows)) == (f"{broken['spearman']:.3f}", 3)
 
 
+def test_whole_scores_are_cut_between_their_values(model):
+    cuts = report_on([model], rescored(NEW, round)).to_dict()["models"][0]["cuts"]
+    assert {cut["cut"] % 1 for cut in cuts} == {0.5}
+    assert min(cut["recall"] for cut in cuts) > 0.7
+
+
+def test_large_errors_are_written_out(model):
+    overall, _ = holdout_tables(report_on([model], rescored(NEW, lambda score: 1e4 * score)))
+    assert all(cell.isdigit() for cell in overall.rows[0][3:5])
+
+
 def test_two_models_are_compared_at_a_cut(model, noise):
     report = report_on([noise, model], NEW, cut=3)
     worse, better = (each["cuts"] for each in report.to_dict()["models"])

@@ -225,7 +225,6 @@ def test_options_for_categories_are_refused(model, option):
         (PAGES[:2], "linear", "too_few_pages"),
         (scored_pages(5, split="test"), "linear", "too_few_pages"),
         (rescored(PAGES[:5], lambda _: 3.0), "linear", "equal_scores"),
-        (rescored(PAGES[:5], lambda score: score * 1e200), "linear", "bad_score"),
         (PAGES[:5], "centroid", "categories_only"),
         (PAGES[:5], "kmeans", "categories_only"),
     ],

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from classificoogle.domain.labels import label_text
+from classificoogle.domain.scores import score_text
 from classificoogle.evaluation.holdout import HoldoutReport
 from classificoogle.evaluation.report.tables import Table, figure, level_tables, methods_table, span
 from classificoogle.evaluation.score_holdout import ScoreReport
@@ -18,7 +19,7 @@ def _score_tables(report: ScoreReport) -> Iterator[Table]:
     overall, cuts = [], []
     for each in report.evaluations:
         name, found = str(each.info.reference), each.metrics
-        errors = f"{found.mean_error:.3g}", f"{found.baseline_error:.3g}"
+        errors = score_text(found.mean_error, 3), score_text(found.baseline_error, 3)
         ranks = figure(found.spearman), span(found.interval)
         overall.append([name, *ranks, *errors, f"{each.uncertain:.1%}"])
         for cut in each.cuts:
