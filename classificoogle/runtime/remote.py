@@ -4,7 +4,7 @@ import errno
 import io
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
 from pathlib import Path, PosixPath
 from typing import Any, Self
@@ -197,6 +197,9 @@ class _Reader(io.RawIOBase):
         return len(chunk)
 
     def close(self) -> None:
+        # fsspec's blocks are in a cycle of references, so those of many shards would pile up.
+        with suppress(AttributeError):
+            self._file.cache._fetch_block_cached.cache_clear()  # noqa: SLF001
         self._file.close()
         super().close()
 

@@ -50,8 +50,12 @@ class OutputShard(NamedTuple):
     def finished(self, signature: str) -> dict[str, Any] | None:
         """The counts of the run that wrote it, if that would write the same again."""
         note = _read_note(self._note)
-        now = {"signature": signature, "input": stamp(self.source), "output": stamp(self.path)}
-        return note.get("counts") if all(note.get(key) == now[key] for key in now) else None
+        is_current = (
+            note.get("signature") == signature
+            and note.get("input") == stamp(self.source)
+            and note.get("output") == stamp(self.path)
+        )
+        return note.get("counts") if is_current else None
 
     def shape(self, signature: str) -> Shape | None:
         """The shard's header and whether it has rows, if it was written with this signature."""

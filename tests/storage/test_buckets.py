@@ -1,13 +1,16 @@
 """Sources, outputs and model files in a real S3 server."""
 
+import gc
 import gzip
 import io
 import json
 import multiprocessing
 import random
+import re
 import shutil
 import subprocess
 import sys
+import tracemalloc
 from importlib.util import find_spec
 
 import pyarrow as pa
@@ -234,10 +237,14 @@ def test_a_glob_matches_what_it_would_on_disk(s3, tmp_path):
 
 def test_a_model_is_fitted_tested_and_used_from_buckets(s3, tmp_path):
     pages = {f"pages/{t}/{n}.html": page_of(t, n).encode() for t in TOPICS for n in range(4)}
+    # Or they would be near copies of those, and no test.
+    notes = " ".join(f"Entry {n * 7919} was made on day {n}." for n in range(20))
+    pages |= {f"others/{t}/a.html": f"<p>{TOPICS[t]}. {notes}</p>".encode() for t in TOPICS}
     url = s3.bucket(pages | {"a.parquet": SHARD})
     run("fit", f"{url}/pages", "--output", f"{url}/models/topics.model")
     assert load_model(f"{url}/models/topics.model").categories == sorted(TOPICS)
-    assert "100" in run("test", f"{url}/models/topics.model", "--on", f"{url}/pages/")
+    said = run("test", f"{url}/models/topics.model", "--on", f"{url}/others/")
+    assert re.search(r"Robotics +1 +1.000 +1.000", said)
     run("classify", f"{url}/models/topics.model", f"{url}/a.parquet", "--output", f"{url}/a.csv.gz")
     assert (
         list(TOPICS)[2] in gzip.decompress(s3.admin.cat(f"{url}/a.csv.gz")).decode().splitlines()[3]
@@ -291,6 +298,22 @@ def test_the_first_row_of_parquet_needs_only_its_ranges(s3, monkeypatch):
     next(records)
     assert 0 < sum(sizes) < file.tell() / 2
     assert sum(1 for _ in records) == 799
+
+
+def test_a_closed_file_holds_no_memory(s3):
+    size = 2_000_000
+    path = as_path(s3.bucket({"a": bytes(size)})) / "a"
+    assert path.is_file()  # Which connects.
+    gc.disable()  # In a long run, a full collection is rare.
+    tracemalloc.start()
+    try:
+        for _ in range(6):
+            with path.open("rb") as file:
+                file.read(1)
+        assert tracemalloc.get_traced_memory()[0] < 3 * size
+    finally:
+        tracemalloc.stop()
+        gc.enable()
 
 
 def test_a_table_with_deleted_rows_is_refused(s3, model):
