@@ -15,7 +15,8 @@ from classificoogle.methods.linear.ridge import Floats
 FEWEST_TO_SOFTEN = 100
 _RATES = (0.001, 0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3)
 _SHARPNESSES = np.geomspace(4, 500, 30)
-_BALANCINGS = 20
+# A round may only double a category's weight, so sharp scores need many.
+_MOST_BALANCINGS = 500
 
 
 def likely_categories(scores: Floats, labels: NDArray[np.intp]) -> Floats:
@@ -34,7 +35,9 @@ def likely_categories(scores: Floats, labels: NDArray[np.intp]) -> Floats:
     likelihoods[own] += 1 - rate
     likely = likelihoods * special.softmax(sharpness * scores.astype(float), axis=1)
     sizes = np.bincount(labels, minlength=categories)
-    for _ in range(_BALANCINGS):
+    for _ in range(_MOST_BALANCINGS):
         likely /= likely.sum(axis=1, keepdims=True)
-        likely *= sizes / likely.sum(axis=0).clip(1e-12)
+        if np.allclose(totals := likely.sum(axis=0), sizes, rtol=0.001, atol=0.01):
+            break
+        likely *= sizes / totals.clip(1e-12)
     return np.asarray(likely / likely.sum(axis=1, keepdims=True), np.float32)

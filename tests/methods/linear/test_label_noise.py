@@ -38,11 +38,12 @@ def test_a_rare_category_that_is_often_missed_keeps_its_weight():
 def test_only_a_teachers_labels_are_softened():
     def learned_slips(labels_of):
         pages = crawl_pages(120, labelled=True)
-        names = ["Music" if at % 15 == 0 else page.label for at, page in enumerate(pages)]
+        # Every seventh has its neighbour's category, so the categories keep their sizes.
+        names = [pages[at if at % 7 else at - 1].label for at in range(len(pages))]
         given = [replace(p, labels=labels_of(name)) for p, name in zip(pages, names, strict=True)]
         model = fit_dataset(Context(), MemoryDataset("a", given), Recipe(), "a").model
-        results = [model.classify(text=page.text, url=page.url) for page in pages[::15]]
-        return sum(model.score_of(result, "Music") for result in results)
+        results = [model.classify(text=page.text, url=page.url) for page in pages[::7]]
+        return sum(map(model.score_of, results, names[::7]))
 
     by_teacher = learned_slips(lambda name: Labels(teacher=TeacherAnswer("big", name)))
     assert by_teacher < 0.8 * learned_slips(Labels)
