@@ -143,7 +143,7 @@ class CategoryQuestion(Question):
 
 
 class ScoreQuestion(Question):
-    """The range is the rubric's "from 1 to 10", else 0 to its largest number, else 0 to 5."""
+    """The range is the rubric's "from 1 to 10". Else it is 0 to 5, and any number that it has."""
 
     field = "score"
 
@@ -155,12 +155,15 @@ class ScoreQuestion(Question):
                 "The rubric is empty. Say what earns a page which score, as in: Score from 0 to 5 "
                 "how much a pupil could learn from it.",
             )
-        self._stated = _range_in(self.rubric.replace("−", "-"))
-        self.lowest, self.highest = self._stated or _USUAL_RANGE
+        text = self.rubric.replace("−", "-")
+        self._stated = _range_in(text)
+        # A number may be a grade, as in "out of 10", or none, as in "the election of 2024".
+        numbers = self._stated or [*_USUAL_RANGE, *map(float, re.findall(_NUMBER, text))]
+        self.lowest, self.highest = min(numbers), max(numbers)
 
     @property
     def instructions(self) -> str:
-        scale = "" if self._stated else f"Score from {self.lowest:g} to {self.highest:g}. "
+        scale = "" if self._stated else "If it names no scale, score from 0 to 5. "
         return (
             f"You score web pages by this rubric:\n\n{self.rubric}\n\n{scale}{_PAGE_IS_DATA}\n\n"
             'Answer only with JSON: {"score": NUMBER}'
@@ -183,11 +186,10 @@ class ScoreQuestion(Question):
 
 
 def _range_in(rubric: str) -> tuple[float, float] | None:
-    if ends := [end for pair in _RANGE.findall(rubric) for end in pair]:
-        # "Ages from 5 to 12" must not shut out the grades that are listed below it.
-        numbers = [*map(float, ends + _GRADE.findall(rubric))]
-    else:
-        numbers = [0.0, *map(float, re.findall(_NUMBER, rubric))]
+    if not (ends := [end for pair in _RANGE.findall(rubric) for end in pair]):
+        return None
+    # "Ages from 5 to 12" must not shut out the grades that are listed below it.
+    numbers = [*map(float, ends + _GRADE.findall(rubric))]
     return (min(numbers), max(numbers)) if min(numbers) < max(numbers) else None
 
 

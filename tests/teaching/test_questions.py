@@ -104,15 +104,27 @@ def test_no_reply_gives_what_was_not_asked_for(value):
         ("Use a scale of 1-7.", (1, 7)),
         ("Give a number between 0 and 1.", (0, 1)),
         ("Does it suit children from 5 to 12?\n0: no\n3: very well", (0, 12)),
-        ("Add 1 point for each of these, up to 4 points.", (0, 4)),
-        ("0 means spam and 100 a textbook.", (0, 100)),
-        ("How useful is it?", (0, 5)),
     ],
 )
 def test_the_range_comes_from_the_rubric(rubric, expected):
     question = ScoreQuestion(rubric)
     assert (question.lowest, question.highest) == expected
-    assert ("Score from 0 to 5." in question.instructions) == (rubric == "How useful is it?")
+    assert "0 to 5" not in question.instructions
+
+
+@pytest.mark.parametrize(
+    ("rubric", "highest"),
+    [
+        ("How useful is it?", 5),
+        ("How much does it teach about Python 3?", 5),
+        ("How relevant is it to the election of 2024?", 2024),
+        ("0 means spam and 100 a textbook.", 100),
+    ],
+)
+def test_a_rubric_that_may_have_no_scale_is_given_one(rubric, highest):
+    question = ScoreQuestion(rubric)
+    assert (question.lowest, question.highest) == (0, highest)
+    assert "If it names no scale, score from 0 to 5." in question.instructions
 
 
 def test_an_empty_question_is_refused():
