@@ -16,12 +16,8 @@ Reference = Annotated[
 Category = Annotated[str, Field(min_length=1, max_length=MAX_CATEGORY_LENGTH)]
 Label = Category | Annotated[list[Category], Field(min_length=1, max_length=1000)]
 # The built-in list of topics, or a description, which may be empty, for each name.
-Categories = (
-    Literal["general"]
-    | Annotated[
-        dict[Category, Annotated[str, Field(max_length=2000)]], Field(min_length=2, max_length=2000)
-    ]
-)
+Descriptions = dict[Category, Annotated[str, Field(max_length=2000)]]
+Categories = Literal["general"] | Annotated[Descriptions, Field(min_length=2, max_length=2000)]
 PageId = Annotated[str, Field(min_length=1, max_length=8192)]
 
 

@@ -1,10 +1,10 @@
 """The types of the routes that let a language model label pages."""
 
-from typing import Any
+from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field
 
-from classificoogle.service.schemas.common import Categories, Figure, Schema
+from classificoogle.service.schemas.common import Descriptions, Figure, Schema
 
 
 class Teacher(Schema):
@@ -21,7 +21,8 @@ class Assignment(Schema):
     # Refused rather than ignored: a server, a model or a key is for the settings alone to name.
     model_config = ConfigDict(extra="forbid")
 
-    categories: Categories | None = None
+    categories: Literal["general"] | Annotated[Descriptions, Field(max_length=2000)] | None = None
+    """A description, which may be empty, for each name. One will do, beside "none of these"."""
     rubric: str | None = Field(default=None, max_length=100_000)
     """What earns a page which score."""
     multi_label: bool = False

@@ -21,6 +21,15 @@ def test_a_teacher_labels_the_pages_and_a_category_that_it_never_gives_is_noted(
     assert "sk-not" not in str(model.info)
 
 
+def test_one_category_is_told_from_none_of_these():
+    with LoopbackTeacher(lambda asked: "Sailing" * (topic_of(asked) == "Sailing")) as server:
+        model = classificoogle.fit(
+            TEXTS, None, URLS, categories=["Sailing"], teacher=server.teacher(24)
+        )
+    assert model.classify(text="anchor, keel and mast").category == "Sailing"
+    assert model.classify(text="flour, dough and yeast").category == "None of these"
+
+
 def test_a_teacher_that_gives_one_score_to_all_is_reported_with_what_it_cost():
     error = pytest.raises(classificoogle.ClassificoogleError, match=r"about 10 pages.*the score 3")
     with LoopbackTeacher(lambda _: 3) as server, error:

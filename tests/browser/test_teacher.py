@@ -31,6 +31,9 @@ def test_asking_training_and_deciding_a_difference(page, engine):
     ):
         page.goto(f"{service.url}/ui/corpus?corpus=pages")
         link(page, "Let a language model label pages").click()
+        page.get_by_label("Your categories").fill("Robots: arms, drones")
+        button(page, "See what would be sent").click()
+        expect(page.get_by_role("region", name="Prompt")).to_contain_text('"Robots": arms, drones')
         page.get_by_label("Your categories").fill("Robots: machines\nBaking\nSailing")
         button(page, "See what would be sent").click()
         expect(page.get_by_role("region", name="Prompt")).to_contain_text('"Robots": machines')

@@ -18,14 +18,15 @@ export const languageBox = () => {
   return { element, encoder: () => (box.checked ? "multilingual" : null) };
 };
 
-export function descriptionsIn(text) {
+/** With `oneWillDo`, a single category is told from the pages that are not in it. */
+export function descriptionsIn(text, oneWillDo = false) {
   const lines = text.split("\n").filter((line) => line.trim());
-  // Names on one line are a list, since one category alone is no use.
-  const entries = (lines.length === 1 ? lines[0].split(/[,;]/) : lines)
+  const isList = lines.length === 1 && !(oneWillDo && /:\s|：|\t/.test(lines[0]));
+  const entries = (isList ? lines[0].split(/[,;]/) : lines)
     .map((line) => line.match(/^(.*?)(?:(?::\s|:$|：|\t)(.*))?$/))
     .map(([, name, description]) => [name.trim(), description?.trim() ?? ""])
     .filter(([name]) => name);
-  if (new Set(entries.map(([name]) => name)).size < 2) {
+  if (!oneWillDo && new Set(entries.map(([name]) => name)).size < 2) {
     throw new Problem("bad_request", "Type at least two categories, one on each line.");
   }
   return Object.fromEntries(entries);

@@ -42,7 +42,8 @@ export function questionFields(known) {
   fill(box, fields[kind.value]);
 
   // Lines that stand as they came are not parsed, as a name may have a colon in it.
-  const categories = () => (names.value === given ? known.categories : descriptionsIn(names.value));
+  const categories = () =>
+    names.value === given ? known.categories : descriptionsIn(names.value, true);
   const question = () =>
     kind.value === "rubric"
       ? { rubric: rubric.value }
