@@ -226,4 +226,4 @@ def _wait_asked(headers: httpx2.Headers) -> float | None:
 
 
 def _said(complaint: Complaint) -> str:
-    return f"It answered {complaint.status}: {complaint.text[:300]}".removesuffix(": ")
+    return f"It answered {complaint.status}: {complaint.text[:300]}".rstrip(":. ") + "."

@@ -62,12 +62,10 @@ class Lesson(NamedTuple):
         dataset, sampling = _sampled(context, records, self.question, self.teacher.pages)
         answered: list[Page] = []
 
-        def keep(pages: list[Page], account: Account) -> None:
+        def keep(pages: list[Page], _: Account) -> None:
             answered.extend(pages)
-            if self.tell and account.rounds and account.rounds[-1]["asked"] == account.asked:
-                self.tell(account.round_line())
 
-        account = teach(context, dataset, self.question, self.teacher, recipe, keep)
+        account = teach(context, dataset, self.question, self.teacher, recipe, keep, self.tell)
         try:
             model, _ = fit_dataset(context, with_answers(dataset, answered), recipe, name)
         except ClassificoogleError as error:

@@ -115,11 +115,9 @@ def _label(
         if now.question != asdict(assignment):
             now.set_question(asdict(assignment))
         store_answers(now, list(map(partial(_as_stored, question, present_names(now)), pages)))
-        if tell and account.rounds and account.rounds[-1]["asked"] == account.asked:
-            tell(account.round_line())
 
     try:
-        teach(context, dataset, question, teacher, on_round=store)
+        teach(context, dataset, question, teacher, on_round=store, tell=tell)
     except TeacherError as error:
         if not labelling.account.asked:
             raise

@@ -44,11 +44,13 @@ def teach(
     teacher: Teacher,
     recipe: Recipe | None = None,
     on_round: OnRound | None = None,
+    tell: Callable[[str], None] | None = None,
 ) -> Account:
     """Ask about at most `teacher.pages` pages, those of earlier runs included.
 
     The students that choose the pages take their encoder from `recipe`. If the teacher stops
-    answering, `on_round` gets what has arrived before the error is raised.
+    answering, `on_round` gets what has arrived before the error is raised. `tell` gets a line on
+    each round that ends.
     """
     interview, account = Interview(teacher, question), Account(teacher.model, teacher.pages)
     dataset, kept, stored = _candidates(dataset, question, interview)
@@ -86,6 +88,8 @@ def teach(
             account.completion_tokens = interview.output_tokens
             if on_round:
                 on_round(answered[earlier:], account)
+        if tell:
+            tell(account.round_line())
     return account
 
 
