@@ -62,23 +62,10 @@ def choose_split(labelled: Sequence[Page], seed: int = 0, by_site: bool = True) 
     if any(page.is_test for page in labelled):
         return _given(labelled)
     usable = [page for page in labelled if page.usable]
-    peoples = [page for page in usable if not page.is_model_labelled]
-    if usable and not peoples:
-        raise only_taught()
-    pages = [page for page in peoples if page.is_representative]
-    notes = []
-    if taught := len(usable) - len(peoples):
-        notes.append(f"Never tested, as a teacher labelled them: {taught:,} pages.")
-    if len(pages) < min(len(peoples), _FEWEST_REPRESENTATIVE):
-        pages = peoples
-        notes.append(
-            "Test pages may be ones that were labelled as a group. Those are easy, so these "
-            "figures compare methods and may overstate accuracy."
-            if any(page.grouped for page in usable)
-            else "Test pages may be ones that were picked for review or sent as feedback. Those "
-            "are often hard, so these figures compare methods and may understate accuracy."
-        )
-    is_picked_left_out = len(pages) < len(peoples)
+    pages, notes = _testable(usable)
+    peoples = sum(not page.is_model_labelled for page in usable)
+    which = " that people labelled" if peoples < len(usable) else ""
+    which = " that were not picked or labelled as a group" if len(pages) < peoples else which
     pages = list({page.original: page for page in pages}.values())
     stratum = dict(zip((page.key for page in pages), strata(pages), strict=True))
     sizes = Counter(stratum.values())
@@ -91,8 +78,6 @@ def choose_split(labelled: Sequence[Page], seed: int = 0, by_site: bool = True) 
         )
     only_picked = sorted(category_sizes(usable).keys() - category_sizes(pages).keys())
     if untested := [name for name in sizes if not quota[name]] + only_picked:
-        which = " that were not picked or labelled as a group" if is_picked_left_out else ""
-        which = " that people labelled" if taught and not which else which
         notes.append(
             f"Not tested, for having fewer than three different pages{which}: {some_of(untested)}."
         )
@@ -122,6 +107,27 @@ def choose_split(labelled: Sequence[Page], seed: int = 0, by_site: bool = True) 
     if unused := len(usable) - len(train) - len(test):
         notes.append(f"Not used, as they are of a test page's site or a copy of it: {unused:,}.")
     return Split(train, test, "by_site" if held else "random", seed, notes)
+
+
+def _testable(usable: Sequence[Page]) -> tuple[list[Page], list[str]]:
+    """The pages from which to draw, and notes on that choice."""
+    peoples = [page for page in usable if not page.is_model_labelled]
+    if usable and not peoples:
+        raise only_taught()
+    pages = [page for page in peoples if page.is_representative]
+    notes = []
+    if taught := len(usable) - len(peoples):
+        notes.append(f"Never tested, as a teacher labelled them: {taught:,} pages.")
+    if len(pages) < min(len(peoples), _FEWEST_REPRESENTATIVE):
+        pages = peoples
+        notes.append(
+            "Test pages may be ones that were labelled as a group. Those are easy, so these "
+            "figures compare methods and may overstate accuracy."
+            if any(page.grouped for page in usable)
+            else "Test pages may be ones that were picked for review or sent as feedback. Those "
+            "are often hard, so these figures compare methods and may understate accuracy."
+        )
+    return pages, notes
 
 
 def only_taught() -> ClassificoogleError:
