@@ -188,6 +188,7 @@ def test_other_files_are_not_html_whatever_they_are_called(kind):
     "page",
     [
         "<p>A PDF starts with\n%PDF-1.7",
+        "<!-- A lesson --><html><pre>\n%PDF-1.7\n1 0 obj",
         "GIF89a is a format",
         "BMW and MZ make PK parts",
         "\0" * 100 + "<html><p>Robots",

@@ -102,6 +102,24 @@ def test_an_archive_below_saved_headers_or_cut_short():
     assert decode(multipart(part()).partition(b"</p>")[0]) == PAGE.partition("</p>")[0]
 
 
+@pytest.mark.parametrize("encoding", ENCODERS)
+def test_an_archive_cut_anywhere_gives_the_start_of_its_page_or_not_html(encoding):
+    archive = EXPLORER + multipart(part(encoding=encoding))
+    for end in range(len('From: "Saved by '), archive.rindex(b"\n--")):
+        try:
+            outcome = decode(archive[:end])
+        except ClassificoogleError as error:
+            outcome = error.code
+        # Two letters of an escape may be left over.
+        assert outcome == "not_html" or PAGE.startswith(outcome[:-2]), end
+
+
+@pytest.mark.parametrize("encoding", ENCODERS)
+def test_an_archive_that_was_saved_again_as_utf16(encoding):
+    archive = EXPLORER + multipart(part(encoding=encoding), IMAGE)
+    assert decode(archive.decode("cp1251").encode("utf-16")) == PAGE
+
+
 def test_a_transfer_encoding_that_was_undone_already_is_ignored():
     headers = b"Content-Type: text/html\nContent-Transfer-Encoding: base64\n\n"
     assert decode(headers + PAGE.encode()) == PAGE

@@ -32,9 +32,11 @@ MHTML = (
     b"--b\nContent-Type: text/css\n\n%b--b\n"
     b"Content-Type: text/html\nContent-ID: <page>\nContent-Transfer-Encoding: base64\n\n%b--b--\n"
 ) % (PADDING, base64.encodebytes(f"<p>{TEXT}".encode()))
+WARNING = b"<br />\n<b>Warning</b>:  Undefined variable $id in <b>get.php</b><br />\n"
 PACKED = [
     Packed(".mhtml", "multipart/related", MHTML),
     Packed(".pdf", "application/pdf", pdf(printed(TEXT)) + PADDING[:850] + b" " * 2_000),
+    Packed(".PDF", "text/html", WARNING * 20 + pdf(printed(TEXT)) + b" " * 2_000),
 ]
 
 

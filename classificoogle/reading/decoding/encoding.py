@@ -87,7 +87,7 @@ def _transcode(body: bytes, content_type: str | None) -> bytes:
         # Without a BOM, the label is no proof that this is text.
         if codec != "utf-16" and not _unmarked_utf16(body) and (kind := other_kind(body)):
             return _read_other_file(body, kind)
-        return split_response(body.decode(codec, "replace").encode())[0]
+        return to_utf8(body.decode(codec, "replace"))
     if kind := other_kind(body):
         return _read_other_file(body, kind)
     # ASCII means the same in all other encodings, but for ISO-2022-JP's escapes.
@@ -100,7 +100,7 @@ def _transcode(body: bytes, content_type: str | None) -> bytes:
 def _read_other_file(body: bytes, kind: str) -> bytes:
     if kind != PDF:
         raise not_html(kind)
-    return encode(pdf_to_html(body))
+    return encode(pdf_to_html(body[body.index(b"%PDF-") :]))
 
 
 def _own_charset(body: bytes) -> str:

@@ -64,6 +64,10 @@ def main_document(archive: bytes) -> MainDocument:
     was_encoded = encoding == "quoted-printable" or (encoding == "base64" and b"<" not in body)
     if was_encoded:
         headers.replace_header("Content-Transfer-Encoding", encoding)
+        if encoding == "base64":
+            # If the file ends one letter into a group of four, `email` decodes nothing.
+            body = b"".join(body.split())
+            body = body[:-1] if len(body) % 4 == 1 else body
         headers.set_payload(body)
         body = headers.get_payload(decode=True)  # type: ignore[assignment]
     return MainDocument(body, str(headers["Content-Type"]), was_encoded)

@@ -14,6 +14,8 @@ _KNOWN_FIELD = re.compile(
     rb"^(?:content-type|content-length|last-modified|mime-version|server):", re.I | re.M
 )
 _CONTENT_TYPE = re.compile(rb"^content-type:(.*)", re.I | re.M)
+# How browsers open MHTML, which tells one that ends within its headers.
+_SAVED_BY = re.compile(rb'From: ["<]Saved by ')
 _MAX_RESPONSES = 25
 
 
@@ -33,7 +35,7 @@ def split_response(body: bytes) -> tuple[bytes, str | None, bool]:
         start = headers.end()
         if field := _CONTENT_TYPE.search(headers[0]):
             content_type = field[1].decode("latin-1")
-    return body[start:], content_type, False
+    return body[start:], content_type, _SAVED_BY.match(body, start) is not None
 
 
 def is_mhtml(head: bytes) -> bool:

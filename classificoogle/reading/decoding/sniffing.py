@@ -11,7 +11,6 @@ _WINDOW = 1024
 
 # Signatures are loose about bytes above 127, which change when a file is read as text.
 _SIGNATURES = {
-    PDF: rb"(?:[^<]*[\r\n])?[^<\w]{0,8}%PDF-\d",
     "a PostScript file": rb"%!PS",
     "an RTF document": rb"\{\\rtf",
     "an image": rb".{1,3}PNG\r?\n\x1a|\xff\xd8\xff|GIF8[79]a.{0,12}[\0-\x08]|II\*\0|MM\0\*"
@@ -20,7 +19,10 @@ _SIGNATURES = {
     rb"|Rar!\x1a|\(\xb5/\xfd|.{257}ustar[\0 ]",
 }
 _KINDS = [(kind, re.compile(signature, re.DOTALL)) for kind, signature in _SIGNATURES.items()]
-_PDF_START = dict(_KINDS)[PDF]
+_PDF_START = re.compile(rb"(?:[^<]*[\r\n])?[^<\w]{0,8}%PDF-\d")
+# PHP's warnings may stand before a PDF. They have `<br>`, and none of a page's common tags.
+_LATE_PDF = re.compile(rb"%PDF-\d\.\d\s+(?:%[^\r\n]*+\s+)*+\d+ \d+ obj")
+_LATE_PDF_WINDOW = 16 * 1024
 # The "binary data bytes" of https://mimesniff.spec.whatwg.org/#binary-data-byte
 _BINARY = bytes([*range(0x09), 0x0B, *range(0x0E, 0x1B), *range(0x1C, 0x20)])
 _COMMON_TAG = re.compile(
@@ -62,7 +64,11 @@ def address_refusal(content: bytes | str) -> ClassificoogleError | None:
 
 
 def is_pdf(head: bytes) -> bool:
-    return _PDF_START.match(head, 0, _WINDOW) is not None
+    if _PDF_START.match(head, 0, _WINDOW):
+        return True
+    late = _LATE_PDF.search(head, 0, _LATE_PDF_WINDOW)
+    before = head[: late.start()] if late else b""
+    return b"<br" in before and not _COMMON_TAG.search(before)
 
 
 def is_xhtml(html: bytes) -> bool:
@@ -91,6 +97,8 @@ def not_html(kind: str) -> ClassificoogleError:
 
 
 def _kind_of(body: bytes, head: bytes) -> str | None:
+    if is_pdf(body):
+        return PDF
     for kind, signature in _KINDS:
         if signature.match(head):
             return kind
