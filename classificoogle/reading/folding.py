@@ -23,20 +23,29 @@ _DROPPED = (
     "\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7"
     "\u0610-\u061a\u0640\u064b-\u065f\u0670\u06d6-\u06dc\u06df-\u06ed\xad\u200b-\u200d\u2060"
 )
-_LETTER = rf"[\w{_DROPPED}\u0900-\u0963\u0966-\u0dff\u3099\u309a{UNSPACED}]"
+# Marks of writing direction, such as `&rlm;`. The engine takes them for part of the word before.
+_DIRECTIONS = "\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff"
+_LETTER = rf"[\w{_DROPPED}{_DIRECTIONS}\u0900-\u0963\u0966-\u0dff\u3099\u309a{UNSPACED}]"
 # Unicode's rules for words (UAX 29), which the engine follows, join letters across these.
 _JOINERS = "'’‘.:·\"\u05f3\u05f4"
-_WORD = re.compile(rf"{_LETTER}+(?:(?:[{_JOINERS}]|(?<=\d),(?=\d)){_LETTER}+)*")
+_WORD = re.compile(rf"{_LETTER}+(?:(?:[{_JOINERS}]|(?<=\d)[,\u066b\u066c](?=\d)){_LETTER}+)*")
 # They also join a Korean particle to the name or the number before it.
 _JOINT = re.compile(
-    rf"(?<=\D)[{_JOINERS}](?=\D)|_"
+    rf"(?<=\D)[{_JOINERS}](?=\D)|[_{_DIRECTIONS}]"
     rf"|(?<=[^{_HANGUL}])(?=[{_HANGUL}])|(?<=[{_HANGUL}])(?=[^{_HANGUL}])"
 )
 # What keyboards and writers put for one another: apostrophes, and Arabic's alef, yeh, kaf and heh.
 _ALIKE = str.maketrans("’‘ʼ\u0671\u0649\u06cc\u06a9\u0629", "'''\u0627\u064a\u064a\u0643\u0647")
 # Й, ї and ў are letters of their own.
 _MARK = re.compile(rf"(?!(?<=[иу])\u0306|(?<=і)\u0308)[{_DROPPED}]")
-_UNSPACED_RUN = re.compile(rf"[{UNSPACED}][{UNSPACED}\u200b-\u200d]*")
+_UNSPACED_RUN = re.compile(rf"(?!\d)[{UNSPACED}](?:(?!\d)[{UNSPACED}\u200b-\u200d])*")
+_OTHER_DIGIT = re.compile(r"[^\D0-9]")
+_SEPARATORS = str.maketrans("\u066b\u066c", ".,")  # Arabic's, of decimals and of thousands.
+_ARABIC_WORD = re.compile("[\u0621-\u064a\u066e-\u06d3]+")
+_WAW, ARABIC_ARTICLE = "\u0648", "\u0627\u0644"
+# "And", "that" or "when", a preposition and "the", which Hebrew joins to a word in this order.
+_HEBREW_PREFIXES = re.compile("\u05d5?(?:\u05db?\u05e9)?[\u05d1\u05db\u05dc\u05de]?\u05d4?")
+_SHORTEST_HEBREW_WORD = 3
 
 
 def fold(text: str) -> str:
@@ -46,13 +55,18 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", bare).translate(_ALIKE)
 
 
+def fold_for_search(text: str) -> str:
+    """Also with the digits of every script as ASCII's."""
+    return _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), fold(text)).translate(_SEPARATORS)
+
+
 def words_of(text: str) -> list[str]:
     return _WORD.findall(text)
 
 
 def parts_of(word: str) -> list[str]:
     """Folded: "L'Été" gives "l" and "ete"."""
-    return _JOINT.sub(" ", fold(word)).split()
+    return _JOINT.sub(" ", fold_for_search(word)).split()
 
 
 def folded_words(text: str) -> str:
@@ -68,8 +82,27 @@ def _if_changed(word: str) -> str:
 
 @lru_cache(maxsize=50_000)
 def _changed(word: str) -> str:
-    parts = " ".join(parts_of(word))
-    return "" if parts == word.lower() else parts
+    parts = parts_of(word)
+    bare = [each for part in parts for each in _without_hebrew_prefixes(part)]
+    return " ".join(bare if parts == [word.lower()] else parts + bare)
+
+
+def _without_hebrew_prefixes(word: str) -> list[str]:
+    """Every reading, since any of those letters may also be the word's own."""
+    prefixes = _HEBREW_PREFIXES.match(word)
+    most = min(prefixes.end() if prefixes else 0, len(word) - _SHORTEST_HEBREW_WORD)
+    return [word[cut:] for cut in range(1, most + 1)]
+
+
+def arabic_words(text: str) -> str:
+    """The words in Arabic script, folded and each once, for the engine to stem.
+
+    Its stemmer takes a first waw for "and", but not after the article. So such a word gets both.
+    """
+    if not _ARABIC_WORD.search(text):
+        return ""
+    words = dict.fromkeys(_ARABIC_WORD.findall(fold(" ".join(dict.fromkeys(text.split())))))
+    return " ".join([*words, *(ARABIC_ARTICLE + word for word in words if word[0] == _WAW)])
 
 
 def spaced_letters(text: str) -> str:

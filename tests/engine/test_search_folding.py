@@ -44,6 +44,14 @@ FOUND_BY = {
     "人々はコーヒーとらーめんが好き": ["人々", "コーヒー", "ｺｰﾋｰ", "らーめん", "好き"],
     normalize("NFD", "ガイドブック 한국어"): ["ガイド", "한국어"],
     "Samsung은 2024년에 서울에서": ["Samsung", "Samsung은", "2024", "2024년", "서울"],
+    "حساء الجزر والعدس، للأطفال": ["العدس", "عدس", "بالعدس", "جزر", "والجزر", "الأطفال"],
+    "قال الوزير": ["وزير", "للوزير"],
+    "سقطت ورقة": ["الورقة"],
+    "מלון בירושלים וּבְחֵיפָה, מהבית": ["ירושלים", "בירושלים", "חיפה", "בית", "הבית"],
+    "תל אביב\u200f \u202bנתניה\u202c Zoom\u200eשיחה": ["אביב", "נתניה", "zoom", "שיחה"],
+    "אילת": ["אילת\u200f", "\u2067אילת\u2069"],
+    "سعر ٢٥ ۴۷ ٦٫٨ ปี๒๕๖๗": ["25", "٢٥", "۲۵", "47", "6.8", "2567", "ปี๒๕๖๗"],
+    "Route 66": ["٦٦", "६६"],
     "Pizza 🍕 tonight": ["🍕", "pizza 🍕"],
     "Pizza tomorrow": ["tomorrow"],
 }
@@ -72,7 +80,9 @@ def test_a_word_finds_its_page_and_a_snippet_that_shows_it(corpora, text):
         assert any(word in hits[0].snippet for word in normalize("NFC", text).split()), query
 
 
-@pytest.mark.parametrize("query", ["市城", "ราหาอ", "มากไทย", "-", "_", "\u0301", "DeepMind 上海"])
+@pytest.mark.parametrize(
+    "query", ["市城", "ราหาอ", "มากไทย", "-", "_", "\u0301", "\u200f", "DeepMind 上海", "ביב", "في"]
+)
 def test_other_words_of_the_same_letters_find_nothing(corpora, query):
     assert search(corpora["bodies"], query).total == 0
 

@@ -10,7 +10,7 @@ from classificoogle.engine.connection.bulk import text_bytes
 from classificoogle.engine.connection.client import Json
 from classificoogle.reading.document import Document
 from classificoogle.reading.duplicates.reloads import PageIdentity
-from classificoogle.reading.folding import folded_words, spaced_letters
+from classificoogle.reading.folding import arabic_words, folded_words, spaced_letters
 from classificoogle.runtime import clock
 
 # A teacher's answer holds for the text with the `teacher_fingerprint`.
@@ -34,7 +34,7 @@ KNOWN_FIELDS = (
 _SEARCHED_CHARACTERS = 900_000
 # The version of `folded_fields`: raise it with any change to reading/folding.py. A page with a
 # lower one, or none, gets the fields anew when its corpus is searched.
-FOLDING = 1
+FOLDING = 2
 FOLDED_FROM = ("title", "description", "body")
 _ZONES = ("h1", "h2", "h3", "links", "emphasis")
 
@@ -145,5 +145,7 @@ def folded_fields(fields: Json) -> Json:
         "folded": folded_words(text),
         "title_letters": spaced_letters(title),
         "letters": spaced_letters(text),
+        "arabic_title": arabic_words(title),
+        "arabic": arabic_words(text)[:_SEARCHED_CHARACTERS],
         "folding": FOLDING,
     }

@@ -19,7 +19,7 @@ from classificoogle.engine.corpus.queries import (
 )
 from classificoogle.engine.corpus.search_query import as_typed, every_word, search_terms
 from classificoogle.engine.corpus.store import Corpus
-from classificoogle.reading.folding import fold
+from classificoogle.reading.folding import ARABIC_ARTICLE, fold_for_search
 
 MAX_QUERY_LENGTH = 400
 # The engine pages no further (index.max_result_window).
@@ -192,13 +192,14 @@ def find_hits(corpus: Corpus, offset: int, size: int, **body: object) -> Json:
         "no_match_size": SNIPPET_LENGTH,
         "number_of_fragments": 1,
     }
+    marked = {"body": snippet, "arabic": {"number_of_fragments": 1}}
     return corpus.engine.search(
         corpus.index,
         **{"from": offset},
         size=size,
         track_total_hits=True,
         _source=_HIT_FIELDS,
-        highlight={"fields": {"body": snippet}, "pre_tags": [_MATCH], "post_tags": [""]},
+        highlight={"fields": marked, "pre_tags": [_MATCH], "post_tags": [""]},
         **body,
     )
 
@@ -208,10 +209,13 @@ def _with_snippet(corpus: Corpus, hit: Json, words: list[str]) -> Json:
     [passage] = hit.get("highlight", {}).get("body") or [""]
     if _MATCH in passage or not (passage and words):
         return hit
+    for stemmed in hit["highlight"].get("arabic", ()):
+        words = words + re.findall(rf"{_MATCH}(?:{ARABIC_ARTICLE})?(\S+)", stemmed)
     found = corpus.engine.get(corpus.index, hit["_id"], source_includes=["body"])
     body = (found and found["_source"].get("body")) or ""
     for start in range(0, len(body), SNIPPET_LENGTH // 2):
-        if any(word in fold(body[start : start + SNIPPET_LENGTH]) for word in words):
+        folded = fold_for_search(body[start : start + SNIPPET_LENGTH])
+        if any(word in folded for word in words):
             space = body.rfind(" ", max(start - _LONGEST_WORD, 0), start)
             around = body[start if space < 0 else space + 1 : start + SNIPPET_LENGTH]
             return hit | {"highlight": {"body": [around]}}

@@ -7,6 +7,7 @@ from classificoogle.engine.connection.client import Json
 from classificoogle.reading.folding import (
     PAIRED,
     UNSPACED,
+    arabic_words,
     fold,
     parts_of,
     spaced_letters,
@@ -44,7 +45,8 @@ def _any_spelling(typed: str, weights: Weights) -> Json:
     """As typed, it also finds a page that has not been folded yet."""
     if not (parts := search_terms(typed)):  # An emoji, or a dash between words.
         return _match(typed, weights, zero_terms_query="all")
-    if parts == words_of(typed.lower()) and not _WITHOUT_SPACES.search(typed):
+    is_plain = not (_WITHOUT_SPACES.search(typed) or arabic_words(typed))
+    if is_plain and parts == words_of(typed.lower()):
         return _match(typed, weights)
     folded = {"bool": {"must": [clause for part in parts for clause in _clauses(part, weights)]}}
     if _PAIR.search(fold(typed)):  # As typed, its characters would match in any order.
@@ -60,6 +62,10 @@ def _clauses(part: str, weights: Weights) -> Iterator[Json]:
             yield {"multi_match": phrase}
         elif paired:
             yield from _by_pairs(paired, weights)
+        elif other in (forms := arabic_words(other)).split():
+            fields = [f"arabic_title^{weights['title']}", "arabic"]
+            stem = {"multi_match": {"query": forms, "fields": fields}}
+            yield {"bool": {"should": [_match(other, weights), stem]}}
         elif other == part or words_of(other):  # Not the dot between two runs.
             yield _match(other, weights)
 
