@@ -22,12 +22,10 @@ from classificoogle.indexer.sources.records.whole_numbers import with_whole_numb
 from classificoogle.indexer.sources.shards import (
     Shard,
     Shards,
-    columns_within,
     find_shards,
     matches,
-    with_partition,
+    read_shards,
 )
-from classificoogle.indexer.sources.splits import named_splits, records_in_split, split_at
 from classificoogle.indexer.sources.streams import (
     STDIN,
     DamagedSourceError,
@@ -160,7 +158,7 @@ def _read(path: File, options: ReadOptions) -> Iterator[Record]:
 def _read_many(path: File, options: ReadOptions) -> Iterator[Record] | None:
     """The records of a folder or a glob. None for one file."""
     if shards := _shards(path):
-        return _read_shards(shards, options)
+        return read_shards(shards, options, _read_shard)
     if (folder := _folder(path)) is None:
         return None
     if is_curlie_folder(folder):
@@ -174,23 +172,6 @@ def _shards(path: File) -> Shards | None:
     folder = _folder(path)
     is_other = folder and (is_curlie_folder(folder) or is_block_list(folder))
     return None if is_other else find_shards(as_path(path))
-
-
-def _read_shards(shards: Shards, options: ReadOptions) -> Iterator[Record]:
-    """A damaged shard holds up no other."""
-    for skip in shards.others:
-        yield Record(skip)
-    splits = named_splits(shard.path.parts for shard in shards.files)
-    for shard in shards.files:
-        columns = columns_within(shard, options.columns)
-        within = options._replace(columns=columns, partition=shard.partition)
-        records = _read_shard(shard.path, within)
-        if shard.partition:
-            records = with_partition(records, shard, options.columns, options.use)
-        try:
-            yield from records_in_split(records, split_at(shard.path.parts, splits), options.note)
-        except DamagedSourceError as error:
-            yield Record(Skip(printable(shard.path), "damaged_source", error.message))
 
 
 def read_shard(path: Path, columns: Columns) -> Iterator[Record]:

@@ -2,9 +2,10 @@
 
 import glob
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -20,9 +21,10 @@ from classificoogle.indexer.sources.formats.folder import (
 )
 from classificoogle.indexer.sources.records.columns import Columns, places_named
 from classificoogle.indexer.sources.records.pages import to_page
-from classificoogle.indexer.sources.records.record import Record, Unread, Use
+from classificoogle.indexer.sources.records.record import ReadOptions, Record, Unread, Use
 from classificoogle.indexer.sources.records.roles import Column, find_roles
-from classificoogle.indexer.sources.streams import printable, suffix_of
+from classificoogle.indexer.sources.splits import Parts, named_splits, records_in_split, split_at
+from classificoogle.indexer.sources.streams import DamagedSourceError, printable, suffix_of
 from classificoogle.runtime.paths import exists, is_folder
 from classificoogle.runtime.remote import RemotePath
 
@@ -72,7 +74,8 @@ def _in_glob(path: Path) -> Shards | None:
     def is_data(match: Path) -> bool:
         # A pattern that gives an ending, such as *.log, means those files.
         is_left = path.name.endswith("*") and is_notice(match.name)
-        return not (is_left and match.is_file()) and not _is_a_tools(root, match)
+        is_a_tools = _is_a_tools(match.relative_to(root).parts, partial(_has, root))
+        return not (is_left and match.is_file()) and not is_a_tools
 
     files: dict[Path, Shard] = {}
     others: list[Skip] = []
@@ -145,26 +148,55 @@ def _in_folder(root: Path) -> Shards | None:
         is_shard = is_shard_name(found.name)
         if is_saved_page(found, by_name_alone=is_shard):
             return None
-        is_sparks = any(map(_SPARKS_OWN.fullmatch, relative.parts))
-        if is_sparks or is_notice(found.name) or _is_a_tools(root, found):
+        if is_beside_shards(relative.parts, partial(_has, root)):
             continue
         if is_shard:
             files.append(Shard(found, partition_of(relative)))
         else:
-            message = "Its name is not a shard's. To read it, move it out and name it as a source."
-            others.append(Unread(printable(found), "bad_source", message))
+            others.append(no_shard(printable(found)))
     return Shards(root, files, others) if files else None
 
 
-def _is_a_tools(root: Path, path: Path) -> bool:
+def no_shard(name: str) -> Unread:
+    message = "Its name is not a shard's. To read it, move it out and name it as a source."
+    return Unread(name, "bad_source", message)
+
+
+def is_beside_shards(parts: Parts, has: Callable[[Parts], bool]) -> bool:
+    """Whether a file is a notice or a tool's own. `has` tells if the folder or zip has a path."""
+    is_sparks = any(map(_SPARKS_OWN.fullmatch, parts))
+    return is_sparks or is_notice(parts[-1]) or _is_a_tools(parts, has)
+
+
+def _is_a_tools(parts: Parts, has: Callable[[Parts], bool]) -> bool:
     """Whether Hugging Face or datatrove keeps this, or a folder around it, for itself."""
-    folder = root
-    for name in path.relative_to(root).parts:
+    for depth, name in enumerate(parts):
         markers = (marker for marker, own in _MARKERS.items() if name in own)
-        if name in _MARKERS or any((folder / marker).exists() for marker in markers):
+        if name in _MARKERS or any(has((*parts[:depth], marker)) for marker in markers):
             return True
-        folder /= name
     return False
+
+
+def _has(root: Path, parts: Parts) -> bool:
+    return root.joinpath(*parts).exists()
+
+
+def read_shards(
+    shards: Shards, options: ReadOptions, read: Callable[[Path, ReadOptions], Iterator[Record]]
+) -> Iterator[Record]:
+    """A damaged shard holds up no other."""
+    for skip in shards.others:
+        yield Record(skip)
+    splits = named_splits(shard.path.parts for shard in shards.files)
+    for shard in shards.files:
+        columns = columns_within(shard, options.columns)
+        records = read(shard.path, options._replace(columns=columns, partition=shard.partition))
+        if shard.partition:
+            records = with_partition(records, shard, options.columns, options.use)
+        try:
+            yield from records_in_split(records, split_at(shard.path.parts, splits), options.note)
+        except DamagedSourceError as error:
+            yield Record(Skip(printable(shard.path), "damaged_source", error.message))
 
 
 def columns_within(shard: Shard, columns: Columns) -> Columns:

@@ -4,14 +4,17 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.indexer.sources.formats.folder import (
     holds_assets,
     is_hidden,
-    is_notice,
+    is_named_as_page,
     is_shard_name,
+    opens_as_page,
     pages_among,
     read_saved_page,
 )
@@ -19,13 +22,15 @@ from classificoogle.indexer.sources.formats.page import PAGE_SUFFIXES
 from classificoogle.indexer.sources.formats.parquet import refuse_packed_table
 from classificoogle.indexer.sources.formats.registry import Format, Match, format_of, wrong_kind
 from classificoogle.indexer.sources.records.record import ASSETS, ReadOptions, Record, Use
-from classificoogle.indexer.sources.splits import (
-    Parts,
-    named_splits,
-    records_in_split,
-    split_at,
-    split_folders,
+from classificoogle.indexer.sources.shards import (
+    Shard,
+    Shards,
+    is_beside_shards,
+    no_shard,
+    partition_of,
+    read_shards,
 )
+from classificoogle.indexer.sources.splits import Parts, split_folders
 from classificoogle.indexer.sources.streams import Source, damaged, unpacked
 
 # The name of a zip's first member stands at byte 30. These tell an office document.
@@ -40,6 +45,8 @@ _SMALL_BYTES, _MOST_SHRINKING = 16 << 20, 200
 # Of a shard. Finding splits costs the square of this, and a member's name may have 32,000 levels.
 _DEEPEST = 10
 
+Member = tuple[Parts, ZipInfo]
+
 
 class Archive(Format):
     name = "zip"
@@ -52,7 +59,7 @@ class Archive(Format):
         return Match.SIGNATURE if is_zip and not is_other else Match.NONE
 
     def read(self, source: Source, options: ReadOptions) -> Iterator[Record]:
-        """A lone member is read as a source of its own, and so are train.csv and test.csv."""
+        """A lone member is read as a source of its own."""
         with source.seekable() as file:
             try:
                 archive = ZipFile(file)
@@ -65,25 +72,50 @@ class Archive(Format):
                     if not isinstance(found := format_of(inner), Archive):
                         yield from found.read(inner, options)
                         return
-            data = [member for member in members if not is_notice(member[0][-1])]
-            splits = named_splits(parts for parts, _ in data if _is_plain_shard(parts))
-            if splits and all(_is_plain_shard(p) and split_at(p, splits) for p, _ in data):
-                for parts, info in data:
-                    with _opened(archive, parts, info, source.name) as inner:
-                        records = iter(format_of(inner).read(inner, options))
-                        yield from records_in_split(records, split_at(parts, splits), options.note)
+            if shards := _shards(archive, members, source.name):
+                by_path = {Path(source.name, *member[0]): member for member in members}
+                read = partial(_read_shard, archive, by_path, source.name)
+                yield from read_shards(shards, options, read)
                 return
             if options.use is Use.CRAWL:
                 raise wrong_kind(source.name, "an archive of several files", "load")
             yield from _pages(archive, members, source.name, options)
 
 
-def _is_plain_shard(parts: Parts) -> bool:
-    """In no partition, whose columns would be lost."""
-    return is_shard_name(parts[-1]) and len(parts) <= _DEEPEST and "=" not in "".join(parts[:-1])
+def _shards(archive: ZipFile, members: list[Member], name: str) -> Shards | None:
+    """By the rules for a folder: None if there is a saved page, or no shard."""
+    paths = {parts for parts, _ in members}
+    if any(is_named_as_page(parts[-1]) or len(parts) > _DEEPEST for parts in paths):
+        return None
+    data = [each for each in members if not is_beside_shards(each[0], paths.__contains__)]
+    files = [parts for parts, _ in data if is_shard_name(parts[-1])]
+    others = [each for each in data if not is_shard_name(each[0][-1])]
+    if not files or any(_is_page(archive, member, name) for member in others):
+        return None
+    return Shards(
+        Path(name),
+        [Shard(Path(name, *parts), partition_of(Path(*parts))) for parts in files],
+        [no_shard("/".join([name, *parts])) for parts, _ in others],
+    )
 
 
-def _visible(archive: ZipFile) -> list[tuple[Parts, ZipInfo]]:
+def _is_page(archive: ZipFile, member: Member, name: str) -> bool:
+    with suppress(ClassificoogleError), _opened(archive, *member, name) as source:
+        return opens_as_page(source)
+    return False
+
+
+def _read_shard(
+    archive: ZipFile, members: dict[Path, Member], name: str, path: Path, options: ReadOptions
+) -> Iterator[Record]:
+    with _opened(archive, *members[path], name) as source:
+        if isinstance(found := format_of(source), Archive):  # It may hold itself.
+            raise ClassificoogleError("bad_source", f"{source.name} is a zip in a zip. Unpack it.")
+        if source.head:
+            yield from found.read(source, options)
+
+
+def _visible(archive: ZipFile) -> list[Member]:
     """The files in order of name, but for hidden ones."""
     members = [(_parts_of(info), info) for info in archive.infolist()]
     files = (each for each in members if each[0] and not each[1].filename.endswith(("/", "\\")))
@@ -99,7 +131,7 @@ def _parts_of(info: ZipInfo) -> Parts:
 
 
 def _pages(
-    archive: ZipFile, members: list[tuple[Parts, ZipInfo]], name: str, options: ReadOptions
+    archive: ZipFile, members: list[Member], name: str, options: ReadOptions
 ) -> Iterator[Record]:
     siblings = defaultdict(set)
     for parts, _ in members:

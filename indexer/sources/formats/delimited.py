@@ -26,6 +26,13 @@ _SEPARATORS = "\t,;|"
 _NO_SEPARATOR = "\x1f"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.I)
 _ONE_COLUMN = re.compile(r'\s*"?(?:url|html|text)"?[\r\n]', re.I)
+_WHOLE_URL = re.compile(r"://\S+")
+# What follows shows that a URL goes on: "Paris,_Texas", ";jsessionid=1", "/0,15,00.html", or a
+# map's "/@48.85,2.35,17z".
+_INSIDE_URL = re.compile(
+    r"[,;|](?=[_+]|%[\dA-F]{2}|[\w.-]{1,40}=|[\w,.-]{0,80}\.(?:s?html?|php|aspx?)\b)"
+    r"|/@[-\d.]++,[-\d.]++(?:,[\d.]++[a-z])*"
+)
 _LINE_ENDS = ("\n", "\r\n", "\r")
 _SAMPLE_ROWS = 100
 _MAX_LINES_IN_ROW = 500_000
@@ -100,6 +107,7 @@ def _find_separator(source: Source, head: str, columns: Columns) -> str:
     """The one that shows a header, else the one that cuts most rows into as many cells."""
     if _ONE_COLUMN.match(head):
         return _NO_SEPARATOR
+    head = _WHOLE_URL.sub(lambda url: _INSIDE_URL.sub("", url[0]), head)
     best, best_score = _NO_SEPARATOR, (0, 0.0)
     for separator in (_NO_SEPARATOR, *_SEPARATORS):
         reader = csv.reader(io.StringIO(head, newline=""), delimiter=separator)

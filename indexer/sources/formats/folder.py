@@ -84,7 +84,7 @@ def read_saved_page(
     category = category_of(folders[1:] if split else folders, options.columns.nested_folders)
     try:
         with file as source:
-            if not (_is_named_as_page(source.name) or _opens_as_page(source)):
+            if not (is_named_as_page(source.name) or opens_as_page(source)):
                 raise ClassificoogleError("not_html", _NOT_A_PAGE)
             entry = in_split(read_single_page(source, category), split, options.note)
     except StoreError:
@@ -104,7 +104,7 @@ def _split_folders(root: Path) -> dict[Parts, Split]:
 
 def pages_among(files: list[Parts]) -> list[Parts]:
     """By their names. All, if none is named as a page."""
-    return [parts for parts in files if _is_named_as_page(parts[-1])] or files
+    return [parts for parts in files if is_named_as_page(parts[-1])] or files
 
 
 def category_of(folders: Sequence[str], nested: bool) -> str | None:
@@ -162,20 +162,20 @@ def _opened(path: Path) -> Iterator[Source]:
 
 
 def is_saved_page(path: Path, by_name_alone: bool) -> bool:
-    if _is_named_as_page(path.name):
+    if is_named_as_page(path.name):
         return True
     if by_name_alone or not is_file(path):
         return False
     with suppress(ClassificoogleError), open_source(path) as source:
-        return _opens_as_page(source)
+        return opens_as_page(source)
     return False
 
 
-def _is_named_as_page(name: str) -> bool:
+def is_named_as_page(name: str) -> bool:
     return suffix_of(name) in PAGE_SUFFIXES or bool(URL_NAME.fullmatch(Path(name).name))
 
 
-def _opens_as_page(source: Source) -> bool:
+def opens_as_page(source: Source) -> bool:
     return source.suffix not in _OTHER_SUFFIXES and (is_markup(source.head) or is_pdf(source.head))
 
 

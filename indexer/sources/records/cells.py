@@ -14,7 +14,7 @@ _URL = re.compile(
     re.I | re.X,
 )
 # Markup, or a saved HTTP response that holds some.
-_OPENING = re.compile(r"[\s\ufeff]*(?:<|HTTP/[\d.]+ \d{3}\b[^\n]*\n(?:\S[^\n]*\n)*\s*<)")
+_OPENING = re.compile(r"[\s\ufeff]*(?:<(?!\w+://)|HTTP/[\d.]+ \d{3}\b[^\n]*\n(?:\S[^\n]*\n)*\s*<)")
 _DOCUMENT = re.compile(r"<(?:!doctype|html|head|body|title)\b", re.I)
 _FIGURE = re.compile(r"[-+$€£]?\d[\d\s.,:/-]*%?")
 

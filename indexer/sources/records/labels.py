@@ -1,6 +1,7 @@
 """A record's label, from a name, a list of names, a cell with a separator, or a cell a level."""
 
 import ast
+import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -21,6 +22,7 @@ from classificoogle.domain.levels import path_of
 _LONGEST_LITERAL = 20_000
 # A row of an indicator matrix, as pandas and numpy print it.
 _MARKS = re.compile(r"\[[01](?:\.0?)?(?:[,\s]+[01](?:\.0?)?)+\]")
+_SUBJECT = re.compile(r"<(\w+://[^\s<>]+)>")
 
 
 class Tiers(NamedTuple):
@@ -69,6 +71,29 @@ def _names(value: Any, field: str, separator: str | None) -> list[str]:
     return list(filter(None, (category_name(cell_text(each)) for each in values)))
 
 
+def as_listed(value: Any) -> Any:
+    """The names in a value that spells a list as pandas, Label Studio or Annif does."""
+    if isinstance(value, str):
+        if uris := subject_uris(value):
+            return uris
+        listed = _literal(value.strip())
+        has_names = isinstance(listed, list) and all(isinstance(name, str) for name in listed)
+        value = listed if has_names or is_choices(listed) else value
+    return value["choices"] if is_choices(value) else value
+
+
+def is_choices(value: Any) -> bool:
+    """As Label Studio writes an answer of several."""
+    return isinstance(value, dict) and value.keys() == {"choices"}
+
+
+def subject_uris(cell: str) -> list[str]:
+    """Those of `<URI> <URI>`, and none of any other text."""
+    if not cell.startswith("<") or len(cell) > _LONGEST_LITERAL:
+        return []
+    return [] if _SUBJECT.sub("", cell).strip() else _SUBJECT.findall(cell)
+
+
 def has_fraction(value: Any) -> bool:
     """Whether a value that `read_label` takes has a number such as 1.1, which may be 1.10."""
     if isinstance(value, float):
@@ -80,11 +105,17 @@ def has_fraction(value: Any) -> bool:
 
 def _split(cell: str, separator: str) -> list[Any]:
     """A list as pandas or JSON writes it needs no separator."""
-    if cell.startswith("[") and len(cell) < _LONGEST_LITERAL:
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            if isinstance(listed := ast.literal_eval(cell), list):
-                return listed
-    return cell.split(separator)
+    listed = _literal(cell)
+    return listed if isinstance(listed, list) else cell.split(separator)
+
+
+def _literal(cell: str) -> Any:
+    """The list or object that JSON or Python wrote, and else None."""
+    if cell.startswith(("[", "{")) and len(cell) < _LONGEST_LITERAL:
+        for parse in (json.loads, ast.literal_eval):
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                return parse(cell)
+    return None
 
 
 def _paths(tiers: list[list[str]]) -> list[str]:

@@ -10,7 +10,7 @@ from classificoogle.domain.page import Page, Skip
 from classificoogle.domain.scores import read_score
 from classificoogle.indexer.sources.records.cells import holds_markup, looks_like_url
 from classificoogle.indexer.sources.records.columns import plain_name
-from classificoogle.indexer.sources.records.labels import Tiers, bad_record, read_label
+from classificoogle.indexer.sources.records.labels import Tiers, as_listed, bad_record, read_label
 from classificoogle.indexer.sources.records.record import Use
 from classificoogle.indexer.sources.text import unicode_encoding
 from classificoogle.reading.decoding.guessing import guess_encoding
@@ -37,6 +37,8 @@ def to_page(
     for role, value in fields.items():
         if missing or type(value) is not str or value.startswith(PRINTED_OPENINGS):
             cleaned[role] = _cleaned(role, value, missing)
+    if "category" in cleaned:
+        cleaned["category"] = as_listed(cleaned["category"])
     return to_exact_page(cleaned, origin, use, separator)
 
 
@@ -84,7 +86,7 @@ def single_value(fields: Mapping[str, Any], role: str) -> str | None:
 
 
 def _cleaned(role: str, value: Any, missing: str | None) -> Any:
-    if role == "score" and cell_text(value) == missing:  # Such as the number -1.
+    if role in ("score", "category") and cell_text(value) == missing:  # Such as the number -1.
         return None
     if isinstance(value, str):
         if missing and value.strip() == missing:

@@ -112,3 +112,35 @@ def test_a_packed_zip_does_not_fill_the_disk(tmp_path, monkeypatch):
 
     assert read(tmp_path, gzip.compress(content), "a.zip.gz") == [("A",), ("B",)]
     assert refusal(tmp_path, gzip.compress(content + bytes(2 << 20)), "a.zip.gz") == "too_large"
+
+
+def test_a_zip_of_shards_is_read_as_their_folder_is(tmp_path):
+    members = {
+        "data/README.md": "About",
+        "data/_SUCCESS": "",
+        "data/dataset_info.json": "{}",
+        "data/state.json": "{}",
+        "data/a.jsonl": '{"url": "a.test", "text": "Rye", "label": "Baking"}',
+        "data/b.csv.gz": gzip.compress(b"url,text,label\nb.test,Servos,Robotics"),
+        "data/category=Garden/c.csv": "url,text\nc.test,Roses",
+        "data/empty.jsonl": "",
+        "data/notes.txt": "To do",
+    }
+    (path := tmp_path / "a.zip").write_bytes(zipped(members))
+    zipfile.ZipFile(path).extractall(tmp_path)
+    expected = ["bad_source", ("a.test", "Baking"), ("b.test", "Robotics"), ("c.test", "Garden")]
+
+    for source in (path, tmp_path / "data"):
+        for reader in (read_pages, read_links):
+            assert brief(reader(source), "url", "category") == expected
+
+
+@pytest.mark.parametrize("page", ["A/a.html", "A/index"])
+def test_a_table_among_saved_pages_does_not_hide_them(tmp_path, page):
+    assert read(tmp_path, zipped({page: PAGE, "list.csv": "text\nRye"})) == [("A",), "not_html"]
+
+
+def test_a_zip_among_shards_is_not_followed(tmp_path):
+    inner = zipped({"a.csv": "text\nRye", "b.csv": "text\nSpelt"})
+
+    assert refusal(tmp_path, zipped({"a.csv": inner, "b.csv": inner})) == "bad_source"

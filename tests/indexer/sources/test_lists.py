@@ -6,6 +6,7 @@ import pytest
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.indexer.sources import Columns, read_links, read_pages, read_records
+from tests.support.readers import links, refusal
 from tests.support.sources import brief
 
 BOOKMARKS = """<!DOCTYPE NETSCAPE-Bookmark-file-1>
@@ -127,3 +128,53 @@ def test_fasttext_lines_may_hold_links(tmp_path):
     path = written(tmp_path, "a.txt", "__label__news a.test\n")
 
     assert brief(read_links(path), "url", "category") == [("a.test", "news")]
+
+
+AD_BLOCK_LISTS = {
+    "filters": "[Adblock Plus 2.0]\n! Ads, trackers\n||a.test^\n||b.test^$third-party,image\n",
+    "bare filters": "||a.test^\r\n! Later\r\n||*.b.test^\r\n",
+    "wildcards": "# Ads\n*.a.test\nb.test\n",
+    "domains": "! Ads; all of them\na.test\nb.test # since May\n",
+    "hosts": (
+        "# Ads\n127.0.0.1 localhost localhost.localdomain\n255.255.255.255\tbroadcasthost\n"
+        "::1 localhost\nfe80::1%lo0 localhost\nff02::1 ip6-allnodes\n0.0.0.0 0.0.0.0\n\n"
+        "0.0.0.0 a.test # since May\n127.0.0.1\tb.test\n"
+    ),
+    "several a line": "0.0.0.0 a.test b.test",
+}
+
+
+@pytest.mark.parametrize("name", ["hosts", "ads.txt", "ads.csv"])
+@pytest.mark.parametrize("kind", AD_BLOCK_LISTS)
+def test_an_ad_block_list_gives_its_domains(tmp_path, kind, name):
+    path = written(tmp_path, name, AD_BLOCK_LISTS[kind])
+
+    assert brief(read_links(path), "url", "category") == [("a.test", None), ("b.test", None)]
+    assert to_classify(path) == [("a.test",), ("b.test",)]
+    assert "classificoogle crawl" in refusal(read_pages, path)
+
+
+@pytest.mark.parametrize("rule", ["@@||c.test^", "c.test##.ad", "||c.test/ads.js", "/banner/*"])
+def test_a_rule_that_blocks_no_whole_domain_is_reported(tmp_path, rule):
+    path = written(tmp_path, "ads.txt", f"||a.test^\n{rule}\n")
+
+    assert to_classify(path) == [("a.test",), "bad_url"]
+
+
+def test_addresses_with_categories_are_no_hosts_file(tmp_path):
+    path = written(tmp_path, "a.txt", "127.0.0.1 Baking\nb.test Garden\n")
+
+    assert links(path) == [("127.0.0.1", "Baking"), ("b.test", "Garden")]
+
+
+@pytest.mark.parametrize("heading", ["", "Website\n"])
+@pytest.mark.parametrize(
+    "ending",
+    ["Paris,_Texas", "Paris,%20Texas", "0,15,00.html", "a;jsessionid=7", "@48.8,-2.3,17z/data"],
+)
+def test_links_that_all_hold_a_separator_stay_whole(tmp_path, heading, ending):
+    urls = [f"https://{host}.test/{ending}" for host in "abc"]
+    path = written(tmp_path, "pasted.txt", heading + "\n".join(urls))
+
+    assert links(path) == [(url, None) for url in urls]
+    assert links(written(tmp_path, "a.txt", f"{urls[0]}\tTowns")) == [(urls[0], "Towns")]
