@@ -15,11 +15,18 @@ from classificoogle.domain.labels import cell_text
 from classificoogle.indexer.sources.formats.archive import check_member
 from classificoogle.indexer.sources.formats.page import PAGE_SUFFIXES
 from classificoogle.indexer.sources.formats.registry import Format, Match
-from classificoogle.indexer.sources.records.record import Note, ReadOptions, Record, ignore_note
+from classificoogle.indexer.sources.records.record import (
+    Note,
+    ReadOptions,
+    Record,
+    Sheet,
+    ignore_note,
+)
 from classificoogle.indexer.sources.records.roles import NoTableError
 from classificoogle.indexer.sources.records.tables import Hyperlink, TableRow, read_table
 from classificoogle.indexer.sources.streams import Source, damaged, printable
 from classificoogle.indexer.sources.text import storable
+from classificoogle.runtime.paths import stamp
 
 _MAIN = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
 _RELATION = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
@@ -48,11 +55,13 @@ class Workbook(Format):
 
     def read(self, source: Source, options: ReadOptions) -> Iterator[Record]:
         """The records of the one sheet that holds a table."""
-        tables, failures = {}, []
+        tables, failures, path = {}, [], source.path
+        read = stamp(path) if path and path.is_file() else None
         with _sheets(source, options.columns.sheet, options.note) as sheets:
             for title, rows in sheets:
+                sheet = Sheet(path, title, read) if path and read else None
                 try:
-                    records = read_table(rows, source.name, options, delimited=False)
+                    records = read_table(rows, source.name, options, delimited=False, sheet=sheet)
                 except NoTableError as error:
                     failures.append(error)
                     options.note("Sheets passed over, with no pages or links", repr(title))

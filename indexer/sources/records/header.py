@@ -1,9 +1,10 @@
 """Finding a table's header among its first rows."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from classificoogle.indexer.sources.records.cells import holds_markup, looks_like_url
+from classificoogle.indexer.sources.records.cells import holds_markup, is_figure, looks_like_url
 from classificoogle.indexer.sources.records.columns import (
     CONTENT_NAMES,
     NAMES,
@@ -20,6 +21,7 @@ MAX_TITLE_ROWS = 30
 _KNOWN = {name for ranks in NAMES.values() for rank in ranks for name in rank} | {*CONTENT_NAMES}
 # Alone above a wider row, these are what the table is called.
 _TITLES = ("categories", "domains", "labels", "links", "urls", "websites")
+_LINK_HEADING = re.compile(r"url|link|site|domain|web|page|ad+res", re.I)
 
 
 @lru_cache(maxsize=1)
@@ -73,14 +75,24 @@ def _named_header(rows: Rows, columns: Columns) -> tuple[int, Sequence[str]] | N
 
 
 def _unnamed_header(rows: Rows) -> tuple[int, Sequence[str]]:
-    """Data starts at the first page. A row as wide above it is a header, or else a bad row."""
+    """The header is above the first page, and rows without a page may stand between the two."""
     first = next((at for at, row in enumerate(rows[:MAX_TITLE_ROWS]) if _holds_page(row)), 0)
     start = first
     while start and _is_bad_data(rows[start - 1], rows[first:]):
         start -= 1
-    if start and _filled(rows[start - 1]) >= max(_filled(rows[first]), 2):
-        return start, rows[start - 1]
-    return start, ()
+    above = [at for at in range(start) if _filled(rows[at]) > 1]
+    wide = [at for at in above if _filled(rows[at]) >= _filled(rows[first])]
+    headers = (
+        [at for at in above if _names_links(rows[at], rows[first])]
+        or [at for at in wide if not any(map(is_figure, rows[at]))]
+        or wide
+    )
+    return (headers[0] + 1, rows[headers[0]]) if headers else (start, ())
+
+
+def _names_links(row: Sequence[str], below: Sequence[str]) -> bool:
+    pairs = zip(row, below, strict=False)
+    return any(looks_like_url(cell) and _LINK_HEADING.search(name) for name, cell in pairs)
 
 
 def _is_bad_data(row: Sequence[str], data: Rows) -> bool:

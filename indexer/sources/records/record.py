@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from enum import Enum, auto
+from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -70,6 +71,25 @@ class Unread(Skip):
     """A file or folder among shards that may hold data. It is no record."""
 
 
+class Sheet(NamedTuple):
+    """A sheet of a workbook that can be opened again."""
+
+    path: Path
+    title: str
+    # The file's `stamp` when it was read.
+    stamp: list[Any]
+
+
+class TableStart(NamedTuple):
+    """What stands above a table's records. Rows are numbered as a spreadsheet shows them."""
+
+    source: str
+    sheet: Sheet | None
+    # 0 if it has no header.
+    header_row: int
+    titles: Mapping[int, Sequence[Any]]
+
+
 class Record(NamedTuple):
     entry: Page | Skip
     # The user's own columns, to be written out again beside a result.
@@ -78,6 +98,9 @@ class Record(NamedTuple):
     # The name and value of one more, the page's HTML, which only a filter writes out.
     html: tuple[str, Any] | None = None
     roles: Roles | None = None
+    # Of a row to classify: its table, and its number there.
+    table: TableStart | None = None
+    row: int | None = None
 
     def whole(self) -> "Record":
         if self.html is None:

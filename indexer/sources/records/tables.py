@@ -23,6 +23,8 @@ from classificoogle.indexer.sources.records.record import (
     ReadOptions,
     Record,
     Roles,
+    Sheet,
+    TableStart,
     Use,
 )
 from classificoogle.indexer.sources.records.roles import Column, find_roles
@@ -49,21 +51,33 @@ class Hyperlink(str):
 
 
 def read_table(
-    rows: Iterable[TableRow], name: str, options: ReadOptions, *, delimited: bool
+    rows: Iterable[TableRow],
+    name: str,
+    options: ReadOptions,
+    *,
+    delimited: bool,
+    sheet: Sheet | None = None,
 ) -> Iterator[Record]:
     """Finds the columns at once, and raises if it cannot; the records follow lazily."""
     filled = Lookahead((row for row in rows if row.problem or not _is_blank(row.cells)), _size)
     if not filled.peek():
         list(filled)  # Raises if damage is why there are no rows.
         return iter(())
-    return _Table(filled, name, options, delimited).records()
+    return _Table(filled, name, options, delimited, sheet).records()
 
 
 class _Table:
     def __init__(
-        self, rows: Lookahead[TableRow], name: str, options: ReadOptions, delimited: bool
+        self,
+        rows: Lookahead[TableRow],
+        name: str,
+        options: ReadOptions,
+        delimited: bool,
+        sheet: Sheet | None,
     ) -> None:
         self._rows, self._name, self._options, self._delimited = rows, name, options, delimited
+        self._sheet = sheet
+        self._breaks_in_cells = 0
         self._find_columns()
 
     def _find_columns(self) -> None:
@@ -105,8 +119,13 @@ class _Table:
         """The records under one header, and whether another header follows."""
         header, roles, note, rows = self._header, self._roles, self._options.note, iter(self._rows)
         above = list(islice(rows, self._start))
+        titles = {}
         for title in above[:-1] if header else above:
             note("Title rows passed over", f"{self._name}:{title.line}")
+            titles[self._number(title)] = title.cells
+        table = TableStart(
+            self._name, self._sheet, self._number(above[-1]) if header else 0, titles
+        )
         names, has_rows = [cell.strip() for cell in header], bool(header)
         for row in rows:
             origin = f"{self._name}:{row.line}"
@@ -123,12 +142,23 @@ class _Table:
                 note("Closing totals passed over", origin)
             else:
                 names, has_rows = _widened(names, len(row.cells), roles), True
-                yield Record(self._entry(row, origin), names, row.cells, roles=roles)
+                place = (table, self._number(row)) if self._options.use is Use.CLASSIFY else ()
+                yield Record(self._entry(row, origin), names, row.cells, None, roles, *place)
         return False
+
+    def _number(self, row: TableRow) -> int:
+        """As a spreadsheet shows it, where a cell of several lines is in one row. Ask in order."""
+        number = row.line - self._breaks_in_cells
+        if self._delimited:
+            self._breaks_in_cells += sum(cell.count("\n") for cell in row.cells)
+        return number
 
     def _is_remark(self, cells: list[Any]) -> bool:
         first, places = cells[0], self._roles.places
         if not (isinstance(first, str) and first.startswith("#")):
+            return False
+        # Such as "# 1 Plumbing", which has no link yet and must come back with the other rows.
+        if self._options.use is Use.CLASSIFY and len(self._header) > 1:
             return False
         if "html" in places or "text" in places:  # A text may well open with "#".
             return len(cells) == 1 < len(self._header)

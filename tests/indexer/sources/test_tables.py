@@ -219,3 +219,17 @@ def test_a_row_of_words_that_name_columns_is_data(write):
 
 def test_a_row_that_shares_no_name_with_the_header_is_data(write):
     assert pages(write("text,category\nKnead,Baking\nHTML,Class\n"))[1] == ("HTML", "Class")
+
+
+@pytest.mark.parametrize("heading", ["Landing page", "Netz"])
+@pytest.mark.parametrize("first", ["Alpha,Leeds,n/a", "Alpha,Hull,", "# 1 Taxis,York,no website"])
+def test_rows_without_a_link_stay_under_their_headings(write, heading, first):
+    rows = [first, '"Beta\nLtd",Bath,http://b.test/', "", "# 2,Ely,n/a", "Delta,Rye,http://d.test/"]
+    path = write("\n".join(["Leads", f"Company,City,{heading}", *rows]), "leads.csv")
+
+    records = list(read_records(path))
+
+    assert {tuple(record.names) for record in records} == {("Company", "City", heading)}
+    assert [record.cells for record in records] == list(filter(None, csv.reader(rows)))
+    assert [record.row for record in records] == [3, 4, 6, 7]
+    assert (records[0].table.header_row, records[0].table.titles) == (2, {1: ["Leads"]})
