@@ -1,4 +1,4 @@
-"""Where a page's own markup sends a browser: refreshes and frames. No I/O."""
+"""Where a page's own markup sends a browser: refreshes, frames and the plainest scripts. No I/O."""
 
 import re
 from dataclasses import dataclass
@@ -7,11 +7,10 @@ from html import escape
 from classificoogle.reading import zones
 from classificoogle.reading.decoding.sniffing import is_xhtml
 from classificoogle.reading.document import Document
+from classificoogle.reading.junk.shells import LONGEST_WAIT_SECONDS, is_parking_stub, script_target
 from classificoogle.reading.scanning.scanner import scan
 from classificoogle.reading.scanning.tags import CLOSES_ITSELF, FLAGS
 
-# A page that moves on later than this is meant to be read, and then to expire or reload.
-_LONGEST_REFRESH_SECONDS = 15
 _SHELL_LENGTH = 200
 
 # HTML Standard, "shared declarative refresh steps"
@@ -43,6 +42,8 @@ def directions(page: Document, refresh_header: str | None = None) -> Directions:
     if not has_own_text(page):
         fallbacks = (scan(page.source[span]) for span in page.noscript_spans)
         refreshes = [*refreshes, *(each for fallback in fallbacks for each in fallback.refreshes)]
+        if (target := script_target(page)) and not is_parking_stub(page):
+            refreshes.insert(len(page.refreshes), f"0;{target}")
     refresh = next(filter(None, map(refresh_target, refreshes)), None)
     return Directions(
         refresh, tuple(dict.fromkeys(filter(_names_page, page.frames))), page.base or ""
@@ -52,7 +53,7 @@ def directions(page: Document, refresh_header: str | None = None) -> Directions:
 def refresh_target(content: str) -> str | None:
     """The URL in a refresh such as `0; url=/new`, if a visitor would wait for it."""
     found = _REFRESH.match(content)
-    if found is None or int(found[1] or 0) > _LONGEST_REFRESH_SECONDS:
+    if found is None or int(found[1] or 0) > LONGEST_WAIT_SECONDS:
         return None
     target = found[3].partition(found[2])[0] if found[2] else found[3]
     return target.strip() if _names_page(target) else None

@@ -9,8 +9,9 @@ from classificoogle.features.terms.variants import variant_fields, weighted_word
 from classificoogle.reading.junk.cues import Cues
 from classificoogle.reading.junk.detection import junk_code
 from classificoogle.reading.junk.patterns import KINDS
-from classificoogle.reading.reader import read_page
+from classificoogle.reading.reader import read_html, read_page
 from tests.support.corpora import ROOT, STARTER, records
+from tests.support.script_sites import LANDER, STOCK_SHELLS
 
 MENU = "<nav>" + "".join(f"<a href=/{n}>Department number {n}</a> " for n in range(150)) + "</nav>"
 FOOTER = "<footer>© Example Tools Ltd. All rights reserved. Registered in England.</footer>"
@@ -194,6 +195,24 @@ HONEST = [
         f"<p>The page you requested could not be found.{PROSE * 6}",
     ),
 ]
+SHELLS += [STOCK_SHELLS["Create React App"], page("App", "<script>build()</script>")]
+APP = "<script src=/app.js></script>"
+SHELLS += [
+    page("Tools", f'{MENU}<div class="wide" id="app"></div>{FOOTER}', APP + DESCRIBED),
+    page("Tools", "<div id=root><img src=spinner.gif></div>", APP),
+    page("Tools", "<noscript><img src=counter.gif></noscript><main></main>", APP),
+    page("Moved", "<p>One moment.", "<script>location.replace('/new')</script>"),
+]
+PARKED.insert(0, page("shop.test", "", LANDER))
+HONEST += [
+    page("Holiday photos", "<img src=beach.jpg>", APP),
+    page("Tools", "<iframe src=/catalogue></iframe>", APP),
+    page("Tools", "<div id=root><p>We make chisels.</p></div>", APP),
+    page("Tools", f"{PROSE}<div id=app></div>", APP),
+    page("News", f"{HEADLINES}<div id=app></div>", APP),
+    page("Tools", "<div id=root></div>", "<script type=application/ld+json>{}</script>"),
+    page("Operators", f'<div id="__next"></div>{IN_DATA}', APP),
+]
 JUNK = {
     "parked_domain": PARKED,
     "bot_wall": WALLS,
@@ -211,6 +230,11 @@ JUNK = {
 )
 def test_each_kind_gets_its_code(code, pages):
     assert [(html[:90], code_of(html)) for html in pages if code_of(html) != code] == []
+
+
+@pytest.mark.parametrize("html", STOCK_SHELLS.values(), ids=STOCK_SHELLS)
+def test_the_shell_that_a_framework_ships_is_known(html):
+    assert junk_code(read_html(html)) == "loading_shell"
 
 
 def test_plain_text_is_judged_too():

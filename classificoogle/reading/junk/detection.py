@@ -23,6 +23,12 @@ from classificoogle.reading.junk.patterns import (
     fold,
 )
 from classificoogle.reading.junk.screening import cued_kinds, may_be_junk
+from classificoogle.reading.junk.shells import (
+    has_empty_root,
+    is_blank_but_for_scripts,
+    is_parking_stub,
+    script_target,
+)
 from classificoogle.reading.zones import H2, HEADLINE, LINK, MENU
 
 DESCRIPTIONS = {
@@ -80,7 +86,7 @@ def junk_code(page: Document) -> str | None:
     if not may_be_junk(shown):
         return None
     title = fold(shown.title[:LONGEST_HEADING])
-    if _SERVER_DEFAULT.fullmatch(title):
+    if _SERVER_DEFAULT.fullmatch(title) or is_parking_stub(shown):
         return "parked_domain"
     prose, _ = shown.measure_outside(LINK, LONGEST_PROSE + 1)
     if prose > LONGEST_PROSE:
@@ -95,7 +101,7 @@ def junk_code(page: Document) -> str | None:
         # Where text stands in for the content, the page has been read.
         elif is_cued and shown is page and _stands_alone(kind, page, title):
             return code
-    return None
+    return "loading_shell" if shown is page and _is_left_to_scripts(page) else None
 
 
 def _outline(page: Document, title: str, prose: int) -> _Outline:
@@ -157,12 +163,24 @@ def _explains(notice: Notice, body: str) -> bool:
 
 def _stands_alone(overlay: Overlay, page: Document, title: str) -> bool:
     """Whether the page shows it, and next to nothing else but what every page of a site has."""
-    lines = zip(lines_of(page.text), page.zones, strict=True)
-    content = fold("".join(line for line, where in lines if _is_content(line, where)))
-    sentences = _SENTENCE_END.split(content.replace(JOINED, ""))
+    sentences = _SENTENCE_END.split(_content(page))
     rest = sum(len(each) for each in sentences if not overlay.subject.search(each))
     said = title, fold(page.body), *sentences
     return rest <= PROSE_BESIDE_OVERLAY and any(_said(overlay.sentence, text) for text in said)
+
+
+def _is_left_to_scripts(page: Document) -> bool:
+    """Whether it is a shell by its markup, although no word of it says so."""
+    return is_blank_but_for_scripts(page) or (
+        len(_content(page)) <= PROSE_BESIDE_OVERLAY
+        and (has_empty_root(page) or script_target(page) is not None)
+    )
+
+
+def _content(page: Document) -> str:
+    lines = zip(lines_of(page.text), page.zones, strict=True)
+    content = "".join(line for line, where in lines if _is_content(line, where))
+    return fold(content).replace(JOINED, "")
 
 
 def _is_content(line: str, where: int) -> bool:

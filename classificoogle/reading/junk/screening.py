@@ -12,10 +12,13 @@ from classificoogle.reading.junk.patterns import (
     Notice,
     fold,
 )
+from classificoogle.reading.junk.shells import EMPTY_ROOT_CUES
 from classificoogle.reading.zones import LINK
 
 _CUES = Cues([kind.cues for kind in KINDS.values()])
-_MARKS = Cues([kind.markup for kind in KINDS.values() if isinstance(kind, Notice)])
+_MARKS = Cues(
+    [EMPTY_ROOT_CUES, *(kind.markup for kind in KINDS.values() if isinstance(kind, Notice))]
+)
 
 
 def may_be_junk(page: Document) -> bool:
@@ -26,7 +29,7 @@ def may_be_junk(page: Document) -> bool:
         return True
     if cued_kinds(f"{page.title[:LONGEST_HEADING]} {page.text[:end]}"):
         return True
-    # Vendors' pages run scripts.
+    # Vendors' pages and shells run scripts.
     is_bare = (prose <= PROSE_WITH_SENTENCE or " " not in page.title) and b"<script" in page.source
     return is_bare and _MARKS.groups_in(page.source) != 0
 
