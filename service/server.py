@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from flask import Flask
 
 from classificoogle.domain.progress import Progress, silent
+from classificoogle.fetching.browser import find_chromium
 from classificoogle.fetching.client import configured_proxy
 from classificoogle.runtime import settings
 from classificoogle.runtime.compiled import ADVICE, is_compiled
@@ -54,6 +55,8 @@ def serve(
         settings.most_job_bytes()
         search.check_settings()
         configured_proxy()
+        if renders := settings.is_on("RENDER"):
+            find_chromium()
         cache = ModelCache(folder)
         selection = Selection.prepare(models, cache, progress)
         if not models:
@@ -63,7 +66,7 @@ def serve(
             give_back_freed_memory()
             registry = Registry(selection, cache)
             registry.start()
-            background = Background(allow_private)
+            background = Background(allow_private, renders)
             state = Service(registry, background, access, ServiceMetrics(), allow_private)
             supervise_jobs(state)
             return create_app(state)

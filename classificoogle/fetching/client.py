@@ -3,8 +3,8 @@
 import asyncio
 import socket
 import ssl
-from collections.abc import Awaitable, Callable
-from contextlib import closing
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
+from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -29,6 +29,10 @@ _MAX_HEADER_BYTES = 100_000
 _MAX_HEADERS = 2_000
 _OPENING_BYTES = 2_048
 _BUFFER_BYTES = 2**16
+# These speak of one connection, so they are not passed on between a browser and a site.
+_OF_CONNECTION = frozenset(
+    {"accept-encoding", "connection", "content-encoding", "content-length", "transfer-encoding"}
+)
 
 # Is told how many bytes a fetch is about to hold in memory, in the place of those before, and
 # returns when there is room. With one, a body waits on disk until it is whole.
@@ -51,6 +55,21 @@ class Reply:
     location: str | None
     refresh: str | None
     cookies: SimpleCookie
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    method: str
+    url: URL
+    headers: Mapping[str, str]
+    body: bytes = b""
+
+
+@dataclass(frozen=True, slots=True)
+class Relayed:
+    status: int
+    headers: list[tuple[str, str]]
+    body: bytes
 
 
 # Sees the first bytes of a long body and its content type, and raises if the rest is not wanted.
@@ -89,28 +108,57 @@ class Client:
 
     async def get(self, url: URL, cookie: str, limits: Limits, inspect: Inspect | None) -> Reply:
         """A successful reply or a redirect. Any other status is an `http_error`."""
+        request = Request("GET", url, {"Cookie": cookie} if cookie else {})
+        async with self._send(request, limits) as response:
+            return await _read(url, response, limits, inspect)
+
+    async def relay(self, request: Request, limits: Limits, is_page: bool) -> Relayed:
+        """The reply to a browser's request. A script gets any status, and a page as in `get`."""
+        async with self._send(request, limits) as response:
+            if is_page:
+                body = (await _read(request.url, response, limits, None)).body
+            else:
+                body = await _read_body(response.content, None, limits, None)
+            headers = [
+                (name.decode("latin-1"), value.decode(errors="replace"))
+                for name, value in response.raw_headers
+            ]
+            return Relayed(response.status, _passed_on(headers), body)
+
+    async def check_host(self, url: URL) -> None:
+        """Raises `private_address` as a request would, but sends none."""
+        with suppress(OSError):
+            await self._check_address(url, with_names=True)
+
+    @asynccontextmanager
+    async def _send(
+        self, request: Request, limits: Limits
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
+        url = request.url
         try:
             async with asyncio.timeout(limits.seconds):
-                await self._check_address(url)
-                async with self._session.get(
+                await self._check_address(url, with_names=self._proxy is not None)
+                async with self._session.request(
+                    request.method,
                     url,
-                    headers={"Cookie": cookie} if cookie else None,
+                    headers=_passed_on(request.headers.items()),
+                    data=request.body or None,
                     allow_redirects=False,
                     proxy=self._proxy,
                     timeout=aiohttp.ClientTimeout(connect=limits.connect_seconds),
                 ) as response:
-                    return await _read(url, response, limits, inspect)
+                    yield response
         except (aiohttp.ClientError, OSError, ValueError, ContentEncodingError) as error:
             raise _failure(url, error, self._proxy is not None) from error
 
-    async def _check_address(self, url: URL) -> None:
+    async def _check_address(self, url: URL, with_names: bool) -> None:
         """Judge what the connector's resolver never sees: literals, and names behind a proxy."""
         if self._allow_private:
             return
         host = url.raw_host or ""
         if address := literal_address(host):
             public_addresses(host, [address])
-        elif self._proxy:
+        elif with_names:
             await self._targets.resolve(host)
 
 
@@ -131,6 +179,10 @@ def retry_after(header: str | None) -> float | None:
         return None
     moment = moment.replace(tzinfo=moment.tzinfo or UTC)
     return max(0.0, (moment - datetime.now(UTC)).total_seconds())
+
+
+def _passed_on(headers: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    return [(name, value) for name, value in headers if name.lower() not in _OF_CONNECTION]
 
 
 def _tls_context() -> ssl.SSLContext:

@@ -42,6 +42,15 @@ class Fetched:
     document: Document  # It may have no text.
     # More pages of its site, if they were asked for.
     inner: tuple["Fetched", ...] = ()
+    rendered: bool = False  # It is what its scripts have built in the browser.
+
+
+async def read_fetched(url: URL, html: str, status: int) -> Fetched:
+    # A large page must not use up the deadlines of other fetches.
+    is_large = len(html) > _READ_AT_ONCE
+    document = await asyncio.to_thread(read_html, html) if is_large else read_html(html)
+    document.url = str(url)
+    return Fetched(str(url), html, status, document)
 
 
 class Visit:
@@ -63,6 +72,10 @@ class Visit:
         self._frames = MAX_FRAMES
         self._cookies: CookieJar | None = None
 
+    @property
+    def seconds_left(self) -> float:
+        return self._seconds
+
     async def page(self, url: URL, parents: tuple[URL, ...] = ()) -> Fetched:
         """What a browser would end up showing for `url`. `parents` are the framesets around it."""
         trail: list[tuple[URL, str]] = []
@@ -73,7 +86,7 @@ class Visit:
                 raise FetchError(
                     "too_large", f"{shown(url)} is larger than {MAX_PAGE_BYTES:,} bytes."
                 )
-            page = await self._read(url, await self._html(reply), reply.status)
+            page = await read_fetched(url, await self._html(reply), reply.status)
             onward = directions(page.document, reply.refresh)
             base = _base(url, onward.base)
             # Nothing stays in memory while the next request is waited for.
@@ -137,13 +150,6 @@ class Visit:
         finally:
             self._seconds -= time.monotonic() - started
 
-    async def _read(self, url: URL, html: str, status: int) -> Fetched:
-        # A large page must not use up the deadlines of other fetches.
-        is_large = len(html) > _READ_AT_ONCE
-        document = await asyncio.to_thread(read_html, html) if is_large else read_html(html)
-        document.url = str(url)
-        return Fetched(str(url), html, status, document)
-
     async def _fetch_frames(
         self, parts: Spool[str], base: URL, sources: tuple[str, ...], parents: tuple[URL, ...]
     ) -> list[ClassificoogleError]:
@@ -168,14 +174,14 @@ class Visit:
         """If no frame could be read, the frameset must have text of its own."""
         if self._hold:
             await self._hold(MAX_PAGE_BYTES - self._size)
-        frameset, *frames = [await self._read(url, html, status) for html in parts]
+        frameset, *frames = [await read_fetched(url, html, status) for html in parts]
         if not frames:
             if failures and not has_own_text(frameset.document):
                 raise failures[0]
             return frameset
         html = join_frames(frameset.document, [frame.document for frame in frames])
         del frameset, frames
-        return await self._read(url, html, status)
+        return await read_fetched(url, html, status)
 
     def _cookie_header(self, url: URL) -> str:
         if self._cookies is None:

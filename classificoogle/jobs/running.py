@@ -9,8 +9,10 @@ from typing import TypeVar
 from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError, StoreError
 from classificoogle.engine.connection.client import Json
+from classificoogle.fetching.options import CrawlOptions
 from classificoogle.jobs.record import CANCELLED, Job, plain
 from classificoogle.jobs.store import JobStore
+from classificoogle.runtime import settings
 
 T = TypeVar("T")
 
@@ -28,8 +30,7 @@ class JobContext(Context):
         super().__init__(self._report, lambda: outer.engine)
         self.job = job
         self.store = JobStore(outer.engine)
-        # Whether it may fetch private addresses is up to the service that has started it this time.
-        self.allow_private = allow_private
+        self._allow_private = allow_private
         # It was silent for too long, and its record is another process's by now.
         self.is_replaced = False
         self._outer = outer
@@ -44,6 +45,11 @@ class JobContext(Context):
     @property
     def should_stop(self) -> bool:
         return self.is_replaced or (self._is_cancelled and not self._is_committed)
+
+    def permitted(self, crawling: CrawlOptions) -> CrawlOptions:
+        """What it may fetch, and how, is up to the service that has started it this time."""
+        render = crawling.render and settings.is_on("RENDER")
+        return replace(crawling, allow_private=self._allow_private, render=render)
 
     def checkpoint(self, **facts: object) -> None:
         """Note what a resumed run must know. It is sure to be on record after the next `commit`."""

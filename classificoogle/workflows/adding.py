@@ -1,7 +1,6 @@
 """Adding an upload to a corpus: its pages are loaded, or its links are crawled."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple
 
 from classificoogle.context import Context
@@ -54,7 +53,7 @@ def add_pages(
 ) -> Added:
     if not may_create:
         context.corpus(context.job.corpus)
-    crawling = replace(crawling, allow_private=context.allow_private)
+    crawling = context.permitted(crawling)
     skips = Skips(_EXAMPLES)
     with plain_table(context.job.folder / _SKIPPED, ("where", "id", "reason", "message")) as table:
 
@@ -96,6 +95,8 @@ def _add(
         report = crawl(context, name, source, crawling, None, retry, on_skip=on_skip)
         links, corpus, error, renamed, source_summary = report
         stored, conflicts = links.outcomes.get(STORED, (0, ""))[0], links.conflicts
+        shells = links.outcomes.get("loading_shell", (0, ""))[0]
+        source_summary = [*source_summary, *crawling.notes(links.rendered, shells)]
     notes = [*source_summary, *naming_notes(corpus.categories)]
     if renamed:
         notes.append(f"Records whose category the corpus has renamed or merged: {renamed:,}.")

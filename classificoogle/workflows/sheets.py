@@ -140,7 +140,7 @@ def classify(
     learn_by: Recipe | None = None,
 ) -> Labelled:
     """The upload that is named `source`, or else the job's corpus."""
-    job, crawling = context.job, replace(crawling, allow_private=context.allow_private)
+    job, crawling = context.job, context.permitted(crawling)
     stored, own = job.work_folder / _MODEL, job.work_folder / _OWN_MODEL
 
     def records() -> Records:
@@ -189,6 +189,7 @@ def _classify_rows(
         for code, number in summary.failures.most_common()
     ]
     version, notes = {"name": info.name, "version": info.version}, _notes(info, job.corpus)
+    notes += crawling.notes(summary.rendered, summary.failures["loading_shell"])
     learned = info.settings["unlabelled_pages"] if path.name == _OWN_MODEL else 0
     totals = (summary.total, summary.uncertain)
     return Labelled(version, *totals, categories, failures, notes, learned, scores.to_dict())

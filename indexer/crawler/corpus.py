@@ -18,6 +18,7 @@ from classificoogle.engine.corpus.store import Corpus
 from classificoogle.fetching.failures import FetchError, shown
 from classificoogle.fetching.fetcher import Fetched
 from classificoogle.fetching.options import CrawlOptions
+from classificoogle.fetching.rendering import is_shell
 from classificoogle.indexer.crawler.frontier import crawl_urls
 from classificoogle.indexer.crawler.links import Links
 from classificoogle.indexer.load import finish_load
@@ -31,6 +32,7 @@ from classificoogle.runtime.parallel import batched
 class CrawlSummary:
     links: int
     fetched: int  # In this run; the other links were finished before.
+    rendered: int = 0  # Of those
     relabelled: int = 0
     # Links whose category the corpus has given another name.
     renamed: int = 0
@@ -55,7 +57,8 @@ def crawl_corpus(
     if links.has_ids():
         links.give_up_taken_ids(corpus.metadata(["id", "url"]))
     links.keep_sites()
-    summary = CrawlSummary(links.count(), sum(1 for _ in links.unfinished(retry)))
+    unfinished = partial(links.unfinished, retry, options.render)
+    summary = CrawlSummary(links.count(), sum(1 for _ in unfinished()))
     if corpus.relabellings:
         summary.renamed = links.rename(relabeller_of(corpus))
 
@@ -65,12 +68,13 @@ def crawl_corpus(
         async with (
             CrawlLogWriter(outcomes) as writer,
             Loader(corpus) as loader,
-            aclosing(crawl_urls(links.unfinished(retry), options)) as results,
+            aclosing(crawl_urls(unfinished(), options)) as results,
         ):
             recorder, done = Recorder(loader, writer, taken), summary.links - summary.fetched
             progress("Crawling", done, summary.links)
             async for position, result in results:
                 await recorder.record(links.get(position), result)
+                summary.rendered += isinstance(result, Fetched) and result.rendered
                 done += 1
                 progress("Crawling", done, summary.links)
 
@@ -142,6 +146,8 @@ class Recorder:
         url = normalise_url(fetched.url)
         page_id = link.id or (spare_id(url) if url in self._taken_urls else url)
         outcome = outcome._replace(status=fetched.status, final_url=fetched.url)
+        if is_shell(fetched.document):
+            outcome = outcome._replace(outcome="loading_shell")
         if stored := self._stored.get(page_id):
             self._writer.add(_ended(outcome, stored))
         elif page_id in self._waiting:
@@ -158,9 +164,11 @@ class Recorder:
 
 
 def _ended(outcome: LinkOutcome, stored: Stored) -> LinkOutcome:
+    # The corpus knows a shell without a title only as a page without text.
+    code = outcome.outcome if outcome.outcome == "loading_shell" else stored.code
     message = stored.message or None
-    if stored.kept and stored.code:
-        what = DESCRIPTIONS.get(stored.code, "a page without text")
+    if stored.kept and code:
+        what = DESCRIPTIONS.get(code, "a page without text")
         message = f"{shown(outcome.final_url)} is {what}, and is set aside."
     page_id = stored.id if stored.kept else None
-    return outcome._replace(outcome=stored.code or STORED, page_id=page_id, message=message)
+    return outcome._replace(outcome=code or STORED, page_id=page_id, message=message)

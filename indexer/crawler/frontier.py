@@ -8,6 +8,7 @@ from functools import partial
 from typing import Generic, TypeVar
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.fetching.browser import NoBrowserError
 from classificoogle.fetching.fetcher import Fetched, Fetcher
 from classificoogle.fetching.locations import first_urls
 from classificoogle.fetching.options import CrawlOptions
@@ -34,7 +35,7 @@ async def crawl_urls(
     Up to READ_AHEAD tags are held at once. `items` is read on the event loop, so it must not
     block for long. A link that is given twice is fetched twice.
     """
-    async with Fetcher(options.allow_private, options.timeout, lookup) as fetcher:
+    async with Fetcher(options.allow_private, options.timeout, lookup, options.render) as fetcher:
         frontier: _Frontier[T] = _Frontier(fetcher, options)
         frontier.start(items)
         try:
@@ -101,7 +102,8 @@ class _Frontier(Generic[T]):
                 await asyncio.sleep(0)
 
     async def _work(self, host: str) -> None:
-        fetch = partial(self._fetcher.fetch, gate=self._politeness.gate)
+        politeness = self._politeness
+        fetch = partial(self._fetcher.fetch, gate=politeness.gate, permit=politeness.permit)
         while links := self._links.get(host):
             tag, link = links.pop(0)
             try:
@@ -109,6 +111,8 @@ class _Frontier(Generic[T]):
                 if self._site_pages > 1:
                     page = await with_site_pages(page, self._site_pages, fetch)
                 self._finish(tag, page)
+            except NoBrowserError:
+                raise
             except ClassificoogleError as error:
                 self._finish(tag, error)
             # Links that fail without a request would otherwise never let the loop run.

@@ -37,7 +37,11 @@ class Capacity:
 
     async def acquire(self) -> None:
         await self._connections.acquire()
-        await self._room.wait()
+        try:
+            await self._room.wait()
+        except asyncio.CancelledError:
+            self._connections.release()
+            raise
 
     def release(self) -> None:
         self._connections.release()

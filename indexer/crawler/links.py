@@ -151,7 +151,7 @@ class Links:
         rows = ((page.id, page.url) for page in pages)
         self.ids_taken += max(self._db.executemany(update, rows).rowcount, 0)
 
-    def unfinished(self, retry: bool) -> Iterator[tuple[int, str]]:
+    def unfinished(self, retry: bool, render: bool = False) -> Iterator[tuple[int, str]]:
         """The position and text of each link to fetch: the new ones, then those to try again."""
         yield from self._db.execute(
             "SELECT position, typed FROM links WHERE url NOT IN (SELECT url FROM outcomes)"
@@ -165,7 +165,8 @@ class Links:
         )
         for position, typed, outcome, status, page_is_gone in tried:
             unsettled = outcome in UNSETTLED or status in PASSING_STATUSES
-            if page_is_gone or unsettled or (retry and outcome != STORED):
+            is_wanted = (retry and outcome != STORED) or (render and outcome == "loading_shell")
+            if page_is_gone or unsettled or is_wanted:
                 yield position, typed
 
     def by_page(self) -> Iterator[tuple[str, Labels, list[Page]]]:

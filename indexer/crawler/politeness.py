@@ -28,9 +28,13 @@ class Politeness:
         self._hosts = Hosts(options)
 
     async def gate(self, url: URL, send: Send) -> Reply:
+        await self.permit(url)
+        return await self._send(url, send)
+
+    async def permit(self, url: URL) -> None:
+        """Raises if robots.txt forbids it."""
         with self._hosts.use(host_key(url)) as host:
             (await self._robots(host, url.origin())).check(url)
-            return await self._send(url, send)
 
     async def _robots(self, host: Host, origin: URL) -> Robots:
         async with host.reading_robots:

@@ -56,6 +56,7 @@ STATUSES = {
     "engine_tls": 503,
     "engine_unauthorized": 503,
     "engine_unavailable": 503,
+    "no_browser": 503,
     "not_ready": 503,
 }
 

@@ -145,6 +145,8 @@ def _result(state: Service, model: Model, options: PageOptions, page: Page | Out
     if options.include_text and not isinstance(page, ClassificoogleError):
         read = read_page(page.html, page.text) if isinstance(page, Page) else page.document
         result["page"] = {"title": read.title, "description": read.description, "text": read.body}
+    if getattr(page, "rendered", False):
+        result["rendered"] = True
     result["id"] = options.id
     state.metrics.count_page(model.info.name, result["uncertain"])
     return result

@@ -102,6 +102,8 @@ class Fetching(Request):
     """Least seconds between requests to one host. A longer one in its robots.txt wins."""
     per_host: int = Field(default=CrawlOptions().per_host, ge=1, le=32)
     """Requests at once to one host."""
+    render: bool | None = None
+    """Open the pages that scripts build in a browser. By default, if the service has `--render`."""
 
 
 class AddRequest(Fetching):

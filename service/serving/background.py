@@ -24,13 +24,13 @@ _PLACES = {"batch": 256, "search": 128}
 class Background:
     """Runs in a thread of its own, so make it after the fork."""
 
-    def __init__(self, allow_private: bool) -> None:
+    def __init__(self, allow_private: bool, renders: bool = False) -> None:
         self._loop = asyncio.new_event_loop()
         self._resources = AsyncExitStack()
         self._places = {kind: asyncio.Semaphore(count) for kind, count in _PLACES.items()}
         self._thread = threading.Thread(target=self._loop.run_forever, name="fetching", daemon=True)
         self._thread.start()
-        self._fetcher = self.submit(self._open(allow_private)).result()
+        self._fetcher = self.submit(self._open(allow_private, renders)).result()
 
     def submit(self, coroutine: Coroutine[Any, Any, T]) -> Future[T]:
         return asyncio.run_coroutine_threadsafe(coroutine, self._loop)
@@ -98,8 +98,8 @@ class Background:
         self._thread.join()
         self._loop.close()
 
-    async def _open(self, allow_private: bool) -> Fetcher:
-        fetcher = Fetcher(allow_private=allow_private)
+    async def _open(self, allow_private: bool, renders: bool) -> Fetcher:
+        fetcher = Fetcher(allow_private, renders=renders)
         return await self._resources.enter_async_context(fetcher)
 
     async def _fetch_and_hold(

@@ -2,7 +2,7 @@
 
 from flask import Blueprint, Response, render_template, request
 
-from classificoogle.runtime.settings import most_upload_bytes
+from classificoogle.runtime.settings import is_on, most_upload_bytes
 
 PATHS = {
     "search": "/",
@@ -39,7 +39,11 @@ def show(view: str) -> Response:
     # Relative addresses also work under a reverse proxy's path.
     root = "../" * (request.path.count("/") - 1) or "./"
     page = render_template(
-        f"{view}.html", view=view, root=root, most_upload_bytes=most_upload_bytes()
+        f"{view}.html",
+        view=view,
+        root=root,
+        most_upload_bytes=most_upload_bytes(),
+        renders=is_on("RENDER"),
     )
     return Response(page, headers={"Content-Security-Policy": POLICY})
 

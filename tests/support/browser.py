@@ -21,12 +21,17 @@ OFFLINE = (
 PATIENCE_MS = 90_000  # A guard against hangs, not a test of speed.
 
 
-@contextmanager
-def chromium():
+def chromium_path():
     path = next(filter(None, map(shutil.which, NAMES)), None)
     if path is None:
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip
         give_up(f"The browser tests need one of {', '.join(NAMES)} on PATH.")
+    return path
+
+
+@contextmanager
+def chromium():
+    path = chromium_path()
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path, args=["--disable-gpu", *OFFLINE])

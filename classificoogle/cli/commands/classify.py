@@ -190,6 +190,7 @@ def classify_command(
             how = (columns, crawling, options, form, workers)
             shards = classify_shards(context, model, inputs, as_path(output), *how)
         _say_counts(shards.pages, options)
+        _say_rendering(shards.pages, crawling)
         _say_shards(shards, output)
         sys.exit(0 if shards.is_complete else 1)
 
@@ -205,6 +206,7 @@ def classify_command(
             raise click.UsageError(error.message) from error
     if output or is_whole or summary.total > 1 or summary.unread or (as_json and summary.failures):
         _say_counts(summary, options)
+    _say_rendering(summary, crawling)
     if output:
         say(f"Wrote {output}.")
     sys.exit(0 if summary.is_complete else 1)
@@ -245,6 +247,11 @@ def _say_counts(summary: "ClassifySummary", options: "ClassifyOptions") -> None:
         more = f", which would also keep {tied:,} more with that very score" if tied else ""
         say(f"The cut is --min-score {summary.cut!r}{more}.")
     _say_files("Not read", [f"{each.origin}: {each.message}" for each in summary.unread])
+
+
+def _say_rendering(summary: "ClassifySummary", crawling: CrawlOptions) -> None:
+    for note in crawling.notes(summary.rendered, summary.failures["loading_shell"]):
+        say(note)
 
 
 def _say_shards(summary: "ShardsSummary", output: str) -> None:

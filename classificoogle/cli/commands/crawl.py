@@ -82,7 +82,7 @@ def crawl_command(
         source = LinkList(links, columns, paths, per_category, seed)
         with working() as context:
             report = crawl(context, corpus, source, crawling, variants, retry, _say_read)
-        _say_crawled(report)
+        _say_crawled(report, crawling)
     if failures:
         with working(quiet=True) as context:
             failed = failed_links(context, corpus)
@@ -112,7 +112,7 @@ def _say_skipped(skipped: Skips) -> None:
         say_examples(skipped)
 
 
-def _say_crawled(report: "CrawlReport") -> None:
+def _say_crawled(report: "CrawlReport", crawling: CrawlOptions) -> None:
     summary, corpus, _, renamed, source_summary = report
     say_source_summary(source_summary)
     say(
@@ -122,6 +122,9 @@ def _say_crawled(report: "CrawlReport") -> None:
     for outcome, (count, example) in summary.outcomes.items():
         such_as = f"such as: {example}" if example and count > 1 else example
         say(f"{count:>9,} {outcome:<18} {such_as}".rstrip())
+    shells, _ = summary.outcomes.get("loading_shell", (0, ""))
+    for note in crawling.notes(summary.rendered, shells):
+        say(note)
     _say_skipped(summary.conflicts)
     if summary.relabelled:
         say(f"Pages whose label was set to the list's: {summary.relabelled:,}.")

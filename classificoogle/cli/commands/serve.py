@@ -11,6 +11,7 @@ from functools import partial
 import click
 
 from classificoogle.cli.console import say, working
+from classificoogle.cli.options.fetching import render_option
 from classificoogle.runtime import settings
 from classificoogle.runtime.display import show_progress
 
@@ -44,8 +45,14 @@ _PAGE = "<title>Build a robot arm</title><p>Servo motors, sensors and a gripper.
     is_flag=True,
     help="Also fetch from loopback and private addresses, for anyone who may use the service.",
 )
+@render_option(click.option)
 def serve_command(
-    models: tuple[str, ...], host: str, port: int, workers: int | None, allow_private_urls: bool
+    models: tuple[str, ...],
+    host: str,
+    port: int,
+    workers: int | None,
+    allow_private_urls: bool,
+    render: bool,
 ) -> None:
     """Serve the REST API and the web pages.
 
@@ -54,6 +61,8 @@ def serve_command(
     """
     from classificoogle.service.server import serve
 
+    # The workers and their jobs inherit it.
+    os.environ[f"{settings.PREFIX}RENDER"] = str(int(render))
     with ExitStack() as starting:
         progress = starting.enter_context(show_progress(tell=None))
 

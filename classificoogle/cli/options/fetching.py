@@ -1,10 +1,16 @@
 """The options of every command that fetches a list of links. It gets them as `crawling`."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
 import click
 
 from classificoogle.cli.options.common import bundle, finite
 from classificoogle.cli.options.sections import fetch_option
 from classificoogle.fetching.options import CrawlOptions
+from classificoogle.runtime import settings
+
+T = TypeVar("T")
 
 _LIMITS: dict[str, tuple[click.IntRange | click.FloatRange, str]] = {
     "concurrency": (click.IntRange(1, 10_000), "Requests at once, to all hosts."),
@@ -13,6 +19,24 @@ _LIMITS: dict[str, tuple[click.IntRange | click.FloatRange, str]] = {
     "timeout": (click.FloatRange(0, min_open=True), "Deadline for one link."),
     "retries": (click.IntRange(0, 10), "Further tries after a failure that may pass."),
 }
+
+
+def render_option(option: Callable[..., T]) -> T:
+    return option(
+        "--render/--no-render",
+        default=lambda: settings.is_on("RENDER"),
+        callback=_check_browser,
+        help="Open the pages that scripts build in Chromium. It needs the extra `render`.",
+    )
+
+
+def _check_browser(_context: click.Context, _option: click.Parameter, render: bool) -> bool:
+    if render:
+        from classificoogle.fetching.browser import find_chromium
+
+        find_chromium()
+    return render
+
 
 crawl_options = bundle(
     "crawling",
@@ -23,6 +47,7 @@ crawl_options = bundle(
         is_flag=True,
         help="Also fetch from loopback, private and other non-public addresses.",
     ),
+    render=render_option(fetch_option),
     **{
         name: fetch_option(
             f"--{name.replace('_', '-')}",

@@ -70,6 +70,7 @@ class ClassifySummary:
     uncertain: int = 0
     junk: int = 0
     kept: int = 0
+    rendered: int = 0
     failures: Counter[str] = field(default_factory=Counter)
     # The first message for each code.
     examples: dict[str, str] = field(default_factory=dict)
@@ -89,6 +90,7 @@ class ClassifySummary:
         return self.classified + self.failures.total()
 
     def add(self, answer: Answer) -> None:
+        self.rendered += answer.get("rendered", False)
         if error := answer.get("error"):
             self.failures[error["code"]] += 1
             where = "" if answer["id"] in error["message"] else f"{answer['id'][:200]}: "
@@ -111,6 +113,7 @@ class ClassifySummary:
         self.uncertain += other.uncertain
         self.junk += other.junk
         self.kept += other.kept
+        self.rendered += other.rendered
         self.failures.update(other.failures)
         self.examples = other.examples | self.examples
 
@@ -186,6 +189,7 @@ class ClassifyTask(NamedTuple):
             model, shown, explain, options.strictness, keep, explained, with_titles
         )
         extras = [key for key, on in (("scores", top), ("evidence", explain or explained)) if on]
+        extras += ["rendered"] * crawling.render
         is_whole = options.all_columns or bool(keep)
         layout = Layout(extras, model.taxonomy.depth, options.other, is_whole, runners_up, top=top)
         layout = replace(layout, has_ids=bool(model.info.ids), gives_scores=model.info.gives_scores)
@@ -195,7 +199,8 @@ class ClassifyTask(NamedTuple):
     def signature(self) -> str:
         """The same for two tasks only if they give a link the same answer."""
         pages = self.crawling.site_pages
-        return self.classifier.signature + (f" of {pages} pages" if pages > 1 else "")
+        how = f" of {pages} pages" * (pages > 1) + " rendered" * self.crawling.render
+        return self.classifier.signature + how
 
     def run(
         self, source: Records, emit: Emit, journal: Journal, workers: int | None, progress: Progress

@@ -129,11 +129,13 @@ class Classifier:
     def fetched_answer(self, outcome: "Fetched | ClassificoogleError") -> Answer:
         if isinstance(outcome, ClassificoogleError):
             return self.answer(outcome) | {"url": getattr(outcome, "url", None)}
+        is_rendered = any(page.rendered for page in (outcome, *outcome.inner))
+        how = {"rendered": True} if is_rendered else {}
         try:
             result = self._classify_site(outcome) if outcome.inner else self.classify(outcome)
         except ClassificoogleError as error:
-            return self.answer(error) | {"url": outcome.url}
-        return self.answer(result) | self._title(outcome.document)
+            return self.answer(error) | {"url": outcome.url} | how
+        return self.answer(result) | self._title(outcome.document) | how
 
     def _classify_site(self, first: "Fetched") -> Result:
         """A site of which no page can be read fails as its first page does."""

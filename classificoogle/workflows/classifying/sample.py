@@ -106,7 +106,12 @@ def _as_kept(outcome: Fetched | ClassificoogleError) -> dict[str, Any]:
     if isinstance(outcome, ClassificoogleError):
         return {"error": outcome.to_dict(), "status": getattr(outcome, "status", None)}
     pages = (outcome, *outcome.inner)
-    return {"pages": [{"url": p.url, "status": p.status, "html": _packed(p.html)} for p in pages]}
+    return {
+        "pages": [
+            {"url": p.url, "status": p.status, "html": _packed(p.html), "rendered": p.rendered}
+            for p in pages
+        ]
+    }
 
 
 def _outcome(kept: dict[str, Any]) -> Fetched | ClassificoogleError:
@@ -116,7 +121,8 @@ def _outcome(kept: dict[str, Any]) -> Fetched | ClassificoogleError:
     for page in kept["pages"]:
         document = read_html(html := _unpacked(page["html"]))
         document.url = page["url"]
-        pages.append(Fetched(page["url"], html, page["status"], document))
+        rendered = page.get("rendered", False)
+        pages.append(Fetched(page["url"], html, page["status"], document, rendered=rendered))
     return replace(pages[0], inner=tuple(pages[1:]))
 
 

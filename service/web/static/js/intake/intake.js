@@ -10,6 +10,7 @@ import { isolated } from "../common/widgets.js";
 import { chosenColumns, clashAmong, rowsTable } from "./rows.js";
 
 const MOST_BYTES = Number(document.body.dataset.mostUploadBytes);
+const RENDERS = "renders" in document.body.dataset;
 const LARGE_BYTES = 2 ** 20;
 const OWN_SITES = { delay: 0, per_host: 8 };
 const HOLDS = { links: "Its links will be fetched.", pages: "It holds the pages themselves." };
@@ -68,12 +69,13 @@ function intakeForm(upload, { withLabels, corpusInput, fields, forLinks, action,
   const [about, sheets, advice, rows] = [hint(), el("div"), el("div.stack.tight"), el("div")];
   const onchange = ({ target }) => change({ headed: target.checked });
   const headings = tickBox("The first row holds the headings", checkbox({ onchange }));
-  const ownSites = checkbox();
+  const [ownSites, render] = [checkbox(), checkbox({ checked: RENDERS })];
   const fetching = el(
     "div.stack.tight",
     { hidden: true },
     forLinks,
     tickBox("These sites are my own: fetch them without a pause between pages", ownSites),
+    RENDERS && tickBox("Open pages that scripts build in a browser, which takes longer", render),
   );
 
   function change(changes) {
@@ -155,9 +157,8 @@ function intakeForm(upload, { withLabels, corpusInput, fields, forLinks, action,
   async function act() {
     await reading;
     if (trouble()) throw new Problem("bad_columns", "The file cannot be read this way.");
-    goToJob(
-      await start({ upload: upload.id, columns: columns(), ...(ownSites.checked && OWN_SITES) }),
-    );
+    const how = { render: render.checked, ...(ownSites.checked && OWN_SITES) };
+    goToJob(await start({ upload: upload.id, columns: columns(), ...how }));
   }
 
   // The corpus may have renamed a category.
