@@ -25,6 +25,7 @@ _RESULT_TYPES = {
     "score": pa.float64(),
     "confidence": pa.float64(),
     "uncertain": pa.bool_(),
+    "rendered": pa.bool_(),
     "categories": pa.list_(pa.string()),
     "category_ids": pa.list_(pa.string()),
     "final_category": pa.list_(pa.string()),

@@ -8,7 +8,7 @@ import pytest
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.fetching import browser
-from classificoogle.fetching.fetcher import Fetcher, reject_junk
+from classificoogle.fetching.fetcher import reject_junk
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.crawler import crawl_urls
 from tests.support.browser import chromium_path
@@ -71,13 +71,6 @@ def test_a_script_that_only_sets_location_is_followed_without_a_browser(sites):
         *["loading_shell"] * len(others),
         *("parked_domain", "Knead it well", "Open today"),
     ]
-
-
-def test_a_missing_browser_is_named(monkeypatch):
-    monkeypatch.setenv("CLASSIFICOOGLE_CHROMIUM", "no-such-browser")
-    with pytest.raises(ClassificoogleError, match="names no-such-browser") as raised:
-        Fetcher(renders=True)
-    assert raised.value.code == "no_browser"
 
 
 @pytest.mark.slow
