@@ -16,6 +16,12 @@ RUN /opt/classificoogle/bin/classificoogle --version | grep -x compiled
 
 FROM python:3.11-slim
 
+# The extra `render` needs a browser.
+ARG EXTRAS
+RUN case ",$EXTRAS," in *,render,*) apt-get update \
+    && apt-get install --yes --no-install-recommends chromium \
+    && rm -rf /var/lib/apt/lists/* ;; esac
+
 # Docker gives a new volume the owner of the folder that it is mounted on.
 RUN useradd --uid 10001 --user-group --create-home --home-dir /var/lib/classificoogle classificoogle
 COPY --from=build /opt/classificoogle /opt/classificoogle

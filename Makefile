@@ -75,7 +75,7 @@ $(BIN)/python:
 
 .venv/installed: pyproject.toml setup.py constraints.txt | $(BIN)/python
 	$(INSTALL) cython setuptools
-	$(INSTALL) --editable ".[parquet,pdf,s3,semantic,teacher]" \
+	$(INSTALL) --editable ".[parquet,pdf,render,s3,semantic,teacher]" \
 		|| { $(INSTALL) --editable ".[parquet,pdf,teacher]" && $(NO_SEMANTIC); } \
 		|| { $(INSTALL) --editable . && echo \
 		"Installed without the extras, so Parquet and PDF files, category names and the" \
@@ -84,7 +84,7 @@ $(BIN)/python:
 
 .venv/installed-for-tests: pyproject.toml setup.py constraints.txt | $(BIN)/python
 	$(INSTALL) cython setuptools
-	$(INSTALL) --editable ".[datatrove,parquet,pdf,s3,semantic,teacher,test]" || { [ -z "$$CI" ] \
+	$(INSTALL) --editable ".[datatrove,parquet,pdf,render,s3,semantic,teacher,test]" || { [ -z "$$CI" ] \
 		&& $(INSTALL) --editable ".[datatrove,parquet,pdf,s3,teacher,test]" && $(NO_SEMANTIC); }
 	touch $@ .venv/installed
 

@@ -22,6 +22,7 @@ x-engine: &engine
   CLASSIFICOOGLE_ES_USERNAME: elastic
   CLASSIFICOOGLE_ES_PASSWORD_FILE: /passwords/classificoogle
   CLASSIFICOOGLE_ENCODER: ${ENCODER:-}
+  CLASSIFICOOGLE_RENDER: ${RENDER:-}
   # The language model that may label pages. See docs/teacher.md.
   CLASSIFICOOGLE_LLM_URL: ${LLM_URL:-}
   CLASSIFICOOGLE_LLM_MODEL: ${LLM_MODEL:-}

@@ -55,7 +55,7 @@ def serve(
         settings.most_job_bytes()
         search.check_settings()
         configured_proxy()
-        if renders := settings.is_on("RENDER"):
+        if renders := settings.flag("RENDER"):
             find_chromium()
         cache = ModelCache(folder)
         selection = Selection.prepare(models, cache, progress)

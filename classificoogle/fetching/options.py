@@ -17,9 +17,10 @@ class CrawlOptions:
     site_pages: int = 1  # Pages to read for a link, with those of its site that it leads to
     render: bool = False  # Open in a browser the pages that scripts build
 
-    def notes(self, rendered: int, shells: int) -> list[str]:
+    def notes(self, rendered: int, shells: int, is_job: bool = False) -> list[str]:
         """What a summary says of the links that were rendered, or else of those that need it."""
         if self.render:
             return [f"Links opened in a browser: {rendered:,}."] if rendered else []
         need = f"Links that need a browser, since scripts build their pages: {shells:,}."
-        return [f"{need} Start classificoogle with --render to read them."] if shells else []
+        how = "a service that was started with --render" if is_job else "--render"
+        return [f"{need} You can read them with {how}."] if shells else []

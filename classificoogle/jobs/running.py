@@ -48,7 +48,7 @@ class JobContext(Context):
 
     def permitted(self, crawling: CrawlOptions) -> CrawlOptions:
         """What it may fetch, and how, is up to the service that has started it this time."""
-        render = crawling.render and settings.is_on("RENDER")
+        render = crawling.render and settings.flag("RENDER")
         return replace(crawling, allow_private=self._allow_private, render=render)
 
     def checkpoint(self, **facts: object) -> None:

@@ -41,7 +41,7 @@ def number(name: str, default: int, minimum: int = 0) -> int:
     return int(value)
 
 
-def is_on(name: str) -> bool:
+def flag(name: str) -> bool:
     value = (setting(name) or "0").lower()
     if value not in ("0", "1", "false", "true"):
         raise ClassificoogleError("bad_setting", f"{PREFIX}{name} must be 1 or 0, not {value!r}.")

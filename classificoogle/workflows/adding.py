@@ -96,7 +96,7 @@ def _add(
         links, corpus, error, renamed, source_summary = report
         stored, conflicts = links.outcomes.get(STORED, (0, ""))[0], links.conflicts
         shells = links.outcomes.get("loading_shell", (0, ""))[0]
-        source_summary = [*source_summary, *crawling.notes(links.rendered, shells)]
+        source_summary = [*source_summary, *crawling.notes(links.rendered, shells, is_job=True)]
     notes = [*source_summary, *naming_notes(corpus.categories)]
     if renamed:
         notes.append(f"Records whose category the corpus has renamed or merged: {renamed:,}.")

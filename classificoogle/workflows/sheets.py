@@ -189,7 +189,7 @@ def _classify_rows(
         for code, number in summary.failures.most_common()
     ]
     version, notes = {"name": info.name, "version": info.version}, _notes(info, job.corpus)
-    notes += crawling.notes(summary.rendered, summary.failures["loading_shell"])
+    notes += crawling.notes(summary.rendered, summary.failures["loading_shell"], is_job=True)
     learned = info.settings["unlabelled_pages"] if path.name == _OWN_MODEL else 0
     totals = (summary.total, summary.uncertain)
     return Labelled(version, *totals, categories, failures, notes, learned, scores.to_dict())

@@ -7,7 +7,7 @@ from classificoogle.domain.names import GENERAL_TOPICS
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.methods.model import Model
 from classificoogle.methods.registry import Choices
-from classificoogle.runtime.settings import is_on, most_upload_bytes
+from classificoogle.runtime.settings import flag, most_upload_bytes
 from classificoogle.service.http.bodies import FILE_TYPE, body_chunks, check_is_file
 from classificoogle.service.routes.jobs import started, starts_job
 from classificoogle.service.routes.operations import BINARY, Json, Operation
@@ -88,7 +88,7 @@ def classify_list(body: schemas.ListRequest) -> Response:
 
 
 def _crawling(body: schemas.Fetching, site_pages: int = 1) -> CrawlOptions:
-    renders = is_on("RENDER")
+    renders = flag("RENDER")
     if body.render and not renders:
         raise ClassificoogleError(
             "bad_request", "To open pages in a browser, the service must be started with --render."

@@ -2,7 +2,7 @@
 
 from flask import Blueprint, Response, render_template, request
 
-from classificoogle.runtime.settings import is_on, most_upload_bytes
+from classificoogle.runtime.settings import flag, most_upload_bytes
 
 PATHS = {
     "search": "/",
@@ -43,7 +43,7 @@ def show(view: str) -> Response:
         view=view,
         root=root,
         most_upload_bytes=most_upload_bytes(),
-        renders=is_on("RENDER"),
+        renders=flag("RENDER"),
     )
     return Response(page, headers={"Content-Security-Policy": POLICY})
 
