@@ -14,6 +14,7 @@ from classificoogle.indexer.outputs.table import Layout, giving_way
 from classificoogle.indexer.sources.records.columns import (
     CONTENT_NAMES,
     NAMES,
+    TITLE_NAMES,
     is_text_name,
     plain_name,
 )
@@ -52,7 +53,13 @@ _SCORE_RESULTS = ("score", "uncertain", "error", "evidence", "uncertain_because"
 _KEPT = "kept"
 _READABLE = (types.StringType, types.BinaryType, types.NullType)
 # A page's "domain" is not its address.
-_USUAL_NAMES = {"html": NAMES["html"], "text": NAMES["text"], "url": NAMES["url"][:-1]}
+_USUAL_NAMES = {
+    "html": NAMES["html"],
+    "text": NAMES["text"],
+    "title": (TITLE_NAMES,),
+    "url": NAMES["url"][:-1],
+}
+_BESIDE_PAGE = ("title", "url")
 # By session: the checksums of the models that Spark Connect has been sent.
 _uploaded: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()
 
@@ -63,6 +70,7 @@ def classify(
     *,
     html_column: str | Column | None = None,
     text_column: str | Column | None = None,
+    title_column: str | Column | None = None,
     url_column: str | Column | None = None,
     top: int | None = None,
     explain: bool = False,
@@ -87,7 +95,8 @@ def classify(
             " For pandas or Arrow, use the model's classify_many.",
         )
     model = as_model(model)
-    inputs = _inputs(frame, {"html": html_column, "text": text_column, "url": url_column})
+    chosen = {"html": html_column, "text": text_column, "title": title_column, "url": url_column}
+    inputs = _inputs(frame, chosen)
     info = model.info
     layout = Layout(
         depth=model.taxonomy.depth, has_ids=bool(info.ids), gives_scores=info.gives_scores
@@ -115,13 +124,14 @@ def classify(
 def _inputs(frame: DataFrame, chosen: dict[str, str | Column | None]) -> dict[str, Column]:
     """By role. Only these go to Python, so the user's columns are never converted."""
     choices = {r: c for r, c in chosen.items() if not (c is None or (isinstance(c, str) and not c))}
-    open_roles = ["url"] if choices.keys() - {"url"} else chosen
+    open_roles = _BESIDE_PAGE if choices.keys() - _BESIDE_PAGE else chosen
     readable = [field.name for field in frame.schema if isinstance(field.dataType, _READABLE)]
+    unchosen = [name for name in readable if name not in map(str, choices.values())]
     for role in open_roles:
-        if chosen[role] is None and (name := _usual_column(role, readable)):
+        if chosen[role] is None and (name := _usual_column(role, unchosen)):
             choices[role] = name
     inputs = {role: _chosen_column(frame, choice, role) for role, choice in choices.items()}
-    if inputs.keys() - {"url"}:
+    if inputs.keys() - _BESIDE_PAGE:
         return inputs
     for name in readable:
         if is_text_name(name) or plain_name(name) in CONTENT_NAMES:
@@ -260,7 +270,7 @@ class _Step:
 
     def _decoded(self, cell: bytes, role: str) -> bytes | str:
         """HTML stays bytes unless it is known to be decoded, so that its own charset counts."""
-        if role in ("text", "url"):
+        if role in ("text", *_BESIDE_PAGE):
             return cell.decode(errors="replace")
         try:
             return cell if self.is_binary[role] else cell.decode()

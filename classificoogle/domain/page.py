@@ -1,5 +1,6 @@
 """The page, from its source to a model, and the records that do not make one."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ DUPLICATES = ("duplicate", "near_duplicate")
 UNREADABLE = ("no_text", "not_html", "too_large")
 
 _NO_LABELS = Labels()
+_TITLE = re.compile(r"<title[\s>]", re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -165,6 +167,15 @@ def content_size(entry: Page | Skip) -> int:
 def as_html(title: str, text: str) -> str:
     """A page for a title and plain text that are kept apart, so that the title counts as one."""
     return f"<title>{escape(title)}</title><p>{escape(text)}</p>"
+
+
+def with_title(title: str, html: str | None, text: str | None) -> tuple[str | None, str | None]:
+    """The HTML or else the text of a page whose title is kept apart. Its own title wins."""
+    if not title or (html and _TITLE.search(html)):
+        return html, text
+    if html and not html.isspace():
+        return f"<title>{escape(title)}</title>{html}", None
+    return as_html(title, text or ""), None
 
 
 def by_reason(counts: Mapping[str, int]) -> str:

@@ -6,10 +6,10 @@ from typing import Any
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import SPLITS, Labels, cell_text
-from classificoogle.domain.page import Page
+from classificoogle.domain.page import Page, with_title
 from classificoogle.reading.decoding.sniffing import address_refusal, has_markup
 
-_TABLE_COLUMNS = ("html", "text", "url", "site", "split")
+_TABLE_COLUMNS = ("html", "text", "title", "url", "site", "split")
 _TAG = re.compile(r"^[\s\ufeff]*<[a-z!?]|</[a-z][\w:-]*\s*>|<(?:br|hr|img|li|p|script)[\s/>]", re.I)
 
 
@@ -71,6 +71,8 @@ def page_of(row: Mapping[str, Any], number: int = 0) -> Page | ClassificoogleErr
         return refusal
     if "page" in row and isinstance(html, str) and not (_TAG.search(html) or has_markup(html)):
         html, text = None, html
+    if isinstance(title := row.get("title"), str) and not isinstance(html, bytes):
+        html, text = with_title(title.strip(), html, text)
     if text and text.strip() and not (html and html.strip()):
         html = None
     elif not (html and html.strip()):

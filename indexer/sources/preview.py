@@ -14,7 +14,7 @@ from classificoogle.indexer.sources.formats.registry import format_of
 from classificoogle.indexer.sources.formats.workbook import Workbook, sheet_titles
 from classificoogle.indexer.sources.records.columns import CHOOSABLE, Columns, numbered
 from classificoogle.indexer.sources.records.record import ReadOptions, Record, Use, ignore_note
-from classificoogle.indexer.sources.records.whole_numbers import with_whole_numbers
+from classificoogle.indexer.sources.records.spellings import with_labels_as_meant
 from classificoogle.indexer.sources.streams import File, open_source
 from classificoogle.reading.cleaning import digest_of
 from classificoogle.reading.decoding.encoding import decode, encode
@@ -28,7 +28,7 @@ class PreviewColumn(NamedTuple):
     name: str
     # What names it in `Columns`. None where the format has no columns to choose from.
     choice: str | None
-    # A field of `Columns`, or "tier".
+    # A field of `Columns`, "tier" or "indicator".
     role: str | None
 
 
@@ -106,7 +106,7 @@ def _first(
             _slim(record, at < checked, at < _JUDGED_ROWS)
             for at, record in enumerate(islice(records, count))
         ]
-    return list(with_whole_numbers(iter(slim), lambda: slim, ignore_note))
+    return list(with_labels_as_meant(iter(slim), lambda: slim, columns, ignore_note))
 
 
 def _slim(record: Record, is_checked: bool, keeps_cells: bool) -> Record:
@@ -143,9 +143,9 @@ def _columns(records: list[Record]) -> Iterator[PreviewColumn]:
     found = [record.roles for record in records if record.roles]
     role_of = {}
     for roles in found:
-        chosen = [(role, at) for role, at in roles.places.items() if role in CHOOSABLE]
-        for role, at in [*chosen, *(("tier", at) for at in roles.tiers)]:
-            role_of[numbered(at) if roles.is_table else roles.names[at]] = role
+        for role, at in roles.taken():
+            if role in (*CHOOSABLE, "tier", "indicator"):
+                role_of[numbered(at) if roles.is_table else roles.names[at]] = role
     if found and not found[0].is_table:
         keys = dict.fromkeys(name for record in records for name in record.names)
         yield from (PreviewColumn(key, key, role_of.get(key)) for key in keys)

@@ -17,8 +17,8 @@ from classificoogle.indexer.sources.records.cells import looks_like_url
 from classificoogle.indexer.sources.records.columns import Columns
 from classificoogle.indexer.sources.records.record import ReadOptions, Record, Use
 from classificoogle.indexer.sources.records.repeats import with_labels_added_up, without_shared_urls
+from classificoogle.indexer.sources.records.spellings import with_labels_as_meant
 from classificoogle.indexer.sources.records.url_labels import UrlLabels
-from classificoogle.indexer.sources.records.whole_numbers import with_whole_numbers
 from classificoogle.indexer.sources.shards import (
     Shard,
     Shards,
@@ -129,7 +129,8 @@ def _entries(
     place = path.path if isinstance(path, NamedFile) else as_path(path)
     is_pipe = place == STDIN or (exists(place) and not (is_file(place) or _folder(path)))
     again = None if is_pipe else partial(_read, path, ReadOptions(options.columns, options.use))
-    records = without_shared_urls(with_whole_numbers(records, again, summary.note))
+    records = with_labels_as_meant(records, again, options.columns, summary.note)
+    records = without_shared_urls(records)
     if options.columns.score:
         records = _from_columns(records, name_of(path))
     return summary.entries(name_of(path), records)

@@ -19,10 +19,11 @@ from classificoogle.indexer.sources.formats.folder import (
     is_shard_name,
     walk,
 )
+from classificoogle.indexer.sources.records.column_sample import Column
 from classificoogle.indexer.sources.records.columns import Columns, places_named
 from classificoogle.indexer.sources.records.pages import to_page
 from classificoogle.indexer.sources.records.record import ReadOptions, Record, Unread, Use
-from classificoogle.indexer.sources.records.roles import Column, find_roles
+from classificoogle.indexer.sources.records.roles import find_roles
 from classificoogle.indexer.sources.splits import Parts, named_splits, records_in_split, split_at
 from classificoogle.indexer.sources.streams import DamagedSourceError, printable, suffix_of
 from classificoogle.runtime.paths import exists, is_folder

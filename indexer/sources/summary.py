@@ -8,7 +8,10 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page, Skip, Skips
 from classificoogle.indexer.sources.records.record import Record, Roles, Unread
 
-_ORDER = ("html", "text", "title", "url", "category", "tiers", "score", "id", "site", "split")
+_LABELS = ("category", "tier", "indicator", "score")
+_ORDER = ("html", "text", "title", "url", *_LABELS, "id", "site", "split")
+# The roles that several columns of a record share.
+_PLURALS = {"tier": "tiers", "indicator": "categories"}
 _SOURCES_SHOWN, _NAMES_SHOWN = 10, 10
 
 
@@ -18,23 +21,28 @@ class _Source:
     records: int = 0
     # The columns of each role. Shards, or the records of one file, may differ.
     columns: dict[str, dict[str, None]] = field(default_factory=dict)
+    # The roles whose columns are read together, and are no alternatives.
+    joined: set[str] = field(default_factory=lambda: set(_PLURALS))
     unused: dict[str, None] = field(default_factory=dict)
 
     def add_columns(self, roles: Roles) -> None:
         def shown(at: int) -> str:
             return repr(roles.names[at][:40]) if roles.names[at] else f"column {at + 1}"
 
-        for role, at in [*roles.places.items(), *(("tiers", at) for at in roles.tiers)]:
+        for role, at in roles.taken():
             self.columns.setdefault(role, {})[shown(at)] = None
+        if roles.further_texts:
+            self.joined.add("text")
         self.unused |= dict.fromkeys(map(shown, roles.unused))
 
     def __str__(self) -> str:
         parts = [
-            f"{role} from {_some(self.columns[role], ', ' if role == 'tiers' else ' or ')}"
+            f"{_PLURALS.get(role, role)} from "
+            + _some(self.columns[role], ", " if role in self.joined else " or ")
             for role in _ORDER
             if role in self.columns
         ]
-        if parts and not self.columns.keys() & {"category", "tiers", "score"}:
+        if parts and self.columns.keys().isdisjoint(_LABELS):
             parts.append("no category")
         columns = f": {'; '.join(parts)}" if parts else ""
         unused = f" Not used: {_some(self.unused, ', ')}." if self.unused else ""

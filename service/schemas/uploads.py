@@ -1,6 +1,6 @@
 """The types of the routes for uploads, and of the jobs that take one up."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field
 
@@ -41,12 +41,16 @@ class Columns(Request):
     url: Choice | None = None
     category: Choice | None = None
     html: Choice | None = None
-    text: Choice | None = None
+    text: Choice | Annotated[list[Choice], Field(max_length=20)] | None = None
+    """Several are joined."""
+    title: Choice | None = None
     id: Choice | None = None
     score: Choice | None = None
     """In the place of `category`, and never found by itself. "" makes 641.5 a category."""
     tiers: list[Choice] = Field(default=[], max_length=20)
     """In the place of `category`: a column for each level."""
+    indicators: list[Choice] = Field(default=[], max_length=1000)
+    """In the place of `category`: a column for each category, with 1 where it applies."""
     sheet: Choice | None = None
     encoding: Choice | None = None
     category_separator: Annotated[str, Field(min_length=1, max_length=10)] | None = None
@@ -59,7 +63,9 @@ class Columns(Request):
     """The text that stands for no value. Null means NA, NULL and the like in a table; "" none."""
 
     def chosen(self) -> sources.Columns:
-        return sources.Columns(**{**self.model_dump(), "tiers": tuple(self.tiers)})
+        given = self.model_dump().items()
+        chosen: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in given}
+        return sources.Columns(**chosen)
 
 
 class PreviewRequest(Request):
@@ -75,7 +81,10 @@ class Column(Schema):
     """Empty in a table without a header."""
     choice: str | None
     """What names it in `columns`. Null where the format has none to choose from."""
-    role: Literal["url", "html", "text", "category", "tier", "score", "id"] | None
+    role: (
+        Literal["url", "html", "text", "title", "category", "tier", "indicator", "score", "id"]
+        | None
+    )
 
 
 class PreviewRow(Schema):

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pytest
 
 from classificoogle import ClassificoogleError, fit, load_model
+from classificoogle.domain.page import as_html
 from classificoogle.methods.registry import installed_methods
 from tests.support.corpora import ROOT, records
 from tests.support.pages import loaded, topic_pages, trained
@@ -205,6 +206,13 @@ def test_a_data_frame_of_webkb4_reaches_its_accuracy():
     train, test = frame[frame.split == "train"], frame[frame.split == "test"]
     results = fit(train.html, train.category, train.url).classify_many(test)
     assert (test.category == [getattr(each, "category", None) for each in results]).mean() > 0.92
+
+
+def test_a_tables_title_is_read():
+    model = fit(*zip(*((page.html, page.label) for page in topic_pages()), strict=True))
+    frame = pd.DataFrame({"title": ["Flour, dough and yeast"] * 2, "text": ["An oven", None]})
+    expected = [model.classify(as_html(frame.title[0], text)) for text in ("An oven", "")]
+    assert model.classify_many(frame) == expected
 
 
 def test_a_tables_test_rows_are_left_out():

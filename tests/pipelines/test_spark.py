@@ -19,6 +19,7 @@ import pytest
 
 import classificoogle
 from classificoogle import ClassificoogleError
+from classificoogle.domain.page import as_html
 from classificoogle.reading.limits import MAX_PAGE_BYTES
 from tests.support import spark as cluster
 from tests.support.corpora import ROOT, SHARED, STARTER, records, write_jsonl
@@ -126,6 +127,9 @@ def test_columns_are_found_by_name_or_path(spark, classify, model):
     named = classify(frame, model, text_column="text", prefix="second_")
     assert named.columns[3:] == [f"second_{name}" for name in RESULTS]
     assert [row.second_category for row in named.collect()] == ["Baking"] * 2
+
+    titled = classify(frame_of(spark, title=[text], content=["Hello"]), model)
+    assert collected(titled) == [cells(model.classify(as_html(text, "Hello")))]
 
 
 def test_a_folder_of_files_needs_no_option(spark, classify, model, tmp_path):

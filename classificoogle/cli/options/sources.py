@@ -17,7 +17,8 @@ _COLUMNS = {
     "url": "The column of URLs: its name, its number from 1, or a path such as meta.url.",
     "category": "The column of categories; '' for none.",
     "html": "The column of HTML; '' for none.",
-    "text": "The column of plain text; '' for none.",
+    "text": "The column of plain text; '' for none. Repeat it to join several.",
+    "title": "The column of titles for that text; '' for none.  [default: title]",
     "id": "The column that identifies a page; '' for none.",
 }
 _FIELDS = {
@@ -31,7 +32,9 @@ _FIELDS = {
 }
 
 
-def _columns(tier_column: tuple[str, ...] = (), **chosen: Any) -> object:
+def _columns(
+    tier_column: tuple[str, ...] = (), indicator_column: tuple[str, ...] = (), **chosen: Any
+) -> object:
     from classificoogle.indexer.sources import Columns
 
     if tier_column and chosen["category_column"] is not None:
@@ -39,7 +42,7 @@ def _columns(tier_column: tuple[str, ...] = (), **chosen: Any) -> object:
     if chosen.get("category_separator") == "":
         raise click.UsageError("--category-separator needs a character, such as ';'.")
     named = {name.removesuffix("_column"): value for name, value in chosen.items()}
-    return Columns(**named, tiers=tier_column)
+    return Columns(**named, tiers=tier_column, indicators=indicator_column)
 
 
 def _fields(**chosen: Any) -> object:
@@ -50,7 +53,9 @@ def _fields(**chosen: Any) -> object:
 
 _COLUMN_OPTIONS = dict(
     {
-        f"{role}_column": file_option(f"--{role}-column", metavar="COLUMN", help=text)
+        f"{role}_column": file_option(
+            f"--{role}-column", metavar="COLUMN", multiple=role == "text", help=text
+        )
         for role, text in _COLUMNS.items()
     },
     sheet=file_option(
@@ -81,6 +86,13 @@ _LABEL_OPTIONS = {
         multiple=True,
         help="A column for one level of the category. Repeat it, from the top level down.  "
         "[default: Tier 1, Tier 2...]",
+    ),
+    "indicator_column": file_option(
+        "--indicator-column",
+        metavar="COLUMN",
+        multiple=True,
+        help="A column named after a category, with 1 where it applies. Repeat it for each.  "
+        "[default: the last columns, if they hold only 1 and 0]",
     ),
     "category_separator": file_option(
         "--category-separator",

@@ -1,15 +1,13 @@
 """Which fields of the user's documents make a page."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from html import escape
 from itertools import islice
 from typing import Any
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import category_name
-from classificoogle.domain.page import as_html
+from classificoogle.domain.page import with_title
 from classificoogle.domain.scores import read_score, refuse_scores_as_categories
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.external.index import ExternalIndex, narrowed
@@ -22,7 +20,6 @@ USUAL_TEXT = ("text", "content", "body", "body_content", "attachment.content")
 # A field that the mapping does not index is looked for in this many documents.
 _SEARCHED_DOCUMENTS = 10_000
 _JUDGED_DOCUMENTS = 200
-_TITLE = re.compile(r"<title[\s>]", re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,13 +44,8 @@ class Fields:
         """A document's HTML or else its text, with its title worked in. Raises `no_text`."""
         html, text = self._html_or_text(source)
         title = " ".join(_strings(source, self._path("title")))
-        if html:
-            needs_title = title and not _TITLE.search(html)
-            return f"<title>{escape(title)}</title>{html}" if needs_title else html, None
-        if title:
-            return as_html(title, text), None
-        if text:
-            return None, text
+        if html or title or text:
+            return with_title(title, html or None, None if html else text)
         raise ClassificoogleError(
             "no_text", f"The document has no text in {', '.join(self._content_paths)}."
         )

@@ -10,11 +10,11 @@ from itertools import islice
 from classificoogle.domain.page import Page
 from classificoogle.indexer.sources.formats.page import file_record
 from classificoogle.indexer.sources.formats.registry import Format, Match
+from classificoogle.indexer.sources.records.assignment import NoTableError
 from classificoogle.indexer.sources.records.cells import looks_like_url
 from classificoogle.indexer.sources.records.columns import Columns
 from classificoogle.indexer.sources.records.header import MAX_TITLE_ROWS, header_score
 from classificoogle.indexer.sources.records.record import ReadOptions, Record, Use
-from classificoogle.indexer.sources.records.roles import NoTableError
 from classificoogle.indexer.sources.records.tables import TableRow, read_table
 from classificoogle.indexer.sources.streams import HEAD_BYTES, Source, damaged
 from classificoogle.indexer.sources.text import MAX_RECORD_CHARACTERS, head_text, read_lines

@@ -20,7 +20,7 @@ from classificoogle.indexer.sources.records.columns import Columns
 from classificoogle.indexer.sources.records.objects import Parsed, read_objects, roles_in, value_at
 from classificoogle.indexer.sources.records.pages import (
     PRINTED_OPENINGS,
-    sort_html_from_text,
+    fields_of,
     to_page,
 )
 from classificoogle.indexer.sources.records.record import ReadOptions, Record, Roles, Use
@@ -52,7 +52,7 @@ _MOST_VALUES_IN_ROW = 2_000_000
 # Real pages shrink to a tenth. What shrinks far more may be one huge value.
 _SUSPECT_RATIO, _MOST_SUSPECT_BYTES = 100, 100_000_000
 _BATCH_WORST_BYTES, _FEW_ROWS = 50_000_000, 8
-_CLASSIFIED_ROLES = ("html", "text", "url", "id")
+_USUAL_ROLES = ("html", "text", "url", "id")
 _TEXT_TYPES, _ID_TYPES = (str, type(None)), (str, int, type(None))
 
 # An Arrow batch, after the number of its first row.
@@ -398,24 +398,25 @@ def _batch_records(
     batch: Batch, first: int, name: str, roles: Roles, missing: str | None
 ) -> Iterator[Record]:
     names = batch.without_html.schema.names
-    paths = {role: roles.names[at] for role, at in roles.places.items()}
-    columns = (
-        _values_at(batch.whole, paths[role], as_utf8=role == "html" and not missing)
-        if role in paths
-        else [None] * len(batch.whole)
-        for role in _CLASSIFIED_ROLES
-    )
-    is_usual = not (missing or roles.is_page_guessed)
-    for at, cells in enumerate(zip(*columns, strict=True)):
-        origin = f"{name}:{first + at}"
+    as_utf8 = not missing and "title" not in roles.places
+    values = {
+        at: _values_at(batch.whole, roles.names[at], as_utf8 and role == "html")
+        for role, at in roles.taken()
+    }
+    absent = [None] * len(batch.whole)
+    columns = (values[roles.places[r]] if r in roles.places else absent for r in _USUAL_ROLES)
+    is_usual = as_utf8 and not (roles.is_page_guessed or roles.further_texts)
+    for row, cells in enumerate(zip(*columns, strict=True)):
+        origin = f"{name}:{first + row}"
         page: Page | Skip | None = _usual_page(cells, origin) if is_usual else None
         if page is None:
-            fields = {r: c for r, c in zip(_CLASSIFIED_ROLES, cells, strict=True) if r in paths}
-            if roles.is_page_guessed:
-                sort_html_from_text(fields)
-            page = to_page(fields, origin, Use.CLASSIFY, missing=missing)
-        html = None if batch.html_at is None else (paths["html"], cells[0])
-        yield Record(page, names, ArrowRow(batch, at), html, roles)
+            page = to_page(_fields_in(values, row, roles), origin, Use.CLASSIFY, missing=missing)
+        html = None if batch.html_at is None else (roles.names[roles.page_place], cells[0])
+        yield Record(page, names, ArrowRow(batch, row), html, roles)
+
+
+def _fields_in(values: Mapping[int, list[Any]], row: int, roles: Roles) -> dict[str, Any]:
+    return fields_of(roles, lambda at, _: values[at][row])
 
 
 def _usual_page(cells: tuple[Any, ...], origin: str) -> Page | None:

@@ -15,6 +15,7 @@ from classificoogle.domain.labels import cell_text
 from classificoogle.indexer.sources.formats.archive import check_member
 from classificoogle.indexer.sources.formats.page import PAGE_SUFFIXES
 from classificoogle.indexer.sources.formats.registry import Format, Match
+from classificoogle.indexer.sources.records.assignment import NoTableError
 from classificoogle.indexer.sources.records.record import (
     Note,
     ReadOptions,
@@ -22,7 +23,6 @@ from classificoogle.indexer.sources.records.record import (
     Sheet,
     ignore_note,
 )
-from classificoogle.indexer.sources.records.roles import NoTableError
 from classificoogle.indexer.sources.records.tables import Hyperlink, TableRow, read_table
 from classificoogle.indexer.sources.streams import Source, damaged, printable
 from classificoogle.indexer.sources.text import storable

@@ -21,16 +21,21 @@ NAMES: dict[str, tuple[tuple[str, ...], ...]] = {
         ("category",),
         ("categories",),
         ("label", "labels", "class", "categoryname", "classname"),
-        ("topic",),
+        ("topic", "labeltext", "labelname", "subjecturis"),
     ),
     "id": (("id",),),
     "site": (("site",),),
     "split": (("split",),),
 }
+CATEGORY_NAMES = [name for rank in NAMES["category"] for name in rank]
+# Not among `NAMES`, as a row above the header may well say "Title".
+TITLE_NAMES = ("title", "pagetitle", "headline")
+# What Prodigy writes under "answer", and whether the record's label then holds.
+VERDICTS = {"accept": True, "reject": False, "ignore": False}
 # These hold the page only in a table that has nothing surer.
 CONTENT_NAMES = ("content", "body")
 # The roles whose column the user can name. Scores are read only from a column that is named.
-CHOOSABLE = ("html", "text", "url", "category", "id", "score")
+CHOOSABLE = ("html", "text", "title", "url", "category", "id", "score")
 NUMBER = re.compile(r"#?(\d{1,9})")
 _TEXT = re.compile(
     r"(?:clean(?:ed)?|extracted|raw|full|main|plain|body|page|web|site|article|document)+text"
@@ -45,7 +50,8 @@ class Columns:
     url: str | None = None
     category: str | None = None
     html: str | None = None
-    text: str | None = None
+    # Several are joined.
+    text: str | tuple[str, ...] | None = None
     id: str | None = None
     sheet: str | None = None
     encoding: str | None = None
@@ -63,8 +69,17 @@ class Columns:
     missing: str | None = None
     # In the place of `category`. "" says that labels which look like scores are categories.
     score: str | None = None
+    title: str | None = None
+    # In the place of `category`: a column for each category, with 1 where it applies.
+    indicators: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        if self.indicators and (self.category or self.tiers or self.score):
+            raise ClassificoogleError(
+                "bad_columns",
+                "Give the option `indicator_column` without the options `category_column`, "
+                "`tier_column` and `score_column`.",
+            )
         if self.score and (self.category or self.tiers or self.multi_label):
             raise ClassificoogleError(
                 "bad_columns",
@@ -74,8 +89,27 @@ class Columns:
 
     @property
     def chosen(self) -> dict[str, str]:
-        """The columns that the user named, by role."""
-        return {name: choice for name in CHOOSABLE if (choice := getattr(self, name)) is not None}
+        """The column that the user named for each role. Of several texts, the first."""
+        given = {role: getattr(self, role) for role in CHOOSABLE} | {"text": self._texts[0]}
+        return {role: choice for role, choice in given.items() if choice is not None}
+
+    @property
+    def further_texts(self) -> list[str]:
+        return list(filter(None, self._texts[1:]))
+
+    @property
+    def named(self) -> dict[str, str]:
+        """The role of every column that the user named."""
+        return (
+            {choice: role for role, choice in self.chosen.items() if choice}
+            | dict.fromkeys(self.further_texts, "text")
+            | dict.fromkeys(self.tiers, "tier")
+            | dict.fromkeys(self.indicators, "indicator")
+        )
+
+    @property
+    def _texts(self) -> Sequence[str | None]:
+        return (self.text or [None]) if isinstance(self.text, tuple) else [self.text]
 
 
 def plain_name(name: str) -> str:

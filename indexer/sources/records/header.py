@@ -50,8 +50,7 @@ def find_header(rows: Rows, columns: Columns) -> tuple[int, Sequence[str]]:
 
 def header_score(row: Sequence[str], columns: Columns) -> int:
     """How many of a row's cells name a column. A row that holds data names none."""
-    choices = (*columns.chosen.values(), *columns.tiers)
-    names = {plain_name(choice) for choice in choices if not NUMBER.fullmatch(choice)}
+    names = {plain_name(choice) for choice in columns.named if not NUMBER.fullmatch(choice)}
     if any(holds_markup(cell) or "://" in cell for cell in row):
         return 0
     known = (names | _KNOWN) - {""}

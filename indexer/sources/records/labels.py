@@ -21,7 +21,9 @@ from classificoogle.domain.levels import path_of
 
 _LONGEST_LITERAL = 20_000
 # A row of an indicator matrix, as pandas and numpy print it.
-_MARKS = re.compile(r"\[[01](?:\.0?)?(?:[,\s]+[01](?:\.0?)?)+\]")
+_MARK_ROW = re.compile(r"\[[01](?:\.0?)?(?:[,\s]+[01](?:\.0?)?)+\]")
+# Whether an indicator says that its category applies.
+MARKS = {"1": True, "1.0": True, "0": False, "0.0": False}
 _SUBJECT = re.compile(r"<(\w+://[^\s<>]+)>")
 
 
@@ -29,6 +31,12 @@ class Tiers(NamedTuple):
     """The cells of a record's tier columns, from the top down."""
 
     cells: Sequence[Any]
+
+
+class Indicators(NamedTuple):
+    """The cells of a record's indicator columns, each after its category."""
+
+    cells: Sequence[tuple[str, Any]]
 
 
 def read_label(value: Any, field: str, separator: str | None = None) -> Label | None:
@@ -42,6 +50,8 @@ def read_label(value: Any, field: str, separator: str | None = None) -> Label | 
 def _label(value: Any, field: str, separator: str | None) -> Label | None:
     if isinstance(value, Tiers):
         names = _paths([_names(cell, field, separator) for cell in value.cells])
+    elif isinstance(value, Indicators):
+        names = [category_name(name) for name, cell in value.cells if _applies(name, cell)]
     else:
         names = _names(value, field, separator)
     for name in names:
@@ -55,10 +65,20 @@ def _label(value: Any, field: str, separator: str | None) -> Label | None:
 _remembered = lru_cache(maxsize=1024)(_label)
 
 
+def _applies(category: str, cell: Any) -> bool:
+    mark = cell_text(cell).strip().lower()
+    if mark in MARKS or mark in ("", "true", "false"):
+        return MARKS.get(mark, mark == "true")
+    raise bad_record(
+        f"{category[:40]!r} must be 1 or 0, not {mark[:40]!r}. Name the categories' columns with "
+        "the option `indicator_column`, or set the option `category_column` to '' for none."
+    )
+
+
 def _names(value: Any, field: str, separator: str | None) -> list[str]:
     if separator and isinstance(value, str):
         value = _split(value.strip(), separator)
-    elif isinstance(value, str) and _MARKS.fullmatch(value.strip()):
+    elif isinstance(value, str) and _MARK_ROW.fullmatch(value.strip()):
         value = [int(mark) for mark in re.findall(r"(?<![.\d])[01]", value)]
     values = value if isinstance(value, list) else [value]
     if any(isinstance(each, list | dict) for each in values):

@@ -14,16 +14,19 @@ from typing import Any, NamedTuple
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page, Skip
+from classificoogle.indexer.sources.records.column_sample import Column
 from classificoogle.indexer.sources.records.columns import Columns, places_named
 from classificoogle.indexer.sources.records.exports import SCORED_FORMAT, is_exported, with_history
-from classificoogle.indexer.sources.records.labels import Tiers, has_fraction
+from classificoogle.indexer.sources.records.labels import has_fraction
 from classificoogle.indexer.sources.records.pages import (
-    sort_html_from_text,
+    REJECTED,
+    fields_of,
+    is_rejected,
     to_exact_page,
     to_page,
 )
 from classificoogle.indexer.sources.records.record import FRACTIONS, ReadOptions, Record, Roles, Use
-from classificoogle.indexer.sources.records.roles import Column, find_roles
+from classificoogle.indexer.sources.records.roles import find_roles
 from classificoogle.indexer.sources.streams import Lookahead
 
 _PLACE = re.compile(r"#([1-9]\d{0,8})")
@@ -59,7 +62,7 @@ def read_objects(
         if unseen:
             unseen = {c: r for c, r in unseen.items() if _find(entry.value, c) is _ABSENT}
         try:
-            yield _record(entry, shapes.of(entry), options)
+            yield _record(entry, shapes.of(entry).roles, options)
         except ClassificoogleError as error:
             if is_first or error.code != "bad_columns":
                 raise
@@ -87,7 +90,6 @@ class _Shape(NamedTuple):
     """How to read the objects that have one set of keys."""
 
     roles: Roles
-    is_exported: bool
     # The keys that have had no value so far. With one, the roles may be others.
     empty_keys: list[str]
 
@@ -116,16 +118,19 @@ class _Shapes:
         self._judge_new_keys(value)
         if exported and choices.url is None and "url" not in value:
             choices = replace(choices, url="")  # Such a page had none.
-        if exported and not (choices.score or choices.category or choices.tiers):
+        if exported and not (
+            choices.score or choices.category or choices.tiers or choices.indicators
+        ):
             score = "score" if value["format"] == SCORED_FORMAT and "score" in value else ""
             choices = replace(choices, score=score, multi_label=False)
         # A chosen path, or a key that this object lacks, is one more column.
-        beyond = [choice for choice in _choices(choices) if _key_for(choice, (*value,)) is None]
+        beyond = [choice for choice in choices.named if _key_for(choice, (*value,)) is None]
         columns = [*(self._columns[key] for key in value), *(Column(each, []) for each in beyond)]
         roles = find_roles(columns, choices, self._options.use, entry.origin, is_table=False)
+        roles = roles._replace(is_exported=exported)
         if "correction" in value and not exported:
             roles = roles._replace(unused=[*roles.unused, roles.names.index("correction")])
-        return _Shape(roles, exported, [key for key in value if self._columns[key].is_empty])
+        return _Shape(roles, [key for key in value if self._columns[key].is_empty])
 
     def _judge_new_keys(self, value: Object) -> None:
         known = self._columns
@@ -146,17 +151,14 @@ def _column(key: str, values: list[Any]) -> Column:
     return Column(key, values, [Column(f"{key}.{path}", inner[path]) for path in inner])
 
 
-def _record(entry: Parsed, shape: _Shape, options: ReadOptions) -> Record:
-    value, roles = entry.value, shape.roles
-    names = roles.names
-    fields = {role: value_at(value, names[at]) for role, at in roles.places.items()}
-    if roles.tiers:
-        fields["category"] = Tiers([value_at(value, names[at]) for at in roles.tiers])
-    if roles.is_page_guessed:
-        sort_html_from_text(fields)
+def _record(entry: Parsed, roles: Roles, options: ReadOptions) -> Record:
+    value, names = entry.value, roles.names
+    fields = fields_of(roles, lambda at, _: value_at(value, names[at]))
+    if is_rejected(fields):
+        options.note(REJECTED, entry.origin)
     if has_fraction(fields.get("category")):
         options.note(FRACTIONS, entry.origin)
-    page = _page(fields, entry, shape.is_exported, options)
+    page = _page(fields, entry, roles.is_exported, options)
     if "html" in fields and (key := names[roles.page_place]) in value:
         others = value.copy()
         html = key, others.pop(key)
@@ -215,16 +217,10 @@ def _leaves(value: Object, depth: int = 3) -> Iterator[tuple[str, Any]]:
             yield key, inner
 
 
-def _choices(columns: Columns) -> dict[str, str]:
-    """The role of each key or path that the user named."""
-    chosen = {choice: role for role, choice in columns.chosen.items() if choice}
-    return chosen | dict.fromkeys(columns.tiers, "tier")
-
-
 def _unseen_choices(columns: Columns, sample: list[Object]) -> dict[str, str]:
     return {
         choice: role
-        for choice, role in _choices(columns).items()
+        for choice, role in columns.named.items()
         if sample and all(_find(value, choice) is _ABSENT for value in sample)
     }
 

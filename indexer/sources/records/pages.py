@@ -1,17 +1,23 @@
 """From the fields of a record to a page. A field is the value in a column that has a role."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import SPLITS, Labels, cell_text, visible
-from classificoogle.domain.page import Page, Skip
+from classificoogle.domain.page import Page, Skip, with_title
 from classificoogle.domain.scores import read_score
 from classificoogle.indexer.sources.records.cells import holds_markup, looks_like_url
-from classificoogle.indexer.sources.records.columns import plain_name
-from classificoogle.indexer.sources.records.labels import Tiers, as_listed, bad_record, read_label
-from classificoogle.indexer.sources.records.record import Use
+from classificoogle.indexer.sources.records.columns import VERDICTS, plain_name
+from classificoogle.indexer.sources.records.labels import (
+    Indicators,
+    Tiers,
+    as_listed,
+    bad_record,
+    read_label,
+)
+from classificoogle.indexer.sources.records.record import Roles, Use
 from classificoogle.indexer.sources.text import unicode_encoding
 from classificoogle.reading.decoding.guessing import guess_encoding
 
@@ -23,6 +29,38 @@ _PRINTED_BYTES = re.compile(
 PRINTED_OPENINGS = ("b'", 'b"')
 _TAG = re.compile(r"<[a-zA-Z!][^<>]*+>")
 _CONTENT_TYPES = (str, bytes, type(None))
+
+
+REJECTED = "Records whose answer is not 'accept', read without their label"
+
+
+def fields_of(roles: Roles, value: Callable[[int, str], Any]) -> dict[str, Any]:
+    """`value` gives what a record has in the column at a place, which is read for a role."""
+    fields = {role: value(at, role) for role, at in roles.places.items()}
+    if roles.tiers:
+        fields["category"] = Tiers([value(at, "category") for at in roles.tiers])
+    if roles.indicators:
+        marks = [(roles.names[at], value(at, "category")) for at in roles.indicators]
+        fields["category"] = Indicators(marks)
+    if roles.further_texts:
+        texts = [fields.get("text"), *(value(at, "text") for at in roles.further_texts)]
+        fields["text"] = _joined(texts)
+    if roles.is_page_guessed:
+        _sort_html_from_text(fields)
+    if is_rejected(fields):
+        fields["category"] = None
+    return fields
+
+
+def is_rejected(fields: Mapping[str, Any]) -> bool:
+    return "verdict" in fields and not VERDICTS.get(cell_text(fields["verdict"]), True)
+
+
+def _joined(values: list[Any]) -> str | None:
+    """A list, such as one of keywords, gives its items."""
+    items = [each for value in values for each in (value if isinstance(value, list) else [value])]
+    texts = [cell_text(_cleaned("text", item, None)) for item in items if item is not None]
+    return "\n\n".join(filter(None, texts)) if texts else None
 
 
 def to_page(
@@ -53,6 +91,8 @@ def to_exact_page(
         html, text = (None, None) if use is Use.CRAWL else _content(fields)
         if html is None and text is None:
             _check_link(url, use)
+        elif isinstance(title := fields.get("title"), str) and not isinstance(html, bytes):
+            html, text = with_title(visible(title), html, text)
         if use is Use.CLASSIFY:
             return Page(html, text, url, identity, origin=origin)
         category = read_label(fields.get("category"), "category", separator)
@@ -63,7 +103,7 @@ def to_exact_page(
         return Skip(origin, error.code, error.message, identity or url)
 
 
-def sort_html_from_text(fields: dict[str, Any]) -> None:
+def _sort_html_from_text(fields: dict[str, Any]) -> None:
     """A column that is named neither may hold HTML in some records and text in others."""
     is_mostly_html = "html" in fields
     value = fields.pop("html" if is_mostly_html else "text")

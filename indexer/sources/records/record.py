@@ -50,7 +50,7 @@ class Roles(NamedTuple):
 
     # Of all columns, and empty in a table without a header.
     names: Sequence[str]
-    # The column of each role: html, text, url, category, score, id, site or split.
+    # The column of each role: html, text, title, url, category, verdict, score, id, site or split.
     places: Mapping[str, int]
     # In the place of the category's: a column for each level.
     tiers: Sequence[int]
@@ -61,6 +61,17 @@ class Roles(NamedTuple):
     # Whether the values led to the column, as its name did not.
     is_page_guessed: bool
     is_url_guessed: bool
+    # In the place of the category's: a column for each category.
+    indicators: Sequence[int] = ()
+    # Joined to the text.
+    further_texts: Sequence[int] = ()
+    # Of a corpus that we exported.
+    is_exported: bool = False
+
+    def taken(self) -> list[tuple[str, int]]:
+        """Each column that is read, after its role."""
+        several = {"text": self.further_texts, "tier": self.tiers, "indicator": self.indicators}
+        return [*self.places.items(), *((role, at) for role in several for at in several[role])]
 
     @property
     def page_place(self) -> int:

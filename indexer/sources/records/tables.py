@@ -9,14 +9,14 @@ from classificoogle.domain.labels import MISSING_MARKS, cell_text, missing_marks
 from classificoogle.domain.page import Page, Skip
 from classificoogle.domain.scores import has_decimal_commas
 from classificoogle.indexer.sources.records.cells import is_figure, looks_like_url
+from classificoogle.indexer.sources.records.column_sample import Column
 from classificoogle.indexer.sources.records.header import (
     MAX_TITLE_ROWS,
     find_header,
     header_score,
     is_new_header,
 )
-from classificoogle.indexer.sources.records.labels import Tiers
-from classificoogle.indexer.sources.records.pages import sort_html_from_text, to_page
+from classificoogle.indexer.sources.records.pages import REJECTED, fields_of, is_rejected, to_page
 from classificoogle.indexer.sources.records.record import (
     FRACTIONS,
     REMARKS,
@@ -27,7 +27,7 @@ from classificoogle.indexer.sources.records.record import (
     TableStart,
     Use,
 )
-from classificoogle.indexer.sources.records.roles import Column, find_roles
+from classificoogle.indexer.sources.records.roles import find_roles
 from classificoogle.indexer.sources.streams import Lookahead
 
 # What a spreadsheet takes for the start of a formula. In CSV, an apostrophe before it says "text".
@@ -90,8 +90,7 @@ class _Table:
             for name, *cells in zip_longest(header, *data, fillvalue="")
         ]
         self._roles = find_roles(columns, options.columns, options.use, self._name, is_table=True)
-        taken = [*self._roles.places.values(), *self._roles.tiers]
-        self._missing = {at: self._missing_in(columns[at]) for at in taken}
+        self._missing = {at: self._missing_in(columns[at]) for _, at in self._roles.taken()}
         scores = self._roles.places.get("score")
         self._has_decimal_commas = scores is not None and has_decimal_commas(columns[scores].cells)
 
@@ -183,14 +182,9 @@ class _Table:
                 "Put quotes around a cell that holds the separator."
             )
             return Skip(origin, "bad_record", message)
-        fields: dict[str, Any] = {
-            role: self._value(row, at, role, origin) for role, at in roles.places.items()
-        }
-        if roles.tiers:
-            tiers = [self._value(row, at, "category", origin) for at in roles.tiers]
-            fields["category"] = Tiers(tiers)
-        if roles.is_page_guessed:
-            sort_html_from_text(fields)
+        fields = fields_of(roles, lambda at, role: self._value(row, at, role, origin))
+        if is_rejected(fields):
+            self._options.note(REJECTED, origin)
         return to_page(fields, origin, self._options.use, self._options.columns.category_separator)
 
     def _value(self, row: TableRow, at: int, role: str, origin: str) -> str:

@@ -63,7 +63,7 @@ def test_content_tells_the_format_whatever_the_name(read, content, name):
         '{"id": "x"}',
         '{"html": 5}',
         '{"text": "a", "category": [["x"], "y"]}',
-        '{"text": "a", "split": "half"}',
+        '{"text": "a", "split": ["train", "test"]}',
         json.dumps({"text": "a", "category": "x" * 501}),
         '{"a":' * 100_000,
     ],
@@ -138,7 +138,7 @@ def test_an_archive_cut_short_gives_the_records_before_the_cut(read, pack, count
 
 
 def test_what_a_record_needs_depends_on_its_use(tmp_path):
-    rows = [{"url": "a.test", "category": "x"}, {"text": "a", "split": "half"}]
+    rows = [{"url": "a.test", "category": "x"}, {"text": "a", "split": ["train", "test"]}]
     path = write_jsonl(tmp_path / "mixed.jsonl", rows)
 
     assert brief(read_pages(path)) == ["bad_record", "bad_record"]

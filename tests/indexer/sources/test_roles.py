@@ -8,10 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from classificoogle.indexer.sources import read_links, read_pages, read_records
+from classificoogle.domain.page import as_html
+from classificoogle.indexer.sources import Columns, read_links, read_pages, read_records
 from classificoogle.reading.decoding.encoding import decode
 from tests.support.corpora import write_jsonl
-from tests.support.readers import labels, links, pages, refusal, to_classify
+from tests.support.readers import labels, links, pages, refusal, summary_of, to_classify
 from tests.support.sources import brief, write_workbook
 
 LONG = "Knead the dough and let it rise. " * 40
@@ -40,7 +41,7 @@ KINDS = {
     "id": (("id", "ID"), lambda n, word: 7 * n),
     "split": (("split",), lambda n, word: ("train", "test")[n % 2]),
     "image": (("image", "thumbnail"), lambda n, word: f"http://b.test/{n}.jpg"),
-    "note": (("title", "Author"), lambda n, word: f"About {word}"),
+    "note": (("Remark", "Author"), lambda n, word: f"About {word}"),
 }
 
 
@@ -307,3 +308,59 @@ def test_a_note_beside_a_link_is_not_classified_in_its_place(write, name, cell, 
     [record] = read_records(write(f"url,{name}\na.test,{cell}\n"))
 
     assert (record.entry.html or record.entry.text) == (cell if is_page else None)
+
+
+def classified(path, **columns):
+    found = (record.entry for record in read_records(path, Columns(**columns)))
+    return [(page.html and decode(page.html), page.text) for page in found]
+
+
+@pytest.mark.parametrize(
+    ("row", "columns", "expected"),
+    [
+        ({"Title": "Rye <3", "text": "a<b"}, {}, (as_html("Rye <3", "a<b"), None)),
+        ({"title": "", "text": "Knead"}, {}, (None, "Knead")),
+        ({"title": "Rye", "text": "Knead"}, {"title": ""}, (None, "Knead")),
+        ({"Betreff": "Rye", "text": "a"}, {"title": "Betreff"}, (as_html("Rye", "a"), None)),
+        ({"title": "Rye", "html": "<p>Knead"}, {}, ("<title>Rye</title><p>Knead", None)),
+        ({"title": "Rye", "html": "<html><p>Knead"}, {}, ("<html><p>Knead", None)),
+        ({"title": "Rye", "lead": "Knead"}, {"text": ("title", "lead")}, (None, "Rye\n\nKnead")),
+        ({"q": "", "a": "Knead", "n": 7}, {"text": ("q", "a", "n")}, (None, "Knead\n\n7")),
+    ],
+)
+def test_a_title_and_several_texts_make_one_page(tmp_path, row, columns, expected):
+    for path in in_each_format(tmp_path, [row | {"label": "A"}]):
+        assert pages(path, "html", "text", **columns) == classified(path, **columns) == [expected]
+
+
+def test_the_summary_names_the_title_and_the_joined_columns(write):
+    path = write("title,q,a,Baking,Garden\nRye,How?,Knead,1,0")
+
+    assert summary_of(path, text=("q", "a")) == [
+        "Read 1 record from table.csv: text from 'q', 'a'; title from 'title'; "
+        "categories from 'Baking', 'Garden'."
+    ]
+    assert "no column 'b'" in refusal(read_pages, path, text=("q", "b"))
+
+
+def test_a_links_title_and_anchor_words_are_not_its_page(tmp_path):
+    row = {"Link": "http://a.test/", "Text": "Read more", "Title": "Rye", "Clicks": 7}
+    for path in in_each_format(tmp_path, [row]):
+        assert to_classify(path) == [("http://a.test/", None)]
+        assert to_classify(path, text="Text", title="") == [("http://a.test/", "Read more")]
+    for path in in_each_format(tmp_path, [{"Link": "http://a.test/", "Text": LONG[:70]}]):
+        assert to_classify(path) == [("http://a.test/", LONG[:70])]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["A", "B"] * 2, [(None,)] * 4),
+        (["test", "control"], [(None,)] * 2),
+        (["Test", ""], [("test",), (None,)]),
+        (["train", "tset"], [("train",), "bad_record"]),
+    ],
+)
+def test_a_split_column_may_be_the_users_own(tmp_path, cells, expected):
+    for path in in_each_format(tmp_path, [{"text": "a", "Split": cell} for cell in cells]):
+        assert pages(path, "split") == expected

@@ -8,19 +8,23 @@ const ROLES = [
   ["url", "Link"],
   ["text", "Text"],
   ["html", "HTML"],
+  ["title", "Title"],
   ["id", "Id"],
 ];
 const LABEL_ROLES = [
   ["category", "Category"],
   ["tier", "Level of a category"],
+  ["indicator", "1 for this category"],
   ["score", "Score"],
 ];
+const REPEATABLE = ["text", "tier", "indicator"];
 
 // Later JSON records may have keys for these that the first ones lack.
 const SPARSE_ROLES = [
   { roles: ["url"], fields: ["url"] },
   { roles: ["id"], fields: ["id"] },
-  { roles: ["category", "tier"], fields: ["category", "tiers"] },
+  { roles: ["title"], fields: ["title"] },
+  { roles: ["category", "tier", "indicator"], fields: ["category", "tiers", "indicators"] },
 ];
 
 /**
@@ -33,9 +37,11 @@ export function chosenColumns(columns, roles, found) {
   const chosen = Object.fromEntries(
     [...ROLES, ...LABEL_ROLES].map(([role]) => [role, having(role)[0] ?? ""]),
   );
-  const { tier, score, ...fields } = chosen;
+  const { tier, indicator, score, ...fields } = chosen;
   if (score) fields.score = score; // "" would say that numbers are the names of categories.
-  const request = { ...fields, tiers: having("tier"), ...(tier && { category: null }) };
+  if (having("text").length > 1) fields.text = having("text");
+  if (tier || indicator) fields.category = null;
+  const request = { ...fields, tiers: having("tier"), indicators: having("indicator") };
   if (found && columns.every(({ name, choice }) => name === choice)) {
     const isUnseen = (role) => !roles.includes(role) && !found.includes(role);
     const unseen = SPARSE_ROLES.filter((sparse) => sparse.roles.every(isUnseen));
@@ -44,15 +50,20 @@ export function chosenColumns(columns, roles, found) {
   return request;
 }
 
-/** Why these roles cannot go together, if they cannot. Only levels can have several columns. */
+/** Why these roles cannot go together, if they cannot. */
 export function clashAmong(roles) {
   if (roles.includes("tier") && roles.includes("category")) {
     return "Choose either one column as the category, or one for each level.";
   }
-  if (roles.includes("score") && (roles.includes("category") || roles.includes("tier"))) {
+  const isNamed = roles.includes("category") || roles.includes("tier");
+  if (roles.includes("indicator") && isNamed) {
+    return "Choose either the columns that name a category, or those that mark one with 1.";
+  }
+  if (roles.includes("score") && (isNamed || roles.includes("indicator"))) {
     return "Pages have a score or a category, not both. Set the other column to “Not used”.";
   }
-  const isTwice = ([role]) => role !== "tier" && roles.indexOf(role) !== roles.lastIndexOf(role);
+  const isTwice = ([role]) =>
+    !REPEATABLE.includes(role) && roles.indexOf(role) !== roles.lastIndexOf(role);
   const twice = [...ROLES, ...LABEL_ROLES].find(isTwice);
   return twice && `Two columns are marked “${twice[1]}”. Change one of them.`;
 }

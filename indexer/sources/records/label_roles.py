@@ -1,0 +1,123 @@
+"""Which columns hold a page's labels."""
+
+import re
+from itertools import takewhile
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.labels import SPLITS
+from classificoogle.domain.scores import refuse_scores_as_categories
+from classificoogle.indexer.sources.records.assignment import Assignment
+from classificoogle.indexer.sources.records.cells import is_figure
+from classificoogle.indexer.sources.records.column_sample import Column
+from classificoogle.indexer.sources.records.columns import (
+    CATEGORY_NAMES,
+    NAMES,
+    VERDICTS,
+    find_tiers,
+    plain_name,
+)
+from classificoogle.indexer.sources.records.labels import MARKS
+
+_FLAG = re.compile(r"(?:[Ii]s|[Hh]as)(?:[\W_]|[A-Z])|Unnamed")
+
+
+def find_labels(found: Assignment) -> None:
+    found.take_named("site")
+    _find_split(found)
+    if found.has("score"):
+        found.places["category"], found.unused = None, found.named("category", CATEGORY_NAMES)
+    verdicts = found.where(_holds_verdicts, found.named("verdict", ("answer",)))
+    if not found.is_category_settled:
+        _find_category(found)
+    if verdicts and not found.is_category_settled:
+        found.take("category", found.named("category", ("accept",)))  # Prodigy's chosen options.
+    if not found.is_category_settled:
+        found.indicators = _indicators(found)
+    if found.has("category"):
+        found.take("verdict", verdicts)
+
+
+def _find_split(found: Assignment) -> None:
+    """The arms of an experiment, such as A and B or test and control, are the user's own data."""
+    for at in found.named("split", NAMES["split"][0]):
+        splits = {SPLITS.get(plain_name(cell)) for cell in found.columns[at].cells}
+        if "train" in splits or None not in splits:
+            found.take("split", [at])
+        else:
+            found.unused.append(at)
+
+
+def _holds_verdicts(column: Column) -> bool:
+    return bool(column.cells) and VERDICTS.keys() >= set(column.cells)
+
+
+def _find_category(found: Assignment) -> None:
+    # Extractors write a site's own "categories", beside which a user puts a "label".
+    own, plural, others, weakest = NAMES["category"]
+    tiers = find_tiers([column.name for column in found.columns], fewest=1)
+    for names in (own, plural + others, () if tiers else weakest):
+        found.take("category", found.named("category", names))
+    if "category" not in found.places:
+        found.tiers = tiers
+    _prefer_names(found)
+    passed_over = [*found.named("category", CATEGORY_NAMES), *tiers]
+    found.unused += [at for at in found.free() if at in passed_over]
+    if not any(column.name for column in found.columns):
+        words = found.where(lambda c: bool(c.cells) and not c.mostly(str.isdecimal))
+        found.take("category", words or found.where(lambda c: c.repeats > 0 and c.distinct > 1))
+
+
+def _prefer_names(found: Assignment) -> None:
+    """Published data sets number their `label`, and spell it out under `label_text`."""
+    if (at := found.places.get("category")) is None:
+        return
+    numbers = found.columns[at]
+    spelled = found.named("category", [numbers.plain_name + end for end in ("text", "name")])
+    if spelled and all(map(is_figure, numbers.cells)):
+        found.places["category"] = spelled[0]
+
+
+def _indicators(found: Assignment) -> list[int]:
+    """The last columns, if each is a category's and holds only 1 and 0."""
+
+    def holds_marks(at: int) -> bool:
+        column = found.columns[at]
+        is_marked = MARKS.keys() >= set(column.cells) and column.fits("indicator")
+        return is_marked and not _FLAG.match(column.name)
+
+    named = found.where(lambda column: bool(column.name))
+    last = list(takewhile(holds_marks, reversed(named)))[::-1]
+    filled = found.where(lambda column: bool(column.cells), last)
+    has_one = found.where(lambda column: any(map(MARKS.get, column.cells)), last)
+    return last if len(filled) > 1 and has_one else []
+
+
+def refuse_unnamed_scores(found: Assignment) -> None:
+    """Rather than make a category of each number."""
+    if "score" not in found.places and (at := found.places.get("category")) is not None:
+        refuse_scores_as_categories(
+            found.columns[at].cells,
+            f"In {found.name}, {found.shown([at])}",
+            "Name it with the option `score_column`, or set that to '' if they are categories.",
+        )
+
+
+def refuse_unnamed_category(found: Assignment) -> None:
+    """Rather than load a labelled table as unlabelled."""
+    if found.is_category_settled:
+        return
+    filled = found.where(lambda column: bool(column.cells))
+    likely = found.where(lambda column: 1 < column.distinct <= column.repeats)
+    likely = [at for at in likely if at not in found.unused]
+    # A report's counts and rates repeat too. A lone column of numbers may be the categories.
+    if len(filled) > 1:
+        likely = found.where(lambda column: not all(map(is_figure, column.cells)), likely)
+    if likely:
+        has_figures = any(found.columns[at].mostly(is_figure) for at in likely)
+        raise ClassificoogleError(
+            "bad_columns",
+            f"{found.name} has no column named category, but {found.shown(likely)} may be it. "
+            "Name it with the option `category_column`, or set that to '' for none."
+            + " If it holds scores, give the option `score_column`."
+            * has_figures,
+        )
