@@ -4,6 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from classificoogle.domain.progress import silent
+from classificoogle.engine.corpus.refolding import refold
+from classificoogle.engine.corpus.search import search as search_pages
+from classificoogle.engine.corpus.store import Corpus
+from classificoogle.engine.corpus.updates import update_pages
 from tests.support.engine_proxy import EngineProxy, Reply
 from tests.support.indices import restore_indices, sources
 from tests.support.service import running_service, wait_for
@@ -39,6 +44,15 @@ def test_the_first_search_brings_it_up_to_date_and_changes_nothing_else(engine, 
     assert {
         key: {name: after[key][name] for name in page} for key, page in before.items()
     } == before
+
+
+def test_so_it_does_with_pages_that_were_folded_by_earlier_rules(engine, index):
+    [key] = [key for key, page in sources(engine, index).items() if page["id"] == "plain"]
+    corpus = Corpus.open(engine, "pages")
+    update_pages(corpus, [(key, {"body": "والعدس בירושלים ٢٥", "folded": "", "folding": 1})])
+    assert search_pages(corpus, "والعدس בירושלים ٢٥").total == 1
+    refold(corpus, silent)
+    assert search_pages(corpus, "العدس ירושלים 25").total == 1
 
 
 def test_a_service_that_may_not_write_searches_as_before_and_says_so(engine, index):
