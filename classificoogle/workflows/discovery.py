@@ -4,13 +4,17 @@ import hashlib
 import json
 import secrets
 from collections.abc import Iterable, Mapping
+from contextlib import closing
+from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.progress import counting
+from classificoogle.domain.spellings import Spellings
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.corpus.grouping import given_labels, label_grouped, was_accepted
 from classificoogle.engine.corpus.label_kind import require_categories
@@ -34,6 +38,7 @@ _MOST_PAGES, _FEWEST_PAGES = 30_000, 4
 _FEWEST_LABELLED = 10
 _GROUPS = ".groups.json"
 _EXAMPLES = 5
+SHEET, _COLUMNS = "groups.xlsx", ("id", "url", "title", "category")
 
 
 class Discovery(NamedTuple):
@@ -107,7 +112,7 @@ def discover(
     if groups and len(found) < groups:
         notes.append(f"The pages are too alike for more than {len(found)} groups.")
     if output:
-        with plain_table(output, ("id", "url", "title", "category")) as table:
+        with plain_table(output, _COLUMNS) as table:
             for group in found:
                 for page in group.pages:
                     table.add(page.id, page.url, page.title, group.name)
@@ -153,7 +158,7 @@ def start_discovery(context: Context, corpus: str, groups: int | None, encoder: 
 
 def propose_groups(context: JobContext, groups: int | None, encoder: str | None) -> Json:
     job = context.job
-    found = discover(context, job.corpus, groups, encoder, job.folder / "groups.xlsx")
+    found = discover(context, job.corpus, groups, encoder, job.folder / SHEET)
     typical = list(map(found.typical_ids, found.groups))
     with atomic_write(job.folder / _GROUPS) as file:
         file.write(json.dumps(typical).encode())
@@ -187,9 +192,7 @@ def start_accepting(
     The others lose the labels that accepting them earlier has given. With the `revision` of the
     `acceptance` that the person saw, it is refused if that has changed since.
     """
-    groups = _typical_ids(discovered)
-    if not set(names) <= set(range(len(groups))):
-        raise ClassificoogleError("bad_request", f"The groups are 0 to {len(groups) - 1}.")
+    _check_places(names, len(groups := _typical_ids(discovered)))
     chosen = [(check_category(name), groups[at]) for at, name in names.items()]
 
     def prepare(job: Job) -> None:
@@ -208,6 +211,30 @@ def accept_chosen(context: JobContext, discovery: str, revision: str | None = No
         _check_unchanged(context, context.store.get(discovery), revision)
     groups = json.loads((context.job.work_folder / _GROUPS).read_bytes())
     return {"labelled": accept_groups(context, context.job.corpus, groups, discovery).labelled}
+
+
+def named_sheet(discovered: Job, names: Mapping[int, str]) -> bytes:
+    """A finished job's workbook with `names`, as in `start_accepting`. Other groups have none."""
+    from openpyxl import load_workbook
+
+    _check_places(names, len(_typical_ids(discovered)))
+    spelled = Spellings(())  # Names that accepting would merge are one here too.
+    categories = {place: spelled(check_category(name)) for place, name in names.items()}
+    with (
+        closing(load_workbook(discovered.folder / SHEET, read_only=True)) as proposed,
+        TemporaryDirectory() as folder,
+    ):
+        rows = proposed.worksheets[0].iter_rows(min_row=2, max_col=3, values_only=True)
+        with plain_table(path := Path(folder, SHEET), _COLUMNS) as table:
+            for place, group in enumerate((discovered.result or {})["groups"]):
+                for row in islice(rows, group["size"]):
+                    table.add(*row, categories.get(place))
+        return path.read_bytes()
+
+
+def _check_places(names: Mapping[int, str], groups: int) -> None:
+    if not set(names) <= set(range(groups)):
+        raise ClassificoogleError("bad_request", f"The groups are 0 to {groups - 1}.")
 
 
 def _typical_ids(discovered: Job) -> list[list[str]]:

@@ -1,12 +1,26 @@
 """The routes that group unlabelled pages, and accept the groups."""
 
+from io import BytesIO
+
 from flask import Blueprint, Response
 
-from classificoogle.service.routes.jobs import listed_job, started, starts_job
-from classificoogle.service.routes.operations import Json, Operation
+from classificoogle.service.routes.jobs import (
+    MEDIA_TYPES,
+    attachment,
+    listed_job,
+    started,
+    starts_job,
+)
+from classificoogle.service.routes.operations import BINARY, Json, Operation
 from classificoogle.service.schemas import uploads as schemas
 from classificoogle.service.serving.state import service
-from classificoogle.workflows.discovery import acceptance, start_accepting, start_discovery
+from classificoogle.workflows.discovery import (
+    SHEET,
+    acceptance,
+    named_sheet,
+    start_accepting,
+    start_discovery,
+)
 
 blueprint = Blueprint("groups", __name__)
 
@@ -30,3 +44,17 @@ def accept_groups(job: str, body: schemas.AcceptRequest) -> Response:
     """Start labelling the typical pages of the groups that a job has discovered."""
     names = {each.group: each.name for each in body.groups}
     return started(start_accepting(service().context, listed_job(job), names, body.revision))
+
+
+@Operation(
+    blueprint,
+    "POST",
+    "/jobs/<job>/groups",
+    body=schemas.AcceptRequest,
+    other_answers={MEDIA_TYPES[".xlsx"]: BINARY},
+    waits=True,
+)
+def download_groups(job: str, body: schemas.AcceptRequest) -> Response:
+    """Give a workbook of a job's grouped pages under these names, and label nothing."""
+    found, names = listed_job(job), {each.group: each.name for each in body.groups}
+    return attachment(found, SHEET, BytesIO(named_sheet(found, names)))

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import PurePath
+from typing import BinaryIO
 
 from flask import Blueprint, Response, send_file
 from pydantic import BaseModel
@@ -23,7 +24,7 @@ from classificoogle.workflows import sheets
 
 blueprint = Blueprint("jobs", __name__)
 
-_MEDIA_TYPES = {
+MEDIA_TYPES = {
     ".csv": "text/csv",
     ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
@@ -86,7 +87,7 @@ def list_rows(job: str, query: schemas.RowsQuery) -> Json:
     blueprint,
     "GET",
     "/jobs/<job>/files/<file>",
-    other_answers=dict.fromkeys(_MEDIA_TYPES.values(), BINARY),
+    other_answers=dict.fromkeys(MEDIA_TYPES.values(), BINARY),
     waits=True,
 )
 def download_file(job: str, file: str) -> Response:
@@ -96,11 +97,15 @@ def download_file(job: str, file: str) -> Response:
         raise ClassificoogleError(
             "file_not_found", f"The job {job} has no file {file[:100]!r} on this machine."
         )
-    subject = PurePath(found.arguments.get("source") or found.corpus).stem
-    name = re.sub(r"[^\w .-]+", "_", f"{subject}-{file}")
-    response = send_file(path.open("rb"), _MEDIA_TYPES[path.suffix], True, name)
+    response = attachment(found, file, path.open("rb"))
     response.content_length = path.stat().st_size
     return response
+
+
+def attachment(job: Job, file: str, content: BinaryIO) -> Response:
+    subject = PurePath(job.arguments.get("source") or job.corpus).stem
+    name = re.sub(r"[^\w .-]+", "_", f"{subject}-{file}")
+    return send_file(content, MEDIA_TYPES[PurePath(file).suffix], True, name)
 
 
 def listed_job(job_id: str) -> Job:

@@ -1,12 +1,15 @@
 """The names that people type: none is lost, replaced unseen, or made a twin of another."""
 
+from collections import Counter
 from dataclasses import replace
+from io import BytesIO
 
 import pytest
+from openpyxl import load_workbook
 from playwright.sync_api import expect
 
 from classificoogle.domain.labels import Labels
-from tests.support.browser import button
+from tests.support.browser import button, downloaded
 from tests.support.pages import unlabelled
 from tests.support.service import running_service
 from tests.support.topics import WORDS, stock, topic_page, topic_pages
@@ -55,6 +58,11 @@ def test_accepted_names_are_everyone_s_and_outlast_a_stale_tab(
     name_field(page, "soup").fill("Kitchen")
     name_field(page, "boat").fill("Sea")
     group(page, "violin").get_by_role("checkbox").uncheck()
+    file_name, content = downloaded(page, "Download xlsx")
+    header, *rows = load_workbook(BytesIO(content)).active.values
+    assert (file_name, header) == ("groups-groups.xlsx", ("id", "url", "title", "category"))
+    names = Counter((row[2].split()[0], row[3]) for row in rows)
+    assert names == {("soup", "Kitchen"): 6, ("boat", "Sea"): 6, ("violin", None): 6}
     accept(page, 12)
 
     button(other_page, "Accept the groups").click()

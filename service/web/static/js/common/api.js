@@ -42,11 +42,15 @@ export async function get(path, parameters, signal) {
   return read(await send(address(path, parameters), { signal }));
 }
 
-/** Post an object as JSON, or a `FormData` as it is. `options` are those of `fetch`. */
-export async function post(path, body = {}, options = {}) {
+/** An object goes as JSON, and a `FormData` as it is. */
+function posting(body) {
   const json = { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
-  const content = body instanceof FormData ? { body } : json;
-  return read(await send(address(path), { method: "POST", ...options, ...content }));
+  return { method: "POST", ...(body instanceof FormData ? { body } : json) };
+}
+
+/** `options` are those of `fetch`. */
+export async function post(path, body = {}, options = {}) {
+  return read(await send(address(path), { ...options, ...posting(body) }));
 }
 
 export async function postFile(path, parameters, file, signal) {
@@ -60,8 +64,8 @@ export async function remove(path) {
 }
 
 /** Save a file under the name that the service gives it. A plain link could not send the token. */
-export async function download(path) {
-  const response = await send(address(path), {});
+export async function download(path, body) {
+  const response = await send(address(path), body ? posting(body) : {});
   const disposition = response.headers.get("Content-Disposition");
   const encoded = disposition.match(/filename\*=UTF-8''([^;]+)/)?.[1];
   const name = encoded ? decodeURIComponent(encoded) : disposition.match(/filename="?([^";]+)/)[1];

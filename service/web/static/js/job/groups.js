@@ -1,7 +1,7 @@
 // Discovered groups, to rename, merge, drop and accept.
 
-import { get, post } from "../common/api.js";
-import { actionForm, checkbox, downloadButton, hint, tickBox } from "../common/controls.js";
+import { download, get, post } from "../common/api.js";
+import { actionButton, actionForm, checkbox, hint, tickBox } from "../common/controls.js";
 import { byId, el, fill, optionsOf } from "../common/dom.js";
 import { plural, sum } from "../common/format.js";
 import { goToJob, storedPageAddress } from "../common/links.js";
@@ -108,10 +108,13 @@ export async function groups({ id, corpus, result }, catalog) {
     const names = new Set([...kept().map(({ name }) => name.value.trim()), ...categories]);
     fill(suggestions, optionsOf(names));
   }
+  const named = () => kept().map(({ place, name }) => ({ group: place, name: name.value }));
+  async function save() {
+    if (form.reportValidity()) await download(`jobs/${id}/groups`, { groups: named() });
+  }
   async function act() {
-    const named = kept().map(({ place, name }) => ({ group: place, name: name.value }));
     try {
-      goToJob(await post(`jobs/${id}/accept`, { groups: named, revision: accepted.revision }));
+      goToJob(await post(`jobs/${id}/accept`, { groups: named(), revision: accepted.revision }));
       remember(drafts, null);
     } catch (problem) {
       if (problem.code === "label_changed") await load();
@@ -121,7 +124,10 @@ export async function groups({ id, corpus, result }, catalog) {
 
   const elements = cards.map(({ element }) => element);
   const list = el("ul.groups", { "aria-label": "Groups", oninput, onfocusin: suggest }, elements);
-  const sheet = downloadButton("Download xlsx", `jobs/${id}/files/groups.xlsx`, byId("outcome"));
+  const sheet = actionButton("Download xlsx", save, {
+    outcome: byId("outcome"),
+    lead: "Not downloaded.",
+  });
   const form = actionForm([el("p.quiet", {}, ABOUT), notices(result.notes), list, suggestions], {
     submit: el("button.primary", {}, "Accept the groups"),
     others: [sheet, tally],
