@@ -107,12 +107,19 @@ def test_another_model_classifies_what_is_in_the_field_now(page, field):
     expect(text_of(page)).to_contain_text("Debian")
 
 
-def test_an_address_is_fetched(page, field, sites):
-    url = sites.add({"/arm": ROBOT}).url("/arm")
-    field.fill(url)
+def test_an_address_is_fetched_once_and_back_returns_to_its_answer(page, field, sites):
+    site = sites.add({"/arm": ROBOT})
+    field.fill(url := site.url("/arm"))
+    page.get_by_label("Model").select_option("other")
     field.press("Enter")
+    page.get_by_role("link", name="other@v1").click()
+    expect(heading(page, "Models")).to_be_visible()
+    page.go_back()
     expect(text_of(page)).to_contain_text("Servo motors")
     expect(page.get_by_role("link", name=url)).to_be_visible()
+    expect(field).to_have_value(url)
+    expect(page.get_by_label("Model")).to_have_value("other")
+    assert site.paths() == ["/arm"]
 
 
 def test_an_address_in_a_link_from_elsewhere_is_not_fetched_unasked(page, service, sites):
@@ -139,6 +146,21 @@ def test_a_dropped_file_is_read_in_its_own_encoding(page, field):
     field.dispatch_event("drop", {"dataTransfer": transfer})
     expect(text_of(page)).to_contain_text("café")
     expect(page.locator("#answer").get_by_text("arm.html")).to_be_visible()
+
+
+def test_a_text_file_is_read_whole_in_its_own_encoding_and_outlasts_a_reload(page, field):
+    for name, text, encoding in (
+        ("a.txt", "ロボットの腕はサーボモーターで動きます。センサーも使います。", "cp932"),
+        ("b.txt", "Ο βραχίονας του ρομπότ κινείται με κινητήρες και αισθητήρες.", "cp1253"),
+        ("c.md", KINDS["text"][0], "utf-16"),
+    ):
+        choose_file(page, name, text.encode(encoding))
+        expect(text_of(page)).to_have_text(text)
+    page.reload()
+    expect(page.get_by_text("Read as plain text,")).to_be_visible()
+    page.get_by_label("Model").select_option("other")
+    expect(page.get_by_role("link", name="other@v1")).to_be_visible()
+    expect(text_of(page)).to_have_text(text)
 
 
 def test_a_file_that_is_no_page_is_refused_and_unknown_words_are_uncertain(page, field):

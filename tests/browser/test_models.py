@@ -11,6 +11,12 @@ from tests.support.relay import Relay
 from tests.support.service import running_service
 from tests.support.topics import WORDS, stock, topic_page, topic_pages
 
+# As if there were more versions than their list has room for.
+SHORT_LISTS = """
+    document.adoptedStyleSheets = [new CSSStyleSheet()];
+    document.adoptedStyleSheets[0].replaceSync(".versions { max-height: 8rem }");
+"""
+
 
 @pytest.fixture
 def relay(engine):
@@ -90,6 +96,14 @@ def test_neither_a_stale_tab_nor_a_double_click_goes_back_twice(page, engine):
         expect(button(page, "Roll back")).not_to_have_attribute("aria-disabled", "true")
         assert store.active()["topics"] == versions[1]
 
+        page.add_init_script(SHORT_LISTS)
+        page.goto(f"{service.url}/ui/models?model=topics@{versions[3]}")
+        button(page, "Compare…").click()
+        expect(page.get_by_label("With")).to_have_value(f"topics@{versions[1]}")
+        expect(page.locator(".versions .tag")).to_be_in_viewport(ratio=1)
+        page.goto(f"{service.url}/ui/models?model=topics@{versions[0]}")
+        expect(page.locator(".versions [aria-current]")).to_be_in_viewport(ratio=0.5)
+
 
 def test_training_a_model_again_keeps_its_method_and_variant(page, engine, cli):
     stock(engine, "topics", topic_pages(), "linear")
@@ -165,7 +179,15 @@ def test_a_model_is_downloaded_uploaded_compared_made_the_default_and_deleted(pa
         button(page, "Compare…").click()
         page.get_by_label("On the corpus").select_option("fresh")
         button(page, "Compare").click()
-        expect(page.get_by_text("3 pages do not show that one is better")).to_be_visible()
+        verdict = page.get_by_text("3 pages do not show that one is better")
+        expect(verdict).to_be_visible()
+        page.locator(".versions a").first.click()
+        expect(verdict).to_have_count(0)
+        link(page, "Corpora").click()
+        expect(heading(page, "Corpora")).to_be_visible()
+        page.go_back()
+        page.go_back()
+        expect(verdict).to_be_visible()
         assert fits_a_phone(page)
 
         def answering():

@@ -8,6 +8,7 @@ import { answerText, explanation } from "../common/explanation.js";
 import { reference } from "../common/format.js";
 import { listJobs } from "../common/job-list.js";
 import { address, currentParameters } from "../common/links.js";
+import { keepForBack, returnToPlace } from "../common/place.js";
 import { problemState } from "../common/states.js";
 import { isolated } from "../common/widgets.js";
 import { acceptFiles } from "../intake/choosing.js";
@@ -37,6 +38,7 @@ function offerKinds(kind, chosen) {
 
 function forgetAnswer() {
   nextSignal();
+  keepForBack({ answer: null });
   fill(answer);
   answer.ariaBusy = false;
 }
@@ -80,9 +82,10 @@ function classifyList(signal) {
   return takeIn(file ?? listFile(content.value), answer, purpose, signal);
 }
 
-async function pageAs(kind) {
-  if (file) return kind === "text" ? { text: await file.text() } : { file };
-  return { [kind]: kind === "url" ? content.value.trim() : content.value };
+function pageAs(kind) {
+  if (!file) return { [kind]: kind === "url" ? content.value.trim() : content.value };
+  const type = kind === "text" ? "text/plain" : "text/html"; // The service tells a PDF by itself.
+  return { file: new File([file], file.name, { type }) };
 }
 
 function body(page, changes) {
@@ -94,28 +97,35 @@ function body(page, changes) {
   return upload;
 }
 
+const sending = (page) => (changes, signal) => post("classify", body(page, changes), { signal });
+
+function showAnswer({ page, kind, result }, models) {
+  const scale = models.scale(result.model);
+  const explained = { result, page: result.page, scale, classify: sending(page) };
+  const readAs = (page.file ? FILE_KINDS : PASTED_KINDS)[kind];
+  fill(answer, explanation(explained, { source: page.file?.name ?? result.url, readAs }));
+}
+
 async function classifyPage(kind, signal) {
-  const [page, name] = [await pageAs(kind), file?.name];
+  const page = pageAs(kind);
   const model = await choice.ready();
   signal.throwIfAborted();
   if (!model) return fill(answer);
   if (page.url) fill(answer, el("p.quiet.small", {}, "Fetching the page…"));
   answer.ariaBusy = !page.url;
-  const again = (changes, its) => post("classify", body(page, changes), { signal: its });
-  const result = await again({ model }, signal);
+  const result = await sending(page)({ model }, signal);
   let { models } = choice.catalog;
   if (!models.find(reference(result.model))) models = await loadModels();
   signal.throwIfAborted();
-  const scale = models.scale(result.model);
-  const explained = { result, page: result.page, scale, classify: again };
-  const readAs = (name ? FILE_KINDS : PASTED_KINDS)[kind];
-  fill(answer, explanation(explained, { source: name ?? result.url, readAs }));
+  showAnswer({ page, kind, result }, models);
+  keepForBack({ answer: { page, kind, result, model } });
   announce(`Classified as ${answerText(result)}${result.uncertain ? ", but uncertain" : ""}`);
 }
 
 async function classify() {
   if (!file && !content.value.trim()) return content.focus();
   const signal = nextSignal();
+  keepForBack({ answer: null });
   answered = chosenKind();
   answer.ariaBusy = false;
   if (answered === "list") return classifyList(signal);
@@ -135,18 +145,37 @@ function onModelChanged() {
   if (choice.exists) classify();
 }
 
-async function start() {
-  const { url, model } = currentParameters();
-  const catalog = await loadCatalog();
-  choice = new ModelChoice(catalog, model);
-  byId("model").addEventListener("change", onModelChanged);
-  form.hidden = false;
-  acceptFiles(form, useFile);
+/** The input and its answer, as they were when the user left the page. */
+function restore(kept) {
+  const { page, kind } = kept;
+  file = page.file ?? null;
+  content.value = page[kind] ?? "";
+  answered = kind;
+  showFile();
+  const looksLike = file ? kind : kindOf(content.value);
+  offerKinds(looksLike, kind === looksLike ? "" : kind);
+  showAnswer(kept, choice.catalog.models);
+  returnToPlace();
+}
+
+function begin(url) {
   if (url) content.value = url;
   else content.focus();
   usePasted();
   // A link on another site must not make the service fetch an address of its choosing.
   if (url && document.referrer.startsWith(address(""))) classify();
+}
+
+async function start() {
+  const { url, model } = currentParameters();
+  const catalog = await loadCatalog();
+  const kept = catalog.models.find(history.state?.answer?.model) && history.state.answer;
+  choice = new ModelChoice(catalog, kept?.model ?? model);
+  byId("model").addEventListener("change", onModelChanged);
+  form.hidden = false;
+  acceptFiles(form, useFile);
+  if (kept) restore(kept);
+  else begin(url);
   const keep = ({ workflow }) => workflow === "classify";
   if (!catalog.problem) listJobs(byId("earlier"), "Lists", { keep });
 }

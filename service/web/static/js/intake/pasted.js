@@ -15,6 +15,7 @@ const ADDRESS = new RegExp(
 const MARKUP = /^\s*<(?:!doctype|!--|\?xml|[a-z][a-z\d]*(?:\s[^<>]*)?\/?>)|<\/[a-z][a-z\d-]*\s*>/i;
 const LIST_FILE =
   /\.(xls[xm]?|ods|csv|tsv|tab|jsonl|ndjson|json|parquet|parq|pq|warc|wet|zip|gz|bz2|xz|zstd?)$/i;
+const PROSE_FILE = /\.(md|markdown|rst|text)$/i;
 const BULLET = /^\s*(?:[-*•–]|\d+[.)])\s+/;
 const MOST_WORDS_BESIDE = 8;
 const JUDGED_LINES = 200;
@@ -60,6 +61,7 @@ export function kindOf(text) {
 /** "list", or "page" for the service to tell HTML, MHTML and PDF apart, or "text". */
 export async function kindOfFile(file) {
   if (LIST_FILE.test(file.name)) return "list";
+  if (PROSE_FILE.test(file.name)) return "text";
   if (!/\.txt$/i.test(file.name)) return "page";
   const kind = kindOf(await file.slice(0, JUDGED_BYTES).text());
   return { url: "list", html: "page" }[kind] ?? kind;

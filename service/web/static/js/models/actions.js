@@ -12,7 +12,7 @@ import {
   nameFrom,
   nameInput,
 } from "../common/controls.js";
-import { byId, el, fill } from "../common/dom.js";
+import { byId, el } from "../common/dom.js";
 import { reference } from "../common/format.js";
 import { askToCompare } from "./comparison.js";
 
@@ -29,11 +29,11 @@ function askToDeleteModel(model, shown, onChanged) {
 }
 
 /**
- * `onChanged` gets the model to show next and a sentence, `onTraining` a job, and the element
- * `compared` a comparison. `onStale` is called when the page turns out to be behind.
+ * `onChanged` gets the model to show next and a sentence, `onTraining` a job, and
+ * `onCompared` a comparison. `onStale` is called when the page turns out to be behind.
  */
 export function actions(catalog, model, { previous, history }, handlers) {
-  const { onChanged, onStale, onTraining, compared } = handlers;
+  const { onChanged, onStale, onTraining, onCompared } = handlers;
   const { models } = catalog;
   const { name, version, active, pinned, corpus } = model;
   const outcome = byId("outcome");
@@ -60,8 +60,7 @@ export function actions(catalog, model, { previous, history }, handlers) {
       actionButton("Retrain", retrain, { outcome, lead: "Training has not started." }),
     active && previous && change("Roll back", `rollback${shown}`),
   ];
-  const compare = () =>
-    askToCompare(catalog, model, (section) => fill(compared, el("div.comparison", {}, section)));
+  const compare = () => askToCompare(catalog, model, onCompared);
   const rest = [
     models.rivalsOf(model).length > 0 &&
       catalog.corpora.length > 0 &&

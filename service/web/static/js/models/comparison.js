@@ -47,15 +47,32 @@ function comparison(card, corpus) {
   );
 }
 
-/** `onCompared` gets the section to show. */
+/** A comparison that was made on the page of `model`. */
+export const comparisonSection = (model, { card, corpus }) =>
+  el("div.comparison", {}, (model.gives_scores ? scoreComparison : comparison)(card, corpus));
+
+/** What serves in its place, else its newest other version, else what answers by default. */
+function usualRival(models, model) {
+  const rivals = models.rivalsOf(model);
+  const versions = rivals.filter(({ name }) => name === model.name);
+  const serving = rivals.filter(({ active }) => active);
+  return (
+    versions.find(({ active }) => active) ??
+    versions[0] ??
+    serving.find(({ name }) => name === models.default) ??
+    serving[0] ??
+    rivals[0]
+  );
+}
+
+/** `onCompared` gets what `comparisonSection` shows. */
 export function askToCompare({ models, corpora }, model, onCompared) {
-  const others = models.rivalsOf(model);
   const label = (each) =>
-    `${each.name}, ${each.created ? date(each.created) : each.version} (${each.method})`;
-  const likely = others.find(({ name }) => name === model.name) ?? others[0];
+    `${each.name}, ${each.created ? date(each.created) : each.version} ` +
+    `(${each.method}${each.active ? ", serving" : ""})`;
   const other = select(
-    others.map((each) => [reference(each), label(each)]),
-    reference(likely),
+    models.rivalsOf(model).map((each) => [reference(each), label(each)]),
+    reference(usualRival(models, model)),
   );
   const labelled = corpora.filter(
     ({ pages, unlabelled, scores }) => pages > unlabelled && Boolean(scores) === model.gives_scores,
@@ -82,8 +99,7 @@ export function askToCompare({ models, corpora }, model, onCompared) {
     async act(signal) {
       const request = { models: [other.value, reference(model)], corpus: corpus.value };
       if (cut.value) request.min_score = cut.valueAsNumber;
-      const show = model.gives_scores ? scoreComparison : comparison;
-      onCompared(show(await post("test", request, { signal }), corpus.value));
+      onCompared({ card: await post("test", request, { signal }), corpus: corpus.value });
     },
   });
 }

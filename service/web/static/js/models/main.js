@@ -6,17 +6,19 @@ import { announce, byId, el, fill } from "../common/dom.js";
 import { date, percent, reference } from "../common/format.js";
 import { clearEnded, runningTrainings, trainedVersion, watchTraining } from "../common/jobs.js";
 import { address, currentParameters } from "../common/links.js";
+import { keepForBack, returnToPlace } from "../common/place.js";
 import { emptyState, linkButton, problemNotice, problemState } from "../common/states.js";
 import { teacherSection } from "../common/teacher.js";
 import { openTraining } from "../common/training.js";
 import { actions, askToUpload } from "./actions.js";
+import { comparisonSection } from "./comparison.js";
 import { activations, categorySections, figures, provenance } from "./report.js";
 import { scoreFigures, scoreTerms } from "./scores.js";
 
 const nextSignal = latest();
 let catalog = null;
 let shown = null;
-let compared = null; // Where a comparison with the shown model goes.
+const compared = el("div"); // Where a comparison with the shown model goes.
 
 const versionsOf = (name) => catalog.models.versions.filter((model) => model.name === name);
 const servingTag = () => el("span.tag.good", {}, "serving");
@@ -30,7 +32,7 @@ function versionItem(model) {
   ];
   const title = model.created ? date(model.created) : model.version;
   return el(
-    "li",
+    model.active ? "li.serving" : "li",
     {},
     el(
       "a",
@@ -61,6 +63,16 @@ function showList() {
       el("ul.versions", {}, versionsOf(name).map(versionItem)),
     );
   fill(byId("model-list"), [...names].map(item));
+  // To the middle of its list, where the serving version, which sticks to the ends, is not over it.
+  const current = byId("model-list").querySelector("[aria-current]");
+  const list = current.closest(".versions");
+  const [own, box] = [current, list].map((each) => each.getBoundingClientRect());
+  list.scrollBy(0, (own.top + own.bottom - box.top - box.bottom) / 2);
+}
+
+function showComparison(comparison) {
+  const isOfShown = comparison?.of === reference(shown);
+  fill(compared, isOfShown && comparisonSection(shown, comparison));
 }
 
 async function onChanged(model, message) {
@@ -78,7 +90,12 @@ function overview(model, info) {
     el("code.quiet", {}, model.version),
     model.active && servingTag(),
   );
-  const handlers = { onChanged, onStale: () => choose(model.name), onTraining: watch, compared };
+  function onCompared(made) {
+    const comparison = { ...made, of: reference(model) };
+    keepForBack({ comparison });
+    showComparison(comparison);
+  }
+  const handlers = { onChanged, onStale: () => choose(model.name), onTraining: watch, onCompared };
   const { main, rest } = actions(catalog, model, info, handlers);
   const pinned = "The service was started with this very file or version, so it cannot switch.";
   return el(
@@ -128,11 +145,12 @@ async function show() {
     );
     showList();
     const facts = provenance(info, models.scale(info));
-    compared = el("div");
+    showComparison(history.state?.comparison);
     const learned = info.gives_scores ? scoreTerms(info) : categorySections(info);
     const teacher = info.teacher && teacherSection(info);
     const sections = [teacher, learned, facts, activations(info)];
     fill(byId("model"), overview(chosen, info), compared, ...sections);
+    returnToPlace();
   } catch (problem) {
     if (signal.aborted) return;
     shown = null;

@@ -6,8 +6,8 @@ import { announce, byId, el, fill, fillSelect, isTyping } from "../common/dom.js
 import { plural, reference } from "../common/format.js";
 import { isWithin } from "../common/levels.js";
 import { address, currentParameters } from "../common/links.js";
+import { returnToPlace, revealCurrent } from "../common/place.js";
 import { emptyState, linkButton, problemState } from "../common/states.js";
-import { returnToPlace, revealCurrent } from "./place.js";
 import {
   countCategories,
   filterItems,

@@ -1,10 +1,19 @@
-// The reader's place in the results. The browser cannot restore it, as they come after the page.
+// What Back returns to. The browser cannot restore a page whose content comes after it.
 
 history.scrollRestoration = "manual";
 
-const savePlace = () => history.replaceState({ scrolled: scrollY }, "");
+/** Add to what this entry of the tab's history holds. */
+export function keepForBack(fields) {
+  try {
+    history.replaceState({ ...history.state, ...fields }, "");
+  } catch {
+    // Browsers limit its size, and how often it changes. The page works on without it.
+  }
+}
 
-/** Call once the results are there. */
+const savePlace = () => keepForBack({ scrolled: scrollY });
+
+/** Call once the content is there. */
 export function returnToPlace() {
   if (history.state?.scrolled) scrollTo(0, history.state.scrolled);
 }
