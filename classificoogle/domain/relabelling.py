@@ -31,6 +31,11 @@ def renamed(category: str, relabellings: Iterable[Relabelling]) -> str:
     return category
 
 
+def new_names(categories: Iterable[str], relabellings: Sequence[Relabelling]) -> dict[str, str]:
+    """Of those that change."""
+    return {old: new for old in categories if (new := renamed(old, relabellings)) != old}
+
+
 def relabelled(label: Label | None, relabellings: Sequence[Relabelling]) -> Label | None:
     return label_of(renamed(category, relabellings) for category in categories_in(label))
 

@@ -6,6 +6,7 @@ from flask import Blueprint, Response
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page, content_size
+from classificoogle.domain.relabelling import made_since, new_names
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.jobs.record import Job
 from classificoogle.reading.reader import read_page
@@ -61,6 +62,13 @@ def get_page(name: str, query: schemas.PageQuery) -> Json:
         read = read_page(page.html, page.text)
         shown |= {"description": read.description, "text": page.text or read.body}
     others = {key: getattr(page, key) for key in ("html", "set_aside", "restored", "grouped")}
+    others["renamed"] = {}
+    if query.model:
+        with suppress(ClassificoogleError):  # The page is still of use without the model.
+            info = state.registry.get(query.model).info
+            others["renamed"] = new_names(
+                info.categories, made_since(info.created, corpus.relabellings)
+            )
     return shown | others | page.labels._asdict() | page_label(corpus, page)
 
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from classificoogle.service.schemas.common import Category, PageId, PageText, Schema
+from classificoogle.service.schemas.common import Category, PageId, PageText, Reference, Schema
 
 ChosenAs = Literal["random", "varied", "uncertain", "suspect", "feedback"]
 
@@ -48,6 +48,8 @@ class Corpora(Schema):
 class PageQuery(Schema):
     id: PageId
     """The page's id, or else its URL."""
+    model: Reference | None = None
+    """NAME or NAME@VERSION, for `renamed`."""
 
 
 class TeacherAnswer(Schema):
@@ -91,6 +93,8 @@ class StoredPage(PageLabel, PageText):
     restored: bool
     grouped: bool
     """Its category is the name of a group that it was found in."""
+    renamed: dict[str, str]
+    """What the corpus now calls those categories of `model` that it has renamed since."""
 
 
 class Relabelling(Schema):

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import content_size
+from classificoogle.domain.relabelling import made_since, relabelled_answer
 from classificoogle.engine.corpus.search import MAX_RESULTS, Hit, search
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.methods.model import Model, Options
@@ -41,7 +42,7 @@ def search_corpus(state: Service, query: SearchQuery) -> SearchAnswer:
     is_ready = not query.q.strip() or make_searchable(state.context, corpus)
     current = current_version(state.context, corpus)
     end = query.page * PAGE_SIZE
-    found = search(corpus, query.q, query.category, end - PAGE_SIZE, PAGE_SIZE)
+    found = search(corpus, query.q, query.category, end - PAGE_SIZE, PAGE_SIZE, bool(current))
     stored = [_result(hit) for hit in found.hits]
     outdated = {hit.id for hit in found.hits if not hit.corrected and hit.is_outdated(current)}
     return SearchAnswer(
@@ -119,4 +120,6 @@ def _classified(state: Service, corpus: Corpus, model: Model, result: SearchResu
             answer = state.classify(model.classify_page, page, Options(top=1))
     except ClassificoogleError as error:
         return result.model_copy(update={"error": Fault(**error.to_dict())})
-    return result.model_copy(update=verdict(answer, "page"))
+    later = made_since(model.info.created, corpus.relabellings)
+    fields = relabelled_answer(verdict(answer, "page"), later)
+    return result.model_copy(update={name: fields[name] for name in fields.keys() - {"levels"}})

@@ -20,7 +20,7 @@ def service(module_engine, searxng):
     stock(
         module_engine, "another", topic_pages(3, {"A": "alpha beta", "B": "gamma eta"}), "centroid"
     )
-    stock(module_engine, "untrained", [topic_page("Αθήνα Свёкла", WORDS["Music"])])
+    stock(module_engine, "untrained", [topic_page("Αθήνα Свёкла בחיפה ٢٥ والعدس", WORDS["Music"])])
     with running_service("topics", "another", "--allow-private-urls", env=searxng) as service:
         yield service
 
@@ -65,12 +65,27 @@ def test_why_asks_the_model_of_the_result_and_an_untrained_corpus_has_none(page,
     results(page).first.get_by_role("link", name="Why?").click()
     expect(page.get_by_role("link", name=re.compile("^another@"))).to_be_visible()
 
-    page.goto(f"{service.url}/?corpus=untrained&q=ΑΘΗΝΑ свекла")
-    expect(results(page).get_by_role("heading").locator("mark")).to_have_text(["Αθήνα", "Свёкла"])
+    page.goto(f"{service.url}/?corpus=untrained&q=ΑΘΗΝΑ свекла חיפה 25 العدس")
+    marks = results(page).get_by_role("heading").locator("mark")
+    expect(marks).to_have_text(["Αθήνα", "Свёкла", "בחיפה", "والعدس"])
     expect(results(page)).to_contain_text("no category")
     results(page).get_by_role("link", name="Open").click()
     expect(heading(page, "Text")).to_be_visible()
     expect(page.locator("#categories option, .answer")).to_have_count(0)
+
+
+def test_why_has_the_names_of_the_list_after_a_merge(page, service):
+    service.post("/corpora/another/relabel", json={"old": "A", "new": "B"}).raise_for_status()
+    page.goto(f"{service.url}/?corpus=another&q=alpha")
+    expect(results(page).first.locator(".chip")).to_have_text("B")
+    results(page).first.get_by_role("link", name="Why?").click()
+    expect(page.locator("h2.answer")).to_have_text("B")
+    bars = page.get_by_role("list", name="Scores").get_by_role("listitem")
+    expect(bars).to_have_text([re.compile(r"^B[\d.]+learnt as A$"), re.compile(r"^B[\d.]+$")])
+    bars.last.get_by_role("button").click()
+    expect(page.get_by_text("No word on this page speaks for B")).to_be_visible()
+    bars.first.get_by_role("button").click()
+    expect(page.get_by_role("list", name="Evidence")).to_contain_text("alpha")
 
 
 def test_a_result_links_to_its_url_or_else_to_its_stored_text(page, service):

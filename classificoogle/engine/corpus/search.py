@@ -1,7 +1,7 @@
 """Searching a corpus: its hits, and their counts by category."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
 from classificoogle.domain.errors import ClassificoogleError
@@ -39,15 +39,9 @@ _SHOWN = (
     "category",
     "teacher_category",
 )
+_LABELS = tuple(field for field in _SHOWN if not field.startswith("predicted."))
 # Of equally good matches, as all pages are for an empty query, the highest scores come first.
-_ORDER = [
-    "_score",
-    *(
-        {name: {"order": "desc", "unmapped_type": "double"}}
-        for name in ("predicted.score", *SCORE_FIELDS)
-    ),
-    {"id": "asc"},
-]
+_HIGHEST_FIRST = {"order": "desc", "unmapped_type": "double"}
 _HIT_FIELDS = (
     "id",
     "url",
@@ -112,8 +106,8 @@ class Hit(NamedTuple):
         )
 
     def is_outdated(self, current: str | None) -> bool:
-        """Whether another version classified it than `current`, a NAME@VERSION."""
-        return bool(current and self.model and self.model != current)
+        """Whether another version classified it than `current`, a NAME@VERSION or none."""
+        return self.model not in (None, current)
 
     def unanswered(self) -> Self:
         nothing = self._replace(category=None, confidence=None, categories=[], model=None)
@@ -141,14 +135,25 @@ class Found(NamedTuple):
 
 
 def search(
-    corpus: Corpus, query: str, category: str | None = None, offset: int = 0, size: int = 10
+    corpus: Corpus,
+    query: str,
+    category: str | None = None,
+    offset: int = 0,
+    size: int = 10,
+    has_model: bool = True,
 ) -> Found:
-    """Pages that hold every word of `query`, best first. An empty query matches all pages."""
+    """Pages that hold every word of `query`, best first. An empty query matches all pages.
+
+    Unless the corpus `has_model`, any answers on its pages are a deleted one's, and do not count.
+    """
     if len(query) > MAX_QUERY_LENGTH:
         raise _too_long()
-    body: Json = {"aggs": counts_by_first_of(_SHOWN), "sort": _ORDER}
+    fields = _SHOWN if has_model else _LABELS
+    scores = ("predicted.score", *SCORE_FIELDS) if has_model else SCORE_FIELDS
+    order = ["_score", *({name: _HIGHEST_FIRST} for name in scores), {"id": "asc"}]
+    body: Json = {"aggs": counts_by_first_of(fields), "sort": order}
     if category is not None:
-        body["post_filter"] = _shown_in(category)
+        body["post_filter"] = _shown_in(category, fields)
     for matching in (every_word, as_typed):
         body["query"] = {"bool": {"must": matching(query, corpus.weights), "must_not": SET_ASIDE}}
         try:
@@ -160,21 +165,26 @@ def search(
     else:
         raise _too_long()
     hits = reply["hits"]
-    counts = read_counts(reply["aggregations"], _SHOWN) if "aggregations" in reply else {}
-    branches = _count_branches(corpus, body["query"], counts)
+    counts = read_counts(reply["aggregations"], fields) if "aggregations" in reply else {}
+    branches = _count_branches(corpus, body["query"], counts, fields)
+    if not has_model:
+        for hit in hits["hits"]:
+            hit["_source"].pop("predicted", None)
     shown = [Hit.of(_with_snippet(corpus, hit, search_terms(query))) for hit in hits["hits"]]
     return Found(hits["total"]["value"], shown, counts, branches)
 
 
-def _shown_in(branch: str) -> Json:
-    return {"bool": {"should": list(first_of(_SHOWN, branch).values())}}
+def _shown_in(branch: str, fields: Sequence[str]) -> Json:
+    return {"bool": {"should": list(first_of(fields, branch).values())}}
 
 
-def _count_branches(corpus: Corpus, query: Json, categories: Iterable[str]) -> dict[str, int]:
+def _count_branches(
+    corpus: Corpus, query: Json, categories: Iterable[str], fields: Sequence[str]
+) -> dict[str, int]:
     """Not the sums of their categories' counts, as a page may be in several of those."""
     if not (branches := sorted({each for name in categories for each in ancestors_of(name)})):
         return {}
-    aggs = {"by": {"filters": {"filters": list(map(_shown_in, branches))}}}
+    aggs = {"by": {"filters": {"filters": [_shown_in(each, fields) for each in branches]}}}
     reply = corpus.engine.search(corpus.index, query=query, size=0, aggs=aggs)
     counts = (bucket["doc_count"] for bucket in reply["aggregations"]["by"]["buckets"])
     return dict(zip(branches, counts, strict=True))

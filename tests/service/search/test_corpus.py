@@ -104,3 +104,19 @@ def test_what_is_missing_is_named(service):
 @given(st.text(max_size=40) | st.text('"*?:()[]{}~^\\/+-!&|<> a', max_size=20))
 def test_a_query_is_words_and_never_syntax(service, text):
     assert search(service, f"zebra {text}", category=text or None)["results"] == []
+
+
+def test_a_renamed_category_and_a_deleted_model_show_in_no_answer(service, module_engine):
+    stock(module_engine, "changing", topic_pages(3) + PLACES, "centroid")
+    for corpus in ("changing", "fresh"):
+        service.post(f"/corpora/{corpus}/relabel", json={"old": "Music", "new": "Songs"})
+    page = service.get("/corpora/changing/page", params={"id": "in text", "model": "changing"})
+    assert page.json()["renamed"] == {"Music": "Songs"}
+    assert fresh_pages(service, model="topics")["plain"] == ("Songs", None, "page")
+
+    service.request("DELETE", "/models/changing").raise_for_status()
+    answer = search(service, "", corpus="changing", category="Sailing")
+    assert [(each["basis"], each["model"]) for each in answer["results"]] == [("label", None)] * 3
+    assert [each["count"] for each in answer["categories"]] == [3, 3, 3]
+    waiting = service.get("/corpora/changing/review").json()["pages"]
+    assert [each["category"] for each in waiting] == [None, None]

@@ -17,17 +17,18 @@ const SHOWN_CHARACTERS = 60_000;
 
 function scoreBars({ scores }, scale, onChoose) {
   const list = el("ol.bars", { "aria-label": "Scores" });
-  const row = ({ category, score: value }) =>
+  const row = ({ category, learnt = category, score: value }) =>
     el(
       "li",
       {},
       el(
         "button.plain",
-        { type: "button", title: "Show its evidence", onclick: () => onChoose(category) },
+        { type: "button", title: "Show its evidence", onclick: () => onChoose(category, learnt) },
         isolated(category),
       ),
       el("span.number", {}, score(value, scale)),
       bar(value, category),
+      learnt !== category && el("span.remark.quiet.small", {}, "learnt as ", isolated(learnt)),
     );
   const more = inSteps(list, scores, row, FIRST_SCORES);
   return el(
@@ -149,10 +150,10 @@ export function explanation({ result, page, scale, classify }, input = {}) {
     fill(words, evidenceBars(evidence, category));
     fill(text, el("h2", {}, "Text"), markedText(page, evidence));
   }
-  async function explain(category) {
+  async function explain(category, learnt) {
     const signal = nextSignal();
     try {
-      const options = { model: reference(result.model), evidence_for: category };
+      const options = { model: reference(result.model), evidence_for: learnt };
       showEvidence((await classify(options, signal)).evidence, category);
     } catch (problem) {
       if (!signal.aborted) fill(words, problemNotice(problem, "No evidence."));

@@ -6,6 +6,9 @@ import { el } from "./dom.js";
 const UNSPACED =
   /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
 const ENDINGS = "(?:s|es|ed|ing)?";
+// What Arabic and Hebrew join to the front of a word, which a search passes over.
+const ARABIC_ARTICLE = /^(?:[وبكف]?ال|لل)(?=\p{L}{2})/u;
+const PREFIXES = "(?:[وبكف]?ال|لل|و|ו?(?:כ?ש)?[בכלמ]?ה?)";
 const MAX_MARKS = 2000;
 
 export const words = (text) => text.match(/[\p{L}\p{N}\p{M}]+/gu) ?? [];
@@ -17,24 +20,27 @@ const unaccented = (text) =>
 /** A word's letters, with any marks after each. */
 const anyMarks = (word) => unaccented(word).replace(/\p{M}/gu, "").replace(/./gu, "$&\\p{M}*");
 
-function pattern(term) {
+function pattern({ term, anyPrefix }) {
   if (UNSPACED.test(term)) return words(term).join("\\P{L}*");
   // Models and the engine stem their words, so plain English endings count as the same word.
-  const stems = words(term).map((word) => anyMarks(word.replace(/(?<=\p{L}{3})s$/u, "")) + ENDINGS);
+  const stem = (word) => anyMarks(word.replace(/(?<=\p{L}{3})s$/u, "")) + ENDINGS;
+  const stems = words(term).map((word) =>
+    anyPrefix ? PREFIXES + stem(word.replace(ARABIC_ARTICLE, "")) : stem(word),
+  );
   return `(?<![\\p{L}\\p{M}])${stems.join("[^\\p{L}\\p{N}]+")}(?![\\p{L}\\p{M}])`;
 }
 
 /**
  * Split `text` into strings and <mark> elements.
  * Each of `terms` is `{term, share, title}`, where `share`, from 0 to 1, sets the mark's depth.
- * A negative one marks a word that lowers a score.
+ * A negative one marks a word that lowers a score. With `anyPrefix`, it is a query's word.
  */
 export function highlight(text, terms) {
   const longestFirst = terms
     .filter(({ term }) => /[\p{L}\p{N}]/u.test(term))
     .sort((a, b) => b.term.length - a.term.length);
   if (!text || !longestFirst.length) return [text];
-  const anyTerm = new RegExp(longestFirst.map(({ term }) => `(${pattern(term)})`).join("|"), "giu");
+  const anyTerm = new RegExp(longestFirst.map((each) => `(${pattern(each)})`).join("|"), "giu");
   const parts = [];
   let end = 0;
   for (const match of unaccented(text).matchAll(anyTerm)) {

@@ -2,15 +2,30 @@
 
 import { get, post } from "./api.js";
 
+/** A result under its categories' present names. Each score says what it was `learnt` as. */
+function withNewNames(result, renamed) {
+  const now = (name) => (Object.hasOwn(renamed, name) ? renamed[name] : name);
+  return {
+    ...result,
+    category: now(result.category),
+    categories: [...new Set(result.categories.map(now))],
+    scores: result.scores.map(({ category, score }) => ({
+      category: now(category),
+      learnt: category,
+      score,
+    })),
+  };
+}
+
 /** The stored page and `model`'s result. Without a result, `problem` may say why. */
 export async function explainStored(corpus, id, model) {
-  const page = await get(`corpora/${encodeURIComponent(corpus)}/page`, { id });
+  const page = await get(`corpora/${encodeURIComponent(corpus)}/page`, { id, model });
   if (!model) return { page };
   const content = page.html === null ? { text: page.text } : { html: page.html };
   const classify = (options, signal) =>
     post("classify", { ...content, url: page.url, model, explain: true, ...options }, { signal });
   try {
-    return { page, classify, result: await classify() };
+    return { page, classify, result: withNewNames(await classify(), page.renamed) };
   } catch (problem) {
     return { page, problem };
   }

@@ -49,7 +49,7 @@ export function verdict(result, { corpus, models, waiting }) {
 }
 
 export function resultItem(result, context) {
-  const terms = words(context.q ?? "").map((term) => ({ term }));
+  const terms = words(context.q ?? "").map((term) => ({ term, anyPrefix: true }));
   const title = isolated(highlight(result.title || origin(result) || "Untitled", terms));
   const cut =
     context.corpus && result.snippet.length > 150 && /[\p{L}\p{N},]$/u.test(result.snippet);
