@@ -44,6 +44,8 @@ def estimate_scores(
         return None, []
     metrics = ScoreMetrics.of(labels, [guesses[page.key].score for page in tested])
     warnings = list(filter(None, [_scope(pages, "the correlation")]))
+    if any(page.is_model_labelled for page in pages):
+        warnings.append(f"The correlation is measured on {len(tested):,} pages that people scored.")
     if metrics.interval[0] <= 0:
         warnings.append(
             "It ranks held-out pages no better than chance might. Add pages, or check that their "
@@ -63,6 +65,8 @@ def estimate(pages: Sequence[Page], guesses: Mapping[str, Guess]) -> tuple[Metri
             "one text. Add different ones."
         )
     guessed = [page for page in pages if page.key in guesses and not copied >= {*page.categories}]
+    if guessed:  # With people's labels beside a teacher's, it must be said whose measure it.
+        guessed += [page for page in pages if page.is_model_labelled]
     scored = [page for page in guessed if page.is_representative]
     if picked := len(guessed) - len(scored):
         why = f"{picked:,} pages {how_picked(guessed)}"
@@ -102,6 +106,9 @@ def _scope(pages: Sequence[Page], figure: str = "accuracy") -> str | None:
 
 def how_picked(pages: Sequence[Page]) -> str:
     """Completes "These pages ...", for pages that are not representative."""
+    if any(page.is_model_labelled for page in pages):
+        are_all = all(page.is_model_labelled or page.is_representative for page in pages)
+        return "are model-labelled" + ("" if are_all else ", or were not labelled at random")
     if any(page.grouped for page in pages):
         return "were labelled as a group or picked for review, and may be easy or hard"
     return "were picked for review or sent as feedback, and may be hard"

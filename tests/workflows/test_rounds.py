@@ -147,6 +147,23 @@ def test_a_wrong_teacher_shows_against_people_whose_labels_stay(server, split):
     assert own["value"] < record["agreement"]["value"]
 
 
+@pytest.mark.parametrize(
+    ("people", "measured", "said"),
+    [
+        (6, None, "no estimate of accuracy yet: 20 pages are model-labelled."),
+        (21, 21, "measured on 21 of the pages. The other 20 pages are model-labelled."),
+    ],
+)
+def test_accuracy_beside_a_teacher_needs_enough_of_peoples_labels(server, people, measured, said):
+    _, dataset = taught(server, PAGES[:20], 20)
+    answers = {page.url: page.labels for page in dataset.pages}
+    pages = [replace(page, labels=answers[page.url]) for page in PAGES[:20]]
+    pages += crawl_pages(people, start=300, labelled=True)
+    info = student(MemoryDataset("both", pages)).info
+    assert (info.evaluation or {}).get("pages") == measured
+    assert said in " ".join(info.warnings)
+
+
 def test_none_of_these_is_learned_and_an_unusable_answer_is_not(server):
     server.answer = lambda asked: "Knitting" if "site7." in asked.url else topic_of(asked)
     account, dataset = taught(server, crawl_pages(40, (*WORDS, "Other")), 40)
