@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from itertools import chain
 
@@ -13,6 +14,7 @@ from classificoogle.reading.decoding.guessing import guess_encoding
 # Above the largest page that can be read, even with all of it escaped.
 MAX_RECORD_CHARACTERS = 64_000_000
 
+_LINE_END = re.compile(r"\r\n?|\n")
 _BOMS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -52,6 +54,11 @@ def storable(text: str) -> str:
 def opening(head: bytes) -> str:
     """The text from its first visible character, read well enough to tell its format."""
     return head.decode(unicode_encoding(head) or "utf-8", "replace").lstrip("\ufeff \t\r\n")
+
+
+def first_lines(head: bytes, count: int) -> list[str]:
+    """Of `opening`, and one at least."""
+    return _LINE_END.split(opening(head), count)[:count]
 
 
 def head_text(source: Source, encoding: str | None = None) -> str:

@@ -9,7 +9,7 @@ from classificoogle.indexer.sources.records.cells import looks_like_url
 from classificoogle.indexer.sources.records.pages import to_page
 from classificoogle.indexer.sources.records.record import REMARKS, ReadOptions, Record, Use
 from classificoogle.indexer.sources.streams import Source
-from classificoogle.indexer.sources.text import opening, read_lines
+from classificoogle.indexer.sources.text import first_lines, read_lines
 
 _HOST = r"[\w-]++(?:\.[\w-]++)*+"
 _RULE = re.compile(
@@ -31,10 +31,10 @@ class AdBlockList(Format):
     name = "ad-block list"
 
     def match(self, source: Source) -> Match:
-        lines = [line.strip() for line in opening(source.head).split("\n", _JUDGED_LINES)]
+        lines = [line.strip() for line in first_lines(source.head, _JUDGED_LINES)]
         if _HEADING.fullmatch(lines[0]):
             return Match.CONTENT
-        rules = [_rule(line) for line in lines[:_JUDGED_LINES] if line and not _is_remark(line)]
+        rules = [_rule(line) for line in lines if line and not _is_remark(line)]
         # Anything else on top is a table's header, or prose.
         if not (rules and (_domains(rules[0]) or rules[0].startswith(("||", "@@")))):
             return Match.NONE

@@ -8,14 +8,14 @@ from classificoogle.indexer.sources.records.labels import subject_uris
 from classificoogle.indexer.sources.records.pages import to_page
 from classificoogle.indexer.sources.records.record import ReadOptions, Record, Use
 from classificoogle.indexer.sources.streams import Source
-from classificoogle.indexer.sources.text import opening, read_lines
+from classificoogle.indexer.sources.text import first_lines, read_lines
 
 
 class Annif(Format):
     name = "Annif"
 
     def match(self, source: Source) -> Match:
-        subjects = opening(source.head).partition("\n")[0].partition("\t")[2]
+        subjects = first_lines(source.head, 1)[0].partition("\t")[2]
         return Match.CONTENT if subject_uris(subjects) else Match.NONE
 
     def read(self, source: Source, options: ReadOptions) -> Iterator[Record]:

@@ -78,18 +78,24 @@ def _prefer_names(found: Assignment) -> None:
 
 
 def _indicators(found: Assignment) -> list[int]:
-    """The last columns, if each is a category's and holds only 1 and 0."""
-
-    def holds_marks(at: int) -> bool:
-        column = found.columns[at]
-        is_marked = MARKS.keys() >= set(column.cells) and column.fits("indicator")
-        return is_marked and not _FLAG.match(column.name)
-
+    """The last columns, if each is a category's. Elsewhere, 1 and 0 may as well be flags."""
     named = found.where(lambda column: bool(column.name))
-    last = list(takewhile(holds_marks, reversed(named)))[::-1]
-    filled = found.where(lambda column: bool(column.cells), last)
-    has_one = found.where(lambda column: any(map(MARKS.get, column.cells)), last)
-    return last if len(filled) > 1 and has_one else []
+    last = list(takewhile(lambda at: _may_indicate(found.columns[at]), reversed(named)))[::-1]
+    return last if _are_indicators(found, last) else []
+
+
+def _may_indicate(column: Column) -> bool:
+    """A stray word costs its own row. Any number but a closing total makes the column a count."""
+    figures = list(filter(is_figure, column.cells))
+    if figures[2:] and figures[-1] == str(figures[:-1].count("1")):
+        figures.pop()
+    is_marked = MARKS.keys() >= set(figures) and (not column.cells or column.mostly(is_figure))
+    return is_marked and column.fits("indicator") and not _FLAG.match(column.name)
+
+
+def _are_indicators(found: Assignment, places: list[int]) -> bool:
+    filled = found.where(lambda column: bool(column.cells), places)
+    return len(filled) > 1 and any(any(map(MARKS.get, found.columns[at].cells)) for at in filled)
 
 
 def refuse_unnamed_scores(found: Assignment) -> None:
@@ -106,6 +112,13 @@ def refuse_unnamed_category(found: Assignment) -> None:
     """Rather than load a labelled table as unlabelled."""
     if found.is_category_settled:
         return
+    marked = found.where(lambda c: bool(c.name and c.cells) and _may_indicate(c))
+    if _are_indicators(found, marked):
+        raise ClassificoogleError(
+            "bad_columns",
+            f"In {found.name}, {found.shown(marked)} may each mark a category with 1. Name them "
+            "with the option `indicator_column`, or set `category_column` to '' for none.",
+        )
     filled = found.where(lambda column: bool(column.cells))
     likely = found.where(lambda column: 1 < column.distinct <= column.repeats)
     likely = [at for at in likely if at not in found.unused]

@@ -92,7 +92,9 @@ def _anchors(found: Assignment) -> list[int]:
 
 
 def _holds_anchors(column: Column) -> bool:
-    return not any(len(cell) > 2 * SHORTEST_CONTENT for cell in column.cells) and column.mostly(
+    if any(len(cell) > 2 * SHORTEST_CONTENT for cell in column.cells):
+        return False
+    return not column.cells or column.mostly(
         lambda cell: len(cell) <= _LONGEST_ANCHOR and len(cell.split()) <= _MOST_ANCHOR_WORDS
     )
 

@@ -119,6 +119,13 @@ def test_indicators_can_be_named_or_declined(write):
     assert [column.role for column in shown.columns] == ["text", "indicator", "indicator"]
 
 
+def test_an_odd_cell_or_column_does_not_hide_the_indicators(write):
+    table = "text,Baking,Robotics\na,1,0\nb,1,1\nc,n/a,1\nd,about 1,0\nTotal,2,2"
+
+    assert labels(write(table)) == ["Baking", BOTH, "Robotics", "bad_record"]
+    assert "`indicator_column`" in refusal(read_pages, write("text,A,B,note\na,1,0,x\nb,0,1,y"))
+
+
 @pytest.mark.parametrize("name", ["corpus.tsv", "corpus.txt"])
 def test_annifs_lines(write, name):
     path = write(

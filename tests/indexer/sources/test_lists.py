@@ -132,7 +132,7 @@ def test_fasttext_lines_may_hold_links(tmp_path):
 
 AD_BLOCK_LISTS = {
     "filters": "[Adblock Plus 2.0]\n! Ads, trackers\n||a.test^\n||b.test^$third-party,image\n",
-    "bare filters": "||a.test^\r\n! Later\r\n||*.b.test^\r\n",
+    "bare filters": "||a.test^\r! Later\r||*.b.test^\r\n",
     "wildcards": "# Ads\n*.a.test\nb.test\n",
     "domains": "! Ads; all of them\na.test\nb.test # since May\n",
     "hosts": (
