@@ -112,6 +112,15 @@ def test_a_preview_is_of_what_is_pasted_now_and_keeps_every_choice(page, service
     expect(page.locator(".rows td.remark")).to_have_text(["A; B", "C"])
     assert service.get("/corpora/pasted").status_code == 404
 
+    links.fill("title\ttext\tAnswer\tBaking\tGarden\nRye\tHow?\tKnead it\t1\t1")
+    button(page, "Use these links").click()
+    expect(page.get_by_label("Column title")).to_have_value("title")
+    with page.expect_request("**/preview") as asked:
+        page.get_by_label("Column Answer").select_option("Text")
+    wanted = {"title": "#1", "text": ["#2", "#3"], "indicators": ["#4", "#5"], "category": None}
+    assert wanted.items() <= asked.value.post_data_json["columns"].items()
+    expect(page.locator(".rows td.remark")).to_have_text(["Baking; Garden"])
+
 
 @pytest.mark.parametrize(
     ("path", "title"),
