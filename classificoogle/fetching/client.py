@@ -3,9 +3,10 @@
 import asyncio
 import socket
 import ssl
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from contextlib import asynccontextmanager, closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from http.cookies import SimpleCookie
@@ -13,7 +14,7 @@ from importlib.metadata import version
 
 import aiohttp
 import certifi
-from aiohttp.http_exceptions import ContentEncodingError
+from aiohttp.http_exceptions import ContentEncodingError, ContentLengthError
 from yarl import URL
 
 from classificoogle.domain.errors import ClassificoogleError
@@ -109,7 +110,16 @@ class Client:
     async def get(self, url: URL, cookie: str, limits: Limits, inspect: Inspect | None) -> Reply:
         """A successful reply or a redirect. Any other status is an `http_error`."""
         request = Request("GET", url, {"Cookie": cookie} if cookie else {})
+        started = time.monotonic()
         async with self._send(request, limits) as response:
+            try:
+                return await _read(url, response, limits, inspect)
+            except (aiohttp.ClientPayloadError, ContentEncodingError):
+                if "Content-Encoding" not in response.headers:
+                    raise
+        # Browsers forgive a remark after a compressed body, or the length of the plain one.
+        limits = replace(limits, seconds=limits.seconds - (time.monotonic() - started))
+        async with self._send(request, limits, {"Accept-Encoding": "identity"}) as response:
             return await _read(url, response, limits, inspect)
 
     async def relay(self, request: Request, limits: Limits, is_page: bool) -> Relayed:
@@ -132,7 +142,7 @@ class Client:
 
     @asynccontextmanager
     async def _send(
-        self, request: Request, limits: Limits
+        self, request: Request, limits: Limits, own_headers: Mapping[str, str] | None = None
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         url = request.url
         try:
@@ -141,7 +151,7 @@ class Client:
                 async with self._session.request(
                     request.method,
                     url,
-                    headers=_passed_on(request.headers.items()),
+                    headers=[*_passed_on(request.headers.items()), *(own_headers or {}).items()],
                     data=request.body or None,
                     allow_redirects=False,
                     proxy=self._proxy,
@@ -272,9 +282,19 @@ def _failure(url: URL, error: Exception, by_proxy: bool) -> FetchError:
         return FetchError("connection_error", f"Cannot connect to {host}.", unreached=True)
     if isinstance(error, ValueError):
         return FetchError("bad_url", f"{shown(url)!r} is not a valid URL.")
-    if isinstance(error, aiohttp.ClientResponseError | ContentEncodingError) or isinstance(
-        error.__cause__, ContentEncodingError
-    ):
-        return FetchError("bad_response", f"The reply for {shown(url)} is not valid HTTP.")
-    message = f"{host} closed the connection before {shown(url)} had arrived."
+    return _broken_reply(url, error)
+
+
+def _broken_reply(url: URL, error: Exception) -> FetchError:
+    reply, cause = f"The reply for {shown(url)}", error.__cause__ or error
+    if isinstance(error, aiohttp.ClientResponseError):
+        # After the colon, the parser quotes the server's bytes.
+        fault = error.message.partition(":")[0]
+        return FetchError("bad_response", f"{reply} is not valid HTTP ({fault}).")
+    if any(isinstance(each, ContentEncodingError) for each in (error, cause)):
+        message = f"{reply} is not compressed as its Content-Encoding says, or has bytes added."
+        return FetchError("bad_response", message)
+    message = f"{url.host_port_subcomponent} closed the connection before {shown(url)} had arrived."
+    if isinstance(cause, ContentLengthError):
+        message += " It is shorter than its Content-Length says."
     return FetchError("connection_error", message, passing=True)

@@ -222,6 +222,23 @@ class TestFrames:
         assert len(site.paths()) == 9
 
 
+GZIPPED, AS_GZIP = gzip.compress(HOME.encode()), {"Content-Encoding": "gzip"}
+REMARK = b"<!-- cached -->"
+UNPACKING = ("bad_response", "Content-Encoding")
+BADLY_COMPRESSED = {
+    "a remark after gzip": (Reply(GZIPPED + REMARK, headers=AS_GZIP), *UNPACKING),
+    "a late remark": (Reply([GZIPPED, REMARK], headers=AS_GZIP, drip=0.05), *UNPACKING),
+    "a remark after brotli": (
+        Reply(brotli.compress(HOME.encode()) + REMARK, headers={"Content-Encoding": "br"}),
+        *UNPACKING,
+    ),
+    "too long a length": (
+        Reply([GZIPPED], headers=AS_GZIP | {"Content-Length": "9999"}),
+        *("connection_error", "Content-Length"),
+    ),
+}
+
+
 class TestBodies:
     @pytest.mark.parametrize(
         "reply",
@@ -241,6 +258,24 @@ class TestBodies:
     )
     def test_replies_that_browsers_read(self, sites, reply):
         assert fetch(sites.add({"/": reply}).url()).html == HOME
+
+    @pytest.mark.parametrize("fault", BADLY_COMPRESSED)
+    def test_a_badly_compressed_page_is_asked_for_plain(self, sites, fault):
+        reply, code, cause = BADLY_COMPRESSED[fault]
+
+        def as_asked(request):
+            return HOME if request.headers["accept-encoding"] == "identity" else reply
+
+        site = sites.add({"/": as_asked, "/always": reply})
+        assert fetch(site.url()).html == HOME
+        error = failure(site.url("/always"))
+        assert (error.code, cause in error.message) == (code, True)
+        assert site.paths() == ["/", "/", "/always", "/always"]
+
+    def test_a_header_that_the_parser_refuses_is_named(self, sites):
+        reply = Reply(HOME, headers={"Content-Length": str(len(HOME))})
+        error = failure(sites.add({"/": reply}).url())
+        assert (error.code, "Duplicate Content-Length" in error.message) == ("bad_response", True)
 
     def test_the_header_names_the_charset(self, sites):
         reply = Reply("<p>Привет".encode("koi8-r"), content_type="text/html; charset=koi8-r")
@@ -283,8 +318,9 @@ class TestBodies:
         stall(),
         Reply(itertools.repeat(b"<p>"), drip=0.05),
         lambda request: redirect(f"{request.path}a", delay=0.2),
+        Reply(GZIPPED + REMARK, headers=AS_GZIP, delay=0.3),
     ],
-    ids=["silence", "drip", "slow redirects"],
+    ids=["silence", "drip", "slow redirects", "asked twice"],
 )
 def test_one_deadline_for_the_whole_fetch(sites, route):
     assert failure(sites.add({"*": route}).url(), timeout=0.5).code == "timeout"
