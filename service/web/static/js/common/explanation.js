@@ -51,7 +51,7 @@ const heaviestOf = (evidence) => Math.abs(evidence[0]?.weight);
 function evidenceLead(evidence, category) {
   if (category === null) {
     return evidence.length
-      ? "The words that moved the score most. Those with a minus lowered it."
+      ? "What moved the score most. A minus lowered it."
       : "No word on this page moved the score.";
   }
   return evidence.length
