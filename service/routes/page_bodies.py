@@ -78,7 +78,7 @@ def with_options(options: dict[str, Any], fields: Any) -> ClassifyRequest:
 
 def _content(body: bytes, content_type: str) -> tuple[bytes | str | None, str | None]:
     """A body as HTML or as text. Its first bytes, not its type, tell if it is a PDF or the like."""
-    if content_type.lower().startswith("text/plain"):
+    if content_type.lower().startswith(("text/plain", "text/markdown")):
         text = decode(body, content_type)
         # JavaScript's fetch() calls every string text/plain.
         return (text, None) if text.lstrip().startswith("<") else (None, text)

@@ -98,6 +98,14 @@ def test_uploads_raw_bodies_and_urls(packed, service):
             assert (answer["category"], answer["page"]["text"]) == ("Robotics", TEXT)
 
 
+def test_a_text_file_keeps_the_words_after_a_sign(cli, model_file, service, tmp_path):
+    (path := tmp_path / "notes.md").write_text(text := f"If load<max then {TEXT}", "utf-16")
+    expected = service.post("/classify", json={"text": text}).json()["scores"]
+    upload = {"file": (path.name, path.read_bytes(), "text/markdown")}
+    assert service.post("/classify", files=upload).json()["scores"] == expected
+    assert json.loads(cli("classify", model_file, path, "--json").stdout)["scores"] == expected
+
+
 def test_other_work_goes_on_while_a_fetched_pdf_is_read():
     async def longest_pause_and_whole_time(url):
         async with Fetcher(allow_private=True) as fetcher:

@@ -18,6 +18,8 @@ from classificoogle.indexer.sources.records.record import ReadOptions, Record, U
 from classificoogle.indexer.sources.records.tables import TableRow, read_table
 from classificoogle.indexer.sources.streams import HEAD_BYTES, Source, damaged
 from classificoogle.indexer.sources.text import MAX_RECORD_CHARACTERS, head_text, read_lines
+from classificoogle.reading.decoding.encoding import decode
+from classificoogle.reading.decoding.sniffing import has_markup
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
 
@@ -63,7 +65,9 @@ class Delimited(Format):
             meant_as_table = columns.chosen or source.suffix in TABLE_SUFFIXES
             if use is not Use.CLASSIFY or meant_as_table or len(source.head) == HEAD_BYTES:
                 raise
-        return [file_record(Page(source.head, origin=source.name), use)]
+        prose = decode(source.head)
+        html, text = (prose, None) if has_markup(prose) else (None, prose)
+        return [file_record(Page(html, text, origin=source.name), use)]
 
 
 def delimited_rows(source: Source, columns: Columns) -> Iterator[TableRow]:
