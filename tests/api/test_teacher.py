@@ -36,6 +36,12 @@ def test_a_teacher_that_gives_one_score_to_all_is_reported_with_what_it_cost():
         classificoogle.fit(TEXTS, rubric="From 0 to 5.", teacher=server.teacher(10))
 
 
+def test_a_teacher_that_finds_no_category_is_reported_with_what_it_cost():
+    error = pytest.raises(classificoogle.ClassificoogleError, match=r"for 10\. .*Check your list")
+    with LoopbackTeacher(lambda _: "") as server, error:
+        classificoogle.fit(TEXTS, categories=list(WORDS), teacher=server.teacher(10))
+
+
 @pytest.mark.parametrize(
     "options", [{"rubric": "From 0 to 5."}, {"teacher": 100, "categories": list(WORDS)}]
 )

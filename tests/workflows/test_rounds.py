@@ -205,6 +205,13 @@ def test_a_rubric_is_refused_for_a_dataset_of_categories(server):
     assert not server.asked
 
 
+def test_a_category_that_people_spell_otherwise_is_refused_before_paying(server):
+    pages = [replace(PAGES[0], labels=Labels("music")), *PAGES[1:10]]
+    with pytest.raises(ClassificoogleError, match="'Music' is also spelt 'music'"):
+        taught(server, pages, 5)
+    assert not server.asked
+
+
 def test_a_rare_subject_is_asked_about_before_more_of_the_common_one(server):
     rare = [page for page in crawl_pages(16, ["Music"], 400) if clean(page)[0].digest >= "4"][:6]
     taught(server, [*crawl_pages(150, ["Cooking"]), *rare], 5)

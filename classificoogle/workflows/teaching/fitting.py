@@ -71,8 +71,10 @@ class Lesson(NamedTuple):
         except ClassificoogleError as error:
             if error.code not in NOT_LEARNABLE:
                 raise
-            message = " ".join([*account.spending(), error.message, "Or ask about more pages."])
-            raise ClassificoogleError(error.code, message) from None
+            advice = f"{error.message} Or ask about more pages."
+            if error.code == "too_few_categories":
+                advice = "Its answers give too few categories. Check your list against the pages."
+            raise ClassificoogleError(error.code, " ".join([*account.spending(), advice])) from None
         del dataset.left_out["unlabelled"]
         info = model.info
         notes = [*account.lines(), *sampling, *left_out_notes(dataset.left_out), *info.notes]

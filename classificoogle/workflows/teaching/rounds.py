@@ -8,10 +8,11 @@ from typing import NamedTuple
 from classificoogle.context import Context
 from classificoogle.domain.dataset import Dataset
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.labels import TeacherAnswer
+from classificoogle.domain.labels import TeacherAnswer, categories_in
 from classificoogle.domain.names import NO_ENCODER
 from classificoogle.domain.page import Page
 from classificoogle.domain.progress import silent
+from classificoogle.domain.spellings import Spellings
 from classificoogle.methods.contract import Recipe
 from classificoogle.methods.model import Model
 from classificoogle.teaching import interview as interviews
@@ -136,6 +137,8 @@ def _candidates(dataset: Dataset, question: Question, interview: Interview | Non
             f"Pages of {dataset.name} have {has}, and the teacher would give {asks}. A model "
             "learns one or the other, so keep them apart.",
         )
+    if isinstance(question, CategoryQuestion):
+        _check_spellings(dataset, question.descriptions)
     pages = [page for page in dataset.pages if page.usable] + dataset.unlabelled()
     if not pages:
         raise ClassificoogleError(
@@ -143,6 +146,18 @@ def _candidates(dataset: Dataset, question: Question, interview: Interview | Non
         )
     paid = (p for p in pages if p.key in stored or (interview and interview.is_kept(p)))
     return _Candidates(dataset, {page.key: page for page in paid}, stored)
+
+
+def _check_spellings(dataset: Dataset, names: Iterable[str]) -> None:
+    """Before anything is paid for answers that would make a category's twin."""
+    meant = Spellings(name for page in dataset.pages for name in categories_in(page.label))
+    for name in names:
+        if meant(name) != name:
+            raise ClassificoogleError(
+                "bad_request",
+                f"The category {name!r} is also spelt {meant(name)!r}. Spell it alike in the "
+                "labels and in the teacher's list.",
+            )
 
 
 def _kept_first(planned: list[Page], kept: dict[str, Page]) -> list[Page]:
