@@ -1,9 +1,9 @@
 """What rendering costs, and whether it changes an answer: python -m benchmarks.rendering
 
-The real `classify` command reads a list of loopback sites, each with the title and text of a starter
-page. Scripts build every fifth, in the manner of React, Vue or Next.js. The yardstick is the list of
-their static twins. Times are of the whole command, start-up included, and the servers share the
-machine with it.
+The real `classify` command reads a list of loopback sites, each with the title and text of a
+starter page. Scripts build every fifth, in the manner of React, Vue or Next.js. The yardstick is
+the list of their static twins. Times are of the whole command, start-up included, and the servers
+share the machine with it.
 """
 
 import json

@@ -31,6 +31,7 @@ _ARGUMENTS = (
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--disable-gpu",
+    "--js-flags=--max-old-space-size=512",
 )
 # A Linux network namespace with no interface that is up. In it the user is never root, under whom
 # Chromium refuses to use its sandbox.

@@ -41,9 +41,10 @@ _POLICY = ("Content-Security-Policy", "sandbox allow-scripts allow-same-origin a
 # Shares of the deadline: for one script or piece of data, which may be a tracker that never
 # answers, and after which a page that is still busy is taken as it is.
 _REQUEST_SHARE, _BUSY_SHARE = 0.4, 0.75
-# Seconds without a request: after which a page with content is whole, and one without stays so.
-_SETTLED, _GIVEN_UP = 0.5, 3.0
-_BETWEEN_LOOKS = 0.1
+# A page with content is whole after so many seconds without a request.
+_SETTLED = 0.5
+# One without stays so after so many looks. These take longer on a busy machine, as its scripts do.
+_EMPTY_LOOKS, _BETWEEN_LOOKS = 15, 0.2
 
 # The page as it is shown: with what its web components hold, and without `noscript`.
 _SNAPSHOT = f"""{{
@@ -55,7 +56,7 @@ _SNAPSHOT = f"""{{
     return twin;
   }};
   const html = copy(document.documentElement).outerHTML;
-  [location.href, html.slice(0, {MAX_PAGE_BYTES + 1}).toWellFormed()];
+  [document.readyState, location.href, html.slice(0, {MAX_PAGE_BYTES + 1}).toWellFormed()];
 }}"""
 
 
@@ -85,6 +86,7 @@ class _Rendering:
         self._url, self._status = url, 200
         self._client = client
         self._seconds = seconds
+        self._busy_until = time.monotonic() + seconds * _BUSY_SHARE
         self._permit = permit
         self._requests, self._size = MOST_REQUESTS, MOST_BYTES
         self._connections = asyncio.Semaphore(_AT_ONCE)
@@ -119,34 +121,35 @@ class _Rendering:
             self._answering.add(task)
             task.add_done_callback(self._answering.discard)
 
-        def is_done() -> bool:
-            return self._quiet > _SETTLED or time.monotonic() > latest
-
-        latest = time.monotonic() + self._seconds * _BUSY_SHARE
         frame = (await session.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
         session.on("Fetch.requestPaused", on_request)
         await session.send("Fetch.enable")
         if error := (await session.send("Page.navigate", {"url": str(self._url)})).get("errorText"):
             raise FetchError("render_failed", f"The browser refused {shown(self._url)}: {error}.")
-        while True:
+        return await self._content(session, frame)
+
+    async def _content(self, session: "CDPSession", frame: str) -> Fetched:
+        empty_looks = 0
+        while empty_looks < _EMPTY_LOOKS:
             await asyncio.sleep(_BETWEEN_LOOKS)
-            if not is_done():
-                continue
-            page = await self._look(session, frame)
-            if page and not is_shell(page.document):
-                # Looking waits for a running script, which may have asked for more.
-                if is_done():
-                    return page
-            elif self._quiet > _GIVEN_UP:
-                message = f"{shown(self._url)} stays empty even in a browser. {self._withheld}"
-                raise FetchError("loading_shell", message.rstrip())
+            page = await self._look(session, frame) if self._is_quiet or self._is_late else None
+            # Looking waits for a running script, which may have asked for more.
+            if page and not is_shell(page.document) and (self._is_quiet or self._is_late):
+                return page
+            empty_looks = empty_looks + 1 if page and self._is_quiet else 0
+        message = f"{shown(self._url)} stays empty even in a browser. {self._withheld}"
+        raise FetchError("loading_shell", message.rstrip())
 
     @property
-    def _quiet(self) -> float:
-        return 0 if self._answering else time.monotonic() - self._last_answer
+    def _is_quiet(self) -> bool:
+        return not self._answering and time.monotonic() - self._last_answer > _SETTLED
+
+    @property
+    def _is_late(self) -> bool:
+        return time.monotonic() > self._busy_until
 
     async def _look(self, session: "CDPSession", frame: str) -> Fetched | None:
-        """None between one document and the next."""
+        """None while a document is being loaded."""
         from playwright.async_api import Error
 
         # A world of its own, in which no script of the page has replaced a function.
@@ -158,7 +161,9 @@ class _Rendering:
             return None
         if "exceptionDetails" in reply:
             return None
-        address, html = reply["result"]["value"]
+        state, address, html = reply["result"]["value"]
+        if state != "complete" and not self._is_late:
+            return None
         if not address.startswith("http"):
             message = f"The scripts of {shown(self._url)} lead to something that is no web page."
             raise FetchError("render_failed", message)

@@ -39,7 +39,7 @@ def test_only_shells_are_rendered_and_each_gets_the_answer_of_its_static_twin(si
 def test_a_second_crawl_with_the_setting_fills_in_the_shells(engine, sites, tmp_path):
     links = tmp_path / "links.txt"
     links.write_text(sites.add(next_site("Rye bread", "Knead the dough well.")).url())
-    assert NEED.format(1) in run_cli("crawl", "shops", links, *OWN).stderr
+    assert NEED.format(1) in run_cli("crawl", "shops", links, *OWN, check=False).stderr
 
     done = run_cli("crawl", "shops", links, *OWN, env={"CLASSIFICOOGLE_RENDER": "1"})
     assert "Links opened in a browser: 1." in done.stderr

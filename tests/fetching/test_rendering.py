@@ -99,7 +99,7 @@ class TestInTheBrowser:
             "/gone": ("if (true) location = '/none'", "http_error"),
             "/barred": ("import('/private/app.js')", "loading_shell"),
             "/greedy": ("for (const all = []; ; ) all.push(Array(1e7).fill(0.5))", "render_failed"),
-            "/long": ("show('word '.repeat(3e6))", "too_large"),
+            "/long": ("document.head.append(new Comment('x'.repeat(11e6)))", "too_large"),
         }
         site = sites.add(
             {path: shell(code) for path, (code, _) in cases.items()}

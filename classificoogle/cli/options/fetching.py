@@ -24,7 +24,7 @@ _LIMITS: dict[str, tuple[click.IntRange | click.FloatRange, str]] = {
 def render_option(option: Callable[..., T]) -> T:
     return option(
         "--render/--no-render",
-        default=lambda: settings.flag("RENDER"),
+        envvar=f"{settings.PREFIX}RENDER",
         callback=_check_browser,
         help="Open the pages that scripts build in Chromium. It needs the extra `render`.",
     )
