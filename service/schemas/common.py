@@ -140,6 +140,8 @@ class Result(Schema):
     id: str | int | None
     url: str | None
     """For a fetched page, the URL after redirects."""
+    rendered: bool = False
+    """Only for a page that was opened in a browser."""
     model: ModelVersion
     page: PageText | None = None
 
