@@ -22,6 +22,7 @@ from classificoogle.domain.score_range import ScoreRange
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.corpus.store import list_corpora
 from classificoogle.engine.models import ModelStore
+from classificoogle.evaluation.standing import unmeasured
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.dataset import MemoryDataset
 from classificoogle.indexer.outputs.spool import PlainTable, spooled
@@ -62,10 +63,6 @@ _RUNNERS_UP = 2
 _SECONDS_BETWEEN_LOOKS = 0.5
 _ROW_FIELDS = ("category", "categories", "confidence", "uncertain_because", "error")
 _ROW_IDS = ("category_id", "category_ids")
-_UNMEASURED = (
-    "This model was made from category names {}. Its accuracy on these pages is not known, and "
-    "its confidence only ranks them. Check a sample."
-)
 _LEARNED = (
     "The model was trained on this corpus, so its answers for the labelled pages say nothing of "
     "its accuracy."
@@ -175,7 +172,8 @@ def _classify_rows(
             doubts.update(answer["categories"] if answer.get("uncertain") else ())
             scores.add(answer.get("score"))
             score = {"score": answer.get("score")} if info.gives_scores else {}
-            rows.write(orjson.dumps(_row(next(numbers), answer) | score) + b"\n")
+            place = next(numbers)
+            rows.write(orjson.dumps(_row(record.row or place, answer) | score) + b"\n")
 
         outputs = Outputs([job.folder / name for name in _SHEETS], on_row)
         options = ClassifyOptions(runners_up=0 if info.gives_scores else _RUNNERS_UP)
@@ -264,13 +262,11 @@ def _learn_from_list(
 def _notes(info: ModelInfo, corpus: str) -> list[str]:
     if info.page_count:
         return [_LEARNED] if info.corpus == corpus else []
-    pages = info.settings.get("unlabelled_pages")
-    basis = f"and {pages:,} unlabelled pages" if pages else "alone"
-    return [_UNMEASURED.format(basis)]
+    return [unmeasured(info)]
 
 
 def _row(number: int, answer: Answer) -> Json:
-    title = answer.get("title", "")
+    title = answer.get("title") or answer.get("opening", "")
     about = {"row": number, "id": answer["id"], "url": answer.get("url"), "title": title}
     ids = {name: answer[name] for name in _ROW_IDS if name in answer}
     return about | {name: answer.get(name) for name in _ROW_FIELDS} | ids

@@ -22,12 +22,17 @@ def format_in(name: str) -> str | None:
 
 def labelled_table(paths: Sequence[Path], layout: Layout) -> AbstractContextManager[LabelledTable]:
     """Write each of the paths when the block ends without an error. Parquet comes alone."""
+    if any(format_in(path.name) == "xlsx" for path in paths):
+        from classificoogle.indexer.outputs.workbook.table import WorkbookTable
+
+        make = partial(WorkbookTable, layout=layout, is_alone=len(paths) == 1)
+        return spooled(paths, make, {".xlsx": WorkbookTable.write})
     if format_in(paths[0].name) != "parquet":
         return spooled(paths, partial(LabelledTable, layout=layout))
     check_pyarrow(paths[0].name)
     from classificoogle.indexer.outputs.parquet import ParquetTable
 
-    return spooled(paths, partial(ParquetTable, layout=layout), ParquetTable.write)
+    return spooled(paths, partial(ParquetTable, layout=layout), {".parquet": ParquetTable.write})
 
 
 def write_empty_table(path: Path, like: Path, header: Sequence[str]) -> None:

@@ -2,7 +2,7 @@
 
 import pickle
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
@@ -56,7 +56,7 @@ def check_table_file(path: Path) -> None:
 def spooled(
     paths: Sequence[Path],
     make: Callable[[IO[bytes]], T],
-    write: Callable[[T, BinaryIO], None] | None = None,
+    own_writers: Mapping[str, Callable[[T, BinaryIO], None]] | None = None,
 ) -> Iterator[T]:
     """Write the table to each path, in the format of its name, if the block ends without error."""
     # Beside the output, because the temporary folder may be kept in memory.
@@ -66,7 +66,7 @@ def spooled(
             yield (table := make(spool))
             for path in paths:
                 with atomic_write(path) as file, compressed(file, path) as stream:
-                    if write:
+                    if write := (own_writers or {}).get(suffix_of(path.name)):
                         write(table, stream)
                     else:
                         WRITERS[suffix_of(path.name)](stream, table)

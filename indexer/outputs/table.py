@@ -15,6 +15,7 @@ from classificoogle.indexer.outputs.writers import Names
 from classificoogle.indexer.sources.formats.parquet import Batch
 from classificoogle.indexer.sources.records import Record
 from classificoogle.indexer.sources.records.columns import plain_name
+from classificoogle.methods.info import ModelInfo
 
 RESULT_COLUMNS = ("category", "confidence", "uncertain", "final_url", "error")
 _SCORE_COLUMNS = ("score", "uncertain", "final_url", "error")
@@ -23,10 +24,11 @@ _REASON = "uncertain_because"
 
 # These give way to a column of the user's that has their name.
 _ADDED = ("categories", "reliable_category")
+_ABOUT_PAGE = ("page_title", "error_message")
 _FINAL_CATEGORY = "final_category"
 # Of a runner-up's score, which would often be written as 3.2e-07.
 _DECIMALS = 4
-_ADDED_NAME = re.compile("|".join([*_ADDED, r"(?:tier|category|confidence)_\d+"]))
+_ADDED_NAME = re.compile("|".join([*_ADDED, *_ABOUT_PAGE, r"(?:tier|category|confidence)_\d+"]))
 # The keys that any answer of a stream may have, and those for which a record's own values stand.
 _RESULT_KEYS = ("category", "confidence", "uncertain", "error", _REASON, *_ADDED)
 _SCORE_KEYS = ("score", "uncertain", "error", _REASON)
@@ -63,22 +65,25 @@ class Layout:
     has_ids: bool = field(default=False, repr=False)
     # The model gives a score, which stands in the place of all the columns for categories.
     gives_scores: bool = field(default=False, repr=False)
+    # For a workbook: the model that its summary speaks of, and whether rows are left out.
+    model: ModelInfo | None = field(default=None, repr=False)
+    is_filtered: bool = field(default=False, repr=False)
 
     @cached_property
     def result_names(self) -> list[str]:
         if self.gives_scores:
-            return [*_SCORE_COLUMNS, *self.extras, _REASON]
+            return [*_SCORE_COLUMNS, *self.extras, _REASON, *_ABOUT_PAGE]
         return [*RESULT_COLUMNS, *self.extras, _REASON, *self.added_names]
 
     @property
     def added_names(self) -> list[str]:
         """Those that give way to a column of the user's in any table."""
         if self.gives_scores:
-            return ["score"]
+            return ["score", *_ABOUT_PAGE]
         places = range(2, self.runners_up + 2)
         pairs = (f"{name}_{place}" for place in places for name in ("category", "confidence"))
         final = [_FINAL_CATEGORY] * self.has_final_category
-        return [*_ADDED, *self.id_names, *self.tiers, *pairs, *final]
+        return [*_ADDED, *self.id_names, *self.tiers, *pairs, *_ABOUT_PAGE, *final]
 
     @property
     def id_names(self) -> Sequence[str]:
@@ -97,9 +102,10 @@ class Layout:
 
     def result_cells(self, record: Record, answer: dict[str, Any]) -> list[Any]:
         get = answer.get
+        about_page = (get("title") or None, get("error", {}).get("message"))
         if self.gives_scores:
             first = [get("score"), get("uncertain"), get("url"), get("error", {}).get("code")]
-            return [*first, *map(get, self.extras), get(_REASON)]
+            return [*first, *map(get, self.extras), get(_REASON), *about_page]
         cells = [get("category"), get("confidence"), get("uncertain"), get("url"), None]
         if "error" in answer:
             cells[-1] = answer["error"]["code"]
@@ -115,13 +121,17 @@ class Layout:
                 cells += [*tiers_of(answer["category"]), *[None] * self.depth][: self.depth]
             for other in get("scores", ())[1 : self.runners_up + 1]:
                 cells += (other["category"], round(other["score"], _DECIMALS))
-        cells += [None] * (len(self.result_names) - self.has_final_category - len(cells))
+        last: list[Any] = [*about_page]
         if self.has_final_category:
-            page = record.entry if isinstance(record.entry, Page) else Page()
-            # A group's name is a guess too, and the model's is the better one.
-            labelled = () if page.grouped and not page.labels.correction else page.categories
-            cells.append(Names(labelled or answer.get("categories", ())))
-        return cells
+            last.append(final_categories(record, answer))
+        return [*cells, *[None] * (len(self.result_names) - len(cells) - len(last)), *last]
+
+
+def final_categories(record: Record, answer: dict[str, Any]) -> Names:
+    page = record.entry if isinstance(record.entry, Page) else Page()
+    # A group's name is a guess too, and the model's is the better one.
+    labelled = () if page.grouped and not page.labels.correction else page.categories
+    return Names(labelled or answer.get("categories", ()))
 
 
 class LabelledTable:
@@ -143,8 +153,11 @@ class LabelledTable:
         cells = dict(zip(self._places_of(record.names), record.cells, strict=False))
         values = (*record.names, *record.cells, *results)
         self.is_ascii = self.is_ascii and all(str(value).isascii() for value in values)
-        pickle.dump((cells, results), self._spool)
+        pickle.dump((cells, results, self._also_kept(record, answer, cells)), self._spool)
         self.row_count += 1
+
+    def _also_kept(self, record: Record, answer: dict[str, Any], cells: dict[int, Any]) -> Any:
+        """What a subclass needs of each row."""
 
     def expect(self, batch: Batch) -> None:
         """Have the columns of a batch, even if no row comes."""
@@ -178,10 +191,12 @@ class LabelledTable:
         return names + layout.result_headings(names)
 
     def rows(self) -> Iterator[list[Any]]:
-        self._spool.seek(0)
-        for _ in range(self.row_count):
-            cells, results = pickle.load(self._spool)
+        for cells, results, _ in self._kept_rows():
             yield [*map(cells.get, range(len(self._places))), *results]
+
+    def _kept_rows(self) -> Iterator[tuple[dict[int, Any], list[Any], Any]]:
+        self._spool.seek(0)
+        return (pickle.load(self._spool) for _ in range(self.row_count))
 
     def _places_of(self, names: Sequence[str]) -> list[int]:
         if names != self._names:

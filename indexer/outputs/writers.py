@@ -7,7 +7,7 @@ import datetime
 import json
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from itertools import chain, islice
 from typing import Any, BinaryIO, Protocol
@@ -20,11 +20,14 @@ from classificoogle.indexer.sources.records.tables import FORMULA_SIGNS, Hyperli
 
 # Excel's limits.
 SHEET_ROWS = 1_048_576
-_SHEET_LINKS, _CELL_CHARACTERS = 65_530, 32_767
+CELL_CHARACTERS = 32_767
+_SHEET_LINKS = 65_530
 _EXACT_INTEGERS = 10**15
+# A column is as wide as its first cells, within these bounds.
+_MEASURED_ROWS, _NARROWEST, _WIDEST = 200, 10, 45
 
 _NUMBER = re.compile(r"[+-]?[\d.,]+(?:[eE][+-]?\d+)?%?|[+-]")
-_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 class Names(list[str | None]):
@@ -54,7 +57,8 @@ def _csv_cell(value: Any) -> str:
     return f"'{text}" if is_formula and not _NUMBER.fullmatch(text) else text
 
 
-def write_workbook(stream: BinaryIO, table: Table) -> None:
+def write_workbook(stream: BinaryIO, table: Table, titles: Sequence[Sequence[Any]] = ()) -> None:
+    """`titles` are rows above the header."""
     from openpyxl import Workbook
 
     book = Workbook(write_only=True)
@@ -67,14 +71,20 @@ def write_workbook(stream: BinaryIO, table: Table) -> None:
     while batch or not book.worksheets:
         number = len(book.worksheets) + 1
         sheet = book.create_sheet("Labelled" if number == 1 else f"Labelled {number}")
-        _fill(sheet, header, chain(batch, islice(rows, SHEET_ROWS - 2)))
-        batch = list(islice(rows, 1))
+        _fill(sheet, titles, header, chain(batch, islice(rows, SHEET_ROWS - 2 - len(titles))))
+        batch, titles = list(islice(rows, 1)), ()
     book.save(stream)
+
+
+def sheet_and_row(index: int, titles: int) -> tuple[int, int]:
+    """Where `write_workbook` puts the row at that index: the sheet from 0, and the row from 1."""
+    sheet, row = divmod(titles + index, SHEET_ROWS - 1)
+    return sheet, row + 2
 
 
 def _with_long_cells_continued(table: Table) -> tuple[list[str], Iterator[list[Any]]]:
     """What a cell cannot hold goes on in further columns, after all the others."""
-    header, size = table.header(), _CELL_CHARACTERS
+    header, size = table.header(), CELL_CHARACTERS
     # Each further column's own column, and where in that one's text it starts.
     parts = sorted(
         {
@@ -93,16 +103,18 @@ def _with_long_cells_continued(table: Table) -> tuple[list[str], Iterator[list[A
 
 
 def _fitting(row: list[Any]) -> list[Any]:
-    if any(len(_as_text(cell)) > _CELL_CHARACTERS for cell in row):
+    if any(len(_as_text(cell)) > CELL_CHARACTERS for cell in row):
         raise ClassificoogleError(
             "cannot_write",
-            f"A workbook's cell holds {_CELL_CHARACTERS:,} characters, and a record has more. "
+            f"A workbook's cell holds {CELL_CHARACTERS:,} characters, and a record has more. "
             "Write .jsonl or .csv.",
         )
     return row
 
 
-def _fill(sheet: Any, header: list[str], rows: Iterator[list[Any]]) -> None:
+def _fill(
+    sheet: Any, titles: Sequence[Sequence[Any]], header: list[str], rows: Iterator[list[Any]]
+) -> None:
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.styles import Font
     from openpyxl.utils import get_column_letter
@@ -111,7 +123,7 @@ def _fill(sheet: Any, header: list[str], rows: Iterator[list[Any]]) -> None:
 
     def text_cell(value: Any) -> Any:
         nonlocal links
-        cell = WriteOnlyCell(sheet, _NOT_IN_XML.sub("\ufffd", _as_text(value)))
+        cell = WriteOnlyCell(sheet, NOT_IN_XML.sub("\ufffd", _as_text(value)))
         cell.data_type = "s"
         is_web_link = isinstance(value, Hyperlink) and value.target.startswith("http")
         if is_web_link and links < _SHEET_LINKS:
@@ -119,15 +131,22 @@ def _fill(sheet: Any, header: list[str], rows: Iterator[list[Any]]) -> None:
             links += 1
         return cell
 
-    sheet.freeze_panes = "A2"
+    first = list(islice(rows, _MEASURED_ROWS))
+    sheet.freeze_panes = f"A{len(titles) + 2}"
     headings = list(map(text_cell, header))
-    for number, heading in enumerate(headings, start=1):
-        heading.font = Font(bold=True)
-        is_wide = "url" in heading.value.lower()
-        sheet.column_dimensions[get_column_letter(number)].width = 45 if is_wide else 18
-    sheet.append(headings)
-    for row in rows:
+    for at, heading in enumerate(headings):
+        heading.font = Font("Calibri", 11, bold=True)
+        width = max(_NARROWEST, len(header[at]) + 5, *(len(_as_text(row[at])) + 2 for row in first))
+        sheet.column_dimensions[get_column_letter(at + 1)].width = min(width, _WIDEST)
+
+    def append(row: Sequence[Any]) -> None:
         sheet.append([value if _keeps_its_type(value) else text_cell(value) for value in row])
+
+    for title in titles:
+        append([None if cell == "" else cell for cell in title])
+    sheet.append(headings)
+    for row in chain(first, rows):
+        append(row)
 
 
 def _keeps_its_type(value: Any) -> bool:

@@ -117,9 +117,9 @@ def test_a_labelled_sheet_teaches_a_model_that_labels_another(page, engine, site
         assert name == "Prospects für Mai-labelled.xlsx"
         rows = rows_of(content)
         assert list(rows[0])[:3] == prospects[0]
-        assert [(row["category"], row["Staff"]) for row in rows[:3]] == [(n, 7) for n in WORDS]
-        assert all(0 <= row["confidence_2"] < row["confidence"] <= 1 for row in rows[:3])
-        assert rows[3]["category"] is None
+        assert [(row["Category"], row["Staff"]) for row in rows[:3]] == [(n, 7) for n in WORDS]
+        assert all(0 < row["Confidence"] <= 1 for row in rows[:3])
+        assert rows[3]["Category"] is None
         text = downloaded(page, "Download CSV")[1].decode("utf-8-sig")
         assert [row["Firm"] for row in csv.DictReader(io.StringIO(text))] == [
             *WORDS,
@@ -196,7 +196,7 @@ def test_a_new_installation_labels_pasted_links_by_topics_or_by_typed_names(page
     button(page, "Classify").click()
     button(page, "Classify the list").click()
     expect(page.get_by_text("made from category names alone")).to_be_visible()
-    found = [row["category"] for row in rows_of(downloaded(page, "Download xlsx")[1])]
+    found = [row["Category"] for row in rows_of(downloaded(page, "Download xlsx")[1])]
     assert "Food" in found[0]
     assert "Music" in found[2]
 

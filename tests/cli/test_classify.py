@@ -23,7 +23,7 @@ from tests.support.sources import TOPICS, topic_model, topic_page, warc_response
 
 FETCH = ("--allow-private-urls", "--delay", "0", "--retries", "0")
 RESULTS = ["category", "confidence", "uncertain", "final_url", "error"]
-LATER = ["uncertain_because", "categories", "reliable_category"]
+LATER = ["uncertain_because", "categories", "reliable_category", "page_title", "error_message"]
 COOKING, ROBOTS, FORMULA = map(topic_page, TOPICS)
 
 
@@ -170,7 +170,8 @@ def test_a_list_gives_a_row_for_each_row(cli, model, sites, tmp_path):
         *("parked_domain", "connection_error", "bad_url", "bad_url"),
     ]
     assert written[1][5:9] == ["false", site.url("/b"), "", ""]
-    assert written[1][9:] == [written[1][3]] * 2
+    assert written[1][9:] == [*[written[1][3]] * 2, TOPICS["=1+1"], ""]
+    assert written[3][-1].endswith("HTTP status 404.")
     assert site.paths().count("/a") == 1
     assert done.stdout == ""
     assert "2 bad_url" in done.stderr
@@ -194,12 +195,11 @@ def test_a_workbook_keeps_its_types_and_gains_no_formula(cli, model, sites, tmp_
     cli("classify", model, links, "--output", output, *FETCH)
 
     header, row = openpyxl.load_workbook(output).active.iter_rows()
-    assert [cell.value for cell in header] == ["Link", "Seen", "Size", "Zip", *RESULTS, *LATER]
+    assert [cell.value for cell in header[:5]] == ["Link", "Seen", "Size", "Zip", "Category"]
     values = [cell.value for cell in row]
-    assert values[:8] == ["Acme", day, 1.5, "00123", "=1+1", values[5], False, site.url()]
-    assert values[8:] == [None, None, "=1+1", "=1+1"]
-    assert 0 < values[5] <= 1.001
-    assert {row[at].data_type for at in (4, -2, -1)} == {"s"}
+    assert values[:7] == ["Acme", day, 1.5, "00123", "=1+1", values[5], "No"]
+    assert 0 < values[5] <= 1
+    assert row[4].data_type == "s"
     assert row[0].hyperlink.target == site.url()
 
 
@@ -210,9 +210,9 @@ def test_a_cell_too_long_for_a_workbook_goes_on_in_further_columns(cli, model, t
     cli("classify", model, pages, "--output", tmp_path / "out.xlsx")
 
     header, long, short = openpyxl.load_workbook(tmp_path / "out.xlsx").active.values
-    assert header == ("text", *RESULTS, *LATER, "text (part 2)", "text (part 3)")
-    assert "".join([long[0], *long[-2:]]) == text
-    assert short[-2:] == (None, None)
+    assert header[:4] == ("text", "text (part 2)", "text (part 3)", "Category")
+    assert "".join(long[:3]) == text
+    assert short[1:3] == (None, None)
 
 
 def test_json_lines_output_has_every_field_but_the_html(cli, model, tmp_path):
@@ -328,7 +328,7 @@ def test_runners_up_get_columns_and_leave_the_scores_as_asked(cli, model, page_f
 
     row = json.loads(output.read_text())
     assert [each["category"] for each in row["scores"]] == ["Robotics"]
-    assert list(row)[-4:] == ["category_2", "confidence_2", "category_3", "confidence_3"]
+    assert list(row)[-6:-2] == ["category_2", "confidence_2", "category_3", "confidence_3"]
     assert {row["category"], row["category_2"], row["category_3"]} == set(TOPICS)
 
 

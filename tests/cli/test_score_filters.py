@@ -27,6 +27,7 @@ from tests.support.sites import Reply
 
 LOCAL = CrawlOptions(allow_private=True, delay=0, retries=0)
 OURS = ["score", "uncertain", "final_url", "error", "uncertain_because"]
+OURS += ["page_title", "error_message"]
 # A word of the best pages gives it a high score.
 WALL = "<title>Just a moment...</title><p>Checking your browser. proof"
 CATEGORIES = ROOT / "tests/released/1.1.0/linear.model"
@@ -82,10 +83,11 @@ def test_every_table_has_a_score_and_no_column_for_categories(model):
     for suffix in ("jsonl", "csv", "xlsx", "parquet"):
         into_file(model, f"out.{suffix}")
     header, *cells = openpyxl.load_workbook("out.xlsx").active.values
+    assert header[:4] == ("id", "category", "Score", "Needs a check")
+    assert [row[2] for row in cells] == [pytest.approx(score), None]
     tables = [
         lines("out.jsonl"),
         pq.read_table("out.parquet").to_pylist(),
-        [dict(zip(header, row, strict=True)) for row in cells],
         list(csv.DictReader(Path("out.csv").read_text().splitlines())),
     ]
     for first, second in tables:

@@ -129,13 +129,21 @@ def test_a_spreadsheet_has_a_column_for_each_tier_and_a_name_for_the_rest(cli, t
     cli("classify", model, new, "--output", tmp_path / "out.xlsx", "--other", "Other")
     header, *cells = load_workbook(tmp_path / "out.xlsx").active.values
     assert header[:2] == ("text", "Tier 1")
-    assert header[-4:] == ("categories", "reliable_category", "predicted_tier_1", "tier_2")
-    assert cells[0][-4:] == ("Food > Cake", "Food > Cake", "Food", "Cake")
-    assert [row[-3] for row in cells[1:3]] == ["Sports", "Other"]
-    cli("classify", model, tmp_path / "out.xlsx", "--output", tmp_path / "again.csv")
+    assert header[2:7] == (
+        "Category",
+        "Predicted tier 1",
+        "Tier 2",
+        "Confidence",
+        "Reliable category",
+    )
+    assert cells[0][2:5] == ("Food > Cake", "Food", "Cake")
+    assert [row[6] for row in cells[:3]] == ["Food > Cake", "Sports", "Other"]
+    cli("classify", model, new, "--output", tmp_path / "out.csv")
+    assert ",predicted_tier_1,tier_2," in (tmp_path / "out.csv").read_text()
+    cli("classify", model, tmp_path / "out.csv", "--output", tmp_path / "again.csv")
     header = (tmp_path / "again.csv").read_text().splitlines()[0].split(",")
     assert "input_reliable_category" in header
-    assert header[-4:-2] == ["categories", "reliable_category"]
+    assert header[-6:-4] == ["categories", "reliable_category"]
     assert "reliably Sports" in cli("classify", model, new).stdout
     assert len(cli("classify", model, new, "--keep", "Sports:0.9").stdout.splitlines()) == 1
 

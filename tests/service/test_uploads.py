@@ -26,7 +26,7 @@ from tests.support.sources import warc_response, write_workbook, zipped
 ROBOTS, BAKING, SAILING = (topic_html(topic, 100) for topic in ("Robots", "Baking", "Sailing"))
 OURS = ["category", "confidence", "uncertain", "final_url", "error", "uncertain_because"]
 OURS += ["categories", "reliable_category"]
-OURS += ["category_2", "confidence_2", "category_3", "confidence_3"]
+OURS += ["category_2", "confidence_2", "category_3", "confidence_3", "page_title", "error_message"]
 
 
 @pytest.fixture(scope="module")
@@ -216,23 +216,23 @@ def test_a_sheet_comes_back_with_its_own_columns_and_readable_scores(service, si
     )
     assert sum(each["count"] for each in result["categories"]) == 3
     assert [(row["row"], row["title"]) for row in rows(service, job, show="uncertain")] == [
-        (2, "Zebras")
+        (3, "Zebras")
     ]
     assert [row["error"]["code"] for row in rows(service, job, show="failed")] == ["http_error"]
-    assert rows(service, job, category="Baking")[-1]["row"] == 4
-    assert [row["row"] for row in rows(service, job, offset=1, size=2)] == [2, 3]
+    assert rows(service, job, category="Baking")[-1]["row"] == 5
+    assert [row["row"] for row in rows(service, job, offset=1, size=2)] == [3, 4]
 
     answer = download(service, job, "labelled.xlsx")
     assert quote("Meine Läden-labelled.xlsx") in answer.headers["Content-Disposition"]
     sheet = openpyxl.load_workbook(io.BytesIO(answer.content)).active
     header, first, *_ = sheet.values
-    assert list(header) == ["Note", "Website", "input_category", *OURS]
+    assert header[:5] == ("Note", "Website", "category", "Predicted category", "Confidence")
     assert first[:4] == ("=1+1", site.url("/r"), "mine", "Robots")
-    assert {first[-4], first[-2]} == {"Baking", "Sailing"}
-    assert first[4] > first[-3] >= first[-1] == round(first[-1], 4)
+    assert sheet.cell(4, 8).value == "The page was not found (404)"
     assert "f" not in {cell.data_type for row in sheet.rows for cell in row}
     plain = csv_rows(download(service, job, "labelled.csv"))
-    assert list(plain[0]) == list(header)
+    assert list(plain[0]) == ["Note", "Website", "input_category", *OURS]
+    assert {plain[0]["category_2"], plain[0]["category_3"]} == {"Baking", "Sailing"}
     assert [row["Note"] for row in plain] == ["'=1+1", "7", "Café", "'+cmd"]
 
     assert problem(service.post(f"/jobs/{job['id']}/retry")) == (409, "job_state")

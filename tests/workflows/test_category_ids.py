@@ -101,7 +101,7 @@ def test_each_of_several_categories_has_its_id_or_none(tmp_path):
     }
 
 
-@pytest.mark.parametrize("form", ["csv", "xlsx", "jsonl", "parquet"])
+@pytest.mark.parametrize("form", ["csv", "jsonl", "parquet"])
 def test_a_table_has_them_as_text_beside_the_users_own(model, tmp_path, form):
     records = [{"text": text, "Category ID": "mine"} for text in (TREE[HOCKEY], "...")]
 
@@ -111,11 +111,20 @@ def test_a_table_has_them_as_text_beside_the_users_own(model, tmp_path, form):
     ours = ["predicted_category_id", *ID_KEYS[1:]]
     assert [first[name] for name in ours] == [
         "007",
-        "007" if form in ("csv", "xlsx") else ["007"],
+        "007" if form == "csv" else ["007"],
         "007",
     ]
     assert (first["Category ID"], first["tier_2"]) == ("mine", "Hockey")
     assert not any(failed[name] for name in ours)
+
+
+def test_a_workbook_has_the_id_once(model, tmp_path):
+    records = [{"text": TREE[HOCKEY], "Category ID": "mine"}]
+
+    classified(model, tmp_path, records, tmp_path / "out.xlsx")
+
+    [row] = rows_in(tmp_path / "out.xlsx")
+    assert (row["Category ID"], row["Predicted category ID"]) == ("mine", "007")
 
 
 def test_a_whole_record_keeps_its_own_column(model, tmp_path):

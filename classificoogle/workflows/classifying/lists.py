@@ -176,7 +176,6 @@ class ClassifyTask(NamedTuple):
         options: ClassifyOptions,
         crawling: CrawlOptions,
         is_table: bool,
-        with_titles: bool = False,
     ) -> Self:
         options.check(model)
         top, explain, keep = options.top, options.explain, options.rules(model)
@@ -186,13 +185,14 @@ class ClassifyTask(NamedTuple):
         runners_up = min(options.runners_up, len(model.categories[1:]))
         shown = max(top or 1, runners_up + 1) if is_table else top
         classifier = Classifier(
-            model, shown, explain, options.strictness, keep, explained, with_titles
+            model, shown, explain, options.strictness, keep, explained, with_titles=is_table
         )
         extras = [key for key, on in (("scores", top), ("evidence", explain or explained)) if on]
         extras += ["rendered"] * crawling.render
         is_whole = options.all_columns or bool(keep)
         layout = Layout(extras, model.taxonomy.depth, options.other, is_whole, runners_up, top=top)
         layout = replace(layout, has_ids=bool(model.info.ids), gives_scores=model.info.gives_scores)
+        layout = replace(layout, model=model.info, is_filtered=options.is_filter)
         return cls(classifier, layout, crawling, is_table)
 
     @property
@@ -264,7 +264,7 @@ def classify_list(
         check_writable(file)
         check_no_overlap(() if isinstance(inputs, Records) else inputs, file)
     source = inputs if isinstance(inputs, Records) else Records(read_inputs(inputs, columns))
-    task = ClassifyTask.of(context.model(model), options, crawling, bool(files), bool(on_row))
+    task = ClassifyTask.of(context.model(model), options, crawling, bool(files))
     layout = replace(task.layout, has_final_category=source.is_corpus)
     with ExitStack() as stack:
         # The journal is entered first, so that it goes only once the output is in place.

@@ -101,7 +101,7 @@ class Classifier:
     # With any, an answer says whether its page is `kept`, as it is if it passes one.
     keep: Sequence[Rule] = ()
     evidence_for: str | None = None
-    # With this, an answer has a `title` for people to know its page by.
+    # With this, an answer has its page's `title`, or else the `opening` of its text.
     with_titles: bool = False
 
     def classify(self, page: "Page | Fetched | ClassificoogleError") -> Result:
@@ -154,7 +154,8 @@ class Classifier:
     def _title(self, page: Document | ClassificoogleError) -> Answer:
         if not (self.with_titles and isinstance(page, Document)):
             return {}
-        return {"title": " ".join((page.title or page.body)[:_LONGEST_TITLE].split())}
+        name, text = ("title", page.title) if page.title else ("opening", page.body)
+        return {name: " ".join(text[:_LONGEST_TITLE].split())}
 
     @property
     def options(self) -> Options:

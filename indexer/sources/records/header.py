@@ -21,7 +21,8 @@ MAX_TITLE_ROWS = 30
 _KNOWN = {name for ranks in NAMES.values() for rank in ranks for name in rank} | {*CONTENT_NAMES}
 # Alone above a wider row, these are what the table is called.
 _TITLES = ("categories", "domains", "labels", "links", "urls", "websites")
-_LINK_HEADING = re.compile(r"url|link|site|domain|web|page|ad+res", re.I)
+# Such as "Landing page", and not "no website".
+_LINK_HEADING = re.compile(r"(?!no\b).*(?:url|link|site|domain|web|page|ad+res)", re.I)
 
 
 @lru_cache(maxsize=1)
@@ -91,7 +92,7 @@ def _unnamed_header(rows: Rows) -> tuple[int, Sequence[str]]:
 
 def _names_links(row: Sequence[str], below: Sequence[str]) -> bool:
     pairs = zip(row, below, strict=False)
-    return any(looks_like_url(cell) and _LINK_HEADING.search(name) for name, cell in pairs)
+    return any(looks_like_url(cell) and _LINK_HEADING.match(name) for name, cell in pairs)
 
 
 def _is_bad_data(row: Sequence[str], data: Rows) -> bool:

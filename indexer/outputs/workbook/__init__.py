@@ -1,0 +1,1 @@
+"""The labelled table for people: their own workbook, with our columns and a summary added."""

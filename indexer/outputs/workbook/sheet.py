@@ -1,0 +1,217 @@
+"""Adding columns and a filter to a sheet, a row at a time, with no change to its own cells."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from copy import deepcopy
+from shutil import copyfileobj
+from tempfile import TemporaryFile
+from typing import IO, NamedTuple
+
+from lxml import etree
+from openpyxl.utils import absolute_coordinate, column_index_from_string
+from openpyxl.worksheet.cell_range import CellRange
+
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.indexer.outputs.workbook.cells import Look, Styles, Value, add_cell
+from classificoogle.indexer.outputs.workbook.package import (
+    MAIN,
+    Element,
+    Package,
+    add,
+    child,
+    serialised,
+)
+from classificoogle.indexer.sources.streams import damaged
+
+_SHEET_COLUMNS = 16_384
+# A sheet's children that come before each of these.
+_BEFORE_WIDTHS = ("sheetPr", "dimension", "sheetViews", "sheetFormatPr")
+_BEFORE_FILTER = ("sheetData", "sheetCalcPr", "sheetProtection", "protectedRanges", "scenarios")
+_ROWS_GO_HERE = "@@rows@@"
+
+
+class Column(NamedTuple):
+    heading: str
+    width: int
+    look: Look = Look()
+
+
+class Extent(NamedTuple):
+    """What a sheet has from its header down."""
+
+    columns: int
+    last_row: int
+
+
+def add_columns(
+    package: Package,
+    styles: Styles,
+    title: str,
+    header_row: int,
+    columns: Sequence[Column],
+    rows: Iterable[tuple[int, Sequence[Value]]],
+) -> int:
+    """Returns the number of the first. `rows` come in order, and a `header_row` of 0 is none."""
+    part = package.sheets()[title]
+    extent = _extent(package, part, header_row)
+    first = extent.columns + 1
+    if extent.columns + len(columns) > _SHEET_COLUMNS:
+        raise ClassificoogleError(
+            "cannot_write", f"The sheet {title!r} has no room for more columns. Write .csv."
+        )
+    body = [styles.number_of(column.look) for column in columns]
+    pending, last = iter(rows), header_row
+    due, values = next(pending, (0, ()))
+    with package.open(part) as xml, TemporaryFile() as written:
+        reader = _Rows(xml)
+        for number, row in reader:
+            if number == header_row:
+                style = _heading_style(row) or styles.number_of(Look(is_bold=True))
+                _extend(row, first, [(column.heading, style) for column in columns])
+            elif number == due:
+                _extend(row, first, list(zip(values, body, strict=True)))
+                last = number
+                due, values = next(pending, (0, ()))
+            written.write(_without_namespaces(row))
+        if due:
+            raise damaged(f"The sheet {title!r}", "its rows are out of order")
+        sheet = reader.root
+        _set_widths(sheet, first, columns)
+        for stated in sheet.findall(f"{MAIN}dimension"):
+            whole = CellRange(None, 1, 1, first + len(columns) - 1, extent.last_row)
+            stated.set("ref", whole.union(CellRange(stated.get("ref"))).coord)
+        if header_row:
+            ours = CellRange(None, first, header_row, first + len(columns) - 1, last)
+            _add_filter(package, title, sheet, ours, columns)
+        package.replace(part, _joined(sheet, written))
+    return first
+
+
+class _Rows:
+    """Each row with its number. Afterwards `root` is the sheet, and only that is in memory."""
+
+    def __init__(self, xml: IO[bytes]) -> None:
+        self._parser = etree.iterparse(xml, tag=f"{MAIN}row", resolve_entities=False)
+
+    def __iter__(self) -> Iterator[tuple[int, Element]]:
+        number = 0
+        for _, row in self._parser:
+            number = int(float(row.get("r", number + 1)))
+            row.set("r", str(number))
+            yield number, row
+            row.clear()
+            while row.getprevious() is not None:
+                del row.getparent()[0]
+
+    @property
+    def root(self) -> Element:
+        return self._parser.root
+
+
+def _cells(row: Element) -> Iterator[tuple[int, Element]]:
+    column = 0
+    for cell in row.findall(f"{MAIN}c"):
+        letters = cell.get("r", "").rstrip("0123456789")
+        column = column_index_from_string(letters) if letters else column + 1
+        yield column, cell
+
+
+def _extent(package: Package, part: str, header_row: int) -> Extent:
+    """A cell that has only a style takes no room."""
+    widest = number = 0
+    with package.open(part) as xml:
+        for number, row in (reader := _Rows(xml)):
+            if number >= header_row:
+                widest = max([widest, *(at for at, cell in _cells(row) if len(cell))])
+    tables = map(package.edit, package.related(part, "table"))
+    for each in (*reader.root.iter(f"{MAIN}mergeCell", f"{MAIN}hyperlink"), *tables):
+        if (cells := CellRange(each.get("ref"))).max_row >= header_row:
+            widest = max(widest, cells.max_col)
+    return Extent(widest, number)
+
+
+def _heading_style(row: Element) -> int:
+    """That of the last heading, so that ours look like the user's."""
+    return next((int(cell.get("s", 0)) for _, cell in reversed([*_cells(row)]) if len(cell)), 0)
+
+
+def _extend(row: Element, first: int, cells: Sequence[tuple[Value, int]]) -> None:
+    row.attrib.pop("spans", None)
+    later = []
+    for column, cell in _cells(row):
+        if column >= first:
+            row.remove(cell)
+            later += [cell] if column >= first + len(cells) and cell.get("r") else []
+    for column, (value, style) in enumerate(cells, first):
+        add_cell(row, column, value, style)
+    row.extend([*later, *row.findall(f"{MAIN}extLst")])
+
+
+def _without_namespaces(row: Element) -> bytes:
+    """lxml repeats on each row those that the sheet declares."""
+    opening, _, rest = etree.tostring(row, encoding="UTF-8", with_tail=False).partition(b">")
+    for prefix, name in row.getparent().nsmap.items():
+        key = f"xmlns:{prefix}" if prefix else "xmlns"
+        opening = opening.replace(f' {key}="{name}"'.encode(), b"")
+    return b"%s>%s" % (opening, rest)
+
+
+def _joined(sheet: Element, rows: IO[bytes]) -> IO[bytes]:
+    data = sheet.find(f"{MAIN}sheetData")
+    data.clear()
+    data.text = _ROWS_GO_HERE
+    head, _, tail = serialised(sheet).partition(_ROWS_GO_HERE.encode())
+    whole = TemporaryFile()  # noqa: SIM115 (Saving the package closes it.)
+    whole.write(head)
+    rows.seek(0)
+    copyfileobj(rows, whole)
+    whole.write(tail)
+    return whole
+
+
+def _set_widths(sheet: Element, first: int, columns: Sequence[Column]) -> None:
+    """A range of the user's that covers our columns, and may hide them, is cut around them."""
+    widths, last = child(sheet, "cols", _BEFORE_WIDTHS), first + len(columns) - 1
+    for old in list(widths):
+        low, high = int(old.get("min")), int(old.get("max"))
+        widths.remove(old)
+        for start, end in ((low, min(high, first - 1)), (max(low, last + 1), high)):
+            if start <= end:
+                widths.append(piece := deepcopy(old))
+                piece.attrib.update({"min": str(start), "max": str(end)})
+    for at, column in enumerate(columns, first):
+        add(widths, "col", min=at, max=at, width=column.width, customWidth=1)
+    widths[:] = sorted(widths, key=lambda each: int(each.get("min")))
+
+
+def _add_filter(
+    package: Package, title: str, sheet: Element, ours: CellRange, columns: Sequence[Column]
+) -> None:
+    """One filter covers the user's columns and ours, so that sorting keeps rows together."""
+    cells = CellRange(None, 1, ours.min_row, ours.max_col, ours.max_row)
+    for table in map(package.edit, package.related(package.sheets()[title], "table")):
+        if not cells.isdisjoint(CellRange(table.get("ref"))):
+            _widen_table(table, ours, columns)  # It has its own filter, and allows no other.
+            return
+    found = child(sheet, "autoFilter", _BEFORE_FILTER)
+    if found.get("ref"):
+        if (old := CellRange(found.get("ref"))).min_row != ours.min_row:
+            return
+        cells = old.union(ours)
+    found.set("ref", cells.coord)
+    package.name_filter(title, absolute_coordinate(cells.coord))
+
+
+def _widen_table(table: Element, ours: CellRange, columns: Sequence[Column]) -> None:
+    """Unless something stands between it and our columns, or a query fills it."""
+    cells = CellRange(table.get("ref"))
+    is_plain = table.get("tableType", "worksheet") == "worksheet"
+    has_header = table.get("headerRowCount") != "0" and cells.min_row == ours.min_row
+    if not (is_plain and has_header and cells.max_col + 1 == ours.min_col):
+        return
+    for each in (table, *table.findall(f"{MAIN}autoFilter")):
+        (wider := CellRange(each.get("ref"))).expand(right=len(columns))
+        each.set("ref", wider.coord)
+    listed = table.find(f"{MAIN}tableColumns")
+    for number, column in enumerate(columns, max(int(each.get("id")) for each in listed) + 1):
+        add(listed, "tableColumn", id=number, name=column.heading)
+    listed.set("count", str(len(listed)))
