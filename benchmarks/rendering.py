@@ -47,7 +47,8 @@ def main() -> None:
 
 def classify(model: Path, links: list[str], option: str) -> tuple[list[dict[str, Any]], float]:
     started = time.monotonic()
-    done = run_cli("classify", model, *links, "--json", "--allow-private-urls", option)
+    flags = ("--json", "--allow-private-urls", "--timeout=120", option)
+    done = run_cli("classify", model, *links, *flags)
     return list(map(json.loads, done.stdout.splitlines())), time.monotonic() - started
 
 

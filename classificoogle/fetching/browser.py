@@ -22,7 +22,17 @@ if TYPE_CHECKING:
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 _TABS = 4
-_PROCESS_KIB = 2 * 2**20
+# No process may take more than 2 GiB. And Chromium heeds only one list of features, so ours join
+# Playwright's: an address bar that nobody sees would cost more than the page.
+_PREAMBLE = """#!/bin/sh
+ulimit -d 2097152
+for argument; do
+  case $argument in --disable-features=*)
+    argument=$argument,InitialWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup;;
+  esac
+  shift; set -- "$@" "$argument"
+done
+"""
 _ARGUMENTS = (
     # Chromium connects only to what its resolver gives it, even where a URL spells an address.
     "--host-resolver-rules=MAP * ~NOTFOUND",
@@ -124,7 +134,7 @@ class Browser:
         self, launcher: "BrowserType", folder: Path, prefix: tuple[str, ...], has_sandbox: bool
     ) -> "Chromium":
         script, command = folder / "chromium", shlex.join([*prefix, self._program])
-        script.write_text(f'#!/bin/sh\nulimit -d {_PROCESS_KIB}\nexec {command} "$@"\n')
+        script.write_text(f'{_PREAMBLE}exec {command} "$@"\n')
         script.chmod(0o700)
         return await launcher.launch(
             executable_path=script,

@@ -130,6 +130,7 @@ function verdict(result, scale, { source, readAs }) {
       el("p.row.small", {}, "And also ", chips(result.categories.slice(1))),
     result.uncertain && el("p.small", {}, `Only a best guess. ${reasonText(result)}`),
     source && el("p.address", {}, externalLink(source, source)),
+    result.rendered && el("p.quiet.small", {}, "Opened in a browser, since scripts build it."),
     el(
       "p.quiet.small",
       {},
