@@ -38,9 +38,7 @@ class Styles:
             style.attrib.update({"numFmtId": str(look.number_format), "applyNumberFormat": "1"})
             style.set("applyAlignment", "1")
             style[:] = []
-            aligned = add(style, "alignment", horizontal=look.horizontal)
-            if look.wraps:
-                aligned.attrib.update({"wrapText": "1", "vertical": "top"})
+            add(style, "alignment", horizontal=look.horizontal, wrapText=int(look.wraps))
             if look.is_bold:
                 font = self._append("fonts")
                 if font.find(f"{MAIN}b") is None:

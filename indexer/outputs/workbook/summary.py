@@ -147,7 +147,7 @@ def _chart(title: str, what: str, header_row: int, rows: int) -> tuple[Element, 
     chart.add_data(Reference(sheet, 2, header_row, 2, header_row + bars), titles_from_data=True)
     chart.set_categories(Reference(sheet, 1, header_row + 1, 1, header_row + bars))
     chart.title = f"Rows by {what}" + (f": the {bars} largest" if bars < rows else "")
-    chart.title.overlay = False
+    chart.title.overlay = False  # type: ignore[union-attr]
     chart.type, chart.legend, chart.varyColors, chart.gapWidth = "bar", None, False, 50
     chart.x_axis.scaling.orientation = "maxMin"
     chart.x_axis.delete = chart.y_axis.delete = False

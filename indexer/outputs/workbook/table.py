@@ -81,7 +81,7 @@ class WorkbookTable(LabelledTable):
             # A bare column of links loses nothing in a new workbook, and gains a header.
             is_bare = not (header_row or titles or headings[1:])
             if sheet and package and not (is_bare and len(package.sheets()) == 1):
-                rows: Iterator[_Placed] = ((sheet.title, *kept) for *_, kept in self._kept_rows())
+                rows = self._placed_on(sheet.title)
             else:
                 own = _OwnCells(lambda: headings, self._own_rows, self.is_whole)
                 write_workbook(new := stack.enter_context(TemporaryFile()), own, titles)
@@ -126,6 +126,9 @@ class WorkbookTable(LabelledTable):
         for cells, _ in self._with_blank_rows():
             filled = {at: int(it) if at in numbers else it for at, it in cells.items() if it != ""}
             yield list(map(filled.get, places))
+
+    def _placed_on(self, sheet: str) -> Iterator[_Placed]:
+        return ((sheet, number, values) for _, _, (number, values) in self._kept_rows())
 
     def _placed_in(self, sheets: list[str], titles: int) -> Iterator[_Placed]:
         for index, (_, values) in enumerate(self._with_blank_rows()):
