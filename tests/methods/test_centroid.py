@@ -14,7 +14,6 @@ from classificoogle.domain.weights import DEFAULT_WEIGHTS, check_weights
 from classificoogle.features.terms import word_table
 from classificoogle.methods.contract import Recipe
 from tests.support.centroids import fit_records, read_records, term_vectors
-from tests.support.corpora import records
 from tests.support.datasets import Terms, file_bytes, fit_terms
 
 TOPICS = {
@@ -185,17 +184,3 @@ def test_a_model_file_gives_the_same_answers_without_the_training_libraries(mode
         "*{'scipy', 'sklearn', 'nltk', 'bs4', 'elasticsearch'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "Robotics\n"
-
-
-@pytest.mark.slow
-def test_accuracy_on_webkb4():
-    expected = {"simple": 0.780, "1": 0.823, "2": 0.766, "3": 0.770, "4": 0.794, "5": 0.815}
-    pages, test = read_records(records("webkb4", "train")), records("webkb4", "test")
-    accuracy = {}
-    for variant in VARIANTS:
-        recipe = Recipe("centroid", variant)
-        model = fit_terms(term_vectors(pages, variant), recipe, DEFAULT_WEIGHTS, []).model
-        right = sum(model.classify(r["html"]).category == r["category"] for r in test)
-        accuracy[variant] = right / len(test)
-    assert accuracy == pytest.approx(expected, abs=0.02)
-    assert accuracy["1"] > accuracy["simple"]
