@@ -114,7 +114,7 @@ def reviewed(
                 time.sleep(2)
                 continue
             for hit, why in zip(handed.queue.hits, handed.queue.chosen_as, strict=True):
-                give_feedback(context, corpus, Page(id=hit.id), truth[hit.id], why, hit.revision)
+                give_feedback(context, corpus, Page(id=hit.id), truth[hit.id], why)
                 answered += 1
         yield trained(context, corpus, Choices("semantic"))
 

@@ -1,19 +1,11 @@
-"""Reviewing: which pages a person gets, their answers, and what those have achieved."""
-
-from typing import NamedTuple
+"""Reviewing: which pages a person gets, and their answers."""
 
 from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import UNCERTAIN, Label, categories_in, label_of
 from classificoogle.domain.page import Page
 from classificoogle.domain.progress import counting
-from classificoogle.engine.connection.client import Json
-from classificoogle.engine.corpus.corrections import (
-    add_corrected,
-    correct,
-    count_corrected_since,
-    find_page,
-)
+from classificoogle.engine.corpus.corrections import UNSEEN, Seen, add_corrected, correct, find_page
 from classificoogle.engine.corpus.holds import HeldPages, Reviewer, hold_pages
 from classificoogle.engine.corpus.label_kind import require_categories
 from classificoogle.engine.corpus.predictions import confidences
@@ -29,13 +21,10 @@ from classificoogle.engine.corpus.review import (
     rank_pages,
 )
 from classificoogle.engine.corpus.store import Corpus
-from classificoogle.engine.models import ModelStore
 from classificoogle.jobs.control import ensure_job
 from classificoogle.jobs.record import Job
-from classificoogle.methods.info import ModelInfo
 from classificoogle.reading.cleaning import check_label
 from classificoogle.reading.reader import read_page
-from classificoogle.workflows.models import learners
 from classificoogle.workflows.relabelling import present_names
 from classificoogle.workflows.searching import current_version
 
@@ -43,27 +32,6 @@ from classificoogle.workflows.searching import current_version
 _RANKED, _FEWEST_RANKED = 250, 20
 _MOST_WAITING, _MOST_LABELLED = 4000, 2000
 _SECONDS_TO_WAIT = 45
-
-
-class CurvePoint(NamedTuple):
-    version: str
-    labels: int
-    # None without enough pages that were drawn at random. For several labels, micro-F1.
-    accuracy: float | None
-    interval: list[float] | None
-    measured_on: int
-    # With the teacher of its model-labelled pages, which is not accuracy.
-    agreement: Json | None
-
-
-class Learning(NamedTuple):
-    # The one that was trained on this corpus. Another may classify it.
-    model: str | None
-    answers: int
-    # Given since its active version began to train.
-    awaiting: int
-    # Each version of that model, oldest first.
-    curve: list[CurvePoint]
 
 
 def list_queue(context: Context, name: str, kind: str, offset: int, size: int) -> Queue:
@@ -124,33 +92,13 @@ def choose_pages(context: Context, name: str) -> None:
     rank_pages(corpus, [subjects.pages[place].key for place in chosen], basis)
 
 
-def learning(context: Context, name: str) -> Learning:
-    corpus, store = context.corpus(name), ModelStore(context.engine)
-    own = learners(context, {name: corpus.model}).get(name)
-    versions = reversed(store.versions(own.name)) if own else ()
-    return Learning(
-        own.name if own else None,
-        count_corrected_since(corpus, None),
-        count_corrected_since(corpus, own.created if own else None),
-        [_curve_point(info) for info in versions if info.corpus == name],
-    )
-
-
-def _curve_point(info: ModelInfo) -> CurvePoint:
-    found = info.evaluation or {}
-    keys = ("micro_f1", "micro_f1_interval") if info.multi_label else ("accuracy", "interval")
-    accuracy, interval = map(found.get, keys)
-    pages, agreement = found.get("pages", 0), (info.teacher or {}).get("agreement")
-    return CurvePoint(info.version, info.page_count, accuracy, interval, pages, agreement)
-
-
 def give_feedback(
     context: Context,
     corpus: str,
     page: Page,
     category: Label | None,
     chosen_as: str | None = None,
-    revision: str | None = None,
+    seen: Seen = UNSEEN,
 ) -> Page:
     """Correct the stored page with this id or URL, or else store this one. None takes it back."""
     target = context.corpus(corpus)
@@ -159,7 +107,7 @@ def give_feedback(
         category = label_of(map(present_names(target), categories_in(check_label(category))))
     if page.id or page.url:
         try:
-            return correct(target, find_page(target, page).id or "", category, chosen_as, revision)
+            return correct(target, find_page(target, page).id or "", category, chosen_as, seen)
         except ClassificoogleError as error:
             if error.code != "page_not_found" or category is None:
                 raise
@@ -171,4 +119,4 @@ def give_feedback(
             "bad_request", "Give a stored page's id or url, or a category with html or text."
         )
     read_page(page.html, page.text)  # One with no text would be stored only to be set aside.
-    return add_corrected(target, page, category, revision)
+    return add_corrected(target, page, category, seen)

@@ -5,7 +5,7 @@ from flask import Blueprint
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import stored_label
 from classificoogle.domain.page import Page
-from classificoogle.engine.corpus.corrections import undo
+from classificoogle.engine.corpus.corrections import Seen, undo
 from classificoogle.engine.corpus.holds import Reviewer
 from classificoogle.engine.corpus.review import Queue
 from classificoogle.service.routes.corpora import page_label
@@ -14,6 +14,7 @@ from classificoogle.service.schemas import review as schemas
 from classificoogle.service.schemas.corpora import PageLabel
 from classificoogle.service.serving.state import service
 from classificoogle.workflows import review as workflow
+from classificoogle.workflows.learning import learning
 
 blueprint = Blueprint("review", __name__)
 
@@ -56,7 +57,7 @@ def take_pages_to_review(name: str, body: schemas.Reviewer) -> Json:
 @Operation(blueprint, "GET", "/corpora/<name>/learning", answer=schemas.Learning, waits=True)
 def get_learning(name: str) -> Json:
     """Show how many answers await training, and how accuracy has grown with labels."""
-    found = workflow.learning(service().context, name)
+    found = learning(service().context, name)
     return found._asdict() | {"curve": [each._asdict() for each in found.curve]}
 
 
@@ -80,10 +81,8 @@ def give_feedback(body: schemas.Feedback) -> Json:
     state = service()
     corpus = state.corpus(body.corpus)
     page = Page(body.html, body.text, body.url, None if body.id is None else str(body.id))
-    label = stored_label(body.category)
-    stored = workflow.give_feedback(
-        state.context, corpus.name, page, label, body.chosen_as, body.revision
-    )
+    label, seen = stored_label(body.category), Seen(body.revision, body.reviewer)
+    stored = workflow.give_feedback(state.context, corpus.name, page, label, body.chosen_as, seen)
     return page_label(corpus, stored)
 
 
@@ -99,7 +98,7 @@ def give_feedback(body: schemas.Feedback) -> Json:
 def undo_feedback(body: schemas.Undoing) -> Json:
     """Take an answer back, and bring back the one before it, unless another has followed."""
     corpus = service().corpus(body.corpus)
-    return page_label(corpus, undo(corpus, body.id, body.revision, body.reviewer))
+    return page_label(corpus, undo(corpus, body.id, Seen(body.revision, body.reviewer)))
 
 
 def _queue(queue: Queue) -> Json:

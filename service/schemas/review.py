@@ -91,6 +91,8 @@ class Feedback(Schema):
     """As the review queue gave it. Of reviewed pages, only `random` ones measure accuracy."""
     revision: Name | None = None
     """Of the page as the person saw it. If that has changed, the answer is `label_changed`."""
+    reviewer: Name | None = None
+    """With it, an answer whose reply was lost can be sent again, and replaces the first."""
 
 
 class Undoing(Schema):
@@ -99,14 +101,20 @@ class Undoing(Schema):
     revision: Name
     """As the answer that is to be undone gave it."""
     reviewer: Name | None = None
-    """To hold the page for. By default the hold that the answer ended comes back."""
+    """To hold the page for. By default the hold that the answer ended comes back.
+
+    With it, the request can be sent again if its reply was lost.
+    """
 
 
 class Measurement(Schema):
     version: str
+    active: bool
     labels: int
+    metric: Literal["accuracy", "micro_f1"]
+    """What `accuracy` is. Micro-F1 is for several labels a page."""
     accuracy: float | None
-    """Micro-F1 for several labels a page. Null with too few pages that were not picked."""
+    """Null with too few pages that were not picked."""
     interval: list[float] | None
     measured_on: int
     agreement: Figure | None
@@ -115,9 +123,19 @@ class Measurement(Schema):
 
 class Learning(Schema):
     model: str | None
-    """The model that was trained on this corpus. Another may classify it."""
+    """The model that was trained on this corpus."""
+    classifier: str | None
+    """The `NAME@VERSION` that classifies it, which may be another's."""
+    categories: list[str]
+    """By name, and then those that answers have made, oldest first."""
     answers: int
     awaiting: int
-    """Answers given since its active version was trained."""
+    """Answers given since the active version of `model` was trained."""
+    withdrawn: int
+    """Answers that this version has learned, and that have been taken back."""
+    needed: int | None
+    """Further answers before a training can measure accuracy. Null if it takes more pages."""
+    checked: dict[str, int]
+    """For the queues `suspect` and `disputed`, the labels that a training has checked."""
     curve: list[Measurement]
     """Each version, oldest first."""

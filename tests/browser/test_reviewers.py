@@ -2,10 +2,12 @@
 
 import csv
 import re
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
 
+from classificoogle.domain.labels import Labels
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.models import ModelStore
 from tests.support.browser import button, delayed, downloaded, fits_a_phone, heading
@@ -63,6 +65,53 @@ def test_two_reviewers_get_different_pages_with_no_model(page, other_page, servi
     rows = csv.DictReader(downloaded(page, "Download CSV")[1].decode().splitlines())
     given = {row["id"]: row["final_category"] for row in rows if row["correction"]}
     assert given == dict.fromkeys(mine, "Mine") | dict.fromkeys(theirs, "Theirs")
+
+
+def choices(page):
+    return page.locator("#choices bdi")
+
+
+def test_reviewers_share_categories_keys_and_the_model(page, other_page, service, module_engine):
+    stock(
+        module_engine, "pair", unlabelled(6) + [replace(p, labels=Labels()) for p in topic_pages()]
+    )
+    page.goto(f"{service.url}/ui/review?corpus=pair&queue=suspect")
+    expect(heading(page, "No training has checked the labels yet")).to_be_visible()
+    button(page, "Unlabelled pages").click()
+    other_page.goto(f"{service.url}/ui/review?corpus=pair")
+    expect(title(other_page)).to_be_visible()
+    for name in ("Zither", "Anchor", "Zither", "Anchor"):
+        answer(page, f"/{name}\n")
+    other_page.keyboard.press("s")
+    page.get_by_label("A page may have several").check()
+    page.reload()
+    for each in (page, other_page):
+        expect(choices(each)).to_have_text(["Zither", "Anchor"])
+    expect(heading(page, "Which categories apply?")).to_be_visible()
+
+    service.finished(service.post("/models", json={"corpus": "pair", "method": "centroid"}))
+    other_page.keyboard.press("s")
+    expect(other_page.get_by_text("The model’s best guess is")).to_be_visible()
+    expect(other_page.locator("#learning")).to_contain_text("give about 20 more answers")
+    expect(other_page.locator("#learning li")).to_contain_text("4 labels serving")
+    button(page, "Undo").click()
+    expect(page.get_by_text("1 undone answer awaits training")).to_be_visible()
+
+
+def test_a_save_whose_reply_is_lost_says_so_in_sight_and_counts_once(page, service, module_engine):
+    stock(module_engine, "lossy", unlabelled(2))
+    page.set_viewport_size({"width": 360, "height": 560})
+    page.goto(f"{service.url}/ui/review?corpus=lossy")
+    first = title(page).inner_text()
+    page.route("**/feedback", lambda route: (route.fetch(), route.abort()), times=1)
+    page.keyboard.type("/Music\n")
+    expect(page.get_by_role("alert")).to_contain_text("Perhaps not saved")
+    expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
+    assert answer(page, "\n") == first
+    expect(page.get_by_role("alert")).to_have_count(0)
+    button(page, "Undo").click()
+    expect(title(page)).to_have_text(first)
+    assert label(service, "lossy", first) is None
 
 
 def test_neither_an_answer_nor_undo_erases_another_person_s(

@@ -81,6 +81,7 @@ def test_review_and_the_stored_page_give_several_categories(page, service):
     page.keyboard.press("a")
     expect(page.get_by_text("1 answer awaits training")).to_be_visible()
     assert label(service, "new") == [GOLF, "Travel"]
+    expect(page.locator("#learning li")).to_contain_text("micro-F1")
 
     page.goto(f"{service.url}/ui/page?corpus=tree&id=new")
     button(page, "Remove Travel").click()

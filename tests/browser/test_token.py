@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import LOOPBACK_NAME, button, heading, results
-from tests.support.service import running_service
+from tests.support.service import running_service, wait_for
 from tests.support.topics import WORDS, stock, topic_page, topic_pages
 
 TOKEN = "open-sesame"
@@ -36,6 +36,15 @@ def test_the_first_change_asks_for_the_token_and_no_later_one_does(page):
         expect(page.get_by_text("2 answers await training")).to_be_visible()
         assert service.get("/corpora/topics").json()["corrected"] == 2
         assert TOKEN not in service.log()
+
+        expect(page.get_by_text("1 page left")).to_be_visible()
+        with page.expect_event("load"):
+            button(page, "Forget token").click()
+        button(page, "Cancel").click()
+        expect(button(page, "Try again")).to_be_visible()
+        expect(page.get_by_role("dialog")).to_have_count(0)
+        asking = {"json": {"reviewer": "bob"}, "headers": {"Authorization": f"Bearer {TOKEN}"}}
+        wait_for(lambda: service.post("/corpora/topics/review", **asking).json()["pages"])
 
 
 def test_a_token_for_every_route_is_asked_for_once_and_can_be_forgotten(page):

@@ -32,14 +32,14 @@ class Desk:
     def ids(self, reviewer, size=5, **more):
         return [page["id"] for page in self.take(reviewer, size, **more)["pages"]]
 
-    def answer(self, page, category):
+    def answer(self, page, category, **more):
         seen = {name: page[name] for name in ("id", "revision", "chosen_as")}
-        body = {"corpus": self.corpus.name, "category": category, **seen}
+        body = {"corpus": self.corpus.name, "category": category, **seen, **more}
         return self.service.post("/feedback", json=body)
 
-    def undo(self, answered):
+    def undo(self, answered, **more):
         body = {name: answered[name] for name in ("corpus", "id", "revision")}
-        return self.service.post("/feedback/undo", json=body)
+        return self.service.post("/feedback/undo", json=body | more)
 
     def learning(self):
         return self.service.get(f"{self.path}/learning").json()
@@ -119,6 +119,17 @@ def test_undo_takes_back_only_ones_own_answer(desk):
     assert page["id"] not in desk.ids("bob", 12)
 
 
+def test_an_answer_or_an_undo_whose_reply_was_lost_can_be_sent_again(desk):
+    [page] = desk.take("ann", 1)["pages"]
+    answers = [desk.answer(page, each, reviewer="ann").json() for each in "AAB"]
+    assert [each["label"] for each in answers] == list("AAB")
+    assert problem(desk.answer(page, "B", reviewer="bob")) == (409, "label_changed")
+    assert [desk.undo(answers[-1], reviewer="ann").json()["label"] for _ in "12"] == [None] * 2
+
+    desk.answer(desk.answer(page, "A", reviewer="ann").json(), "C", reviewer="bob")
+    assert problem(desk.answer(page, "A", reviewer="ann")) == (409, "label_changed")
+
+
 def test_answers_await_a_training_which_doubts_a_wrong_one_and_names_those_left_out(desk_of):
     desk = desk_of(unlabelled(topic_pages(8)))
     name, (wrong, odd, *others) = desk.corpus.name, desk.take("ann", 24)["pages"]
@@ -127,12 +138,14 @@ def test_answers_await_a_training_which_doubts_a_wrong_one_and_names_those_left_
     for page in others:
         correct(desk.corpus, page["id"], topic_of(page["id"]))
     nothing_yet = {"model": None, "answers": 24, "awaiting": 24, "curve": []}
-    assert desk.learning() == nothing_yet
+    assert desk.learning().items() >= nothing_yet.items()
+    assert desk.learning()["checked"] == {"suspect": 0, "disputed": 0}
 
     job = desk.run("/models", corpus=name)
     note = f"Answers that were left out: 1 alone in its category. The first is for {odd['id']!r}."
     assert note in job["result"]["notes"]
     assert (desk.learning()["model"], desk.learning()["awaiting"]) == (name, 0)
+    assert desk.learning()["checked"] == {"suspect": 23, "disputed": 0}
     [suspect] = desk.take("bob", queue="suspect")["pages"]
     assert (suspect["id"], suspect["category"]) == (wrong["id"], topic_of(wrong["id"]))
 
@@ -147,6 +160,8 @@ def test_answers_await_a_training_which_doubts_a_wrong_one_and_names_those_left_
     assert desk.ids("bob", queue="suspect") == []
     desk.undo(kept)
     assert desk.ids("bob", queue="suspect") == [wrong["id"]]
+    assert (desk.learning()["awaiting"], desk.learning()["withdrawn"]) == (0, 1)
+    assert [each["active"] for each in desk.learning()["curve"]] == [False, True]
 
 
 def test_of_two_who_accept_groups_at_once_neither_replaces_the_other(desk):

@@ -8,7 +8,8 @@ from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
 from classificoogle.engine.corpus.holds import Reviewer
 from classificoogle.methods.categories import FEWEST_UNLABELLED
-from classificoogle.workflows.review import give_feedback, learning, take_pages
+from classificoogle.workflows.learning import learning
+from classificoogle.workflows.review import give_feedback, take_pages
 from classificoogle.workflows.training import plan_retraining, train
 from tests.support.corpora import write_jsonl
 from tests.support.encoders import refusal_of

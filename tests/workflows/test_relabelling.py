@@ -10,7 +10,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
 from classificoogle.domain.relabelling import Relabelling
-from classificoogle.engine.corpus.corrections import correct, undo
+from classificoogle.engine.corpus.corrections import Seen, correct, undo
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.evaluation.precision import PrecisionTarget
 from classificoogle.fetching.options import CrawlOptions
@@ -94,7 +94,7 @@ def test_undo_does_not_bring_back_a_name_that_was_being_replaced(engine):
     answered = answer("open", "Showbiz")
     rename("Politics", "World")
 
-    assert undo(corpus, "open", answered.revision).label == "World"
+    assert undo(corpus, "open", Seen(answered.revision)).label == "World"
 
 
 def test_an_interrupted_relabelling_is_finished_before_the_next(engine):

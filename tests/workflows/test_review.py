@@ -1,5 +1,6 @@
 """What a person's corrections do to training, and to the figures that it reports."""
 
+import random
 import re
 from collections import Counter
 from dataclasses import replace
@@ -9,12 +10,14 @@ import pytest
 from classificoogle.context import Context
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
-from classificoogle.engine.corpus.corrections import correct
+from classificoogle.engine.corpus.answers import count_corrected_since, count_withdrawn_since
+from classificoogle.engine.corpus.corrections import Seen, correct, undo
 from classificoogle.engine.corpus.dataset import CorpusDataset
 from classificoogle.engine.corpus.holds import Reviewer
 from classificoogle.engine.corpus.predictions import update_predictions
 from classificoogle.engine.corpus.review import (
     FEWEST_TO_CHOOSE_FROM,
+    answers_until_measured,
     is_in_random_sample,
     queue_basis,
     uncertain_pages,
@@ -27,8 +30,10 @@ from classificoogle.indexer.load import load_pages
 from classificoogle.indexer.sources import read_pages
 from classificoogle.methods.registry import Choices
 from classificoogle.reading.cleaning import clean
+from classificoogle.runtime import clock
 from classificoogle.workflows.corpora import configure, export_corpus
-from classificoogle.workflows.review import choose_pages, give_feedback, learning, take_pages
+from classificoogle.workflows.learning import learning
+from classificoogle.workflows.review import choose_pages, give_feedback, take_pages
 from classificoogle.workflows.training import plan_training, train
 from tests.support.corpora import write_jsonl
 from tests.support.pages import (
@@ -193,9 +198,11 @@ def test_training_from_review_never_replaces_another_corpuss_model(engine):
     trained(shop, "centroid", "shop")
     configure(Context(), "archive", {}, model="shop")
     correct(archive, "Robots-0", "Baking")
-    assert learning(Context(), "archive") == (None, 1, 1, [])
+    before = learning(Context(), "archive")
+    assert (before.model, before.answers, before.awaiting, before.curve) == (None, 1, 1, [])
+    assert before.classifier.startswith("shop@")
     trained(shop, "centroid", "archive")
-    assert learning(Context(), "archive") == (None, 1, 1, [])
+    assert learning(Context(), "archive") == before
     assert learning(Context(), "shop").model == "shop"
 
 
@@ -208,6 +215,38 @@ def test_an_answer_given_while_a_training_runs_awaits_the_next(engine):
 
     info = train(Context(progress), plan_training(Context(), "pages", Choices())).info
     assert (info.pages, learning(Context(), "pages").awaiting) == (SIZES, 1)
+
+
+def test_an_answer_awaits_training_exactly_while_it_is_not_the_one_that_was_learned(engine):
+    corpus, draw = loaded(engine, unlabelled(PAGES[:1])), random.Random(3)
+    page, undoable, trainings = corpus.page(PAGES[0].id), 0, []
+    for _ in range(14):
+        trainings.append((clock.now(), page.revision, page.label))
+        if undoable and draw.random() < 0.5:
+            page, undoable = undo(corpus, page.id, Seen(page.revision)), undoable - 1
+        else:
+            page, undoable = correct(corpus, page.id, draw.choice(["A", "B", None])), undoable + 1
+        for at, revision, label in trainings[-5:]:
+            awaits = count_corrected_since(corpus, at) + count_withdrawn_since(corpus, at)
+            if label != page.label:
+                assert awaits == 1
+            elif label and revision == page.revision:
+                assert awaits == 0
+
+
+def test_the_answers_that_accuracy_is_said_to_need_are_just_enough(engine):
+    corpus = loaded(engine, unlabelled(topic_pages(20)))
+    for topic in TOPICS:
+        for number in range(2):
+            correct(corpus, f"{topic}-{number}", topic, "varied")
+    learned(corpus)
+    assert answers_until_measured(corpus, 20) == 54  # Too few to draw from: all of them
+    _, hits, reasons = uncertain_pages(corpus, size=answers_until_measured(corpus, 2))
+    for left, hit, reason in zip(range(8, 0, -1), hits, reasons, strict=True):
+        assert answers_until_measured(corpus, 2) == left
+        correct(corpus, hit.id, topic_of(hit.id), reason)
+    assert answers_until_measured(corpus, 2) == 0
+    assert sum(page.is_representative for page in CorpusDataset(corpus).pages) == 2
 
 
 def test_a_drawn_split_trains_on_hard_pages_and_does_not_test_them():

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import Label, Labels, disagrees, label_text, stored_label
@@ -37,10 +38,24 @@ from classificoogle.reading.duplicates.reloads import PageIdentity
 from classificoogle.runtime import clock
 
 # What an answer replaces. It ends a hold, and Undo gives the page back to its reviewer.
-_ANSWER = ("correction", "corrected_at", "chosen_as", "confirmed", "held")
-_FIELDS = [*PAGE_FIELDS, "confirmed", "held", "earlier_answers", "held_out"]
+_ANSWER = ("correction", "corrected_at", "chosen_as", "confirmed", "held", "withdrawn")
+_FIELDS = list({*PAGE_FIELDS, *_ANSWER, "earlier_answers", "last_change", "held_out"})
 _MOST_EARLIER = 10
 _TRIES = 6
+_LONG_AGO = "1970-01-01"
+
+
+class Seen(NamedTuple):
+    """The page's revision as a person saw it. Their change is refused if another has come since.
+
+    One of their own, by the `reviewer`'s name, is no obstacle: its reply may have been lost.
+    """
+
+    revision: str | None = None
+    reviewer: str | None = None
+
+
+UNSEEN = Seen()
 
 
 def correct(
@@ -48,38 +63,40 @@ def correct(
     id_or_url: str,
     category: Label | None,
     chosen_as: str | None = None,
-    revision: str | None = None,
+    seen: Seen = UNSEEN,
 ) -> Page:
-    """Give a stored page a category that wins over its source's. None takes that back.
-
-    With the `revision` that the person saw, it is refused if the label has changed since.
-    """
+    """Give a stored page a category that wins over its source's. None takes that back."""
     correction = None if category is None else check_label(category)
 
-    def answer(page: Page, stored: Json) -> Json:
-        return _answered(corpus, page, stored, correction, chosen_as)
+    def answer(page: Page, stored: Json, is_repeated: bool) -> Json:
+        changes = _answered(corpus, page, stored, correction, chosen_as)
+        return changes if is_repeated else changes | {"earlier_answers": _with_earlier(stored)}
 
-    return _change(corpus, corpus.page(id_or_url).key, revision, answer)
+    return _change(corpus, corpus.page(id_or_url).key, "answer", seen, answer)
 
 
-def undo(corpus: Corpus, id_or_url: str, revision: str, reviewer: str | None = None) -> Page:
+def undo(corpus: Corpus, id_or_url: str, seen: Seen) -> Page:
     """Take back the answer that led to this revision, and bring back the one before it."""
 
-    def earlier_answer(page: Page, stored: Json) -> Json:
+    def earlier_answer(page: Page, stored: Json, is_repeated: bool) -> Json:
+        hold = {"held": new_hold(seen.reviewer)} if seen.reviewer else {}
+        if is_repeated:
+            return hold
         if not (earlier := _earlier(stored)):
             raise ClassificoogleError("bad_request", "This page has no answer to undo.")
         answer = earlier.pop()
-        later = made_since(answer.pop("replaced_at"), corpus.relabellings)
+        replaced_at = answer.pop("replaced_at")
+        later = made_since(replaced_at, corpus.relabellings)
         # The one before those may not have reached this page yet, and is safe to apply twice.
         since = corpus.relabellings[-len(later) - 1 :]
         answer["correction"] = relabelled(stored_label(answer["correction"]), since)
+        answer["withdrawn"] = _withdrawn(answer, replaced_at)
         label = page.labels._replace(correction=answer["correction"]).label
         guess = (stored.get("held_out") or {}).get("category")
         doubt = {"held_out": {"disagrees": disagrees(guess, label)}} if guess else {}
-        hold = {"held": new_hold(reviewer)} if reviewer else {}
         return answer | doubt | hold | {"earlier_answers": json.dumps(earlier)}
 
-    return _change(corpus, corpus.page(id_or_url).key, revision, earlier_answer)
+    return _change(corpus, corpus.page(id_or_url).key, "undo", seen, earlier_answer)
 
 
 def find_page(corpus: Corpus, record: Page) -> Page:
@@ -112,14 +129,14 @@ def _identified(corpus: Corpus, page: Page, text: Document | None) -> Page:
     return FirstRecords().identified(page, stored)
 
 
-def add_corrected(corpus: Corpus, page: Page, category: Label, revision: str | None = None) -> Page:
+def add_corrected(corpus: Corpus, page: Page, category: Label, seen: Seen = UNSEEN) -> Page:
     """Correct a page that comes with its content, which is stored if the corpus lacks it."""
     is_nameless = not (page.id or page.url)
     labels = page.labels._replace(correction=check_label(category))
     page, text = clean(replace(page, labels=labels, chosen_as="feedback", corrected_at=clock.now()))
     if is_nameless and (copies := corpus.pages_with(page.digest)):
         first = min(copies, key=lambda copy: (not copy.trains, copy.key))
-        return correct(corpus, first.id or "", category, revision=revision)
+        return correct(corpus, first.id or "", category, seen=seen)
     page = _identified(corpus, page, text)
     document = content_fields(page, text, corpus.weights) | record_fields(page)
     document["earlier_answers"] = _with_earlier({})
@@ -129,13 +146,8 @@ def add_corrected(corpus: Corpus, page: Page, category: Label, revision: str | N
     except EngineError as error:
         if error.status != 409:
             raise
-        return correct(corpus, page.id or "", category, "feedback", revision)
+        return correct(corpus, page.id or "", category, "feedback", seen)
     return _after_writing(corpus, page)
-
-
-def count_corrected_since(corpus: Corpus, moment: str | None) -> int:
-    since = [{"range": {"corrected_at": {"gt": moment}}}] if moment else []
-    return corpus.count({"bool": {"filter": [{"exists": {"field": "correction"}}, *since]}})
 
 
 def _answered(
@@ -156,8 +168,10 @@ def _answered(
         "chosen_as": chosen_as,
         "confirmed": is_kept,
         "held": None,
-        "earlier_answers": _with_earlier(stored),
     }
+    if page.labels.correction and not correction:
+        answers = (each for each in (*_earlier(stored), stored) if each["correction"])
+        changes["withdrawn"] = _withdrawn(stored, next(answers).get("corrected_at") or _LONG_AGO)
     if held_out:
         given = page.labels._replace(correction=None).label
         changes["held_out"] = {
@@ -176,23 +190,37 @@ def _with_earlier(stored: Json) -> str:
     return json.dumps([*_earlier(stored), answer][-_MOST_EARLIER:])
 
 
+def _withdrawn(answer: Json, since: str) -> list[Json]:
+    """The periods in which a training would have learned an answer that has been taken back."""
+    now = clock.now()
+    return [*(answer.get("withdrawn") or []), {"gte": min(since, now), "lte": now}]
+
+
 def _change(
-    corpus: Corpus, key: str, revision: str | None, changes_of: Callable[[Page, Json], Json]
+    corpus: Corpus, key: str, kind: str, seen: Seen, changes_of: Callable[[Page, Json, bool], Json]
 ) -> Page:
+    """`changes_of` is also told whether the page is as this same request has left it."""
+
+    def receipt(changed: Page) -> str:
+        return f"{kind} {seen.reviewer} {seen.revision} {changed.revision}"
+
     for tries_left in reversed(range(_TRIES)):
         if (found := corpus.engine.get(corpus.index, key, source_includes=_FIELDS)) is None:
             raise ClassificoogleError("page_not_found", "The page has just been deleted.")
         page = stored_page(key, stored := found["_source"])
-        if revision not in (None, page.revision):
+        is_repeated = all(seen) and stored.get("last_change") == receipt(page)
+        if not is_repeated and seen.revision not in (None, page.revision):
             raise _changed_meanwhile(page)
-        changes = changes_of(page, stored)
+        changes = changes_of(page, stored, is_repeated)
+        page = stored_page(key, stored | changes)
+        changes["last_change"] = receipt(page)
         try:
             corpus.update(found, changes, refresh=True)
             break
         except EngineError as error:
             if error.status != 409 or not tries_left:
                 raise
-    page = _after_writing(corpus, stored_page(key, stored | changes))
+    page = _after_writing(corpus, page)
     if page.set_aside in DUPLICATES:
         mark_duplicates(corpus)
     return page
@@ -201,7 +229,7 @@ def _change(
 def _changed_meanwhile(page: Page) -> ClassificoogleError:
     now = f"is {label_text(page.label)!r}" if page.label else "has been taken away"
     return ClassificoogleError(
-        "label_changed", f"Someone else has changed this page’s label meanwhile. It {now} now."
+        "label_changed", f"This page’s label has changed meanwhile. It {now} now."
     )
 
 

@@ -9,7 +9,14 @@ from typing import NamedTuple
 from classificoogle.domain.labels import RANDOM, UNCERTAIN, VARIED
 from classificoogle.domain.page import Page
 from classificoogle.engine.connection.client import Json
-from classificoogle.engine.corpus.queries import ANSWERED, SET_ASIDE, TAUGHT, UNANSWERED, WAITING
+from classificoogle.engine.corpus.queries import (
+    ANSWERED,
+    SET_ASIDE,
+    TAUGHT,
+    TRAINING,
+    UNANSWERED,
+    WAITING,
+)
 from classificoogle.engine.corpus.search import Hit, find_hits
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.corpus.updates import update_pages
@@ -25,6 +32,7 @@ _STEPS_A_DOUBLING = 4
 _ANY: Json = {"match_all": {}}
 _NONE: Json = {"match_none": {}}
 _PREDICTED: Json = {"exists": {"field": "predicted.category"}}
+_GROUPED: Json = {"term": {"grouped": True}}
 _AT_RANDOM = [{"digest": "asc"}, {"id": "asc"}]
 _BY_WORTH = [
     {"turn.rank": {"order": "asc", "unmapped_type": "integer"}},
@@ -51,15 +59,9 @@ def uncertain_pages(
     they are drawn among a teacher's pages too. `ahead` is the number of pages that the reviewer
     has at hand already.
     """
-    has_model, is_drawn = corpus.count(_PREDICTED) > 0, _drawn(corpus)
-    to_pick = WAITING if _has_sample(corpus) else UNANSWERED
-    searches: dict[bool, Json] = {
-        True: {"query": _all_of(UNANSWERED, among, is_drawn), "sort": _AT_RANDOM},
-        False: {"query": _all_of(to_pick, among, but=is_drawn), "sort": _BY_WORTH},
-    }
+    has_model, searches = corpus.count(_PREDICTED) > 0, _searches(corpus, among)
     drawn, others = (corpus.count(searches[kind]["query"]) for kind in (True, False))
-    # Answered pages leave the queue, so its rhythm goes on from their number.
-    answered = corpus.count({"terms": {"chosen_as": [RANDOM, UNCERTAIN]}}) + ahead
+    answered = _count_answered(corpus) + ahead
     places = list(islice(_random_places(answered, drawn, others, has_model), offset + size))
     before, places = places[:offset], places[offset:]
     hits = {
@@ -70,6 +72,36 @@ def uncertain_pages(
     found = [(Hit.of(hit), kind) for kind in places if (hit := next(hits[kind], None))]
     reasons = [RANDOM if kind else picked for _, kind in found]
     return Queue(drawn + others, [hit for hit, _ in found], reasons)
+
+
+def answers_until_measured(corpus: Corpus, fewest: int) -> int | None:
+    """How many more answers in that queue make `fewest` pages representative. None if none do."""
+    loaded = _all_of({"exists": {"field": "category"}}, but=_GROUPED)
+    representative = {"bool": {"should": [loaded, {"term": {"chosen_as": RANDOM}}]}}
+    if (missing := fewest - corpus.count(_all_of(TRAINING, representative))) <= 0:
+        return 0
+    left, searches = corpus.count(UNANSWERED), _searches(corpus, _ANY)
+    drawn, others = (corpus.count(searches[kind]["query"]) for kind in (True, False))
+    places = _random_places(_count_answered(corpus), drawn, others, has_model=True)
+    for answers, is_drawn in enumerate(islice(places, max(0, left - FEWEST_TO_CHOOSE_FROM)), 1):
+        if not (missing := missing - is_drawn):
+            return answers
+    # Once every page is answered they all count, unless some were labelled as a group.
+    return None if corpus.count(_GROUPED) else left
+
+
+def _searches(corpus: Corpus, among: Json) -> dict[bool, Json]:
+    """For the pages that are drawn at random, and for those that are not."""
+    is_drawn, to_pick = _drawn(corpus), WAITING if _has_sample(corpus) else UNANSWERED
+    return {
+        True: {"query": _all_of(UNANSWERED, among, is_drawn), "sort": _AT_RANDOM},
+        False: {"query": _all_of(to_pick, among, but=is_drawn), "sort": _BY_WORTH},
+    }
+
+
+def _count_answered(corpus: Corpus) -> int:
+    """Answered pages leave the queue, so its rhythm goes on from their number."""
+    return corpus.count({"terms": {"chosen_as": [RANDOM, UNCERTAIN]}})
 
 
 def _random_places(answered: int, drawn: int, picked: int, has_model: bool) -> Iterator[bool]:

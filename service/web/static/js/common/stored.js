@@ -2,6 +2,9 @@
 
 import { get, post } from "./api.js";
 
+// A new name with every load, since a duplicated tab would share a remembered one.
+export const reviewer = [...crypto.getRandomValues(new Uint32Array(3))].join("-");
+
 /** A result under its categories' present names. Each score says what it was `learnt` as. */
 function withNewNames(result, renamed) {
   const now = (name) => (Object.hasOwn(renamed, name) ? renamed[name] : name);
@@ -33,13 +36,18 @@ export async function explainStored(corpus, id, model) {
 
 /** Give a page its category or categories, or with null withdraw that, unless it has changed. */
 export const correct = (corpus, { id, revision }, category, chosenAs = "feedback") =>
-  post("feedback", { corpus, id, revision, category, chosen_as: chosenAs });
+  post("feedback", { corpus, id, revision, reviewer, category, chosen_as: chosenAs });
 
-/** The categories to suggest: the corpus's, and those that only its model knows. */
-export function knownCategories(corpus, model) {
-  const names = new Set([...Object.keys(corpus.categories), ...(model?.categories ?? [])]);
-  return [...names].sort((a, b) => a.localeCompare(b));
-}
+/** The lead for a change that failed. Without a reply, nobody can tell whether it was made. */
+export const notDone = ({ code }, done) =>
+  ["unreachable", "engine_unavailable"].includes(code)
+    ? `Perhaps not ${done}. It is safe to try again.`
+    : `Not ${done}.`;
+
+/** The categories to suggest: a corpus's, and then those that only its model knows. */
+export const knownCategories = (names, model) => [
+  ...new Set([...names, ...(model?.categories ?? [])]),
+];
 
 /** Names with the same letters are one category to the service. */
 export const lettersOf = (name) => name.toLowerCase().replace(/\s/g, "");

@@ -10,6 +10,7 @@ const forget = byId("forget-token");
 
 let unstored = null; // Where the browser forbids storage, the token lasts as long as the page.
 let asking = null;
+let isDeclined = false; // After a no, only the person's next action may bring the question back.
 
 export function token() {
   try {
@@ -35,6 +36,7 @@ function keep(value) {
  */
 export async function replaceToken(refused) {
   if (token() && token() !== refused) return true;
+  if (isDeclined) return false;
   asking ??= new Promise((resolve) => {
     keep(null);
     byId("token-refused").hidden = !refused;
@@ -43,6 +45,7 @@ export async function replaceToken(refused) {
       if (dialog.returnValue === "use") keep(field.value.trim());
       field.value = "";
       asking = null;
+      isDeclined = !token();
       resolve(Boolean(token()));
     };
     dialog.showModal();
@@ -50,8 +53,14 @@ export async function replaceToken(refused) {
   return asking;
 }
 
+for (const type of ["click", "keydown", "input", "drop"]) {
+  addEventListener(type, () => (isDeclined = false), { capture: true });
+}
+
 forget.hidden = !token();
 forget.addEventListener("click", () => {
+  dispatchEvent(new Event("forgettoken")); // The last chance to send something with it.
   keep(null);
+  isDeclined = true;
   location.reload();
 });

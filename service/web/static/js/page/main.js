@@ -7,7 +7,7 @@ import { decimal, inWords } from "../common/format.js";
 import { categoriesIn, labelText } from "../common/levels.js";
 import { address, corpusAddress, currentParameters, externalLink } from "../common/links.js";
 import { problemNotice, problemState } from "../common/states.js";
-import { correct, explainStored, knownCategories } from "../common/stored.js";
+import { correct, explainStored, knownCategories, notDone } from "../common/stored.js";
 import { answerOf, teacherTag } from "../common/teacher.js";
 import { chip, isolated, origin } from "../common/widgets.js";
 
@@ -67,7 +67,8 @@ async function save(category, typed) {
     const now =
       problem.code === "label_changed" && (await explainStored(corpusName, id).catch(() => null));
     if (now) showLabel(now.page);
-    return fill(byId("outcome"), problemNotice(problem, "Not saved."));
+    fill(byId("outcome"), problemNotice(problem, notDone(problem, "saved")));
+    return byId("outcome").scrollIntoView({ block: "nearest" });
   } finally {
     isSaving = false;
   }
@@ -115,7 +116,7 @@ async function start() {
   const { page, result, classify, problem } = explained;
   showHeading(page);
   if (corpus.scores) showGivenScore(page);
-  else offerCorrection(page, knownCategories(corpus, model));
+  else offerCorrection(page, knownCategories(Object.keys(corpus.categories), model).sort());
 
   if (result) {
     const scale = models.scale(result.model);

@@ -2,12 +2,10 @@
 
 import { post } from "../common/api.js";
 import { recall, remember } from "../common/memory.js";
-import { correct, explainStored } from "../common/stored.js";
+import { correct, explainStored, reviewer } from "../common/stored.js";
 
 const BATCH = 5;
-
-// A new name with every load, since a duplicated tab would share a remembered one.
-const reviewer = [...crypto.getRandomValues(new Uint32Array(3))].join("-");
+const UNDOABLE = 100;
 
 const release = ({ corpus, reviewer: name }) =>
   post(`corpora/${corpus}/review`, { reviewer: name, size: 0 }, { keepalive: true }).catch(
@@ -27,12 +25,22 @@ export class Queue {
   withOthers = 0;
   /** Set while the service is choosing better pages than those that it has handed out. */
   preparing = null;
+  /** The summary of the model that suggests categories, if any. */
+  model = null;
   #waiting = [];
+  #inSight = null;
   #skipped = new Set();
+  #answers; // This tab's in this corpus, for Undo.
 
-  /** `kind` is the queue's name; `model` is the summary of the corpus's model, if any. */
-  constructor(corpus, kind, model) {
-    Object.assign(this, { corpus, kind, model });
+  /** `kind` is the queue's name. */
+  constructor(corpus, kind) {
+    Object.assign(this, { corpus, kind });
+    this.#answers = recall(`answers-${corpus}`, []);
+  }
+
+  /** The answer that `undo` would take back. */
+  get last() {
+    return this.#answers.at(-1);
   }
 
   get skipped() {
@@ -44,43 +52,54 @@ export class Queue {
     if (!this.#waiting.length) await this.#take(BATCH);
     const [first, second] = this.#waiting;
     if (!first) return null;
+    this.#inSight = first;
     const details = this.#details(first);
     if (second) this.#details(second).catch(() => {}); // Ahead of time; tried again at its turn.
     return { suggestion: first, ...(await details) };
   }
 
-  /** Save the current page's category. Resolves to the answer, as `undo` takes it. */
+  /** Save the current page's category. If its label has changed meanwhile, it is left behind. */
   async decide(category) {
     const [{ details, ...suggestion }] = this.#waiting;
-    const saved = await correct(this.corpus, suggestion, category, suggestion.chosen_as);
-    this.passOn();
+    const saving = correct(this.corpus, suggestion, category, suggestion.chosen_as);
+    const { correction, revision } = await saving.catch((problem) => {
+      if (problem.code === "label_changed") this.#passOn();
+      throw problem;
+    });
+    this.#passOn();
     // A category that has been renamed is stored under its new name.
-    return { suggestion, category: saved.correction, revision: saved.revision, kind: this.kind };
+    this.#keep([...this.#answers, { suggestion, category: correction, revision, kind: this.kind }]);
   }
 
-  /** Take an answer back. Its page is the current one again, if it came from this queue. */
-  async undo({ suggestion, revision, kind }) {
+  /** Take the last answer back. Its page is the current one again, if it came from this queue. */
+  async undo() {
+    const { suggestion, revision, kind } = this.last;
     const request = { corpus: this.corpus, id: suggestion.id, revision, reviewer };
-    const now = await post("feedback/undo", request);
+    const forget = () => this.#keep(this.#answers.slice(0, -1));
+    const now = await post("feedback/undo", request).catch((problem) => {
+      if (["label_changed", "page_not_found"].includes(problem.code)) forget();
+      throw problem;
+    });
+    forget();
     if (kind !== this.kind) return;
-    this.#waiting.unshift({ ...suggestion, revision: now.revision });
+    this.#inSight = { ...suggestion, revision: now.revision };
+    this.#waiting = [this.#inSight, ...this.#waiting.filter(({ id }) => id !== suggestion.id)];
     this.left += 1;
   }
 
   skip() {
     this.#skipped.add(this.#waiting[0].id);
-    this.passOn();
+    this.#passOn();
   }
 
-  passOn() {
-    this.#waiting = this.preparing ? [] : this.#waiting.slice(1);
-    this.left -= 1;
+  /** Have the next pages chosen anew. The one that is being looked at stays. */
+  dropUnseen() {
+    this.#waiting = this.#waiting.filter((each) => each === this.#inSight);
   }
 
-  /** A new model chooses the next pages. The one that is being looked at stays. */
   useModel(model) {
+    if (model?.version !== this.model?.version) this.dropUnseen();
     this.model = model;
-    this.#waiting = this.#waiting.slice(0, 1);
   }
 
   keepHolds() {
@@ -91,6 +110,16 @@ export class Queue {
     const holds = { corpus: this.corpus, reviewer };
     remember("holds", holds);
     return release(holds);
+  }
+
+  #passOn() {
+    this.#waiting = this.preparing ? [] : this.#waiting.slice(1);
+    this.left -= 1;
+  }
+
+  #keep(answers) {
+    this.#answers = answers.slice(-UNDOABLE);
+    remember(`answers-${this.corpus}`, this.#answers);
   }
 
   #ask(size) {
