@@ -5,9 +5,11 @@ import { get, post } from "./api.js";
 // A new name with every load, since a duplicated tab would share a remembered one.
 export const reviewer = [...crypto.getRandomValues(new Uint32Array(3))].join("-");
 
+const presentName = (name, renamed) => (Object.hasOwn(renamed, name) ? renamed[name] : name);
+
 /** A result under its categories' present names. Each score says what it was `learnt` as. */
 function withNewNames(result, renamed) {
-  const now = (name) => (Object.hasOwn(renamed, name) ? renamed[name] : name);
+  const now = (name) => presentName(name, renamed);
   return {
     ...result,
     category: now(result.category),
@@ -44,10 +46,11 @@ export const notDone = ({ code }, done) =>
     ? `Perhaps not ${done}. It is safe to try again.`
     : `Not ${done}.`;
 
-/** The categories to suggest: a corpus's, and then those that only its model knows. */
-export const knownCategories = (names, model) => [
-  ...new Set([...names, ...(model?.categories ?? [])]),
-];
+/** The categories to suggest for a page: its corpus's, then those that only the model knows. */
+export function knownCategories(names, model, { renamed }) {
+  const learned = (model?.categories ?? []).map((name) => presentName(name, renamed));
+  return [...new Set([...names, ...learned])];
+}
 
 /** Names with the same letters are one category to the service. */
 export const lettersOf = (name) => name.toLowerCase().replace(/\s/g, "");

@@ -116,7 +116,7 @@ async function start() {
   const { page, result, classify, problem } = explained;
   showHeading(page);
   if (corpus.scores) showGivenScore(page);
-  else offerCorrection(page, knownCategories(Object.keys(corpus.categories), model).sort());
+  else offerCorrection(page, knownCategories(Object.keys(corpus.categories), model, page).sort());
 
   if (result) {
     const scale = models.scale(result.model);

@@ -42,7 +42,8 @@ function showPage(found, { categories }) {
   const scale = catalog.models.scale(queue.model);
   const [recent] = categoriesIn(queue.last?.category);
   showCase(found, { queue, scale });
-  showChoices({ ...found, scale, recent, known: knownCategories(categories, queue.model) });
+  const known = knownCategories(categories, queue.model, found.page);
+  showChoices({ ...found, scale, recent, known });
   fill(byId("state"));
   byId("case").hidden = false;
   if (wasChoosing) byId("question").focus({ preventScroll: true });
