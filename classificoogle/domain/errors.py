@@ -5,7 +5,7 @@ class ClassificoogleError(Exception):
     """A failure with a stable `code` for programs and a `message` that says what to do next.
 
     The codes are listed in docs/errors.md. A message names a choice as in "option `url_column`",
-    which the command line shows as a flag.
+    which the command line shows as a flag, and the web pages' wording.js as a control.
     """
 
     def __init__(self, code: str, message: str) -> None:

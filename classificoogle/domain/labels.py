@@ -164,14 +164,13 @@ def naming_notes(names: Collection[str]) -> Iterator[str]:
             "The categories are numbers, and count as unrelated names. If they are scores, read "
             "them with the option `score_column` (in Python, `scores=`)."
         )
-    for separator in ";|,":
-        if lists := [name for name in names if _is_list(name, separator, names)]:
-            yield (
-                f"These look like lists, and each counts as one category: {some_of(lists, 3)}. To "
-                "give a page several, give a list, or read its file with the option "
-                f"`category_separator` {separator!r}."
-            )
-            break
+    if separator := list_separator(names):
+        lists = [name for name in names if _is_list(name, separator, names)]
+        yield (
+            f"These look like lists, and each counts as one category: {some_of(lists, 3)}. To "
+            "give a page several, give a list, or read its file with the option "
+            f"`category_separator` {separator!r}."
+        )
     if cramped := list(filter(_CRAMPED_LEVELS.match, names)):
         yield f"These have no levels, which need a space on each side of >: {some_of(cramped, 3)}."
     if alike := _alike(names):
@@ -211,6 +210,11 @@ def _alike(names: Collection[str]) -> list[list[str]]:
     for name in sorted(names):
         groups.setdefault(whole_number(name.casefold()), []).append(name)
     return [group for group in groups.values() if group[1:]]
+
+
+def list_separator(names: Collection[str]) -> str | None:
+    """The sign that seems to join several categories in some of these names."""
+    return next((sign for sign in ";|," if any(_is_list(n, sign, names) for n in names)), None)
 
 
 def _is_list(name: str, separator: str, names: Collection[str]) -> bool:

@@ -22,5 +22,5 @@ class CrawlOptions:
         if self.render:
             return [f"Links opened in a browser: {rendered:,}."] if rendered else []
         need = f"Links that need a browser, since scripts build their pages: {shells:,}."
-        how = "a service that was started with --render" if is_job else "--render"
-        return [f"{need} You can read them with {how}."] if shells else []
+        how = "a service that was started with " if is_job else ""
+        return [f"{need} You can read them with {how}the option `render`."] if shells else []

@@ -27,6 +27,8 @@ _VALUE_HEADINGS = {"path", "paths", "directory", "topic", "description", "descri
 # From the surest to the least sure.
 _ID_HEADINGS = ("categoryid", "uniqueid", "id", "code")
 _SEPARATOR = re.compile(r"(?<=.)(?:[\t=]|:(?= |$|Top/))")
+_BULLET = re.compile(r"^(?:[-*+–—]\s+|[•◦▪■‣⁃·●○\uf0a7\uf0b7]\s*)")
+_NUMBER = re.compile(r"^(\(?\d{1,3}[.)]|\(?[a-z]\))(?:\s+|(?=[^\W\d]))")
 _MAX_CHARACTERS = 10_000_000
 _HOW_TO_WRITE = 'Write one category on each line, as in "Robotics: its path or description".'
 
@@ -204,11 +206,19 @@ def _taxonomy(rows: list[list[str]], tiers: list[int], headings: list[str]) -> I
     ]
 
 
-def _typed(lines: Iterable[str]) -> Iterator[_Entry]:
+def _without_list_marks(lines: list[str]) -> list[str]:
+    """A number is a mark only in a list that counts, and whose names differ without it."""
+    plain = [_BULLET.sub("", line.strip()) for line in lines]
+    numbers = {found[1] for line in plain if (found := _NUMBER.match(line))}
+    bare = [_NUMBER.sub("", line) for line in plain]
+    before, after = ({line.split(":")[0] for line in each} for each in (plain, bare))
+    return bare if len(numbers) > 1 and len(after) == len(before) else plain
+
+
+def _typed(lines: list[str]) -> Iterator[_Entry]:
     """Lines of "name: value". Indented or dashed lines after "name:" are its values."""
     open_name = None
-    for line in lines:
-        text = line.strip().removeprefix("- ")
+    for line, text in zip(lines, _without_list_marks(lines), strict=True):
         if not text or text.startswith("#"):
             continue
         if open_name and line.startswith((" ", "\t", "- ")):

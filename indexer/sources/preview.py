@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.labels import cell_text, label_text
+from classificoogle.domain.labels import categories_in, cell_text, label_text, list_separator
 from classificoogle.domain.page import Page, Skip
 from classificoogle.domain.scores import score_text
 from classificoogle.indexer.sources.formats.registry import format_of
@@ -50,6 +50,8 @@ class Preview(NamedTuple):
     rows: list[PreviewRow]
     # Why the file cannot be read so. The rows are still there, to choose columns by.
     problem: ClassificoogleError | None
+    # What seems to join several categories in one cell, which was not split.
+    list_separator: str | None
 
 
 def preview(file: File, columns: Columns, with_labels: bool) -> Preview:
@@ -75,7 +77,15 @@ def preview(file: File, columns: Columns, with_labels: bool) -> Preview:
             raise problem
     shown = [record.whole() for record in records[:_SHOWN_ROWS]]
     listed = list(islice(_columns(shown), _SHOWN_COLUMNS))
-    return Preview(found.name, holds, sheets, listed, [_row(r, listed) for r in shown], problem)
+    rows = [_row(record, listed) for record in shown]
+    separator = None if columns.category_separator else list_separator(_categories(records))
+    return Preview(found.name, holds, sheets, listed, rows, problem, separator)
+
+
+def _categories(records: list[Record]) -> set[str]:
+    """Those that come from cells, and not from the names of folders."""
+    pages = (each.entry for each in records if each.roles and isinstance(each.entry, Page))
+    return {name for page in pages for name in categories_in(page.label)}
 
 
 def outlines(file: File, columns: Columns, holds: str) -> list[Page]:

@@ -1,10 +1,12 @@
 """Errors as RFC 9457 problem documents, each with a stable `code`."""
 
 import logging
+from collections.abc import Sequence
 from http import HTTPStatus
 
 import orjson
 from flask import Response, request
+from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from classificoogle.domain.errors import ClassificoogleError
@@ -60,10 +62,30 @@ STATUSES = {
     "not_ready": 503,
 }
 
+_LIMITS = ("min_length", "max_length", "ge", "le")
 _log = logging.getLogger(__name__)
 
 
-def problem_document(code: str, detail: str, request_id: str, status: int) -> bytes:
+class InvalidRequestError(ClassificoogleError):
+    """It does not fit its schema. `errors` lets a client say so in the words of its own form."""
+
+    def __init__(self, error: ValidationError) -> None:
+        self.errors: list[object] = []
+        sentences = []
+        for fault in error.errors(include_input=False)[:5]:
+            field = ".".join(str(part)[:100] for part in fault["loc"]) or "body"
+            limit = next((v for key, v in fault.get("ctx", {}).items() if key in _LIMITS), None)
+            self.errors.append({"field": field, "rule": fault["type"], "limit": limit})
+            is_object = fault["type"] == "model_type"
+            sentences.append(
+                "Expected a JSON object." if is_object else f"{field[:100]}: {fault['msg']}."
+            )
+        super().__init__("bad_request", " ".join(sentences))
+
+
+def problem_document(
+    code: str, detail: str, request_id: str, status: int, errors: Sequence[object] = ()
+) -> bytes:
     return orjson.dumps(
         {
             "type": "about:blank",
@@ -73,6 +95,7 @@ def problem_document(code: str, detail: str, request_id: str, status: int) -> by
             "code": code,
             "request_id": request_id,
         }
+        | ({"errors": errors} if errors else {})
     )
 
 
@@ -82,7 +105,8 @@ def answer_error(error: Exception) -> Response:
     status = STATUSES.get(known.code, 422)
     record = request.environ["classificoogle.record"]
     record["code"] = known.code
-    document = problem_document(known.code, known.message, record["request_id"], status)
+    errors = known.errors if isinstance(known, InvalidRequestError) else ()
+    document = problem_document(known.code, known.message, record["request_id"], status, errors)
     response = Response(document, status, content_type=MEDIA_TYPE)
     if isinstance(error, MethodNotAllowed):
         response.headers["Allow"] = ", ".join(sorted(error.valid_methods or ()))

@@ -11,7 +11,6 @@ import orjson
 from flask import Blueprint, Response, request
 from pydantic import BaseModel, ValidationError
 
-from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.runtime.spool import SHORT_BYTES
 from classificoogle.service.http.bodies import (
     check_is_json,
@@ -20,6 +19,7 @@ from classificoogle.service.http.bodies import (
     whole_body,
 )
 from classificoogle.service.http.forms import single_values
+from classificoogle.service.http.problems import InvalidRequestError
 from classificoogle.service.serving.state import service
 
 Schema = TypeVar("Schema", bound=BaseModel)
@@ -116,10 +116,4 @@ def validated(schema: type[Schema], fields: Any, strict: bool = True) -> Schema:
     try:
         return schema.model_validate(fields, strict=strict)
     except ValidationError as error:
-        faults = [
-            f"{'.'.join(map(str, fault['loc']))[:100] or 'body'}: {fault['msg']}."
-            if fault["type"] != "model_type"
-            else "Expected a JSON object."
-            for fault in error.errors(include_input=False)[:5]
-        ]
-        raise ClassificoogleError("bad_request", " ".join(faults)) from error
+        raise InvalidRequestError(error) from error

@@ -91,7 +91,8 @@ def _crawling(body: schemas.Fetching, site_pages: int = 1) -> CrawlOptions:
     renders = flag("RENDER")
     if body.render and not renders:
         raise ClassificoogleError(
-            "bad_request", "To open pages in a browser, the service must be started with --render."
+            "bad_request",
+            "To open pages in a browser, the service must be started with the option `render`.",
         )
     return CrawlOptions(
         service().allow_private,

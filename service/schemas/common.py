@@ -25,6 +25,14 @@ class Schema(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True)
 
 
+class FieldError(Schema):
+    field: str
+    """Its place in the request, as in groups.0.name."""
+    rule: str
+    """The one that it breaks, as in string_too_long."""
+    limit: float | None
+
+
 class Problem(Schema):
     """An error, as RFC 9457 describes."""
 
@@ -36,6 +44,8 @@ class Problem(Schema):
     code: str
     """Stable: programs should look at this."""
     request_id: str
+    errors: list[FieldError] = []
+    """Only for a request that does not fit its schema."""
 
 
 class Fault(Schema):

@@ -103,6 +103,8 @@ class Preview(Schema):
     rows: list[PreviewRow]
     problem: Fault | None
     """Why the file cannot be read with these columns."""
+    list_separator: str | None
+    """What seems to join several categories in one cell: a value for `category_separator`."""
 
 
 class Fetching(Request):

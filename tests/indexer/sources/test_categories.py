@@ -7,6 +7,7 @@ from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.definitions import read_category_list
 from classificoogle.indexer.sources.directories import Chooser, read_categories, sample_per_category
+from tests.support.messages import TYPED_LISTS
 from tests.support.sources import write_workbook
 
 EXPECTED = {"No": ["Top/A"], "Café bar": ["Top/B", "Top/C,_D"]}
@@ -31,6 +32,13 @@ def test_a_categories_file_in_any_usual_form(tmp_path, name, encoding):
     (tmp_path / name).write_text(FILES[name], encoding)
 
     assert read_categories(tmp_path / name) == EXPECTED
+
+
+@pytest.mark.parametrize(("typed", "meant"), TYPED_LISTS.items())
+def test_typed_names_lose_their_list_marks(tmp_path, typed, meant):
+    (tmp_path / "a.txt").write_text(typed)
+
+    assert read_category_list(tmp_path / "a.txt").descriptions == meant
 
 
 def test_a_workbook_of_categories(tmp_path):

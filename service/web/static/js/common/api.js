@@ -3,6 +3,7 @@
 import { el } from "./dom.js";
 import { address } from "./links.js";
 import { replaceToken, token } from "./token.js";
+import { refusal, rewording } from "./wording.js";
 
 const SAVING_MS = 60_000;
 
@@ -25,7 +26,8 @@ async function send(url, options) {
       throw unreachable();
     });
     if (response.ok) return response;
-    let { code, detail } = await response.json().catch(() => ({}));
+    let { code, detail, errors } = await read(response).catch(() => ({}));
+    if (errors) detail = refusal(errors);
     if (code === "bad_host") code = "token_required"; // With the token, any host name will do.
     if (["token_required", "bad_token"].includes(code) && (await replaceToken(sent))) continue;
     throw new Problem(code ?? "unreachable", detail ?? `The service answered ${response.status}.`);
@@ -34,9 +36,12 @@ async function send(url, options) {
 
 /** The connection may also break in the middle of an answer. */
 const read = (response) =>
-  response.json().catch(() => {
-    throw unreachable();
-  });
+  response
+    .text()
+    .then((text) => JSON.parse(text, rewording))
+    .catch(() => {
+      throw unreachable();
+    });
 
 export async function get(path, parameters, signal) {
   return read(await send(address(path, parameters), { signal }));
@@ -90,7 +95,7 @@ export async function* stream(path, parameters, signal) {
     if (done) return;
     const lines = (rest + value).split("\n");
     rest = lines.pop();
-    for (const line of lines) yield JSON.parse(line);
+    for (const line of lines) yield JSON.parse(line, rewording);
   }
 }
 

@@ -4,8 +4,10 @@ import { get, post } from "./api.js";
 import { actionButton } from "./controls.js";
 import { announce, el, fill } from "./dom.js";
 import { count } from "./format.js";
-import { address } from "./links.js";
+import { address, goToJob } from "./links.js";
+import { MULTILINGUAL } from "./names.js";
 import { notices, problemNotice } from "./states.js";
+import { OTHER_LANGUAGES } from "./wording.js";
 
 const POLL_MS = 500;
 const RETRY_MS = 3000;
@@ -71,6 +73,14 @@ function stateOfVersion({ version, pinned, held_back: why }, isServing) {
 
 export const trainedVersion = (job) => `${job.name}@${job.stored_version}`;
 
+function multilingualOffer({ corpus, name }) {
+  const outcome = el("div");
+  const request = { corpus, name, encoder: MULTILINGUAL, activate: "unless_worse" };
+  const train = async () => goToJob(await post("models", request));
+  const label = "Train again with the multilingual encoder";
+  return el("div", {}, actionButton(label, train, { outcome, lead: "Not started." }), outcome);
+}
+
 /** How a training went, with what it left out. `models` tells what has changed since. */
 export function trainingOutcome(job, { models } = {}) {
   const now = models?.find(trainedVersion(job));
@@ -79,9 +89,11 @@ export function trainingOutcome(job, { models } = {}) {
   const message = `A new version of ${job.name} is ${outcome}`;
   announce(message);
   const href = address("ui/models", { model: trainedVersion(job) });
+  const notes = job.result?.notes ?? [];
   return [
     el(`p.notice.${style}`, {}, message, " ", el("a", { href }, "See how it does")),
-    notices(job.result?.notes ?? []),
+    notices(notes),
+    notes.some((note) => note.includes(OTHER_LANGUAGES)) && multilingualOffer(job),
   ];
 }
 

@@ -3,9 +3,12 @@
 import { get, Problem } from "./api.js";
 import { checkbox, field, hint, tickBox } from "./controls.js";
 import { el, fill } from "./dom.js";
+import { withoutListMarks } from "./list-marks.js";
 import { notices } from "./states.js";
+import { OTHER_LANGUAGES } from "./wording.js";
 
 export const GENERAL = "general";
+export const MULTILINGUAL = "multilingual";
 export const CATEGORIES_EXAMPLE =
   "Recipes: how to cook a dish\nTravel\nPersonal finance: saving, loans, tax";
 const NO_ENCODER =
@@ -14,17 +17,24 @@ const NO_ENCODER =
 
 export const languageBox = () => {
   const box = checkbox();
-  const element = tickBox("Not all pages are in English", box);
-  return { element, encoder: () => (box.checked ? "multilingual" : null) };
+  const element = tickBox(OTHER_LANGUAGES, box);
+  return { element, encoder: () => (box.checked ? MULTILINGUAL : null) };
 };
 
-/** With `oneWillDo`, a single category is told from the pages that are not in it. */
-export function descriptionsIn(text, oneWillDo = false) {
+const nameAndDescription = (line) => line.match(/^(.*?)(?:(?::\s|:$|：|\t)(.*))?$/).slice(1);
+
+/**
+ * With `oneWillDo`, a single category is told from the pages that are not in it. A name that is
+ * `known` stays as it is typed, even if it starts as an item of a list does.
+ */
+export function descriptionsIn(text, { oneWillDo = false, known = [] } = {}) {
   const lines = text.split("\n").filter((line) => line.trim());
   const isList = lines.length === 1 && !(oneWillDo && /:\s|：|\t/.test(lines[0]));
-  const entries = (isList ? lines[0].split(/[,;]/) : lines)
-    .map((line) => line.match(/^(.*?)(?:(?::\s|:$|：|\t)(.*))?$/))
-    .map(([, name, description]) => [name.trim(), description?.trim() ?? ""])
+  const typed = isList ? lines[0].split(/[,;]/) : lines;
+  const isKnown = (line) => known.includes(nameAndDescription(line)[0].trim());
+  const entries = withoutListMarks(typed)
+    .map((line, at) => nameAndDescription(isKnown(typed[at]) ? typed[at] : line))
+    .map(([name, description]) => [name.trim(), description?.trim() ?? ""])
     .filter(([name]) => name);
   if (!oneWillDo && new Set(entries.map(([name]) => name)).size < 2) {
     throw new Problem("bad_request", "Type at least two categories, one on each line.");
@@ -41,7 +51,7 @@ function topicList() {
 }
 
 /** `request()` gives the `categories` and `encoder` of a request. */
-export function namesFields(models, isGeneral) {
+export function namesFields(models, isGeneral, known) {
   const typed = el("textarea", { rows: 5, required: true, placeholder: CATEGORIES_EXAMPLE });
   const advice = hint("One on each line. A few words after a colon make it more accurate.");
   const language = languageBox();
@@ -53,7 +63,7 @@ export function namesFields(models, isGeneral) {
     language.element,
   );
   const request = () => ({
-    categories: isGeneral ? GENERAL : descriptionsIn(typed.value),
+    categories: isGeneral ? GENERAL : descriptionsIn(typed.value, { known }),
     encoder: language.encoder(),
   });
   return { element, request };

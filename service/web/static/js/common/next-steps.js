@@ -41,7 +41,7 @@ function askForNames({ models, freeName, learnerOf }, corpus) {
   ];
   const kind = select(kinds, "", { onchange: () => showFields() });
   function showFields() {
-    names = namesFields(models, Boolean(kind.value));
+    names = namesFields(models, Boolean(kind.value), Object.keys(corpus.categories));
     fill(box, names.element);
   }
   showFields();

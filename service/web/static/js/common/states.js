@@ -29,9 +29,6 @@ const PASSING =
 export const prose = (message) =>
   message.split("`").map((part, index) => (index % 2 ? el("code", {}, part) : part));
 
-/** Without its closing advice on options, which is for the command line and for programs. */
-const forPeople = (message) => message.replace(/ (?:Name|Say|Give|Fetch) [^]*option `[^]*$/, "");
-
 export const linkButton = (path, label, parameters, selector = "a.button") =>
   el(selector, { href: address(path, parameters) }, label);
 
@@ -78,7 +75,7 @@ export function problemState(
     "div.card.stack.state.bad",
     { role: "alert" },
     el("h2", {}, heading),
-    el("p", {}, prose(forPeople(message))),
+    el("p", {}, prose(message)),
     problem.code && el("p.quiet.small", {}, el("code", {}, problem.code)),
     PASSING.test(problem.code) &&
       el("button", { type: "button", onclick: () => retry() }, "Try again"),
@@ -90,8 +87,6 @@ export function problemState(
 export function problemNotice(problem, lead) {
   if (!problem.code) reportError(problem);
   const message =
-    problem.code === "token_required"
-      ? "It needs the service’s token."
-      : forPeople(problem.message);
+    problem.code === "token_required" ? "It needs the service’s token." : problem.message;
   return el("p.notice.bad", { role: "alert" }, el("strong", {}, lead), " ", prose(message));
 }

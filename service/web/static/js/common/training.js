@@ -4,6 +4,7 @@ import { post } from "./api.js";
 import { ask, field, hint, nameInput, select } from "./controls.js";
 import { fillSelect } from "./dom.js";
 import { plural } from "./format.js";
+import { languageBox } from "./names.js";
 
 const ABOUT_AUTOMATIC = "Chosen to suit the pages, each time it is trained. The model says why.";
 const ABOUT_KEPT = "The method that was chosen for this model. If none was, automatic.";
@@ -38,6 +39,7 @@ export function openTraining(catalog, { corpus: wanted, shown }, onStarted) {
   const [method, index, name] = [select([]), select([]), nameInput()];
   const [aboutMethod, aboutName] = [hint(), hint()];
   const variant = field("Index variant", index);
+  const language = languageBox();
   let picked = {};
 
   const takesVariant = () => models.usesIndex(method.value || models.find(name.value)?.method);
@@ -46,6 +48,7 @@ export function openTraining(catalog, { corpus: wanted, shown }, onStarted) {
     aboutMethod.textContent =
       models.details.get(method.value)?.summary ?? (replaced ? ABOUT_KEPT : ABOUT_AUTOMATIC);
     variant.hidden = !takesVariant();
+    language.element.hidden = takesVariant() || !models.methods.includes("semantic");
     aboutName.textContent = nameHint(name.value, replaced, corpusNamed(corpus.value));
     aboutName.className =
       replaced && replaced.corpus !== corpus.value ? "notice warn" : "quiet small";
@@ -85,6 +88,7 @@ export function openTraining(catalog, { corpus: wanted, shown }, onStarted) {
     field("Corpus", corpus),
     field("Method", method, aboutMethod),
     variant,
+    language.element,
     field("Name", name, aboutName),
   ];
   ask("Train a model", fields, {
@@ -95,6 +99,7 @@ export function openTraining(catalog, { corpus: wanted, shown }, onStarted) {
       request.activate = "unless_worse";
       if (method.value) request.method = method.value;
       if (takesVariant() && index.value) request.index = index.value;
+      if (!language.element.hidden) request.encoder = language.encoder();
       onStarted(await post("models", request));
     },
   });

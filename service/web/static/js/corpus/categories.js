@@ -6,6 +6,7 @@ import { el, optionsOf } from "../common/dom.js";
 import { count, plural } from "../common/format.js";
 import { lineOf } from "../common/levels.js";
 import { address, goToJob } from "../common/links.js";
+import { dropListMarks } from "../common/list-marks.js";
 import { meantCategory } from "../common/stored.js";
 import { chip, findable, longTable } from "../common/widgets.js";
 
@@ -18,6 +19,7 @@ function askToRename(corpus, old, names, onChanged) {
     maxlength: 500,
     list: "other-categories",
   });
+  dropListMarks(name);
   const others = names.filter((each) => each !== old);
   const suggestions = optionsOf(others);
   const about = hint();

@@ -34,9 +34,11 @@ function rareChoices(withLabels, change) {
   const text = (name, attributes) =>
     el("input", {
       ...attributes,
+      name,
       onchange: ({ target }) => change({ [name]: target.value || null }),
     });
   const tick = (name) => checkbox({ onchange: ({ target }) => change({ [name]: target.checked }) });
+  const keepMissing = ({ target }) => change({ missing: target.checked ? "" : null });
   const choices = [
     field("Encoding", text("encoding", { placeholder: "Found by itself, or such as cp1251" })),
     withLabels && [
@@ -47,6 +49,7 @@ function rareChoices(withLabels, change) {
       tickBox("A page that is listed twice gets both categories", tick("multi_label")),
       tickBox("Folders within folders are levels of a category", tick("nested_folders")),
     ],
+    tickBox("NA, NULL and -1 are values like any other", checkbox({ onchange: keepMissing })),
   ];
   const summary = el("summary.small", {}, "More ways to read it");
   // Enter shows what the choice does, and does not start the job.
@@ -56,6 +59,15 @@ function rareChoices(withLabels, change) {
     event.target.dispatchEvent(new Event("change"));
   }
   return el("details", { onkeydown }, summary, el("div.stack.narrow", {}, choices));
+}
+
+function splitOffer(separator, split) {
+  return el(
+    "div.notice.warn.row",
+    {},
+    `Some cells look like lists, as “A${separator} B” does, and each counts as one category.`,
+    button(`Split them at “${separator}”`, () => split(separator)),
+  );
 }
 
 function intakeForm(upload, { withLabels, corpusInput, fields, forLinks, action, start }, discard) {
@@ -109,6 +121,11 @@ function intakeForm(upload, { withLabels, corpusInput, fields, forLinks, action,
     chosen = chosenColumns(preview.columns, roles, found);
     change({});
   }
+  function split(separator) {
+    rare.querySelector("[name=category_separator]").value = separator;
+    rare.open = true;
+    change({ category_separator: separator });
+  }
   function trouble() {
     const clash = roles && clashAmong(roles);
     return clash ? new Problem("bad_columns", clash) : preview.problem;
@@ -131,6 +148,7 @@ function intakeForm(upload, { withLabels, corpusInput, fields, forLinks, action,
     fill(
       advice,
       problem && problemNotice(problem, isOpen ? "Choose the columns." : "It cannot be read."),
+      !problem && preview.list_separator && splitOffer(preview.list_separator, split),
       looksLikeScores &&
         el(
           "p.row",

@@ -5,6 +5,7 @@ import { actionButton, actionForm, checkbox, hint, tickBox } from "../common/con
 import { byId, el, fill, optionsOf } from "../common/dom.js";
 import { plural, sum } from "../common/format.js";
 import { goToJob, storedPageAddress } from "../common/links.js";
+import { dropListMarks } from "../common/list-marks.js";
 import { recall, remember } from "../common/memory.js";
 import { notices, problemNotice } from "../common/states.js";
 import { lettersOf } from "../common/stored.js";
@@ -23,6 +24,7 @@ function card(group, place, corpus) {
     autocomplete: "off",
     "aria-label": `Name of group ${place + 1}`,
   });
+  dropListMarks(name);
   const keep = checkbox({ "aria-label": `Keep group ${place + 1}` });
   const [merged, present] = [el("span.tag", { hidden: true }, "merged"), hint()];
   const example = (page) =>

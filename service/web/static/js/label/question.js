@@ -42,8 +42,9 @@ export function questionFields(known) {
   fill(box, fields[kind.value]);
 
   // Lines that stand as they came are not parsed, as a name may have a colon in it.
-  const categories = () =>
-    names.value === given ? known.categories : descriptionsIn(names.value, true);
+  const typed = () =>
+    descriptionsIn(names.value, { oneWillDo: true, known: Object.keys(known.categories ?? {}) });
+  const categories = () => (names.value === given ? known.categories : typed());
   const question = () =>
     kind.value === "rubric"
       ? { rubric: rubric.value }

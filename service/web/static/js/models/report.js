@@ -3,6 +3,7 @@
 import { el, fill } from "../common/dom.js";
 import { count, date, inWords, percent, range } from "../common/format.js";
 import { address } from "../common/links.js";
+import { notices } from "../common/states.js";
 import { categoryFinder, chip, figure, isolated, longTable, section } from "../common/widgets.js";
 import { confusionMatrix, readConfusion } from "./confusion.js";
 
@@ -34,7 +35,7 @@ export function figures(info) {
             "that had not seen it. The range is a 95% interval."
         : "There is no estimate of accuracy.",
     ),
-    warnings.map((warning) => el("p.notice.warn", {}, warning)),
+    notices(warnings, "p.notice.warn"),
   ];
 }
 
@@ -140,6 +141,6 @@ export function provenance(info, scale) {
       {},
       facts.map(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]),
     ),
-    info.notes.map((note) => el("p.notice", {}, note)),
+    notices(info.notes),
   );
 }
