@@ -14,7 +14,7 @@ const ROLES = [
 const LABEL_ROLES = [
   ["category", "Category"],
   ["tier", "Level of a category"],
-  ["indicator", "1 for this category"],
+  ["indicator", "Category if 1"],
   ["score", "Score"],
 ];
 const REPEATABLE = ["text", "tier", "indicator"];
