@@ -15,6 +15,7 @@ from classificoogle import ClassificoogleError, fit, load_model
 from classificoogle.methods.encoders.download import fetch_encoder
 from classificoogle.methods.encoders.embeddings import EmbeddingCache
 from classificoogle.methods.encoders.encoder import Conventions, Encoder, EncoderFiles, TokenRate
+from classificoogle.methods.encoders.pretrained import Pretrained
 from tests.support.encoders import (
     TINY,
     code_of,
@@ -295,6 +296,12 @@ def test_russian_thai_and_greek_are_foreign_only_to_the_default(name, is_foreign
     texts = [text for text, _ in LEGACY_TEXTS if text.startswith(("Наборы", "ชุด", "Κατα"))]
     assert [rate.is_foreign(text * 3, encoder) for text in texts] == [is_foreign] * 3
     assert not rate.is_foreign(YACHT, encoder)
+
+
+def test_thai_in_short_words_is_not_taken_for_english(encoder_files):
+    standard = Pretrained(None, lambda *_, **__: None)
+    assert not standard.knows_language_of("แป้ง เตาอบ กระเทียม สูตร อร่อย เรือใบ สมอ ทะเล คลื่น " * 20)
+    assert standard.knows_language_of(YACHT)
 
 
 def embeds_rightly(encoder, texts=TEXTS):

@@ -17,7 +17,7 @@ from classificoogle.domain.progress import Progress, counting
 from classificoogle.features.blocks.extraction import Extractor
 from classificoogle.features.blocks.structure import Structure
 from classificoogle.features.blocks.word_vectors import WordVectors
-from classificoogle.methods.encoders.download import fetch_encoder
+from classificoogle.methods.encoders.download import DEFAULT_ENCODER, fetch_encoder
 from classificoogle.methods.encoders.embeddings import EmbeddingCache
 from classificoogle.methods.encoders.encoder import Encoder, TokenRate
 from classificoogle.runtime import settings
@@ -45,6 +45,9 @@ class Pretrained:
         self._cache, self._progress = EmbeddingCache(self.encoder), progress
 
     def knows_language_of(self, text: str) -> bool:
+        # Of short Thai words, some are spelled out and some unknown, which adds up to a usual rate.
+        if self.files.name == DEFAULT_ENCODER and 2 * sum(map(str.isascii, text)) < len(text):
+            return False
         return not self.rate.is_foreign(text, self.encoder)
 
     def embed(self, texts: Iterable[str], count: int, stage: str) -> Floats:

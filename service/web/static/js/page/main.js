@@ -6,6 +6,7 @@ import { explanation, markedText } from "../common/explanation.js";
 import { decimal, inWords } from "../common/format.js";
 import { categoriesIn, labelText } from "../common/levels.js";
 import { address, corpusAddress, currentParameters, externalLink } from "../common/links.js";
+import { dropListMarks } from "../common/list-marks.js";
 import { problemNotice, problemState } from "../common/states.js";
 import { correct, explainStored, knownCategories, notDone } from "../common/stored.js";
 import { answerOf, teacherTag } from "../common/teacher.js";
@@ -93,6 +94,7 @@ function showHeading(page) {
 function offerCorrection(page, known) {
   showLabel(page);
   fill(byId("categories"), optionsOf(known));
+  dropListMarks(byId("category"));
   byId("relabel").hidden = false;
   byId("relabel").addEventListener("submit", (event) => {
     event.preventDefault();

@@ -3,6 +3,7 @@
 import { byId, el, fill, optionsOf } from "../common/dom.js";
 import { score } from "../common/format.js";
 import { categoriesIn } from "../common/levels.js";
+import { dropListMarks } from "../common/list-marks.js";
 import { meantCategory } from "../common/stored.js";
 import { NONE_OF_THESE } from "../common/teacher.js";
 import { dot, isolated } from "../common/widgets.js";
@@ -116,6 +117,7 @@ export function showChoices(found) {
 export function listenForChoices({ decide, isBusy }) {
   desk = { decide, isBusy };
   byId("other").addEventListener("submit", enterTyped);
+  dropListMarks(typed);
   typed.addEventListener("input", enableAccept);
   byId("save").addEventListener("click", () => decide(chosen()));
   byId("several").addEventListener("change", () => {
