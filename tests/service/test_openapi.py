@@ -122,6 +122,7 @@ def walk_jobs(call):
     [aside] = call("GET /corpora/{name}/aside", name="new")["pages"]
     call("POST /corpora/{name}/restore", {"ids": [aside["id"]]}, name="new")
     found = call("POST /corpora/{name}/discover", {"groups": 3, "encoder": "none"}, name="new")
+    call("POST /jobs/{job}/groups", {"groups": [{"group": 0, "name": "One"}]}, job=found["id"])
     call("POST /jobs/{job}/accept", {"groups": [{"group": 0, "name": "One"}]}, job=found["id"])
     call("GET /jobs/{job}/accept", job=found["id"])
     question = {"categories": {"One": "", "Two": ""}, "pages": 3}
