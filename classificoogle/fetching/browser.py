@@ -24,7 +24,7 @@ _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable
 _TABS = 4
 # No process may take more than 2 GiB. And Chromium heeds only one list of features, so ours join
 # Playwright's: an address bar that nobody sees would cost more than the page.
-_PREAMBLE = """#!/bin/sh
+_PREAMBLE = """
 ulimit -d 2097152
 for argument; do
   case $argument in --disable-features=*)
@@ -133,14 +133,23 @@ class Browser:
     async def _launch(
         self, launcher: "BrowserType", folder: Path, prefix: tuple[str, ...], has_sandbox: bool
     ) -> "Chromium":
-        script, command = folder / "chromium", shlex.join([*prefix, self._program])
-        script.write_text(f'{_PREAMBLE}exec {command} "$@"\n')
-        script.chmod(0o700)
+        command = shlex.join([*prefix, self._program])
+        script = _script(folder / "start", f'{_PREAMBLE}exec {command} "$@"')
+        # Chromium hands links such as mailto: to these, so it finds ones that do nothing.
+        for opener in ("xdg-open", "xdg-email"):
+            _script(folder / opener, "")
+        path = f"{folder}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
         return await launcher.launch(
             executable_path=script,
             chromium_sandbox=has_sandbox,
             args=_ARGUMENTS,
             ignore_default_args=["--disable-popup-blocking"],
             # Without our secrets, and without the desktop's session.
-            env={"PATH": os.environ.get("PATH", os.defpath), "HOME": str(folder)},
+            env={"PATH": path, "HOME": str(folder)},
         )
+
+
+def _script(path: Path, commands: str) -> Path:
+    path.write_text(f"#!/bin/sh\n{commands}\n")
+    path.chmod(0o700)
+    return path

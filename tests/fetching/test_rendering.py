@@ -142,6 +142,9 @@ class TestInTheBrowser:
         sites.add()  # It takes 127.0.0.1.
         site, secret = sites.add(), tmp_path / "secret.js"
         secret.write_text("show('A file was read')")
+        (mailer := tmp_path / "xdg-email").write_text(f"#!/bin/sh\nrm {secret}")
+        mailer.chmod(0o700)
+        monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
         monkeypatch.setattr(
             "classificoogle.fetching.resolver.is_public", lambda each: str(each) == site.host
         )
@@ -156,11 +159,13 @@ class TestInTheBrowser:
                 "/away": redirect(f"http://{barred}/"),
                 "/worker.js": script(f"fetch('http://{barred}/'); new WebSocket('ws://{barred}/')"),
                 "/leaves": shell(f"if (true) location = 'http://{barred}/'"),
+                "/mails": shell("show('Hi'); if (true) location = 'mailto:a@shop.test'"),
                 "/slow": data("Done", delay=1),
             }
-            urls = [site.url(), site.url("/leaves")]
+            urls = [site.url(), site.url("/leaves"), site.url("/mails")]
             got = outcomes(urls, render=True, allow_private=is_private_allowed)
-            assert list(map(seen, got)) == ["Done", "private_address"]
+            assert list(map(seen, got)) == ["Done", "private_address", "Hi"]
+            assert secret.exists()
             assert select.select([tcp, udp], [], [], 0)[0] == []
 
 
