@@ -8,6 +8,7 @@ import { address, currentParameters } from "../common/links.js";
 import { recall, remember } from "../common/memory.js";
 import { noCorpus, problemNotice, problemState } from "../common/states.js";
 import { knownCategories, notDone } from "../common/stored.js";
+import { hue } from "../common/widgets.js";
 import { showCase } from "./case.js";
 import { listenForChoices, showChoices, typed } from "./choices.js";
 import { endOfQueue, holdsScores } from "./empty.js";
@@ -33,6 +34,7 @@ async function catchUp(asked) {
   const learning = await get(`corpora/${asked.corpus}/learning`);
   const { classifier } = learning;
   if (classifier && !catalog.models.find(classifier)) catalog = await loadCatalog();
+  learning.categories.forEach(hue); // Colours stay across a reload, as the keys do.
   asked.useModel(catalog.models.find(classifier));
   return learning;
 }
