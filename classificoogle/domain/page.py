@@ -40,6 +40,8 @@ class Page:
     # Tells its file or index from others that use the same ids, and its id there if not `id`.
     source: str | None = None
     source_id: str | None = None
+    # Of a saved page: its path in its folder or zip. People know it by that, and we do not.
+    file: str | None = None
     # The rest is what `reading.cleaning` found.
     key: str = ""
     title: str = ""

@@ -82,7 +82,8 @@ class HoldoutReport:
             "difference": comparison and comparison.to_dict(),
             "changed": len(changes),
             "changes": [
-                {"id": a.id, "url": a.url, "label": a.label, "first": a.guess, "second": b.guess}
+                {"id": a.id, "url": a.url, "file": a.file, "label": a.label}
+                | {"first": a.guess, "second": b.guess}
                 | {"first_categories": a.categories, "second_categories": b.categories}
                 for a, b in changes[:MOST_CHANGES_LISTED]
             ],

@@ -101,7 +101,7 @@ def resume_jobs(context: Context, allow_private: bool = False) -> None:
 
 
 def retry_job(context: Context, job_id: str, allow_private: bool = False) -> Job:
-    """Run a failed or cancelled job again. It keeps what it has fetched."""
+    """Run again one that failed, was cancelled or has failed links. It keeps what it has read."""
     store = JobStore(context.engine)
     if (job := store.get(job_id)).corpus_was_deleted:
         raise ClassificoogleError("job_state", f"The job's corpus {job.corpus} has been deleted.")
@@ -111,7 +111,9 @@ def retry_job(context: Context, job_id: str, allow_private: bool = False) -> Job
         if restarted := _restart(store, replace(job, starts=1), allow_private):
             return restarted
     raise ClassificoogleError(
-        "job_state", "Only a failed job whose files are on this machine can be run again."
+        "job_state",
+        "Only a job that has failed, or a list with failed links, can be run again, and only on "
+        "the machine that has its files.",
     )
 
 

@@ -23,7 +23,7 @@ from classificoogle.runtime import settings
 from classificoogle.runtime.files import is_nearly_full, remove_drafts
 from classificoogle.runtime.processes import in_use
 
-_BEATS_TO_STOP = 3
+_BEATS_TO_STOP, _BEATS_TO_WIND_DOWN = 3, 60
 
 
 def main(job_id: str, allow_private: bool) -> None:
@@ -72,7 +72,8 @@ def _watch(context: JobContext) -> None:
     while not context.is_replaced:
         time.sleep(HEARTBEAT_SECONDS)
         beats_since_cancel += context.should_stop
-        if error := CANCELLED if beats_since_cancel > _BEATS_TO_STOP else _overrun(context.job):
+        patience = _BEATS_TO_WIND_DOWN if context.winds_down else _BEATS_TO_STOP
+        if error := CANCELLED if beats_since_cancel > patience else _overrun(context.job):
             context.end(error.to_dict())
             break
     os._exit(1)

@@ -1,8 +1,8 @@
 """Running a job: its progress, its heartbeat, cancelling it, and recording how it ended."""
 
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import TypeVar
 
@@ -36,6 +36,9 @@ class JobContext(Context):
         self._outer = outer
         self._position: tuple[str, int, int | None] = (job.stage, 0, None)
         self._is_cancelled = self._is_committed = False
+        # Once cancelled, it gives what it has. The work then asks `should_stop`, and is given time.
+        self.winds_down = False
+        self._is_in_cancellable_part = False
         self._saving = threading.RLock()
 
     @property
@@ -66,6 +69,14 @@ class JobContext(Context):
     def allow_cancel(self) -> None:
         """The step that could not be taken back is over."""
         self._is_committed = False
+
+    @contextmanager
+    def cancellable(self) -> Iterator[None]:
+        """In a job that `winds_down`: a part that a cancel ends at its next report of progress."""
+        self._is_in_cancellable_part = True
+        with suppress(_CancelledError):
+            yield
+        self._is_in_cancellable_part = False
 
     def run(self, work: Callable[["JobContext"], T]) -> T:
         """A result with an `error` fails the job, and is kept."""
@@ -101,7 +112,8 @@ class JobContext(Context):
                     self.job.clean_up()
 
     def _report(self, stage: str, done: int = 0, total: int | None = None) -> None:
-        if self.should_stop:
+        ends_here = self._is_in_cancellable_part or not self.winds_down
+        if self.is_replaced or (self.should_stop and ends_here):
             raise _CancelledError
         self._position = (stage, done, total)
         self._outer.progress(stage, done, total)

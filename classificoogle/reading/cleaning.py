@@ -75,6 +75,7 @@ def clean(page: Page, read: Document | None = None) -> tuple[Page, Document | No
         relabelled_at=page.relabelled_at,
         source=_checked(page.source, "source", MAX_URL_LENGTH),
         source_id=_checked(page.source_id, "id", MAX_URL_LENGTH),
+        file=_checked(page.file, "file name", MAX_URL_LENGTH),
         key=page_key(page_id),
         title=text.title[:_TITLE_CHARACTERS] if text else "",
         digest=digest,

@@ -112,10 +112,11 @@ def discover(
     if groups and len(found) < groups:
         notes.append(f"The pages are too alike for more than {len(found)} groups.")
     if output:
-        with plain_table(output, _COLUMNS) as table:
+        has_files = any(page.file for page in subjects.pages)
+        with plain_table(output, _COLUMNS + ("file",) * has_files) as table:
             for group in found:
                 for page in group.pages:
-                    table.add(page.id, page.url, page.title, group.name)
+                    table.add(page.id, page.url, page.title, group.name, *[page.file] * has_files)
     return Discovery(found, subjects.encoder, notes)
 
 
@@ -168,7 +169,10 @@ def propose_groups(context: JobContext, groups: int | None, encoder: str | None)
             "terms": terms,
             "size": len(pages),
             "typical": len(ids),
-            "examples": [{"id": p.id, "url": p.url, "title": p.title} for p in pages[:_EXAMPLES]],
+            "examples": [
+                {"id": page.id, "url": page.url, "file": page.file, "title": page.title}
+                for page in pages[:_EXAMPLES]
+            ],
         }
         for (name, terms, pages), ids in zip(found.groups, typical, strict=True)
     ]
@@ -224,11 +228,12 @@ def named_sheet(discovered: Job, names: Mapping[int, str]) -> bytes:
         closing(load_workbook(discovered.folder / SHEET, read_only=True)) as proposed,
         TemporaryDirectory() as folder,
     ):
-        rows = proposed.worksheets[0].iter_rows(min_row=2, max_col=3, values_only=True)
-        with plain_table(path := Path(folder, SHEET), _COLUMNS) as table:
+        rows = proposed.worksheets[0].iter_rows(max_col=len(_COLUMNS) + 1, values_only=True)
+        header = list(filter(None, next(rows)))
+        with plain_table(path := Path(folder, SHEET), header) as table:
             for place, group in enumerate((discovered.result or {})["groups"]):
                 for row in islice(rows, group["size"]):
-                    table.add(*row, categories.get(place))
+                    table.add(*row[:3], categories.get(place), *row[4 : len(header)])
         return path.read_bytes()
 
 

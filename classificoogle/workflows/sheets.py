@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain, count, islice
@@ -25,11 +25,13 @@ from classificoogle.engine.models import ModelStore
 from classificoogle.evaluation.standing import unmeasured
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.dataset import MemoryDataset
+from classificoogle.indexer.outputs.journal import Journal
 from classificoogle.indexer.outputs.spool import PlainTable, spooled
 from classificoogle.indexer.sources import Columns, read_records
 from classificoogle.indexer.sources.records import Record
+from classificoogle.indexer.sources.summary import SourceSummary
 from classificoogle.jobs.control import start_job
-from classificoogle.jobs.record import Job
+from classificoogle.jobs.record import CANCELLED, Job
 from classificoogle.jobs.running import JobContext
 from classificoogle.methods.contract import Recipe
 from classificoogle.methods.info import ModelInfo
@@ -37,6 +39,7 @@ from classificoogle.methods.model import Model
 from classificoogle.methods.registry import Choices
 from classificoogle.runtime.files import atomic_write
 from classificoogle.workflows.classifying.lists import (
+    NOT_FETCHED,
     ClassifyOptions,
     Outputs,
     Records,
@@ -88,6 +91,12 @@ class Labelled(NamedTuple):
     learned_from: int
     # Of a model of scores: the least, the mean and the most.
     scores: Json | None
+    # What was read from the upload, and what was passed over.
+    read: Sequence[str] = ()
+    # The different links that a retry would fetch.
+    failed_links: int = 0
+    # It was cancelled, and this is what it had by then.
+    error: ClassificoogleError | None = None
 
 
 def general_model(context: Context, choices: Choices) -> Names:
@@ -140,23 +149,35 @@ def classify(
     job, crawling = context.job, context.permitted(crawling)
     stored, own = job.work_folder / _MODEL, job.work_folder / _OWN_MODEL
 
-    def records() -> Records:
+    def records(summary: SourceSummary | None = None) -> Records:
         if source:
-            return Records(read_records(upload_of(job), columns))
-        return corpus_records(context, job.corpus)
+            found = Records(read_records(upload_of(job), columns, summary))
+        else:
+            found = corpus_records(context, job.corpus)
+        return replace(found, should_stop=lambda: context.should_stop)
+
+    def has_learned() -> bool:
+        return "has_learned" in context.job.checkpoint or own.exists()
 
     if choices and not stored.exists():
         _make_model(context, Names(model, choices), stored)
+    context.winds_down = True
     with open_sample(job.work_folder / _SAMPLE) as sample:
-        if learn_by and "has_learned" not in job.checkpoint and not own.exists():
-            pages = sample.draw(records(), crawling, context.progress)
-            if learned := _learn_from_list(context, pages, learn_by, model):
-                learned.save(own)
-            del learned
-            context.checkpoint(has_learned=True)
-        path = own if own.exists() else stored
-        listed = replace(records(), fetched=sample.fetched())
-        return _classify_rows(context, path, listed, columns, crawling)
+        if learn_by and not has_learned():
+            with context.cancellable():
+                pages = sample.draw(records(), crawling, context.progress)
+                if learned := _learn_from_list(context, pages, learn_by, model):
+                    learned.save(own)
+                del learned
+                context.checkpoint(has_learned=True)
+        path, read = own if own.exists() else stored, SourceSummary()
+        listed = replace(records(read), fetched=sample.fetched())
+        labelled = _classify_rows(context, path, listed, columns, crawling)
+        if labelled.error or (learn_by and not has_learned()):
+            labelled = labelled._replace(error=CANCELLED)
+            sample.keep()
+    unread = [read.failure.message] if read.failure else []
+    return labelled._replace(read=read.lines, notes=unread + labelled.notes)
 
 
 def _classify_rows(
@@ -164,7 +185,26 @@ def _classify_rows(
 ) -> Labelled:
     job, info = context.job, context.model(str(path)).info
     counts, doubts, numbers = Counter[str](), Counter[str](), count(1)
-    scores = ScoreRange()
+    scores, is_cut_short = ScoreRange(), False
+
+    def until_cancelled() -> Iterator[Record]:
+        """Links are quick to list, and some further down may have been fetched already."""
+        nonlocal is_cut_short
+        for place, record in enumerate(records.records):
+            is_page = isinstance(record.entry, Page) and record.entry.has_content
+            if is_cut_short := is_page and context.should_stop:
+                if not place:
+                    raise CANCELLED
+                return
+            yield record
+
+    def keeps_journal(journal: Journal) -> bool:
+        done, total = journal.count_links()
+        if is_cut_short or done < total:
+            return True
+        context.checkpoint(failed_links=(failed := journal.forget_failures()))
+        return failed > 0
+
     with atomic_write(job.folder / _ROWS) as rows:
 
         def on_row(record: Record, answer: Answer) -> None:
@@ -172,12 +212,13 @@ def _classify_rows(
             doubts.update(answer["categories"] if answer.get("uncertain") else ())
             scores.add(answer.get("score"))
             score = {"score": answer.get("score")} if info.gives_scores else {}
-            place = next(numbers)
-            rows.write(orjson.dumps(_row(record.row or place, answer) | score) + b"\n")
+            row = _row(next(numbers), record, answer)
+            rows.write(orjson.dumps(row | score) + b"\n")
 
-        outputs = Outputs([job.folder / name for name in _SHEETS], on_row)
+        outputs = Outputs([job.folder / name for name in _SHEETS], on_row, keeps_journal)
         options = ClassifyOptions(runners_up=0 if info.gives_scores else _RUNNERS_UP)
-        summary = classify_list(context, str(path), records, outputs, columns, crawling, options)
+        listed = replace(records, records=until_cancelled())
+        summary = classify_list(context, str(path), listed, outputs, columns, crawling, options)
     categories = [
         {"category": name, "count": number, "uncertain": doubts[name]}
         for name, number in counts.most_common()
@@ -190,13 +231,19 @@ def _classify_rows(
     notes += crawling.notes(summary.rendered, summary.failures["loading_shell"], is_job=True)
     learned = info.settings["unlabelled_pages"] if path.name == _OWN_MODEL else 0
     totals = (summary.total, summary.uncertain)
-    return Labelled(version, *totals, categories, failures, notes, learned, scores.to_dict())
+    labelled = Labelled(version, *totals, categories, failures, notes, learned, scores.to_dict())
+    if is_cut_short:
+        notes.insert(0, f"Only the first {summary.total:,} of its rows were classified.")
+    if is_cut_short or NOT_FETCHED.code in summary.failures:
+        return labelled._replace(error=CANCELLED)
+    return labelled._replace(failed_links=context.job.checkpoint.get("failed_links", 0))
 
 
 def _make_model(context: JobContext, names: Names, path: Path) -> None:
     while not (model := _made_before(context, names)):
         try:
-            train(context, plan_training(context, names.model, names.choices, output=path))
+            training = plan_training(context, names.model, names.choices, output=path)
+            train(context, training._replace(makes_corpus=False))
             context.allow_cancel()
             return
         except ClassificoogleError as error:
@@ -265,11 +312,12 @@ def _notes(info: ModelInfo, corpus: str) -> list[str]:
     return [unmeasured(info)]
 
 
-def _row(number: int, answer: Answer) -> Json:
+def _row(place: int, record: Record, answer: Answer) -> Json:
+    number, file = record.row or place, getattr(record.entry, "file", None)
     title = answer.get("title") or answer.get("opening", "")
     about = {"row": number, "id": answer["id"], "url": answer.get("url"), "title": title}
     ids = {name: answer[name] for name in _ROW_IDS if name in answer}
-    return about | {name: answer.get(name) for name in _ROW_FIELDS} | ids
+    return about | {"file": file} | {name: answer.get(name) for name in _ROW_FIELDS} | ids
 
 
 def list_rows(job: Job, shown: Shown, category: str | None, offset: int, size: int) -> list[Json]:

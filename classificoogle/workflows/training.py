@@ -51,6 +51,8 @@ class Training(NamedTuple):
     output: Path | None = None
     # The user has asked for another method than the active version's.
     changes_method: bool = False
+    # Else a model of names alone leaves no empty corpus behind.
+    makes_corpus: bool = True
 
 
 class Trained(NamedTuple):
@@ -136,7 +138,8 @@ def _job(context: Context, training: Training, activate: Activate | None) -> Job
         activate = training.changes_method or "unless_worse"
     replaces = ModelStore(context.engine).active().get(training.name, NO_VERSION)
     arguments = {"model": training.name, "recipe": training.recipe, "activate": activate}
-    return Job("train", training.corpus, arguments | {"replaces": replaces}, lock=training.name)
+    arguments |= {"replaces": replaces, "makes_corpus": training.makes_corpus}
+    return Job("train", training.corpus, arguments, lock=training.name)
 
 
 def train_version(
@@ -146,6 +149,7 @@ def train_version(
     activate: Activate,
     replaces: str,
     output: Path | None = None,
+    makes_corpus: bool = True,
 ) -> Trained:
     """`replaces` is the version that was active when the training was asked for.
 
@@ -167,14 +171,16 @@ def train_version(
     info, held_back = fit.model.info, context.job.checkpoint["held_back"]
     context.checkpoint(stored_version=info.version, method=info.method)
     open_corpus = Corpus.create if is_new else Corpus.open
+    has_corpus = makes_corpus or not is_new
     if is_active := bool(activate and not held_back):
         if all(each.version != info.version for each in store.history(model)):
             store.activate(str(info.reference), "train", if_active, is_guarded)
         context.checkpoint(version=info.version)
         with already_serving(info.reference):
             if store.active().get(model) == info.version:  # Else it has been rolled back.
-                _classify_corpora(context, open_corpus(context.engine, name), fit)
-    elif (corpus := open_corpus(context.engine, name)).model in (None, model):
+                own = open_corpus(context.engine, name) if has_corpus else None
+                _classify_corpora(context, own, fit)
+    elif has_corpus and (corpus := open_corpus(context.engine, name)).model in (None, model):
         # Its doubts about labels are of most use when it was held back for them.
         store_held_out(corpus, fit.held_out, info.created)
     if output and not held_back:  # The file may be one that is served.
@@ -242,11 +248,12 @@ def _stored_fit(context: JobContext, name: str) -> Fit | None:
     )
 
 
-def _classify_corpora(context: Context, corpus: Corpus, fit: Fit) -> None:
+def _classify_corpora(context: Context, corpus: Corpus | None, fit: Fit) -> None:
     """Classify ahead of time the corpora that the new model serves, perhaps with its own."""
-    adopt_model(corpus, fit.model.info.name)
-    if corpus.summary().corrected:
-        mark_duplicates(corpus)
+    if corpus:
+        adopt_model(corpus, fit.model.info.name)
+        if corpus.summary().corrected:
+            mark_duplicates(corpus)
     for served in corpora_served_by(context, fit.model.info.name):
-        held_out = fit.held_out if served.name == corpus.name else None
+        held_out = fit.held_out if corpus and served.name == corpus.name else None
         predict_pages(served, fit.model, context.progress, held_out)

@@ -55,5 +55,5 @@ def _record(page: Page) -> dict[str, Any]:
     corrected = {"corrected_at": when, "chosen_as": page.chosen_as}
     record = about | corrected | {"html": page.html, "text": page.text}
     record |= {"restored": page.restored or None, "grouped": page.grouped or None}
-    record |= {"loaded_from": page.source, "id_in_source": page.source_id}
+    record |= {"loaded_from": page.source, "id_in_source": page.source_id, "saved_as": page.file}
     return {name: value for name, value in record.items() if value is not None}

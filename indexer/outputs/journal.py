@@ -48,12 +48,13 @@ class Journal:
     """Opens with the first record. Without a `path`, nothing outlives the process.
 
     When its `with` block ends without an error, the work is done and the file is removed, unless
-    it `stays_for_retries` and has a link to try again.
+    it `stays`, or `stays_for_retries` and has a link to try again.
     """
 
     def __init__(self, path: Path | None, signature: str, stays_for_retries: bool = False) -> None:
         self.path = path and on_disk(path)
         self._stays_for_retries = stays_for_retries
+        self.stays = False
         self.links_to_retry = 0
         self._signature = signature
         self._database: sqlite3.Connection | None = None
@@ -69,11 +70,8 @@ class Journal:
     ) -> None:
         if self._database:
             self._database.close()
-            if (
-                self.path
-                and error is None
-                and not (self._stays_for_retries and self.links_to_retry)
-            ):
+            stays = self.stays or (self._stays_for_retries and self.links_to_retry)
+            if self.path and error is None and not stays:
                 self.path.unlink(missing_ok=True)
         if isinstance(error, sqlite3.Error):
             raise self._unusable(error) from error
@@ -102,6 +100,11 @@ class Journal:
         code = f"http_{status}" if code == "http_error" and status else code
         self.links_to_retry += code in _RETRIED_CODES
         self._run("INSERT INTO answers VALUES (?, ?, ?)", link, code, orjson.dumps(answer))
+
+    def forget_failures(self) -> int:
+        """Have the next run fetch each link that failed, for whatever reason. Returns how many."""
+        self._run("DELETE FROM answers WHERE code NOT NULL")
+        return int(self._run("SELECT changes()")[0][0])
 
     def has_answer(self, link: str) -> bool:
         return bool(self._run("SELECT 1 FROM answers WHERE link = ?", link))
@@ -134,13 +137,16 @@ class Journal:
             given += len(rows)
             yield from (link for (link,) in rows)
 
-    def take_ready(self) -> Iterator[tuple[Record, dict[str, Any]]]:
-        """The next records in order, up to the first that still waits."""
+    def take_ready(
+        self, otherwise: dict[str, Any] | None = None
+    ) -> Iterator[tuple[Record, dict[str, Any]]]:
+        """The next records in order, up to the first that still waits and has no `otherwise`."""
         query = (
-            "SELECT record, coalesce(records.answer, answers.answer) "
+            "SELECT record, coalesce(records.answer, answers.answer, ?) "
             "FROM records LEFT JOIN answers USING (link) WHERE place = ?"
         )
-        while (rows := self._run(query, self._taken + 1)) and rows[0][1]:
+        spare = otherwise and orjson.dumps(otherwise)
+        while (rows := self._run(query, spare, self._taken + 1)) and rows[0][1]:
             self._taken += 1
             yield pickle.loads(rows[0][0]), orjson.loads(rows[0][1])
 

@@ -74,9 +74,14 @@ def read_pages(
     return _labelled_pages(path, columns, as_path(labels), summary)
 
 
-def read_records(path: File, columns: Columns = _UNCHOSEN) -> Iterator[Record]:
+def read_records(
+    path: File, columns: Columns = _UNCHOSEN, summary: SourceSummary | None = None
+) -> Iterator[Record]:
     """The pages or links to classify, each with the user's own columns."""
-    return _read(path, ReadOptions(columns, Use.CLASSIFY))
+    if summary is None:
+        return _read(path, ReadOptions(columns, Use.CLASSIFY))
+    records = _read(path, ReadOptions(columns, Use.CLASSIFY, note=summary.note))
+    return summary.counted(name_of(path), records, needs_labels=False)
 
 
 def read_links(

@@ -18,6 +18,7 @@ _SOURCES_SHOWN, _NAMES_SHOWN = 10, 10
 @dataclass(slots=True)
 class _Source:
     name: str
+    needs_labels: bool = True
     records: int = 0
     # The columns of each role. Shards, or the records of one file, may differ.
     columns: dict[str, dict[str, None]] = field(default_factory=dict)
@@ -42,7 +43,7 @@ class _Source:
             for role in _ORDER
             if role in self.columns
         ]
-        if parts and self.columns.keys().isdisjoint(_LABELS):
+        if parts and self.needs_labels and self.columns.keys().isdisjoint(_LABELS):
             parts.append("no category")
         columns = f": {'; '.join(parts)}" if parts else ""
         unused = f" Not used: {_some(self.unused, ', ')}." if self.unused else ""
@@ -67,7 +68,12 @@ class SourceSummary:
         self._first.setdefault(what, origin)
 
     def entries(self, name: str, records: Iterable[Record]) -> Iterator[Page | Skip]:
-        source, roles = _Source(name), None
+        return (record.entry for record in self.counted(name, records))
+
+    def counted(
+        self, name: str, records: Iterable[Record], needs_labels: bool = True
+    ) -> Iterator[Record]:
+        source, roles = _Source(name, needs_labels), None
         for record in records:
             if isinstance(record.entry, Unread):
                 self._unread.append(record.entry)
@@ -79,7 +85,7 @@ class SourceSummary:
                     self.skipped.add(record.entry)
             if record.roles and record.roles is not roles:
                 source.add_columns(roles := record.roles)
-            yield record.entry
+            yield record
 
     def add_document(self, index: str, fields: Iterable[tuple[str, str]]) -> None:
         """Count a document of the user's index, with the role and the path of each field used."""
@@ -126,7 +132,7 @@ class SourceSummary:
     def lines(self) -> list[str]:
         lines = list(map(str, self._sources[:_SOURCES_SHOWN]))
         if rest := self._sources[_SOURCES_SHOWN:]:
-            whole = _Source(f"{len(rest):,} more", sum(each.records for each in rest))
+            whole = _Source(f"{len(rest):,} more", records=sum(each.records for each in rest))
             for each in rest:
                 whole.unused |= each.unused
                 for role, names in each.columns.items():

@@ -140,6 +140,7 @@ def page_label(corpus: Corpus, page: Page) -> Json:
         "corpus": corpus.name,
         "id": page.id,
         "url": page.url,
+        "file": page.file,
         "category": page.labels.category,
         "correction": page.labels.correction,
         "label": page.labels.label,

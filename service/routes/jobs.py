@@ -55,7 +55,8 @@ def get_job(job: str) -> Json:
 def cancel_training(job: str) -> Json:
     """Ask a job to stop.
 
-    It soon ends as failed, with the code `cancelled`, unless it is already storing its model.
+    It soon ends as failed, with the code `cancelled`, unless it is already storing its model. A
+    list still gives its `result` and `files`, with the answers that it has.
     """
     JobStore(service().engine).cancel(found := listed_job(job))
     return _job(found)
@@ -63,7 +64,7 @@ def cancel_training(job: str) -> Json:
 
 @starts_job(blueprint, "/jobs/<job>/retry")
 def retry_job(job: str) -> Response:
-    """Go on with a job that has failed or was cancelled, if it `can_retry`."""
+    """Go on with a failed or cancelled job, or fetch a list's failed links, if it `can_retry`."""
     state = service()
     return started(control.retry_job(state.context, job, state.allow_private))
 

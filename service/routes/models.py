@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from flask import Blueprint, Response
 
+from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.engine.connection.failures import EngineError
 from classificoogle.engine.models import ModelStore
 from classificoogle.methods.general_topics import general_topics
@@ -87,7 +88,10 @@ def train_model(body: schemas.TrainRequest) -> Response:
     index = None if body.index is None else str(body.index)
     choices = Choices(body.method, index, None, body.encoder, descriptions_of(body.categories))
     context = service().context
-    training = plan_training(context, body.corpus, choices, body.name)
+    if not (corpus := body.corpus or (body.name if body.categories else None)):
+        raise ClassificoogleError("bad_request", "Give `corpus`, or else `categories` and `name`.")
+    training = plan_training(context, corpus, choices, body.name)
+    training = training._replace(makes_corpus=bool(body.corpus))
     return started(start_training(context, training, body.activate))
 
 

@@ -67,6 +67,8 @@ class PageLabel(Schema):
     corpus: str
     id: str
     url: str | None
+    file: str | None
+    """Its path in the folder or zip that it was loaded from."""
     category: str | list[str] | None
     """As its source gave it. Several categories are a list."""
     correction: str | list[str] | None
@@ -120,6 +122,7 @@ class AsideQuery(Schema):
 class AsidePage(Schema):
     id: str
     url: str | None
+    file: str | None
     title: str | None
     category: str | list[str] | None
     reason: str

@@ -53,6 +53,10 @@ class Labelled(Schema):
     """So many of the list's pages. If any, that version of `model` is the job's, and not stored."""
     scores: RowScores | None = None
     """Only from a model of scores, whose `categories` are empty."""
+    read: list[str] = Field(default=[])
+    """What was read from the upload, and what was passed over."""
+    failed_links: int = 0
+    """So many different links would be fetched again by a retry."""
 
 
 class Exported(Schema):
@@ -64,6 +68,7 @@ class Exported(Schema):
 class Example(Schema):
     id: str
     url: str | None
+    file: str | None = None
     title: str
 
 
@@ -153,9 +158,10 @@ class RowsQuery(Schema):
 
 class Row(Schema):
     row: int
-    """Its place among the records, from 1."""
+    """Its number in the sheet. In any other source, its place among the records, from 1."""
     id: str
     url: str | None
+    file: str | None = None
     title: str
     category: str | None
     categories: list[str] | None

@@ -97,7 +97,8 @@ class TrainRequest(Schema):
     # Refused rather than ignored: an output, or another encoder, would be a path on the server.
     model_config = ConfigDict(extra="forbid")
 
-    corpus: Name
+    corpus: Name | None = None
+    """With `categories` and `name` it may be left out. No empty corpus is then made."""
     method: Literal[*methods()] | None = None  # type: ignore[valid-type]
     """By default the active version's, with its options, if one was ever named for it.
 

@@ -61,6 +61,7 @@ class RankDifference(Schema):
 class ChangedAnswer(Schema):
     id: str
     url: str | None
+    file: str | None
     label: str | list[str]
     first: str | None
     second: str | None

@@ -97,6 +97,7 @@ def _result(hit: Hit) -> SearchResult:
         basis=_basis(hit),
         model=ModelVersion(name=name, version=version) if _basis(hit) == "page" else None,
         id=hit.id,
+        file=hit.file,
         label=list(hit.label) if isinstance(hit.label, tuple) else hit.label,
     )
 

@@ -58,6 +58,8 @@ class SearchResult(Schema):
     model: ModelVersion | None = None
     id: str | None = None
     """In a corpus: the page's id."""
+    file: str | None = None
+    """In a corpus: its path in the folder or zip that it was loaded from."""
     label: str | list[str] | None = None
     """In a corpus: the correction, else the category that it was loaded with, else a teacher's."""
     given_score: float | None = None

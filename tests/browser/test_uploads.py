@@ -213,6 +213,7 @@ def test_a_new_installation_labels_pasted_links_by_topics_or_by_typed_names(page
     # The user's own categories take over from the general topics.
     answer = service.post("/classify", json={"text": "violin"}).json()
     assert answer["model"]["name"] == "my-categories"
+    assert service.get("/corpora").json()["corpora"] == []
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ from classificoogle.jobs.store import JobStore
 from classificoogle.runtime import settings
 from classificoogle.runtime.processes import is_abandoned
 from tests.support.cli import COMMAND
-from tests.support.jobs import add, kill, rows, start_list, upload
+from tests.support.jobs import add, download, kill, rows, start_list, upload
 from tests.support.pages import loaded, topic_html, topic_pages, trained
 from tests.support.service import problem, running_service, wait_for
 from tests.support.sites import Reply, Sites, stall
@@ -38,7 +38,7 @@ def folder_of(job):
 @pytest.mark.slow
 def test_a_job_that_waits_for_a_host_is_cancelled_and_then_goes_on_where_it_stopped(service, sites):
     quick, slow = sites.add({"/": ROBOTS}), sites.add({"/": [stall(), BAKING]})
-    started = start_list(service, upload=upload(service, f"{quick.url()}\n{slow.url()}"))
+    started = start_list(service, upload=upload(service, f"{slow.url()}\n{quick.url()}"))
     path = started.headers["Location"]
     wait_for(lambda: slow.paths() and service.get(path).json()["done"] == 1)
     assert problem(service.request("DELETE", path)) == (409, "job_state")
@@ -46,13 +46,43 @@ def test_a_job_that_waits_for_a_host_is_cancelled_and_then_goes_on_where_it_stop
     assert service.post(f"{path}/cancel").ok
     job = service.finished(started)
 
-    assert (job["error"]["code"], job["can_retry"], job["files"]) == ("cancelled", True, [])
+    assert (job["error"]["code"], job["can_retry"]) == ("cancelled", True)
+    assert [(row["category"], (row["error"] or {}).get("code")) for row in rows(service, job)] == [
+        (None, "cancelled"),
+        ("Robots", None),
+    ]
+    assert "Robots" in download(service, job, "labelled.csv").text
     assert slow.paths() == ["/"]
     job = service.finished(service.post(f"{path}/retry"))
-    assert [row["category"] for row in rows(service, job)] == ["Robots", "Baking"]
+    assert [row["category"] for row in rows(service, job)] == ["Baking", "Robots"]
     assert quick.paths() == ["/"]
     results = {"labelled.csv", "labelled.xlsx", ".rows.jsonl"}
     wait_for(lambda: {each.name for each in folder_of(job).iterdir()} == results)
+
+
+@pytest.mark.slow
+def test_a_retry_fetches_only_the_links_that_failed_even_if_it_is_killed(
+    service, sites, module_engine
+):
+    good = sites.add({"/": ROBOTS})
+    late = sites.add({"/": [Reply(status=403), stall(), BAKING]})
+    links = f"Our leads\nName,Website\nA,{good.url()}\n\nB,{late.url()}\nC,{late.url()}\n"
+    job = service.finished(start_list(service, upload=upload(service, links, "leads.csv")))
+    assert (job["state"], job["can_retry"], job["result"]["failed_links"]) == ("done", True, 1)
+    assert job["result"]["read"] == [
+        "Read 3 records from leads.csv: url from 'Website'.",
+        "Title rows passed over: 1. The first is leads.csv:1.",
+    ]
+
+    started = service.post(f"/jobs/{job['id']}/retry")
+    wait_for(lambda: len(late.paths()) == 2)
+    kill(JobStore(module_engine).get(job["id"]))
+    job = service.finished(started)
+
+    found = [(row["row"], row["category"]) for row in rows(service, job)]
+    assert found == [(3, "Robots"), (5, "Baking"), (6, "Baking")]
+    assert (good.paths(), job["can_retry"], job["result"]["failed_links"]) == (["/"], False, 0)
+    wait_for(lambda: not [*folder_of(job).glob("work"), *folder_of(job).glob("*.journal")])
 
 
 @pytest.mark.slow

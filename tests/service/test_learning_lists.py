@@ -6,6 +6,7 @@ import threading
 import pytest
 
 from classificoogle.engine.corpus.store import list_corpora
+from classificoogle.engine.corpus.variants import create_corpus
 from classificoogle.engine.models import ModelStore
 from classificoogle.workflows.default_method import ENOUGH_UNLABELLED
 from tests.support.jobs import rows, start_list, upload
@@ -39,7 +40,8 @@ def test_each_list_is_learned_from_and_the_stored_model_stays(engine, sites):
     assert as_stored["result"]["model"]["version"] == stored[0].version
     assert len({job["result"]["model"]["version"] for job in (first, second, as_stored)}) == 3
     assert ModelStore(engine).versions("typed") == stored[:1]
-    assert sorted(list_corpora(engine)) == ["pages", "typed"]
+    assert list_corpora(engine) == ["pages"]
+    assert create_corpus(engine, "typed", None).model == "typed"
 
 
 @pytest.mark.usefixtures("with_encoder")
@@ -55,7 +57,10 @@ def test_a_list_that_is_cancelled_before_it_has_learned_keeps_its_pages(engine, 
         waiting = {"stage": "Fetching pages to learn from", "done": len(pages)}
         wait_for(lambda: service.get(path).json().items() >= waiting.items())
         service.post(f"{path}/cancel", json={})
-        assert service.finished(started)["error"]["code"] == "cancelled"
+        job = service.finished(started)
+        assert (job["error"]["code"], job["result"]["learned_from"]) == ("cancelled", 0)
+        found = [row["category"] for row in rows(service, job)]
+        assert found == [None, *(page.label for page in pages)]
         released.set()
         result = service.finished(service.post(f"{path}/retry", json={}))["result"]
     assert (result["rows"], result["failures"], result["learned_from"] > 0) == (30, [], True)

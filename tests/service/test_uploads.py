@@ -235,7 +235,6 @@ def test_a_sheet_comes_back_with_its_own_columns_and_readable_scores(service, si
     assert {plain[0]["category_2"], plain[0]["category_3"]} == {"Baking", "Sailing"}
     assert [row["Note"] for row in plain] == ["'=1+1", "7", "Café", "'+cmd"]
 
-    assert problem(service.post(f"/jobs/{job['id']}/retry")) == (409, "job_state")
     assert service.request("DELETE", f"/jobs/{job['id']}").ok
     assert problem(download(service, job, "labelled.csv")) == (404, "job_not_found")
     assert not (settings.files() / "jobs" / job["id"]).exists()
@@ -251,6 +250,20 @@ def test_pasted_links_are_judged_by_a_few_pages_of_their_site(service, sites):
 
     found = [(row["category"], row["uncertain_because"]) for row in rows(service, job)]
     assert found == [("Sailing", None), ("Baking", None)]
+    assert problem(service.post(f"/jobs/{job['id']}/retry")) == (409, "job_state")
+
+
+def test_the_pages_of_a_zip_keep_their_file_names(service):
+    for name in ("old.html", "Brød.html"):
+        members = {f"site/Baking/{name}": BAKING, "site/Robots/2/arm.html": ROBOTS}
+        add(service, "saved", upload(service, zipped(members), "saved.zip"))
+    files = ["Baking/Brød.html", "Robots/2/arm.html"]
+
+    found = service.get("/search", params={"corpus": "saved", "q": ""}).json()["results"]
+    job = service.finished(start_list(service, corpus="saved"))
+
+    for pages in (found, rows(service, job), csv_rows(download(service, job, "labelled.csv"))):
+        assert sorted(page["file"] for page in pages) == files
 
 
 def test_a_corpus_comes_out_with_its_predictions_and_corrections(service):

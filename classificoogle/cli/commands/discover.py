@@ -63,7 +63,7 @@ def discover_command(
                 name,
                 f"{len(pages):,}",
                 ", ".join(terms[:6]),
-                (pages[0].title or pages[0].id or "")[:50],
+                (pages[0].title or pages[0].file or pages[0].id or "")[:50],
             )
             for name, terms, pages in found.groups
         ]

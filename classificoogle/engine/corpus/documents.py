@@ -18,7 +18,7 @@ LABELS_OF_TEXT = (*STORED_LABELS, "fingerprint", "teacher_fingerprint")
 # What `stored_page` needs for a whole page.
 PAGE_FIELDS = (
     *("id", "url", "title", "content", "content_kind", "set_aside", "restored", "digest"),
-    *("corrected_at", "chosen_as", "grouped", "source", "source_id", *LABELS_OF_TEXT),
+    *("corrected_at", "chosen_as", "grouped", "source", "source_id", "file", *LABELS_OF_TEXT),
 )
 KNOWN_FIELDS = (
     "id",
@@ -59,6 +59,7 @@ def stored_page(key: str, fields: Json) -> Page:
         grouped=bool(fields.get("grouped")),
         source=fields.get("source"),
         source_id=fields.get("source_id"),
+        file=fields.get("file"),
         key=key,
         title=fields.get("title") or "",
         digest=fields.get("digest", ""),
@@ -93,6 +94,7 @@ def record_fields(page: Page) -> Json:
         "chosen_as": page.chosen_as,
         "restored": page.restored,
         "source": page.source,
+        "file": page.file,
     }
     return {
         "id": page.id,

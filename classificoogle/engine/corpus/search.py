@@ -45,6 +45,7 @@ _HIGHEST_FIRST = {"order": "desc", "unmapped_type": "double"}
 _HIT_FIELDS = (
     "id",
     "url",
+    "file",
     "title",
     "description",
     *STORED_LABELS,
@@ -77,6 +78,7 @@ class Hit(NamedTuple):
     given_score: float | None = None
     # The language model that gave `label` or `given_score`. With neither, it said "none of these".
     teacher: str | None = None
+    file: str | None = None
 
     @classmethod
     def of(cls, hit: Json) -> Self:
@@ -103,6 +105,7 @@ class Hit(NamedTuple):
             answer.get("score"),
             page_of_hit(hit).score,
             labels.taught.model if labels.taught else None,
+            page.get("file"),
         )
 
     def is_outdated(self, current: str | None) -> bool:

@@ -22,6 +22,7 @@ class SetAsidePage(NamedTuple):
     reason: str
     duplicate_of: str | None
     model_labelled: bool
+    file: str | None
 
 
 # What `find_duplicates` goes by, beside the labels and the fingerprint.
@@ -47,7 +48,7 @@ def mark_duplicates(corpus: Corpus) -> list[Skip]:
 
 def set_aside_pages(corpus: Corpus, reason: str | None = None) -> Iterator[SetAsidePage]:
     filters = [SET_ASIDE, *([{"term": {"set_aside": reason}}] if reason else [])]
-    fields = ("id", "url", "title", *STORED_LABELS, "set_aside", "duplicate_of")
+    fields = ("id", "url", "file", "title", *STORED_LABELS, "set_aside", "duplicate_of")
     corpus.engine.refresh(corpus.index)
     for hit in corpus.engine.scan(corpus.index, {"bool": {"filter": filters}}, fields):
         page = hit["_source"]
@@ -60,6 +61,7 @@ def set_aside_pages(corpus: Corpus, reason: str | None = None) -> Iterator[SetAs
             page["set_aside"],
             page["duplicate_of"],
             stored.is_model_labelled,
+            stored.file,
         )
 
 

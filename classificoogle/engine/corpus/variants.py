@@ -11,6 +11,7 @@ from classificoogle.domain.progress import Progress, counting, silent
 from classificoogle.engine.connection.bulk import Action, write_all
 from classificoogle.engine.connection.client import Engine
 from classificoogle.engine.corpus.store import Corpus, variant_kind
+from classificoogle.engine.models import ModelStore
 from classificoogle.features.terms.variants import variant_fields, weighted_words
 from classificoogle.reading.document import Document
 from classificoogle.reading.reader import read_page
@@ -87,7 +88,11 @@ def _stamp(page: Page, weights: Mapping[str, int]) -> str:
 
 def create_corpus(engine: Engine, name: str, variants: Sequence[str] | None) -> Corpus:
     """The corpus to load into, which is created if it is new."""
-    corpus = Corpus.create(engine, name)
+    corpus, models = Corpus.create(engine, name), ModelStore(engine)
+    # A model that was made from category names alone has waited for these pages.
+    is_unused = not (corpus.model or corpus.has_pages)
+    if is_unused and name in models.active() and not models.info(name).page_count:
+        corpus.configure(model=name)
     if variants is not None:
         keep_variants(corpus, variants)
     return corpus

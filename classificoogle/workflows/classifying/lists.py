@@ -2,8 +2,9 @@
 
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, aclosing
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
@@ -44,8 +45,10 @@ if TYPE_CHECKING:
 
 Emit = Callable[[Record, Answer], None]
 
+NOT_FETCHED = ClassificoogleError("cancelled", "The job was cancelled before this link was read.")
+
 _PAGES_BETWEEN_REPORTS = 100
-_CORPUS_COLUMNS = ("id", "url", "title", "loaded_as", "group", "correction", "set_aside")
+_ABOUT_A_PAGE = ("title", "loaded_as", "group", "correction", "set_aside")
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +58,8 @@ class Records:
     is_corpus: bool = False
     # Those of its links that have been fetched already, as a `Journal` spells them.
     fetched: "Iterable[tuple[str, Fetched | ClassificoogleError]]" = ()
+    # Once it holds, no more is fetched, and the other links are answered as `NOT_FETCHED`.
+    should_stop: Callable[[], bool] = lambda: False
 
 
 class Outputs(NamedTuple):
@@ -62,6 +67,8 @@ class Outputs(NamedTuple):
 
     files: Sequence[Path]
     on_row: Emit | None
+    # Sees the journal once every row has its answer, and says whether it is to stay.
+    keeps_journal: Callable[[Journal], bool] | None = None
 
 
 @dataclass
@@ -258,7 +265,7 @@ def classify_list(
 
     A table goes on where an interrupted run stopped.
     """
-    files, on_row = output if isinstance(output, Outputs) else ([], None)
+    files, on_row, keeps_journal = output if isinstance(output, Outputs) else Outputs([], None)
     files = [output] if isinstance(output, Path) else files
     for file in files:
         check_writable(file)
@@ -296,6 +303,8 @@ def classify_list(
             unread = "".join(f" {s.origin} was not read. {s.message}" for s in summary.unread[:1])
             message = f"The input holds no pages and no links.{unread}"
             raise ClassificoogleError("empty_source", message)
+        if keeps_journal and journal.is_open:
+            journal.stays = keeps_journal(journal)
         if table:
             context.progress("Writing the table")
     return summary
@@ -315,7 +324,9 @@ def _emit_best(
 def corpus_columns(corpus: "Corpus") -> tuple[str, ...]:
     from classificoogle.engine.corpus.queries import ASKED
 
-    return _CORPUS_COLUMNS + ("teacher", "teacher_label") * bool(corpus.count(ASKED))
+    file = ("file",) * bool(corpus.count({"exists": {"field": "file"}}))
+    taught = ("teacher", "teacher_label") * bool(corpus.count(ASKED))
+    return ("id", "url", *file, *_ABOUT_A_PAGE, *taught)
 
 
 def _taught(answer: TeacherAnswer | None) -> tuple[object, object]:
@@ -336,7 +347,8 @@ def corpus_records(context: Context, name: str) -> Records:
         aside = None if page.usable else page.set_aside
         given, group = ("", given) if page.grouped else (given, "")
         loaded = (given or labels.score, group or None, correction or None)
-        cells = (page.id, page.url, page.title, *loaded, aside, *_taught(labels.teacher))
+        file = (page.file,) * ("file" in columns)
+        cells = (page.id, page.url, *file, page.title, *loaded, aside, *_taught(labels.teacher))
         content = ("text", page.text) if page.html is None else ("html", page.html)
         # A test page that could not be read has no content, and is no link for that.
         entry = page if page.has_content else replace(page, text="")
@@ -387,12 +399,10 @@ def _classify_records(
         else:
             deliver(place, answer)
     if journal.is_open:
-        import asyncio
-
-        asyncio.run(_fetch_links(source, journal, classifier, deliver, task.crawling, progress))
+        _fetch_links(source, journal, classifier, deliver, task.crawling, progress)
 
 
-async def _fetch_links(
+def _fetch_links(
     source: Records,
     journal: Journal,
     classifier: Classifier,
@@ -400,36 +410,33 @@ async def _fetch_links(
     crawling: CrawlOptions,
     progress: Progress,
 ) -> None:
-    import asyncio
+    from classificoogle.workflows.classifying.links import fetch_open_links
 
-    from classificoogle.indexer.crawler import crawl_urls
+    done, total = journal.count_links()
 
-    def deliver_ready() -> None:
-        for record, answer in journal.take_ready():
+    def deliver_ready(otherwise: Answer | None = None) -> None:
+        for record, answer in journal.take_ready(otherwise):
             deliver(record, answer)
 
-    def settle(link: str, outcome: "Fetched | ClassificoogleError") -> None:
+    def settle(stage: str, link: str, outcome: "Fetched | ClassificoogleError") -> None:
+        nonlocal done
         status = getattr(outcome, "status", None)
         journal.answer_link(link, classifier.fetched_answer(outcome), status)
         deliver_ready()
+        done += 1
+        report(stage)
 
-    done, total = journal.count_links()
+    def report(stage: str) -> None:
+        if total > 1:
+            progress(stage, done, total)
+
     deliver_ready()
     for link, outcome in source.fetched:
         if not journal.has_answer(link):
-            settle(link, outcome)
-            done += 1
-        progress("Classifying pages", done, total)
-    links = ((link, link) for link in journal.open_links())
-    async with aclosing(crawl_urls(links, crawling)) as outcomes:
-        if total > 1:
-            progress("Fetching pages", done, total)
-        async for link, outcome in outcomes:
-            # Off the loop: a large page or a full pipe must not use up other pages' deadlines.
-            await asyncio.to_thread(settle, link, outcome)
-            done += 1
-            if total > 1:
-                progress("Fetching pages", done, total)
+            settle("Classifying pages", link, outcome)
+    report("Fetching pages")
+    fetch_open_links(journal, crawling, partial(settle, "Fetching pages"), source.should_stop)
+    deliver_ready(otherwise=classifier.fetched_answer(NOT_FETCHED))
 
 
 def _waiting(record: Record, is_whole: bool) -> Record:

@@ -1,11 +1,10 @@
 """A sample of a list's pages, for a model to learn from before it classifies the list."""
 
-import asyncio
 import base64
 import random
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import aclosing, closing, contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,12 +15,13 @@ from classificoogle.domain.page import Page, content_size
 from classificoogle.domain.progress import Progress, counting
 from classificoogle.fetching.failures import FetchError
 from classificoogle.fetching.fetcher import Fetched
-from classificoogle.indexer.crawler import CrawlOptions, crawl_urls
+from classificoogle.indexer.crawler import CrawlOptions
 from classificoogle.indexer.outputs.journal import Journal
 from classificoogle.indexer.sources.records import Record
 from classificoogle.reading.decoding.encoding import encode
 from classificoogle.reading.reader import read_html
 from classificoogle.runtime.spool import Spool
+from classificoogle.workflows.classifying.links import fetch_open_links
 from classificoogle.workflows.classifying.lists import Records
 
 MOST_PAGES = 3000
@@ -29,6 +29,7 @@ MOST_PAGES = 3000
 _MOST_CHARACTERS = 2**29
 # It signs the journal, whose answers here are the fetched pages themselves.
 _FORMAT = "fetched pages 1"
+_FETCHING = "Fetching pages to learn from"
 
 
 class Sample:
@@ -46,7 +47,7 @@ class Sample:
                 if not page.has_content:
                     self._journal.add(Record(page), link=page.url)
             if self._journal.is_open:
-                asyncio.run(self._fetch(crawling, progress))
+                self._fetch(source, crawling, progress)
             yield from _within_memory(self._with_content(map(spool.__getitem__, places)))
 
     def fetched(self) -> Iterator[tuple[str, Fetched | ClassificoogleError]]:
@@ -54,18 +55,21 @@ class Sample:
         for link, kept in self._journal.answered_links():
             yield link, _outcome(kept)
 
-    async def _fetch(self, crawling: CrawlOptions, progress: Progress) -> None:
-        def keep(link: str, outcome: Fetched | ClassificoogleError) -> None:
-            self._journal.answer_link(link, _as_kept(outcome), getattr(outcome, "status", None))
+    def keep(self) -> None:
+        """For a later run."""
+        self._journal.stays = True
 
+    def _fetch(self, source: Records, crawling: CrawlOptions, progress: Progress) -> None:
         done, total = self._journal.count_links()
-        links = ((link, link) for link in self._journal.open_links())
-        async with aclosing(crawl_urls(links, crawling)) as outcomes:
-            progress("Fetching pages to learn from", done, total)
-            async for link, outcome in outcomes:
-                await asyncio.to_thread(keep, link, outcome)
-                done += 1
-                progress("Fetching pages to learn from", done, total)
+
+        def settle(link: str, outcome: Fetched | ClassificoogleError) -> None:
+            nonlocal done
+            self._journal.answer_link(link, _as_kept(outcome), getattr(outcome, "status", None))
+            progress(_FETCHING, done := done + 1, total)
+
+        progress(_FETCHING, done, total)
+        fetch_open_links(self._journal, crawling, settle, source.should_stop)
+        progress(_FETCHING, done, total)  # Which ends a job that has been told to stop.
 
     def _with_content(self, pages: Iterable[Page]) -> Iterator[Page]:
         fetched = self._journal.take_ready()
@@ -78,7 +82,7 @@ class Sample:
 
 @contextmanager
 def open_sample(path: Path) -> Iterator[Sample]:
-    """The file goes once the block has ended without an error."""
+    """The file goes once the block has ended without an error, unless it is kept."""
     with Journal(path, _FORMAT) as journal:
         yield Sample(journal)
 

@@ -35,6 +35,7 @@ _FAILURES = {
     "private_address": "The link leads to a private network",
     "robots_disallowed": "The site forbids programs to read this page",
     "robots_unavailable": "The site's rules for programs could not be read",
+    "cancelled": "Not read, since the job was cancelled",
     "proxy_error": "The proxy failed",
     "render_failed": "The page could not be opened in a browser",
     "not_html": "Not a web page",

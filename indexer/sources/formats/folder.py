@@ -86,7 +86,7 @@ def read_saved_page(
         with file as source:
             if not (is_named_as_page(source.name) or opens_as_page(source)):
                 raise ClassificoogleError("not_html", _NOT_A_PAGE)
-            entry = in_split(read_single_page(source, category), split, options.note)
+            entry = in_split(read_single_page(source, category, folders), split, options.note)
     except StoreError:
         raise
     except ClassificoogleError as error:

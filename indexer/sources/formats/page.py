@@ -1,6 +1,7 @@
 """A file that is one page."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.formats.registry import Format, Match, wrong_kind
 from classificoogle.indexer.sources.records.record import ReadOptions, Record, Use, record_of
-from classificoogle.indexer.sources.streams import Source
+from classificoogle.indexer.sources.streams import Source, printable
 from classificoogle.indexer.sources.text import MAX_RECORD_CHARACTERS, opening
 from classificoogle.reading.decoding.responses import is_mhtml
 from classificoogle.reading.decoding.sniffing import is_pdf
@@ -17,6 +18,7 @@ PAGE_SUFFIXES = (".html", ".htm", ".xhtml", ".shtml", ".mhtml", ".mht")
 # Mirroring tools write a URL as a file name like "http_^^example.org^docs^".
 URL_NAME = re.compile(r"(https?|ftp|file)[_:](\^.+)")
 
+_LONGEST_PATH = 500
 _PORT = re.compile(r"^(//[^/_]+)_(\d+)(?=/|$)")
 _BINARY = re.compile(rb"%PDF-|\x89PNG|GIF8[79]a|\xff\xd8\xff|RIFF....WEBP", re.S)
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
@@ -52,13 +54,15 @@ def is_markup(head: bytes) -> bool:
     return bool(_MARKUP.match(opening(head))) or is_mhtml(head)
 
 
-def read_single_page(source: Source, category: str | None = None) -> Page | Skip:
+def read_single_page(
+    source: Source, category: str | None = None, folders: Sequence[str] = ()
+) -> Page | Skip:
     html = source.stream.read(MAX_RECORD_CHARACTERS)
     if len(html) == MAX_RECORD_CHARACTERS:
         return Skip(source.name, "too_large", "The file is too large to be a page.")
-    return Page(
-        html, url=_url_in(Path(source.name).name), labels=Labels(category), origin=source.name
-    )
+    name = Path(source.name).name
+    file = printable("/".join([*folders, name]))[-_LONGEST_PATH:]
+    return Page(html, url=_url_in(name), labels=Labels(category), origin=source.name, file=file)
 
 
 def file_record(entry: Page | Skip, use: Use) -> Record:

@@ -23,7 +23,7 @@ SCORED_FORMAT, _SCORED_KEYS = 3, {"score", "teacher"}
 
 _HISTORY_KEYS = (
     *("correction", "corrected_at", "chosen_as"),
-    *("restored", "grouped", "relabelled_at", "loaded_from", "id_in_source"),
+    *("restored", "grouped", "relabelled_at", "loaded_from", "id_in_source", "saved_as"),
 )
 _EXPORTED_KEYS = {"format", *NAMES, *_HISTORY_KEYS}
 
@@ -81,6 +81,7 @@ def with_history(page: Page | Skip, value: Mapping[str, Any]) -> Page | Skip:
             relabelled_at=single_value(value, "relabelled_at") or "",
             source=single_value(value, "loaded_from"),
             source_id=single_value(value, "id_in_source"),
+            file=single_value(value, "saved_as"),
         )
     except ClassificoogleError as error:
         return Skip(page.origin, error.code, error.message, page.id or page.url)

@@ -77,7 +77,7 @@ export class ModelChoice {
   /** The new model is chosen, unless the user has turned to another by then. */
   async #make({ model, ...fields }, isWanted) {
     // The name may have been taken since this page was loaded.
-    const started = await post("models", { corpus: model, activate: "unless_worse", ...fields });
+    const started = await post("models", { name: model, activate: "unless_worse", ...fields });
     clearEnded(byId("jobs"));
     if (!(await watchTraining(started, byId("jobs")))) return null;
     const catalog = await loadCatalog();

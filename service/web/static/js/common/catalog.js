@@ -67,8 +67,11 @@ export async function loadCatalog() {
   /** The model to retrain from a corpus. The one that classifies it may be another corpus's. */
   const learnerOf = ({ name }) =>
     Object.hasOwn(learners, name) ? models.find(learners[name]) : undefined;
-  /** Whether a model was trained on a corpus that has no pages, and so knows only names. */
-  const hasOnlyNames = (reference) => corpusNamed(models.find(reference)?.corpus)?.pages === 0;
+  /** Whether a model has no pages to learn from. The service checks that it has only names. */
+  function hasOnlyNames(reference) {
+    const corpus = models.find(reference)?.corpus;
+    return Boolean(corpus) && !corpusNamed(corpus)?.pages;
+  }
   function requireCorpus(name) {
     if (problem) throw problem;
     if (!corpusNamed(name)) throw new Problem("corpus_not_found", `There is no corpus ${name}.`);

@@ -18,8 +18,8 @@ export function hue(category) {
 /** Text from a page or a user, whose direction of writing must not spill over its neighbours. */
 export const isolated = (...text) => el("bdi", {}, text);
 
-/** Where a page is from: its URL, or else its source's id for it. A content hash says nothing. */
-export const origin = ({ url, id }) => url ?? (/^[0-9a-f]{32}$/.test(id) ? "" : id);
+/** Where a page is from: its URL, its file, or its source's id for it. A hash says nothing. */
+export const origin = ({ url, file, id }) => url ?? file ?? (/^[0-9a-f]{32}$/.test(id) ? "" : id);
 
 export const chip = (category) => el("bdi.chip", { "--hue": hue(category) }, category);
 

@@ -37,6 +37,7 @@ const numberOf = (row, scale) =>
 
 function rowOf(row, { corpus, result }, scale) {
   const title = row.title || origin(row) || row.id;
+  const place = row.url ?? row.file;
   const link = corpus
     ? el(
         "a",
@@ -51,7 +52,7 @@ function rowOf(row, { corpus, result }, scale) {
     "tr",
     {},
     el("td.number.quiet", {}, count(row.row)),
-    el("td", {}, link, row.title && row.url && el("p.quiet.small", {}, row.url)),
+    el("td", {}, link, row.title && place && el("p.quiet.small", {}, place)),
     el("td", {}, verdict),
     el("td.number", {}, row.error ? "–" : numberOf(row, scale)),
   );
@@ -156,7 +157,7 @@ export const exported = (job) =>
 
 export function labelled(job, { models }) {
   const { model, rows, uncertain, categories, failures, notes, learned_from: learned } = job.result;
-  const { scores } = job.result;
+  const { scores, read = [] } = job.result;
   const failed = sum(failures.map((reason) => reason.count));
   const stored = storedModel(job.result);
   const by = [
@@ -176,6 +177,7 @@ export function labelled(job, { models }) {
         figure("No answer", count(failed)),
       ),
       notices(notes, "p.notice.warn"),
+      read.length > 0 && el("div", {}, read.map((line) => hint(isolated(line)))),
       el(
         "div.row",
         {},

@@ -40,7 +40,7 @@ function showHeading(job, corpus) {
 
 function actions(job) {
   const goOn = async () => start(await post(`${path}/retry`));
-  const style = { outcome: byId("outcome"), lead: "Not started.", selector: "button.primary" };
+  const plain = { outcome: byId("outcome"), lead: "Not started." };
   const deleteJob = () =>
     askToDelete(
       "this job",
@@ -50,12 +50,17 @@ function actions(job) {
         location.replace(address("ui/corpora"));
       },
     );
-  return [job.can_retry && actionButton("Go on", goOn, style), button("Delete…", deleteJob)];
+  const again =
+    job.state === "done"
+      ? actionButton(`Retry ${plural(job.result?.failed_links ?? 0, "failed link")}`, goOn, plain)
+      : actionButton("Go on", goOn, { ...plain, selector: "button.primary" });
+  return [job.can_retry && again, button("Delete…", deleteJob)];
 }
 
 function failure(job) {
   if (!wasCancelled(job)) return problemNotice(job.error, "It failed.");
-  return notices([`It was cancelled.${job.can_retry ? " You can go on where it stopped." : ""}`]);
+  const lead = job.result ? "It was cancelled. This is what it had by then." : "It was cancelled.";
+  return notices([`${lead}${job.can_retry ? " You can go on where it stopped." : ""}`]);
 }
 
 async function show(job) {
