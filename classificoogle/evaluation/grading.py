@@ -55,7 +55,9 @@ class GradedPage(NamedTuple):
 
 def graded(page: Page, result: Result | ClassificoogleError) -> GradedPage:
     identity = page.id or page.url or page.origin
-    answer = partial(GradedPage, identity, page.url, page.title, label_to_test(page), file=page.file)
+    answer = partial(
+        GradedPage, identity, page.url, page.title, label_to_test(page), file=page.file
+    )
     if page.set_aside in UNREADABLE:  # Its content may not have been kept.
         return answer(error=page.set_aside)
     if isinstance(result, ClassificoogleError):
