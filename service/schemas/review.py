@@ -24,6 +24,7 @@ class ReviewQuery(Schema):
 class Suggestion(Schema):
     id: str
     url: str | None
+    file: str | None
     title: str
     snippet: str
     category: str | None
