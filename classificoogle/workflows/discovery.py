@@ -229,7 +229,7 @@ def named_sheet(discovered: Job, names: Mapping[int, str]) -> bytes:
         TemporaryDirectory() as folder,
     ):
         rows = proposed.worksheets[0].iter_rows(max_col=len(_COLUMNS) + 1, values_only=True)
-        header = list(filter(None, next(rows)))
+        header = [str(name) for name in next(rows) if name]
         with plain_table(path := Path(folder, SHEET), header) as table:
             for place, group in enumerate((discovered.result or {})["groups"]):
                 for row in islice(rows, group["size"]):
