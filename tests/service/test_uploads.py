@@ -99,6 +99,20 @@ def test_a_preview_says_how_a_file_is_read(service, name, content, kind, found, 
     assert [row["category"] for row in shown["rows"]] == categories
 
 
+def test_shards_with_titles_several_texts_and_indicators_are_loaded(service):
+    shard = "title,q,a,Baking,Robots\n{},How?,{},1,{}\n"
+    shards = {"a.csv": shard.format("Rye", "Knead", 0), "b.csv": shard.format("Arms", "Stir", 1)}
+    sent, columns = upload(service, zipped(shards), "a.zip"), {"text": ["q", "a"]}
+
+    shown = preview(service, sent, columns=columns).json()
+    job = add(service, "shards", sent, columns=columns | {"indicators": ["#4", "#5"]})
+
+    assert list(roles(shown).values()) == ["title", "text", "text", "indicator", "indicator"]
+    assert [row["category"] for row in shown["rows"]] == ["Baking", "Baking; Robots"]
+    assert job["result"]["stored"] == 2
+    assert service.get("/corpora/shards").json()["categories"] == {"Baking": 2, "Robots": 1}
+
+
 def test_a_preview_says_what_cannot_be_read(service):
     [image] = preview(service, upload(service, b"\x89PNG\r\n\x1a\n\0\0", "a.png")).json()["rows"]
 
