@@ -47,8 +47,17 @@ def test_every_starter_page_gets_the_answer_that_it_got(release, method):
             assert now[key] == before[key], name
 
 
+def with_arguments_in_order(commands):
+    """Their recorded places count the options before them, on which no script depends."""
+    for parameters in commands.values():
+        places = sorted(int(name.split()[1]) for name in parameters if name.startswith("argument "))
+        arguments = [parameters.pop(f"argument {place}") for place in places]
+        parameters |= {f"argument {at}": each for at, each in enumerate(arguments)}
+    return commands
+
+
 def test_every_command_takes_what_it_took(release):
-    before, now = recorded(release, "commands"), command_line()
+    before, now = map(with_arguments_in_order, (recorded(release, "commands"), command_line()))
     takes_more = ("/required was True and is False", "/multiple was False and is True")
     assert [each for each in lost(before, now) if not each.endswith(takes_more)] == []
     for command, parameters in before.items():
