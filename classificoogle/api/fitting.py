@@ -80,7 +80,7 @@ def fit(
     names = _labels([None] * len(rows) if labels is None else as_list(labels, "labels", len(rows)))
     if scores is not None and labels is not None:
         raise ClassificoogleError("bad_request", "Give either labels or scores, not both.")
-    numbers = (
+    numbers: list[float | None] = (
         [None] * len(rows) if scores is None else _scores(as_list(scores, "scores", len(rows)))
     )
     with show_progress(progress) as report:

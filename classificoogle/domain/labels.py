@@ -74,10 +74,10 @@ class Labels(NamedTuple):
             stored_label(category), site, split, stored_label(correction), score, _answer(*answer)
         )
 
-    def over(self, other: "Labels") -> Self:
+    def over(self, other: "Labels") -> "Labels":
         """These labels, and the other's where these have none."""
         pairs = zip(self, other, strict=True)
-        return self._make(theirs if own is None else own for own, theirs in pairs)
+        return Labels._make(theirs if own is None else own for own, theirs in pairs)
 
     @property
     def given(self) -> Label | float | None:

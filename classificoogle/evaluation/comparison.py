@@ -124,8 +124,8 @@ def compare_trainings(old: Model, new: Model) -> Iterator[Comparison]:
         guessed = _were_guessed(before, old)[here] & _were_guessed(now, new)[there]
         here, there = here[guessed], there[guessed]
         if shared := len(here):
-            before = TrainingPages(*(each[here] for each in before))
-            now = TrainingPages(*(each[there] for each in now))
+            before = TrainingPages._make(each[here] for each in before)
+            now = TrainingPages._make(each[there] for each in now)
             if new.info.gives_scores:
                 yield from _on_shared_scores(old, here, new, there, _alike(before, now, old, new))
             else:

@@ -143,7 +143,8 @@ def measure_scores(
 
 def is_on_another_scale(scores: Sequence[float], info: ModelInfo) -> bool:
     """Whether the range of these and that of a model's training scores have little in common."""
-    (lowest, highest), (least, most) = info.score_range or (), (min(scores), max(scores))
+    assert info.score_range
+    (lowest, highest), (least, most) = info.score_range, (min(scores), max(scores))
     return 3 * (min(highest, most) - max(lowest, least)) < max(highest, most) - min(lowest, least)
 
 

@@ -121,7 +121,7 @@ class RemotePath(PosixPath):
     def rglob(self, pattern: str) -> Iterator[Self]:  # type: ignore[override]
         return self.glob(f"**/{pattern}")
 
-    def open(self, mode: str = "r", *_: Any, **text: Any) -> Any:  # type: ignore[override]
+    def open(self, mode: str = "r", *_: Any, **text: Any) -> Any:
         """For reading, by ranges. `files.atomic_write` writes."""
         if mode not in ("r", "rb"):
             raise io.UnsupportedOperation(mode)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.indexer.sources.formats.folder import is_saved_page
-from classificoogle.indexer.sources.shards import find_shards, would_read
+from classificoogle.indexer.sources.formats.shards import find_shards, would_read
 from classificoogle.indexer.sources.streams import printable
 from classificoogle.runtime.paths import as_path, is_link
 

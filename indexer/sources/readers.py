@@ -13,19 +13,19 @@ from classificoogle.indexer.sources.formats.block_list import is_block_list, rea
 from classificoogle.indexer.sources.formats.curlie import is_curlie_folder, read_curlie
 from classificoogle.indexer.sources.formats.folder import read_folder
 from classificoogle.indexer.sources.formats.registry import Format, format_of, wrong_kind
-from classificoogle.indexer.sources.records.cells import looks_like_url
-from classificoogle.indexer.sources.records.columns import Columns
-from classificoogle.indexer.sources.records.record import ReadOptions, Record, Use
-from classificoogle.indexer.sources.records.repeats import with_labels_added_up, without_shared_urls
-from classificoogle.indexer.sources.records.spellings import with_labels_as_meant
-from classificoogle.indexer.sources.records.url_labels import UrlLabels
-from classificoogle.indexer.sources.shards import (
+from classificoogle.indexer.sources.formats.shards import (
     Shard,
     Shards,
     find_shards,
     matches,
     read_shards,
 )
+from classificoogle.indexer.sources.records.cells import looks_like_url
+from classificoogle.indexer.sources.records.columns import Columns
+from classificoogle.indexer.sources.records.record import ReadOptions, Record, Use
+from classificoogle.indexer.sources.records.repeats import with_labels_added_up, without_shared_urls
+from classificoogle.indexer.sources.records.spellings import with_labels_as_meant
+from classificoogle.indexer.sources.records.url_labels import UrlLabels
 from classificoogle.indexer.sources.streams import (
     STDIN,
     DamagedSourceError,

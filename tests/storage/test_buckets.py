@@ -22,7 +22,7 @@ from classificoogle import ClassificoogleError, load_model
 from classificoogle.cli import main
 from classificoogle.indexer.outputs.shard_folder import locked
 from classificoogle.indexer.sources import read_pages, read_records
-from classificoogle.indexer.sources.shards import matches
+from classificoogle.indexer.sources.formats.shards import matches
 from classificoogle.runtime import remote
 from classificoogle.runtime.files import atomic_write
 from classificoogle.runtime.paths import as_path

@@ -16,6 +16,7 @@ from classificoogle.runtime.paths import as_path
 if TYPE_CHECKING:
     from classificoogle.evaluation.holdout import HoldoutReport
     from classificoogle.evaluation.precision import PrecisionTarget
+    from classificoogle.evaluation.score_holdout import ScoreReport
     from classificoogle.indexer.sources import Columns
 
 
@@ -106,7 +107,7 @@ def test_command(
         raise error
 
 
-def _print(report: "HoldoutReport") -> None:
+def _print(report: "HoldoutReport | ScoreReport") -> None:
     from classificoogle.evaluation.report.holdout import holdout_tables, verdicts
 
     for table in holdout_tables(report):

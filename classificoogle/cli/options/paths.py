@@ -24,7 +24,7 @@ class PathOrUrl(click.Path):
 
 class PathOrGlob(PathOrUrl):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
-        from classificoogle.indexer.sources.shards import matches
+        from classificoogle.indexer.sources.formats.shards import matches
 
         path = as_path(value)
         return path if matches(path) else super().convert(value, param, ctx)

@@ -89,7 +89,7 @@ def solved(
     progress("Fitting the model")
     weights, intercepts = problem.solve()
     vocabulary, weights, old_columns = problem.vocabulary.folded(weights)
-    arrays = {
+    arrays: dict[str, NDArray[Any]] = {
         "keys": vocabulary.keys,
         "rarities": vocabulary.rarities,
         "weights": weights.astype(np.float16),

@@ -81,7 +81,8 @@ class ScoreModel(WeightedModel):
 
     def __repr__(self) -> str:
         info = self.info
-        lowest, highest = info.score_range or ()
+        assert info.score_range
+        lowest, highest = info.score_range
         facts = f"scores from {lowest:.4g} to {highest:.4g}, {info.page_count:,} training pages"
         if info.evaluation:
             facts += f", cross-validated rank correlation {info.evaluation['spearman']:.3f}"

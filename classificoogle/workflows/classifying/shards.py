@@ -26,9 +26,9 @@ from classificoogle.indexer.outputs.shard_folder import (
 from classificoogle.indexer.outputs.table import Layout
 from classificoogle.indexer.sources import Columns
 from classificoogle.indexer.sources.formats.parquet import columns_of
+from classificoogle.indexer.sources.formats.shards import partition_of
 from classificoogle.indexer.sources.readers import gather_shards, read_shard
 from classificoogle.indexer.sources.records import Record
-from classificoogle.indexer.sources.shards import partition_of
 from classificoogle.indexer.sources.streams import printable
 from classificoogle.runtime.cores import core_count
 from classificoogle.runtime.parallel import map_in_workers

@@ -98,7 +98,8 @@ def preview(
     dataset: Dataset, question: Question, most_pages: int, teacher: Teacher | None = None
 ) -> Preview:
     """A real prompt, and the size of all that `teach` would send. This sends nothing."""
-    dataset, kept, _ = _candidates(dataset, question, teacher and Interview(teacher, question))
+    interview = Interview(teacher, question) if teacher else None
+    dataset, kept, _ = _candidates(dataset, question, interview)
     chooser = Chooser(dataset, most_pages, NO_ENCODER, silent)
     sample = dataset.only(chooser.sample(_PREVIEWED)).read()
     return interviews.preview(question, sample, max(chooser.total - len(kept), 0))

@@ -21,8 +21,7 @@ from classificoogle.indexer.sources.formats.folder import (
 from classificoogle.indexer.sources.formats.page import PAGE_SUFFIXES
 from classificoogle.indexer.sources.formats.parquet import refuse_packed_table
 from classificoogle.indexer.sources.formats.registry import Format, Match, format_of, wrong_kind
-from classificoogle.indexer.sources.records.record import ASSETS, ReadOptions, Record, Use
-from classificoogle.indexer.sources.shards import (
+from classificoogle.indexer.sources.formats.shards import (
     Shard,
     Shards,
     is_beside_shards,
@@ -30,6 +29,7 @@ from classificoogle.indexer.sources.shards import (
     partition_of,
     read_shards,
 )
+from classificoogle.indexer.sources.records.record import ASSETS, ReadOptions, Record, Use
 from classificoogle.indexer.sources.splits import Parts, split_folders
 from classificoogle.indexer.sources.streams import Source, damaged, unpacked
 

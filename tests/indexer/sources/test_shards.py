@@ -10,7 +10,7 @@ import pytest
 from classificoogle import ClassificoogleError
 from classificoogle.domain.page import Page
 from classificoogle.indexer.sources import Columns, read_links, read_pages, read_records
-from classificoogle.indexer.sources.shards import find_shards
+from classificoogle.indexer.sources.formats.shards import find_shards
 from classificoogle.runtime.zstd import zstd
 from tests.support.readers import refusal
 
