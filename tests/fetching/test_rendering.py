@@ -55,21 +55,26 @@ def test_a_script_that_only_sets_location_is_followed_without_a_browser(sites):
         "<!--\n// We have moved.\n top.location.replace('/new')\n//-->",
         "window.onload = function () { document.location.assign('new'); };",
         "setTimeout(() => { location.href = '/new' }, 3000)",
+        "location = '/new page'",
     ]
     others = [
         "if (screen.width < 600) location = '/new'",
         "location = '/new' + language",
+        "location = 'shop://open'",
         "setTimeout(function () { location = '/new' }, 600000)",
     ]
     routes = {f"/{n}": f"<script>{code}</script>" for n, code in enumerate(followed + others)}
     routes["/parked"] = LANDER
     routes["/article"] = page("Bread", "Knead it well. " * 20) + routes["/0"]
     routes["/remark"] = f"<p>Open today<!-- {routes['/0']} -->"
-    site = sites.add(routes | {"/new": page("Arrived")})
+    routes["/short"] = page("Bread", "Knead it well. " * 5) + routes["/0"]
+    routes["/old"] = "<script nomodule>location = '/new'</script>"
+    arrived = dict.fromkeys(("/new", "/new page", "/new%20page"), page("Arrived"))
+    site = sites.add(routes | arrived)
     assert [seen(each)[:13] for each in outcomes(map(site.url, routes))] == [
         *["Arrived"] * len(followed),
         *["loading_shell"] * len(others),
-        *("parked_domain", "Knead it well", "Open today"),
+        *("parked_domain", "Knead it well", "Open today", "Knead it well", "loading_shell"),
     ]
 
 

@@ -200,12 +200,20 @@ APP = "<script src=/app.js></script>"
 SHELLS += [
     page("Tools", f'{MENU}<div class="wide" id="app"></div>{FOOTER}', APP + DESCRIBED),
     page("Tools", "<div id=root><img src=spinner.gif></div>", APP),
+    page("Tools", "<div id=root><div class=spinner></div></div><footer>© Tools</footer>", APP),
+    page("Tools", f"<div id=__next>{MENU}<main></main></div>", APP),
     page("Tools", "<noscript><img src=counter.gif></noscript><main></main>", APP),
     page("Moved", "<p>One moment.", "<script>location.replace('/new')</script>"),
 ]
 PARKED.insert(0, page("shop.test", "", LANDER))
 HONEST += [
     page("Holiday photos", "<img src=beach.jpg>", APP),
+    page("Holiday photos", f"<div id=__next>{MENU}<img src=beach.jpg></div>", APP),
+    page(
+        "Recipes",
+        "<p><a href=/r>Rye bread</a>" * 40 + "<div id=app></div>",
+        APP,
+    ),
     page("Tools", "<iframe src=/catalogue></iframe>", APP),
     page("Tools", "<div id=root><p>We make chisels.</p></div>", APP),
     page("Tools", f"{PROSE}<div id=app></div>", APP),

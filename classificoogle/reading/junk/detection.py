@@ -25,6 +25,7 @@ from classificoogle.reading.junk.patterns import (
 from classificoogle.reading.junk.screening import cued_kinds, may_be_junk
 from classificoogle.reading.junk.shells import (
     has_empty_root,
+    has_root_and_no_picture,
     is_blank_but_for_scripts,
     is_parking_stub,
     script_target,
@@ -42,6 +43,7 @@ DESCRIPTIONS = {
 
 _FEWEST_EXPLAINING, _SHORTEST_SENTENCE = 3, 20
 
+_LONGEST_SHELL = 200
 # A longer link is a headline, such as index pages are made of.
 _LONGEST_LABEL = 25
 _LONGEST_COPYRIGHT = 150
@@ -171,10 +173,19 @@ def _stands_alone(overlay: Overlay, page: Document, title: str) -> bool:
 
 def _is_left_to_scripts(page: Document) -> bool:
     """Whether it is a shell by its markup, although no word of it says so."""
-    return is_blank_but_for_scripts(page) or (
-        len(_content(page)) <= PROSE_BESIDE_OVERLAY
-        and (has_empty_root(page) or script_target(page) is not None)
-    )
+    if is_blank_but_for_scripts(page):
+        return True
+    if not has_next_to_nothing(page):
+        return False
+    is_unfilled = has_empty_root(page) or (not _content(page) and has_root_and_no_picture(page))
+    return is_unfilled or script_target(page) is not None
+
+
+def has_next_to_nothing(page: Document) -> bool:
+    """To read, that is. A list of links outside the menus is something."""
+    lines = zip(lines_of(page.text), page.zones, strict=True)
+    outside_menus = sum(len(line) for line, where in lines if not where & MENU)
+    return outside_menus <= _LONGEST_SHELL and len(_content(page)) <= PROSE_BESIDE_OVERLAY
 
 
 def _content(page: Document) -> str:

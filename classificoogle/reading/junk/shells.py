@@ -18,7 +18,12 @@ _ANY_ROOT = re.compile(f"<(?:{_ROOT})".encode())
 _EMPTY_ROOT = re.compile(rf"<(?:{_ROOT})[^<>]{{0,200}}>\s*</".encode())
 _SCRIPT = re.compile(rb"<script\b(?![^<>]{0,200}json)", re.I)
 _PICTURE_OR_FRAME = re.compile(rb"<(?:img|i?frame|embed|object|applet|video|audio)\b", re.I)
-_INLINE_SCRIPT = re.compile(rb"<!--.*?(?:-->|\Z)|<script\b[^<>]*>(.*?)(?:</script|\Z)", re.I | re.S)
+_INLINE_SCRIPT = re.compile(
+    rb"<!--.*?(?:-->|\Z)|<script\b(?P<attributes>[^<>]*)>(?P<code>.*?)(?:</script|\Z)", re.I | re.S
+)
+_NOT_RUN = re.compile(rb"""\snomodule|\stype=(?!["']?(?:\w+/javascript|module))""", re.I)
+_SPACE_OUTSIDE_QUOTES = re.compile(r"""("[^"]*"|'[^']*')|\s+""")
+_OTHER_SCHEME = re.compile(r"(?!https?:)[a-z][a-z\d+.-]*:", re.I)
 _REMARK = re.compile(r"^\s*(?://|<!--).*", re.M)
 _LONGEST_REDIRECT = 2_000
 _CALLBACK = r"(?:function\(\)|\(\)=>)\{?"
@@ -34,26 +39,35 @@ def has_empty_root(page: Document) -> bool:
     return bool(_EMPTY_ROOT.search(page.source) and _SCRIPT.search(page.source))
 
 
+def has_root_and_no_picture(page: Document) -> bool:
+    source = page.source
+    return bool(_ANY_ROOT.search(source) and _SCRIPT.search(source)) and not _shows_picture(page)
+
+
 def is_blank_but_for_scripts(page: Document) -> bool:
     """A page of one picture or frame has no words either, and its scripts only count visitors."""
     if has_words(page.text) or not _SCRIPT.search(page.source):
         return False
-    shown = (
-        found
+    return bool(_ANY_ROOT.search(page.source)) or not _shows_picture(page)
+
+
+def _shows_picture(page: Document) -> bool:
+    return any(
+        not any(span.start <= found.start() < span.stop for span in page.noscript_spans[:20])
         for found in _PICTURE_OR_FRAME.finditer(page.source)
-        if not any(span.start <= found.start() < span.stop for span in page.noscript_spans[:20])
     )
-    return bool(_ANY_ROOT.search(page.source)) or not any(shown)
 
 
 def script_target(page: Document) -> str | None:
     """Where a script that does nothing but set `location` leads."""
     for script in _INLINE_SCRIPT.finditer(page.source):
-        if script[1] and len(script[1]) <= _LONGEST_REDIRECT:
-            code = _REMARK.sub("", script[1].decode(errors="replace").replace("\\/", "/"))
-            found = _REDIRECT.fullmatch("".join(code.split()))
-            if found and int(found["wait"] or 0) <= 1000 * LONGEST_WAIT_SECONDS:
-                return found["target"]
+        source = script["code"]
+        if not source or len(source) > _LONGEST_REDIRECT or _NOT_RUN.search(script["attributes"]):
+            continue
+        code = _REMARK.sub("", source.decode(errors="replace").replace("\\/", "/"))
+        found = _REDIRECT.fullmatch(_SPACE_OUTSIDE_QUOTES.sub(r"\1", code))
+        if found and int(found["wait"] or 0) <= 1000 * LONGEST_WAIT_SECONDS:
+            return None if _OTHER_SCHEME.match(found["target"]) else found["target"]
     return None
 
 
