@@ -43,9 +43,12 @@ def is_new_header(row: Sequence[str], before: Sequence[str]) -> bool:
     return bool(is_reordered or has_both) and not _holds_page(row)
 
 
-def find_header(rows: Rows, columns: Columns) -> tuple[int, Sequence[str]]:
-    """How many rows come before the data, and the header, which may be empty."""
-    start, header = _named_header(rows, columns) or _unnamed_header(rows)
+def find_header(rows: Rows, gaps: Sequence[int], columns: Columns) -> tuple[int, Sequence[str]]:
+    """How many rows come before the data, and the header, which may be empty.
+
+    `gaps` are the places of the rows that follow a blank one.
+    """
+    start, header = _named_header(rows, columns) or _unnamed_header(rows, gaps)
     return (1, rows[0]) if columns.headed and rows and not header else (start, header)
 
 
@@ -74,7 +77,7 @@ def _named_header(rows: Rows, columns: Columns) -> tuple[int, Sequence[str]] | N
     return found
 
 
-def _unnamed_header(rows: Rows) -> tuple[int, Sequence[str]]:
+def _unnamed_header(rows: Rows, gaps: Sequence[int]) -> tuple[int, Sequence[str]]:
     """The header is above the first page, and rows without a page may stand between the two."""
     first = next((at for at, row in enumerate(rows[:MAX_TITLE_ROWS]) if _holds_page(row)), 0)
     start = first
@@ -82,12 +85,18 @@ def _unnamed_header(rows: Rows) -> tuple[int, Sequence[str]]:
         start -= 1
     above = [at for at in range(start) if _filled(rows[at]) > 1]
     wide = [at for at in above if _filled(rows[at]) >= _filled(rows[first])]
+    naming = [at for at in above if _names_links(rows[at], rows[first])]
     headers = (
-        [at for at in above if _names_links(rows[at], rows[first])]
+        sorted(naming, key=lambda at: -_filled(rows[at]))
         or [at for at in wide if not any(map(is_figure, rows[at]))]
         or wide
     )
-    return (headers[0] + 1, rows[headers[0]]) if headers else (start, ())
+    if not headers:
+        return start, ()
+    # A blank row sets notes apart from the table.
+    top = max((at for at in gaps if at <= max(headers)), default=0)
+    header = next(at for at in headers if at >= top)
+    return header + 1, rows[header]
 
 
 def _names_links(row: Sequence[str], below: Sequence[str]) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from itertools import islice, zip_longest
+from itertools import islice, pairwise, zip_longest
 from typing import Any, NamedTuple
 
 from classificoogle.domain.labels import MISSING_MARKS, cell_text, missing_marks
@@ -83,7 +83,7 @@ class _Table:
     def _find_columns(self) -> None:
         """Those of the rows that come next, which may open with titles and a header."""
         options, texts = self._options, self._sample()
-        self._start, header = find_header(texts, options.columns)
+        self._start, header = find_header(texts, self._gaps(), options.columns)
         self._header, data = list(header), texts[self._start :]
         columns = [
             Column(name.strip(), map(str.strip, filter(None, cells)))
@@ -103,6 +103,14 @@ class _Table:
                 is_next = (n for n in later if texts[n] != row and _is_header(texts[n], row))
                 return texts[: next(is_next, None)]
         return texts
+
+    def _gaps(self) -> list[int]:
+        """Which of the first rows ahead follow a blank one."""
+        pairs = enumerate(pairwise(islice(self._rows.peek(), MAX_TITLE_ROWS)), 1)
+        return [at for at, (row, below) in pairs if below.line > row.line + self._breaks(row) + 1]
+
+    def _breaks(self, row: TableRow) -> int:
+        return sum(cell.count("\n") for cell in row.cells) if self._delimited else 0
 
     def _missing_in(self, column: Column) -> set[str]:
         """How the program that wrote a column spells a missing value."""
@@ -148,8 +156,7 @@ class _Table:
     def _number(self, row: TableRow) -> int:
         """As a spreadsheet shows it, where a cell of several lines is in one row. Ask in order."""
         number = row.line - self._breaks_in_cells
-        if self._delimited:
-            self._breaks_in_cells += sum(cell.count("\n") for cell in row.cells)
+        self._breaks_in_cells += self._breaks(row)
         return number
 
     def _is_remark(self, cells: list[Any]) -> bool:

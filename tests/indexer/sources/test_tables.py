@@ -233,3 +233,21 @@ def test_rows_without_a_link_stay_under_their_headings(write, heading, first):
     assert [record.cells for record in records] == list(filter(None, csv.reader(rows)))
     assert [record.row for record in records] == [3, 4, 6, 7]
     assert (records[0].table.header_row, records[0].table.titles) == (2, {1: ["Leads"]})
+
+
+@pytest.mark.parametrize(
+    ("notes", "header"),
+    [
+        ("Prepared by,Jane\n\n", "Company,Online shop"),
+        ("Prepared by,Jane\n,\n", "Company,Online shop"),
+        ("Report,Website audit\n", "Company,Landing page,City"),
+    ],
+)
+@pytest.mark.parametrize("gap", ["", "\n"])
+def test_notes_above_a_table_are_not_its_header(write, notes, header, gap):
+    names = header.split(",")
+    row = ",".join(["Alpha", "http://a.test/", "Leeds"][: len(names)])
+
+    (record,) = read_records(write(f"{notes}{header}\n{gap}{row}"))
+
+    assert (record.names, record.entry.url) == (names, "http://a.test/")
