@@ -17,6 +17,7 @@ from classificoogle.indexer.sources.records.columns import (
     plain_name,
 )
 from classificoogle.indexer.sources.records.labels import MARKS
+from classificoogle.indexer.sources.records.record import Use
 
 _FLAG = re.compile(r"(?:[Ii]s|[Hh]as)(?:[\W_]|[A-Z])|Unnamed")
 
@@ -31,7 +32,7 @@ def find_labels(found: Assignment) -> None:
         _find_category(found)
     if verdicts and not found.is_category_settled:
         found.take("category", found.named("category", ("accept",)))  # Prodigy's chosen options.
-    if not found.is_category_settled:
+    if not found.is_category_settled and _is_table_of_texts(found):
         found.indicators = _indicators(found)
     if found.has("category"):
         found.take("verdict", verdicts)
@@ -77,6 +78,11 @@ def _prefer_names(found: Assignment) -> None:
         found.places["category"] = spelled[0]
 
 
+def _is_table_of_texts(found: Assignment) -> bool:
+    """In lists of links and in objects, 1 and 0 are mostly flags, such as "nofollow"."""
+    return found.use is Use.LOAD and found.is_table and found.has("text")
+
+
 def _indicators(found: Assignment) -> list[int]:
     """The last columns, if each is a category's. Elsewhere, 1 and 0 may as well be flags."""
     named = found.where(lambda column: bool(column.name))
@@ -113,7 +119,7 @@ def refuse_unnamed_category(found: Assignment) -> None:
     if found.is_category_settled:
         return
     marked = found.where(lambda c: bool(c.name and c.cells) and _may_indicate(c))
-    if _are_indicators(found, marked):
+    if _is_table_of_texts(found) and _are_indicators(found, marked):
         raise ClassificoogleError(
             "bad_columns",
             f"In {found.name}, {found.shown(marked)} may each mark a category with 1. Name them "

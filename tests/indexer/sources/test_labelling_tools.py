@@ -10,7 +10,7 @@ from classificoogle.domain.labels import label_of
 from classificoogle.indexer.sources import Columns, read_pages
 from classificoogle.indexer.sources.preview import preview
 from tests.indexer.sources.test_roles import in_each_format
-from tests.support.readers import labels, pages, refusal, summary_of, to_classify
+from tests.support.readers import labels, links, pages, refusal, summary_of, to_classify
 from tests.support.sources import zipped
 
 BOTH = ("Baking", "Robotics")
@@ -37,8 +37,6 @@ def rows_of(**columns):
         ({"label": [0, 1], "label_text": list(BOTH)}, list(BOTH)),
         ({"category": [0, 1], "category_name": list(BOTH)}, list(BOTH)),
         ({"label": ["A", "B"], "label_text": ["About A", "About B"]}, ["A", "B"]),
-        ({"Baking": [1, 1, 0], "Robotics": [0, 1, 0]}, ["Baking", BOTH, None]),
-        ({"year": [2020, 2021], "Baking": [1, 0], "Robotics": [0, 1]}, list(BOTH)),
         ({"is_new": [1, 0], "hasImage": [0, 1]}, [None, None]),
         ({"label": ["A", "B"], "new": [1, 0], "paid": [0, 1]}, ["A", "B"]),
         (
@@ -107,6 +105,22 @@ def test_indicators_give_the_categories_that_they_mark(write, rows):
     expected = [label_of(n for n, mark in zip("XYZ", row, strict=True) if mark) for row in rows]
 
     assert labels(write("\n".join(["text,X,Y,Z", *lines]))) == expected
+
+
+def test_indicators_are_guessed_only_in_tables_of_texts(tmp_path):
+    rows = rows_of(year=[2020, 2021, 2022], Baking=[1, 1, 0], Robotics=[0, 1, 0])
+    for path in in_each_format(tmp_path, rows):
+        marked = ["Baking", BOTH, None]
+        assert labels(path) == (marked if path.suffix in (".csv", ".xlsx") else [None] * 3)
+        assert labels(path, indicators=BOTH) == marked
+
+
+def test_flags_beside_links_are_no_categories(write):
+    unlabelled = [("a.test", None), ("b.test", None)]
+
+    assert links(write("url,https,indexed,visits\na.test,1,0,70\nb.test,1,1,8")) == unlabelled
+    assert links(path := write("url,nofollow,sponsored\na.test,1,0\nb.test,0,0")) == unlabelled
+    assert links(path, indicators=("nofollow",))[0] == ("a.test", "nofollow")
 
 
 def test_indicators_can_be_named_or_declined(write):
