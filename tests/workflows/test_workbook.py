@@ -179,6 +179,15 @@ def test_a_filter_or_several_inputs_give_a_new_workbook(classified, tmp_path):
     assert kept.sheetnames == ["Labelled", "Summary"]
 
 
+def test_a_filter_on_whole_columns_takes_ours_in(tmp_path):
+    path = write_workbook(tmp_path / "a.xlsx", [["Name", "url"], ["A", "a.test"]])
+    book = openpyxl.load_workbook(path)
+    book.active.auto_filter.ref = "A:B"
+    book.save(path)
+
+    assert answered(tmp_path / "out.xlsx", read_records(path)).active.auto_filter.ref == "A1:H2"
+
+
 def test_an_excel_table_takes_our_columns_in(tmp_path):
     path = write_workbook(tmp_path / "a.xlsx", [["Name", "url"], ["A", "a.test"]])
     book = openpyxl.load_workbook(path)

@@ -7,7 +7,7 @@ from tempfile import TemporaryFile
 from typing import IO, NamedTuple
 
 from lxml import etree
-from openpyxl.utils import absolute_coordinate, column_index_from_string
+from openpyxl.utils import absolute_coordinate, column_index_from_string, range_boundaries
 from openpyxl.worksheet.cell_range import CellRange
 
 from classificoogle.domain.errors import ClassificoogleError
@@ -194,8 +194,11 @@ def _add_filter(
             return
     found = child(sheet, "autoFilter", _BEFORE_FILTER)
     if found.get("ref"):
-        if (old := CellRange(found.get("ref"))).min_row != ours.min_row:
+        # One on whole columns, such as A:B, names no rows.
+        left, top, right, bottom = range_boundaries(found.get("ref"))
+        if top not in (None, ours.min_row):
             return
+        old = CellRange(None, left or 1, ours.min_row, right or 1, bottom or ours.max_row)
         cells = old.union(ours)
     found.set("ref", cells.coord)
     package.name_filter(title, absolute_coordinate(cells.coord))
