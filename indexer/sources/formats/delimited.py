@@ -32,7 +32,7 @@ _WHOLE_URL = re.compile(r"://\S+")
 # What follows shows that a URL goes on: "Paris,_Texas", ";jsessionid=1", "/0,15,00.html", or a
 # map's "/@48.85,2.35,17z".
 _INSIDE_URL = re.compile(
-    r"[,;|](?=[_+]|%[\dA-F]{2}|[\w.-]{1,40}=|[\w,.-]{0,80}\.(?:s?html?|php|aspx?)\b)"
+    r"(?<!/)[,;|](?=_|\+(?!\d)|%[\dA-F]{2}|[\w.-]{1,40}=|[\w,.-]{0,80}\.(?:s?html?|php|aspx?)\b)"
     r"|/@[-\d.]++,[-\d.]++(?:,[\d.]++[a-z])*"
 )
 _LINE_ENDS = ("\n", "\r\n", "\r")

@@ -178,3 +178,11 @@ def test_links_that_all_hold_a_separator_stay_whole(tmp_path, heading, ending):
 
     assert links(path) == [(url, None) for url in urls]
     assert links(written(tmp_path, "a.txt", f"{urls[0]}\tTowns")) == [(urls[0], "Towns")]
+
+
+@pytest.mark.parametrize("ending", ["/,+441134960000", "/shop,+441134960000", "/,a.html"])
+def test_a_phone_number_or_file_name_is_no_part_of_the_link_before_it(tmp_path, ending):
+    lines = [f"https://{host}.test{ending}" for host in "ab"]
+    path = written(tmp_path, "a.csv", "\n".join(lines))
+
+    assert to_classify(path) == [(line.partition(",")[0],) for line in lines]
