@@ -25,10 +25,12 @@ from classificoogle.indexer.sources.records.label_roles import (
     refuse_unnamed_scores,
 )
 from classificoogle.indexer.sources.records.record import Roles, Use
+from classificoogle.reading.folding import PAIRED, UNSPACED
 
 _LINK_HINT = re.compile("url|uri|link|href|site|domain|web|host|page|ad+res")
 _MEDIA_TYPE = re.compile(r"(?:application|audio|font|image|text|video)/[\w.+-]+ *(?:;.*)?", re.I)
-_MOST_ANCHOR_WORDS, _LONGEST_ANCHOR = 6, 50
+_UNSPACED_LETTER = re.compile(f"[{UNSPACED}{PAIRED}]")
+_MOST_ANCHOR_WORDS, _LONGEST_ANCHOR, _LONGEST_UNSPACED_ANCHOR = 6, 50, 15
 
 
 def find_roles(
@@ -94,9 +96,12 @@ def _anchors(found: Assignment) -> list[int]:
 def _holds_anchors(column: Column) -> bool:
     if any(len(cell) > 2 * SHORTEST_CONTENT for cell in column.cells):
         return False
-    return not column.cells or column.mostly(
-        lambda cell: len(cell) <= _LONGEST_ANCHOR and len(cell.split()) <= _MOST_ANCHOR_WORDS
-    )
+    return not column.cells or column.mostly(_is_anchor)
+
+
+def _is_anchor(cell: str) -> bool:
+    is_short = len(cell) <= _LONGEST_ANCHOR and len(cell.split()) <= _MOST_ANCHOR_WORDS
+    return is_short and len(_UNSPACED_LETTER.findall(cell)) <= _LONGEST_UNSPACED_ANCHOR
 
 
 def _find_title(found: Assignment) -> None:

@@ -364,3 +364,13 @@ def test_a_links_title_and_anchor_words_are_not_its_page(tmp_path):
 def test_a_split_column_may_be_the_users_own(tmp_path, cells, expected):
     for path in in_each_format(tmp_path, [{"text": "a", "Split": cell} for cell in cells]):
         assert pages(path, "split") == expected
+
+
+def test_a_post_in_an_unspaced_script_is_no_anchor(write_row):
+    link, post = (
+        "http://a.test/",
+        "今日は朝からライ麦のパンを焼いて家族と一緒に公園でゆっくり食べました",
+    )
+
+    assert to_classify(write_row(Text=post, Link=link)) == [(link, post)]
+    assert to_classify(write_row(Text="続きを読む", Link=link)) == [(link, None)]
