@@ -199,6 +199,11 @@ def test_an_excel_table_takes_our_columns_in(tmp_path):
     table = sheet.tables["Leads"]
     assert (table.ref, table.autoFilter.ref, sheet.auto_filter.ref) == ("A1:H2", "A1:H2", None)
     assert table.column_names == ["Name", "url", *OURS]
+    assert "before you sort" not in str(summary(sheet.parent))
+
+    book.active["D2"] = "A note"
+    book.save(path)
+    assert "before you sort" in str(summary(answered(tmp_path / "out.xlsx", read_records(path))))
 
 
 @pytest.mark.parametrize(

@@ -42,6 +42,12 @@ class Extent(NamedTuple):
     last_row: int
 
 
+class Added(NamedTuple):
+    first_column: int
+    # The user's filter or Excel table could not take our columns in.
+    is_outside_filter: bool
+
+
 def add_columns(
     package: Package,
     styles: Styles,
@@ -49,8 +55,8 @@ def add_columns(
     header_row: int,
     columns: Sequence[Column],
     rows: Iterable[tuple[int, Sequence[Value]]],
-) -> int:
-    """Returns the number of the first. `rows` come in order, and a `header_row` of 0 is none."""
+) -> Added:
+    """`rows` come in order, and a `header_row` of 0 is none."""
     part = package.sheets()[title]
     extent = _extent(package, part, header_row)
     first = extent.columns + 1
@@ -79,11 +85,12 @@ def add_columns(
         for stated in sheet.findall(f"{MAIN}dimension"):
             whole = CellRange(None, 1, 1, first + len(columns) - 1, extent.last_row)
             stated.set("ref", whole.union(CellRange(stated.get("ref"))).coord)
+        is_outside = False
         if header_row:
             ours = CellRange(None, first, header_row, first + len(columns) - 1, last)
-            _add_filter(package, title, sheet, ours, columns)
+            is_outside = not _add_filter(package, title, sheet, ours, columns)
         package.replace(part, _joined(sheet, written))
-    return first
+    return Added(first, is_outside)
 
 
 class _Rows:
@@ -185,32 +192,32 @@ def _set_widths(sheet: Element, first: int, columns: Sequence[Column]) -> None:
 
 def _add_filter(
     package: Package, title: str, sheet: Element, ours: CellRange, columns: Sequence[Column]
-) -> None:
-    """One filter covers the user's columns and ours, so that sorting keeps rows together."""
+) -> bool:
+    """Whether one filter now covers the user's columns and ours, so that they sort together."""
     cells = CellRange(None, 1, ours.min_row, ours.max_col, ours.max_row)
     for table in map(package.edit, package.related(package.sheets()[title], "table")):
         if not cells.isdisjoint(CellRange(table.get("ref"))):
-            _widen_table(table, ours, columns)  # It has its own filter, and allows no other.
-            return
+            return _widen_table(table, ours, columns)  # It allows no filter but its own.
     found = child(sheet, "autoFilter", _BEFORE_FILTER)
     if found.get("ref"):
         # One on whole columns, such as A:B, names no rows.
         left, top, right, bottom = range_boundaries(found.get("ref"))
         if top not in (None, ours.min_row):
-            return
+            return False
         old = CellRange(None, left or 1, ours.min_row, right or 1, bottom or ours.max_row)
         cells = old.union(ours)
     found.set("ref", cells.coord)
     package.name_filter(title, absolute_coordinate(cells.coord))
+    return True
 
 
-def _widen_table(table: Element, ours: CellRange, columns: Sequence[Column]) -> None:
+def _widen_table(table: Element, ours: CellRange, columns: Sequence[Column]) -> bool:
     """Unless something stands between it and our columns, or a query fills it."""
     cells = CellRange(table.get("ref"))
     is_plain = table.get("tableType", "worksheet") == "worksheet"
     has_header = table.get("headerRowCount") != "0" and cells.min_row == ours.min_row
     if not (is_plain and has_header and cells.max_col + 1 == ours.min_col):
-        return
+        return False
     for each in (table, *table.findall(f"{MAIN}autoFilter")):
         (wider := CellRange(each.get("ref"))).expand(right=len(columns))
         each.set("ref", wider.coord)
@@ -218,3 +225,4 @@ def _widen_table(table: Element, ours: CellRange, columns: Sequence[Column]) -> 
     for number, column in enumerate(columns, max(int(each.get("id")) for each in listed) + 1):
         add(listed, "tableColumn", id=number, name=column.heading)
     listed.set("count", str(len(listed)))
+    return True

@@ -28,6 +28,10 @@ from classificoogle.runtime.paths import stamp
 _WHOLE_NUMBER = re.compile(r"0?|[1-9][0-9]{0,10}")
 _OF_A_CORPUS = "Answers for pages that the model was trained on say nothing of its accuracy."
 _FILTERED = "Only the rows that passed the filter are here."
+_OUTSIDE_FILTER = (
+    "the new columns are outside your table or filter. Extend it over them before you sort, "
+    "or the answers will stand beside the wrong rows."
+)
 
 # A row's sheet, its number there, and our cells.
 _Placed = tuple[str, int, Sequence[Value]]
@@ -91,11 +95,13 @@ class WorkbookTable(LabelledTable):
             no_rows = [(title, iter(())) for title in package.sheets()]
             for title, group in groupby(rows, itemgetter(0)) if self.row_count else no_rows:
                 values = (row[1:] for row in group)
-                first = add_columns(package, styles, title, header_row, columns, values)
+                added = add_columns(package, styles, title, header_row, columns, values)
+                if added.is_outside_filter:
+                    notes.append(f"In {title}, {_OUTSIDE_FILTER}")
                 if not header_row:
                     named = (
                         f"{get_column_letter(at)}: {it.heading}"
-                        for at, it in enumerate(columns, first)
+                        for at, it in enumerate(columns, added.first_column)
                     )
                     notes.append(f"{title} has no row of headings. It gained {'; '.join(named)}.")
                 header_row = 1
