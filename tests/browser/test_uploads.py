@@ -182,7 +182,7 @@ def test_unlabelled_pages_are_grouped_named_reviewed_and_downloaded(page, servic
         30,
     ]
     assert [title for title, row in rows.items() if row["correction"]] == [reviewed]
-    assert {row["category"] for title, row in rows.items() if "soup" in title} == {"Kitchen"}
+    assert {row["Category"] for title, row in rows.items() if "soup" in title} == {"Kitchen"}
 
 
 @pytest.mark.slow

@@ -74,7 +74,7 @@ export const forPages = (message) =>
         .join(" ")
     : message;
 
-const MESSAGE_KEYS = ["detail", "message", "problem", "held_back", "notes", "warnings", "examples"];
+const MESSAGE_KEYS = "detail message problem held_back notes warnings examples read".split(" ");
 
 /** For `JSON.parse`: every message in an answer is reworded as it arrives. */
 export function rewording(key, value) {
