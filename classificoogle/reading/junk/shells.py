@@ -26,6 +26,8 @@ _SPACE_OUTSIDE_QUOTES = re.compile(r"""("[^"]*"|'[^']*')|\s+""")
 _OTHER_SCHEME = re.compile(r"(?!https?:)[a-z][a-z\d+.-]*:", re.I)
 _REMARK = re.compile(r"^\s*(?://|<!--).*", re.M)
 _LONGEST_REDIRECT = 2_000
+# A page that only redirects is small, and searching a huge one would hold up other fetches.
+_SEARCHED_BYTES = 100_000
 _CALLBACK = r"(?:function\(\)|\(\)=>)\{?"
 # A whole script, without its white space. One with a condition needs a browser to decide.
 _REDIRECT = re.compile(
@@ -60,7 +62,7 @@ def _shows_picture(page: Document) -> bool:
 
 def script_target(page: Document) -> str | None:
     """Where a script that does nothing but set `location` leads."""
-    for script in _INLINE_SCRIPT.finditer(page.source):
+    for script in _INLINE_SCRIPT.finditer(page.source, 0, _SEARCHED_BYTES):
         source = script["code"]
         if not source or len(source) > _LONGEST_REDIRECT or _NOT_RUN.search(script["attributes"]):
             continue
