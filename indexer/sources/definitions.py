@@ -5,6 +5,7 @@ import re
 import tomllib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from string import ascii_lowercase
 from typing import Any, NamedTuple
 
 import yaml
@@ -28,7 +29,9 @@ _VALUE_HEADINGS = {"path", "paths", "directory", "topic", "description", "descri
 _ID_HEADINGS = ("categoryid", "uniqueid", "id", "code")
 _SEPARATOR = re.compile(r"(?<=.)(?:[\t=]|:(?= |$|Top/))")
 _BULLET = re.compile(r"^(?:[-*+–—]\s+|[•◦▪■‣⁃·●○\uf0a7\uf0b7]\s*)")
-_NUMBER = re.compile(r"^(\(?\d{1,3}[.)]|\(?[a-z]\))(?:\s+|(?=[^\W\d]))")
+_NUMBER = re.compile(r"^(\(?\d{1,3}[.)]|\(?[a-zA-Z]\))(?:\s+|(?=[^\W\d]))")
+_LETTER = re.compile(r"^([a-zA-Z])\.\s+")
+_INDENTS = (" ", "\t", "- ")
 _MAX_CHARACTERS = 10_000_000
 _HOW_TO_WRITE = 'Write one category on each line, as in "Robotics: its path or description".'
 
@@ -207,12 +210,19 @@ def _taxonomy(rows: list[list[str]], tiers: list[int], headings: list[str]) -> I
 
 
 def _without_list_marks(lines: list[str]) -> list[str]:
-    """A number is a mark only in a list that counts, and whose names differ without it."""
+    """Numbers, or letters from A on, are marks if each name has one, and they differ without."""
     plain = [_BULLET.sub("", line.strip()) for line in lines]
-    numbers = {found[1] for line in plain if (found := _NUMBER.match(line))}
-    bare = [_NUMBER.sub("", line) for line in plain]
+    names, takes_values = [], False
+    for line, text in zip(lines, plain, strict=True):
+        if text and not text.startswith("#") and not (takes_values and line.startswith(_INDENTS)):
+            names.append(text)
+            takes_values = text.endswith(":")
+    letters = "".join(found[1] for name in names if (found := _LETTER.match(name)))
+    mark = _LETTER if letters and ascii_lowercase.startswith(letters.lower()) else _NUMBER
+    marks = {found and found[1] for found in map(mark.match, names)}
+    bare = [mark.sub("", line) for line in plain]
     before, after = ({line.split(":")[0] for line in each} for each in (plain, bare))
-    return bare if len(numbers) > 1 and len(after) == len(before) else plain
+    return bare if len(marks) > 1 and all(marks) and len(after) == len(before) else plain
 
 
 def _typed(lines: list[str]) -> Iterator[_Entry]:
@@ -221,7 +231,7 @@ def _typed(lines: list[str]) -> Iterator[_Entry]:
     for line, text in zip(lines, _without_list_marks(lines), strict=True):
         if not text or text.startswith("#"):
             continue
-        if open_name and line.startswith((" ", "\t", "- ")):
+        if open_name and line.startswith(_INDENTS):
             yield _Entry(open_name, text)
             continue
         name, *value = _SEPARATOR.split(text, maxsplit=1)

@@ -11,8 +11,17 @@ TYPED_LISTS = {
     "1. Travel: trips\n2.\tFood": _MEANT,
     "(a) Travel: trips\n(b) Food": _MEANT,
     "9)Travel: trips\n10) Food": _MEANT,
-    "1. FC Köln\n-1\n2.5 inch\n*nix": dict.fromkeys(["1. FC Köln", "-1", "2.5 inch", "*nix"], ""),
+    "A. Travel: trips\n\nB. Food": _MEANT,
+    "A) Travel: trips\nB) Food": _MEANT,
     "1. Liga: top\n2. Liga": {"1. Liga": "top", "2. Liga": ""},
+} | {
+    "\n".join(names): dict.fromkeys(names, "")
+    for names in (
+        ["1. FC Köln", "-1", "2.5 inch", "*nix"],
+        ["1. FC Köln", "2. Bundesliga", "Tennis"],
+        ["E. coli", "S. aureus"],
+        ["A. Lincoln", "B. Obama", "Others"],
+    )
 }
 
 

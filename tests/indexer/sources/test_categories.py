@@ -41,6 +41,12 @@ def test_typed_names_lose_their_list_marks(tmp_path, typed, meant):
     assert read_category_list(tmp_path / "a.txt").descriptions == meant
 
 
+def test_only_the_names_of_a_list_need_numbers(tmp_path):
+    (tmp_path / "a.txt").write_text("# Ours\n1. Travel:\n- trips\n2. Food: bread")
+
+    assert read_categories(tmp_path / "a.txt") == {"Travel": ["trips"], "Food": ["bread"]}
+
+
 def test_a_workbook_of_categories(tmp_path):
     rows = [["name", "paths"], *([name, *paths] for name, paths in EXPECTED.items())]
 

@@ -1,19 +1,24 @@
 // The bullets and numbers that come along when names are copied from a list.
 
 const BULLET = /^\s*(?:[-*+–—]\s+|[•◦▪■‣⁃·●○\uf0a7\uf0b7]\s*)/;
-const NUMBER = /^\s*(\(?\d{1,3}[.)]|\(?[a-z]\))(?:\s+|(?=\p{L}))/u;
+const NUMBER = /^\s*(\(?\d{1,3}[.)]|\(?[a-zA-Z]\))(?:\s+|(?=\p{L}))/u;
+const LETTER = /^\s*([a-zA-Z])\.\s+/;
+const ALPHABET = "abcdefghijklmnopqrstuvwxyz";
 
 const namesIn = (entries) => new Set(entries.map((entry) => entry.split(":")[0])).size;
 
 /**
- * A number is a mark only in a list that counts, and whose names differ without it. That keeps
- * “1. FC Köln” among other names, and “2. Liga” beside “1. Liga”.
+ * Numbers, or letters from A on, are marks if each name has one, and they differ without. That
+ * keeps “1. FC Köln” among other names, “2. Liga” beside “1. Liga”, and “E. coli”.
  */
 export function withoutListMarks(entries) {
   const plain = entries.map((entry) => entry.replace(BULLET, ""));
-  const numbers = new Set(plain.map((entry) => entry.match(NUMBER)?.[1]).filter(Boolean));
-  const bare = plain.map((entry) => entry.replace(NUMBER, ""));
-  return numbers.size > 1 && namesIn(bare) === namesIn(plain) ? bare : plain;
+  const found = (mark) => plain.filter((each) => each.trim()).map((each) => each.match(mark)?.[1]);
+  const letters = found(LETTER).join("").toLowerCase();
+  const mark = letters && ALPHABET.startsWith(letters) ? LETTER : NUMBER;
+  const marks = new Set(found(mark));
+  const bare = plain.map((entry) => entry.replace(mark, ""));
+  return marks.size > 1 && !marks.has(undefined) && namesIn(bare) === namesIn(plain) ? bare : plain;
 }
 
 /** A field for one name loses a bullet at once, and a number that is pasted with the name. */
