@@ -281,6 +281,13 @@ class TestBodies:
         reply = Reply("<p>Привет".encode("koi8-r"), content_type="text/html; charset=koi8-r")
         assert fetch(sites.add({"/": reply}).url()).html == "<p>Привет"
 
+    def test_plain_text_is_not_read_as_markup_unless_it_starts_as_such(self, sites):
+        notes = "Put <script> last, if a<b.\n\nThen write &amp; and bake."
+        text, html = (Reply(body, content_type="text/plain") for body in (notes, HOME))
+        site = sites.add({"/notes": text, "/": html})
+        assert fetch(site.url("/notes")).document.body.split() == notes.split()
+        assert fetch(site.url()).html == HOME
+
     @pytest.mark.parametrize(
         ("reply", "code"),
         [

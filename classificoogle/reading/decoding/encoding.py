@@ -16,6 +16,7 @@ from classificoogle.reading.decoding.sniffing import (
 )
 from classificoogle.reading.limits import check_size
 
+TEXT_TYPES = ("text/plain", "text/markdown")
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
