@@ -18,9 +18,10 @@ class CrawlOptions:
     render: bool = False  # Open in a browser the pages that scripts build
 
     def notes(self, rendered: int, shells: int, is_job: bool = False) -> list[str]:
-        """What a summary says of the links that were rendered, or else of those that need it."""
-        if self.render:
-            return [f"Links opened in a browser: {rendered:,}."] if rendered else []
+        """What a summary says of the links that were rendered, and of those that need it."""
+        opened = [f"Links opened in a browser: {rendered:,}."] if rendered else []
+        if self.render or not shells:
+            return opened
         need = f"Links that need a browser, since scripts build their pages: {shells:,}."
         how = "a service that was started with " if is_job else ""
-        return [f"{need} You can read them with {how}the option `render`."] if shells else []
+        return [*opened, f"{need} You can read them with {how}the option `render`."]

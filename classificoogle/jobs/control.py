@@ -11,6 +11,7 @@ from dataclasses import replace
 
 from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.jobs.kinds import KINDS
 from classificoogle.jobs.record import Job, jobs_folder, plain
 from classificoogle.jobs.store import JobStore
 from classificoogle.runtime import clock
@@ -180,8 +181,9 @@ def _check_room(store: JobStore) -> None:
 def _restart(store: JobStore, job: Job, allow_private: bool) -> Job | None:
     """None if its record has changed since it was read: another has come first."""
     job = replace(job, state="running", stage="Starting", done=0, total=None, is_interrupted=False)
+    result = job.result if KINDS[job.kind].keeps_result else None
     with _new_process(job, allow_private) as process:
-        job = replace(job, result=None, error=None, process=process)
+        job = replace(job, result=result, error=None, process=process)
         return job if store.save(job) else None
 
 

@@ -15,6 +15,8 @@ class Kind(NamedTuple):
     has_files: bool = False
     # Nobody asks for the others, which keep a corpus up to date or only hold a lock.
     is_listed: bool = True
+    # Its result and files stand until a later run has replaced them.
+    keeps_result: bool = False
     # The code and the words of the refusal when another job has its lock.
     busy: tuple[str, str] = ("corpus_in_use", "Another job is changing {job.corpus}")
 
@@ -26,7 +28,7 @@ _LABELLING = ("corpus_in_use", "Another job is changing the model labels of {job
 KINDS = {
     "train": Kind("training:train_version", busy=_TRAINING),
     "add_pages": Kind("adding:add_pages", has_files=True),
-    "classify": Kind("sheets:classify", has_files=True),
+    "classify": Kind("sheets:classify", has_files=True, keeps_result=True),
     "export": Kind("sheets:export_labels", has_files=True),
     "discover": Kind("discovery:propose_groups", has_files=True),
     "accept_groups": Kind("discovery:accept_chosen", has_files=True, busy=_ACCEPTING),

@@ -106,6 +106,7 @@ class JobContext(Context):
         with self._saving, suppress(StoreError):
             if self.job.state == "running":
                 state = "failed" if error else "done"
+                result = self.job.result if result is None else result
                 self.job = replace(self.job, state=state, error=error, result=result)
                 self._save()
                 if not self.is_replaced:

@@ -137,7 +137,7 @@ class JobStore:
         if (latest := self._read(job.id)) and latest.revision != job.revision:
             return self._as_it_stands(latest)
         if job.in_foreground or job.starts >= _MOST_STARTS:
-            return self.give_up(job)
+            return self.give_up(latest or job)  # One from a search lacks its result.
         return replace(job, is_interrupted=True)
 
     def _read(self, job_id: str) -> Job | None:

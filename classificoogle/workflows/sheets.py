@@ -66,6 +66,7 @@ _RUNNERS_UP = 2
 _SECONDS_BETWEEN_LOOKS = 0.5
 _ROW_FIELDS = ("category", "categories", "confidence", "uncertain_because", "error")
 _ROW_IDS = ("category_id", "category_ids")
+_CUT_SHORT = "The list is not finished: only its first {:,} rows are classified and counted."
 _LEARNED = (
     "The model was trained on this corpus, so its answers for the labelled pages say nothing of "
     "its accuracy."
@@ -146,7 +147,7 @@ def classify(
     learn_by: Recipe | None = None,
 ) -> Labelled:
     """The upload that is named `source`, or else the job's corpus."""
-    job, crawling = context.job, context.permitted(crawling)
+    job = context.job
     stored, own = job.work_folder / _MODEL, job.work_folder / _OWN_MODEL
 
     def records(summary: SourceSummary | None = None) -> Records:
@@ -165,7 +166,7 @@ def classify(
     with open_sample(job.work_folder / _SAMPLE) as sample:
         if learn_by and not has_learned():
             with context.cancellable():
-                pages = sample.draw(records(), crawling, context.progress)
+                pages = sample.draw(records(), context.permitted(crawling), context.progress)
                 if learned := _learn_from_list(context, pages, learn_by, model):
                     learned.save(own)
                 del learned
@@ -181,26 +182,30 @@ def classify(
 
 
 def _classify_rows(
-    context: JobContext, path: Path, records: Records, columns: Columns, crawling: CrawlOptions
+    context: JobContext, path: Path, records: Records, columns: Columns, asked: CrawlOptions
 ) -> Labelled:
-    job, info = context.job, context.model(str(path)).info
+    job, info, crawling = context.job, context.model(str(path)).info, context.permitted(asked)
     counts, doubts, numbers = Counter[str](), Counter[str](), count(1)
-    scores, is_cut_short = ScoreRange(), False
+    scores, cut_after = ScoreRange(), 0
 
     def until_cancelled() -> Iterator[Record]:
         """Links are quick to list, and some further down may have been fetched already."""
-        nonlocal is_cut_short
+        nonlocal cut_after
         for place, record in enumerate(records.records):
             is_page = isinstance(record.entry, Page) and record.entry.has_content
-            if is_cut_short := is_page and context.should_stop:
-                if not place:
-                    raise CANCELLED
+            if is_page and context.should_stop:
+                if place <= (job.result or {}).get("rows", 0):
+                    raise CANCELLED  # The files of an earlier run stay, unless this one has more.
+                cut_after = place
                 return
             yield record
 
+    def warnings() -> list[str]:
+        return [_CUT_SHORT.format(cut_after)] if cut_after else []
+
     def keeps_journal(journal: Journal) -> bool:
         done, total = journal.count_links()
-        if is_cut_short or done < total:
+        if cut_after or done < total:
             return True
         context.checkpoint(failed_links=(failed := journal.forget_failures()))
         return failed > 0
@@ -215,8 +220,9 @@ def _classify_rows(
             row = _row(next(numbers), record, answer)
             rows.write(orjson.dumps(row | score) + b"\n")
 
-        outputs = Outputs([job.folder / name for name in _SHEETS], on_row, keeps_journal)
-        options = ClassifyOptions(runners_up=0 if info.gives_scores else _RUNNERS_UP)
+        outputs = Outputs([job.folder / name for name in _SHEETS], on_row, keeps_journal, warnings)
+        runners_up = 0 if info.gives_scores else _RUNNERS_UP
+        options = ClassifyOptions(runners_up=runners_up, says_rendered=asked.render)
         listed = replace(records, records=until_cancelled())
         summary = classify_list(context, str(path), listed, outputs, columns, crawling, options)
     categories = [
@@ -227,14 +233,13 @@ def _classify_rows(
         {"code": code, "count": number, "examples": [summary.examples[code]]}
         for code, number in summary.failures.most_common()
     ]
-    version, notes = {"name": info.name, "version": info.version}, _notes(info, job.corpus)
+    version, notes = {"name": info.name, "version": info.version}, warnings()
+    notes += _notes(info, job.corpus)
     notes += crawling.notes(summary.rendered, summary.failures["loading_shell"], is_job=True)
     learned = info.settings["unlabelled_pages"] if path.name == _OWN_MODEL else 0
     totals = (summary.total, summary.uncertain)
     labelled = Labelled(version, *totals, categories, failures, notes, learned, scores.to_dict())
-    if is_cut_short:
-        notes.insert(0, f"Only the first {summary.total:,} of its rows were classified.")
-    if is_cut_short or NOT_FETCHED.code in summary.failures:
+    if cut_after or NOT_FETCHED.code in summary.failures:
         return labelled._replace(error=CANCELLED)
     return labelled._replace(failed_links=context.job.checkpoint.get("failed_links", 0))
 

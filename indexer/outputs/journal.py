@@ -167,7 +167,9 @@ class Journal:
             if database.execute("SELECT signature FROM judge").fetchall() != [(self._signature,)]:
                 database.executescript("DELETE FROM answers; DELETE FROM judge")
                 database.execute("INSERT INTO judge VALUES (?)", [self._signature])
-            database.execute(f"DELETE FROM answers WHERE code IN {_RETRIED_CODES}")
+            # This run may have a browser for the shells.
+            retried = (*_RETRIED_CODES, "loading_shell")
+            database.execute(f"DELETE FROM answers WHERE code IN {retried}")
         except BaseException:
             database.close()
             raise

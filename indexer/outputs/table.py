@@ -146,6 +146,8 @@ class LabelledTable:
         self._current: list[int] = []
         self.row_count = 0
         self.is_ascii = True
+        # For a file that has room for them.
+        self.warnings: Sequence[str] = ()
 
     def add(self, record: Record, answer: dict[str, Any]) -> None:
         record = record.whole() if self.is_whole else record

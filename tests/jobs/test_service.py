@@ -1,15 +1,26 @@
 """Jobs as a user of the service sees them: cancelled, killed, retried and deleted."""
 
 import subprocess
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from openpyxl import load_workbook
 
+from classificoogle.context import Context
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.fetching.options import CrawlOptions
+from classificoogle.indexer.sources import Columns
+from classificoogle.jobs.record import Job
+from classificoogle.jobs.running import JobContext
 from classificoogle.jobs.store import JobStore
 from classificoogle.runtime import settings
 from classificoogle.runtime.processes import is_abandoned
+from classificoogle.workflows import sheets
+from classificoogle.workflows.uploads import store_upload
 from tests.support.cli import COMMAND
-from tests.support.jobs import add, download, kill, rows, start_list, upload
+from tests.support.jobs import add, away, download, kill, rows, start_list, upload
 from tests.support.pages import loaded, topic_html, topic_pages, trained
 from tests.support.service import problem, running_service, wait_for
 from tests.support.sites import Reply, Sites, stall
@@ -74,6 +85,12 @@ def test_a_retry_fetches_only_the_links_that_failed_even_if_it_is_killed(
         "Title rows passed over: 1. The first is leads.csv:1.",
     ]
 
+    sheet = download(service, job, "labelled.csv").text
+    with away(folder_of(job) / "work/model"):
+        failed = service.finished(service.post(f"/jobs/{job['id']}/retry"))
+    assert (failed["state"], failed["result"]) == ("failed", job["result"])
+    assert download(service, job, "labelled.csv").text == sheet
+
     started = service.post(f"/jobs/{job['id']}/retry")
     wait_for(lambda: len(late.paths()) == 2)
     kill(JobStore(module_engine).get(job["id"]))
@@ -83,6 +100,32 @@ def test_a_retry_fetches_only_the_links_that_failed_even_if_it_is_killed(
     assert found == [(3, "Robots"), (5, "Baking"), (6, "Baking")]
     assert (good.paths(), job["can_retry"], job["result"]["failed_links"]) == (["/"], False, 0)
     wait_for(lambda: not [*folder_of(job).glob("work"), *folder_of(job).glob("*.journal")])
+
+
+@pytest.mark.usefixtures("service")
+def test_a_cancelled_list_of_pages_says_so_and_never_gives_way_to_a_shorter_one(module_engine):
+    job, store = Job("classify", arguments={"source": "a.csv"}), JobStore(module_engine)
+    job.make_folders()
+    store_upload("a.csv", [b"text" + b"\nflour oven dough" * 300]).give_to(job)
+    Context().model("topics").save(job.work_folder / "model")
+
+    def cancelled_at(rows, earlier=None):
+        def progress(stage, done=0, total=None):
+            if done == rows:
+                store.cancel(job)
+                wait_for(lambda: running.should_stop)
+
+        store.delete(job.id)
+        running = JobContext(Context(progress), store.create(replace(job, result=earlier)))
+        with suppress(ClassificoogleError):
+            running.run(lambda it: sheets.classify(it, "", Columns(), CrawlOptions(), "a.csv"))
+        book = load_workbook(job.folder / "labelled.xlsx")
+        return store.get(job.id).result, book["Summary"]["A1"].value, book.worksheets[0].max_row
+
+    result, said, last_row = first = cancelled_at(200)
+    assert (result["rows"], result["notes"][0], last_row) == (200, said, 201)
+    assert "only its first 200 rows" in said
+    assert cancelled_at(100, result) == first
 
 
 @pytest.mark.slow

@@ -43,6 +43,14 @@ def kill(job):
 
 
 @contextmanager
+def away(path):
+    """A file that a job needs is missing for a while."""
+    moved = path.rename(path.with_suffix(".away"))
+    yield
+    moved.rename(path)
+
+
+@contextmanager
 def held_after(engine, is_awaited):
     """A proxy that keeps back the engine's reply to that write, and a wait for it to come."""
     reached, released = queue.Queue(), queue.Queue()

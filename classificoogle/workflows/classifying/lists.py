@@ -69,6 +69,8 @@ class Outputs(NamedTuple):
     on_row: Emit | None
     # Sees the journal once every row has its answer, and says whether it is to stay.
     keeps_journal: Callable[[Journal], bool] | None = None
+    # What a workbook's summary must say first. It is asked once the last row is in.
+    warnings: Callable[[], list[str]] = list
 
 
 @dataclass
@@ -139,6 +141,8 @@ class ClassifyOptions(NamedTuple):
     # What a table shows where no category can be relied on.
     other: str | None = None
     all_columns: bool = False
+    # Whether each page was rendered, even if this run renders none.
+    says_rendered: bool = False
     # The filters for a model of scores. With both, a record must pass both.
     min_score: float | None = None
     top_share: float | None = None
@@ -195,7 +199,7 @@ class ClassifyTask(NamedTuple):
             model, shown, explain, options.strictness, keep, explained, with_titles=is_table
         )
         extras = [key for key, on in (("scores", top), ("evidence", explain or explained)) if on]
-        extras += ["rendered"] * crawling.render
+        extras += ["rendered"] * (crawling.render or options.says_rendered)
         is_whole = options.all_columns or bool(keep)
         layout = Layout(extras, model.taxonomy.depth, options.other, is_whole, runners_up, top=top)
         layout = replace(layout, has_ids=bool(model.info.ids), gives_scores=model.info.gives_scores)
@@ -204,10 +208,12 @@ class ClassifyTask(NamedTuple):
 
     @property
     def signature(self) -> str:
-        """The same for two tasks only if they give a link the same answer."""
+        """The same for two tasks only if one may keep the other's answer for a link.
+
+        A browser only reads what would fail without it, so its answers stand when it is gone.
+        """
         pages = self.crawling.site_pages
-        how = f" of {pages} pages" * (pages > 1) + " rendered" * self.crawling.render
-        return self.classifier.signature + how
+        return self.classifier.signature + f" of {pages} pages" * (pages > 1)
 
     def run(
         self, source: Records, emit: Emit, journal: Journal, workers: int | None, progress: Progress
@@ -265,7 +271,8 @@ def classify_list(
 
     A table goes on where an interrupted run stopped.
     """
-    files, on_row, keeps_journal = output if isinstance(output, Outputs) else Outputs([], None)
+    outputs = output if isinstance(output, Outputs) else Outputs([], None)
+    files, on_row, keeps_journal, warnings = outputs
     files = [output] if isinstance(output, Path) else files
     for file in files:
         check_writable(file)
@@ -306,6 +313,7 @@ def classify_list(
         if keeps_journal and journal.is_open:
             journal.stays = keeps_journal(journal)
         if table:
+            table.warnings = warnings()
             context.progress("Writing the table")
     return summary
 

@@ -61,9 +61,11 @@ class Summary:
         self._doubts.update(names if answer["uncertain"] else ())
         self._doubtful += answer["uncertain"]
 
-    def write(self, package: Package, styles: Styles, notes: Sequence[str]) -> None:
+    def write(
+        self, package: Package, styles: Styles, warnings: Sequence[str], notes: Sequence[str]
+    ) -> None:
         title, sheet = package.free_title("Summary"), parse(_EMPTY_SHEET.encode())
-        totals, counts = list(self._totals(notes)), list(self._table())
+        totals, counts = list(self._totals(warnings, notes)), list(self._table())
         rows = [*totals, (), *counts, (), *self._failures(), *self._about_model()]
         for number, cells in enumerate(rows, 1):
             row = add(sheet.find(f"{MAIN}sheetData"), "row", r=number)
@@ -88,7 +90,9 @@ class Summary:
         names = list(self._bands)
         return next((name for name in names if score >= self._bands[name]), names[-1])
 
-    def _totals(self, notes: Sequence[str]) -> Iterator[_Row]:
+    def _totals(self, warnings: Sequence[str], notes: Sequence[str]) -> Iterator[_Row]:
+        for warning in warnings:
+            yield from ([(warning, _BOLD._replace(wraps=True))], ())
         yield _headings("Summary", "Rows", "Share")
         yield _count("All rows", self._rows, self._rows)
         yield _count("Answered, and needs no check", self._answered - self._doubtful, self._rows)

@@ -79,6 +79,7 @@ class WorkbookTable(LabelledTable):
         titles, header_row, headings = self._top()
         columns, layout = self._results.columns(headings), self._layout
         notes = [_FILTERED] * layout.is_filtered + [_OF_A_CORPUS] * layout.has_final_category
+        warnings = list(self.warnings)
         with ExitStack() as stack:
             sheet = self._start.sheet if self._start else None
             package = sheet and _opened(sheet, stack)
@@ -97,7 +98,7 @@ class WorkbookTable(LabelledTable):
                 values = (row[1:] for row in group)
                 added = add_columns(package, styles, title, header_row, columns, values)
                 if added.is_outside_filter:
-                    notes.append(f"In {title}, {_OUTSIDE_FILTER}")
+                    warnings.append(f"In {title}, {_OUTSIDE_FILTER}")
                 if not header_row:
                     named = (
                         f"{get_column_letter(at)}: {it.heading}"
@@ -106,7 +107,7 @@ class WorkbookTable(LabelledTable):
                     notes.append(f"{title} has no row of headings. It gained {'; '.join(named)}.")
                 header_row = 1
             if self._summary:
-                self._summary.write(package, styles, notes)
+                self._summary.write(package, styles, warnings, notes)
             package.save(stream)
 
     def _top(self) -> tuple[list[Sequence[Any]], int, list[str]]:

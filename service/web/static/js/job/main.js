@@ -58,7 +58,13 @@ function actions(job) {
 }
 
 function failure(job) {
-  if (!wasCancelled(job)) return problemNotice(job.error, "It failed.");
+  if (!wasCancelled(job)) {
+    const isEarlier = job.workflow === "classify" && job.result;
+    return [
+      problemNotice(job.error, "It failed."),
+      isEarlier && hint("The answers and files from before are still here."),
+    ];
+  }
   const lead = job.result ? "It was cancelled. This is what it had by then." : "It was cancelled.";
   return notices([`${lead}${job.can_retry ? " You can go on where it stopped." : ""}`]);
 }
