@@ -35,6 +35,9 @@ const storedModel = ({ model, learned_from: learned }) => (learned ? model.name 
 const numberOf = (row, scale) =>
   "score" in row ? decimal(row.score) : score(row.confidence, scale);
 
+const withoutSubject = (message, subject) =>
+  message.startsWith(`${subject} `) ? `It${message.slice(subject.length)}` : message;
+
 function rowOf(row, { corpus, result }, scale) {
   const title = row.title || origin(row) || row.id;
   const place = row.url ?? row.file;
@@ -44,9 +47,9 @@ function rowOf(row, { corpus, result }, scale) {
         { href: storedPageAddress(corpus, row.id, storedModel(result)), target: "_blank" },
         isolated(title),
       )
-    : externalLink(row.url, isolated(title));
+    : externalLink(row.url ?? row.id, isolated(title));
   const verdict = row.error
-    ? el("span.quiet", {}, row.error.message)
+    ? el("span.quiet", {}, withoutSubject(row.error.message, title))
     : el("span.row", {}, chipsWithIds(row), row.uncertain_because && uncertainTag(row));
   return el(
     "tr",

@@ -60,10 +60,8 @@ function actions(job) {
 function failure(job) {
   if (!wasCancelled(job)) {
     const isEarlier = job.workflow === "classify" && job.result;
-    return [
-      problemNotice(job.error, "It failed."),
-      isEarlier && hint("The answers and files from before are still here."),
-    ];
+    const kept = isEarlier ? ", but the answers from before are still here" : "";
+    return problemNotice(job.error, `It failed${kept}.`);
   }
   const lead = job.result ? "It was cancelled. This is what it had by then." : "It was cancelled.";
   return notices([`${lead}${job.can_retry ? " You can go on where it stopped." : ""}`]);
