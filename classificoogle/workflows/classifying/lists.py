@@ -141,11 +141,11 @@ class ClassifyOptions(NamedTuple):
     # What a table shows where no category can be relied on.
     other: str | None = None
     all_columns: bool = False
-    # Whether each page was rendered, even if this run renders none.
-    says_rendered: bool = False
     # The filters for a model of scores. With both, a record must pass both.
     min_score: float | None = None
     top_share: float | None = None
+    # Whether each page was rendered, even if this run renders none.
+    says_rendered: bool = False
 
     @property
     def is_filter(self) -> bool:
