@@ -8,7 +8,7 @@ from classificoogle.cli.console import print_table, say, working
 from classificoogle.cli.options.common import strictness_option
 from classificoogle.cli.options.sections import SectionedCommand
 from classificoogle.cli.options.sources import labelled_column_options
-from classificoogle.cli.summaries import say_source_summary
+from classificoogle.cli.summaries import say_examples, say_source_summary
 from classificoogle.domain.labels import category_name
 from classificoogle.domain.names import is_name
 from classificoogle.runtime.paths import as_path
@@ -97,6 +97,7 @@ def test_command(
             context, opened, source, target, strictness, None, summary, has_engine, cut=cut
         )
     say_source_summary(summary.lines)
+    say_examples(summary.skipped)
     if as_json:
         click.echo(json.dumps(report.to_dict()))
     else:

@@ -25,7 +25,7 @@ const SENTENCES = [
   ],
   [/option `sheet`/, "Choose one under “Sheet”."],
   [/^Say which with the option `\S+_column`/, "Choose above the columns which one it is."],
-  [/option `indicator_column`, or/, "Choose “1 for this category” above each category’s column."],
+  [/option `indicator_column`, or/, "Choose “Category if 1” above each category’s column."],
   [/option `category_column`, or/, "If so, choose “Category” above it."],
   [/option `score_column`, or/, ""], // The preview offers both ways.
   [/^(If .* scores), .*option `score_column`/, "$1, choose “Score” above their column."],
