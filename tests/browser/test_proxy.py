@@ -78,6 +78,8 @@ def test_every_page_works_once_the_token_is_given(page, service, sites, web_resu
         expect(heading(page, "topics")).to_be_visible()
         with page.expect_response("**/corpora/topics/review"):
             link(page, "Review").first.click()
+        page.goto(f"{proxied.url}/ui/label?corpus=topics")
+        expect(page.get_by_text("CLASSIFICOOGLE_LLM_URL=")).to_be_visible()
 
         visited = {url.removeprefix(proxied.url).partition("?")[0] for url, _ in answers}
         assert visited >= set(PATHS.values())

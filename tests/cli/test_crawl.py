@@ -180,7 +180,7 @@ def test_from_a_directory_dump_to_a_model_with_a_kill_on_the_way(cli, engine, si
         ("/gone", None, "http_error"),
         ("/round", redirect("/round"), "redirect_loop"),
         ("/parked", page("site.test", "This domain is for sale!"), "parked_domain"),
-        ("/app", "<script>start()</script>", "no_text"),
+        ("/app", "<script>start()</script>", "loading_shell"),
         ("/copy", known[0][1], "stored"),
     ]:
         hosts[1].routes[path] = reply

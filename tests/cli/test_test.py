@@ -61,6 +61,7 @@ def test_two_models_get_their_difference_and_the_pages_that_changed(run):
         "first_categories": ["Baking"],
         "second_categories": ANY,
         "url": None,
+        "file": None,
         "label": "Baking",
         "first": "Baking",
         "second": "Sailing",

@@ -152,7 +152,7 @@ def test_the_image_is_pinned_and_its_user_is_not_root_and_owns_the_volume():
 def test_the_image_is_compiled_and_has_no_compiler():
     _, build, final = re.split(r"^FROM ", DOCKERFILE, flags=re.MULTILINE)
     assert re.search(r"install .* gcc .*pip install .*--version \| grep -x compiled", build, re.S)
-    assert "install" not in final
+    assert re.findall(r"install (?:--\S+ )*(.*?) ?\\?\n", final) == ["chromium"]
 
 
 def test_the_build_context_has_all_that_the_wheel_needs():

@@ -132,7 +132,8 @@ def test_it_learns_the_length_of_sentences_but_only_within_what_it_saw():
     short, long, endless = (
         model.classify(text=sentences(length, "new"), explain=True) for length in (5, 24, 120)
     )
-    assert short.score + 8 < long.score == pytest.approx(endless.score, abs=2)
+    assert short.score + 8 < long.score
+    assert long.score - 2 < endless.score < max(lengths) + 2
     assert (short.evidence[0].term, short.evidence[0].where) == ("short sentences", "style")
     assert short.evidence[0].weight < 0 < long.evidence[0].weight
 

@@ -24,7 +24,7 @@ CHANGES = {
     "/feedback": {"id": "a", "category": "b"},
 }
 # POST routes that change nothing.
-ASKING = {"/classify", "/classify/batch", "/test"}
+ASKING = {"/classify", "/classify/batch", "/test", "/jobs/{job}/groups"}
 PROBES = {"/health/live", "/health/ready"}
 # These services have no engine, so this is what a change gets once it is let through.
 LET_THROUGH = (409, "no_engine")

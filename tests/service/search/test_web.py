@@ -114,7 +114,7 @@ def test_a_page_that_cannot_be_read_is_classified_from_its_snippet(service, site
     urls = {
         "http_error": site.url("/missing"),
         "not_html": site.url("/pdf"),
-        "no_text": site.url("/shell"),
+        "loading_shell": site.url("/shell"),
         "connection_error": sites.dead_url(),
         "bad_url": "javascript:alert(1)",
     }
