@@ -13,7 +13,7 @@ COMPILE := $(BIN)/python setup.py --quiet build_ext --inplace
 WORKERS ?= 2
 PYTEST := $(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo test quick-test try-benchmarks spark s3 lint types docs compile clean
+.PHONY: demo test long-test quick-test try-benchmarks spark s3 lint types docs compile clean
 
 demo: .venv/installed
 	$(COMPILE)
@@ -21,11 +21,15 @@ demo: .venv/installed
 
 test: .venv/installed-for-tests
 	$(COMPILE)
-	$(PYTEST)
+	$(PYTEST) -m "not long"
+
+long-test: .venv/installed-for-tests
+	$(COMPILE)
+	$(PYTEST) -m long
 
 quick-test: .venv/installed-for-tests
 	$(COMPILE)
-	$(PYTEST) -m "not slow"
+	$(PYTEST) -m "not slow and not long"
 
 # Each on a tiny input, to show that it still runs.
 try-benchmarks: .venv/installed-for-benchmarks s3

@@ -200,7 +200,7 @@ def test_the_command_makes_the_model_that_train_makes(engine, cli, tmp_path):
         assert same_weights(load_model(tmp_path / "m"), trained(corpus, method, "m"))
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_data_frame_of_webkb4_reaches_its_accuracy():
     frame = pd.DataFrame(records("webkb4"))
     train, test = frame[frame.split == "train"], frame[frame.split == "test"]

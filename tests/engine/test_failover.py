@@ -26,7 +26,7 @@ from tests.support.engines import QuickEngine
 from tests.support.indices import assert_annotated, assert_loaded, make_index, topic_documents
 from tests.support.service import running_service, wait_for
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.long
 
 # Several bulk requests' worth.
 PAGES = 3500

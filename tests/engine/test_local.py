@@ -92,7 +92,7 @@ def have_ended(processes):
     return not any(process.find() for process in processes)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_first_use_by_two_commands_at_once(home):
     assert home.said.count("Installing OpenSearch") == 1
     assert home.url in home.run("engine", "status").stdout
@@ -101,7 +101,7 @@ def test_first_use_by_two_commands_at_once(home):
     assert "134" in home.run("list", "corpora", named=home.url).stdout
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @needs_namespaces
 def test_of_the_machine_s_ports_it_has_only_that_of_its_url(home):
     pids = {process.pid for process in home.processes()}
@@ -110,7 +110,7 @@ def test_of_the_machine_s_ports_it_has_only_that_of_its_url(home):
     assert "Closed to web pages and to other users" in home.run("engine", "status").stdout
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @needs_namespaces
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
 @pytest.mark.parametrize("user", [12345, 65534])
@@ -132,7 +132,7 @@ def test_another_user_is_refused(home, user):
     assert "134" in home.run("list", "corpora").stdout
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_no_web_page_reads_or_erases_a_corpus(home):
     rebound = f"pages.example:{urlsplit(home.url).port}"
     for method, path, headers in [
@@ -153,7 +153,7 @@ def test_no_web_page_reads_or_erases_a_corpus(home):
     assert home.pages() == 134
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_restart_waits_for_the_shards_however_slow(home):
     processes = home.processes()
     home.run("engine", "stop")
@@ -177,14 +177,14 @@ def test_a_restart_waits_for_the_shards_however_slow(home):
     assert early[0].result() == 134
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_server_ends_with_a_killed_gate(home):
     processes = home.processes()
     home.engine.gate().kill()
     wait_for(lambda: have_ended(processes))
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_next_command_closes_an_engine_that_an_earlier_release_started(home):
     root = home.engine.root
     home.engine.stop()
@@ -207,7 +207,7 @@ def test_the_next_command_closes_an_engine_that_an_earlier_release_started(home)
     assert home.pages() == 134
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_gate_ends_with_a_killed_server(home):
     processes = home.processes()
     assert len(processes) > 1

@@ -28,7 +28,7 @@ def test_top_terms_come_from_each_kinds_best_variant():
     assert fifth.rows[0] == ["c0", "a, b, c, d, e"]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_webkb4_holds_its_floors(engine, cli, shared):
     cli("load", "webkb4", shared / "corpora/webkb4.jsonl.xz")
     found = json.loads(cli("evaluate", "webkb4", "--paper", "--json").stdout)

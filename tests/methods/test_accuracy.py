@@ -8,7 +8,7 @@ from classificoogle.evaluation.metrics import calibration_error, reliability
 from classificoogle.methods.contract import Recipe
 from tests.support.corpora import records
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.long
 
 FLOORS = {"webkb4": 0.925, "wcxb": 0.865, "news": 0.81, "odp-computers": 0.735}
 

@@ -22,7 +22,7 @@ from tests.support.builds import (
 )
 from tests.support.corpora import ROOT
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.long
 CONSTRAINTS = (ROOT / "constraints.txt").as_uri()
 BUILDING = {"PIP_CONSTRAINT": CONSTRAINTS, "PIP_BUILD_CONSTRAINT": CONSTRAINTS, **UNOPTIMISED}
 # The released models that need no extra, on every starter page. Nothing is rounded.

@@ -29,7 +29,7 @@ from tests.support.scores import scored_model, scored_text
 from tests.support.sites import Sites
 from tests.support.taxonomies import TREE, columns, tree_records, with_ids
 
-pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:PySpark does not yet")]
+pytestmark = [pytest.mark.long, pytest.mark.filterwarnings("ignore:PySpark does not yet")]
 
 FIELDS = ["category", "confidence", "uncertain", "uncertain_because", "categories"]
 RESULTS = [*FIELDS[:3], "error", *FIELDS[3:], "reliable_category"]

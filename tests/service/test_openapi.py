@@ -164,7 +164,7 @@ def test_the_manual_lists_every_route(schema):
     } - {"GET /openapi.json"}
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize("mode", list(GenerationMode))
 def test_no_request_makes_it_fail_or_hang(service, schema, mode):
     jobs = service.get("/jobs?kind=all").json()

@@ -31,7 +31,8 @@ def chromium_path():
 
 @contextmanager
 def chromium():
-    path = chromium_path()
+    # The build without a window's code opens a page in half the time.
+    path = shutil.which("chromium-headless-shell") or chromium_path()
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path, args=["--disable-gpu", *OFFLINE])

@@ -47,12 +47,12 @@ def _fitted():
     return fit_records(pages).model
 
 
-def wait_for(condition, seconds=120):
+def wait_for(condition, seconds=120, pause=0.05):
     """The first true value of `condition()`."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "it did not happen in time"
-        time.sleep(0.05)
+        time.sleep(pause)
     return value
 
 
@@ -82,7 +82,7 @@ class RunningService:
             job = self.get(started.headers["Location"], **options).json()
             return job["state"] != "running" and job
 
-        return wait_for(ended, 300)
+        return wait_for(ended, 300, pause=0.2)  # Asking more often would slow the job.
 
     def metric(self, name, **labels):
         """The sum of a metric's samples that have these labels."""

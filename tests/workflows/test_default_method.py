@@ -133,7 +133,7 @@ def test_a_method_that_was_never_named_is_chosen_afresh(engine, monkeypatch):
     assert (again.info.method, again.is_active, bool(again.comparisons)) == ("linear", True, True)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.usefixtures("with_encoder")
 def test_semantic_stays_while_linear_would_be_held_back(engine, monkeypatch):
     some = records("odp-computers", "train")[::15]
