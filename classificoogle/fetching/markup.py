@@ -7,7 +7,6 @@ from html import escape
 from classificoogle.reading import zones
 from classificoogle.reading.decoding.sniffing import is_xhtml
 from classificoogle.reading.document import Document
-from classificoogle.reading.junk.detection import has_next_to_nothing
 from classificoogle.reading.junk.shells import LONGEST_WAIT_SECONDS, is_parking_stub, script_target
 from classificoogle.reading.scanning.scanner import scan
 from classificoogle.reading.scanning.tags import CLOSES_ITSELF, FLAGS
@@ -43,8 +42,7 @@ def directions(page: Document, refresh_header: str | None = None) -> Directions:
     if not has_own_text(page):
         fallbacks = (scan(page.source[span]) for span in page.noscript_spans)
         refreshes = [*refreshes, *(each for fallback in fallbacks for each in fallback.refreshes)]
-        target = script_target(page)
-        if target and has_next_to_nothing(page) and not is_parking_stub(page):
+        if (target := script_target(page)) and not is_parking_stub(page):
             refreshes.insert(len(page.refreshes), f"0;{target}")
     refresh = next(filter(None, map(refresh_target, refreshes)), None)
     return Directions(

@@ -67,14 +67,15 @@ def test_a_script_that_only_sets_location_is_followed_without_a_browser(sites):
     routes["/parked"] = LANDER
     routes["/article"] = page("Bread", "Knead it well. " * 20) + routes["/0"]
     routes["/remark"] = f"<p>Open today<!-- {routes['/0']} -->"
-    routes["/short"] = page("Bread", "Knead it well. " * 5) + routes["/0"]
+    notice = "We have a new address. If you are not redirected, follow <a href=/new>this link</a>."
+    routes["/moved"] = page("Bread", notice) + routes["/0"]
     routes["/old"] = "<script nomodule>location = '/new'</script>"
     arrived = dict.fromkeys(("/new", "/new page", "/new%20page"), page("Arrived"))
     site = sites.add(routes | arrived)
     assert [seen(each)[:13] for each in outcomes(map(site.url, routes))] == [
         *["Arrived"] * len(followed),
         *["loading_shell"] * len(others),
-        *("parked_domain", "Knead it well", "Open today", "Knead it well", "loading_shell"),
+        *("parked_domain", "Knead it well", "Open today", "Arrived", "loading_shell"),
     ]
 
 

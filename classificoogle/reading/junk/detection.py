@@ -175,13 +175,13 @@ def _is_left_to_scripts(page: Document) -> bool:
     """Whether it is a shell by its markup, although no word of it says so."""
     if is_blank_but_for_scripts(page):
         return True
-    if not has_next_to_nothing(page):
+    if not _has_next_to_nothing(page):
         return False
     is_unfilled = has_empty_root(page) or (not _content(page) and has_root_and_no_picture(page))
     return is_unfilled or script_target(page) is not None
 
 
-def has_next_to_nothing(page: Document) -> bool:
+def _has_next_to_nothing(page: Document) -> bool:
     """To read, that is. A list of links outside the menus is something."""
     lines = zip(lines_of(page.text), page.zones, strict=True)
     outside_menus = sum(len(line) for line, where in lines if not where & MENU)
