@@ -186,6 +186,7 @@ def test_unlabelled_pages_are_grouped_named_reviewed_and_downloaded(page, servic
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("encoder_files")
 def test_a_new_installation_labels_pasted_links_by_topics_or_by_typed_names(page, service, sites):
     urls = [url for url, _ in links_by_category(sites, 1)]
     page.goto(service.url)

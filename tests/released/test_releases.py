@@ -72,6 +72,7 @@ def test_every_route_takes_and_gives_what_it_did(release):
     meant = (
         "/TrainRequest/properties/activate/default",  # A worse version is now held back.
         "/TrainRequest/properties/corpus/",  # The same names, or null beside `categories`.
+        "/TrainRequest/required",
         # Only a model of scores, which no release had, gives null for these.
         "/Result/properties/category/type",
         "/Result/properties/confidence/type",

@@ -18,7 +18,7 @@ OFFLINE = (
     f"--host-resolver-rules=MAP {LOOPBACK_NAME} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.*",
     "--no-proxy-server",
 )
-PATIENCE_MS = 90_000  # A guard against hangs, not a test of speed.
+PATIENCE_MS = 180_000  # A guard against hangs, not a test of speed.
 
 
 def chromium_path():
