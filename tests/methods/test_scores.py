@@ -134,8 +134,12 @@ def test_it_learns_the_length_of_sentences_but_only_within_what_it_saw():
     )
     assert short.score + 8 < long.score
     assert long.score - 2 < endless.score < max(lengths) + 2
-    assert (short.evidence[0].term, short.evidence[0].where) == ("short sentences", "style")
-    assert short.evidence[0].weight < 0 < long.evidence[0].weight
+    of_short, of_long, of_endless = (
+        {it.term: it.weight for it in result.evidence if it.where == "style"}
+        for result in (short, long, endless)
+    )
+    assert of_short["short sentences"] < -1
+    assert 1 < of_long["long sentences"] == pytest.approx(of_endless["long sentences"])
 
 
 def test_training_measures_the_style_that_classifying_does():
