@@ -309,12 +309,42 @@ def test_a_read_only_index_with_nothing_to_write_does_not_stop_the_others(engine
     assert_annotated(engine, new, DOCUMENTS)
 
 
-def test_a_refused_read_gives_the_engine_s_reason(engine, plan, proxy):
+def test_a_refused_read_gives_the_engine_s_reason(engine, plan, proxy, monkeypatch):
+    monkeypatch.setenv("CLASSIFICOOGLE_RETRY_SECONDS", "1")
     index = make_index(engine, "shop", DOCUMENTS)
     refusal = Reply.error(429, "circuit_breaking_exception", "Data too large")
     proxy.answer = lambda request: refusal if "/_mget" in request.path else proxy.forward(request)
     with pytest.raises(ClassificoogleError, match="Data too large"):
         run(Engine(Cluster(proxy.url)), index, plan)
+
+
+def test_reads_that_the_circuit_breaker_refuses_are_made_smaller(engine, plan, proxy):
+    """As OpenSearch 3.5 does it, a large read is answered and the next few requests are refused."""
+    documents, most = topic_documents(40), 7
+    index = make_index(engine, "shop", documents)
+    reason = (
+        "[parent] Data too large, data for [<http_request>] would be [880801380/839.9mb], which is "
+        "larger than the limit of [536870912/512mb], real usage: [880801080/839.9mb], new bytes "
+        "reserved: [300/300b], usages [request=0/0b, fielddata=0/0b, in_flight_requests=300/300b]"
+    )
+    cause = {"type": "circuit_breaking_exception", "reason": reason, "durability": "TRANSIENT"}
+    body = {"error": {"root_cause": [cause], **cause}, "status": 429}
+    refusal, to_refuse = Reply(429, json.dumps(body).encode()), []
+
+    def answer(request):
+        if to_refuse:
+            return to_refuse.pop()
+        if "/_mget" in request.path and len(json.loads(request.body)["docs"]) > most:
+            return refusal
+        reply = proxy.forward(request)
+        if "scroll" in request.path and reply.body.count(b'"_source"') > most:
+            to_refuse.extend([refusal] * 13)  # The client itself sends each request four times.
+        return reply
+
+    proxy.answer = answer
+    assert run(Engine(Cluster(proxy.url)), index, plan).annotated == len(documents)
+    assert_annotated(engine, index, documents)
+    assert writes(engine, index) == 2 * len(documents)
 
 
 def test_a_user_from_whom_fields_are_hidden_is_refused(engine, plan, proxy):

@@ -5,8 +5,9 @@ import logging
 import re
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from array import array
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from functools import cached_property, partial
 from importlib.resources import files
 from typing import Any
@@ -29,7 +30,7 @@ from classificoogle.engine.connection.opensearch import (
     OpenSearchNode,
     runs_opensearch,
 )
-from classificoogle.engine.connection.recovery import retry_until_recovered
+from classificoogle.engine.connection.recovery import read_in_parts, reading, retry_until_recovered
 from classificoogle.engine.local.node import LocalEngine
 from classificoogle.runtime import settings
 
@@ -191,9 +192,13 @@ class Engine:
 
     def get_many(self, index: str, keys: Sequence[str], fields: Sequence[str]) -> list[Json]:
         """Those of the documents that exist, in the order of `keys`."""
+
+        def read(part: Sequence[str]) -> list[Json]:
+            reply = self.client.mget(index=index, ids=list(part), source_includes=list(fields))
+            return all_answered(reply["docs"])
+
         with self.unless_deleted(index):
-            reply = self.client.mget(index=index, ids=list(keys), source_includes=list(fields))
-            return [document for document in all_answered(reply["docs"]) if document["found"]]
+            return [document for document in read_in_parts(read, keys) if document["found"]]
 
     def search(self, index: str, **body: Any) -> Json:
         """A search that fails when a shard is missing. An index that does not exist has no hits."""
@@ -212,9 +217,33 @@ class Engine:
         preference: str | None = None,
         **body: Any,
     ) -> Iterator[Json]:
-        """Every hit of a query, with those `fields` in `_source`, or else an error."""
+        """Every hit of a query, with those `fields` in `_source`, or else an error.
+
+        A scroll cannot change its size. So if the circuit breaker refuses one, a smaller one
+        starts over, and passes over the hits that have been given.
+        """
         body = {"query": query or {"match_all": {}}, "_source": fields, "sort": ["_doc"], **body}
-        with self.unless_deleted(index):
+        given = array("q")
+        while True:
+            earlier = set(given)
+            try:
+                with closing(self._scroll(index, body, size, preference)) as hits:
+                    for hit in hits:
+                        mark = hash((hit["_index"], hit["_id"], hit.get("_routing")))
+                        if mark not in earlier:
+                            given.append(mark)
+                            yield hit
+                return
+            except EngineError as error:
+                if not error.lacks_memory or size == 1:
+                    raise
+            self.client.count(index=index)  # It waits until there is memory again.
+            size = max(size // 4, 1)
+
+    def _scroll(
+        self, index: str, body: Json, size: int, preference: str | None
+    ) -> Generator[Json, None, None]:
+        with self.unless_deleted(index), reading(size):
             reply = self.client.search(
                 index=index,
                 body={**body, "size": size, "track_total_hits": True},
@@ -229,15 +258,19 @@ class Engine:
                 left -= len(hits)
                 if left <= 0:
                     return
-                reply = self.client.scroll(scroll_id=scroll_id, scroll=_SCROLL_LIFETIME)
+                with reading(size):
+                    reply = self.client.scroll(scroll_id=scroll_id, scroll=_SCROLL_LIFETIME)
                 scroll_id = reply.get("_scroll_id", scroll_id)
+                for failure in reply.get("_shards", {}).get("failures", []):
+                    if (error := refusal(429, failure["reason"])).lacks_memory:
+                        raise error
             # A lost shard or a lost reply ends a scroll early, with no error of its own.
             if left > 0:
                 raise unavailable(f"{left:,} documents of {index} could not be read.")
         finally:
             # At exit the connection pool has been emptied, and a request would wait for ever.
             if scroll_id and not sys.is_finalizing():
-                with suppress(EngineError):
+                with suppress(EngineError), reading(size):
                     self.client.options(request_timeout=5).clear_scroll(scroll_id=scroll_id)
 
     def scan_values(

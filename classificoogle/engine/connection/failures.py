@@ -31,6 +31,10 @@ class EngineError(StoreError):
         return self.code in ("engine_unavailable", "engine_busy")
 
     @property
+    def lacks_memory(self) -> bool:
+        return self.kind == "circuit_breaking_exception"
+
+    @property
     def is_missing_index(self) -> bool:
         return self.kind == "index_not_found_exception"
 

@@ -12,6 +12,7 @@ from classificoogle.engine.connection.bulk import text_bytes
 from classificoogle.engine.connection.client import Engine, Json, all_answered, connect
 from classificoogle.engine.connection.cluster import Cluster
 from classificoogle.engine.connection.failures import EngineError
+from classificoogle.engine.connection.recovery import read_in_parts
 from classificoogle.engine.external.raw_json import fetched_documents
 from classificoogle.engine.local.node import LocalEngine
 from classificoogle.runtime import settings
@@ -94,15 +95,23 @@ class ExternalIndex:
         self, addresses: Sequence[Address], fields: Sequence[str]
     ) -> list[ExternalDocument]:
         """The latest revision of those documents that still exist."""
+
+        def read(part: Sequence[Address]) -> list[Json]:
+            reply = self.engine.client.mget(docs=_wanted(part), source_includes=list(fields))
+            return all_answered(reply["docs"])
+
         with self.needing("read"):
-            reply = self.engine.client.mget(docs=_wanted(addresses), source_includes=list(fields))
-        return [_document(hit) for hit in all_answered(reply["docs"]) if hit["found"]]
+            return [_document(hit) for hit in read_in_parts(read, addresses) if hit["found"]]
 
     def read_whole(self, addresses: Sequence[Address]) -> list[Json]:
         """What a multi-get says of each, with the bytes of `_source` as they were written."""
+
+        def read(part: Sequence[Address]) -> list[Json]:
+            reply = self.engine.raw_client.mget(docs=_wanted(part))
+            return all_answered(fetched_documents(reply.body))
+
         with self.needing("read"):
-            reply = self.engine.raw_client.mget(docs=_wanted(addresses))
-        return all_answered(fetched_documents(reply.body))
+            return read_in_parts(read, addresses)
 
     @cached_property
     def settings(self) -> dict[str, Json]:
