@@ -21,6 +21,9 @@ x-engine: &engine
   CLASSIFICOOGLE_ES_URL: http://elasticsearch:9200
   CLASSIFICOOGLE_ES_USERNAME: elastic
   CLASSIFICOOGLE_ES_PASSWORD_FILE: /passwords/classificoogle
+  # The cluster of your own index, if it is another. See docs/your-index.md.
+  CLASSIFICOOGLE_SOURCE_ES_URL: ${SOURCE_ES_URL:-}
+  CLASSIFICOOGLE_SOURCE_ES_API_KEY: ${SOURCE_ES_API_KEY:-}
   CLASSIFICOOGLE_ENCODER: ${ENCODER:-}
   CLASSIFICOOGLE_RENDER: ${RENDER:-}
   # The language model that may label pages. See docs/teacher.md.
@@ -173,6 +176,29 @@ services:
       retries: 6
       start_period: 1m
     stop_grace_period: 40s
+    restart: unless-stopped
+
+  # Keeps your index classified: FOLLOW="news articles" docker compose --profile follower up --detach
+  follower:
+    <<: *classificoogle
+    profiles: [follower]
+    command: annotate ${FOLLOW:-} --follow --metrics-host 0.0.0.0 --metrics-port 8001
+    environment: *engine
+    ports:
+      - 127.0.0.1:${FOLLOWER_PORT:-8001}:8001
+    depends_on:
+      setup:
+        condition: service_completed_successfully
+    healthcheck:
+      test:
+        - CMD
+        - python
+        - -c
+        - from urllib.request import urlopen; urlopen("http://127.0.0.1:8001/health")
+      interval: 10s
+      timeout: 5s
+      retries: 6
+      start_period: 1m
     restart: unless-stopped
 
   # Web search: SEARXNG_URL=http://searxng:8080 docker compose --profile searxng up --detach

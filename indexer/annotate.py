@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -12,10 +12,12 @@ from typing import NamedTuple
 from cachetools import LRUCache
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.labels import agrees
-from classificoogle.domain.page import Skip, Skips
+from classificoogle.domain.labels import Label, agrees, categories_in
+from classificoogle.domain.page import Page, Skip, Skips
 from classificoogle.domain.progress import Progress, counting, silent
+from classificoogle.domain.result import Result, ResultWithIds
 from classificoogle.domain.score_range import ScoreRange
+from classificoogle.domain.uncertainty import REASONS
 from classificoogle.engine.connection.bulk import Action, BulkWriter, Outcome
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.external.changes import Marks, written_after
@@ -23,6 +25,8 @@ from classificoogle.engine.external.fields import Fields, values_at
 from classificoogle.engine.external.index import Address, ExternalDocument, ExternalIndex, narrowed
 from classificoogle.engine.external.results import ResultField
 from classificoogle.engine.external.writing import DocumentWriter
+from classificoogle.indexer.live.answers import Answers
+from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import DEFAULT_STRICTNESS, Model, Options
 from classificoogle.methods.training_pages import TrainingPages
 from classificoogle.reading.decoding.encoding import encode
@@ -32,6 +36,7 @@ from classificoogle.runtime.parallel import batched, ordered_map
 # A document that is edited under us this many times in a row is left for the next run.
 _TRIES = 4
 _REMEMBERED = 10_000
+_RECENT = 1000
 # Documents are read whole and written in batches, which end at the first of these.
 _BATCH_DOCUMENTS = 1000
 _BATCH_BYTES = 2_500_000
@@ -55,6 +60,8 @@ class AnnotateOptions:
     new_only: bool = False
     # No document has an external version, so a write may raise it.
     internal_versions: bool = False
+    # Those in the model's corpus, if that was loaded from this index.
+    answers: Answers | None = None
 
 
 @dataclass(slots=True)
@@ -74,12 +81,22 @@ class AnnotateSummary:
     skipped: Skips = field(default_factory=lambda: Skips(examples_per_reason=5))
     # Documents that have a result which could not be stored. They count as skipped too.
     unwritten: int = 0
+    # Documents that got a person's answer, and doubtful ones that were sent for one.
+    reviewed: int = 0
+    sent_to_review: int = 0
+    # The latest documents that the model had to judge: any `uncertain_because` of each.
+    recent: deque[str | None] = field(default_factory=lambda: deque(maxlen=_RECENT), repr=False)
+    # Of those, the ones that are uncertain and not junk.
+    doubtful: deque[Address] = field(default_factory=lambda: deque(maxlen=_RECENT), repr=False)
+    # When a document was last seen to, on the monotonic clock.
+    active_at: float = field(default_factory=time.monotonic, repr=False, compare=False)
     # Following an index looks at a recent document more than once.
     _failed: LRUCache[Address, bool] = field(
         default_factory=lambda: LRUCache(_REMEMBERED), repr=False
     )
 
     def add(self, answer: "Annotation") -> None:
+        self.active_at = time.monotonic()
         if answer.error:
             if answer.at not in self._failed:
                 self.skipped.add(Skip(str(answer.at), answer.error.code, answer.error.message))
@@ -95,6 +112,12 @@ class AnnotateSummary:
             self.agreed += answer.agrees is True
             self.trained_on += answer.was_learned
             self.agreed_on_trained += answer.was_learned and answer.agrees is True
+            if answer.result.get("reviewed"):
+                self.reviewed += 1
+            elif not answer.was_learned:
+                self.recent.append(reason := answer.result["uncertain_because"])
+                if reason in REASONS and answer.result["category"]:
+                    self.doubtful.append(answer.at)
 
 
 class Annotation(NamedTuple):
@@ -126,7 +149,9 @@ def prepare(index: ExternalIndex, options: AnnotateOptions) -> DocumentWriter:
     index.refresh()
     _check_query(index, options)
     info = options.model.info
-    options.target.add_mapping(index, bool(info.ids), info.gives_scores)
+    options.target.add_mapping(
+        index, bool(info.ids), info.gives_scores, options.answers is not None
+    )
     return writer
 
 
@@ -143,7 +168,7 @@ def write_results(
     index.refresh()
     # Writes that keep the version do not conflict, so a run for another result field may have
     # written over some of ours.
-    done = narrowed(options.query, options.target.done_by(str(options.model.info.reference)))
+    done = narrowed(options.query, options.target.done_by(options.model.info.answers_as))
     if index.count(done, options.part) < summary.annotated + summary.already_done:
         run = _Run(index, replace(options, force=False, new_only=True), AnnotateSummary())
         run.write(writer, run.all_documents(progress))
@@ -200,7 +225,10 @@ class _Run:
         """Those that have a result too, as only their content tells whether it is current."""
         index, options, query = self._index, self._options, self._options.query
         if options.new_only and not options.force:
-            done = options.target.done_by(str(options.model.info.reference))
+            done = options.target.done_by(options.model.info.answers_as)
+            if options.answers:  # They may have been given since.
+                answered = {"ids": {"values": list(options.answers.by_id)}}
+                done = {"bool": {"filter": done, "must_not": answered}}
             self.summary.already_done += index.count(narrowed(query, done), options.part)
             query = narrowed(query, {"bool": {"must_not": done}})
         documents, total = (
@@ -236,7 +264,9 @@ class _Run:
             values = (value for path in self.paths for value in values_at(document.source, path))
             return sum(len(value) for value in values if isinstance(value, str))
 
-        classify = partial(_answer, self._options)
+        classify = partial(
+            _answer, self._options, self._index.uuids if self._options.answers else {}
+        )
         return ordered_map(classify, documents, workers=self._options.workers, size=size)
 
     def _read_again(self, addresses: list[Address]) -> Iterable[ExternalDocument]:
@@ -294,7 +324,9 @@ class _Run:
         self.summary.unwritten += 1
 
 
-def _answer(options: AnnotateOptions, document: ExternalDocument) -> Annotation:
+def _answer(
+    options: AnnotateOptions, uuids: dict[str, str], document: ExternalDocument
+) -> Annotation:
     (at, source), model = document, options.model
     try:
         html, text = options.fields.content(source)
@@ -302,12 +334,14 @@ def _answer(options: AnnotateOptions, document: ExternalDocument) -> Annotation:
         strictness = (
             "" if options.strictness in (None, DEFAULT_STRICTNESS) else f"{options.strictness} "
         )
-        content = encode(f"{strictness}{url}\n{html or ''}\n{text or ''}")
+        # What the corpus does not know of stays: it may have been deleted, or be out of reach.
+        label = options.target.answer_in(document)
+        if options.answers and at.id in options.answers.by_id:
+            as_page = Page(html, text, url, at.id, source=uuids.get(at.index))
+            label = answer.label if (answer := options.answers.given_for(as_page)) else label
+        content = encode(f"{label or ''}{strictness}{url}\n{html or ''}\n{text or ''}")
         digest = hashlib.blake2b(content, digest_size=8).hexdigest()
-        if (
-            options.target.is_current(document, str(model.info.reference), digest)
-            and not options.force
-        ):
+        if options.target.is_current(document, model.info.answers_as, digest) and not options.force:
             return Annotation(at)
         page = read_page(html, text, url)
     except ClassificoogleError as error:
@@ -318,4 +352,12 @@ def _answer(options: AnnotateOptions, document: ExternalDocument) -> Annotation:
     was_learned = bool(given and learned and learned.contains(page))
     is_right = agrees(found.category, given) if given else None
     result = options.target.cleared(document) | found.summary() | found.ids()
+    result |= (_by_a_person(label, model.info) if label else {}) | {"model": model.info.answers_as}
     return Annotation(at, result, None, is_right, was_learned, digest)
+
+
+def _by_a_person(label: Label, info: ModelInfo) -> Json:
+    first, *_ = names = list(categories_in(label))
+    result = Result(first, 1.0, False, [], None, None, None, info.reference, None, names, first)
+    result = ResultWithIds.of(result, info.ids) if info.ids else result
+    return result.summary() | result.ids() | {"reviewed": True}

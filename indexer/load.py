@@ -158,6 +158,8 @@ class _Load:
         is_new = not old and page.key not in first
         if is_new and page.id != given.page.id:
             self._note(ID_TAKEN if page.url else _ID_CHANGED, page.origin)
+        if page.source and page.id != given.page.id:
+            page = replace(page, source_id=given.page.id_in_source)
         page = self._relabelled(page, old.labels if old else Labels())
         is_renamed = page.labels != given.page.labels
         summary.relabelled += is_renamed
@@ -199,6 +201,7 @@ class _Load:
             if labels.correction != old.labels.correction:
                 self._note(_CORRECTED_SINCE, page.origin)
             labels = labels._replace(correction=None)
+        if not labels.correction:
             page = replace(page, corrected_at="", chosen_as=None)
         return replace(page, url=page.url or old.url, labels=labels)
 

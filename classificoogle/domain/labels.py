@@ -18,7 +18,9 @@ LABEL_FIELDS = (*PEOPLES_FIELDS, "teacher_category")
 NONE_OF_THESE = "None of these"
 # How a page came to be corrected: drawn at random for review, or picked in one of the other ways.
 RANDOM, VARIED, UNCERTAIN = "random", "varied", "uncertain"
-CHOSEN_AS = (RANDOM, VARIED, UNCERTAIN, "suspect", "feedback")
+# `annotate` took it from the user's index. Such a page is marked before it is answered.
+DOUBTFUL = "doubtful"
+CHOSEN_AS = (RANDOM, VARIED, UNCERTAIN, DOUBTFUL, "suspect", "feedback")
 # The split that each usual name stands for. Validation pages are held out as test pages are.
 SPLITS = dict.fromkeys(("train", "training"), "train") | dict.fromkeys(
     ("test", "testing", "validation", "valid", "val", "dev", "eval", "holdout"), "test"

@@ -35,6 +35,8 @@ class Page:
     chosen_as: str | None = None
     # Its category is the name of a group that `discover` put it in.
     grouped: bool = False
+    # Its category or score is that of a document in the user's index, and goes when that goes.
+    labelled_in_index: bool = False
     # Of an exported page: the last relabelling that its corpus had had.
     relabelled_at: str = ""
     # Tells its file or index from others that use the same ids, and its id there if not `id`.
@@ -93,6 +95,10 @@ class Page:
     def source_name(self) -> str:
         """Within one load: the file, folder or index that its `origin` lies in."""
         return self.source or self.origin[: max(map(self.origin.rfind, ":/")) + 1]
+
+    @property
+    def id_in_source(self) -> str | None:
+        return self.source_id or self.id
 
     @property
     def has_content(self) -> bool:

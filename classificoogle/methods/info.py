@@ -47,6 +47,10 @@ class ModelInfo:
     # If a language model labelled pages: `agreement.teacher_record`. Its labels measure no
     # accuracy, so they have no part in `evaluation`.
     teacher: dict[str, Any] | None = None
+    # By reason, the share of held-out pages that were uncertain at the default strictness.
+    uncertain_shares: dict[str, float] | None = None
+    # The earliest of the versions just before it that give every page the same answer.
+    same_as: str | None = None
     # What must be said beside those figures.
     warnings: list[str] = field(default_factory=list)
 
@@ -62,9 +66,13 @@ class ModelInfo:
     def reference(self) -> ModelVersion:
         return ModelVersion(self.name, self.version)
 
+    @cached_property
+    def answers_as(self) -> str:
+        return str(ModelVersion(self.name, self.same_as or self.version))
+
     def to_dict(self) -> dict[str, Any]:
         """Without the optional fields that it lacks, since journals are signed with this."""
-        optional = ("ids", "score_range", "teacher")
+        optional = ("ids", "score_range", "teacher", "uncertain_shares", "same_as")
         return {
             name: value for name, value in asdict(self).items() if value or name not in optional
         }

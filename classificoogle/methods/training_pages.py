@@ -1,5 +1,6 @@
 """What a model remembers of its training pages, so that it is never tested on them."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
@@ -110,6 +111,20 @@ class TrainingScores(NamedTuple):
 
     def as_arrays(self) -> dict[str, NDArray[Any]]:
         return {_PREFIX + name: array for name, array in self._asdict().items()}
+
+
+def answer_alike(first: Model, second: Model) -> bool:
+    """Whether two models differ in nothing but the record of their training."""
+
+    def facts(model: Model) -> str:
+        info = model.info
+        known = info.method, info.categories, info.ids, info.learned_junk, info.multi_label
+        return json.dumps([*known, model.parts.state, sorted(model.parts.arrays)], sort_keys=True)
+
+    return facts(first) == facts(second) and all(
+        name.startswith(_PREFIX) or np.array_equal(array, second.parts.arrays[name])
+        for name, array in first.parts.arrays.items()
+    )
 
 
 def _by_text(pages: Sequence[Page]) -> dict[int, Page]:

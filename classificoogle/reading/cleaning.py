@@ -44,6 +44,11 @@ def digest_of(content: bytes) -> str:
     return hashlib.blake2b(content, digest_size=16).hexdigest()
 
 
+def content_digest(page: Page) -> str:
+    """The `digest` that `clean` will give a page that is decoded already."""
+    return digest_of(encode(str(page.html or page.text or "")))
+
+
 def clean(page: Page, read: Document | None = None) -> tuple[Page, Document | None]:
     """The page decoded and identified, and its text. Raises for one that is no page at all.
 
@@ -72,6 +77,7 @@ def clean(page: Page, read: Document | None = None) -> tuple[Page, Document | No
         corrected_at=page.corrected_at,
         chosen_as=page.chosen_as,
         grouped=page.grouped,
+        labelled_in_index=page.labelled_in_index,
         relabelled_at=page.relabelled_at,
         source=_checked(page.source, "source", MAX_URL_LENGTH),
         source_id=_checked(page.source_id, "id", MAX_URL_LENGTH),

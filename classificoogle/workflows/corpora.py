@@ -13,6 +13,7 @@ from classificoogle.engine.corpus.predictions import update_predictions
 from classificoogle.engine.corpus.store import CorpusSummary
 from classificoogle.engine.corpus.variants import keep_variants, repair
 from classificoogle.engine.models import ModelStore
+from classificoogle.indexer.live.origins import origins_of
 from classificoogle.indexer.outputs.corpus import check_corpus_file, write_corpus
 from classificoogle.jobs.control import end_jobs_on
 
@@ -21,6 +22,7 @@ class CorpusSettings(NamedTuple):
     weights: dict[str, int]
     variants: list[str]
     model: str | None
+    indices: list[str]
 
 
 def list_corpora(context: Context) -> list[CorpusSummary]:
@@ -33,6 +35,7 @@ def configure(
     weights: Mapping[str, int],
     variants: Sequence[str] | None = None,
     model: str | None = None,
+    forget_indices: bool = False,
 ) -> CorpusSettings:
     """Change the settings that are given, and bring the corpus in line with them."""
     corpus = context.corpus(name)
@@ -40,6 +43,8 @@ def configure(
     if model:
         corpus.configure(model=ModelStore(corpus.engine).info(check_name(model, "model")).name)
         update_predictions(corpus, context.progress)
+    if forget_indices:
+        corpus.configure(origins=None)
     if variants is not None:
         keep_variants(corpus, variants)
     if weights:
@@ -47,7 +52,8 @@ def configure(
     if weights or variants:
         for variant in corpus.variants:
             repair(corpus, variant, context.progress)
-    return CorpusSettings(corpus.weights, corpus.variants, corpus.model)
+    indices = list(map(str, origins_of(corpus)))
+    return CorpusSettings(corpus.weights, corpus.variants, corpus.model, indices)
 
 
 def list_set_aside(

@@ -14,6 +14,7 @@ from classificoogle.domain.names import check_name
 from classificoogle.domain.page import Skip
 from classificoogle.engine.corpus.store import CorpusSummary
 from classificoogle.engine.corpus.variants import create_corpus
+from classificoogle.indexer.live.origins import Origin, remember, source_cluster
 from classificoogle.indexer.load import load_pages
 from classificoogle.indexer.loader import LoadSummary
 from classificoogle.indexer.sources.summary import SourceSummary
@@ -67,6 +68,8 @@ def load(
 
         corpus = create_corpus(context.engine, name, variants)
         loaded = load_pages(corpus, chain([first], pages), context.progress, on_skip)
+    if isinstance(source, Index) and (loaded.added or loaded.updated):
+        remember(corpus, Origin(source.name, source.fields, source.query, source_cluster()))
     error = None if loaded.added or loaded.updated else nothing
     failures += filter(None, [source_summary.failure])
     if failures:

@@ -25,7 +25,7 @@ from classificoogle.evaluation.score_holdout import is_on_another_scale, measure
 from classificoogle.methods.contract import Recipe
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import Model
-from classificoogle.methods.training_pages import NO_GUESS, TrainingPages
+from classificoogle.methods.training_pages import NO_GUESS, TrainingPages, answer_alike
 from classificoogle.reading.duplicates.fingerprint import text_hash
 from classificoogle.workflows.fitting import fit_dataset
 from classificoogle.workflows.relabelling import present_recipe
@@ -50,6 +50,8 @@ def compare_with_served(
     _note_changes(before, info)
     if not (active := _load(store, before, info)):
         return [], None
+    if answer_alike(active, model):
+        model.info = info = replace(info, same_as=before.same_as or before.version)
     comparisons = list(compare_trainings(_cross_validated_alike(context, active, dataset), model))
     comparisons += _on_test_pages(context, active, model, dataset)
     if not comparisons:

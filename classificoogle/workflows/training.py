@@ -19,6 +19,7 @@ from classificoogle.engine.corpus.set_aside import mark_duplicates
 from classificoogle.engine.corpus.store import Corpus, list_corpora
 from classificoogle.engine.models import NO_VERSION, ModelStore
 from classificoogle.indexer.dataset import MemoryDataset
+from classificoogle.indexer.live.origins import origins_of, read_again
 from classificoogle.jobs.control import start_job
 from classificoogle.jobs.record import Job
 from classificoogle.jobs.running import JobContext, run_job
@@ -192,7 +193,9 @@ def _fit(
     context: JobContext, name: str, recipe: Recipe, is_new: bool
 ) -> tuple[Fit, list[str], str | None]:
     """With what `compare_with_served` says of it."""
-    corpus, read_at = context.job.corpus, clock.now()
+    corpus = context.job.corpus
+    notes, warnings = ([], []) if is_new else _take_up_labels(context, context.corpus(corpus))
+    read_at = clock.now()
     relabellings = [] if is_new else list(map(list, context.corpus(corpus).relabellings))
     dataset = MemoryDataset(corpus, []) if is_new else CorpusDataset(context.corpus(corpus))
     described = recipe
@@ -205,6 +208,7 @@ def _fit(
         fit.model.info = replace(
             fit.model.info, corpus=corpus, relabellings=relabellings, asked_for=recipe.unrecorded()
         )
+        fit.model.info.notes[:0], fit.model.info.warnings[:0] = notes, warnings
         return fit, *compare_with_served(context, fit.model, recipe, dataset)
 
     fit, comparisons, worse = fit_by(recipe.method)
@@ -212,6 +216,21 @@ def _fit(
         fit, comparisons, worse = fit_by("semantic")
         fit.model.info.notes.append("The method is semantic, as linear would be clearly worse.")
     return fit, comparisons, worse
+
+
+def _take_up_labels(context: Context, corpus: Corpus) -> tuple[list[str], list[str]]:
+    """Read the corpus's indices again. Returns the model's notes and warnings on that."""
+    notes, warnings = [], []
+    for origin in origins_of(corpus):
+        try:
+            notes.append(read_again(corpus, origin, context.progress))
+        except ClassificoogleError as error:
+            warnings.append(
+                f"It may lack the latest labels, as the index {origin} could not be read. "
+                f"{error.message} If it is gone for good, run `classificoogle configure "
+                f"{corpus.name} --forget-indices`."
+            )
+    return notes, warnings
 
 
 def _follows_semantic(context: Context, info: ModelInfo) -> bool:

@@ -1,6 +1,7 @@
 """The user's own index as a source of pages."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import Labels, label_of
@@ -39,10 +40,18 @@ def read_index(
             yield _page(document, page_id, fields, uuids.get(name))
 
 
+def read_documents(
+    index: ExternalIndex, documents: Iterable[ExternalDocument], fields: Fields
+) -> Iterator[Page | Skip]:
+    """Each under its own id, which may not be unique."""
+    uuids = _uuids(index)
+    return (_page(d, d.address.id, fields, uuids.get(d.address.index)) for d in documents)
+
+
 def _uuids(index: ExternalIndex) -> dict[str, str]:
     """Without the right to read them, an index is recognised by its texts, as a file is."""
     try:
-        return {name: settings["index.uuid"] for name, settings in index.settings.items()}
+        return index.uuids
     except ClassificoogleError as error:
         if error.code != "engine_forbidden":
             raise
@@ -62,4 +71,5 @@ def _page(
     labels = Labels(label_of(fields.categories_of(source)), score=score)
     own_id = document.address.id
     source_id = None if own_id == page_id else own_id
-    return Page(html, text, url, page_id, labels, origin, source=uuid, source_id=source_id)
+    page = Page(html, text, url, page_id, labels, origin, source=uuid, source_id=source_id)
+    return replace(page, labelled_in_index=labels.given is not None)

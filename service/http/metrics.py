@@ -4,13 +4,17 @@ prometheus_client decides whether to count into files when it is first imported,
 environment. So nothing imports it before `count_into` is called.
 """
 
+import collections
 import os
 from functools import cache, partial
 from pathlib import Path
 
+from classificoogle.domain.result import ModelVersion
+
 MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
 _PREFIX = "classificoogle"
+_CERTAIN = "none"
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
 
 
@@ -31,10 +35,12 @@ class ServiceMetrics:
         requests = counter("requests", "Requests answered.", ["method", "route", "status"])
         errors = counter("errors", "Failed requests and batch pages.", ["code"])
         pages = counter("pages", "Pages classified.", ["model", "uncertain"])
+        answers = counter("answers", "The same, in detail.", ["model", "version", "reason"])
         seconds = histogram("request_seconds", "Time until the answer begins.", ["route"])
         # `labels` takes a lock and builds a key each time; all label values are from small sets.
         self._requests, self._errors = cache(requests.labels), cache(errors.labels)
         self._pages, self._seconds = cache(pages.labels), cache(seconds.labels)
+        self._answers = cache(answers.labels)
         self.waiting = gauge("waiting_requests", "Requests that wait for another host.")
         gauge("workers", "Worker processes that are running.").set(1)
 
@@ -45,8 +51,20 @@ class ServiceMetrics:
     def count_error(self, code: str) -> None:
         self._errors(code).inc()
 
-    def count_page(self, model: str, uncertain: bool) -> None:
-        self._pages(model, "true" if uncertain else "false").inc()
+    def count_page(self, model: ModelVersion, uncertain_because: str | None) -> None:
+        self._pages(model.name, "true" if uncertain_because else "false").inc()
+        self._answers(model.name, model.version, uncertain_because or _CERTAIN).inc()
+
+    def answers_of(self, model: ModelVersion) -> collections.Counter[str | None]:
+        """By `uncertain_because`, over all workers."""
+        from prometheus_client import multiprocess
+
+        counts: collections.Counter[str | None] = collections.Counter()
+        for metric in multiprocess.MultiProcessCollector(None).collect():  # type: ignore[no-untyped-call]
+            for _, labels, value, *_ in metric.samples:
+                if (labels.get("model"), labels.get("version")) == (model.name, model.version):
+                    counts[None if labels["reason"] == _CERTAIN else labels["reason"]] += int(value)
+        return counts
 
     def of_all_workers(self) -> bytes:
         from prometheus_client import CollectorRegistry, generate_latest, multiprocess

@@ -5,6 +5,7 @@ from contextlib import suppress
 from flask import Blueprint, Response
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.uncertainty import shares_by_reason
 from classificoogle.engine.connection.failures import EngineError
 from classificoogle.engine.models import ModelStore
 from classificoogle.methods.general_topics import general_topics
@@ -60,6 +61,8 @@ def get_model(model: str) -> Json:
         info = registry.get(model).info
     active = any(each["active"] and each["version"] == info.version for each in versions)
     about = info.to_dict() | _summary(registry, info, active) | {"page_count": info.page_count}
+    answers = service().metrics.answers_of(info.reference)
+    about["classified"] = {"pages": answers.total(), "uncertain_shares": shares_by_reason(answers)}
     return about | {"versions": versions} | _history(registry, info.name)
 
 

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from classificoogle.service.schemas.common import Category, PageId, PageText, Reference, Schema
 
-ChosenAs = Literal["random", "varied", "uncertain", "suspect", "feedback"]
+ChosenAs = Literal["random", "varied", "uncertain", "doubtful", "suspect", "feedback"]
 
 
 class GivenScores(Schema):
@@ -78,7 +78,7 @@ class PageLabel(Schema):
     model_labelled: bool
     """Its label or score is the teacher's."""
     chosen_as: ChosenAs | None
-    """How the page came to be corrected."""
+    """How the page came to be corrected. It is `doubtful` from the start if `annotate` sent it."""
     revision: str
     """Changes with `category`, and with each answer that a person gives."""
 

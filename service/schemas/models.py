@@ -59,6 +59,12 @@ class Activated(Schema):
     """train, import, activate or rollback."""
 
 
+class Classified(Schema):
+    pages: int
+    uncertain_shares: dict[str, float]
+    """By `uncertain_because`."""
+
+
 class ModelDetail(ModelSummary):
     settings: dict[str, Any]
     notes: list[str]
@@ -79,6 +85,12 @@ class ModelDetail(ModelSummary):
     """On people's labels alone."""
     teacher: Teaching | None = None
     """Only if a language model labelled some of its pages."""
+    uncertain_shares: dict[str, float] | None = None
+    """Of its held-out training pages, by `uncertain_because`, if it has recorded them."""
+    classified: Classified
+    """By this version, in requests to this service since it started."""
+    same_as: str | None = None
+    """An earlier version that gives every page the same answer."""
     warnings: list[str]
     """What must be said beside the evaluation."""
     versions: list[ModelSummary]

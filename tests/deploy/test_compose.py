@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 import pytest
 import yaml
 
+from classificoogle.cli.commands.annotate import annotate_command
 from classificoogle.runtime import settings
 from tests.support.builds import BUILD_FILES, FOLDERS
 from tests.support.corpora import ROOT, STARTER
@@ -69,7 +70,7 @@ def test_compose_accepts_the_file(path):
 
 def test_ports_are_published_on_loopback_only():
     ports = [port for s in (*SERVICES.values(), *FOR_TESTS.values()) for port in s.get("ports", [])]
-    assert [port.split(":")[0] for port in ports] == ["127.0.0.1"] * 4
+    assert [port.split(":")[0] for port in ports] == ["127.0.0.1"] * 5
 
 
 def test_each_server_has_a_health_check_that_its_users_wait_for():
@@ -116,7 +117,7 @@ def test_each_installation_makes_its_own_passwords_once(tmp_path_factory):
 def test_each_container_can_read_the_password_files_that_it_names(tmp_path):
     owners = make_passwords(tmp_path)
     (ours,) = re.findall(r"^USER (\d+)", DOCKERFILE, re.MULTILINE)
-    for name in ("elasticsearch", "kibana-user", "kibana", "setup", "service"):
+    for name in ("elasticsearch", "kibana-user", "kibana", "setup", "service", "follower"):
         files = re.findall(r"/passwords/([\w.]+)", str(SERVICES[name]))
         # Elastic's images run as 1000.
         assert {owners[file] for file in files} == {ours if "build" in SERVICES[name] else "1000"}
@@ -170,9 +171,19 @@ def test_searxng_is_optional_and_answers_in_json(tmp_path):
     assert config["server"]["secret_key"] == (tmp_path / "passwords/searxng").read_text().strip()
 
 
+def test_the_follower_is_optional_and_its_command_is_one_of_ours():
+    follower = SERVICES["follower"]
+    verb, *arguments = words_of(follower["command"])
+    given = annotate_command.make_context(verb, ["news", "articles", *arguments]).params
+    assert (follower["profiles"], verb, given["follow"]) == (["follower"], "annotate", True)
+    assert follower["ports"][0].endswith(f":{given['metrics_port']}")
+    assert f":{given['metrics_port']}/health" in follower["healthcheck"]["test"][-1]
+
+
 def test_every_setting_is_one_that_the_product_reads():
     files = [*(ROOT / "classificoogle").rglob("*.py"), *(ROOT / "service").rglob("*.py")]
-    source = "".join(path.read_text() for path in files).replace("{group}", "ES")
+    source = "".join(path.read_text() for path in files)
+    source = source.replace("{group}", "ES") + source.replace("{group}", "SOURCE_ES")
     for name in re.findall(r"CLASSIFICOOGLE_(\w+)", str(SERVICES) + DOCKERFILE):
         assert f'"{name.removesuffix("_FILE")}")' in source, name
 

@@ -2,7 +2,7 @@ import json
 import re
 import signal
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING
 
 import click
@@ -12,14 +12,15 @@ from classificoogle.cli.options.common import strictness_option, workers_option
 from classificoogle.cli.options.sections import SectionedCommand
 from classificoogle.cli.options.sources import field_options, query_option
 from classificoogle.cli.summaries import reasons, say_examples
-from classificoogle.context import Context, is_model_file
+from classificoogle.context import is_model_file
 from classificoogle.domain.page import by_reason
 from classificoogle.domain.scores import score_text
 
 if TYPE_CHECKING:
     from classificoogle.engine.external.fields import Fields
-    from classificoogle.indexer.annotate import AnnotateOptions, AnnotateSummary, Annotation
+    from classificoogle.indexer.annotate import AnnotateSummary, Annotation
     from classificoogle.methods.model import Model
+    from classificoogle.workflows.annotating import Follower
 
 _CATEGORIES_SHOWN = 10
 
@@ -68,6 +69,27 @@ def _parse_slice(
     help="Go on until stopped: classify each document that arrives or is edited.",
 )
 @click.option(
+    "--review",
+    type=click.IntRange(0, 1000),
+    metavar="N",
+    default=200,
+    show_default=True,
+    help="At most N doubtful documents wait for review, if the model's corpus came from INDEX.",
+)
+@click.option(
+    "--metrics-port",
+    type=click.IntRange(0, 65535),
+    metavar="PORT",
+    help="With --follow: answer /metrics and /health on this port.",
+)
+@click.option(
+    "--metrics-host",
+    metavar="HOST",
+    default="127.0.0.1",
+    show_default=True,
+    help="The address for that. It asks for no token.",
+)
+@click.option(
     "--internal-versions",
     is_flag=True,
     help="Nothing gives the documents external versions, so a write may raise their version. "
@@ -87,6 +109,9 @@ def annotate_command(
     force: bool,
     new_only: bool,
     follow: bool,
+    review: int,
+    metrics_port: int | None,
+    metrics_host: str,
     internal_versions: bool,
     strictness: float | None,
     workers: int | None,
@@ -105,10 +130,13 @@ def annotate_command(
     from classificoogle.engine.external.index import parse_query
     from classificoogle.engine.external.results import ResultField
     from classificoogle.indexer.annotate import AnnotateOptions
-    from classificoogle.workflows.annotating import annotate
+    from classificoogle.workflows.annotating import Follower, annotate
 
     if follow and dry_run:
         raise click.UsageError("Give --follow or --dry-run, not both.")
+    if metrics_port is not None and not follow:
+        raise click.UsageError("--metrics-port needs --follow.")
+    to_review = None if is_model_file(model) else review
     target, wanted = ResultField(result_field), parse_query(query)
     with working(quiet=dry_run and sys.stdout.isatty()) as context:
         opened = context.model(model)
@@ -126,10 +154,12 @@ def annotate_command(
             internal_versions,
         )
         if follow:
-            summary, error, refusal = _follow(context, index, options, model), None, None
+            name = None if "@" in model or is_model_file(model) else model
+            follower = Follower(context, index, options, name, to_review)
+            summary, error, refusal = _follow(follower, metrics_host, metrics_port), None, None
         else:
             show = _print_answer if dry_run else None
-            summary, error, refusal = annotate(context, index, options, show)
+            summary, error, refusal = annotate(context, index, options, show, to_review)
     _say_summary(summary, "would be annotated" if dry_run else "annotated")
     _say_agreement(summary, opened)
     if refusal:
@@ -138,23 +168,15 @@ def annotate_command(
         raise error
 
 
-def _follow(
-    context: Context, index: str, options: "AnnotateOptions", model: str
-) -> "AnnotateSummary":
-    from classificoogle.indexer.annotate import AnnotateSummary
-    from classificoogle.workflows.annotating import follow
-
-    summary = AnnotateSummary()
+def _follow(follower: "Follower", host: str, port: int | None) -> "AnnotateSummary":
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt):
-        follow(
-            context,
-            index,
-            options,
-            summary,
-            None if "@" in model or is_model_file(model) else model,
-        )
-    return summary
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        if port is not None:
+            from classificoogle.service.follower import monitored
+
+            say(f"Metrics are at {stack.enter_context(monitored(follower, host, port))}/metrics")
+        follower.run()
+    return follower.summary
 
 
 def _print_answer(answer: "Annotation") -> None:
@@ -169,6 +191,8 @@ def _say_summary(summary: "AnnotateSummary", verb: str) -> None:
         f"{summary.already_done:,} already done{deleted}, {reasons(summary.skipped)}."
     )
     say_examples(summary.skipped)
+    if summary.reviewed or summary.sent_to_review:
+        say(f"Review: {summary.sent_to_review:,} sent, {summary.reviewed:,} answers written.")
     if summary.categories:
         more = ", ..." if len(summary.categories) > _CATEGORIES_SHOWN else "."
         commonest = dict(summary.categories.most_common(_CATEGORIES_SHOWN))

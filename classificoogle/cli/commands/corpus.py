@@ -37,17 +37,28 @@ def _parse_weights(
     metavar="NAME",
     help="The model that classifies the corpus's pages for search and review.",
 )
+@click.option(
+    "--forget-indices",
+    is_flag=True,
+    help="No longer read the indices that it was loaded from, or take documents from them.",
+)
 def configure_command(
-    name: str, weights: dict[str, int], variants: list[str] | None, model: str | None
+    name: str,
+    weights: dict[str, int],
+    variants: list[str] | None,
+    model: str | None,
+    forget_indices: bool,
 ) -> None:
     """Show or change the settings of a corpus."""
     from classificoogle.workflows.corpora import configure
 
     with working() as context:
-        corpus = configure(context, name, weights, variants, model)
+        corpus = configure(context, name, weights, variants, model, forget_indices)
     click.echo("weights: " + " ".join(f"{tag}={weight}" for tag, weight in corpus.weights.items()))
     click.echo(f"variants: {','.join(corpus.variants) or 'none'}")
     click.echo(f"model: {corpus.model or 'none'}")
+    for index in corpus.indices:
+        click.echo(f"index: {index}")
 
 
 @click.command("aside")

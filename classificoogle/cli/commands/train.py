@@ -60,6 +60,8 @@ def train_command(
 def retrain_command(name: str, force: bool) -> None:
     """Train a model again as its active version was made, from its own corpus.
 
+    Like `train`, it first takes up the labels of any index that the corpus was loaded from.
+
     A version that is clearly worse is stored but not activated, and the exit status is then 1.
     """
     from classificoogle.workflows.training import plan_retraining, train
@@ -75,6 +77,8 @@ def _finish(trained: "Trained", output: Path | None = None) -> None:
     for comparison in trained.comparisons:
         if not any(comparison in warning for warning in info.warnings):
             say(f"Against the version before: {comparison}")
+    if info.same_as:
+        say(f"It has learned nothing new, and answers as {info.answers_as} does.")
     if output:
         say(f"Did not write {output}." if trained.held_back else f"Wrote {output}.")
     if not trained.is_active:

@@ -7,7 +7,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.labels import Label, Labels, disagrees, label_text, stored_label
+from classificoogle.domain.labels import (
+    DOUBTFUL,
+    Label,
+    Labels,
+    disagrees,
+    label_text,
+    stored_label,
+)
 from classificoogle.domain.page import DUPLICATES, Page
 from classificoogle.domain.relabelling import made_since, relabelled
 from classificoogle.engine.connection.client import Json
@@ -155,8 +162,9 @@ def _answered(
 ) -> Json:
     held_out = stored.get("held_out") or {}
     # A second answer for a page does not change how it was chosen.
+    is_chosen = correction or page.chosen_as == DOUBTFUL
     chosen_as = (
-        (page.chosen_as or chosen_as or infer_chosen_as(corpus, page)) if correction else None
+        (page.chosen_as or chosen_as or infer_chosen_as(corpus, page)) if is_chosen else None
     )
     # A label that a person has kept against a model's doubt is not brought up again.
     is_kept = correction == page.labels.label and bool(

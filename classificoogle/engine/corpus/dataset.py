@@ -9,7 +9,7 @@ from classificoogle.domain.page import Page
 from classificoogle.domain.progress import Progress, counting
 from classificoogle.engine.connection.client import all_answered
 from classificoogle.engine.connection.failures import unavailable
-from classificoogle.engine.corpus.queries import LABELLED
+from classificoogle.engine.corpus.queries import LABELLED, PICKED_IN_INDEX
 from classificoogle.engine.corpus.review import has_pages_to_review
 from classificoogle.engine.corpus.set_aside import DUPLICATE_FIELDS
 from classificoogle.engine.corpus.store import Corpus
@@ -39,7 +39,7 @@ class CorpusDataset(Dataset):
         self._corpus = corpus
 
     def _other_pages(self) -> Iterator[Page]:
-        return self._corpus.metadata(_FIELDS, {"bool": {"must_not": LABELLED}})
+        return self._corpus.metadata(_FIELDS, {"bool": {"must_not": [LABELLED, PICKED_IN_INDEX]}})
 
     def read(self) -> Iterator[Page]:
         by_key = {page.key: page for page in self.pages}

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from classificoogle.domain.labels import LABEL_FIELDS, PEOPLES_FIELDS
+from classificoogle.domain.labels import DOUBTFUL, LABEL_FIELDS, PEOPLES_FIELDS
 from classificoogle.domain.levels import SEPARATOR
 from classificoogle.domain.page import DUPLICATES, UNREADABLE
 from classificoogle.engine.connection.client import Json
@@ -31,6 +31,9 @@ ANSWERED: Json = {
 ASKED: Json = {"exists": {"field": "teacher_model"}}
 # The teacher's answer is all that they have. It may be "none of these", which is no label.
 TAUGHT: Json = {"bool": {"filter": ASKED, "must_not": ANSWERED}}
+
+# Picked from the user's index for being hard, so they are no sample of anything.
+PICKED_IN_INDEX: Json = {"term": {"chosen_as": DOUBTFUL}}
 
 WAITING: Json = {"bool": {"must_not": [LABELLED, SET_ASIDE]}}
 # They wait for a person, whatever a teacher has said.

@@ -6,11 +6,12 @@ from itertools import islice
 from math import log2
 from typing import NamedTuple
 
-from classificoogle.domain.labels import RANDOM, UNCERTAIN, VARIED
+from classificoogle.domain.labels import DOUBTFUL, RANDOM, UNCERTAIN, VARIED
 from classificoogle.domain.page import Page
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.corpus.queries import (
     ANSWERED,
+    PICKED_IN_INDEX,
     SET_ASIDE,
     TAUGHT,
     TRAINING,
@@ -87,7 +88,8 @@ def answers_until_measured(corpus: Corpus, fewest: int) -> int | None:
         if not (missing := missing - is_drawn):
             return answers
     # Once every page is answered they all count, unless some were labelled as a group.
-    return None if corpus.count(_GROUPED) else left
+    own = corpus.count(_all_of(UNANSWERED, but=PICKED_IN_INDEX))
+    return None if corpus.count(_GROUPED) or (left and not own) else left
 
 
 def _searches(corpus: Corpus, among: Json) -> dict[bool, Json]:
@@ -101,7 +103,7 @@ def _searches(corpus: Corpus, among: Json) -> dict[bool, Json]:
 
 def _count_answered(corpus: Corpus) -> int:
     """Answered pages leave the queue, so its rhythm goes on from their number."""
-    return corpus.count({"terms": {"chosen_as": [RANDOM, UNCERTAIN]}})
+    return corpus.count(_all_of(ANSWERED, {"terms": {"chosen_as": [RANDOM, UNCERTAIN, DOUBTFUL]}}))
 
 
 def _random_places(answered: int, drawn: int, picked: int, has_model: bool) -> Iterator[bool]:
@@ -139,7 +141,8 @@ QUEUES = {"uncertain": uncertain_pages, "suspect": suspect_labels, "disputed": d
 
 
 def has_pages_to_review(corpus: Corpus) -> bool:
-    return corpus.count(UNANSWERED) > 0
+    """Of its own: those that `annotate` sends never end."""
+    return corpus.count(_all_of(UNANSWERED, but=PICKED_IN_INDEX)) > 0
 
 
 def infer_chosen_as(corpus: Corpus, page: Page) -> str:
@@ -154,7 +157,7 @@ def infer_chosen_as(corpus: Corpus, page: Page) -> str:
 
 def is_in_random_sample(page: Page) -> bool:
     """Such a page is never picked, so that those which wait stay a fair sample."""
-    return page.digest < _RANDOM_BELOW
+    return page.digest < _RANDOM_BELOW and page.chosen_as != DOUBTFUL
 
 
 def count_pickable(corpus: Corpus) -> int:
@@ -199,7 +202,7 @@ def _all_of(*queries: Json, but: Json = _NONE) -> Json:
 
 
 def _below(digest: str) -> Json:
-    return {"range": {"digest": {"lt": digest}}}
+    return _all_of({"range": {"digest": {"lt": digest}}}, but=PICKED_IN_INDEX)
 
 
 def _with_held_out(hit: Json) -> Hit:

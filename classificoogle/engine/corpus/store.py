@@ -118,6 +118,11 @@ class Corpus:
         self.configure(question=json.dumps(question))  # The engine keeps no order of keys.
 
     @property
+    def origins(self) -> str | None:
+        """The indices that it was loaded from, as `indexer.live.origins` writes them."""
+        return self._meta.get("origins")
+
+    @property
     def relabellings(self) -> list[Relabelling]:
         """Oldest first. They apply to every page that is loaded or crawled."""
         return list(starmap(Relabelling, self._meta.get("relabellings", [])))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from classificoogle.engine.connection.bulk import UNCONDITIONAL, Action, write_all
+from classificoogle.engine.connection.bulk import UNCONDITIONAL, Action, Outcome, write_all
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.connection.failures import EngineError
 from classificoogle.engine.corpus.store import Corpus
@@ -24,7 +24,7 @@ class Change(NamedTuple):
 
 def update_pages(corpus: Corpus, changes: Iterable[tuple[str, Json]]) -> None:
     """Each change is a page's key and its new fields."""
-    write_all(corpus.engine, updates(corpus, (Change(*change) for change in changes)))
+    write_all(corpus.engine, updates(corpus, (Change(*change) for change in changes)), _written)
     corpus.engine.refresh(corpus.index)
 
 
@@ -33,7 +33,7 @@ def update_as_read(corpus: Corpus, changes: Callable[[], Iterator[Change]]) -> N
     for tries_left in reversed(range(_TRIES)):
         corpus.engine.refresh(corpus.index)
         try:
-            write_all(corpus.engine, updates(corpus, changes()))
+            write_all(corpus.engine, updates(corpus, changes()), _written)
             break
         except EngineError as error:
             if error.status != 409 or not tries_left:
@@ -48,6 +48,12 @@ def updates(corpus: Corpus, changes: Iterable[Change]) -> Iterator[Action]:
             body, meta = {"doc": fields}, condition or UNCONDITIONAL
             size = sizes.get(key, _ASSUMED_BYTES)
             yield Action("update", corpus.index, key, body, meta, by_alias=True, stored_bytes=size)
+
+
+def _written(outcome: Outcome) -> None:
+    """A doubtful page may have given way to a newer one meanwhile."""
+    if outcome.error and outcome.error.kind != "document_missing_exception":
+        raise outcome.error
 
 
 def _sizes(corpus: Corpus, keys: list[str]) -> dict[str, int]:

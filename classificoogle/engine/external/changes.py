@@ -56,7 +56,7 @@ def read_marks(index: ExternalIndex) -> Marks:
     highest = {"highest": {"max": {"field": "_seq_no"}}}
     by_index = {"by": {"terms": {"field": "_index", "size": _MOST_INDICES}, "aggs": highest}}
     # Read first: if the index is replaced meanwhile, the next look sees another UUID.
-    uuids = {name: settings["index.uuid"] for name, settings in index.settings.items()}
+    uuids = index.uuids
     marks: Marks = {}
     with index.needing("read"):
         left, number = index.engine.search(index.name, size=0)["_shards"]["total"], 0

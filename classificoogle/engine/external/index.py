@@ -125,6 +125,11 @@ class ExternalIndex:
             for name, about in reply.body.items()
         }
 
+    @property
+    def uuids(self) -> dict[str, str]:
+        """By concrete index. One that is made anew under its name has another."""
+        return {name: each["index.uuid"] for name, each in self.settings.items()}
+
     def refresh(self) -> None:
         """Make recent writes visible, if we may. Nothing depends on it."""
         self.engine.client.options(ignore_status=(403, 429)).indices.refresh(index=self.name)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.labels import Label, stored_label
 from classificoogle.domain.result import ID_KEYS
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.external.fields import values_at
@@ -27,6 +28,8 @@ _PROPERTIES = {
 # Only some models write these.
 _IDS = {key: {"type": "keyword"} for key in ID_KEYS}
 _SCORE = {"score": {"type": "double"}}
+# Only in a document whose categories are a person's answer.
+_REVIEWED = {"reviewed": {"type": "boolean"}}
 # By these, a result of any release is told from a value of the user's.
 _ALWAYS_WRITTEN = {"category", "confidence", "uncertain", "model"}
 _PATH = re.compile(r"(?!_)[\w@-]+(\.[\w@-]+)*")
@@ -53,10 +56,15 @@ class ResultField:
             self._unmapped(name, mapping, _PROPERTIES)
 
     def add_mapping(
-        self, index: ExternalIndex, has_ids: bool = False, has_score: bool = False
+        self,
+        index: ExternalIndex,
+        has_ids: bool = False,
+        has_score: bool = False,
+        has_answers: bool = False,
     ) -> None:
         """Map the field: a strict index would refuse it, and another guess or not index it."""
         wanted = _PROPERTIES | (_IDS if has_ids else {}) | (_SCORE if has_score else {})
+        wanted |= _REVIEWED if has_answers else {}
         for name, mapping in index.mappings.items():
             if not (missing := self._unmapped(name, mapping, wanted)):
                 continue
@@ -80,10 +88,15 @@ class ResultField:
         found = self._stored(document.source)
         return (found.get("model"), found.get("digest")) == (model, digest) and "levels" in found
 
+    def answer_in(self, document: ExternalDocument) -> Label | None:
+        """A person's, if one has been written."""
+        stored = self._stored(document.source)
+        return stored_label(stored["categories"]) if stored.get("reviewed") else None
+
     def cleared(self, document: ExternalDocument) -> Json:
         """Nulls for another model's ids or score, which a partial update would leave in place."""
         stored = self._stored(document.source)
-        return {key: None for key in (*_IDS, *_SCORE) if key in stored}
+        return {key: None for key in (*_IDS, *_SCORE, *_REVIEWED) if key in stored}
 
     def _stored(self, source: Json) -> Json:
         """The result that a document has. Raises if something else stands in its place."""
@@ -124,8 +137,8 @@ class ResultField:
 def _not_ours(keys: Set[str]) -> Set[str]:
     """The ids are written all together, so one without the others is the user's.
 
-    So is a score that stands without a whole result.
+    So is a score or `reviewed` that stands without a whole result.
     """
     ids = _IDS if keys >= _IDS.keys() else {}
-    score = _SCORE if keys >= _PROPERTIES.keys() else {}
-    return keys - (_PROPERTIES | ids | score).keys()
+    others = _SCORE | _REVIEWED if keys >= _PROPERTIES.keys() else {}
+    return keys - (_PROPERTIES | ids | others).keys()

@@ -24,7 +24,7 @@ from classificoogle.methods.linear.problem import HeldOut, RidgeProblem
 from classificoogle.methods.linear.self_training import self_trained
 from classificoogle.methods.linear.training_set import FEWEST_TO_CALIBRATE, TrainingSet
 from classificoogle.methods.linear.tuning import Hyperparameters, tune
-from classificoogle.methods.linear.views import fit_views
+from classificoogle.methods.linear.views import fit_views, uncertain_shares
 
 # Top terms: how many a category gets, and from how many pages and words.
 _TERMS = 10
@@ -77,6 +77,7 @@ def fit_weights(pages: TrainingSet, pool: list[Page], method: str, progress: Pro
         pages.targets.multi_label,
         descriptions={name: pages.described[name] for name in pages.given_names},
         top_terms=_top_terms(pages, vocabulary, weights, choice.stripped),
+        uncertain_shares=uncertain_shares(pages, held, views, typicality),
     )
     guesses = dict(_guesses(pages, held, views))
     return LinearFit(info, Parts(state, arrays), guesses, pages, held, views)

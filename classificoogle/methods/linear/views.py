@@ -1,11 +1,13 @@
 """How far a model's answers can be relied on: by held-out pages or, without those, by its names."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from classificoogle.domain.levels import depth_of
+from classificoogle.domain.uncertainty import UNKNOWN_WORDS, shares_by_reason
 from classificoogle.features.blocks.definitions import VIEWS
 from classificoogle.methods.folds import FOLDS
 from classificoogle.methods.linear.calibration import calibrate, fit_sigmoids, fit_thresholds
@@ -24,10 +26,12 @@ from classificoogle.methods.linear.problem import HeldOut, RidgeProblem
 from classificoogle.methods.linear.ridge import Floats
 from classificoogle.methods.linear.targets import Targets
 from classificoogle.methods.linear.training_set import TrainingSet
+from classificoogle.methods.model import DEFAULT_STRICTNESS
 from classificoogle.methods.typicality import STRICTNESSES, Typicality, fit_typicality, reach_of
 
 # Word vectors cover most of a page in their language, and less than this of one in another.
 _LEAST_FAMILIARITY = 0.35
+_FEWEST_FOR_SHARES = 20
 
 
 def fit_views(problem: RidgeProblem, held: HeldOut) -> tuple[list[View], Typicality]:
@@ -45,6 +49,29 @@ def fit_views(problem: RidgeProblem, held: HeldOut) -> tuple[list[View], Typical
         same = (v for v, other in zip(views, by_view, strict=False) if (other == scores).all())
         views.append(next(same, None) or fit_view(scores, tested, pages.targets, known, typical))
     return views, typicality
+
+
+def uncertain_shares(
+    pages: TrainingSet, held: HeldOut, views: list[View], typicality: Typicality
+) -> dict[str, float] | None:
+    """What `Confidence.assess` makes of the held-out pages that were not picked or guessed."""
+    reasons: Counter[str | None] = Counter()
+    means = pages.targets.means()
+    for row in [] if pages.rests_on_names else held.calibrating():
+        page = pages.entries[held.pages[row]]
+        if not page.is_representative or page.key in pages.guessed_keys:
+            continue
+        calibration, thresholds = views[held.views[row]]
+        scores = held.scores[held.views[row], row].tolist()
+        chances, best, _ = calibration.chances(scores)
+        margin = margin_of(chances, best, pages.targets.multi_label)
+        strength = strength_of(scores[best], means[best], float(means.mean()))
+        reason = thresholds.reason(margin, strength, held.familiarities[row], DEFAULT_STRICTNESS)
+        if reason != UNKNOWN_WORDS:
+            likeness, size = held.likenesses[row]
+            reason = typicality.reason(likeness, size, DEFAULT_STRICTNESS) or reason
+        reasons[reason] += 1
+    return shares_by_reason(reasons) if reasons.total() >= _FEWEST_FOR_SHARES else None
 
 
 def view_by_names(pages: TrainingSet) -> View:

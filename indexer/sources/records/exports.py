@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.labels import CHOSEN_AS, TeacherAnswer
+from classificoogle.domain.labels import CHOSEN_AS, DOUBTFUL, TeacherAnswer
 from classificoogle.domain.page import Page, Skip
 from classificoogle.domain.scores import read_score
 from classificoogle.indexer.sources.records.columns import NAMES
@@ -69,13 +69,13 @@ def with_history(page: Page | Skip, value: Mapping[str, Any]) -> Page | Skip:
         return page
     try:
         correction = read_label(value.get("correction"), "correction")
-        chosen_as = value.get("chosen_as")
+        chosen_as, kinds = value.get("chosen_as"), CHOSEN_AS if correction else [DOUBTFUL]
         teacher = _answer_of(value.get("teacher")) if value["format"] == SCORED_FORMAT else None
         return replace(
             page,
             labels=page.labels._replace(correction=correction, teacher=teacher),
             corrected_at=_time_of(value.get("corrected_at")) if correction else "",
-            chosen_as=chosen_as if correction and chosen_as in CHOSEN_AS else None,
+            chosen_as=chosen_as if chosen_as in kinds else None,
             restored=value.get("restored") is True,
             grouped=value.get("grouped") is True,
             relabelled_at=single_value(value, "relabelled_at") or "",

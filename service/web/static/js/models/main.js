@@ -12,7 +12,7 @@ import { teacherSection } from "../common/teacher.js";
 import { openTraining } from "../common/training.js";
 import { actions, askToUpload } from "./actions.js";
 import { comparisonSection } from "./comparison.js";
-import { activations, categorySections, figures, provenance } from "./report.js";
+import { activations, categorySections, figures, provenance, uncertainty } from "./report.js";
 import { scoreFigures, scoreTerms } from "./scores.js";
 
 const nextSignal = latest();
@@ -148,7 +148,7 @@ async function show() {
     showComparison(history.state?.comparison);
     const learned = info.gives_scores ? scoreTerms(info) : categorySections(info);
     const teacher = info.teacher && teacherSection(info);
-    const sections = [teacher, learned, facts, activations(info)];
+    const sections = [teacher, learned, uncertainty(info), facts, activations(info)];
     fill(byId("model"), overview(chosen, info), compared, ...sections);
     returnToPlace();
   } catch (problem) {

@@ -81,6 +81,38 @@ export function categorySections(info) {
   ];
 }
 
+/** The shares of uncertain pages in use and at training. A gap tells that the pages have changed. */
+export function uncertainty({ classified, uncertain_shares: trained }) {
+  const columns = [
+    ["#Classified here", classified.pages && classified.uncertain_shares],
+    ["#At training", trained],
+  ].filter(([, shares]) => shares);
+  if (!columns.length) return null;
+  const total = (shares) => Object.values(shares).reduce((sum, share) => sum + share, 0);
+  const row = (reason) =>
+    el(
+      "tr",
+      {},
+      el("th", { scope: "row" }, reason ? inWords(reason) : "any"),
+      columns.map(([, shares]) =>
+        el("td.number", {}, percent(reason ? (shares[reason] ?? 0) : total(shares), 1)),
+      ),
+    );
+  const reasons = [...Object.keys(classified.uncertain_shares), null];
+  const headings = ["Reason", ...columns.map(([heading]) => heading)];
+  const advice = trained ? " If far more are uncertain than at training, label some and retrain." : "";
+  return section(
+    el("h2", {}, "Uncertain pages"),
+    longTable("Uncertain pages", headings, reasons, row, reasons.length),
+    el(
+      "p.quiet.small",
+      {},
+      `Pages classified by this version since the service started, without lists: ` +
+        `${count(classified.pages)}.${advice}`,
+    ),
+  );
+}
+
 const CAUSES = {
   train: "trained",
   import: "imported",

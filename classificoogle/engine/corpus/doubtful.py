@@ -1,0 +1,46 @@
+"""The bounded number of pages that `annotate` sends to review."""
+
+from datetime import UTC, datetime, timedelta
+
+from classificoogle.engine.connection.bulk import Action, Outcome, write_all
+from classificoogle.engine.connection.client import if_unchanged
+from classificoogle.engine.corpus.queries import ASKED, LABELLED, PICKED_IN_INDEX
+from classificoogle.engine.corpus.store import Corpus
+from classificoogle.engine.corpus.variants import variant_index
+from classificoogle.runtime import clock
+
+_LEAST_WAIT = timedelta(hours=1)
+_WAITING = {"bool": {"filter": PICKED_IN_INDEX, "must_not": [LABELLED, ASKED]}}
+
+
+def make_room(corpus: Corpus, wanted: int, most: int) -> int:
+    """How many of the wanted pages may come, so that at most `most` wait.
+
+    Or old doubts would keep new ones out, those that nobody has touched for long give way.
+    """
+    if (lacking := wanted + corpus.count(_WAITING) - most) <= 0:
+        return wanted
+    old = {"range": {"loaded_at": {"lt": clock.written(datetime.now(UTC) - _LEAST_WAIT)}}}
+    touched = [{"range": {"held.until": {"gt": clock.now()}}}, {"exists": {"field": "withdrawn"}}]
+    hits = corpus.engine.search(
+        corpus.index,
+        query={"bool": {"filter": [_WAITING, old], "must_not": touched}},
+        sort=[{"loaded_at": "asc"}],
+        size=min(lacking, 10_000),
+        _source=False,
+        seq_no_primary_term=True,
+    )["hits"]["hits"]
+    gone: list[str] = []
+
+    def on_done(outcome: Outcome) -> None:
+        if outcome.item.get("result") == "deleted":  # Else it has just been answered.
+            gone.append(outcome.item["_id"])
+
+    if hits:
+        pages = (Action("delete", corpus.index, h["_id"], None, if_unchanged(h)) for h in hits)
+        write_all(corpus.engine, pages, on_done)
+        variants = [variant_index(corpus, variant) for variant in corpus.variants]
+        copies = (Action("delete", index, key) for index in variants for key in gone)
+        write_all(corpus.engine, copies, lambda outcome: None)
+        corpus.engine.refresh(corpus.index)
+    return max(wanted - lacking + len(gone), 0)

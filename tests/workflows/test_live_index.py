@@ -1,0 +1,217 @@
+"""The loop between the user's index, its corpus, review and the model."""
+
+import random
+import re
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+import urllib3
+from prometheus_client.parser import text_string_to_metric_families
+
+from classificoogle.context import Context
+from classificoogle.domain.page import Page
+from classificoogle.engine.corpus import doubtful
+from classificoogle.engine.corpus.dataset import CorpusDataset
+from classificoogle.engine.corpus.review import uncertain_pages
+from classificoogle.engine.corpus.store import delete_corpus
+from classificoogle.engine.external.fields import Fields
+from classificoogle.engine.external.index import EVERYTHING
+from classificoogle.engine.external.results import ResultField
+from classificoogle.indexer.annotate import AnnotateOptions
+from classificoogle.indexer.load import load_pages
+from classificoogle.methods.registry import Choices
+from classificoogle.workflows.annotating import annotate
+from classificoogle.workflows.corpora import configure, export_corpus
+from classificoogle.workflows.loading import load
+from classificoogle.workflows.review import give_feedback
+from classificoogle.workflows.sources import Files, Index
+from classificoogle.workflows.training import plan_retraining, plan_training, train
+from tests.support.cli import ending, started
+from tests.support.indices import make_index, sources, topic_of, writes
+from tests.support.pages import topic_html
+from tests.support.service import running_service, wait_for
+from tests.support.topics import WORDS
+
+
+def labelled(numbers):
+    return {str(n): {"html": topic_html(topic_of(n), n), "section": topic_of(n)} for n in numbers}
+
+
+def on_music(count):
+    words = WORDS["Music"].split()
+    return {
+        f"m{n}": {"text": " ".join(random.Random(n).choices(words, k=30))} for n in range(count)
+    }
+
+
+def put(engine, index, documents):
+    lines = [line for key, each in documents.items() for line in ({"index": {"_id": key}}, each)]
+    assert not engine.client.bulk(index=index, operations=lines, refresh=True)["errors"]
+
+
+def results(engine, index):
+    return {key: each.get("classificoogle", {}) for key, each in sources(engine, index).items()}
+
+
+def first_model(context, index):
+    load(context, "news", Index(index, Fields(category="section"), "section:*"), variants=[])
+    return train(context, plan_training(context, "news", Choices("linear"))).info
+
+
+def retrain(context):
+    return train(context, plan_retraining(context, "news"), True).info
+
+
+def annotated(context, index, to_review=200, **changes):
+    field = ResultField("classificoogle")
+    options = AnnotateOptions(context.model("news"), Fields(), field, EVERYTHING, workers=1)
+    return annotate(context, index, replace(options, **changes), to_review=to_review).documents
+
+
+@pytest.fixture
+def context(engine):
+    return Context(connect=lambda: engine)
+
+
+@pytest.mark.slow
+def test_a_new_subject_shows_in_the_metrics_until_it_is_reviewed_and_learned(engine, context):
+    index = make_index(engine, "articles", labelled(range(60)))
+    first_model(context, index)
+    command = ["annotate", "news", index, "--follow", "--metrics-port", 0, "--review", 12]
+
+    def metric(name):
+        assert follower.poll() is None, follower.stderr.read()
+        families = text_string_to_metric_families(urllib3.request("GET", url).data.decode())
+        samples = (sample for family in families for sample in family.samples)
+        return sum(s.value for s in samples if s.name == f"classificoogle_follower_{name}")
+
+    with started(*command, "--workers", 1) as follower, running_service("news") as service:
+        url = re.search(r"http://127\.0\.0\.1:\d+/metrics", follower.stderr.readline())[0]
+        wait_for(lambda: metric("annotated_total") == 60)
+        assert metric("uncertain_share") <= metric("uncertain_share_at_training") < 0.15
+
+        put(engine, index, music := on_music(40))
+        wait_for(lambda: metric("sent_to_review_total"))
+        assert metric("uncertain_share") >= 0.4
+        reason = service.post("/classify", json=music["m0"]).json()["uncertain_because"]
+        model = service.get("/models/news").json()
+        assert model["classified"]["uncertain_shares"][reason] == model["classified"]["pages"] == 1
+        assert sum(model["uncertain_shares"].values()) == metric("uncertain_share_at_training")
+
+        asked = service.get("/corpora/news/review").json()["pages"]
+        assert len(asked) == 12
+        for page in asked:
+            answer = {"corpus": "news", "id": page["id"], "category": "Music"}
+            assert service.post("/feedback", json=answer).status_code == 200
+        wait_for(lambda: metric("reviewed_total") == 12)
+        found = results(engine, index)
+        assert {found[page["id"]]["reliable_category"] for page in asked} == {"Music"}
+
+        info = retrain(context)
+        assert (info.pages["Music"], info.evaluation["pages"]) == (12, 60)
+        assert "unlabelled_pages" not in info.settings
+        wait_for(lambda: metric("annotated_total") == 60 + 40 + 12 + 100)
+        assert metric("uncertain_share") < 0.1
+        found = results(engine, index)
+        assert {found[key]["category"] for key in music} == {"Music"}
+        assert {key for key in found if found[key].get("reviewed")} == {p["id"] for p in asked}
+
+        health = url.replace("metrics", "health")
+        assert urllib3.request("GET", health).json() == {"status": "ok"}
+        engine.client.indices.delete(index=index)
+        wait_for(lambda: urllib3.request("GET", health).status == 503)
+        follower.terminate()
+        assert ending(follower)[0] == 0
+
+
+def test_training_takes_up_the_labels_of_the_index_and_keeps_corrections(engine, context):
+    index = make_index(engine, "articles", documents := labelled(range(24)))
+    first = first_model(context, index)
+    annotated(context, index, to_review=0)
+    before = writes(engine, index)
+    assert retrain(context).same_as == retrain(context).same_as == first.version
+    assert (annotated(context, index).already_done, writes(engine, index)) == (24, before)
+
+    give_feedback(context, "news", Page(id="0"), "Sailing")
+    load_pages(context.corpus("news"), [replace(context.corpus("news").page("5"), source=None)])
+    changed = {key: documents[key] | {"section": "Baking"} for key in "03"}
+    bare = {key: {"html": documents[key]["html"]} for key in "45"}
+    put(engine, index, labelled(range(24, 30)) | changed | bare | on_music(3))
+    engine.client.delete(index=index, id="6", refresh=True)
+    info = retrain(context)
+    assert info.notes[0].endswith("last read: 6 new, 2 changed, 1 removed.")
+    assert info.same_as is None
+    # The label of 5 was last given by another source.
+    expected = {str(n): topic_of(n) for n in range(30)} | {"0": "Sailing", "3": "Baking", "4": ""}
+    assert {page.id: page.label for page in context.corpus("news").scan()} == expected
+
+    engine.client.indices.delete(index=index)
+    info = retrain(context)
+    assert (info.page_count, "could not be read" in info.warnings[0]) == (29, True)
+    assert configure(context, "news", {}, forget_indices=True).indices == []
+
+
+def test_a_corpus_keeps_the_address_of_its_cluster_and_no_password(
+    engine, context, proxy, monkeypatch
+):
+    index = make_index(engine, "articles", labelled(range(9)))
+    with monkeypatch.context() as patch:
+        patch.setenv("CLASSIFICOOGLE_SOURCE_ES_URL", proxy.url.replace("//", "//me:s3cret@"))
+        assert first_model(context, index).notes[0].endswith("no change.")
+    assert "s3cret" not in str(engine.index_meta(context.corpus("news").index))
+    put(engine, index, labelled([9]))  # Without the setting, this may be another index.
+    info = retrain(context)
+    assert (info.page_count, f"{proxy.url} (section:*) could not" in info.warnings[0]) == (9, True)
+
+
+def test_doubts_are_bounded_and_an_answer_stays_with_its_document(
+    engine, context, monkeypatch, tmp_path
+):
+    def waiting():
+        return {page.id for page in context.corpus("news").scan() if not page.label}
+
+    def answer_in(name, key):
+        result = results(engine, name)[key]
+        return result.get("reviewed") and result["category"]
+
+    music = on_music(70)
+    index = make_index(engine, "articles", labelled(range(24)))
+    first_model(context, index)
+    other = make_index(engine, "private", music)
+    assert annotated(context, other).sent_to_review == 0
+
+    put(engine, index, dict(list(music.items())[:60]))
+    assert annotated(context, index, 50).sent_to_review == 50
+    corpus = context.corpus("news")
+    assert set(uncertain_pages(corpus, size=50).chosen_as) == {"uncertain"}
+    kept, taken_back, *_ = sorted(first := waiting())
+    for key, label in ((kept, "Music"), (taken_back, "Baking")):
+        give_feedback(context, "news", Page(id=key), label, chosen_as="random")
+    assert annotated(context, index, 0, new_only=True).reviewed == 2
+    give_feedback(context, "news", Page(id=taken_back), None)
+
+    put(engine, index, dict(list(music.items())[60:]))
+    assert annotated(context, index, 49).sent_to_review == 0
+    assert (answer_in(index, kept), answer_in(index, taken_back)) == ("Music", None)
+    monkeypatch.setattr(doubtful, "_LEAST_WAIT", timedelta(0))
+    assert annotated(context, index, 49, force=True).sent_to_review
+    assert taken_back in waiting() != first - {kept}
+    assert len(waiting()) <= 49
+
+    export_corpus(context, "news", tmp_path / "news.jsonl")
+    load(context, "copy", Files([tmp_path / "news.jsonl"]), variants=[])
+    for dataset in map(CorpusDataset, map(context.corpus, ("news", "copy"))):
+        assert dataset.unlabelled() == []
+        assert [page.id for page in dataset.pages if not page.is_representative] == [kept]
+
+    # In an index that is made anew, the id alone does not tell the document.
+    for document, expected in ((labelled([1])["1"], None), (music[kept], "Music")):
+        engine.client.indices.delete(index=index)
+        make_index(engine, "articles", {kept: document})
+        annotated(context, index, 0)
+        assert answer_in(index, kept) == expected
+    delete_corpus(engine, "news")
+    for to_review in (None, 200):
+        annotated(context, index, to_review, force=True)
+        assert answer_in(index, kept) == "Music"
