@@ -60,6 +60,8 @@ class AnnotateOptions:
     new_only: bool = False
     # No document has an external version, so a write may raise it.
     internal_versions: bool = False
+    # Training pages are seldom uncertain. Keeping them out of `recent` doubles a page's cost.
+    watches_drift: bool = False
     # Those in the model's corpus, if that was loaded from this index.
     answers: Answers | None = None
 
@@ -84,7 +86,7 @@ class AnnotateSummary:
     # Documents that got a person's answer, and doubtful ones that were sent for one.
     reviewed: int = 0
     sent_to_review: int = 0
-    # The latest documents that the model had to judge: any `uncertain_because` of each.
+    # The latest documents that the model has not learned from: any `uncertain_because` of each.
     recent: deque[str | None] = field(default_factory=lambda: deque(maxlen=_RECENT), repr=False)
     # Of those, the ones that are uncertain and not junk.
     doubtful: deque[Address] = field(default_factory=lambda: deque(maxlen=_RECENT), repr=False)
@@ -110,7 +112,7 @@ class AnnotateSummary:
             self.uncertain += answer.result["uncertain"]
             self.labelled += answer.agrees is not None
             self.agreed += answer.agrees is True
-            self.trained_on += answer.was_learned
+            self.trained_on += answer.was_learned and answer.agrees is not None
             self.agreed_on_trained += answer.was_learned and answer.agrees is True
             if answer.result.get("reviewed"):
                 self.reviewed += 1
@@ -349,7 +351,9 @@ def _answer(
     found = model.classify_document(page, Options(1, False, options.strictness))
     given = tuple(name for name in options.fields.categories_of(source) if name in model.taxonomy)
     learned = TrainingPages.in_model(model)
-    was_learned = bool(given and learned and learned.contains(page))
+    was_learned = learned is not None and (
+        learned.contains(page) if given else options.watches_drift and learned.has_text_of(page)
+    )
     is_right = agrees(found.category, given) if given else None
     result = options.target.cleared(document) | found.summary() | found.ids()
     result |= (_by_a_person(label, model.info) if label else {}) | {"model": model.info.answers_as}

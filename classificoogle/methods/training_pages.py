@@ -86,10 +86,12 @@ class TrainingPages(NamedTuple):
 
     def contains(self, page: Document) -> bool:
         """Whether a page is a training page, or a near copy of one."""
+        return self.has_text_of(page) or has_near_copy(text_sketch(page).signature, self.signatures)
+
+    def has_text_of(self, page: Document) -> bool:
         text = np.uint64(text_hash(fingerprint(comparable_text(page), exact_only=True)))
         place = self.texts.searchsorted(text)
-        is_same = bool(place < len(self.texts) and self.texts[place] == text)
-        return is_same or has_near_copy(text_sketch(page).signature, self.signatures)
+        return bool(place < len(self.texts) and self.texts[place] == text)
 
 
 class TrainingScores(NamedTuple):

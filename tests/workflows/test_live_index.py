@@ -78,6 +78,7 @@ def context(engine):
 def test_a_new_subject_shows_in_the_metrics_until_it_is_reviewed_and_learned(engine, context):
     index = make_index(engine, "articles", labelled(range(60)))
     first_model(context, index)
+    put(engine, index, {str(n): {"html": topic_html(topic_of(n), n)} for n in range(60, 80)})
     command = ["annotate", "news", index, "--follow", "--metrics-port", 0, "--review", 12]
 
     def metric(name):
@@ -88,12 +89,13 @@ def test_a_new_subject_shows_in_the_metrics_until_it_is_reviewed_and_learned(eng
 
     with started(*command, "--workers", 1) as follower, running_service("news") as service:
         url = re.search(r"http://127\.0\.0\.1:\d+/metrics", follower.stderr.readline())[0]
-        wait_for(lambda: metric("annotated_total") == 60)
-        assert metric("uncertain_share") <= metric("uncertain_share_at_training") < 0.15
+        wait_for(lambda: metric("annotated_total") == 80)
+        assert metric("recent_documents") == 20
+        assert max(metric("uncertain_share"), metric("uncertain_share_at_training")) < 0.15
 
         put(engine, index, music := on_music(40))
         wait_for(lambda: metric("sent_to_review_total"))
-        assert metric("uncertain_share") >= 0.4
+        assert metric("uncertain_share") >= 40 / 60
         reason = service.post("/classify", json=music["m0"]).json()["uncertain_because"]
         model = service.get("/models/news").json()
         assert model["classified"]["uncertain_shares"][reason] == model["classified"]["pages"] == 1
@@ -111,7 +113,8 @@ def test_a_new_subject_shows_in_the_metrics_until_it_is_reviewed_and_learned(eng
         info = retrain(context)
         assert (info.pages["Music"], info.evaluation["pages"]) == (12, 60)
         assert "unlabelled_pages" not in info.settings
-        wait_for(lambda: metric("annotated_total") == 60 + 40 + 12 + 100)
+        wait_for(lambda: metric("annotated_total") == 80 + 40 + 12 + 120)
+        assert metric("recent_documents") == 20 + 28
         assert metric("uncertain_share") < 0.1
         found = results(engine, index)
         assert {found[key]["category"] for key in music} == {"Music"}

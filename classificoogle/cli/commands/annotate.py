@@ -152,6 +152,7 @@ def annotate_command(
             workers,
             new_only,
             internal_versions,
+            watches_drift=metrics_port is not None,
         )
         if follow:
             name = None if "@" in model or is_model_file(model) else model
