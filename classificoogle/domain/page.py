@@ -35,8 +35,8 @@ class Page:
     chosen_as: str | None = None
     # Its category is the name of a group that `discover` put it in.
     grouped: bool = False
-    # Its category or score is that of a document in the user's index, and goes when that goes.
-    labelled_in_index: bool = False
+    # Of a labelled document in the user's index: its `LastRead`. Loads of files leave it alone.
+    last_read: str = ""
     # Of an exported page: the last relabelling that its corpus had had.
     relabelled_at: str = ""
     # Tells its file or index from others that use the same ids, and its id there if not `id`.

@@ -58,7 +58,7 @@ def annotate(
     options = review.with_answers(source, options)
     if dry_run is None:
         summary = write_results(source, options, context.progress)
-        review.send(source, summary)
+        review.send(summary)
         return AnnotateReport(summary, _failure(summary))
     summary = preview_results(source, options, dry_run, context.progress)
     try:
@@ -140,7 +140,7 @@ class Follower:
         with self._changes.unread(marks) as unread:
             if unread:
                 write_changes(writer, options, unread, summary)
-        self._review.send(index, summary)
+        self._review.send(summary)
 
 
 class _Review:
@@ -153,10 +153,10 @@ class _Review:
             self._link.update(self._context.engine, corpus, index)
         return replace(options, answers=self._link.answers)
 
-    def send(self, index: ExternalIndex, summary: AnnotateSummary) -> None:
+    def send(self, summary: AnnotateSummary) -> None:
         """A corpus that takes no pages must not stop the annotating."""
         try:
-            summary.sent_to_review += self._link.send(index, summary.doubtful, self._most or 0)
+            summary.sent_to_review += self._link.send(summary.doubtful, self._most or 0)
         except ClassificoogleError as error:
             if error.code != self._last_failure:
                 _log.warning("Doubtful documents are not sent to review. %s", error.message)

@@ -6,6 +6,7 @@ from classificoogle.domain.labels import UNCERTAIN, Label, categories_in, label_
 from classificoogle.domain.page import Page
 from classificoogle.domain.progress import counting
 from classificoogle.engine.corpus.corrections import UNSEEN, Seen, add_corrected, correct, find_page
+from classificoogle.engine.corpus.doubtful import refuse_shared_id
 from classificoogle.engine.corpus.holds import HeldPages, Reviewer, hold_pages
 from classificoogle.engine.corpus.label_kind import require_categories
 from classificoogle.engine.corpus.predictions import confidences
@@ -105,6 +106,8 @@ def give_feedback(
     if category:
         require_categories(target, "Feedback")
         category = label_of(map(present_names(target), categories_in(check_label(category))))
+    if page.id and not (page.url or page.has_content or seen.revision):
+        refuse_shared_id(target, page.id)
     if page.id or page.url:
         try:
             return correct(target, find_page(target, page).id or "", category, chosen_as, seen)

@@ -19,7 +19,7 @@ from classificoogle.engine.corpus.set_aside import mark_duplicates
 from classificoogle.engine.corpus.store import Corpus, list_corpora
 from classificoogle.engine.models import NO_VERSION, ModelStore
 from classificoogle.indexer.dataset import MemoryDataset
-from classificoogle.indexer.live.origins import origins_of, read_again
+from classificoogle.indexer.live.labels import take_up_labels
 from classificoogle.jobs.control import start_job
 from classificoogle.jobs.record import Job
 from classificoogle.jobs.running import JobContext, run_job
@@ -194,7 +194,9 @@ def _fit(
 ) -> tuple[Fit, list[str], str | None]:
     """With what `compare_with_served` says of it."""
     corpus = context.job.corpus
-    notes, warnings = ([], []) if is_new else _take_up_labels(context, context.corpus(corpus))
+    notes, warnings = (
+        ([], []) if is_new else take_up_labels(context.corpus(corpus), context.progress)
+    )
     read_at = clock.now()
     relabellings = [] if is_new else list(map(list, context.corpus(corpus).relabellings))
     dataset = MemoryDataset(corpus, []) if is_new else CorpusDataset(context.corpus(corpus))
@@ -216,21 +218,6 @@ def _fit(
         fit, comparisons, worse = fit_by("semantic")
         fit.model.info.notes.append("The method is semantic, as linear would be clearly worse.")
     return fit, comparisons, worse
-
-
-def _take_up_labels(context: Context, corpus: Corpus) -> tuple[list[str], list[str]]:
-    """Read the corpus's indices again. Returns the model's notes and warnings on that."""
-    notes, warnings = [], []
-    for origin in origins_of(corpus):
-        try:
-            notes.append(read_again(corpus, origin, context.progress))
-        except ClassificoogleError as error:
-            warnings.append(
-                f"It may lack the latest labels, as the index {origin} could not be read. "
-                f"{error.message} If it is gone for good, run `classificoogle configure "
-                f"{corpus.name} --forget-indices`."
-            )
-    return notes, warnings
 
 
 def _follows_semantic(context: Context, info: ModelInfo) -> bool:

@@ -36,10 +36,10 @@ class Answers:
         return cls(dict(by_id))
 
     def given_for(self, page: Page) -> Answer | None:
-        """In an index that is not the page's own, such as a rebuilt one, it takes the same text."""
+        """The same URL or text will do for a page from feedback, or for a rebuilt index."""
         for answer in self.by_id.get(page.id or "", ()):
-            is_elsewhere = page.url and answer.url and context_url(page.url) != answer.url
-            is_same = page.source == answer.source and not is_elsewhere
+            url = answer.url and context_url(page.url)
+            is_same = url == answer.url if url else page.source == answer.source
             if is_same or answer.digest == content_digest(page):
                 return answer
         return None

@@ -9,6 +9,7 @@ from classificoogle.domain.page import Page, Skip
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.external.fields import Fields
 from classificoogle.engine.external.index import ExternalDocument, ExternalIndex, narrowed
+from classificoogle.indexer.sources import last_read
 from classificoogle.indexer.sources.summary import SourceSummary
 
 
@@ -72,4 +73,4 @@ def _page(
     own_id = document.address.id
     source_id = None if own_id == page_id else own_id
     page = Page(html, text, url, page_id, labels, origin, source=uuid, source_id=source_id)
-    return replace(page, labelled_in_index=labels.given is not None)
+    return replace(page, last_read=last_read.written(page, fields))

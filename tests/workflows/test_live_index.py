@@ -1,5 +1,6 @@
 """The loop between the user's index, its corpus, review and the model."""
 
+import json
 import random
 import re
 from dataclasses import replace
@@ -10,20 +11,27 @@ import urllib3
 from prometheus_client.parser import text_string_to_metric_families
 
 from classificoogle.context import Context
+from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
 from classificoogle.engine.corpus import doubtful
+from classificoogle.engine.corpus.corrections import Seen
 from classificoogle.engine.corpus.dataset import CorpusDataset
 from classificoogle.engine.corpus.review import uncertain_pages
 from classificoogle.engine.corpus.store import delete_corpus
 from classificoogle.engine.external.fields import Fields
-from classificoogle.engine.external.index import EVERYTHING
+from classificoogle.engine.external.index import EVERYTHING, ExternalIndex
 from classificoogle.engine.external.results import ResultField
 from classificoogle.indexer.annotate import AnnotateOptions
+from classificoogle.indexer.live.labels import take_up_labels
+from classificoogle.indexer.live.link import Link
+from classificoogle.indexer.live.origins import Origin
 from classificoogle.indexer.load import load_pages
 from classificoogle.methods.registry import Choices
 from classificoogle.workflows.annotating import annotate
 from classificoogle.workflows.corpora import configure, export_corpus
 from classificoogle.workflows.loading import load
+from classificoogle.workflows.relabelling import relabel
 from classificoogle.workflows.review import give_feedback
 from classificoogle.workflows.sources import Files, Index
 from classificoogle.workflows.training import plan_retraining, plan_training, train
@@ -54,8 +62,22 @@ def results(engine, index):
     return {key: each.get("classificoogle", {}) for key, each in sources(engine, index).items()}
 
 
-def first_model(context, index):
-    load(context, "news", Index(index, Fields(category="section"), "section:*"), variants=[])
+def labels(context):
+    return {page.id: page.label for page in context.corpus("news").scan()}
+
+
+def load_index(context, index, field="section", query="section:*"):
+    load(context, "news", Index(index, Fields(category=field), query), variants=[])
+
+
+def taken_up(context):
+    (note,), warnings = take_up_labels(context.corpus("news"), context.progress)
+    assert warnings == []
+    return note.partition(": ")[2]
+
+
+def first_model(context, index, query="section:*"):
+    load_index(context, index, query=query)
     return train(context, plan_training(context, "news", Choices("linear"))).info
 
 
@@ -137,7 +159,9 @@ def test_training_takes_up_the_labels_of_the_index_and_keeps_corrections(engine,
     assert (annotated(context, index).already_done, writes(engine, index)) == (24, before)
 
     give_feedback(context, "news", Page(id="0"), "Sailing")
-    load_pages(context.corpus("news"), [replace(context.corpus("news").page("5"), source=None)])
+    load_pages(
+        context.corpus("news"), [Page(documents["5"]["html"], id="5", labels=Labels("Robots"))]
+    )
     changed = {key: documents[key] | {"section": "Baking"} for key in "03"}
     bare = {key: {"html": documents[key]["html"]} for key in "45"}
     put(engine, index, labelled(range(24, 30)) | changed | bare | on_music(3))
@@ -147,7 +171,7 @@ def test_training_takes_up_the_labels_of_the_index_and_keeps_corrections(engine,
     assert info.same_as is None
     # The label of 5 was last given by another source.
     expected = {str(n): topic_of(n) for n in range(30)} | {"0": "Sailing", "3": "Baking", "4": ""}
-    assert {page.id: page.label for page in context.corpus("news").scan()} == expected
+    assert labels(context) == expected | {"5": "Robots"}
 
     engine.client.indices.delete(index=index)
     info = retrain(context)
@@ -155,17 +179,125 @@ def test_training_takes_up_the_labels_of_the_index_and_keeps_corrections(engine,
     assert configure(context, "news", {}, forget_indices=True).indices == []
 
 
-def test_a_corpus_keeps_the_address_of_its_cluster_and_no_password(
-    engine, context, proxy, monkeypatch
+def test_a_label_follows_the_field_that_it_came_from(engine, context):
+    documents = labelled(range(6))
+    documents["0"]["desk"] = documents["1"]["desk"] = "Desk"
+    index = make_index(engine, "articles", documents | on_music(2))
+    engine.client.indices.put_alias(index=index, name=(alias := f"{index}-alias"))
+    load_index(context, index)
+    for name, field in ((index, None), (alias, None), (index, "desk")):
+        load_index(context, name, field, None)
+        before = labels(context)
+        assert (taken_up(context), labels(context)) == ("no change.", before)
+
+    edits = {"0": {"desk": None}, "1": {"section": None}, "2": {"section": None}}
+    put(engine, index, {key: documents[key] | edits[key] for key in edits} | labelled([6]))
+    taken_up(context)
+    others = {"1": "Desk", "2": "", "m0": "", "m1": ""}
+    assert labels(context) == {str(n): topic_of(n) for n in range(7)} | others
+
+
+@pytest.mark.parametrize("swaps", [False, True])
+def test_labels_from_a_file_stay_until_the_index_has_others(engine, context, tmp_path, swaps):
+    index = make_index(engine, "articles", documents := labelled(range(9)))
+    load_index(context, index)
+    first, second = topic_of(0), topic_of(1)
+    for old, new in ((first, "Spare"), (second, first), ("Spare", second)) if swaps else ():
+        relabel(context, "news", old, new)
+    export_corpus(context, "news", file := tmp_path / "news.jsonl")
+    records = map(json.loads, file.read_text().splitlines())
+    fixed = (it | {"category": "Fixed"} if it["id"] in "258" else it for it in records)
+    file.write_text("\n".join(map(json.dumps, fixed)))
+    load(context, "news", Files([file]), variants=[])
+    expected, before = labels(context), writes(engine, context.corpus("news").index)
+    assert expected["2"] == "Fixed"
+    assert (taken_up(context), writes(engine, context.corpus("news").index)) == (
+        "no change.",
+        before,
+    )
+
+    documents["2"]["html"] += "<p>An edit"
+    documents["5"]["section"], documents["4"]["section"] = "Later", None
+    put(engine, index, documents := documents | labelled([9]))
+    expected |= {"5": "Later", "4": "", "9": second if swaps else first}
+    taken_up(context)
+    assert labels(context) == expected
+    assert "An edit" in context.corpus("news").page("2").html
+
+    engine.client.indices.delete(index=index)
+    make_index(engine, "articles", documents)
+    assert (taken_up(context), labels(context)) == ("no change.", expected)
+
+
+def test_the_cluster_and_the_query_stay_out_of_models_and_another_address_is_named(
+    engine, context, proxy, monkeypatch, caplog
 ):
     index = make_index(engine, "articles", labelled(range(9)))
     with monkeypatch.context() as patch:
         patch.setenv("CLASSIFICOOGLE_SOURCE_ES_URL", proxy.url.replace("//", "//me:s3cret@"))
-        assert first_model(context, index).notes[0].endswith("no change.")
+        first = first_model(context, index, "section:* AND NOT owner:acme")
+        assert first.notes[0] == f"Labels in {index} since the last read: no change."
     assert "s3cret" not in str(engine.index_meta(context.corpus("news").index))
     put(engine, index, labelled([9]))  # Without the setting, this may be another index.
     info = retrain(context)
-    assert (info.page_count, f"{proxy.url} (section:*) could not" in info.warnings[0]) == (9, True)
+    assert (info.page_count, f"{index} could not be read" in info.warnings[0]) == (9, True)
+    assert not re.search("acme|127.0.0.1", str([first.to_dict(), info.to_dict()]))
+    assert proxy.url in caplog.text
+
+    link = Link()
+    for _ in range(2):
+        link.update(engine, "news", ExternalIndex(engine, index))
+    assert (link.answers, caplog.text.count(f"SOURCE_ES_URL set to {proxy.url}")) == (None, 1)
+
+
+def test_only_a_demand_for_a_label_is_waived(engine):
+    documents = {"open": {"public": True}, "closed": {"public": False}}
+    index = make_index(engine, "articles", documents | {"1": {"section": "A", "public": False}})
+    has, public = {"exists": {"field": "section"}}, {"term": {"public": True}}
+    admitted = {
+        ("closed", "open"): [None, "section:*", "_exists_:section.keyword", has],
+        ("open",): [
+            *("public:true", "public:true AND section:*", "section:* AND NOT public:false"),
+            *(
+                "public:true OR section:*",
+                "section:* public:true",
+                {"bool": {"should": [has, public]}},
+            ),
+            *({"bool": {"filter": [has, public]}}, {"bool": {"must": has, "filter": public}}),
+        ],
+        (): ["section:A", "subsection:*", "section:* AND owner:*"],
+    }
+    for expected, queries in admitted.items():
+        for query in queries:
+            text = json.dumps(query) if isinstance(query, dict) else query
+            scope = Origin(index, Fields(category="section"), text, None).scope
+            found = {hit["_id"] for hit in engine.scan(index, scope)} - {"1"}
+            assert tuple(sorted(found)) == expected, query
+
+
+def test_what_a_load_left_out_is_not_copied_and_feedback_finds_its_document(engine, context):
+    public = {key: each | {"public": True} for key, each in labelled(range(24)).items()}
+    index = make_index(engine, "articles", public)
+    shown = {"bool": {"must_not": {"term": {"draft": True}}}}
+    engine.client.indices.put_alias(index=index, name=(alias := f"{index}-shown"), filter=shown)
+    first_model(context, alias, "public:true AND section:*")
+    load_pages(context.corpus("news"), [Page(topic_html(topic_of(0), 99), id="m0")])
+    music, url = on_music(4), "https://example.org/m3"
+    more = {"public": True}, {"public": False}, {"public": True, "draft": True}, {"url": url}
+    put(engine, index, {key: music[key] | each for key, each in zip(music, more, strict=True)})
+    assert annotated(context, index).sent_to_review == 1
+    (sent,) = labels(context).keys() - {*public, "m0"}
+    assert context.corpus("news").page(sent).text == music["m0"]["text"]
+
+    with pytest.raises(ClassificoogleError, match=sent):
+        give_feedback(context, "news", Page(id="m0"), "Music")
+    seen = Seen(context.corpus("news").page("m0").revision)
+    assert give_feedback(context, "news", Page(id="m0"), "Other", seen=seen).id == "m0"
+    give_feedback(context, "news", Page(id=sent), "Music")
+    give_feedback(context, "news", Page(f"<p>{music['m3']['text']}", url=url, id="m3"), "Music")
+    annotated(context, index, 0)
+    answered = {k: it["category"] for k, it in results(engine, index).items() if it.get("reviewed")}
+    assert answered == {"m0": "Music", "m3": "Music"}
 
 
 def test_doubts_are_bounded_and_an_answer_stays_with_its_document(
@@ -201,6 +333,9 @@ def test_doubts_are_bounded_and_an_answer_stays_with_its_document(
     assert annotated(context, index, 49, force=True).sent_to_review
     assert taken_back in waiting() != first - {kept}
     assert len(waiting()) <= 49
+    now = waiting()  # None gives way to a document that is there already.
+    annotated(context, index, 49, force=True, query={"ids": {"values": sorted(now)[:5]}})
+    assert waiting() == now
 
     export_corpus(context, "news", tmp_path / "news.jsonl")
     load(context, "copy", Files([tmp_path / "news.jsonl"]), variants=[])

@@ -57,7 +57,7 @@ def stored_page(key: str, fields: Json) -> Page:
         corrected_at=fields.get("corrected_at") or "",
         chosen_as=fields.get("chosen_as"),
         grouped=bool(fields.get("grouped")),
-        labelled_in_index=bool(fields.get("labelled_in_index")),
+        last_read=fields.get("last_read") or "",
         source=fields.get("source"),
         source_id=fields.get("source_id"),
         file=fields.get("file"),
@@ -96,13 +96,13 @@ def record_fields(page: Page) -> Json:
         "restored": page.restored,
         "source": page.source,
         "file": page.file,
+        "last_read": page.last_read,
     }
     return {
         "id": page.id,
         "source_id": page.source_id,
         "url": page.url,
         **({"grouped": page.grouped} if page.labels.category else {}),
-        **({} if page.labels.given is None else {"labelled_in_index": page.labelled_in_index}),
         **{name: value for name, value in optional.items() if value},
         **({} if page.labels.score is None else {"score": page.labels.score}),
         **(teacher_fields(page.labels.teacher, page.fingerprint) if page.labels.teacher else {}),

@@ -2,8 +2,9 @@
 
 from datetime import UTC, datetime, timedelta
 
+from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.engine.connection.bulk import Action, Outcome, write_all
-from classificoogle.engine.connection.client import if_unchanged
+from classificoogle.engine.connection.client import Json, if_unchanged
 from classificoogle.engine.corpus.queries import ASKED, LABELLED, PICKED_IN_INDEX
 from classificoogle.engine.corpus.store import Corpus
 from classificoogle.engine.corpus.variants import variant_index
@@ -13,6 +14,11 @@ _LEAST_WAIT = timedelta(hours=1)
 _WAITING = {"bool": {"filter": PICKED_IN_INDEX, "must_not": [LABELLED, ASKED]}}
 
 
+def room_for(corpus: Corpus, most: int) -> int:
+    """How many pages `make_room` could admit. It removes none."""
+    return min(most - corpus.count(_WAITING) + corpus.count(_giving_way()), most)
+
+
 def make_room(corpus: Corpus, wanted: int, most: int) -> int:
     """How many of the wanted pages may come, so that at most `most` wait.
 
@@ -20,11 +26,9 @@ def make_room(corpus: Corpus, wanted: int, most: int) -> int:
     """
     if (lacking := wanted + corpus.count(_WAITING) - most) <= 0:
         return wanted
-    old = {"range": {"loaded_at": {"lt": clock.written(datetime.now(UTC) - _LEAST_WAIT)}}}
-    touched = [{"range": {"held.until": {"gt": clock.now()}}}, {"exists": {"field": "withdrawn"}}]
     hits = corpus.engine.search(
         corpus.index,
-        query={"bool": {"filter": [_WAITING, old], "must_not": touched}},
+        query=_giving_way(),
         sort=[{"loaded_at": "asc"}],
         size=min(lacking, 10_000),
         _source=False,
@@ -44,3 +48,21 @@ def make_room(corpus: Corpus, wanted: int, most: int) -> int:
         write_all(corpus.engine, copies, lambda outcome: None)
         corpus.engine.refresh(corpus.index)
     return max(wanted - lacking + len(gone), 0)
+
+
+def refuse_shared_id(corpus: Corpus, page_id: str) -> None:
+    """A document whose id was taken is stored under another. Its own may then mean either page."""
+    query = {"bool": {"filter": [PICKED_IN_INDEX, {"term": {"source_id": page_id}}]}}
+    found = corpus.engine.search(corpus.index, query=query, size=1, _source=["id"])
+    if ids := [hit["_source"]["id"] for hit in found["hits"]["hits"]]:
+        raise ClassificoogleError(
+            "id_conflict",
+            f"A document of your index has this id too, and is the page {ids[0]!r}. Give that "
+            "id for it. For the other page, give its revision, or its html or text too.",
+        )
+
+
+def _giving_way() -> Json:
+    old = {"range": {"loaded_at": {"lt": clock.written(datetime.now(UTC) - _LEAST_WAIT)}}}
+    touched = [{"range": {"held.until": {"gt": clock.now()}}}, {"exists": {"field": "withdrawn"}}]
+    return {"bool": {"filter": [_WAITING, old], "must_not": touched}}

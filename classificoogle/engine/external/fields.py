@@ -40,6 +40,10 @@ class Fields:
         others = (self._path("title"), self._path("url"), self._path("category"), self.score)
         return [*self._content_paths, *filter(None, others)]
 
+    @property
+    def label_path(self) -> str:
+        return self.score or self._path("category")
+
     def content(self, source: Json) -> tuple[str | None, str | None]:
         """A document's HTML or else its text, with its title worked in. Raises `no_text`."""
         html, text = self._html_or_text(source)

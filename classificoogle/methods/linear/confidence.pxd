@@ -41,7 +41,8 @@ cdef class Confidence:
     cdef Typicality _typicality
     cdef Centroids _centroids
 
-    @cython.locals(thresholds=Thresholds)
     cpdef tuple assess(
         self, Extractor page, Py_ssize_t view, list scores, double familiarity, double strictness
     )
+    @cython.locals(thresholds=Thresholds)
+    cdef tuple _by_scores(self, Py_ssize_t view, list scores, double familiarity, double strictness)

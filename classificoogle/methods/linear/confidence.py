@@ -199,7 +199,8 @@ class View(NamedTuple):
 class Confidence:
     """All that a model's state says on how far to rely on an answer."""
 
-    def __init__(self, state: dict[str, Any], centroids: Centroids) -> None:
+    def __init__(self, state: dict[str, Any], centroids: Centroids | None = None) -> None:
+        """Only `assess` needs the centroids."""
         self._views: list[Any] = [View.from_dict(view) for view in state["views"]]
         self._multi_label = isinstance(self._views[0].calibration, Sigmoids)
         self.by_levels = isinstance(self._views[0].calibration, Levels)
@@ -211,6 +212,26 @@ class Confidence:
         self, page: Extractor, view: int, scores: list[float], familiarity: float, strictness: float
     ) -> tuple[list[float], int, float, str | None]:
         """What `Calibration.chances` gives, and why not to rely on it. `page` has been weighed."""
+        assert self._centroids is not None
+        chances, best, factor, reason = self._by_scores(view, scores, familiarity, strictness)
+        if reason != UNKNOWN_WORDS:
+            likeness, size = self._centroids.likeness(
+                page.keys, page.counts, page.columns, page.size, best, page.spare
+            )
+            reason = self._typicality.reason(likeness, size, strictness) or reason
+        return chances, best, factor, reason
+
+    def held_out_reason(
+        self, view: int, scores: list[float], familiarity: float, likeness: Any, strictness: float
+    ) -> str | None:
+        """That of `assess`, where `Centroids.likeness` has been measured already."""
+        reason = self._by_scores(view, scores, familiarity, strictness)[3]
+        unlike = self._typicality.reason(likeness[0], likeness[1], strictness)
+        return reason if reason == UNKNOWN_WORDS else unlike or reason
+
+    def _by_scores(
+        self, view: int, scores: list[float], familiarity: float, strictness: float
+    ) -> tuple[list[float], int, float, str | None]:
         fit, thresholds = self._views[view]
         if self._multi_label or self.by_levels:
             chances, best, factor = fit.chances(scores)
@@ -223,13 +244,7 @@ class Confidence:
             margin = fit.margin(chances, best)
         else:
             margin = margin_of(chances, best, self._multi_label)
-        reason = thresholds.reason(margin, strength, familiarity, strictness)
-        if reason != UNKNOWN_WORDS:
-            likeness, size = self._centroids.likeness(
-                page.keys, page.counts, page.columns, page.size, best, page.spare
-            )
-            reason = self._typicality.reason(likeness, size, strictness) or reason
-        return chances, best, factor, reason
+        return chances, best, factor, thresholds.reason(margin, strength, familiarity, strictness)
 
     def chosen(self, view: int, chances: list[float], best: int) -> list[int] | None:
         """None where a page has one category."""

@@ -17,7 +17,7 @@ from classificoogle.features.blocks.vocabulary import Vocabulary
 from classificoogle.methods.contract import Guess
 from classificoogle.methods.file import Parts
 from classificoogle.methods.info import ModelInfo
-from classificoogle.methods.linear.confidence import Sigmoids, View
+from classificoogle.methods.linear.confidence import Confidence, Sigmoids, View
 from classificoogle.methods.linear.evidence import supporting_words, word_shares
 from classificoogle.methods.linear.priors import with_priors_of
 from classificoogle.methods.linear.problem import HeldOut, RidgeProblem
@@ -77,7 +77,7 @@ def fit_weights(pages: TrainingSet, pool: list[Page], method: str, progress: Pro
         pages.targets.multi_label,
         descriptions={name: pages.described[name] for name in pages.given_names},
         top_terms=_top_terms(pages, vocabulary, weights, choice.stripped),
-        uncertain_shares=uncertain_shares(pages, held, views, typicality),
+        uncertain_shares=uncertain_shares(pages, held, Confidence(state)),
     )
     guesses = dict(_guesses(pages, held, views))
     return LinearFit(info, Parts(state, arrays), guesses, pages, held, views)

@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from classificoogle.domain.levels import depth_of
-from classificoogle.domain.uncertainty import UNKNOWN_WORDS, shares_by_reason
+from classificoogle.domain.uncertainty import shares_by_reason
 from classificoogle.features.blocks.definitions import VIEWS
 from classificoogle.methods.folds import FOLDS
 from classificoogle.methods.linear.calibration import calibrate, fit_sigmoids, fit_thresholds
 from classificoogle.methods.linear.confidence import (
     Calibration,
+    Confidence,
     Sigmoids,
     Signals,
     Thresholds,
@@ -52,25 +53,15 @@ def fit_views(problem: RidgeProblem, held: HeldOut) -> tuple[list[View], Typical
 
 
 def uncertain_shares(
-    pages: TrainingSet, held: HeldOut, views: list[View], typicality: Typicality
+    pages: TrainingSet, held: HeldOut, confidence: Confidence
 ) -> dict[str, float] | None:
-    """What `Confidence.assess` makes of the held-out pages that were not picked or guessed."""
+    """Among the held-out pages that were not picked or guessed."""
     reasons: Counter[str | None] = Counter()
-    means = pages.targets.means()
     for row in [] if pages.rests_on_names else held.calibrating():
-        page = pages.entries[held.pages[row]]
-        if not page.is_representative or page.key in pages.guessed_keys:
-            continue
-        calibration, thresholds = views[held.views[row]]
-        scores = held.scores[held.views[row], row].tolist()
-        chances, best, _ = calibration.chances(scores)
-        margin = margin_of(chances, best, pages.targets.multi_label)
-        strength = strength_of(scores[best], means[best], float(means.mean()))
-        reason = thresholds.reason(margin, strength, held.familiarities[row], DEFAULT_STRICTNESS)
-        if reason != UNKNOWN_WORDS:
-            likeness, size = held.likenesses[row]
-            reason = typicality.reason(likeness, size, DEFAULT_STRICTNESS) or reason
-        reasons[reason] += 1
+        page, view = pages.entries[held.pages[row]], held.views[row]
+        if page.is_representative and page.key not in pages.guessed_keys:
+            signals = held.scores[view, row].tolist(), held.familiarities[row], held.likenesses[row]
+            reasons[confidence.held_out_reason(view, *signals, DEFAULT_STRICTNESS)] += 1
     return shares_by_reason(reasons) if reasons.total() >= _FEWEST_FOR_SHARES else None
 
 

@@ -46,6 +46,7 @@ const SENTENCES = [
     `To fetch from your own network, ${WHOEVER_RUNS} \`--allow-private-urls\`.`,
   ],
   [/You can read them with .*`render`/, SCRIPTS],
+  [/option `forget_indices`/, "If it is gone for good, ask whoever runs the service to unlink it."],
   [/^To open pages in a browser/, `To open pages in a browser, ${WHOEVER_RUNS} \`--render\`.`],
   [/`classificoogle relabel`/, "To merge them, open the corpus and press “Rename”."],
   [/^`relabel` moves one(.*)/, "“Rename” on the corpus’s page moves one$1"],
