@@ -27,7 +27,7 @@ def main() -> None:
         model, links, output = (Path(folder, name) for name in ("a.model", "in.xlsx", "out.xlsx"))
         starter_model().save(model)
         urls = write_link_list(links, sites, length)
-        seconds, peak, _ = measure_command(
+        seconds, _, peak, *_ = measure_command(
             "classify", model, links, "--output", output, "--allow-private-urls", "--delay", 0
         )
         check_labelled(output, urls)

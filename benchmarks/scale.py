@@ -43,7 +43,7 @@ def main() -> None:
         list(job(options.warm_up, 10))
     header("Pages", "Categories", "Command", "Seconds", "Pages/s", "Peak MB", "Disk MB", "Right")
     for pages, categories in options.sizes:
-        for command, (seconds, peak, stderr), disk in job(pages, categories):
+        for command, (seconds, _, peak, _, stderr), disk in job(pages, categories):
             right = f"{agreed(stderr) / pages:.2f}" if command.startswith("annotate") else ""
             speed = f"{seconds:.1f}", f"{pages / seconds:,.0f}"
             space = f"{peak / 1e6:,.0f}", f"{disk / 1e6:,.1f}"

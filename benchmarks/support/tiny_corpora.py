@@ -19,6 +19,7 @@ CATEGORIES = {
     "webkb4": ["course", "faculty", "project", "student"],
     "wcxb": ["article", "forum", "product"],
     "news": ["Entertainment", "Politics", "Technology"],
+    "webtopics": ["Games", "Health", "Science & Technology"],
     "odp-computers": ["Graphics", "Robotics", "Security"],
     "odp-tree": ["Health > Dentistry", "Health > Nursing", "Sports > Golf", "Sports > Hockey"],
     "clear": [-1.5, 0.0, 1.5],  # Scores, not categories.

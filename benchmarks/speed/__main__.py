@@ -1,0 +1,46 @@
+import os
+import tempfile
+from functools import cache
+from pathlib import Path
+
+from benchmarks import speed
+from benchmarks.speed import command, engine, python, rest, spark, training
+from benchmarks.speed.inputs import Corpus
+from benchmarks.speed.race import COLUMNS, run
+from benchmarks.support.console import argument_parser, header, row
+
+# Spark is last, since its JVM stays until the end.
+RACES = [race for each in (python, command, rest, engine, training, spark) for race in each.RACES]
+
+
+def main() -> None:
+    parser = argument_parser(speed.__doc__)
+    parser.epilog = "races, and their corpora:\n" + "\n".join(
+        f"  {race.name:20}{' '.join(race.corpora)}" for race in RACES
+    )
+    parser.add_argument("--only", nargs="+", default=[""], metavar="RACE", help="or its beginning")
+    parser.add_argument("--on", nargs="+", metavar="CORPUS", help="in place of each race's own")
+    parser.add_argument("--models", type=Path, metavar="FOLDER", help="keeps and reuses them")
+    parser.add_argument("--method", help="in place of the default")
+    parser.add_argument("--pages", type=int, default=30_000, help="in a long input; fewer if large")
+    parser.add_argument("--turns", type=int, default=5, help="at most")
+    options = parser.parse_args()
+    for start in options.only:
+        if not any(race.name.startswith(start) for race in RACES):
+            parser.error(f"no race begins with {start!r}")
+    # Or a checkout would be compiled at every start, and the peers' installed packages would not.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+    with tempfile.TemporaryDirectory() as folder:
+        (models := (options.models or Path(folder)).resolve()).mkdir(parents=True, exist_ok=True)
+        corpus = cache(lambda name: Corpus(name, options.pages, options.method, models))
+        header(*COLUMNS)
+        for race in RACES:
+            if race.name.startswith(tuple(options.only)):
+                for name in options.on or race.corpora:
+                    row(*run(race, corpus(name), options.turns))
+    print(f"\nThe load was {os.getloadavg()[2]:.1f}.")
+
+
+if __name__ == "__main__":
+    main()
