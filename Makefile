@@ -32,7 +32,7 @@ quick-test: .venv/installed-for-tests
 	$(PYTEST) -m "not slow and not long"
 
 # Each on a tiny input, to show that it still runs.
-try-benchmarks: .venv/installed-for-benchmarks s3
+try-benchmarks: .venv/installed-for-benchmarks s3 spark
 	$(COMPILE)
 	$(BIN)/python -m benchmarks
 
