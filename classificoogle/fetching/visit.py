@@ -16,7 +16,7 @@ from classificoogle.fetching.client import Client, Hold, Inspect, Limits, Reply
 from classificoogle.fetching.failures import FetchError, shown, without_traceback
 from classificoogle.fetching.locations import next_url
 from classificoogle.fetching.markup import directions, has_own_text, join_frames
-from classificoogle.reading.decoding.encoding import TEXT_TYPES, decode, is_packed
+from classificoogle.reading.decoding.encoding import decode, is_packed, is_plain_text
 from classificoogle.reading.document import Document
 from classificoogle.reading.limits import MAX_PAGE_BYTES
 from classificoogle.reading.reader import read_html
@@ -205,10 +205,10 @@ def _inspect(opening: bytes, content_type: str | None) -> None:
 
 def _decode(body: bytes, content_type: str | None) -> str:
     html = decode(body, content_type)
-    # Servers mislabel pages, so the label decides only when there is no markup to contradict it.
-    if not content_type or html.lstrip().startswith("<"):
+    if not content_type:
         return html
-    if _NOT_PAGES.match(content_type):
+    if is_plain_text(html, content_type):
+        return f"<pre>{escape(html, quote=False)}</pre>"
+    if _NOT_PAGES.match(content_type) and not html.lstrip().startswith("<"):
         raise FetchError("not_html", f"This is {content_type[:80]!r}, not a web page.")
-    is_text = content_type.lower().startswith(TEXT_TYPES)
-    return f"<pre>{escape(html, quote=False)}</pre>" if is_text else html
+    return html

@@ -28,6 +28,7 @@ _VALUE_HEADINGS = {"path", "paths", "directory", "topic", "description", "descri
 # From the surest to the least sure.
 _ID_HEADINGS = ("categoryid", "uniqueid", "id", "code")
 _SEPARATOR = re.compile(r"(?<=.)(?:[\t=]|:(?= |$|Top/))")
+_AWAITS_VALUES = re.compile(r"(?:(?!: |=).)+[:=]")
 _BULLET = re.compile(r"^(?:[-*+–—]\s+|[•◦▪■‣⁃·●○\uf0a7\uf0b7]\s*)")
 _NUMBER = re.compile(r"^(\(?\d{1,3}[.)]|\(?[a-zA-Z]\))(?:\s+|(?=[^\W\d]))")
 _LETTER = re.compile(r"^([a-zA-Z])\.\s+")
@@ -209,34 +210,32 @@ def _taxonomy(rows: list[list[str]], tiers: list[int], headings: list[str]) -> I
     ]
 
 
-def _without_list_marks(lines: list[str]) -> list[str]:
-    """Numbers, or letters from A on, are marks if each name has one, and they differ without."""
-    plain = [_BULLET.sub("", line.strip()) for line in lines]
-    names, takes_values = [], False
-    for line, text in zip(lines, plain, strict=True):
-        if text and not text.startswith("#") and not (takes_values and line.startswith(_INDENTS)):
-            names.append(text)
-            takes_values = text.endswith(":")
-    letters = "".join(found[1] for name in names if (found := _LETTER.match(name)))
-    mark = _LETTER if letters and ascii_lowercase.startswith(letters.lower()) else _NUMBER
-    marks = {found and found[1] for found in map(mark.match, names)}
-    bare = [mark.sub("", line) for line in plain]
-    before, after = ({line.split(":")[0] for line in each} for each in (plain, bare))
-    return bare if len(marks) > 1 and all(marks) and len(after) == len(before) else plain
-
-
 def _typed(lines: list[str]) -> Iterator[_Entry]:
     """Lines of "name: value". Indented or dashed lines after "name:" are its values."""
-    open_name = None
-    for line, text in zip(lines, _without_list_marks(lines), strict=True):
+    items: list[list[str]] = []
+    for line in lines:
+        text = _BULLET.sub("", line.strip())
         if not text or text.startswith("#"):
             continue
-        if open_name and line.startswith(_INDENTS):
-            yield _Entry(open_name, text)
-            continue
-        name, *value = _SEPARATOR.split(text, maxsplit=1)
-        open_name = name if value == [""] else None
-        yield _Entry(name, "".join(value))
+        if items and line.startswith(_INDENTS) and _AWAITS_VALUES.fullmatch(items[-1][0]):
+            items[-1].append(text)
+        else:
+            items.append([text])
+    mark = _list_mark([first for first, *_ in items])
+    for item in items:
+        first, *below = (mark.sub("", text) if mark else text for text in item)
+        name, *value = _SEPARATOR.split(first, maxsplit=1)
+        yield from (_Entry(name, each) for each in ("".join(value), *below))
+
+
+def _list_mark(lines: list[str]) -> re.Pattern[str] | None:
+    """Numbers, or letters from A on, are marks if each name has one, and they differ without."""
+    letters = "".join(found[1] for line in lines if (found := _LETTER.match(line)))
+    mark = _LETTER if letters and ascii_lowercase.startswith(letters.lower()) else _NUMBER
+    marks = {found and found[1] for found in map(mark.match, lines)}
+    names = {line.split(":")[0] for line in lines}
+    still_differ = len({mark.sub("", name) for name in names}) == len(names)
+    return mark if len(marks) > 1 and all(marks) and still_differ else None
 
 
 def _bad(source: Source, reason: str, remedy: str = _HOW_TO_WRITE) -> ClassificoogleError:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from flask import request
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.reading.decoding.encoding import TEXT_TYPES, decode
+from classificoogle.reading.decoding.encoding import decode, is_plain_text
 from classificoogle.reading.decoding.sniffing import is_pdf
 from classificoogle.runtime.spool import ByteSpool
 from classificoogle.service.http.bodies import check_is_json, parse_json, whole_body
@@ -78,12 +78,11 @@ def with_options(options: dict[str, Any], fields: Any) -> ClassifyRequest:
 
 def _content(body: bytes, content_type: str) -> tuple[bytes | str | None, str | None]:
     """A body as HTML or as text. Its first bytes, not its type, tell if it is a PDF or the like."""
-    if content_type.lower().startswith(TEXT_TYPES):
-        text = decode(body, content_type)
-        # JavaScript's fetch() calls every string text/plain.
-        return (text, None) if text.lstrip().startswith("<") else (None, text)
     # A PDF is read here, once, and not later while its request holds up the reading of others.
-    return decode(body, content_type) if ";" in content_type or is_pdf(body) else body, None
+    if content_type == "text/html" and not is_pdf(body):
+        return body, None
+    page = decode(body, content_type)
+    return (None, page) if is_plain_text(page, content_type) else (page, None)
 
 
 class Batch(NamedTuple):

@@ -16,7 +16,7 @@ from classificoogle.reading.decoding.sniffing import (
 )
 from classificoogle.reading.limits import check_size
 
-TEXT_TYPES = ("text/plain", "text/markdown")
+_TEXT_TYPES = ("text/plain", "text/markdown")
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
@@ -61,6 +61,11 @@ def to_utf8(page: bytes | str, content_type: str | None = None) -> bytes:
         body = _transcode(body, saved_type or content_type)
     check_size(len(body))
     return body.removeprefix(codecs.BOM_UTF8)
+
+
+def is_plain_text(body: str, content_type: str) -> bool:
+    """Markup outweighs the label: servers mislabel pages, and so does JavaScript's fetch()."""
+    return content_type.lower().startswith(_TEXT_TYPES) and not body.lstrip().startswith("<")
 
 
 def is_packed(head: bytes) -> bool:
