@@ -1,6 +1,7 @@
 """The workbook that a list comes back as."""
 
 import datetime
+import re
 from dataclasses import replace
 from zipfile import ZipFile
 
@@ -199,11 +200,36 @@ def test_an_excel_table_takes_our_columns_in(tmp_path):
     table = sheet.tables["Leads"]
     assert (table.ref, table.autoFilter.ref, sheet.auto_filter.ref) == ("A1:H2", "A1:H2", None)
     assert table.column_names == ["Name", "url", *OURS]
-    assert "before you sort" not in str(summary(sheet.parent))
+    assert sheet.parent.sheetnames == [sheet.title, "Summary"]
 
-    book.active["D2"] = "A note"
+
+@pytest.mark.parametrize("obstacle", ["note", "note that adjoins", "query", "filter"])
+def test_answers_that_sorting_would_leave_behind_get_their_own_sheet(tmp_path, obstacle):
+    rows = [["Leads"], ["Name", "url"], ["B", "b.test"], ["=UPPER(B4)", "a.test"]]
+    book = openpyxl.load_workbook(path := write_workbook(tmp_path / "a.xlsx", rows))
+    if obstacle == "filter":
+        book.active.auto_filter.ref = "A1:B4"
+    else:
+        kind = "queryTable" if obstacle == "query" else None
+        book.active.add_table(Table(displayName="Leads", ref="A2:B4", tableType=kind))
+    if obstacle.startswith("note"):
+        book.active["K3" if obstacle == "note" else "C3"] = "Call in May"
+    book.active["A4"] = "=UPPER(B4)"
     book.save(path)
-    assert "before you sort" in str(summary(answered(tmp_path / "out.xlsx", read_records(path))))
+    saved, own = parts(path), "xl/worksheets/sheet1.xml"
+    saved[own] = re.sub(rb"(><f>.*</f>)<v(></v| ?/)>", rb' t="str"\1<v>A.TEST</v>', saved[own])
+    path.write_bytes(zipped(saved))
+    answers = [ANSWER | {"categories": [name]} for name in "ba"]
+
+    book = answered(tmp_path / "out.xlsx", read_records(path), answers)
+
+    assert parts(tmp_path / "out.xlsx")[own] == saved[own]
+    assert {table.ref for table in book.active.tables.values()} <= {"A2:B4"}
+    header, *body = list(book["Results"].values)[1:]
+    assert header == ("Name", "url", *OURS)
+    assert [row[:3] for row in body] == [("B", "b.test", "b"), ("A.TEST", "a.test", "a")]
+    assert book["Results"].auto_filter.ref == "A2:H4"
+    assert "in the sheet Results" in str(summary(book))
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """Adding columns and a filter to a sheet, a row at a time, with no change to its own cells."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from copy import deepcopy
 from shutil import copyfileobj
 from tempfile import TemporaryFile
@@ -26,6 +26,7 @@ _SHEET_COLUMNS = 16_384
 # A sheet's children that come before each of these.
 _BEFORE_WIDTHS = ("sheetPr", "dimension", "sheetViews", "sheetFormatPr")
 _BEFORE_FILTER = ("sheetData", "sheetCalcPr", "sheetProtection", "protectedRanges", "scenarios")
+_IN_A_COPY = ("sheetFormatPr", "cols", "sheetData")
 _ROWS_GO_HERE = "@@rows@@"
 
 
@@ -40,12 +41,16 @@ class Extent(NamedTuple):
 
     columns: int
     last_row: int
+    # The columns that have a heading or are in an Excel table.
+    listed: Collection[int]
+    tables: Sequence[Element]
+    # The row of its filter's buttons, or else the header's.
+    filter_row: int
 
 
 class Added(NamedTuple):
+    title: str
     first_column: int
-    # The user's filter or Excel table could not take our columns in.
-    is_outside_filter: bool
 
 
 def add_columns(
@@ -56,11 +61,15 @@ def add_columns(
     columns: Sequence[Column],
     rows: Iterable[tuple[int, Sequence[Value]]],
 ) -> Added:
-    """`rows` come in order, and a `header_row` of 0 is none."""
+    """`rows` come in order, and a `header_row` of 0 is none.
+
+    Where sorting would leave our columns behind, they go into a copy of the sheet's values.
+    """
     part = package.sheets()[title]
     extent = _extent(package, part, header_row)
-    first = extent.columns + 1
-    if extent.columns + len(columns) > _SHEET_COLUMNS:
+    is_copy = not _sorts_as_one(extent, header_row)
+    first = (max(extent.listed, default=extent.columns) if is_copy else extent.columns) + 1
+    if first - 1 + len(columns) > _SHEET_COLUMNS:
         raise ClassificoogleError(
             "cannot_write", f"The sheet {title!r} has no room for more columns. Write .csv."
         )
@@ -70,6 +79,8 @@ def add_columns(
     with package.open(part) as xml, TemporaryFile() as written:
         reader = _Rows(xml)
         for number, row in reader:
+            if is_copy:
+                _keep_values(row, first)
             if number == header_row:
                 style = _heading_style(row) or styles.number_of(Look(is_bold=True))
                 _extend(row, first, [(column.heading, style) for column in columns])
@@ -81,16 +92,18 @@ def add_columns(
         if due:
             raise damaged(f"The sheet {title!r}", "its rows are out of order")
         sheet = reader.root
+        if is_copy:
+            sheet[:] = [each for each in sheet if each.tag in map(MAIN.__add__, _IN_A_COPY)]
+            part = package.add_sheet(title := package.free_title("Results"), sheet)
         _set_widths(sheet, first, columns)
-        for stated in sheet.findall(f"{MAIN}dimension"):
-            whole = CellRange(None, 1, 1, first + len(columns) - 1, extent.last_row)
-            stated.set("ref", whole.union(CellRange(stated.get("ref"))).coord)
-        is_outside = False
-        if header_row:
+        _set_dimension(sheet, CellRange(None, 1, 1, first + len(columns) - 1, extent.last_row))
+        if extent.tables and not is_copy:
+            _widen_table(extent.tables[0], columns)  # It allows no filter but its own.
+        elif header_row:
             ours = CellRange(None, first, header_row, first + len(columns) - 1, last)
-            is_outside = not _add_filter(package, title, sheet, ours, columns)
+            _add_filter(package, title, sheet, ours)
         package.replace(part, _joined(sheet, written))
-    return Added(first, is_outside)
+    return Added(title, first)
 
 
 class _Rows:
@@ -125,15 +138,47 @@ def _cells(row: Element) -> Iterator[tuple[int, Element]]:
 def _extent(package: Package, part: str, header_row: int) -> Extent:
     """A cell that has only a style takes no room."""
     widest = number = 0
+    listed = set[int]()
     with package.open(part) as xml:
         for number, row in (reader := _Rows(xml)):
-            if number >= header_row:
-                widest = max([widest, *(at for at, cell in _cells(row) if len(cell))])
-    tables = map(package.edit, package.related(part, "table"))
-    for each in (*reader.root.iter(f"{MAIN}mergeCell", f"{MAIN}hyperlink"), *tables):
-        if (cells := CellRange(each.get("ref"))).max_row >= header_row:
+            filled = [at for at, cell in _cells(row) if len(cell) and number >= header_row]
+            widest = max([widest, *filled])
+            listed.update(filled if number == header_row else ())
+    tables = list(map(package.edit, package.related(part, "table")))
+    tables = [table for table in tables if _range(table).max_row >= header_row]
+    for cells in map(_range, tables):
+        listed.update(range(cells.min_col, cells.max_col + 1))
+    for cells in map(_range, reader.root.iter(f"{MAIN}mergeCell", f"{MAIN}hyperlink")):
+        if cells.max_row >= header_row:
             widest = max(widest, cells.max_col)
-    return Extent(widest, number)
+    found = reader.root.find(f"{MAIN}autoFilter[@ref]")
+    top = None if found is None else range_boundaries(found.get("ref"))[1]
+    return Extent(max([widest, *listed]), number, listed, tables, top or header_row)
+
+
+def _range(element: Element) -> CellRange:
+    return CellRange(element.get("ref"))
+
+
+def _sorts_as_one(extent: Extent, header_row: int) -> bool:
+    """Whether the user's filter or Excel table, if there is one, can grow over our columns."""
+    if not extent.tables:
+        return extent.filter_row == header_row
+    table, cells = extent.tables[0], _range(extent.tables[0])
+    is_filled_by_query = table.get("tableType", "worksheet") != "worksheet"
+    has_header = table.get("headerRowCount") != "0" and cells.min_row == header_row
+    is_whole_width = (cells.min_col, cells.max_col) == (min(extent.listed), extent.columns)
+    return len(extent.tables) == 1 and has_header and is_whole_width and not is_filled_by_query
+
+
+def _keep_values(row: Element, end: int) -> None:
+    """Without formulas, which would point at other cells, and without the notes from `end` on."""
+    row.attrib.pop("hidden", None)
+    etree.strip_elements(row, f"{MAIN}f")
+    etree.strip_attributes(row, "cm")  # It marks a formula that spills.
+    for column, cell in _cells(row):
+        if column >= end:
+            row.remove(cell)
 
 
 def _heading_style(row: Element) -> int:
@@ -175,6 +220,11 @@ def _joined(sheet: Element, rows: IO[bytes]) -> IO[bytes]:
     return whole
 
 
+def _set_dimension(sheet: Element, whole: CellRange) -> None:
+    for stated in sheet.findall(f"{MAIN}dimension"):
+        stated.set("ref", whole.union(_range(stated)).coord)
+
+
 def _set_widths(sheet: Element, first: int, columns: Sequence[Column]) -> None:
     """A range of the user's that covers our columns, and may hide them, is cut around them."""
     widths, last = child(sheet, "cols", _BEFORE_WIDTHS), first + len(columns) - 1
@@ -190,39 +240,21 @@ def _set_widths(sheet: Element, first: int, columns: Sequence[Column]) -> None:
     widths[:] = sorted(widths, key=lambda each: int(each.get("min")))
 
 
-def _add_filter(
-    package: Package, title: str, sheet: Element, ours: CellRange, columns: Sequence[Column]
-) -> bool:
-    """Whether one filter now covers the user's columns and ours, so that they sort together."""
-    cells = CellRange(None, 1, ours.min_row, ours.max_col, ours.max_row)
-    for table in map(package.edit, package.related(package.sheets()[title], "table")):
-        if not cells.isdisjoint(CellRange(table.get("ref"))):
-            return _widen_table(table, ours, columns)  # It allows no filter but its own.
+def _add_filter(package: Package, title: str, sheet: Element, ours: CellRange) -> None:
+    """One over the user's columns and ours, so that they sort together."""
     found = child(sheet, "autoFilter", _BEFORE_FILTER)
-    if found.get("ref"):
-        # One on whole columns, such as A:B, names no rows.
-        left, top, right, bottom = range_boundaries(found.get("ref"))
-        if top not in (None, ours.min_row):
-            return False
-        old = CellRange(None, left or 1, ours.min_row, right or 1, bottom or ours.max_row)
-        cells = old.union(ours)
+    # One on whole columns, such as A:B, names no rows.
+    left, _, right, bottom = range_boundaries(found.get("ref", "A:A"))
+    cells = ours.union(CellRange(None, left or 1, ours.min_row, right or 1, bottom or ours.max_row))
     found.set("ref", cells.coord)
     package.name_filter(title, absolute_coordinate(cells.coord))
-    return True
 
 
-def _widen_table(table: Element, ours: CellRange, columns: Sequence[Column]) -> bool:
-    """Unless something stands between it and our columns, or a query fills it."""
-    cells = CellRange(table.get("ref"))
-    is_plain = table.get("tableType", "worksheet") == "worksheet"
-    has_header = table.get("headerRowCount") != "0" and cells.min_row == ours.min_row
-    if not (is_plain and has_header and cells.max_col + 1 == ours.min_col):
-        return False
+def _widen_table(table: Element, columns: Sequence[Column]) -> None:
     for each in (table, *table.findall(f"{MAIN}autoFilter")):
-        (wider := CellRange(each.get("ref"))).expand(right=len(columns))
+        (wider := _range(each)).expand(right=len(columns))
         each.set("ref", wider.coord)
     listed = table.find(f"{MAIN}tableColumns")
     for number, column in enumerate(columns, max(int(each.get("id")) for each in listed) + 1):
         add(listed, "tableColumn", id=number, name=column.heading)
     listed.set("count", str(len(listed)))
-    return True

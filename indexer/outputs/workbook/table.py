@@ -28,9 +28,9 @@ from classificoogle.runtime.paths import stamp
 _WHOLE_NUMBER = re.compile(r"0?|[1-9][0-9]{0,10}")
 _OF_A_CORPUS = "Answers for pages that the model was trained on say nothing of its accuracy."
 _FILTERED = "Only the rows that passed the filter are here."
-_OUTSIDE_FILTER = (
-    "the new columns are outside your table or filter. Extend it over them before you sort, "
-    "or the answers will stand beside the wrong rows."
+_IN_A_COPY = (
+    "The answers are in the sheet {}, beside a copy of your values. "
+    "In {} they could not join your table or filter, and sorting would have left them behind."
 )
 
 # A row's sheet, its number there, and our cells.
@@ -79,7 +79,6 @@ class WorkbookTable(LabelledTable):
         titles, header_row, headings = self._top()
         columns, layout = self._results.columns(headings), self._layout
         notes = [_FILTERED] * layout.is_filtered + [_OF_A_CORPUS] * layout.has_final_category
-        warnings = list(self.warnings)
         with ExitStack() as stack:
             sheet = self._start.sheet if self._start else None
             package = sheet and _opened(sheet, stack)
@@ -97,17 +96,18 @@ class WorkbookTable(LabelledTable):
             for title, group in groupby(rows, itemgetter(0)) if self.row_count else no_rows:
                 values = (row[1:] for row in group)
                 added = add_columns(package, styles, title, header_row, columns, values)
-                if added.is_outside_filter:
-                    warnings.append(f"In {title}, {_OUTSIDE_FILTER}")
+                if added.title != title:
+                    notes.append(_IN_A_COPY.format(added.title, title))
                 if not header_row:
                     named = (
                         f"{get_column_letter(at)}: {it.heading}"
                         for at, it in enumerate(columns, added.first_column)
                     )
-                    notes.append(f"{title} has no row of headings. It gained {'; '.join(named)}.")
+                    gained = "; ".join(named)
+                    notes.append(f"{added.title} has no row of headings. It gained {gained}.")
                 header_row = 1
             if self._summary:
-                self._summary.write(package, styles, warnings, notes)
+                self._summary.write(package, styles, self.warnings, notes)
             package.save(stream)
 
     def _top(self) -> tuple[list[Sequence[Any]], int, list[str]]:
