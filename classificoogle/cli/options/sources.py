@@ -92,7 +92,7 @@ _LABEL_OPTIONS = {
         metavar="COLUMN",
         multiple=True,
         help="A column named after a category, with 1 where it applies. Repeat it for each.  "
-        "[default: in a table of texts, the last ones of 1 and 0]",
+        "[default: beside loaded pages, the last ones of 1 and 0]",
     ),
     "category_separator": file_option(
         "--category-separator",

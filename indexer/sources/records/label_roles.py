@@ -32,7 +32,7 @@ def find_labels(found: Assignment) -> None:
         _find_category(found)
     if verdicts and not found.is_category_settled:
         found.take("category", found.named("category", ("accept",)))  # Prodigy's chosen options.
-    if not found.is_category_settled and _is_table_of_texts(found):
+    if not found.is_category_settled and _loads_pages(found):
         found.indicators = _indicators(found)
     if found.has("category"):
         found.take("verdict", verdicts)
@@ -78,9 +78,9 @@ def _prefer_names(found: Assignment) -> None:
         found.places["category"] = spelled[0]
 
 
-def _is_table_of_texts(found: Assignment) -> bool:
-    """In lists of links and in objects, 1 and 0 are mostly flags, such as "nofollow"."""
-    return found.use is Use.LOAD and found.is_table and found.has("text")
+def _loads_pages(found: Assignment) -> bool:
+    """In lists of links, 1 and 0 are mostly flags, such as "nofollow"."""
+    return found.use is Use.LOAD and found.has("html", "text")
 
 
 def _indicators(found: Assignment) -> list[int]:
@@ -115,16 +115,18 @@ def refuse_unnamed_scores(found: Assignment) -> None:
 
 
 def refuse_unnamed_category(found: Assignment) -> None:
-    """Rather than load a labelled table as unlabelled."""
+    """Rather than load labelled pages as unlabelled."""
     if found.is_category_settled:
         return
     marked = found.where(lambda c: bool(c.name and c.cells) and _may_indicate(c))
-    if _is_table_of_texts(found) and _are_indicators(found, marked):
+    if _loads_pages(found) and _are_indicators(found, marked):
         raise ClassificoogleError(
             "bad_columns",
             f"In {found.name}, {found.shown(marked)} may each mark a category with 1. Name them "
             "with the option `indicator_column`, or set `category_column` to '' for none.",
         )
+    if not found.is_table:  # Objects carry any number of keys whose values repeat.
+        return
     filled = found.where(lambda column: bool(column.cells))
     likely = found.where(lambda column: 1 < column.distinct <= column.repeats)
     likely = [at for at in likely if at not in found.unused]

@@ -53,8 +53,7 @@ def find_roles(
     if use is not Use.CLASSIFY:
         find_labels(found)
         refuse_unnamed_scores(found)
-        if is_table:
-            refuse_unnamed_category(found)
+        refuse_unnamed_category(found)
     return Roles(
         [column.name for column in columns],
         {role: at for role, at in found.places.items() if at is not None},

@@ -107,12 +107,16 @@ def test_indicators_give_the_categories_that_they_mark(write, rows):
     assert labels(write("\n".join(["text,X,Y,Z", *lines]))) == expected
 
 
-def test_indicators_are_guessed_only_in_tables_of_texts(tmp_path):
-    rows = rows_of(year=[2020, 2021, 2022], Baking=[1, 1, 0], Robotics=[0, 1, 0])
-    for path in in_each_format(tmp_path, rows):
-        marked = ["Baking", BOTH, None]
-        assert labels(path) == (marked if path.suffix in (".csv", ".xlsx") else [None] * 3)
-        assert labels(path, indicators=BOTH) == marked
+@pytest.mark.parametrize("page", ["text", "html"])
+def test_indicators_are_found_beside_any_page_in_any_format(tmp_path, page):
+    marks = [{"Baking": 1, "Robotics": 0}, dict.fromkeys(BOTH, 1), dict.fromkeys(BOTH, 0)]
+    own = [{page: f"<p>Page {year}", "year": year} for year in (2020, 2021, 2022)]
+
+    for path in in_each_format(tmp_path, list(map(dict.__or__, own, marks))):
+        assert labels(path) == labels(path, indicators=BOTH) == ["Baking", BOTH, None]
+        assert labels(path, category="") == [None] * 3
+    for path in in_each_format(tmp_path, list(map(dict.__or__, marks, own))):
+        assert "`indicator_column`" in refusal(read_pages, path)
 
 
 def test_flags_beside_links_are_no_categories(write):
