@@ -28,12 +28,12 @@ _SEPARATORS = "\t,;|"
 _NO_SEPARATOR = "\x1f"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.I)
 _ONE_COLUMN = re.compile(r'\s*"?(?:url|html|text)"?[\r\n]', re.I)
-_WHOLE_URL = re.compile(r"://\S+")
+_WHOLE_URL = re.compile(r"(?:://|\.[a-z]{2,63}/)\S+")
 # What follows shows that a URL goes on: "Paris,_Texas", ";jsessionid=1", "/0,15,00.html", or a
 # map's "/@48.85,2.35,17z".
 _INSIDE_URL = re.compile(
     r"(?<!/)[,;|](?=_|\+(?!\d)|%[\dA-F]{2}|[\w.-]{1,40}=|[\w,.-]{0,80}\.(?:s?html?|php|aspx?)\b)"
-    r"|/@[-\d.]++,[-\d.]++(?:,[\d.]++[a-z])*"
+    r"|;(?=[\w.-]{1,40}=)|/@[-\d.]++,[-\d.]++(?:,[\d.]++[a-z])*"
 )
 _LINE_ENDS = ("\n", "\r\n", "\r")
 _SAMPLE_ROWS = 100

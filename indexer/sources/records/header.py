@@ -23,6 +23,10 @@ _KNOWN = {name for ranks in NAMES.values() for rank in ranks for name in rank} |
 _TITLES = ("categories", "domains", "labels", "links", "urls", "websites")
 # Such as "Landing page", and not "no website".
 _LINK_HEADING = re.compile(r"(?!no\b).*(?:url|link|site|domain|web|page|ad+res)", re.I)
+# What people write where they have no link.
+_NO_LINK = re.compile(
+    r"\W*$|(?:no|none|not|n/?a|null|nan|tb[acd]|unknown|pending|closed|coming soon)\b", re.I
+)
 
 
 @lru_cache(maxsize=1)
@@ -93,8 +97,9 @@ def _unnamed_header(rows: Rows, gaps: Sequence[int]) -> tuple[int, Sequence[str]
     )
     if not headers:
         return start, ()
-    # A blank row sets notes apart from the table.
-    top = max((at for at in gaps if at <= max(headers)), default=0)
+    # A blank row sets notes apart from the table, unless a row of data follows it.
+    tops = (at for at in gaps if at <= max(headers) and not _lacks_link(rows[at], rows[first]))
+    top = max(tops, default=0)
     header = next(at for at in headers if at >= top)
     return header + 1, rows[header]
 
@@ -102,6 +107,15 @@ def _unnamed_header(rows: Rows, gaps: Sequence[int]) -> tuple[int, Sequence[str]
 def _names_links(row: Sequence[str], below: Sequence[str]) -> bool:
     pairs = zip(row, below, strict=False)
     return any(looks_like_url(cell) and _LINK_HEADING.match(name) for name, cell in pairs)
+
+
+def _lacks_link(row: Sequence[str], below: Sequence[str]) -> bool:
+    """Headings are written alike, so "Alpha" beside "ask Ann" is a name and a remark."""
+    return any(
+        cell and (_NO_LINK.match(cell) or (cell[0].islower() and row[0][:1].isupper()))
+        for cell, link in zip(map(str.strip, row), below, strict=False)
+        if looks_like_url(link)
+    )
 
 
 def _is_bad_data(row: Sequence[str], data: Rows) -> bool:

@@ -105,9 +105,11 @@ class _Table:
         return texts
 
     def _gaps(self) -> list[int]:
-        """Which of the first rows ahead follow a blank one."""
-        pairs = enumerate(pairwise(islice(self._rows.peek(), MAX_TITLE_ROWS)), 1)
-        return [at for at, (row, below) in pairs if below.line > row.line + self._breaks(row) + 1]
+        """Which of the first rows ahead follow a blank one, beyond a file's double spacing."""
+        pairs = pairwise(islice(self._rows.peek(), MAX_TITLE_ROWS))
+        steps = [below.line - row.line - self._breaks(row) for row, below in pairs]
+        spacing = min(steps) if len(steps) > 2 else 1
+        return [at for at, step in enumerate(steps, 1) if step > spacing]
 
     def _breaks(self, row: TableRow) -> int:
         return sum(cell.count("\n") for cell in row.cells) if self._delimited else 0

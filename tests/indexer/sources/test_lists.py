@@ -170,10 +170,14 @@ def test_addresses_with_categories_are_no_hosts_file(tmp_path):
 @pytest.mark.parametrize("heading", ["", "Website\n"])
 @pytest.mark.parametrize(
     "ending",
-    ["Paris,_Texas", "Paris,%20Texas", "0,15,00.html", "a;jsessionid=7", "@48.8,-2.3,17z/data"],
+    [
+        *("Paris,_Texas", "Paris,%20Texas", "0,15,00.html", "@48.8,-2.3,17z/data"),
+        *("a;jsessionid=7", ";jsessionid=7", "a/;JSESSIONID=7.node1?b=2"),
+    ],
 )
-def test_links_that_all_hold_a_separator_stay_whole(tmp_path, heading, ending):
-    urls = [f"https://{host}.test/{ending}" for host in "abc"]
+@pytest.mark.parametrize("start", ["https://", "www."])
+def test_links_that_all_hold_a_separator_stay_whole(tmp_path, heading, start, ending):
+    urls = [f"{start}{host}.test/{ending}" for host in "abc"]
     path = written(tmp_path, "pasted.txt", heading + "\n".join(urls))
 
     assert links(path) == [(url, None) for url in urls]

@@ -235,6 +235,22 @@ def test_rows_without_a_link_stay_under_their_headings(write, heading, first):
     assert (records[0].table.header_row, records[0].table.titles) == (2, {1: ["Leads"]})
 
 
+@pytest.mark.parametrize("notes", ["", "Leads\n", "Prepared by,Jane\n\n"])
+@pytest.mark.parametrize(
+    ("remark", "spacing"),
+    [("none yet", 1), ("N/A", 1), ("-", 1), ("ask Ann", 1), ("none yet", 2), ("Keine", 2)],
+)
+def test_a_row_without_a_link_after_a_blank_one_is_no_header(write, notes, remark, spacing):
+    rows = [["Alpha", remark], ["Beta", "http://b.test/"], ["Gamma", "http://c.test/"]]
+    body = "\n".join(map(",".join, rows))
+    text = f"{notes}Company,Online shop\n" + "\n" * (spacing == 1) + body
+
+    records = list(read_records(write(text.replace("\n", "\n" * spacing))))
+
+    assert [record.cells for record in records] == rows
+    assert records[0].names == ["Company", "Online shop"]
+
+
 @pytest.mark.parametrize(
     ("notes", "header"),
     [
