@@ -5,8 +5,9 @@ import { el, fill } from "./dom.js";
 import { confidence, decimal, reference, score } from "./format.js";
 import { highlight } from "./highlight.js";
 import { address, externalLink } from "./links.js";
+import { reasonText, uncertainTag } from "./reasons.js";
 import { problemNotice } from "./states.js";
-import { bar, chips, inSteps, isolated, reasonText, scrolling, uncertainTag } from "./widgets.js";
+import { bar, chips, inSteps, isolated, scrolling } from "./widgets.js";
 
 const FIRST_SCORES = 6;
 // The paper's methods list every word. Only the few that carry the score are marked.

@@ -33,32 +33,6 @@ export const dot = (category) => el("span.dot", { "--hue": hue(category) });
 export const bar = (share, category) =>
   el("span.bar", { "--share": Math.min(1, Math.max(0, share)), "--hue": hue(category) });
 
-// By `uncertain_because`: a few words, and a sentence.
-const REASONS = {
-  close_call: ["close call", "No category is well ahead of the others."],
-  off_topic: ["off topic", "The page is unlike those that the model learned from."],
-  unknown_words: ["unknown words", "The model knows too few of the page’s words."],
-  too_little_text: ["too little text", "There are too few words to go by."],
-  parked_domain: ["parked domain", "This is a parked domain or a server’s placeholder."],
-  bot_wall: ["bot wall", "This is a check that keeps programs out, not the page behind it."],
-  login_wall: ["login wall", "This is a demand to log in, not the page behind it."],
-  consent_wall: ["cookie wall", "This is a cookie notice, not the page behind it."],
-  error_page: ["error page", "This is an error page."],
-  loading_shell: ["empty shell", "This is a shell that scripts would fill in."],
-};
-// An answer that release 1.0.0 stored has no reason.
-const UNRECORDED = ["close call or off topic", "It is a close call, or unlike any category."];
-
-export const reasonText = ({ uncertain_because: code }) => (REASONS[code] ?? UNRECORDED)[1];
-
-export function uncertainTag({ uncertain_because: code, reliable_category: reliable }) {
-  const [words, title] = REASONS[code] ?? UNRECORDED;
-  return [
-    el("span.tag.warn", { title }, "uncertain"),
-    el("span.quiet.small", { title }, words, reliable && [", but reliably ", isolated(reliable)]),
-  ];
-}
-
 export const confidenceText = (value, scale) =>
   el("span.quiet.small.number", {}, confidence(value, scale));
 

@@ -3,9 +3,10 @@
 import { get, post } from "../common/api.js";
 import { actionButton, hint } from "../common/controls.js";
 import { el, fill } from "../common/dom.js";
-import { count, inWords, plural } from "../common/format.js";
+import { count, plural } from "../common/format.js";
 import { labelText } from "../common/levels.js";
 import { storedPageAddress } from "../common/links.js";
+import { reasonName } from "../common/reasons.js";
 import { problemNotice } from "../common/states.js";
 import { isolated, longTable, origin } from "../common/widgets.js";
 
@@ -41,14 +42,14 @@ function reasonDetails(corpus, reason, total, onChanged) {
       const { pages } = await get(`corpora/${corpus}/aside`, { reason, size: MOST_PAGES });
       fill(
         listing,
-        longTable(inWords(reason), ["Page", "Category", "#Change"], pages, row, FIRST_PAGES),
+        longTable(reasonName(reason), ["Page", "Category", "#Change"], pages, row, FIRST_PAGES),
         total > 1 && el("p", {}, restoreButton(`Restore all ${count(total)}`, { reason })),
       );
     } catch (problem) {
       fill(listing, problemNotice(problem, "Not listed."));
     }
   }
-  const summary = el("summary", {}, `${inWords(reason)}: ${plural(total, "page")}`);
+  const summary = el("summary", {}, `${reasonName(reason)}: ${plural(total, "page")}`);
   const ontoggle = ({ target }) => target.open && load();
   return el("details", { "data-reason": reason, ontoggle }, summary, outcome, listing);
 }

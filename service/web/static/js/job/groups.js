@@ -23,6 +23,7 @@ function card(group, place, corpus) {
     list: "group-names",
     autocomplete: "off",
     "aria-label": `Name of group ${place + 1}`,
+    onchange: () => (name.value = name.value.trim()), // So that `required` refuses spaces too.
   });
   dropListMarks(name);
   const keep = checkbox({ "aria-label": `Keep group ${place + 1}` });

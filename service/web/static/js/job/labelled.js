@@ -5,6 +5,7 @@ import { button, downloadButton, hint } from "../common/controls.js";
 import { byId, el, fill } from "../common/dom.js";
 import { count, decimal, percent, reference, score, scoreRange, sum } from "../common/format.js";
 import { address, currentParameters, externalLink, storedPageAddress } from "../common/links.js";
+import { uncertainTag } from "../common/reasons.js";
 import { notices, problemNotice } from "../common/states.js";
 import {
   bar,
@@ -17,7 +18,6 @@ import {
   scrolling,
   section,
   table,
-  uncertainTag,
 } from "../common/widgets.js";
 import { reasonTable } from "./reasons.js";
 

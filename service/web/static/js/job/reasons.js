@@ -1,14 +1,15 @@
 // Why rows were skipped or have no answer.
 
 import { el } from "../common/dom.js";
-import { count, inWords } from "../common/format.js";
+import { count } from "../common/format.js";
+import { reasonName } from "../common/reasons.js";
 import { isolated, scrolling, table } from "../common/widgets.js";
 
 const row = ({ code, count: rows, examples }) =>
   el(
     "tr",
     {},
-    el("th.whole-words", { scope: "row" }, inWords(code)),
+    el("th.whole-words", { scope: "row" }, reasonName(code)),
     el("td.number", {}, count(rows)),
     el(
       "td.quiet",
@@ -18,4 +19,8 @@ const row = ({ code, count: rows, examples }) =>
   );
 
 export const reasonTable = (label, reasons) =>
-  scrolling("div.scroller", label, table(["Reason", "#Rows", "For example"], reasons.map(row)));
+  scrolling(
+    "div.scroller.reasons",
+    label,
+    table(["Reason", "#Rows", "For example"], reasons.map(row)),
+  );

@@ -3,6 +3,7 @@
 import { el, fill } from "../common/dom.js";
 import { count, date, inWords, percent, range } from "../common/format.js";
 import { address } from "../common/links.js";
+import { reasonName } from "../common/reasons.js";
 import { notices } from "../common/states.js";
 import { categoryFinder, chip, figure, isolated, longTable, section } from "../common/widgets.js";
 import { confusionMatrix, readConfusion } from "./confusion.js";
@@ -93,7 +94,7 @@ export function uncertainty({ classified, uncertain_shares: trained }) {
     el(
       "tr",
       {},
-      el("th", { scope: "row" }, reason ? inWords(reason) : "any"),
+      el("th", { scope: "row" }, reason ? reasonName(reason) : "for any reason"),
       columns.map(([, shares]) =>
         el("td.number", {}, percent(reason ? (shares[reason] ?? 0) : total(shares), 1)),
       ),

@@ -3,10 +3,11 @@
 import { loadCatalog } from "../common/catalog.js";
 import { announce, byId, el, fill, optionsOf } from "../common/dom.js";
 import { explanation, markedText } from "../common/explanation.js";
-import { decimal, inWords } from "../common/format.js";
+import { decimal } from "../common/format.js";
 import { categoriesIn, labelText } from "../common/levels.js";
 import { address, corpusAddress, currentParameters, externalLink } from "../common/links.js";
 import { dropListMarks } from "../common/list-marks.js";
+import { reasonName } from "../common/reasons.js";
 import { problemNotice, problemState } from "../common/states.js";
 import { correct, explainStored, knownCategories, notDone } from "../common/stored.js";
 import { answerOf, teacherTag } from "../common/teacher.js";
@@ -87,7 +88,7 @@ function showHeading(page) {
     "Stored in ",
     el("a", { href: corpusAddress(page.corpus) }, page.corpus),
     origin(page) && [" · ", externalLink(page.url, origin(page))],
-    page.set_aside && !page.restored && ` · kept out of training: ${inWords(page.set_aside)}`,
+    page.set_aside && !page.restored && ` · kept out of training: ${reasonName(page.set_aside)}`,
   );
 }
 

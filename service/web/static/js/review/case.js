@@ -5,8 +5,9 @@ import { markedText } from "../common/explanation.js";
 import { confidence, plural } from "../common/format.js";
 import { labelText } from "../common/levels.js";
 import { externalLink, storedPageAddress } from "../common/links.js";
+import { reasonText } from "../common/reasons.js";
 import { answerOf } from "../common/teacher.js";
-import { isolated, origin, reasonText } from "../common/widgets.js";
+import { isolated, origin } from "../common/widgets.js";
 
 function doubt(suggestion, scale) {
   const { category, confidence: value, label, uncertain, chosen_as: chosenAs } = suggestion;

@@ -1,10 +1,11 @@
 // The parts of a page of search results.
 
 import { el } from "../common/dom.js";
-import { count, decimal, inWords, reference } from "../common/format.js";
+import { count, decimal, reference } from "../common/format.js";
 import { highlight, words } from "../common/highlight.js";
 import { categoriesIn, isWithin, labelText, lineOf, tiersOf } from "../common/levels.js";
 import { address, externalLink, storedPageAddress, webAddress } from "../common/links.js";
+import { reasonName, uncertainTag } from "../common/reasons.js";
 import { teacherTag } from "../common/teacher.js";
 import {
   chips,
@@ -13,7 +14,6 @@ import {
   isolated,
   origin,
   scoreTag,
-  uncertainTag,
 } from "../common/widgets.js";
 
 /** The line under a result that gives its category or score, and what that rests on. */
@@ -43,7 +43,7 @@ export function verdict(result, { corpus, models, waiting }) {
     teacher && !label && given === null && el("span.small.quiet", {}, "labelled “none of these”"),
     teacher && teacherTag(teacher),
     error &&
-      el("span.small.quiet", { title: error.message }, `page not read: ${inWords(error.code)}`),
+      el("span.small.quiet", { title: error.message }, `page not read: ${reasonName(error.code)}`),
     why && el("a.small", { href: why }, result.model ? "Why?" : "Open"),
   ];
 }
