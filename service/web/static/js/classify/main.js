@@ -134,6 +134,7 @@ async function classify() {
   } catch (problem) {
     if (signal.aborted) return;
     fill(answer, problemState(problem, classify, "This page cannot be classified"));
+    answer.scrollIntoView({ block: "nearest" });
   }
   answer.ariaBusy = false;
 }

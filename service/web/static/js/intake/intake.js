@@ -212,9 +212,10 @@ export async function takeIn(file, box, purpose, signal) {
     const form = await intakeForm(upload, purpose, discard);
     signal.throwIfAborted();
     fill(box, el("section.card", { "aria-label": "Preview" }, form));
-    box.scrollIntoView({ block: "nearest" });
   } catch (problem) {
     const again = () => takeIn(file, box, purpose, signal);
-    if (!signal.aborted) fill(box, problemState(problem, again, "This file cannot be read"));
+    if (signal.aborted) return;
+    fill(box, problemState(problem, again, "This file cannot be read"));
   }
+  box.scrollIntoView({ block: "nearest" });
 }

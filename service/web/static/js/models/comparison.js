@@ -21,6 +21,9 @@ function verdict({ difference: { accuracy, interval }, pages }, names) {
   return `${better} is better by ${points} points, on ${plural(pages, "page")}.`;
 }
 
+const differences = ({ changed }) =>
+  changed ? `They differ on ${plural(changed, "page")}.` : "They give the same answers.";
+
 function comparison(card, corpus) {
   const names = card.models.map(({ model }) => model);
   const row = (change) =>
@@ -41,7 +44,7 @@ function comparison(card, corpus) {
   return section(
     el("h2", {}, `Comparison on ${corpus}`),
     el("dl.figures", {}, card.models.map(accuracy)),
-    el("p", {}, verdict(card, names), ` They differ on ${plural(card.changed, "page")}.`),
+    el("p", {}, verdict(card, names), " ", differences(card)),
     notices(card.notes, "p.notice.warn"),
     card.changed > 0 && longTable("Different answers", headings, card.changes, row, FIRST_CHANGES),
   );

@@ -78,8 +78,10 @@ const change = (done, action) =>
   step(async () => {
     let problem = null;
     await action().catch((raised) => (problem = raised));
-    fill(byId("outcome"), problem && problemNotice(problem, notDone(problem, done)));
-    if (!problem || problem.code === "label_changed") await showCurrent();
+    const isOvertaken = problem?.code === "label_changed";
+    const what = isOvertaken ? `${done} for the earlier page` : done;
+    fill(byId("outcome"), problem && problemNotice(problem, notDone(problem, what)));
+    if (!problem || isOvertaken) await showCurrent();
   });
 
 const decide = (category) =>
