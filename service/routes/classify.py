@@ -148,7 +148,8 @@ def _result(state: Service, model: Model, options: PageOptions, page: Page | Out
     if getattr(page, "rendered", False):
         result["rendered"] = True
     result["id"] = options.id
-    state.metrics.count_page(model.info.reference, result["uncertain_because"])
+    if options.counted:
+        state.metrics.count_page(model.info.reference, result["uncertain_because"])
     return result
 
 

@@ -76,6 +76,8 @@ class Options(Schema):
     """A higher value flags more answers as uncertain; 0.5 by default."""
     include_text: bool | None = False
     """Add `page`: the text that was read."""
+    counted: bool = True
+    """False leaves the page out of the metrics, and of the model's share of uncertain pages."""
 
 
 class PageOptions(Options):

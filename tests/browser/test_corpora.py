@@ -61,8 +61,9 @@ def test_a_file_that_cannot_be_used_says_why_and_a_failed_job_is_listed(page, se
     page.goto(f"{service.url}/ui/corpora?add=")
     choose_file(page, "big.csv", b"x" * (2**21 + 1))
     expect(page.get_by_role("alert")).to_contain_text("A file may have 2 MB")
+    page.set_viewport_size({"width": 360, "height": 560})
     choose_file(page, "empty.csv", b"")
-    expect(page.get_by_role("alert")).to_contain_text("The file is empty")
+    expect(page.get_by_role("alert").get_by_text("The file is empty")).to_be_in_viewport()
 
     rows = "".join(f"Some words on subject {number},Shelf {number % 2}\n" for number in range(30))
     choose_file(page, "<b>notes.csv", f"Wording,Kind\n{rows}".encode() + b"\n" * 2**20)

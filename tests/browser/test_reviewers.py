@@ -129,7 +129,7 @@ def test_neither_an_answer_nor_undo_erases_another_person_s(
     first = title(page).inner_text()
     correct_elsewhere(first)
     page.keyboard.type("/Mine\n")
-    expect(page.get_by_role("alert")).to_contain_text(re.compile("Not saved.*Theirs"))
+    expect(page.get_by_role("alert")).to_contain_text(re.compile("Not saved .* earlier .*Theirs"))
     expect(title(page)).not_to_have_text(first)
 
     second = answer(page, "/Mine\n")
@@ -147,6 +147,7 @@ def test_typing_survives_a_save_a_training_and_the_last_page(page, service, modu
     stock(module_engine, "typing", topic_pages() + unlabelled(2), "centroid")
     page.goto(f"{service.url}/ui/review?corpus=typing")
     first = answer(page, "/Lone\n")
+    assert service.get("/models/typing").json()["classified"]["pages"] == 0
     page.reload()
     expect(page.get_by_text("1 answer awaits training")).to_be_visible()
     expect(button(page, "Undo")).to_be_visible()

@@ -106,6 +106,8 @@ def test_a_labelled_sheet_teaches_a_model_that_labels_another(page, engine, site
         button(page, "Classify the list").click()
         expect(figure(page, "Rows")).to_have_text("5")
         expect(figure(page, "No answer")).to_have_text("1")
+        reasons = page.get_by_role("region", name="No answer").locator("tbody th")
+        expect(reasons).to_have_text(["site answered with an error"])
         listed = page.get_by_role("region", name="Rows").locator("tbody tr")
         expect(listed).to_have_text([re.compile("Zoo.*uncertain")])
         assert fits_a_phone(page)

@@ -237,7 +237,7 @@ def _change(
 def _changed_meanwhile(page: Page) -> ClassificoogleError:
     now = f"is {label_text(page.label)!r}" if page.label else "has been taken away"
     return ClassificoogleError(
-        "label_changed", f"This page’s label has changed meanwhile. It {now} now."
+        "label_changed", f"The page’s label has changed meanwhile. It {now} now."
     )
 
 

@@ -155,7 +155,7 @@ export function explanation({ result, page, scale, classify }, input = {}) {
   async function explain(category, learnt) {
     const signal = nextSignal();
     try {
-      const options = { model: reference(result.model), evidence_for: learnt };
+      const options = { model: reference(result.model), evidence_for: learnt, counted: false };
       showEvidence((await classify(options, signal)).evidence, category);
     } catch (problem) {
       if (!signal.aborted) fill(words, problemNotice(problem, "No evidence."));

@@ -27,8 +27,9 @@ export async function explainStored(corpus, id, model) {
   const page = await get(`corpora/${encodeURIComponent(corpus)}/page`, { id, model });
   if (!model) return { page };
   const content = page.html === null ? { text: page.text } : { html: page.html };
-  const classify = (options, signal) =>
-    post("classify", { ...content, url: page.url, model, explain: true, ...options }, { signal });
+  // Review picks uncertain pages, which would pass for a change in those that the model is sent.
+  const request = { ...content, url: page.url, model, explain: true, counted: false };
+  const classify = (options, signal) => post("classify", { ...request, ...options }, { signal });
   try {
     return { page, classify, result: withNewNames(await classify(), page.renamed) };
   } catch (problem) {

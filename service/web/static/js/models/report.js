@@ -108,7 +108,7 @@ export function uncertainty({ classified, uncertain_shares: trained }) {
     el(
       "p.quiet.small",
       {},
-      `Pages classified by this version since the service started, without lists: ` +
+      "Pages sent to this version since the service started, apart from lists and stored pages: " +
         `${count(classified.pages)}.${advice}`,
     ),
   );
