@@ -38,7 +38,8 @@ def test_folding_keeps_the_scores_and_gives_a_shared_slot_to_the_learned_word(se
     # A slot goes by a key's first bits, so each of these falls into that of a learned word.
     rivals = learned[:20] ^ np.uint32(BLOCK_MASK + 1)
     known = np.unique(np.concatenate((learned[::2], rivals, random_keys(rng, count, TEXT))))
-    words = WordVectors(known, rng.normal(size=(len(known), 8)).astype(np.float32))
+    vectors = rng.normal(size=(50, 8)).astype(np.float32)
+    words = WordVectors(known, rng.integers(50, size=len(known)), vectors)
     weighting = Weighting(repeats=bool(seed % 2), rarity=seed / 3)
     vocabulary = Vocabulary.of(keys, counts, len(pages), weighting, words)
     blocks = np.full(seed, MEANING)
@@ -54,7 +55,7 @@ def test_folding_keeps_the_scores_and_gives_a_shared_slot_to_the_learned_word(se
     assert len(lost) < len(rivals) + 2 + count / 20
     # A word that has lost its slot is unknown, and takes no other's weights.
     kept = ~np.isin(known, lost)
-    left = WordVectors(known[kept], words.vectors[kept])
+    left = WordVectors(known[kept], words.rows[kept], vectors)
     before = Vocabulary.of(keys, counts, len(pages), weighting, left)
     for _ in range(10):
         page = page_of(rng, in_pages, letters, known, rivals, random_keys(rng, 20, TEXT))
@@ -73,3 +74,4 @@ def test_each_word_has_its_own_vector_and_lends_it_to_its_other_forms():
     for text in (words, ["Harbours", "KITCHENS", "оркестрами", "telescopes"]):
         assert [total(word).argmax() for word in text] == [0, 1, 2, 3]
     assert not total("violin").any()
+    assert len(vectors.vectors) == len(words) < len(vectors.keys)

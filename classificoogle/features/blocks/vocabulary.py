@@ -104,7 +104,7 @@ class Vocabulary:
         old[old >= len(self.keys)] = 0
         folded = np.concatenate((weights[old], weights[self._first_meaning :]))
         _, own, theirs = np.intersect1d(keys, words.keys, assume_unique=True, return_indices=True)
-        folded[own] += words.vectors[theirs] @ weights[len(self.keys) : self._first_meaning]
+        folded[own] += words.folded(weights[len(self.keys) : self._first_meaning])[theirs]
         return Vocabulary(keys, self.rarities[old], self.repeats), folded, old
 
 

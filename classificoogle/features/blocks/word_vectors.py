@@ -24,14 +24,17 @@ Keys = NDArray[np.uint32]
 _HALF_RANK = 300
 # What a word counts for in each block. All the text counts little, as it has the menus and teasers
 # of sites that training never saw, and those name every subject.
-_COUNTS = np.array([{"text": 0.15, "main": 0.5, "opening": 0.5}.get(b.name, 0) for b in BLOCKS])
+_BY_BLOCK = {"text": 0.15, "main": 0.5, "opening": 0.5}
+_COUNTS = np.array([_BY_BLOCK.get(block.name, 0) for block in BLOCKS], np.float32)
 _CUT_AT_ONCE = 4000
 
 
 @dataclass(frozen=True)
 class WordVectors:
     keys: Keys  # sorted
-    vectors: Floats  # shape (n_keys, n_dimensions)
+    # Each key's vector. A word has one for all its blocks, and often for its stem too.
+    rows: NDArray[np.intp]
+    vectors: Floats  # shape (n_vectors, n_dimensions)
 
     @classmethod
     def of(
@@ -49,32 +52,38 @@ class WordVectors:
             for start in range(0, len(words), _CUT_AT_ONCE)
         ]
         found, owners = map(np.concatenate, zip(*parts, strict=True))
-        keys, rows = np.unique(found, return_inverse=True)
+        keys, places = np.unique(found, return_inverse=True)
         frequencies = 1 / (ranks[owners] + _HALF_RANK)
-        shares = frequencies / np.bincount(rows, frequencies)[rows]
-        shares *= ranks[owners] * frequencies * _COUNTS[found & BLOCK_MASK]
+        shares = frequencies / np.bincount(places, frequencies)[places]
+        shares *= ranks[owners] * frequencies
+        means = sparse.csr_array((shares, (places, owners)), (len(keys), len(words)))
+        # Only keys of the same words have the same mean of random numbers.
+        marks = means @ np.random.default_rng(0).random(len(words))
+        _, distinct, rows = np.unique(marks, return_index=True, return_inverse=True)
         centred = embeddings - embeddings.mean(axis=0)
         centred /= np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-6)
-        means = sparse.csr_array(
-            (shares.astype(np.float32), (rows, owners)), (len(keys), len(words))
-        )
-        return cls(keys, means @ centred)
+        return cls(keys, rows, means[distinct].astype(np.float32) @ centred)
 
     @property
     def dimensions(self) -> int:
         return int(self.vectors.shape[1])
 
     def has(self, keys: Keys) -> NDArray[np.bool_]:
-        return np.asarray(self.keys[self._rows(keys)] == keys)
+        return np.asarray(self.keys[self._places(keys)] == keys)
 
     def total(self, keys: Keys, values: Floats) -> Floats:
         """The vector of a page that has these features."""
-        counted = np.flatnonzero(_COUNTS[keys & BLOCK_MASK])
-        rows = self._rows(keys[counted])
-        known = self.keys[rows] == keys[counted]
-        return np.asarray(values[counted[known]] @ self.vectors[rows[known]])
+        values = values * _COUNTS[keys & BLOCK_MASK]
+        counted = np.flatnonzero(values)
+        places = self._places(keys[counted])
+        known = self.keys[places] == keys[counted]
+        return np.asarray(values[counted[known]] @ self.vectors[self.rows[places[known]]])
 
-    def _rows(self, keys: Keys) -> NDArray[np.intp]:
+    def folded(self, weights: Floats) -> Floats:
+        """The weights of each key, from those of each dimension."""
+        return (self.vectors @ weights)[self.rows] * _COUNTS[self.keys & BLOCK_MASK, None]
+
+    def _places(self, keys: Keys) -> NDArray[np.intp]:
         return np.minimum(self.keys.searchsorted(keys), len(self.keys) - 1)
 
 
