@@ -123,7 +123,7 @@ def _guesses(pages: TrainingSet, held: HeldOut, views: list[View]) -> Iterator[t
 def settings_of(problem: RidgeProblem, choice: Hyperparameters) -> dict[str, Any]:
     pages, used = problem.pages, np.unique(problem.blocks[1:]).tolist()
     settings = {
-        "encoder": pages.pretrained and pages.pretrained.files.name,
+        "encoder": pages.encoder_name,
         "weighting": choice.profile,
         "site_templates": "removed" if choice.stripped else "kept",
         "features": len(problem.blocks) - 1,

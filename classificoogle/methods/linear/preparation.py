@@ -55,6 +55,8 @@ def prepare(
         raise ClassificoogleError(
             "bad_encoder", "The encoder has no words in this script. Name another, or label pages."
         )
+    if not (keeps_encoder or pool):
+        pages.pretrained = None
     return pages, pool
 
 
@@ -64,6 +66,8 @@ def prepare_scores(
     pages = TrainingSet(dataset, progress)
     check_scores(pages.entries)  # Some may have turned out to have no text.
     _add_encoder(pages, pages.sample_text([]), recipe, keeps_encoder, progress)
+    if not keeps_encoder:
+        pages.pretrained = None
     return pages
 
 
@@ -72,6 +76,7 @@ def _add_encoder(
 ) -> Pretrained | None:
     """Give the pages an encoder, if there is one, and its word vectors for the sample `text`."""
     pages.pretrained = pretrained = _pretrained(pages, text, recipe.encoder, is_kept, progress)
+    pages.encoder_name = pretrained.files.name if pretrained else None
     # Such a model tells another language by its unknown words, and word vectors would hide those.
     if pretrained and not (is_kept and pretrained.rate.is_multilingual):
         most = _MOST_WORD_WEIGHTS // pages.targets.width
@@ -148,6 +153,7 @@ def _with_other(
     guessed = guessed_labels(pages, pool, progress)
     both = TrainingSet(dataset.only(pages.entries + guessed), progress)
     both.pretrained, both.word_vectors = pages.pretrained, pages.word_vectors
+    both.encoder_name = pages.encoder_name
     both.guessed_keys = {page.key for page in guessed}
     [category] = pages.categories
     [other] = set(both.categories) - {category}

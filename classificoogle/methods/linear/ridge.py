@@ -22,6 +22,8 @@ BATCH_PAGES = 1000
 _FEWEST_PASSES, _MOST_PASSES = 5, 30
 # In multiplications: what a solution may spend on passes beyond the fewest.
 _SPARE_WORK = 2e8
+# These bound the memory that products take while they are made.
+_ROWS_AT_ONCE, _COLUMNS_AT_ONCE = 250, 3000
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -44,14 +46,14 @@ class Batch(NamedTuple):
 
 def stack(vectors: Iterable[Vector], width: int) -> sparse.csr_array:
     """A matrix with a row for each vector."""
-    columns, values = [], []
+    columns, values = [np.zeros(0, np.int32)], [np.zeros(0, np.float32)]
     for vector in vectors:
         known = vector.columns.nonzero()[0]
         columns.append(vector.columns.take(known))
         values.append(vector.values.take(known))
-    starts = np.cumsum([0, *map(len, columns)], dtype=np.int32)
+    starts = np.cumsum(list(map(len, columns)), dtype=np.int32)
     data = np.concatenate(values), np.concatenate(columns), starts
-    return sparse.csr_array(data, shape=(len(columns), width))
+    return sparse.csr_array(data, shape=(len(starts) - 1, width))
 
 
 def gram(rows: sparse.csr_array, others: sparse.csr_array | None = None) -> Floats:
@@ -59,13 +61,32 @@ def gram(rows: sparse.csr_array, others: sparse.csr_array | None = None) -> Floa
 
     Common columns are multiplied as a dense matrix.
     """
-    counts = np.bincount(rows.indices, minlength=rows.shape[1])
+    left = rows if others is None else others
+    products = np.zeros((left.shape[0], rows.shape[0]), np.float32)
+    if not left.nnz:
+        return products
+    counts = np.zeros(rows.shape[1], np.intp)
+    np.add.at(counts, rows.indices, 1)
     is_common = counts > max(rows.shape[0] // 30, 1)
     common, rare = np.flatnonzero(is_common), np.flatnonzero(~is_common & (counts > 0))
-    dense, thin = rows[:, common].toarray(), rows[:, rare]
-    products: Floats = ((thin if others is None else others[:, rare]) @ thin.T).toarray()
-    products += (dense if others is None else others[:, common].toarray()) @ dense.T
+    by_rare_column = rows[:, rare].T.tocsr()
+
+    def multiply_rare(start: int) -> None:
+        some = slice(start, start + _ROWS_AT_ONCE)
+        (left[some][:, rare] @ by_rare_column).toarray(out=products[some])
+
+    map_in_threads(multiply_rare, range(0, len(products), _ROWS_AT_ONCE))
+    for start in range(0, len(common), _COLUMNS_AT_ONCE):
+        some = common[start : start + _COLUMNS_AT_ONCE]
+        dense = rows[:, some].toarray()
+        products += (dense if others is None else others[:, some].toarray()) @ dense.T
     return products
+
+
+def mirrored(lower: Floats) -> Floats:
+    """Make a lower triangular matrix symmetric, in place."""
+    lower += np.tril(lower, -1).T
+    return lower
 
 
 def factorise(products: Floats) -> Floats:
@@ -82,6 +103,29 @@ def factorise(products: Floats) -> Floats:
 def solve(factor: Floats, targets: Floats) -> Floats:
     solution: Floats = linalg.cho_solve((factor, True), targets, check_finite=False)
     return solution
+
+
+def invert(factor: Floats) -> Floats:
+    """The inverse of a matrix, in the place of its Cholesky `factor`."""
+    lower, _ = linalg.lapack.spotri(factor, lower=True, overwrite_c=True)
+    return mirrored(lower).T
+
+
+def solver_within(pages: NDArray[np.intp], inverse: Floats) -> Callable[[Floats], Floats]:
+    """Solves the ridge system of some pages, by the `inverse` of that of all.
+
+    Targets and duals have a row for every page. The others get targets that make their duals 0.
+    """
+    others = np.delete(np.arange(len(inverse)), pages)
+    undo = invert(linalg.cholesky(inverse[np.ix_(others, others)], lower=True))
+
+    def duals_for(targets: Floats) -> Floats:
+        duals = inverse @ targets
+        duals -= inverse[others].T @ (undo @ duals[others])
+        duals[others] = 0
+        return duals
+
+    return duals_for
 
 
 def fit_ridge(batches: list[Batch], targets: list[Floats]) -> tuple[Floats, Floats]:

@@ -48,6 +48,10 @@ class PageFeatures(NamedTuple):
     features: Features
     embedded: Vector | None
 
+    def equals(self, other: Self) -> bool:
+        own, others = ((*each.features, *(each.embedded or ())) for each in (self, other))
+        return all(map(np.array_equal, own, others))
+
 
 class TrainingSet:
     """Its `entries` are the labelled pages, then synthetic ones, then any unlabelled pages.
@@ -93,8 +97,10 @@ class TrainingSet:
         self.guessed_keys: set[str] = set()
         # By entry: the target that the final weights aim at, in place of a teacher's label.
         self.softened: dict[int, Floats] = {}
-        # What an encoder adds, if there is one.
+        # An encoder is large, so it is kept only while there may be pages to embed.
         self.pretrained: Pretrained | None = None
+        # What it adds, if there is one.
+        self.encoder_name: str | None = None
         self.word_vectors: WordVectors | None = None
         self.names: Names | None = None
         self.landmarks: Landmarks | None = None

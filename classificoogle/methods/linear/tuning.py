@@ -7,11 +7,12 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
+from operator import is_not
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import optimize, sparse
+from scipy import optimize
 
 from classificoogle.domain.progress import Progress
 from classificoogle.features.blocks.definitions import BLOCKS
@@ -19,7 +20,6 @@ from classificoogle.features.blocks.vocabulary import Vocabulary, Weighting, cou
 from classificoogle.features.blocks.word_vectors import WordVectors
 from classificoogle.methods.linear import ridge
 from classificoogle.methods.linear.calibration import Array, fit_line, fit_sigmoids, fit_softmax
-from classificoogle.methods.linear.ridge import map_in_threads
 from classificoogle.methods.linear.targets import ScoreTargets, Targets
 from classificoogle.methods.linear.training_set import PageFeatures, TrainingSet
 
@@ -53,12 +53,32 @@ PROFILES = (
 )
 
 
-class Products(NamedTuple):
-    """The dot products of pages with the learned ones."""
+class Rounded(NamedTuple):
+    """Numbers in 16 bits, as multiples of a `unit`."""
 
-    learned: ridge.Floats  # shape (n_pages, n_pages)
-    # Of the pages that are tested otherwise than they are learned.
-    changed: ridge.Floats  # shape (n_changed, n_pages)
+    multiples: NDArray[np.int16]
+    unit: float
+
+    @classmethod
+    def of(cls, values: ridge.Floats) -> Self:
+        unit = float(np.abs(values).max(initial=0)) / np.iinfo(np.int16).max or 1.0
+        return cls(np.rint(values / unit).astype(np.int16), unit)
+
+    def times(self, factor: float) -> ridge.Floats:
+        return np.multiply(self.multiples, factor * self.unit, dtype=np.float32)
+
+    def dot(self, others: ridge.Floats) -> float:
+        return self.unit * float(np.vdot(self.multiples, others))
+
+
+class Products(NamedTuple):
+    """One block's dot products with the learned pages. They are most of training's memory."""
+
+    # Of those pages themselves: the lower triangle, row by row.
+    learned: Rounded
+    # The pages that have this block otherwise when they are tested, and what that adds.
+    changed: NDArray[np.intp]
+    added: Rounded  # shape (n_changed, n_pages)
 
 
 class Fold(NamedTuple):
@@ -68,7 +88,7 @@ class Fold(NamedTuple):
 
 class _Solution(NamedTuple):
     fold: Fold
-    factor: ridge.Floats
+    solve: Callable[[ridge.Floats], ridge.Floats]
     duals: ridge.Floats  # shape (n_pages, n_categories)
     scores: ridge.Floats  # of the pages outside
 
@@ -92,9 +112,14 @@ class CrossValidation:
         keys, counts = count_features((page.features for page in learned), MOST_FEATURES)
         vocabulary = Vocabulary.of(keys, counts, len(learned), choice.weighting, word_vectors)
         self._blocks = vocabulary.blocks(embedding_blocks)
-        self._changed = [at for at, page in enumerate(tested) if page is not learned[at]]
-        pages = (*learned, *(tested[at] for at in self._changed))
-        self._rows = ridge.stack((vocabulary.vector(*page) for page in pages), len(self._blocks))
+        self._changed = np.flatnonzero([page is not learned[at] for at, page in enumerate(tested)])
+        # Scaled as the choice has it.
+        self._rows, self._changed_rows = (
+            ridge.stack((vocabulary.vector(*page) for page in pages), len(self._blocks))
+            for pages in (learned, [tested[at] for at in self._changed])
+        )
+        for rows in self._rows, self._changed_rows:
+            rows.data *= np.sqrt(choice.scales).astype(np.float32)[self._blocks][rows.indices]
         self._pages, self._targets = len(learned), targets.narrowed()
         self._folds = []
         for fold in np.unique(folds):
@@ -103,9 +128,7 @@ class CrossValidation:
             outside = np.flatnonzero((folds == fold) & targets.known_to(targets[inside]))
             if len(outside):
                 self._folds.append(Fold(inside, outside))
-        rows = self._rows.copy()
-        rows.data *= np.sqrt(choice.scales).astype(np.float32)[self._blocks][rows.indices]
-        self.loss = self._held_out_loss(self._products(rows))[0] if self._folds else 0.0
+        self.loss = self._held_out_loss(*self._products())[0] if self._folds else 0.0
 
     def search(self, progress: Progress) -> Scales:
         """The most probable scales, given the held-out loss and a prior around the usual ones."""
@@ -133,45 +156,59 @@ class CrossValidation:
         return min(tried, key=lambda each: each[0])[1]
 
     def products_by_block(self) -> dict[int, Products]:
-        columns, blocks = self._rows.tocsc(), np.unique(self._blocks).tolist()
-        products = map_in_threads(
-            lambda block: self._products(columns[:, self._blocks == block].tocsr()), blocks
-        )
-        return dict(zip(blocks, products, strict=True))
+        by_block, lower = {}, np.tri(self._pages, dtype=bool)
+        for block in np.unique(self._blocks).tolist():
+            rows = self._rows[:, self._blocks == block]
+            changes = self._changed_rows[:, self._blocks == block] - rows[self._changed]
+            some = np.flatnonzero(np.diff(changes.indptr))
+            by_block[block] = Products(
+                Rounded.of(ridge.gram(rows)[lower]),
+                self._changed[some],
+                Rounded.of(ridge.gram(rows, changes[some])),
+            )
+        return by_block
 
     def loss_at(self, scales: Scales, by_block: dict[int, Products]) -> tuple[float, Scales]:
         """The held-out loss, and its gradient by the logarithms of the scales."""
-        sums = Products(*map(np.zeros_like, next(iter(by_block.values()))))
-        for block, products in by_block.items():
-            for total, part in zip(sums, products, strict=True):
-                total += np.float32(scales[block]) * part
-        loss, find_slopes = self._held_out_loss(sums)
-        slopes = find_slopes()
+        factors = scales / self.choice.scales
+        loss, find_slopes = self._held_out_loss(*self._summed(factors, by_block))
+        by_learned, by_added = find_slopes()
         gradient = np.zeros(len(BLOCKS))
+        for block, (learned, changed, added) in by_block.items():
+            gradient[block] = learned.dot(by_learned) + added.dot(by_added[changed])
+        return loss, factors * gradient
+
+    def _products(self) -> tuple[ridge.Floats, ridge.Floats]:
+        """Of the pages as they are learned and as they are tested, with the learned ones."""
+        learned = ridge.gram(self._rows)
+        changed = ridge.gram(self._rows, self._changed_rows)
+        tested = learned.copy()
+        tested[self._changed] = changed
+        return learned, tested
+
+    def _summed(
+        self, factors: Scales, by_block: dict[int, Products]
+    ) -> tuple[ridge.Floats, ridge.Floats]:
+        """Like `_products`, with each block's times its factor."""
+        learned = np.zeros((self._pages, self._pages), np.float32)
+        learned[np.tri(self._pages, dtype=bool)] = sum(
+            products.learned.times(factors[block]) for block, products in by_block.items()
+        )
+        tested = ridge.mirrored(learned).copy()
         for block, products in by_block.items():
-            gradient[block] = scales[block] * sum(map(np.vdot, slopes, products))
-        return loss, gradient
+            tested[products.changed] += products.added.times(factors[block])
+        return learned, tested
 
-    def _products(self, rows: sparse.csr_array) -> Products:
-        learned, changed = rows[: self._pages], rows[self._pages :]
-        if not self._changed:
-            return Products(ridge.gram(learned), np.zeros((0, self._pages), np.float32))
-        return Products(ridge.gram(learned), ridge.gram(learned, changed))
-
-    def _held_out_loss(self, products: Products) -> tuple[float, Callable[[], Products]]:
-        """The loss after calibration, and a function for its gradient by the products."""
-        tested = products.learned.copy() if self._changed else products.learned
-        tested[self._changed] = products.changed
-
-        def solve(fold: Fold) -> _Solution:
-            targets = self._targets[fold.inside]
-            system = products.learned.take(fold.inside, axis=0).take(fold.inside, axis=1)
-            factor = ridge.factorise(system)
-            duals = np.zeros((self._pages, len(targets.sizes)), dtype=np.float32)
-            duals[fold.inside] = ridge.solve(factor, targets.values() - targets.means())
-            return _Solution(fold, factor, duals, tested[fold.outside] @ duals + duals.sum(axis=0))
-
-        solutions = map_in_threads(solve, self._folds)
+    def _held_out_loss(
+        self, learned: ridge.Floats, tested: ridge.Floats
+    ) -> tuple[float, Callable[[], tuple[ridge.Floats, ridge.Floats]]]:
+        """The loss after calibration, and a function for its `_gradient`. `learned` is spent."""
+        inverse, solutions = ridge.invert(ridge.factorise(learned)), []
+        solvers = [ridge.solver_within(fold.inside, inverse) for fold in self._folds]
+        for fold, solve in zip(self._folds, solvers, strict=True):
+            duals = solve(self._targets.values() - self._targets[fold.inside].means())
+            scores = tested[fold.outside] @ duals + duals.sum(axis=0)
+            solutions.append(_Solution(fold, solve, duals, scores))
         outside = self._targets[np.concatenate([fold.outside for fold in self._folds])]
         scores = np.concatenate([each.scores for each in solutions])
         loss, gradient = calibrated_loss(scores, outside, self._targets)
@@ -180,20 +217,21 @@ class CrossValidation:
 
     def _gradient(
         self, tested: ridge.Floats, solutions: list[_Solution], by_score: ridge.Floats
-    ) -> Products:
-        """A product moves the scores directly, and through the duals that it changes."""
+    ) -> tuple[ridge.Floats, ridge.Floats]:
+        """By the learned products, and by what is added to any page's when it is tested.
+
+        A product moves the scores directly, and through the duals that it changes.
+        """
         slopes = np.split(by_score, np.cumsum([len(each.scores) for each in solutions]))
         direct, adjoints = [], []
-        for ((inside, outside), factor, duals, _), slope in zip(solutions, slopes, strict=False):
+        for ((_, outside), solve, duals, _), slope in zip(solutions, slopes, strict=False):
             direct.append(np.zeros_like(duals))
-            adjoints.append(np.zeros_like(duals))
             direct[-1][outside] = slope
-            pull = (tested[outside].T @ slope)[inside] + slope.sum(axis=0)
-            adjoints[-1][inside] = ridge.solve(factor, pull)
+            adjoints.append(solve(tested[outside].T @ slope + slope.sum(axis=0)))
         by_row, all_duals = np.hstack(direct), np.hstack([each.duals for each in solutions]).T
-        by_changed = by_row[self._changed] @ all_duals
-        by_row[self._changed] = 0
-        return Products((by_row - np.hstack(adjoints)) @ all_duals, by_changed)
+        by_pair = (by_row - np.hstack(adjoints)) @ all_duals
+        by_pair += np.triu(by_pair, 1).T
+        return by_pair[np.tri(self._pages, dtype=bool)], np.matmul(by_row, all_duals, out=by_pair)
 
 
 def calibrated_loss(scores: Array, tested: Targets, learned: Targets) -> tuple[float, Array]:
@@ -206,20 +244,27 @@ def calibrated_loss(scores: Array, tested: Targets, learned: Targets) -> tuple[f
 
 
 def tune(pages: TrainingSet, progress: Progress) -> Hyperparameters:
-    sample, (topics, kinds) = _draw_sample(pages), PROFILES
+    sample = _draw_sample(pages)
     if (
         pages.rests_on_names
         or len(set(pages.folds[sample])) < 2
         or len(set(pages.labels[sample])) < 2
     ):
-        return topics
+        return PROFILES[0]
     progress(STAGE)
-    whole = [pages.all_features(index) for index in sample]
-    stripped = [
-        pages.all_features(index, stripped=True) if pages.has_template(index) else page_features
-        for index, page_features in zip(sample, whole, strict=True)
-    ]
+    best = _best_choice(pages, sample)
+    return best.choice._replace(scales=best.search(progress))
 
+
+def _best_choice(pages: TrainingSet, sample: list[int]) -> CrossValidation:
+    """Of weighting and templates, at the usual scales."""
+    whole = [pages.all_features(index) for index in sample]
+    # Many templates have no words. A page that stays the same is then multiplied only once.
+    stripped = whole.copy()
+    for at, index in enumerate(sample):
+        if pages.has_template(index):
+            bare = pages.all_features(index, stripped=True)
+            stripped[at] = whole[at] if bare.equals(whole[at]) else bare
     page_weight = effective_share([pages.entries[index].site for index in sample])
 
     def validate(choice: Hyperparameters) -> CrossValidation:
@@ -236,10 +281,10 @@ def tune(pages: TrainingSet, progress: Progress) -> Hyperparameters:
             pages.word_vectors,
         )
 
-    best = _better(*map_in_threads(validate, [topics, kinds]))
-    if any(map(pages.has_template, sample)):
+    best = _better(*map(validate, PROFILES))
+    if any(map(is_not, stripped, whole)):
         best = _better(best, validate(best.choice._replace(stripped=False)))
-    return best.choice._replace(scales=best.search(progress))
+    return best
 
 
 def effective_share(sites: list[str]) -> float:

@@ -27,6 +27,28 @@ def test_batches_reach_the_ridge_solution():
     assert np.vstack((weights, intercepts)) == pytest.approx(exact, abs=0.01)
 
 
+def test_products_are_the_same_when_made_in_parts(monkeypatch):
+    monkeypatch.setattr(ridge, "_ROWS_AT_ONCE", 40)
+    monkeypatch.setattr(ridge, "_COLUMNS_AT_ONCE", 30)
+    rng = np.random.default_rng(0)
+    dense = rng.random((150, 400), np.float32) * (rng.random((150, 400)) < rng.random(400) / 12)
+    rows = sparse.csr_array(dense)
+    assert ridge.gram(rows) == pytest.approx(dense @ dense.T, abs=1e-5)
+    for some in slice(50, 140), slice(0):
+        assert ridge.gram(rows, rows[some]) == pytest.approx(dense[some] @ dense.T, abs=1e-5)
+
+
+def test_the_inverse_for_all_pages_solves_the_system_of_some():
+    rng = np.random.default_rng(0)
+    points, targets = rng.normal(size=(60, 20)), rng.normal(size=(60, 3))
+    some, expected = np.flatnonzero(rng.random(60) < 0.8), np.zeros((60, 3))
+    system = points[some] @ points[some].T + 1 + np.eye(len(some))
+    expected[some] = np.linalg.solve(system, targets[some])
+    inverse = ridge.invert(ridge.factorise((points @ points.T).astype(np.float32)))
+    duals = ridge.solver_within(some, inverse)(targets.astype(np.float32))
+    assert duals == pytest.approx(expected, abs=1e-4)
+
+
 def test_the_gradient_by_the_scales_is_that_of_the_loss():
     pages = TrainingSet(
         Given(topic_examples(10, {name: f"{name} {COMMON}" for name in ("xa", "yo")})), silent
