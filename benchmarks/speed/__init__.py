@@ -5,9 +5,9 @@ words, 50 dimensions), or fastText alone for plain text: peers.py has its script
 on a corpus's training pages. `webtopics` and `webformats` go in as plain text, without URLs. A name
 such as 10400x200 stands for that many generated training pages, in that many categories.
 
-The two sides take turns, in new processes, on one core unless the race's name ends in -2. A race
-stops early once it has had 20 seconds. Ratios are medians over the turns, and above 1 ours is the
-faster. CPU time and peak memory are those of a process and its children, without the engine.
+The two sides take turns, in new processes, on one core unless the race's name ends in -2. Ratios
+are medians over the turns, and above 1 ours is the faster. CPU time and peak memory are those of a
+process and its children, without the engine.
 
 Long inputs are a corpus's pages over and over, so they have fewer different words than a crawl.
 Every turn must answer every page, and 99% of them as the same model does when called directly.
@@ -16,5 +16,5 @@ Accuracy is that of the test pages in the input; a page that fails counts as wro
 Each module of this package says what its races time. They need Linux.
 """
 
-_ONCE = "--method linear --pages 60 --turns 1"
+_ONCE = "--encoder none --pages 60 --turns 1"
 TINY = [f"--on webkb4 {_ONCE}", f"--on webtopics 60x3 --only python-one {_ONCE}"]

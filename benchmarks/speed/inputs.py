@@ -31,11 +31,11 @@ PLAIN_TEXT = (TEXT, "webformats")
 PAGE_CHARACTERS = 15_000
 PEER_SCRIPT = [sys.executable, "-m", "benchmarks.speed.peers"]
 _FIT = """
-import json, sys, classificoogle, pyarrow as pa
+import json, sys, classificoogle
 rows = [json.loads(line) for line in open(sys.argv[1], "rb")]
-pages = [row.get("html") for row in rows] if "html" in rows[0] else pa.Table.from_pylist(rows)
+pages = [row.get("html") or row["text"] for row in rows]
 labels, urls = ([row.get(key) for row in rows] for key in ("category", "url"))
-classificoogle.fit(pages, labels, urls, *sys.argv[3:]).save(sys.argv[2])
+classificoogle.fit(pages, labels, urls, **json.loads(sys.argv[3])).save(sys.argv[2])
 """
 
 Answer = str | None
@@ -54,8 +54,8 @@ class Page(NamedTuple):
 
 
 class Corpus:
-    def __init__(self, name: str, length: int, method: str | None, models: Path) -> None:
-        self.name, self.length, self.method, self._models = name, length, method, models
+    def __init__(self, name: str, length: int, choices: dict[str, str], models: Path) -> None:
+        self.name, self.length, self.choices, self._models = name, length, choices, models
         # A record with a URL and no page would be fetched.
         pages = [_page(name, each) for each in _records(name) if each["html"].strip()]
         self.train = [page for page in pages if not page.is_test]
@@ -70,8 +70,8 @@ class Corpus:
         return list(islice(cycle(pages), int(share * self.length * min(1, PAGE_CHARACTERS / size))))
 
     def model(self, side: str) -> Path:
-        method = f".{self.method}" if self.method and side == OURS else ""
-        if not (path := self._models / f"{self.name}{method}.{side}").exists():
+        choices = [Path(each).name for each in self.choices.values()] if side == OURS else []
+        if not (path := self._models / ".".join([self.name, *choices, side])).exists():
             with tempfile.TemporaryDirectory(dir=self._models) as folder:
                 measure(self.training_command(side, Path(folder), made := Path(folder, path.name)))
                 made.rename(path)
@@ -80,7 +80,7 @@ class Corpus:
     def training_command(self, side: str, folder: Path, model: Path) -> list[object]:
         source = written(folder / "train.jsonl", self.train, is_labelled=True)
         if side == OURS:
-            return [sys.executable, "-c", _FIT, source, model, *filter(None, [self.method])]
+            return [sys.executable, "-c", _FIT, source, model, orjson.dumps(self.choices).decode()]
         return [*PEER_SCRIPT, f"train_{side}", source, model]
 
     def expected(self, side: str, pages: Sequence[Page]) -> list[Answer]:
@@ -152,6 +152,8 @@ def _line(row: Record) -> bytes:
 
 
 def _response(row: Record) -> bytes:
+    if "url" not in row:
+        sys.exit("A WARC file needs HTML pages with URLs.")
     block = b"HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=utf-8\r\n\r\n"
     block += row["html"].encode()
     head = (

@@ -56,7 +56,10 @@ def load(path: Path | str, kind: str) -> Classifier:
     return classify
 
 
-loaded = cache(load)
+@cache
+def loaded(path: str, kind: str) -> Classifier:
+    """Once in each worker."""
+    return load(path, kind)
 
 
 def train_fasttext(source: str, model: str) -> None:

@@ -2,6 +2,7 @@
 
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -11,21 +12,21 @@ from typing import NamedTuple
 from benchmarks.speed.inputs import OURS, PEER, Answer, Corpus, Page
 from benchmarks.support.processes import Measured
 
-ENOUGH_SECONDS = 20
 COLUMNS = (
-    *("Race", "Input", "Pages", "Seconds", "Pages/s", "Peer's"),
+    *("Pages", "Seconds", "Pages/s", "Peer's"),
     *("Times as fast", "Range", "By CPU time", "Accuracy", "Peer's", "Peak MB", "Peer's"),
 )
 
 
 class Lap(NamedTuple):
-    """One side's turn."""
+    """One side's part of a turn."""
 
     took: Measured
     pages: int
     accuracy: float | None = None
 
 
+Turn = tuple[Lap, Lap]  # Ours, and the peer's.
 # The folder lasts for all turns of both sides, and keeps their input.
 Runner = Callable[[Corpus, Path], Lap]
 
@@ -58,13 +59,20 @@ def accuracy(pages: Sequence[Page], answers: Sequence[Answer]) -> float:
     return sum(right.values()) / len(right)
 
 
-def run(race: Race, corpus: Corpus, most_turns: int) -> list[str]:
-    turns: list[tuple[Lap, Lap]] = []
+def run(race: Race, corpus: Corpus, most_turns: int, enough_seconds: float) -> list[Turn]:
     with tempfile.TemporaryDirectory() as name:
-        for _ in range(most_turns):
-            turns.append((race.ours(corpus, Path(name)), race.peer(corpus, Path(name))))
-            if sum(lap.took.seconds for turn in turns for lap in turn) >= ENOUGH_SECONDS:
-                break
+
+        def turn() -> Turn:
+            return race.ours(corpus, Path(name)), race.peer(corpus, Path(name))
+
+        turns = [turn()]  # It also trains the models and writes the input, which do not count.
+        deadline = time.monotonic() + enough_seconds - sum(lap.took.seconds for lap in turns[0])
+        while len(turns) < most_turns and time.monotonic() < deadline:
+            turns.append(turn())
+    return turns
+
+
+def cells(turns: list[Turn]) -> list[str]:
     sides = list(zip(*turns, strict=True))
     seconds = [median(lap.took.seconds for lap in laps) for laps in sides]
     peaks = [max(lap.took.peak_bytes for lap in laps) for laps in sides]
@@ -72,8 +80,8 @@ def run(race: Race, corpus: Corpus, most_turns: int) -> list[str]:
     by_cpu = [peer.took.cpu_seconds / ours.took.cpu_seconds for ours, peer in turns]
     pages = turns[0][0].pages
     return [
-        *(f"`{race.name}`", f"`{corpus.name}`", f"{pages:,}", f"{seconds[0]:.2f}"),
-        *(f"{pages / each:,.0f}" for each in seconds),
+        *(f"{pages:,}", f"{seconds[0]:.2f}"),
+        *(f"{pages / each:,.0f}" if pages > 1 else "" for each in seconds),
         f"{median(by_clock):.2f}",
         f"{min(by_clock):.2f}–{max(by_clock):.2f}" if len(turns) > 1 else "",
         f"{median(by_cpu):.2f}",

@@ -1,8 +1,8 @@
 """From a file of labelled pages to a model file, start-up included, on two cores.
 
 `fit-2` is a script that calls `fit`. `train-2` is the command, on a corpus that was loaded before.
-Ours includes cross-validation, and starts with no cached embeddings. The peer trains once, for 50
-epochs.
+Ours includes cross-validation, and has no cached embeddings but those of the encoder's own words,
+which a machine makes once. The peer trains once, for 50 epochs.
 """
 
 import os
@@ -23,11 +23,11 @@ def fit_lap(corpus: Corpus, folder: Path, side: str) -> Lap:
 
 
 def train_lap(corpus: Corpus, folder: Path) -> Lap:
-    model, method = folder / "model", ["--method", corpus.method] if corpus.method else []
+    model, flags = folder / "model", [f"--{name}={value}" for name, value in corpus.choices.items()]
     with scratch_engine():
         source = written(folder / "train.jsonl", corpus.train, is_labelled=True)
         measure_command("load", "c", source, "--variants", "none")
-        return _lap(corpus, OURS, [*COMMAND, "train", "c", "--output", model, *method], model)
+        return _lap(corpus, OURS, [*COMMAND, "train", "c", "--output", model, *flags], model)
 
 
 def _lap(corpus: Corpus, side: str, command: list[object], model: Path) -> Lap:
