@@ -8,6 +8,7 @@ one core. Shards are eight Parquet files, which the peer shares among a pool of 
 
 import json
 import shutil
+import sys
 from functools import partial
 from pathlib import Path
 
@@ -32,9 +33,13 @@ SHARDS = 8
 
 
 def file_lap(corpus: Corpus, folder: Path, side: str, form: str, cores: int = 1) -> Lap:
-    pages = corpus.long_input()
+    pages, output = corpus.long_input(), folder / f"out.{form}"
+    if form.startswith("warc"):
+        pages = [page for page in pages if (page.url or "").startswith("http")]
+        if not pages:
+            sys.exit("A WARC file needs HTML pages with URLs.")
+        output = folder / "out.jsonl"
     source = written(folder / f"in.{form}", pages)
-    output = folder / ("out.jsonl" if form.startswith("warc") else f"out.{form}")
     output.unlink(missing_ok=True)
     took = _classify(corpus, side, "classify_file", source, output, cores)
     return checked(took, corpus, side, pages, categories_in(output))

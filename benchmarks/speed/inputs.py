@@ -152,8 +152,6 @@ def _line(row: Record) -> bytes:
 
 
 def _response(row: Record) -> bytes:
-    if "url" not in row:
-        sys.exit("A WARC file needs HTML pages with URLs.")
     block = b"HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=utf-8\r\n\r\n"
     block += row["html"].encode()
     head = (
