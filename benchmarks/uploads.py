@@ -125,8 +125,9 @@ def largest_processes(service: RunningService) -> Counter[str]:
     for worker in service.workers():
         with suppress(psutil.NoSuchProcess):
             largest |= Counter(worker=worker.memory_info().rss)
-            for child in worker.children(recursive=True):
-                largest |= Counter(job=child.memory_info().rss)
+    for child in service.job_starter().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            largest |= Counter(job=child.memory_info().rss)
     return largest
 
 

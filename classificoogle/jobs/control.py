@@ -1,18 +1,16 @@
 """Starting jobs in processes of their own, waiting for them, resuming and deleting them."""
 
 import shutil
-import subprocess
-import sys
-import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.jobs.kinds import KINDS
 from classificoogle.jobs.record import Job, jobs_folder, plain
+from classificoogle.jobs.starter import new_process
 from classificoogle.jobs.store import JobStore
 from classificoogle.runtime import clock
 from classificoogle.runtime.processes import ProcessMark
@@ -41,7 +39,8 @@ def start_job(
     if job.has_files:
         _check_room(store)
     try:
-        with _new_process(job, allow_private) as process:
+        with new_process(job.id, allow_private) as pid:
+            process = ProcessMark.of(pid)
             # The record comes first, so that a kill leaves no files that nobody can delete.
             job = store.create(replace(job, arguments=plain(job.arguments), process=process))
             try:
@@ -182,27 +181,9 @@ def _restart(store: JobStore, job: Job, allow_private: bool) -> Job | None:
     """None if its record has changed since it was read: another has come first."""
     job = replace(job, state="running", stage="Starting", done=0, total=None, is_interrupted=False)
     result = job.result if KINDS[job.kind].keeps_result else None
-    with _new_process(job, allow_private) as process:
-        job = replace(job, result=result, error=None, process=process)
+    with new_process(job.id, allow_private) as pid:
+        job = replace(job, result=result, error=None, process=ProcessMark.of(pid))
         return job if store.save(job) else None
-
-
-@contextmanager
-def _new_process(job: Job, allow_private: bool) -> Iterator[ProcessMark]:
-    """It waits for the block to end, and then runs the job if the record names it.
-
-    So a job runs if and only if its record says so, whenever the caller is killed.
-    """
-    # -P: a file in the working folder, such as secrets.py, must not pass for a module.
-    command = [sys.executable, "-P", "-m", "classificoogle.jobs.process", job.id]
-    command += ["--allow-private"] if allow_private else []
-    process = subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True
-    )
-    try:
-        yield ProcessMark.of(process.pid)
-    finally:
-        threading.Thread(target=process.communicate, daemon=True).start()  # Closes its input.
 
 
 def _delete(store: JobStore, job: Job) -> None:

@@ -1,5 +1,6 @@
 """The process of one job. Its arguments are the job's id, and perhaps --allow-private."""
 
+import gc
 import os
 import pkgutil
 import shutil
@@ -11,7 +12,6 @@ from contextlib import ExitStack, suppress
 from typing import get_type_hints
 
 import psutil
-from pydantic import TypeAdapter
 
 from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
@@ -28,7 +28,11 @@ _BEATS_TO_STOP, _BEATS_TO_WIND_DOWN = 3, 60
 
 def main(job_id: str, allow_private: bool) -> None:
     os.nice(5)  # Requests come first.
-    sys.stdin.read()  # It ends once the starter has written the record, or has been killed.
+    with suppress(ClassificoogleError):  # The job's record has it.
+        _run(job_id, allow_private)
+
+
+def _run(job_id: str, allow_private: bool) -> None:
     outer = Context()
     job = JobStore(outer.engine).find(job_id)
     if not (job and job.process.is_local and job.process.pid == os.getpid()):
@@ -53,6 +57,8 @@ def _prepare_folder(job: Job) -> None:
 
 
 def _call_function(context: JobContext) -> object:
+    from pydantic import TypeAdapter  # Commands import this module too, and need none.
+
     job = context.job
     function = pkgutil.resolve_name(f"classificoogle.workflows.{KINDS[job.kind].function}")
     types = get_type_hints(function)
@@ -96,5 +102,6 @@ def _overrun(job: Job) -> ClassificoogleError | None:
 
 
 if __name__ == "__main__":
-    with suppress(ClassificoogleError):  # The job's record has it.
-        main(sys.argv[1], "--allow-private" in sys.argv)
+    gc.freeze()  # No collection need look through what the imports have made.
+    sys.stdin.read()  # It ends once the caller has written the record, or has been killed.
+    main(sys.argv[1], "--allow-private" in sys.argv)

@@ -48,8 +48,9 @@ def test_from_nothing_to_a_first_model(page, engine):
         page.get_by_role("dialog").get_by_label("Corpus").select_option("topics")
         page.get_by_role("dialog").get_by_label("Method").select_option("centroid")
         page.get_by_label("Index variant").select_option("simple")
-        button(page, "Start training").click()
-        expect(page.get_by_role("progressbar")).to_be_visible()
+        with delayed(page, "**/jobs/*"):
+            button(page, "Start training").click()
+            expect(page.get_by_role("progressbar")).to_be_visible()
         matrix = page.get_by_role("region", name="Confusion matrix")
         expect(matrix.get_by_role("row").last.get_by_role("cell")).to_have_text(["", "", "6"])
         assert service.get("/models/topics").json()["settings"]["index"] == "simple"

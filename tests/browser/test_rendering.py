@@ -34,7 +34,8 @@ def test_a_service_that_renders_lets_each_list_choose(page, engine, sites, tmp_p
             expect(page.get_by_text(note)).to_be_visible()
         refused = page.get_by_role("row").filter(has=page.get_by_role("link", name=late.url()))
         expect(refused).to_contain_text("It answered with HTTP status 403.")
-        started = psutil.Process(service.process.pid).children(recursive=True)
+        starter = service.job_starter()
+        started = set(psutil.Process(service.process.pid).children(recursive=True)) - {starter}
         assert any(each.name().startswith("chrom") for each in started)
         for worker in service.workers():
             worker.kill()

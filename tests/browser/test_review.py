@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import button, fits_a_phone, heading, results
+from tests.support.browser import button, delayed, fits_a_phone, heading, results
 from tests.support.service import running_service, under_load
 from tests.support.topics import WORDS, stock, topic_page, topic_pages
 
@@ -40,8 +40,9 @@ def test_correct_retrain_see_the_change_and_roll_back(page, service):
     expect(page.get_by_text("3 answers await training")).to_be_visible()
     assert labels(service, "topics")["Beekeeping"] == 3
 
-    button(page, "Retrain topics").click()
-    expect(page.get_by_role("progressbar", name="Training topics")).to_be_visible()
+    with delayed(page, "**/jobs/*"):
+        button(page, "Retrain topics").click()
+        expect(page.get_by_role("progressbar", name="Training topics")).to_be_visible()
     expect(page.get_by_role("link", name="See how it does")).to_be_visible()
     page.reload()
     expect(page.locator("#choices button").first).to_contain_text("Beekeeping")

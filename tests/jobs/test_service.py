@@ -3,7 +3,7 @@
 import subprocess
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
+from resource import RLIMIT_NOFILE
 
 import pytest
 from openpyxl import load_workbook
@@ -16,7 +16,7 @@ from classificoogle.jobs.record import Job
 from classificoogle.jobs.running import JobContext
 from classificoogle.jobs.store import JobStore
 from classificoogle.runtime import settings
-from classificoogle.runtime.processes import is_abandoned
+from classificoogle.runtime.processes import ProcessMark, is_abandoned
 from classificoogle.workflows import sheets
 from classificoogle.workflows.uploads import store_upload
 from tests.support.cli import COMMAND
@@ -135,7 +135,12 @@ def test_a_job_outlives_its_service_and_goes_on_after_its_own_death(service, sit
     store = JobStore(module_engine)
     with running_service("--allow-private-urls") as first:
         started = first.post("/corpora/pages/pages", json=body)
-    job_id = started.json()["id"]
+        job_id, starter = started.json()["id"], ProcessMark.of(first.job_starter().pid)
+        process, [worker] = store.get(job_id).process.find(), first.workers()
+        assert process.ppid() == starter.pid
+        wait_for(slow.paths)
+        assert process.rlimit(RLIMIT_NOFILE) == worker.rlimit(RLIMIT_NOFILE)
+    wait_for(lambda: not starter.find())
     wait_for(lambda: slow.paths() and store.get(job_id).done == 1)
     assert problem(service.request("DELETE", "/corpora/pages")) == (409, "corpus_in_use")
 
@@ -145,15 +150,25 @@ def test_a_job_outlives_its_service_and_goes_on_after_its_own_death(service, sit
     assert (job["state"], job["result"]["stored"], store.get(job_id).starts) == ("done", 2, 2)
 
 
+@pytest.mark.usefixtures("service")
+def test_ended_jobs_leave_no_process_and_a_service_does_without_its_starter():
+    with running_service() as own:
+        starter = own.job_starter()
+        assert own.finished(own.post("/corpora/pages/export"))["state"] == "done"
+        wait_for(lambda: not starter.children())
+        starter.kill()
+        assert own.finished(own.post("/corpora/pages/export"))["state"] == "done"
+
+
 @pytest.mark.slow
-def test_a_job_that_is_ended_while_it_writes_a_workbook_leaves_no_rows_behind(service):
+def test_a_job_that_is_ended_while_it_writes_a_workbook_leaves_no_rows(service, module_engine):
     header = "text," + ",".join(f"note {n}" for n in range(200))
     started = start_list(
         service, upload=upload(service, header + f"\noven{',x' * 200}" * 600, "a.csv")
     )
     job = started.json()
-    [process] = (p for p in service.workers()[0].children() if job["id"] in p.cmdline())
-    places = (Path(process.environ()["TMPDIR"]), folder_of(job))
+    process = JobStore(module_engine).get(job["id"]).process.find()
+    places = (service.temporary_folder, folder_of(job))
 
     def spilled():
         return [path for place in places for path in place.glob("**/openpyxl.*")]

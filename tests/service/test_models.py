@@ -34,7 +34,8 @@ def test_a_model_shows_how_it_was_made(service):
 def test_training_switches_every_worker_and_can_be_rolled_back(service, module_engine):
     old = serving(service)
     started = service.post("/models", json={"corpus": "topics", "method": "linear"})
-    again = service.post("/models", json={"corpus": "topics", "index": 1})
+    with service.jobs_paused():
+        again = service.post("/models", json={"corpus": "topics", "index": 1})
     assert problem(again) == (409, "training_in_progress")
     assert started.headers["Location"] == f"/jobs/{started.json()['id']}"
 
@@ -82,7 +83,8 @@ def test_an_unknown_job(service):
 def test_a_training_is_cancelled(service):
     old = serving(service)
     started = service.post("/models", json={"corpus": "topics"})
-    assert service.post(f"{started.headers['Location']}/cancel").json()["state"] == "running"
+    with service.jobs_paused():
+        assert service.post(f"{started.headers['Location']}/cancel").json()["state"] == "running"
     job = service.finished(started)
     assert (job["state"], job["error"]["code"], job["version"]) == ("failed", "cancelled", None)
     assert serving(service) == old

@@ -132,7 +132,8 @@ def walk_jobs(call):
     call("DELETE /corpora/{name}/label", name="new")
 
     started = call.service.post("/classify/list", json={"upload": upload})
-    call.service.post(f"{started.headers['Location']}/cancel")
+    with call.service.jobs_paused():
+        call.service.post(f"{started.headers['Location']}/cancel")
     job = call("POST /jobs/{job}/retry", job=call.service.finished(started)["id"])
     assert call("GET /jobs/{job}/rows", job=job["id"])["rows"]
     assert [call("GET /jobs/{job}/files/{file}", job=job["id"], file=f) for f in job["files"]]

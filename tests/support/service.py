@@ -60,6 +60,7 @@ class RunningService:
     def __init__(self, process, log_file):
         self.process = process
         self._log_file = log_file
+        self.temporary_folder = log_file.parent
         self.url = wait_for(self._announced_url)
 
     def request(self, method, path, **options):
@@ -82,7 +83,7 @@ class RunningService:
             job = self.get(started.headers["Location"], **options).json()
             return job["state"] != "running" and job
 
-        return wait_for(ended, 300, pause=0.2)  # Asking more often would slow the job.
+        return wait_for(ended, 300, pause=0.1)  # Asking more often would slow the job.
 
     def metric(self, name, **labels):
         """The sum of a metric's samples that have these labels."""
@@ -98,8 +99,29 @@ class RunningService:
         return socket.create_connection(("127.0.0.1", urlsplit(self.url).port), timeout=120)
 
     def workers(self):
-        children = psutil.Process(self.process.pid).children()
-        return [child for child in children if child.status() != psutil.STATUS_ZOMBIE]
+        return self._children(in_its_session=True)
+
+    def job_starter(self):
+        [starter] = self._children(in_its_session=False)
+        return starter
+
+    @contextmanager
+    def jobs_paused(self):
+        """Those that have been started cannot end before the block does."""
+        jobs = self.job_starter().children()
+        _signal_all(jobs, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            _signal_all(jobs, signal.SIGCONT)
+
+    def _children(self, in_its_session):
+        found = []
+        for child in psutil.Process(self.process.pid).children():
+            with suppress(psutil.NoSuchProcess, ProcessLookupError):
+                is_wanted = (os.getsid(child.pid) == os.getsid(self.process.pid)) == in_its_session
+                found += [child] if is_wanted and child.status() != psutil.STATUS_ZOMBIE else []
+        return found
 
     def log(self):
         return self._log_file.read_text()
@@ -111,6 +133,12 @@ class RunningService:
         assert self.process.poll() is None, self.log()
         found = re.search(r"Serving on (\S+)\n", self.log())
         return found and found[1]
+
+
+def _signal_all(processes, number):
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.send_signal(number)
 
 
 @contextmanager

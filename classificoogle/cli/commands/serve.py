@@ -59,8 +59,10 @@ def serve_command(
     MODEL is a name, which follows its active version, NAME@VERSION, or a model file. The first
     answers requests that name no model. With none, all models in the engine are served.
     """
+    from classificoogle.jobs.starter import fork_starter
     from classificoogle.service.server import serve
 
+    fork_starter()
     # The workers and their jobs inherit it.
     os.environ[f"{settings.PREFIX}RENDER"] = str(int(render))
     with ExitStack() as starting:
@@ -87,10 +89,12 @@ def demo_command(port: int | None) -> None:
 
     The starter pages are model-written and few: they show the product, not its accuracy.
     """
+    from classificoogle.jobs.starter import fork_starter
     from classificoogle.service.server import serve
     from classificoogle.workflows.default_model import default_model
     from classificoogle.workflows.setup import CORPUS, set_up_starter
 
+    fork_starter()
     with working() as context:
         set_up_starter(context)
         # The example page is for the starter model, which may no longer be the default.
