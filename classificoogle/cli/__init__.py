@@ -1,5 +1,7 @@
 """The command line. Options in, a workflow called, its result formatted."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 from typing import Any
@@ -72,6 +74,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         limit_library_threads()
+        atexit.register(gc.freeze)  # Looking for garbage at exit would take a tenth of a second.
         try:
             return super().invoke(ctx)
         except ClassificoogleError as error:
