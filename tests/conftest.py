@@ -10,6 +10,7 @@ import signal
 import subprocess
 import tempfile
 import uuid
+from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -94,13 +95,14 @@ def pytest_configure_node(node):
 
 @pytest.hookimpl(tryfirst=True)  # Before `-m` selects.
 def pytest_collection_modifyitems(config, items):
-    # Workers take the files with long tests first, so that none is left with one at the end.
-    if hasattr(config, "workerinput"):
-        long = {item.path for item in items if item.get_closest_marker("slow")}
-        items.sort(key=lambda item: item.path not in long)
     for item in items:
         if _is_slow(item):
             item.add_marker("slow")
+    # Workers take the files with most such tests first, so that none is left with one at the end.
+    if hasattr(config, "workerinput"):
+        marker = "long" if config.option.markexpr == "long" else "slow"
+        counts = Counter(item.path for item in items if item.get_closest_marker(marker))
+        items.sort(key=lambda item: -counts[item.path])
 
 
 def _is_slow(test):

@@ -6,6 +6,7 @@ share their imports and their hash seed, so a test of either needs a new interpr
 """
 
 import atexit
+import ctypes
 import gc
 import json
 import os
@@ -16,32 +17,49 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 
-IMPORTED = "engine evaluation indexer jobs methods.centroid methods.linear service workflows"
+PACKAGES = """
+    cli engine evaluation exploration indexer jobs methods.centroid methods.linear methods.semantic
+    service teaching workflows
+"""
+# Not the hub's client, which reads its variables as it is imported, nor what starts threads.
+LIBRARIES = "rich.progress rich.table scipy.sparse.csgraph tldextract warcio"
 
-# Each server has one command at a time.
-_idle_servers = []
+_starting = threading.Lock()
 
 
 class Fork:
     """`python -m classificoogle` with these three file descriptors. It is used like a `Popen`."""
 
     def __init__(self, arguments, streams, env, cwd=None):
-        try:
-            self._server = _idle_servers.pop()
-        except IndexError:
-            self._server = _Server()
-        self.pid = self._server.fork(streams, [arguments, env, str(Path(cwd or ".").absolute())])
+        with _starting:
+            self._server, requests = _started_server()
+        self._socket, theirs = socket.socketpair()
+        with theirs:
+            socket.send_fds(requests, [b"."], [theirs.fileno(), *streams])
+        request = [arguments, env, str(Path(cwd or ".").absolute())]
+        self._socket.sendall(json.dumps(request).encode() + b"\n")
+        self.pid = self._receive(None)
         self.returncode = None
+
+    def _receive(self, timeout):
+        self._socket.settimeout(timeout)
+        try:
+            return int(self._socket.recv(10))
+        except (ConnectionError, ValueError):
+            self._server.kill()
+            raise AssertionError(self._server.stderr.read1().decode()) from None
 
     def wait(self, timeout=None):
         if self.returncode is None:
-            self.returncode = self._server.receive(timeout)
-            _idle_servers.append(self._server)
+            self.returncode = self._receive(timeout)
+            self._socket.close()
         return self.returncode
 
     def poll(self):
@@ -85,57 +103,69 @@ def _read(descriptor):
         return pipe.read()
 
 
-class _Server:
+@cache
+def _started_server():
     """It answers a request with two numbers: the fork's id, and later its exit status."""
-
-    def __init__(self):
-        self._socket, theirs = socket.socketpair()
-        with theirs:
-            # Pipes, as most commands have: Python looks at its streams' kind only as it starts.
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", __file__, str(theirs.fileno())],
-                pass_fds=[theirs.fileno()],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-            )
-        atexit.register(self._process.kill)
-
-    def fork(self, streams, request):
-        self._socket.settimeout(None)
-        socket.send_fds(self._socket, [b"."], streams)
-        self._socket.sendall(json.dumps(request).encode() + b"\n")
-        return self.receive(None)
-
-    def receive(self, timeout):
-        self._socket.settimeout(timeout)
-        try:
-            return int(self._socket.recv(10))
-        except (ConnectionError, ValueError):
-            raise AssertionError(self._process.stderr.read().decode()) from None
+    ours, theirs = socket.socketpair()
+    with theirs:
+        # Pipes, as most commands have: Python looks at its streams' kind only as it starts.
+        process = subprocess.Popen(
+            [sys.executable, "-P", __file__, str(theirs.fileno())],
+            pass_fds=[theirs.fileno()],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        )
+    atexit.register(process.kill)
+    return process, ours
 
 
 def _import_the_product():
-    for name in IMPORTED.split():
-        package = import_module(f"classificoogle.{name}")
-        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-            import_module(module.name)
+    gc.disable()
+    for name in PACKAGES.split():
+        with suppress(ImportError):  # An extra is not installed.
+            package = import_module(f"classificoogle.{name}")
+            for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+                import_module(module.name)
+    for name in LIBRARIES.split():
+        import_module(name)
+    import_module("classificoogle.methods.general_topics").topics()
     gc.freeze()  # Else each fork would copy all these objects by looking through them.
+    gc.enable()
 
 
-def _serve(connection):
-    """Returns only in a fork, with its streams and its request."""
-    while streams := socket.recv_fds(connection, 1, 3)[1]:
-        with connection.makefile() as lines:
-            request = json.loads(lines.readline())
-        if not (child := os.fork()):
-            connection.close()
-            return streams, *request
-        for stream in streams:
-            os.close(stream)
-        connection.sendall(b"%10d" % child)
-        connection.sendall(b"%10d" % os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
-    sys.exit()
+def _spare_at_exit(modules):
+    """Python would take each module apart, and a fork would copy them all to do so."""
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(modules))
+    for name in modules.keys() - {"__main__", "builtins", "sys", "threading"}:
+        sys.modules.pop(name, None)
+
+
+def _serve(requests):
+    """Returns only in a command's fork, with its streams and its request."""
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    while descriptors := socket.recv_fds(requests, 1, 4)[1]:
+        if not os.fork():
+            requests.close()
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            return _fork_and_wait(socket.socket(fileno=descriptors[0]), descriptors[1:])
+        for descriptor in descriptors:
+            os.close(descriptor)
+    os._exit(0)
+
+
+def _fork_and_wait(caller, streams):
+    with caller.makefile() as lines:
+        request = json.loads(lines.readline())
+    if not (child := os.fork()):
+        caller.close()
+        return streams, *request
+    for stream in streams:
+        os.close(stream)
+    with suppress(ConnectionError):
+        caller.sendall(b"%10d" % child)
+        caller.sendall(b"%10d" % os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+    os._exit(0)
 
 
 def _run_command(streams, arguments, env, cwd):
@@ -152,5 +182,8 @@ def _run_command(streams, arguments, env, cwd):
 
 
 if __name__ == "__main__":
+    imported = {}
+    atexit.register(_spare_at_exit, imported)  # It runs after all that are registered later.
     _import_the_product()
+    imported |= sys.modules
     _run_command(*_serve(socket.socket(fileno=int(sys.argv[1]))))
