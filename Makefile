@@ -11,7 +11,7 @@ NO_SEMANTIC = echo "Installed without the extra semantic, so category names and 
 COMPILE := $(BIN)/python setup.py --quiet build_ext --inplace
 # A file's tests stay in one process, as they share its fixtures. WORKERS=0 starts no others.
 WORKERS ?= 2
-PYTEST := $(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder
+PYTEST = $(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder
 
 .PHONY: demo test long-test quick-test try-benchmarks spark s3 lint types docs compile clean
 
@@ -19,6 +19,8 @@ demo: .venv/installed
 	$(COMPILE)
 	$(BIN)/classificoogle demo $(if $(PORT),--port $(PORT))
 
+# One more than two cores hold, since these tests often wait for a poll or a deadline.
+test: WORKERS = 3
 test: .venv/installed-for-tests
 	$(COMPILE)
 	$(PYTEST) -m "not long"

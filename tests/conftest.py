@@ -131,7 +131,7 @@ def cluster(request):
         return named
     if not _docker_runs():
         with pytest.MonkeyPatch.context() as patch:
-            patch.setenv("CLASSIFICOOGLE_ENGINE_HEAP_MB", "2048")  # Two workers load it at once.
+            patch.setenv("CLASSIFICOOGLE_ENGINE_HEAP_MB", "2048")  # All workers load it at once.
             return Cluster(request.config.stash[_LOCAL_ENGINE].start())
     services = request.getfixturevalue("docker_services")
     port = services.port_for("elasticsearch", 9200)
