@@ -2,8 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
-
-from flask import Flask
+from wsgiref.types import WSGIApplication
 
 from classificoogle.domain.progress import Progress, silent
 from classificoogle.fetching.browser import find_chromium
@@ -62,7 +61,7 @@ def serve(
         if not models:
             Registry(selection, cache).refresh()
 
-        def make_app() -> Flask:
+        def make_app() -> WSGIApplication:
             give_back_freed_memory()
             registry = Registry(selection, cache)
             registry.start()

@@ -1,5 +1,6 @@
 """Keeping objects or bytes in a temporary file, which a killed process does not leave behind."""
 
+import io
 import os
 import pickle
 import tempfile
@@ -72,7 +73,7 @@ class ByteSpool:
     def __init__(self, uses_disk: bool = True) -> None:
         self.size = 0
         self._uses_disk = uses_disk
-        self._file = tempfile.SpooledTemporaryFile()  # noqa: SIM115
+        self._file: IO[bytes] = io.BytesIO()
 
     @classmethod
     def of(cls, pieces: Iterable[bytes]) -> Self:
@@ -92,7 +93,7 @@ class ByteSpool:
                 if self.size > _USUAL_BYTES and all_bytes > MOST_ON_DISK:
                     raise _no_room("others have all that is allowed")
                 if self.size > _USUAL_BYTES or all_bytes > MOST_IN_MEMORY:
-                    self._file.rollover()
+                    self._move_to_disk()
             self._file.seek(0, os.SEEK_END)
             self._file.write(data)
             self._file.flush()
@@ -116,6 +117,11 @@ class ByteSpool:
         self._grow(-self.size)
         with suppress(OSError):  # It tries again to write what a full disk did not take.
             self._file.close()
+
+    def _move_to_disk(self) -> None:
+        if isinstance(held := self._file, io.BytesIO):
+            self._file = tempfile.TemporaryFile()  # noqa: SIM115
+            self._file.write(held.getvalue())
 
     def _grow(self, size: int) -> int:
         self.size += size

@@ -1,4 +1,4 @@
-"""A WSGI app on aiohttp's server, with a thread for each request that is under way.
+"""A WSGI app on aiohttp's server, with a thread for each request that has to wait.
 
 WSGI servers do not give all that the service needs: the client's port, by which `access` tells
 users apart; a refusal that reaches a client which is still sending; an end to stalled clients.
@@ -13,18 +13,22 @@ import sys
 from collections.abc import Coroutine, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, TypeVar, cast
 from urllib.parse import unquote
 from wsgiref.types import WSGIApplication, WSGIEnvironment
 
 from aiohttp import HttpVersion11, StreamReader, web
 from aiohttp.http_exceptions import HttpProcessingError, InvalidURLError, LineTooLong
-from werkzeug.wsgi import ClosingIterator, FileWrapper
+from werkzeug.wsgi import FileWrapper
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.runtime.sharing import on_shared_thread
 from classificoogle.service.http.problems import problem_outside_app
 
 T = TypeVar("T")
+# A short answer holds its body. A long one comes with the pieces that are yet to be sent.
+_Answer = tuple[web.StreamResponse, Iterable[bytes] | None]
 
 BACKLOG = 2048
 # Under way at once. Each holds the start of its body in memory until it has a thread.
@@ -39,10 +43,13 @@ IDLE_SECONDS = 75
 MAX_HEAD_BYTES = 2**17
 
 _PIECE_BYTES = 2**17
+# Most bodies follow their headers within this time.
+_BODY_SECONDS = 0.005
 _OPEN_FILES = 2**16
 # So many get a buffer that takes a large page in one go. That is faster, but too much for all.
 _FEW_CONNECTIONS = 64
 _HEAD_TOO_LARGE = "too_large", "The request's URL or headers are too long."
+_BROKEN_BODY = OSError, HttpProcessingError, web.RequestPayloadError
 
 # The time limits of the requests that wait for more of a body, the longest silent first.
 _senders: list[asyncio.Timeout] = []
@@ -85,46 +92,55 @@ class Server:
             return _refusal("busy", "Too many requests are under way. Try again in a moment.")
         self._under_way += 1
         try:
-            environ = _environ(request, _Body(request, is_queued=self._under_way > THREADS))
-            response = await self._loop.run_in_executor(self._threads, self._run, request, environ)
+            response, pieces = await self._answer(request)
+            if not (request.content.is_eof() and self._accepting.is_serving()):
+                response.force_close()
+            if pieces is not None:
+                await self._loop.run_in_executor(
+                    self._threads, self._stream, request, response, pieces
+                )
             await response.prepare(request)
             await response.write_eof()
             return response
         finally:
             self._under_way -= 1
 
-    def _run(self, request: web.BaseRequest, environ: WSGIEnvironment) -> web.StreamResponse:
-        """In a thread. A short answer is left for the loop to send, and a long one sent here."""
+    async def _answer(self, request: web.BaseRequest) -> _Answer:
+        if not request.content.is_eof():
+            await _body_if_prompt(request)
+        body = _Body(request, is_queued=self._under_way > THREADS)
+        environ = _environ(request, body)
+        if request.content.is_eof():
+            with on_shared_thread():
+                return self._run(environ)
+            body.rewind()
+        return await self._loop.run_in_executor(self._threads, self._run, environ)
+
+    def _run(self, environ: WSGIEnvironment) -> _Answer:
         head: dict[str, Any] = {}
 
         def start_response(status: str, headers: Any, exc_info: Any = None) -> Any:
             head.update(status=int(status[:3]), headers=headers)
 
-        pieces = ClosingIterator(self._app(environ, start_response))
+        pieces = self._app(environ, start_response)
+        if int(dict(head["headers"]).get("Content-Length", sys.maxsize)) > _PIECE_BYTES:
+            return web.StreamResponse(**head), pieces
         try:
-            length = int(dict(head["headers"]).get("Content-Length", sys.maxsize))
-            is_short = length <= _PIECE_BYTES
-            response = (
-                web.Response(body=b"".join(pieces), **head)
-                if is_short
-                else web.StreamResponse(**head)
-            )
-            if not (request.content.is_eof() and self._accepting.is_serving()):
-                response.force_close()
-            if not is_short:
-                self._stream(request, response, pieces)
-            return response
+            return web.Response(body=b"".join(pieces), **head), None
         finally:
-            pieces.close()
+            _close(pieces)
 
     def _stream(
         self, request: web.BaseRequest, response: web.StreamResponse, pieces: Iterable[bytes]
     ) -> None:
-        if request.version < HttpVersion11:  # It has no chunks: closing marks the end.
-            response.force_close()
-        _wait(response.prepare(request), self._loop)
-        for piece in pieces:
-            _wait(response.write(piece), self._loop)
+        try:
+            if request.version < HttpVersion11:  # It has no chunks: closing marks the end.
+                response.force_close()
+            _wait(response.prepare(request), self._loop)
+            for piece in pieces:
+                _wait(response.write(piece), self._loop)
+        finally:
+            _close(pieces)
 
 
 class _Connection(web.RequestHandler):
@@ -188,11 +204,13 @@ class _Body:
         # TCP backs off while a body waits unread for a thread, so a stall is then our fault.
         self._is_queued = is_queued
         self._loop = asyncio.get_running_loop()
-        # Most bodies have come with their headers, and are read without a call to the loop.
         is_whole = request.content.is_eof()
         self._arrived = io.BytesIO(request.content.read_nowait() if is_whole else b"")
         expects = request.headers.get("Expect", "").lower() == "100-continue"
         self._is_asking = expects and request.version >= HttpVersion11
+
+    def rewind(self) -> None:
+        self._arrived.seek(0)
 
     def read(self, size: int) -> bytes:
         while not (piece := self._arrived.read(size)) and not self._request.content.at_eof():
@@ -210,7 +228,7 @@ class _Body:
         try:
             async with limit:
                 return await self._request.content.readany()
-        except (OSError, HttpProcessingError, web.RequestPayloadError):
+        except _BROKEN_BODY:
             if limit not in _senders or (limit.expired() and self._is_queued):
                 message = "Too many bodies are arriving, and this one fell behind. Try again."
                 raise ClassificoogleError("busy", message) from None
@@ -221,12 +239,26 @@ class _Body:
                 _senders.remove(limit)
 
 
+async def _body_if_prompt(request: web.BaseRequest) -> None:
+    """Give a body that fits the connection's buffer a moment to arrive."""
+    _, room = request.content.get_read_buffer_limits()
+    if (request.content_length or sys.maxsize) <= room and "Expect" not in request.headers:
+        with suppress(*_BROKEN_BODY):  # Its reader will meet the same error.
+            async with asyncio.timeout(_BODY_SECONDS):
+                await request.content.wait_eof()
+
+
+@lru_cache(maxsize=64)
+def _key_of(header: bytes) -> str:
+    name = header.decode().upper().replace("-", "_")
+    return name if name in ("CONTENT_LENGTH", "CONTENT_TYPE") else f"HTTP_{name}"
+
+
 def _environ(request: web.BaseRequest, body: _Body) -> WSGIEnvironment:
     headers: dict[str, str] = {}
     for raw_name, raw_value in request.raw_headers:
         if b"_" not in raw_name:  # It would pass for the header with a hyphen, which a proxy sets.
-            name, value = raw_name.decode().upper().replace("-", "_"), raw_value.decode("latin-1")
-            name = name if name in ("CONTENT_LENGTH", "CONTENT_TYPE") else f"HTTP_{name}"
+            name, value = _key_of(raw_name), raw_value.decode("latin-1")
             headers[name] = f"{headers[name]},{value}" if name in headers else value
     if request.transport is None:
         raise ConnectionResetError
@@ -251,6 +283,11 @@ def _refusal(code: str, message: str) -> web.Response:
     response = web.Response(status=status, headers=headers, body=body)
     response.force_close()
     return response
+
+
+def _close(pieces: Iterable[bytes]) -> None:
+    if hasattr(pieces, "close"):
+        pieces.close()
 
 
 def _wait(coroutine: Coroutine[Any, Any, T], loop: asyncio.AbstractEventLoop) -> T:

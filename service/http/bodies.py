@@ -19,7 +19,7 @@ MAX_BODY_BYTES = 64 * 2**20
 MAX_JSON_VALUES = 100_000
 FILE_TYPE = "application/octet-stream"
 
-_CHUNK_BYTES = 2**16
+_CHUNK_BYTES = 2**20
 # An escaped backslash, a whole pair of surrogates, or half of one.
 _ESCAPE = re.compile(rb"\\(?:\\|ud[89ab]..\\ud[c-f]..|u(d[89a-f][0-9a-f]{2}))", re.IGNORECASE)
 

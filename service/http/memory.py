@@ -12,6 +12,8 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 
+from classificoogle.runtime.sharing import needs_own_thread
+
 LARGE_BYTES = 2**20
 
 _TRIMMED_BYTES = 2**23
@@ -20,6 +22,8 @@ _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _free = {"small bytes": 4 * 2**20, "large ones": 1}
 _waiting: list["Share"] = []
 _lock = threading.Lock()
+_AT_ONCE: Future[None] = Future()
+_AT_ONCE.set_result(None)
 
 
 class Share:
@@ -34,10 +38,11 @@ class Share:
         self._kind, self._amount = (
             ("large ones", 1) if size > LARGE_BYTES else ("small bytes", size)
         )
-        self._granted: Future[None] = Future()
-        self._granted.set_running_or_notify_cancel()  # Only `release` ends the wait.
+        self._granted = _AT_ONCE
         with _lock:
             if not self._take():
+                self._granted = Future()
+                self._granted.set_running_or_notify_cancel()  # Only `release` ends the wait.
                 _waiting.append(self)
         return self._granted
 
@@ -45,7 +50,7 @@ class Share:
         if not self.size:
             return
         with _lock:
-            if self._granted.done():
+            if self._granted is _AT_ONCE or self._granted.done():
                 _free[self._kind] += self._amount
             else:
                 _waiting.remove(self)
@@ -58,7 +63,8 @@ class Share:
         _free[self._kind] -= self._amount
         if _GLIBC and self.size > _TRIMMED_BYTES:
             _GLIBC.malloc_trim(0)  # Its large blocks cannot use the gaps that small ones have left.
-        self._granted.set_result(None)
+        if self._granted is not _AT_ONCE:
+            self._granted.set_result(None)
         return True
 
 
@@ -66,7 +72,9 @@ class Share:
 def room_for(size: int) -> Iterator[None]:
     share = Share()
     try:
-        share.ask_for(size).result()
+        if (granted := share.ask_for(size)) is not _AT_ONCE:
+            needs_own_thread()
+            granted.result()
         yield
     finally:
         share.release()

@@ -1,7 +1,10 @@
 """POST /classify and POST /classify/batch."""
 
+from collections import deque
+from collections.abc import Callable
 from contextlib import closing
 from functools import cache
+from time import monotonic
 
 from flask import Blueprint, Response, request
 
@@ -10,6 +13,7 @@ from classificoogle.domain.page import Page
 from classificoogle.methods.model import Model
 from classificoogle.reading.limits import MAX_PAGE_BYTES
 from classificoogle.reading.reader import read_page
+from classificoogle.runtime.sharing import needs_own_thread, on_shared_thread
 from classificoogle.service.http.bodies import spooled_response
 from classificoogle.service.http.json_lists import JsonList
 from classificoogle.service.http.memory import room_for
@@ -36,6 +40,8 @@ BATCH_FETCHES = 32
 BATCH_FETCH_SECONDS = 60
 # For a link and its id, which stay in memory while the page is fetched.
 MAX_LINK_LENGTH = 8192
+# For so long a batch keeps a classifying thread, before other requests have their turn.
+_TURN_SECONDS = 0.01
 
 blueprint = Blueprint("classify", __name__)
 
@@ -45,6 +51,7 @@ blueprint = Blueprint("classify", __name__)
     "POST",
     "/classify",
     answer=Result,
+    quick=True,
     any_local_user=True,
     other_query=PageOptions,
     other_bodies={
@@ -66,6 +73,7 @@ def classify() -> Response:
         model = state.registry.get(options.model)
         if page.has_content:
             return json_response(_result(state, model, options, page))
+    needs_own_thread()
     state.access.check(request.environ)
     with state.waiting(), state.background.fetched(page.url or "") as got:
         return json_response(_result(state, model, options, got))
@@ -107,17 +115,36 @@ def _classify_all(state: Service, batch: Batch, results: JsonList) -> None:
             else:
                 results[place] = _result(state, model, given, page if fetched is None else fetched)
         except ClassificoogleError as error:
-            results[place] = _failure(entry, error)
+            results[place] = _failure(state, entry, error)
 
-    for place in range(len(entries)):
-        with room_for(entries.size_of(place)):
-            answer(place)
+    _answer_in_turns(state, entries, answer)
     if links:
         state.access.check(request.environ)
         urls = ((place, entries[place]["url"]) for place in links)
         fetch_all = state.background.fetch_all
         with state.waiting():
             list(fetch_all("batch", urls, BATCH_FETCH_SECONDS, BATCH_FETCHES, answer))
+
+
+def _answer_in_turns(state: Service, entries: JsonList, answer: Callable[[int], None]) -> None:
+    """Many on each visit to a classifying thread, but one that has to wait on this thread."""
+    places = deque(range(len(entries)))
+
+    def answer_next() -> None:
+        with room_for(entries.size_of(places[0])):
+            answer(places[0])
+        places.popleft()
+
+    def take_turn() -> None:
+        end = monotonic() + _TURN_SECONDS
+        with on_shared_thread():
+            while places and monotonic() < end:
+                answer_next()
+
+    while places:
+        state.classify(take_turn)
+        if places:
+            answer_next()
 
 
 def _page(options: PageOptions, html: bytes | str | None, text: str | None) -> Page:
@@ -153,8 +180,8 @@ def _result(state: Service, model: Model, options: PageOptions, page: Page | Out
     return result
 
 
-def _failure(entry: object, error: ClassificoogleError) -> Json:
-    service().metrics.count_error(error.code)
+def _failure(state: Service, entry: object, error: ClassificoogleError) -> Json:
+    state.metrics.count_error(error.code)
     given = entry.get("id") if isinstance(entry, dict) else None
     message = error.message.encode(errors="replace").decode()
     return {

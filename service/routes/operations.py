@@ -1,11 +1,12 @@
 """How a route declares itself: one decorator validates its input and describes it for OpenAPI."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
+from wsgiref.types import StartResponse, WSGIEnvironment
 
 import orjson
 from flask import Blueprint, Response, request
@@ -52,6 +53,8 @@ class Operation:
     changes: bool = False
     # It waits for the engine or another host. See `Service.waiting`.
     waits: bool = False
+    # It may run on the event loop, as it calls `needs_own_thread` before whatever takes long.
+    quick: bool = False
     # It tells nothing, and so never needs the token.
     public: bool = False
     # It classifies what the caller sends, so where the service's own user needs no token, the
@@ -104,11 +107,19 @@ def path_prefix() -> str:
     return given if _PREFIX.fullmatch(given) else ""
 
 
+class _ShortResponse(Response):
+    """Its headers are sent as they are, without werkzeug's copying and mending."""
+
+    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        start_response(self.status, list(self.headers))
+        return cast(list[bytes], self.response)
+
+
 def json_response(answer: Any, status: int = 200) -> Response:
     content = orjson.dumps(answer, default=BaseModel.model_dump)
     if len(content) > SHORT_BYTES:
         return spooled_response([content], "application/json", status)
-    return Response(content, status, content_type="application/json")
+    return _ShortResponse(content, status, content_type="application/json")
 
 
 def validated(schema: type[Schema], fields: Any, strict: bool = True) -> Schema:

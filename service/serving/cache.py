@@ -17,6 +17,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.methods.model import Model
 from classificoogle.methods.registry import load_model
 from classificoogle.runtime.files import atomic_write
+from classificoogle.runtime.sharing import needs_own_thread
 
 _STAMP_BYTES = 8
 
@@ -97,6 +98,7 @@ class ModelCache:
         if opened and opened.file == file:
             self._opened[key] = opened._replace(stamp=stamp)
             return opened.model
+        needs_own_thread()
         with self._opening:
             opened = self._opened.get(key)
             if not opened or opened.file != file:

@@ -14,6 +14,7 @@ from classificoogle.engine.connection.failures import EngineError, unavailable
 from classificoogle.engine.models import ModelStore
 from classificoogle.engine.watched import SILENCE_SECONDS, WatchedEngine
 from classificoogle.methods.model import Model
+from classificoogle.runtime.sharing import needs_own_thread
 from classificoogle.service.serving.cache import ModelCache
 from classificoogle.service.serving.selection import Selection
 from classificoogle.workflows.default_model import choose_default
@@ -139,6 +140,7 @@ class Registry:
             _log.info("Serving %s.", reference)
 
     def _fetch(self, reference: str) -> Model:
+        needs_own_thread()
         if self._engine is None:
             known = ", ".join(self.cache.keys_in_order())
             raise ClassificoogleError(
@@ -161,6 +163,7 @@ class Registry:
 
     def _late_default(self) -> str:
         """The first model may have been trained since the last look."""
+        needs_own_thread()
         if self.engine_is_up:
             self.refresh()
         if default := self.cache.default:  # If it cannot be loaded, the request will learn why.

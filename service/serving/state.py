@@ -13,6 +13,7 @@ from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.engine.connection.client import Engine
 from classificoogle.engine.corpus.store import Corpus, list_corpora
+from classificoogle.runtime.sharing import is_shared
 from classificoogle.service.http.access import Access
 from classificoogle.service.http.metrics import ServiceMetrics
 from classificoogle.service.serving.background import Background
@@ -75,7 +76,9 @@ class Service:
         return candidates[0] if len(candidates) == 1 else None
 
     def classify(self, classify: Callable[..., T], *arguments: object) -> T:
-        """Call a function that classifies one page, on a thread that is kept for that."""
+        """Call a function that classifies one page, on the loop or on a thread kept for that."""
+        if is_shared.get():
+            return classify(*arguments)
         return self.classifying.submit(classify, *arguments).result()
 
     @contextmanager

@@ -13,8 +13,9 @@ from classificoogle.fetching.fetcher import Fetcher
 from classificoogle.indexer.sources import read_pages
 from classificoogle.reading.reader import read_page
 from tests.support.pdfs import pdf, printed, slow_pdf
-from tests.support.service import running_service, starter_model
+from tests.support.service import ROBOT, running_service, starter_model, wait_for
 from tests.support.sites import PDF, Reply, Sites
+from tests.support.slow_clients import answer, head
 from tests.support.sources import warc_response
 
 TEXT = "Robot arms with servo motors and sensors for robotics"
@@ -104,6 +105,19 @@ def test_a_text_file_keeps_the_words_after_a_sign(cli, model_file, service, tmp_
     upload = {"file": (path.name, path.read_bytes(), "text/markdown")}
     assert service.post("/classify", files=upload).json()["scores"] == expected
     assert json.loads(cli("classify", model_file, path, "--json").stdout)["scores"] == expected
+
+
+def test_other_pages_are_classified_while_a_posted_pdf_is_read(service):
+    [worker], content = service.workers(), slow_pdf(6)
+    with service.connect() as connection:
+        connection.sendall(head(length=len(content)) + content)
+        [reader] = wait_for(worker.children, pause=0.005)
+        wait_for(lambda: "pdf_worker" in "".join(reader.cmdline()), pause=0.005)
+        reader.suspend()
+        assert service.post("/classify", data=ROBOT).json()["category"] == "Robotics"
+        assert reader.is_running()
+        reader.resume()
+        assert answer(connection)[1]["category"] == "Robotics"
 
 
 def test_other_work_goes_on_while_a_fetched_pdf_is_read():

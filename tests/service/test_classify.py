@@ -180,8 +180,11 @@ def test_a_url_alone_is_fetched_and_beside_html_is_not(service, sites):
     site = sites.add({"/old": redirect("/new"), "/new": ROBOT})
     context = service.post("/classify", json={"url": site.url("/old"), "html": LINUX}).json()
     assert (context["category"], context["url"], site.paths()) == ("Linux", site.url("/old"), [])
+    before = service.metric("requests_total", route="/classify")
     fetched = service.post("/classify", json={"url": site.url("/old")}).json()
     assert (fetched["category"], fetched["url"]) == ("Robotics", site.url("/new"))
+    assert site.paths() == ["/old", "/new"]
+    assert service.metric("requests_total", route="/classify") == before + 1
 
 
 @pytest.mark.parametrize(
@@ -241,8 +244,10 @@ def test_a_batch_as_a_whole_can_be_wrong(service):
         return service.post("/classify/batch", json=body)
 
     assert send(pages=[]).json() == {"results": []}
-    full = [{"text": "robot"}] * MAX_BATCH_PAGES
-    assert len(send(pages=full, top=1).json()["results"]) == MAX_BATCH_PAGES
+    full = [{"text": "robot", "id": place} for place in range(MAX_BATCH_PAGES)]
+    before, results = service.metric("pages_total"), send(pages=full, top=1).json()["results"]
+    assert [result["id"] for result in results] == list(range(MAX_BATCH_PAGES))
+    assert service.metric("pages_total") == before + MAX_BATCH_PAGES
     assert problem(send(pages=[*full, {}])) == (413, "too_large")
     assert problem(send(html=ROBOT)) == (400, "bad_request")
     assert problem(send(pages=full[:1], model="nope")) == (404, "model_not_found")

@@ -16,7 +16,8 @@ import pytest
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.runtime import spool
-from classificoogle.service.http.memory import LARGE_BYTES, Share
+from classificoogle.runtime.sharing import on_shared_thread
+from classificoogle.service.http.memory import LARGE_BYTES, Share, room_for
 from classificoogle.service.serving.background import Background
 from tests.support.service import ROBOT, problem, running_service, wait_for
 from tests.support.sites import FOREVER, Reply, Sites, stall
@@ -121,6 +122,17 @@ def test_one_large_share_and_four_mib_of_others_are_held_and_none_waits_needless
             assert granted.done() or (large if size > LARGE_BYTES else size > free)
     for share in shares:
         share.release()
+
+
+def test_a_shared_thread_does_not_wait_for_room():
+    def sizes_that_get_room():
+        for size in (MIB, 2 * MIB):
+            with on_shared_thread(), room_for(size):
+                yield size
+
+    with room_for(2 * MIB):
+        assert list(sizes_that_get_room()) == [MIB]
+    assert list(sizes_that_get_room()) == [MIB, 2 * MIB]
 
 
 def test_spools_together_have_a_limit_that_spares_usual_pages(monkeypatch):

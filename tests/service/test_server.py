@@ -45,6 +45,8 @@ def test_unknown_routes_and_methods_are_problems(service):
         (405, "method_not_allowed"),
         "OPTIONS, POST",
     )
+    asked = service.request("OPTIONS", "/classify")
+    assert (asked.status_code, asked.headers["Allow"]) == (200, "OPTIONS, POST")
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.linear.evidence import is_function_word
 from classificoogle.methods.linear.weighted import WeightedModel
 from classificoogle.runtime.forks import cached_property
+from classificoogle.runtime.sharing import needs_own_thread
 
 
 class EncoderModel(WeightedModel):
@@ -46,6 +47,7 @@ class EncoderModel(WeightedModel):
         return EmbeddingCache(self._encoder)
 
     def _embed(self, text: str) -> Embedding:
+        needs_own_thread()
         return self._cache.embed([text])[0] if self._uses_cache else self._encoder.embed(text)
 
     def _embedding_features(self, tokens: Tokens) -> Vector:

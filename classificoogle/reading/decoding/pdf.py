@@ -19,6 +19,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.reading.decoding.pdf_layout import as_html
 from classificoogle.reading.limits import too_large
 from classificoogle.runtime.forks import fork_safe_lock
+from classificoogle.runtime.sharing import needs_own_thread
 
 
 class PdfLimits(NamedTuple):
@@ -57,6 +58,7 @@ def pdf_to_html(content: bytes, limits: PdfLimits = LIMITS) -> str:
             "This is a PDF file, not an HTML page. To read PDF files, install the pdf extra: "
             'pip install ".[pdf]"',
         )
+    needs_own_thread()
     read = _run_worker(library, content, limits)
     if "failure" in read:
         raise ClassificoogleError("not_html", _FAILURES[read["failure"]])
