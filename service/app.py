@@ -1,18 +1,19 @@
-"""The Flask app of one worker."""
+"""The WSGI app of one worker: it finds a request's route, checks access and calls the view."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import cast
-from wsgiref.types import StartResponse, WSGIEnvironment
+from typing import Any, cast
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from flask import Flask, Request, Response
+from werkzeug import Response
 from werkzeug.exceptions import NotFound
-from werkzeug.routing import Map, MapAdapter
+from werkzeug.routing import Map, Rule
 
 from classificoogle.runtime.sharing import needs_own_thread
 from classificoogle.service import search
 from classificoogle.service.http.middleware import Middleware
 from classificoogle.service.http.problems import answer_error
+from classificoogle.service.http.routing import Request, current_request
 from classificoogle.service.routes import (
     classify,
     corpora,
@@ -26,61 +27,52 @@ from classificoogle.service.routes import (
     versions,
 )
 from classificoogle.service.routes.operations import operation_of
-from classificoogle.service.serving.state import Service
+from classificoogle.service.serving.state import Service, current_service
 from classificoogle.service.web import pages
 
-
-class App(Flask):
-    """Calls its views itself: Flask's hooks, which it does not use, are slow even when empty."""
-
-    def __init__(self, state: Service) -> None:
-        super().__init__(__name__, static_folder=None)
-        self.url_map.merge_slashes = False  # A problem document, not a redirect in HTML.
-        self.extensions["classificoogle"] = self._state = state
-        api = (classify, uploads, groups, teacher, jobs, models, versions, corpora, review)
-        for routes in (*api, search, health, pages):
-            self.register_blueprint(routes.blueprint)
-
-    def create_url_adapter(self, request: Request | None) -> MapAdapter | None:
-        return _adapter(self.url_map, request.method, request.path) if request else None
-
-    def wsgi_app(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        with self.request_context(environ) as context:
-            try:
-                response = self._dispatch(context.request)
-            except NotFound as error:
-                response = pages.not_found() or answer_error(error)
-            except Exception as error:
-                response = answer_error(error)
-            return response(environ, start_response)
-
-    def _dispatch(self, request: Request) -> Response:
-        environ, rule = request.environ, request.url_rule
-        if rule is None:
-            needs_own_thread()
-            raise request.routing_exception or NotFound
-        environ["classificoogle.record"]["route"] = rule.rule
-        view = self.view_functions[rule.endpoint]
-        operation = operation_of(view)
-        if not (operation and operation.quick):
-            needs_own_thread()
-        if operation:
-            if not operation.public:
-                self._state.access.check(environ, operation.changes, operation.any_local_user)
-        # The web pages hold no data, and must open under any name to ask for the token.
-        elif request.blueprint != pages.blueprint.name:
-            self._state.access.check(environ)
-        if request.method == "OPTIONS":
-            methods = _adapter(self.url_map, request.method, request.path).allowed_methods()
-            return Response(headers={"Allow": ", ".join(sorted(methods))})
-        return cast(Response, view(**request.view_args or {}))
+_API = (classify, uploads, groups, teacher, jobs, models, versions, corpora, review, search, health)
+# A doubled slash gets a problem document, not a redirect in HTML.
+_ROUTES = Map([routes.blueprint for routes in (*_API, pages)], merge_slashes=False)
+# No route depends on the host.
+_MATCHER = _ROUTES.bind("localhost")
 
 
-def create_app(state: Service) -> Middleware:
-    return Middleware(App(state).wsgi_app, state.metrics)
+def create_app(state: Service) -> WSGIApplication:
+    search.web_search_of(state)  # Two requests that come at once must not each make one.
+
+    def app(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        request = Request(environ, populate_request=False)
+        request.routes = _ROUTES
+        current_service.set(state)
+        before = current_request.set(request)
+        try:
+            response = _dispatch(state, request)
+        except NotFound as error:
+            response = pages.not_found() or answer_error(error)
+        except Exception as error:
+            response = answer_error(error)
+        finally:
+            current_request.reset(before)
+        return response(environ, start_response)
+
+    return Middleware(app, state.metrics)
+
+
+def _dispatch(state: Service, request: Request) -> Response:
+    rule, arguments = _match(request.method, request.path)
+    request.environ["classificoogle.record"]["route"] = rule.rule
+    # Without one it is a web page. Those hold no data, and must open to ask for the token.
+    operation = operation_of(rule.endpoint)
+    if not (operation and operation.quick):
+        needs_own_thread()
+    if operation and not operation.public:
+        state.access.check(request.environ, operation.changes, operation.any_local_user)
+    if request.method == "OPTIONS":
+        methods = _MATCHER.allowed_methods(request.path)
+        return Response(headers={"Allow": ", ".join(sorted(methods))})
+    return cast(Response, rule.endpoint(**arguments))
 
 
 @lru_cache(maxsize=64)
-def _adapter(routes: Map, method: str, path: str) -> MapAdapter:
-    """No route depends on the host or the query."""
-    return routes.bind("localhost", default_method=method, path_info=path)
+def _match(method: str, path: str) -> tuple[Rule, Mapping[str, Any]]:
+    return _MATCHER.match(path, method, return_rule=True)

@@ -8,12 +8,13 @@ from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 import orjson
-from flask import Response, request
+from werkzeug import Response
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.reading.limits import has_more_values
 from classificoogle.runtime.spool import ByteSpool
 from classificoogle.service.http.memory import LARGE_BYTES, room_for
+from classificoogle.service.http.routing import request
 
 MAX_BODY_BYTES = 64 * 2**20
 MAX_JSON_VALUES = 100_000

@@ -7,7 +7,6 @@ size in memory.
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from flask import request
 from pydantic import BaseModel
 from werkzeug.datastructures import MultiDict
 from werkzeug.exceptions import RequestEntityTooLarge
@@ -17,6 +16,7 @@ from werkzeug.sansio.multipart import Data, Epilogue, Event, Field, File, Multip
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.reading.limits import check_size
 from classificoogle.runtime.spool import ByteSpool
+from classificoogle.service.http.routing import request
 
 MAX_FORM_FIELDS = 20
 

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from http import HTTPStatus
 
 import orjson
-from flask import Response, request
 from pydantic import ValidationError
+from werkzeug import Response
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.service.http.logs import write_line
 from classificoogle.service.http.middleware import HEADERS, new_request_id
+from classificoogle.service.http.routing import request
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -100,7 +101,7 @@ def problem_document(
 
 
 def answer_error(error: Exception) -> Response:
-    """Flask's handler for every exception."""
+    """The answer to any exception."""
     known = _explain(error)
     status = STATUSES.get(known.code, 422)
     record = request.environ["classificoogle.record"]

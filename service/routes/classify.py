@@ -6,7 +6,7 @@ from contextlib import closing
 from functools import cache
 from time import monotonic
 
-from flask import Blueprint, Response, request
+from werkzeug import Response
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page
@@ -17,6 +17,7 @@ from classificoogle.runtime.sharing import needs_own_thread, on_shared_thread
 from classificoogle.service.http.bodies import spooled_response
 from classificoogle.service.http.json_lists import JsonList
 from classificoogle.service.http.memory import room_for
+from classificoogle.service.http.routing import Blueprint, request
 from classificoogle.service.routes.operations import Json, Operation, json_response
 from classificoogle.service.routes.page_bodies import (
     Batch,
@@ -43,7 +44,7 @@ MAX_LINK_LENGTH = 8192
 # For so long a batch keeps a classifying thread, before other requests have their turn.
 _TURN_SECONDS = 0.01
 
-blueprint = Blueprint("classify", __name__)
+blueprint = Blueprint("classify")
 
 
 @Operation(

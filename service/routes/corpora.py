@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from flask import Blueprint, Response
+from werkzeug import Response
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page, content_size
@@ -11,6 +11,7 @@ from classificoogle.engine.corpus.store import Corpus
 from classificoogle.jobs.record import Job
 from classificoogle.reading.reader import read_page
 from classificoogle.service.http.memory import room_for
+from classificoogle.service.http.routing import Blueprint
 from classificoogle.service.routes.jobs import started, starts_job
 from classificoogle.service.routes.operations import Json, Operation
 from classificoogle.service.schemas import corpora as schemas
@@ -21,7 +22,7 @@ from classificoogle.workflows.models import learners
 from classificoogle.workflows.relabelling import relabel_or_start
 from classificoogle.workflows.sheets import start_exporting
 
-blueprint = Blueprint("corpora", __name__)
+blueprint = Blueprint("corpora")
 
 
 @Operation(blueprint, "GET", "/corpora", answer=schemas.Corpora, waits=True)

@@ -2,8 +2,9 @@
 
 from io import BytesIO
 
-from flask import Blueprint, Response
+from werkzeug import Response
 
+from classificoogle.service.http.routing import Blueprint
 from classificoogle.service.routes.jobs import (
     MEDIA_TYPES,
     attachment,
@@ -22,7 +23,7 @@ from classificoogle.workflows.discovery import (
     start_discovery,
 )
 
-blueprint = Blueprint("groups", __name__)
+blueprint = Blueprint("groups")
 
 
 @starts_job(blueprint, "/corpora/<name>/discover", body=schemas.DiscoverRequest)

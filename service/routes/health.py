@@ -4,17 +4,18 @@ from functools import partial
 from importlib.metadata import version
 from typing import Literal
 
-from flask import Blueprint, Response, current_app, request
+from werkzeug import Response
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.runtime.compiled import ADVICE, is_compiled
 from classificoogle.service.http import metrics
+from classificoogle.service.http.routing import Blueprint, request
 from classificoogle.service.routes import openapi
 from classificoogle.service.routes.operations import Json, Operation, path_prefix
 from classificoogle.service.schemas.common import ModelVersion, Schema
 from classificoogle.service.serving.state import service
 
-blueprint = Blueprint("operations", __name__)
+blueprint = Blueprint("operations")
 
 _RELEASE = version("classificoogle")
 _ENGINE_STATES = {True: "up", False: "down", None: "none"}
@@ -85,4 +86,4 @@ def get_metrics() -> Response:
 def get_openapi() -> Json:
     """Describe this API, with the routes on which this caller needs the token."""
     needs_token = partial(service().access.needs_token, request.environ)
-    return openapi.document(current_app, needs_token, path_prefix())
+    return openapi.document(request.routes, needs_token, path_prefix())

@@ -4,13 +4,15 @@ import re
 from pathlib import PurePath
 from typing import BinaryIO
 
-from flask import Blueprint, Response, send_file
 from pydantic import BaseModel
+from werkzeug import Response
+from werkzeug.utils import send_file
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.jobs import control
 from classificoogle.jobs.record import Job
 from classificoogle.jobs.store import JobStore
+from classificoogle.service.http.routing import Blueprint, request
 from classificoogle.service.routes.operations import (
     BINARY,
     Json,
@@ -22,7 +24,7 @@ from classificoogle.service.schemas import jobs as schemas
 from classificoogle.service.serving.state import service
 from classificoogle.workflows import sheets
 
-blueprint = Blueprint("jobs", __name__)
+blueprint = Blueprint("jobs")
 
 MEDIA_TYPES = {
     ".csv": "text/csv",
@@ -106,7 +108,7 @@ def download_file(job: str, file: str) -> Response:
 def attachment(job: Job, file: str, content: BinaryIO) -> Response:
     subject = PurePath(job.arguments.get("source") or job.corpus).stem
     name = re.sub(r"[^\w .-]+", "_", f"{subject}-{file}")
-    return send_file(content, MEDIA_TYPES[PurePath(file).suffix], True, name)
+    return send_file(content, request.environ, MEDIA_TYPES[PurePath(file).suffix], True, name)
 
 
 def listed_job(job_id: str) -> Job:

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from flask import Blueprint, Response
+from werkzeug import Response
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.uncertainty import shares_by_reason
@@ -11,6 +11,7 @@ from classificoogle.engine.models import ModelStore
 from classificoogle.methods.general_topics import general_topics
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.registry import Choices, installed_methods, methods
+from classificoogle.service.http.routing import Blueprint
 from classificoogle.service.routes.jobs import started
 from classificoogle.service.routes.operations import Json, Operation
 from classificoogle.service.schemas import models as schemas
@@ -25,7 +26,7 @@ from classificoogle.workflows.training import (
     start_training,
 )
 
-blueprint = Blueprint("models", __name__)
+blueprint = Blueprint("models")
 
 
 @Operation(blueprint, "GET", "/models", answer=schemas.Models, waits=True)

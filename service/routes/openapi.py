@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator, Mapping
 from importlib.metadata import version
 from typing import Any
 
-from flask import Flask
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
+from werkzeug.routing import Map
 
 from classificoogle.domain.names import NAME_PATTERN
 from classificoogle.service.http import problems
-from classificoogle.service.routes.operations import Json, Operation, View, operation_of
+from classificoogle.service.http.routing import View
+from classificoogle.service.routes.operations import Json, Operation, operation_of
 from classificoogle.service.schemas.common import Problem
 
 _REFERENCE = "#/components/schemas/{model}"
@@ -22,11 +23,11 @@ _TOKEN: Json = {"token": []}
 _NO_TOKEN: Json = {}
 
 
-def document(app: Flask, needs_token: Callable[[bool, bool], bool], prefix: str) -> Json:
+def document(routes: Map, needs_token: Callable[[bool, bool], bool], prefix: str) -> Json:
     """`needs_token` takes an operation's `changes` and `any_local_user`."""
     paths: dict[str, Json] = {}
     types: set[type[BaseModel]] = {Problem}
-    for view in app.view_functions.values():
+    for view in (rule.endpoint for rule in routes.iter_rules()):
         if operation := operation_of(view):
             path = paths.setdefault(_VARIABLE.sub(r"{\1}", operation.path), {})
             described = path[operation.method.lower()] = _describe(operation, view)

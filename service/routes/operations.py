@@ -1,7 +1,7 @@
 """How a route declares itself: one decorator validates its input and describes it for OpenAPI."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import wraps
@@ -9,8 +9,8 @@ from typing import Any, TypeVar, cast
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 import orjson
-from flask import Blueprint, Response, request
 from pydantic import BaseModel, ValidationError
+from werkzeug import Response
 
 from classificoogle.runtime.spool import SHORT_BYTES
 from classificoogle.service.http.bodies import (
@@ -21,11 +21,11 @@ from classificoogle.service.http.bodies import (
 )
 from classificoogle.service.http.forms import single_values
 from classificoogle.service.http.problems import InvalidRequestError
+from classificoogle.service.http.routing import Blueprint, View, request
 from classificoogle.service.serving.state import service
 
 Schema = TypeVar("Schema", bound=BaseModel)
 Json = dict[str, Any]
-View = Callable[..., Any]
 
 BINARY = {"type": "string", "format": "binary"}
 
@@ -80,7 +80,7 @@ class Operation:
                 return self._run(view, arguments)
 
         handle.operation = self  # type: ignore[attr-defined]
-        self.blueprint.add_url_rule(self.path, view_func=handle, methods=[self.method])
+        self.blueprint.add(self.method, self.path, handle)
         return view
 
     def _run(self, view: View, arguments: dict[str, Any]) -> Response:

@@ -5,15 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from flask import request
-
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.reading.decoding.encoding import decode, is_plain_text
+from classificoogle.reading.decoding.encoding import Utf8, decode, is_plain_text, to_utf8
 from classificoogle.reading.decoding.sniffing import is_pdf
 from classificoogle.runtime.spool import ByteSpool
 from classificoogle.service.http.bodies import check_is_json, parse_json, whole_body
 from classificoogle.service.http.forms import parse_form, single_values
 from classificoogle.service.http.json_lists import JsonList
+from classificoogle.service.http.routing import request
 from classificoogle.service.routes.operations import validated
 from classificoogle.service.schemas.common import (
     MAX_BATCH_PAGES,
@@ -81,6 +80,8 @@ def _content(body: bytes, content_type: str) -> tuple[bytes | str | None, str | 
     # A PDF is read here, once, and not later while its request holds up the reading of others.
     if content_type == "text/html" and not is_pdf(body):
         return body, None
+    if content_type.startswith("text/html"):
+        return Utf8(to_utf8(body, content_type)), None
     page = decode(body, content_type)
     return (None, page) if is_plain_text(page, content_type) else (page, None)
 

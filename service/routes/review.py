@@ -1,13 +1,12 @@
 """The routes for review and feedback."""
 
-from flask import Blueprint
-
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import stored_label
 from classificoogle.domain.page import Page
 from classificoogle.engine.corpus.corrections import Seen, undo
 from classificoogle.engine.corpus.holds import Reviewer
 from classificoogle.engine.corpus.review import Queue
+from classificoogle.service.http.routing import Blueprint
 from classificoogle.service.routes.corpora import page_label
 from classificoogle.service.routes.operations import Json, Operation
 from classificoogle.service.schemas import review as schemas
@@ -16,7 +15,7 @@ from classificoogle.service.serving.state import service
 from classificoogle.workflows import review as workflow
 from classificoogle.workflows.learning import learning
 
-blueprint = Blueprint("review", __name__)
+blueprint = Blueprint("review")
 
 
 @Operation(

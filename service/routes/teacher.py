@@ -2,8 +2,9 @@
 
 from dataclasses import asdict
 
-from flask import Blueprint, Response
+from werkzeug import Response
 
+from classificoogle.service.http.routing import Blueprint
 from classificoogle.service.routes.jobs import started, starts_job
 from classificoogle.service.routes.operations import Json, Operation
 from classificoogle.service.schemas import teacher as schemas
@@ -12,7 +13,7 @@ from classificoogle.teaching.teacher import Teacher
 from classificoogle.workflows.teaching.assignment import Assignment, last_assignment
 from classificoogle.workflows.training import descriptions_of
 
-blueprint = Blueprint("teacher", __name__)
+blueprint = Blueprint("teacher")
 
 _PATH = "/corpora/<name>/label"
 

@@ -1,6 +1,6 @@
 """The routes that take a file in, show how it would be read, and start a job on it."""
 
-from flask import Blueprint, Response
+from werkzeug import Response
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.names import GENERAL_TOPICS
@@ -9,6 +9,7 @@ from classificoogle.methods.model import Model
 from classificoogle.methods.registry import Choices
 from classificoogle.runtime.settings import flag, most_upload_bytes
 from classificoogle.service.http.bodies import FILE_TYPE, body_chunks, check_is_file
+from classificoogle.service.http.routing import Blueprint
 from classificoogle.service.routes.jobs import started, starts_job
 from classificoogle.service.routes.operations import BINARY, Json, Operation
 from classificoogle.service.schemas import uploads as schemas
@@ -18,7 +19,7 @@ from classificoogle.workflows.adding import start_adding
 from classificoogle.workflows.sheets import Names, general_model, start_classifying
 from classificoogle.workflows.training import descriptions_of
 
-blueprint = Blueprint("uploads", __name__)
+blueprint = Blueprint("uploads")
 
 
 @Operation(

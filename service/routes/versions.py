@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from flask import Blueprint, Response
+from werkzeug import Response
 
 from classificoogle.domain import result
 from classificoogle.domain.errors import ClassificoogleError
@@ -19,6 +19,7 @@ from classificoogle.service.http.bodies import (
     whole_body,
 )
 from classificoogle.service.http.memory import room_for
+from classificoogle.service.http.routing import Blueprint
 from classificoogle.service.routes.operations import BINARY, Json, Operation
 from classificoogle.service.schemas import models as schemas
 from classificoogle.service.schemas import testing
@@ -32,7 +33,7 @@ from classificoogle.workflows.testing import run_holdout_test
 _MODEL_FILE = {FILE_TYPE: BINARY}
 _MOST_MODEL_BYTES = 192 * 2**20  # Importing takes about four times the file's size.
 
-blueprint = Blueprint("versions", __name__)
+blueprint = Blueprint("versions")
 
 
 @Operation(blueprint, "POST", "/test", body=testing.Trial, answer=testing.Scorecard, waits=True)

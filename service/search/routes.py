@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import cast
+from functools import cache
 
 import orjson
-from flask import Blueprint, Response, current_app, request
-from flask.blueprints import BlueprintSetupState
+from werkzeug import Response
 
 from classificoogle.domain.levels import ancestors_of, with_ancestors
 from classificoogle.methods.model import Model
+from classificoogle.service.http.routing import Blueprint, request
 from classificoogle.service.routes.operations import Operation
 from classificoogle.service.search.corpus import search_corpus
 from classificoogle.service.search.schemas import (
@@ -25,15 +25,14 @@ JSON_LINES = "application/x-ndjson"
 
 Updates = Iterator[tuple[int, SearchResult]]
 
-blueprint = Blueprint("search", __name__)
+blueprint = Blueprint("search")
 
 _NO_MODEL = "There is no model yet, so the results have no categories. Train one first."
 
 
-@blueprint.record_once
-def _set_up(setup: BlueprintSetupState) -> None:
-    extensions = setup.app.extensions
-    extensions[__name__] = WebSearch(extensions["classificoogle"])
+@cache
+def web_search_of(state: Service) -> WebSearch:
+    return WebSearch(state)
 
 
 @Operation(
@@ -70,7 +69,7 @@ def search(query: SearchQuery) -> SearchAnswer | Response:
 
 
 def _search_web(state: Service, query: SearchQuery) -> tuple[SearchAnswer, Updates]:
-    web = cast(WebSearch, current_app.extensions[__name__])
+    web = web_search_of(state)
     model = _model(state, query.model)
     links, more, notes = web.find(query.q, query.page)
     results = [SearchResult(**link._asdict()) for link in links]

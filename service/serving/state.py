@@ -4,10 +4,9 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import TypeVar, cast
-
-from flask import current_app
+from typing import TypeVar
 
 from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
@@ -25,7 +24,7 @@ T = TypeVar("T")
 MOST_WAITING = 128
 
 
-@dataclass
+@dataclass(eq=False)
 class Service:
     registry: Registry
     background: Background
@@ -95,6 +94,9 @@ class Service:
             self._waiting.release()
 
 
+current_service: ContextVar[Service] = ContextVar("service")
+
+
 def service() -> Service:
     """The state of the app that handles this request."""
-    return cast(Service, current_app.extensions["classificoogle"])
+    return current_service.get()

@@ -1,8 +1,14 @@
 """The web pages. They hold no data: their scripts get it from the REST API."""
 
-from flask import Blueprint, Response, render_template, request
+from functools import partial
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader
+from werkzeug import Response
+from werkzeug.utils import send_from_directory
 
 from classificoogle.runtime.settings import flag, most_upload_bytes
+from classificoogle.service.http.routing import Blueprint, request
 
 PATHS = {
     "search": "/",
@@ -32,20 +38,26 @@ POLICY = "; ".join(
     )
 )
 
-blueprint = Blueprint("pages", __name__, static_folder="static", template_folder="templates")
+blueprint = Blueprint("pages")
+
+_FOLDER = Path(__file__).parent
+_TEMPLATES = Environment(loader=FileSystemLoader(_FOLDER / "templates"), autoescape=True)
 
 
 def show(view: str) -> Response:
     # Relative addresses also work under a reverse proxy's path.
     root = "../" * (request.path.count("/") - 1) or "./"
-    page = render_template(
-        f"{view}.html",
+    page = _TEMPLATES.get_template(f"{view}.html").render(
         view=view,
         root=root,
         most_upload_bytes=most_upload_bytes(),
         renders=flag("RENDER"),
     )
-    return Response(page, headers={"Content-Security-Policy": POLICY})
+    return Response(page, mimetype="text/html", headers={"Content-Security-Policy": POLICY})
+
+
+def static_file(filename: str) -> Response:
+    return send_from_directory(_FOLDER / "static", filename, request.environ)
 
 
 def not_found() -> Response | None:
@@ -59,5 +71,6 @@ def not_found() -> Response | None:
     return response
 
 
+blueprint.add("GET", "/static/<path:filename>", static_file)
 for _view, _path in PATHS.items():
-    blueprint.add_url_rule(_path, view_func=show, defaults={"view": _view})
+    blueprint.add("GET", _path, partial(show, _view))
