@@ -106,9 +106,10 @@ class Server:
             self._under_way -= 1
 
     async def _answer(self, request: web.BaseRequest) -> _Answer:
+        is_queued = self._under_way > THREADS
         if not request.content.is_eof():
             await _body_if_prompt(request)
-        body = _Body(request, is_queued=self._under_way > THREADS)
+        body = _Body(request, is_queued)
         environ = _environ(request, body)
         if request.content.is_eof():
             with on_shared_thread():
