@@ -40,7 +40,7 @@ def new_process(job_id: str, allow_private: bool) -> Iterator[int]:
     So a job runs if and only if its record says so, whenever the caller is killed.
     """
     with ExitStack() as stack:
-        pid = _starter and stack.enter_context(_forked(_starter, job_id, allow_private))
+        pid = stack.enter_context(_forked(_starter, job_id, allow_private)) if _starter else None
         yield pid or stack.enter_context(_interpreter(job_id, allow_private))
 
 
