@@ -13,7 +13,7 @@ from cachetools import LRUCache
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import Label, agrees, categories_in
-from classificoogle.domain.page import Page, Skip, Skips
+from classificoogle.domain.page import Skip, Skips
 from classificoogle.domain.progress import Progress, counting, silent
 from classificoogle.domain.result import Result, ResultWithIds
 from classificoogle.domain.score_range import ScoreRange
@@ -26,6 +26,7 @@ from classificoogle.engine.external.index import Address, ExternalDocument, Exte
 from classificoogle.engine.external.results import ResultField
 from classificoogle.engine.external.writing import DocumentWriter
 from classificoogle.indexer.live.answers import Answers
+from classificoogle.indexer.sources.index import readable_uuids
 from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import DEFAULT_STRICTNESS, Model, Options
 from classificoogle.methods.training_pages import TrainingPages
@@ -266,9 +267,8 @@ class _Run:
             values = (value for path in self.paths for value in values_at(document.source, path))
             return sum(len(value) for value in values if isinstance(value, str))
 
-        classify = partial(
-            _answer, self._options, self._index.uuids if self._options.answers else {}
-        )
+        uuids = readable_uuids(self._index) if self._options.answers else {}
+        classify = partial(_answer, self._options, uuids)
         return ordered_map(classify, documents, workers=self._options.workers, size=size)
 
     def _read_again(self, addresses: list[Address]) -> Iterable[ExternalDocument]:
@@ -337,10 +337,9 @@ def _answer(
             "" if options.strictness in (None, DEFAULT_STRICTNESS) else f"{options.strictness} "
         )
         # What the corpus does not know of stays: it may have been deleted, or be out of reach.
-        label = options.target.answer_in(document)
-        if options.answers and at.id in options.answers.by_id:
-            as_page = Page(html, text, url, at.id, source=uuids.get(at.index))
-            label = answer.label if (answer := options.answers.given_for(as_page)) else label
+        answers, uuid = options.answers, uuids.get(at.index, "")
+        answer = answers.given_for(document, options.fields, uuid) if answers else None
+        label = answer.label if answer else options.target.answer_in(document)
         content = encode(f"{label or ''}{strictness}{url}\n{html or ''}\n{text or ''}")
         digest = hashlib.blake2b(content, digest_size=8).hexdigest()
         if options.target.is_current(document, model.info.answers_as, digest) and not options.force:

@@ -84,8 +84,9 @@ class Follower:
         to_review: int | None = None,
     ) -> None:
         self.options, self.summary = options, AnnotateSummary()
-        # The code of the error that it is waiting out.
+        # The code of the error that it is waiting out, and when it last met that.
         self._trouble: str | None = None
+        self._troubled_at = 0.0
         self._context, self._index, self._name = context, index, name
         self._review = _Review(context, to_review)
         self._changes: Changes | None = None
@@ -94,8 +95,9 @@ class Follower:
     @property
     def problem(self) -> str | None:
         """A code for why it is not keeping up, if so."""
-        is_stalled = time.monotonic() - self.summary.active_at > _STALLED_SECONDS
-        return self._trouble or ("stalled" if is_stalled else None)
+        if (active_at := self.summary.active_at) < self._troubled_at:
+            return self._trouble
+        return "stalled" if time.monotonic() - active_at > _STALLED_SECONDS else None
 
     def run(self) -> NoReturn:
         engine = connect_to_source(may_start=False)
@@ -110,7 +112,7 @@ class Follower:
                     raise
                 if error.code != self._trouble:
                     _log.warning("Waiting for %s. %s", awaited, error.message)
-                self._trouble = error.code
+                self._trouble, self._troubled_at = error.code, time.monotonic()
             self._context.progress(f"Following {self._index}", self.summary.annotated)
             time.sleep(_POLL_SECONDS)
 

@@ -7,6 +7,8 @@ from typing import NamedTuple, Self
 from classificoogle.domain.labels import Label
 from classificoogle.domain.page import Page
 from classificoogle.engine.corpus.store import Corpus
+from classificoogle.engine.external.fields import Fields
+from classificoogle.engine.external.index import ExternalDocument
 from classificoogle.reading.cleaning import content_digest, context_url
 
 _GIVEN = {"bool": {"should": [{"exists": {"field": f}} for f in ("correction", "withdrawn")]}}
@@ -35,12 +37,17 @@ class Answers:
             by_id[page.id_in_source or ""].append(answer)
         return cls(dict(by_id))
 
-    def given_for(self, page: Page) -> Answer | None:
-        """The same URL or text will do for a page from feedback, or for a rebuilt index."""
-        for answer in self.by_id.get(page.id or "", ()):
-            url = answer.url and context_url(page.url)
-            is_same = url == answer.url if url else page.source == answer.source
-            if is_same or answer.digest == content_digest(page):
+    def given_for(self, document: ExternalDocument, fields: Fields, uuid: str) -> Answer | None:
+        """The same URL or text will do for a page from feedback, or for a rebuilt index.
+
+        Feedback has no place for a title, so the text may lack that.
+        """
+        at, source = document
+        for answer in self.by_id.get(at.id, ()):
+            url = answer.url and context_url(fields.url_of(source))
+            is_same = url == answer.url if url else uuid == answer.source
+            contents = fields.content(source), fields.html_or_text(source)
+            if is_same or any(answer.digest == content_digest(Page(*it)) for it in contents):
                 return answer
         return None
 

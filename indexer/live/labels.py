@@ -96,7 +96,7 @@ class _Reading:
             self._unseen.pop(old.key, None)
             if (last := LastRead.of(old)).fields in self._others:
                 continue
-            if (now.category, now.score) != (last.category, last.score):
+            if now.given != last.given:
                 yield page
             elif now != last or page.source not in (None, old.source):
                 yield replace(page, labels=Labels())  # The page keeps the label that it has.
@@ -109,17 +109,17 @@ class _Reading:
         return labels.score == last.score and labels.category in self._meanings(last.category)
 
     def _remove_labels(self) -> None:
-        """From the pages whose document is still there, and has none."""
+        """From the pages whose document has none now, or one that the query leaves out."""
         index, fields, emptied = self._index, self._origin.fields, list[Page]()
         own = (page for page in self._unseen.values() if LastRead.of(page).fields == self._own)
         for batch in batched(own, 1000):
             query = {"ids": {"values": [page.id_in_source for page in batch]}}
-            bare = {
-                (page.source, page.id)
-                for page in read_documents(index, index.scan(query, fields.paths), fields)
-                if not isinstance(page, Skip) and page.labels.given is None
-            }
-            emptied += (page for page in batch if (page.source, page.id_in_source) in bare)
+            found = read_documents(index, index.scan(query, fields.paths), fields)
+            now = {(it.source, it.id): it.labels.given for it in found if isinstance(it, Page)}
+            for page in batch:
+                last = LastRead.of(page).given
+                if now.get((page.source, page.id_in_source), last) != last:
+                    emptied.append(page)
         if emptied:
             unread, nothing = {"last_read": None}, dict.fromkeys(("last_read", "category", "score"))
             changes = ((p.key, nothing if self._is_as_read(p) else unread) for p in emptied)

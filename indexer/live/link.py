@@ -40,7 +40,7 @@ class Link:
         self._loaded: list[tuple[Origin, ExternalIndex]] = []
         self._revision: object = None
         self._sends_at = 0.0
-        self._has_warned = False
+        self._has_warned = self._has_checked_scope = False
 
     def update(self, engine: Engine, corpus: str, index: ExternalIndex) -> None:
         """Look again, since the corpus and the index may each be deleted or made anew."""
@@ -65,6 +65,10 @@ class Link:
         corpus, started = self._corpus, time.monotonic()
         if not corpus or self.answers is None or not doubtful or started < self._sends_at:
             return 0
+        if most and not self._has_checked_scope:
+            self._has_checked_scope = True
+            if all(origin.leaves_out_unlabelled(index) for origin, index in self._loaded):
+                _warn_of_query(self._loaded[-1][0])
         room, new = room_for(corpus, most), dict[object, Page]()
         while doubtful and len(new) < room:
             latest = [doubtful.pop() for _ in range(min(room - len(new), len(doubtful)))]
@@ -103,6 +107,18 @@ def _warn_of_cluster(corpus: str, origin: Origin) -> None:
         origin.name,
         settings.PREFIX,
         f"set to {origin.cluster}" if origin.cluster else "unset",
+    )
+
+
+def _warn_of_query(origin: Origin) -> None:
+    field = origin.fields.label_path
+    _log.warning(
+        "No document is sent to review: the load from %s leaves out all that have no label. If "
+        "its query names the labels to take, load again with one that names those to leave out, "
+        "as in '%s:* AND NOT %s:Unwanted'.",
+        origin,
+        field,
+        field,
     )
 
 

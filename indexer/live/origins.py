@@ -13,6 +13,7 @@ from classificoogle.engine.external.index import (
     EVERYTHING,
     ExternalIndex,
     connect_to_source,
+    narrowed,
     parse_query,
 )
 from classificoogle.runtime import settings
@@ -38,6 +39,12 @@ class Origin:
     def scope(self) -> Json:
         """The documents that the load would take if they had a label."""
         return _as_if_set(parse_query(self.query), self.fields.label_path)
+
+    def leaves_out_unlabelled(self, index: ExternalIndex) -> bool:
+        """Whether there are documents without a label, and none of them is in its `scope`."""
+        path = self.fields.label_path
+        bare = {"bool": {"must_not": {"exists": {"field": path}}}}
+        return bool(path and index.count(bare)) and not index.count(narrowed(self.scope, bare))
 
     def open(self, own: Engine) -> ExternalIndex:
         if self.cluster not in (None, source_cluster()):

@@ -29,7 +29,7 @@ def read_index(
     fields.check(index, query)
     fields.refuse_unnamed_scores(index, query)
     taken: set[str] = set()
-    uuids = _uuids(index)
+    uuids = readable_uuids(index)
     for name in index.mappings:
         for document in index.scan(narrowed(query, {"term": {"_index": name}}), fields.paths):
             at = document.address
@@ -45,11 +45,11 @@ def read_documents(
     index: ExternalIndex, documents: Iterable[ExternalDocument], fields: Fields
 ) -> Iterator[Page | Skip]:
     """Each under its own id, which may not be unique."""
-    uuids = _uuids(index)
+    uuids = readable_uuids(index)
     return (_page(d, d.address.id, fields, uuids.get(d.address.index)) for d in documents)
 
 
-def _uuids(index: ExternalIndex) -> dict[str, str]:
+def readable_uuids(index: ExternalIndex) -> dict[str, str]:
     """Without the right to read them, an index is recognised by its texts, as a file is."""
     try:
         return index.uuids

@@ -3,7 +3,7 @@
 import json
 from typing import NamedTuple, Self
 
-from classificoogle.domain.labels import Label, stored_label
+from classificoogle.domain.labels import Label, Labels, stored_label
 from classificoogle.domain.page import Page
 from classificoogle.engine.external.fields import Fields
 from classificoogle.reading.cleaning import content_digest, digest_of
@@ -21,6 +21,10 @@ class LastRead(NamedTuple):
     def of(cls, page: Page) -> Self:
         fields, digest, category, score = json.loads(page.last_read)
         return cls(fields, digest, stored_label(category), score)
+
+    @property
+    def given(self) -> Label | float | None:
+        return Labels(self.category, score=self.score).given
 
 
 def written(page: Page, fields: Fields) -> str:

@@ -250,6 +250,22 @@ def test_the_cluster_and_the_query_stay_out_of_models_and_another_address_is_nam
     assert (link.answers, caplog.text.count(f"SOURCE_ES_URL set to {proxy.url}")) == (None, 1)
 
 
+def test_a_query_that_names_labels_drops_those_that_leave_it_and_sends_nothing(
+    engine, context, caplog
+):
+    index = make_index(engine, "articles", documents := labelled(range(12)))
+    first_model(context, index, f"section:({topic_of(0)} OR {topic_of(1)})")
+    expected = labels(context) | {"0": ""}
+    put(engine, index, on_music(3) | {"0": documents["0"] | {"section": "Secret"}})
+    assert (taken_up(context), labels(context)) == ("1 removed.", expected)
+    assert annotated(context, index).sent_to_review == 0
+    assert "'section:* AND NOT section:Unwanted'" in caplog.text
+
+    load_index(context, index, query="section:* AND NOT section:Secret")
+    caplog.clear()
+    assert (annotated(context, index, force=True).sent_to_review, caplog.text) == (3, "")
+
+
 def test_only_a_demand_for_a_label_is_waived(engine):
     documents = {"open": {"public": True}, "closed": {"public": False}}
     index = make_index(engine, "articles", documents | {"1": {"section": "A", "public": False}})
@@ -295,9 +311,12 @@ def test_what_a_load_left_out_is_not_copied_and_feedback_finds_its_document(engi
     assert give_feedback(context, "news", Page(id="m0"), "Other", seen=seen).id == "m0"
     give_feedback(context, "news", Page(id=sent), "Music")
     give_feedback(context, "news", Page(f"<p>{music['m3']['text']}", url=url, id="m3"), "Music")
+    put(engine, index, {"m1": music["m1"] | {"title": "Tunes", "public": False}})
+    give_feedback(context, "news", Page(text=music["m1"]["text"], id="m1"), "Music")
+    give_feedback(context, "news", Page(text="Some other page with that id.", id="m2"), "Other")
     annotated(context, index, 0)
     answered = {k: it["category"] for k, it in results(engine, index).items() if it.get("reviewed")}
-    assert answered == {"m0": "Music", "m3": "Music"}
+    assert answered == {"m0": "Music", "m1": "Music", "m3": "Music"}
 
 
 def test_doubts_are_bounded_and_an_answer_stays_with_its_document(

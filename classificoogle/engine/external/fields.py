@@ -46,7 +46,7 @@ class Fields:
 
     def content(self, source: Json) -> tuple[str | None, str | None]:
         """A document's HTML or else its text, with its title worked in. Raises `no_text`."""
-        html, text = self._html_or_text(source)
+        html, text = self.html_or_text(source)
         title = " ".join(_strings(source, self._path("title")))
         if html or title or text:
             return with_title(title, html or None, None if html else text)
@@ -114,7 +114,8 @@ class Fields:
         chosen: str | None = getattr(self, role)
         return role if chosen is None else chosen
 
-    def _html_or_text(self, source: Json) -> tuple[str, str]:
+    def html_or_text(self, source: Json) -> tuple[str, str]:
+        """As the document has it, without its title."""
         if not self._uses_usual_content:
             texts = (text for path in self.text for text in _strings(source, path))
             return "\n".join(_strings(source, self.html or "")), "\n".join(texts)
