@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import replace
 from itertools import chain
 
@@ -21,6 +22,7 @@ from classificoogle.indexer.sources.index import read_documents, read_index
 from classificoogle.indexer.sources.last_read import LastRead, key_of
 from classificoogle.indexer.sources.summary import SourceSummary
 from classificoogle.runtime.parallel import batched
+from classificoogle.runtime.spool import Spool
 
 _FIELDS = ("id", "source", "source_id", "digest", "last_read")
 
@@ -74,9 +76,12 @@ class _Reading:
     def run(self, progress: Progress) -> int:
         """Returns how many documents were skipped."""
         skipped = 0
-        if first := next(changed := self._changed(progress), None):
-            pages = chain([first], changed, self._examples.values())
-            skipped = load_pages(self._corpus, pages, progress).skipped.counts.total()
+        with closing(Spool[Page]()) as changed:
+            for page in self._changed(progress):
+                changed.append(page)
+            if changed:
+                pages = chain(changed, self._examples.values())
+                skipped = load_pages(self._corpus, pages, progress).skipped.counts.total()
         self._remove_labels()
         return skipped
 
