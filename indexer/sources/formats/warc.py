@@ -1,11 +1,11 @@
 """Web archives, and Common Crawl's WET files of their texts."""
 
-import logging
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from io import BytesIO
-from typing import Any
+from typing import IO
 from urllib.parse import urljoin
 
 import brotli
@@ -16,7 +16,7 @@ from classificoogle.indexer.sources.formats.page import is_markup
 from classificoogle.indexer.sources.formats.registry import Format, Match, wrong_kind
 from classificoogle.indexer.sources.records.record import ReadOptions, Record, Use, record_of
 from classificoogle.indexer.sources.streams import Source
-from classificoogle.reading.decoding.encoding import decode, is_packed
+from classificoogle.reading.decoding.encoding import Utf8, is_packed, to_utf8
 from classificoogle.reading.limits import MAX_PAGE_BYTES, check_size
 from classificoogle.runtime.zstd import zstd
 
@@ -25,7 +25,19 @@ _MOST_HEADER_BYTES = 1 << 20
 _WITH_PAGES = ("response", "resource", "conversion")
 _CUT = "The file ends inside this record."
 
-logging.getLogger("warcio").setLevel(logging.ERROR)  # It warns of each URL that it repairs.
+_OPENINGS = (b"WARC/1.1", b"WARC/1.0", b"WARC/0.17", b"WARC/0.18")
+# Those that are read, of a record or its response. A value may go on in indented lines.
+_FIELD = re.compile(
+    rb"\n(warc-(?:type|target-uri|segment-number)|content-(?:length|type|encoding)"
+    rb"|transfer-encoding|location)[ \t]*:(.*(?:\n[ \t]+\S.*)*)",
+    re.I,
+)
+_STATUS = re.compile(rb"\S* +(\S*)")
+_END_OF_HEADERS = re.compile(rb"\n[ \t\r]*\n")
+_INTERIM = ("100", "102", "103")
+
+# By their names in lower case.
+_Fields = dict[bytes, str]
 
 
 class Warc(Format):
@@ -44,46 +56,29 @@ class Warc(Format):
             yield record
 
 
-class _Bounded:
-    """A record's stream. warcio would read headers of any length, line by line."""
-
-    def __init__(self, source: Source) -> None:
-        self.read, self._readline = source.stream.read, source.stream.readline
-        self._left = _MOST_HEADER_BYTES
-        self.has_ended = False
-
-    def readline(self) -> bytes:
-        line = self._readline(self._left)
-        self.has_ended = not line and self._left > 0
-        self._left -= len(line)
-        return line
-
-
 def _entries(source: Source, options: ReadOptions) -> Iterator[Page | Skip]:
     """Each response with a page once. Requests, revisits, redirects and images are passed over.
 
-    warcio's own iterator ends at the first bad record. This one looks for the next.
+    A bad record does not end the reading, which goes on at the next.
     """
-    from warcio.recordloader import ArcWarcRecordLoader
-
-    loader = ArcWarcRecordLoader(verify_http=False)
-    openings = {version.encode() for version in loader.WARC_TYPES}
-    number, lost = 0, False
-    while line := source.stream.readline(_BLOCK):
-        if line.strip() in openings:
+    stream, number, lost = source.stream, 0, False
+    while line := stream.readline(_BLOCK):
+        if line.isspace():
+            continue
+        if line.strip() in _OPENINGS:
             number, lost = number + 1, False
-            stream = _Bounded(source)
-            record = loader.parse_record_stream(stream, line, "warc", no_record_parse=True)
             origin = f"{source.name}:record {number}"
-            if stream.has_ended:
+            if (fields := _record_fields(stream)) is None:
                 yield Skip(origin, "damaged_source", _CUT)
-            elif entry := _entry(record, origin, options):
+            elif b"content-length" not in fields:
+                continue  # Its block is reported as what follows it.
+            elif entry := _entry(fields, stream, origin, options):
                 yield entry
-            elif record.length is not None:
+            else:
                 options.note("Records passed over, such as requests, redirects and images", origin)
-        elif line.strip() and any(opening.startswith(line) for opening in openings):
+        elif any(opening.startswith(line) for opening in _OPENINGS):
             yield Skip(f"{source.name}:record {number + 1}", "damaged_source", _CUT)
-        elif line.strip() and not lost:
+        elif not lost:
             lost = True
             yield Skip(
                 f"{source.name}:record {number}",
@@ -92,63 +87,100 @@ def _entries(source: Source, options: ReadOptions) -> Iterator[Page | Skip]:
             )
 
 
-def _entry(record: Any, origin: str, options: ReadOptions) -> Page | Skip | None:
-    if record.length is None:
-        return None  # Its block is reported as what follows it.
-    url = record.rec_headers.get_header("WARC-Target-URI") or ""
-    is_reply = record.rec_type in _WITH_PAGES and url.startswith(("http:", "https:"))
-    block = BytesIO(record.raw_stream.read(MAX_PAGE_BYTES + _BLOCK) if is_reply else b"")
-    while record.raw_stream.read(_BLOCK):
-        pass
-    if record.raw_stream.limit:
+def _record_fields(stream: IO[bytes]) -> _Fields | None:
+    """None if the file ends among them."""
+    lines, left = [b"\n"], _MOST_HEADER_BYTES
+    while left and not (line := stream.readline(left)).isspace():
+        if not line:
+            return None
+        lines.append(line)
+        left -= len(line)
+    return _fields(b"".join(lines))
+
+
+def _fields(headers: bytes) -> _Fields:
+    """Of several with one name, the first counts."""
+    fields = {}
+    for name, value in reversed(_FIELD.findall(headers)):
+        value = b" ".join(value.split()) if b"\n" in value else value.strip()
+        try:
+            fields[name.lower()] = value.decode()
+        except UnicodeDecodeError:
+            fields[name.lower()] = value.decode("latin-1")
+    return fields
+
+
+def _entry(
+    fields: _Fields, stream: IO[bytes], origin: str, options: ReadOptions
+) -> Page | Skip | None:
+    kind, digits = fields.get(b"warc-type"), fields[b"content-length"][:20]
+    length = int(digits) if digits.isdecimal() else 0
+    url = fields.get(b"warc-target-uri", "").replace(" ", "%20")
+    url = url[1:-1] if url.startswith("<") and url.endswith(">") else url  # As wget writes it.
+    is_reply = kind in _WITH_PAGES and url.startswith(("http:", "https:"))
+    block = stream.read(min(length, MAX_PAGE_BYTES + _BLOCK)) if is_reply else b""
+    left = length - len(block)
+    while left and (passed := stream.read(min(left, _BLOCK))):
+        left -= len(passed)
+    if left:
         return Skip(origin, "damaged_source", _CUT, url or None)
-    if is_reply and record.rec_headers.get_header("WARC-Segment-Number"):
+    if not is_reply:
+        return None
+    if fields.get(b"warc-segment-number"):
         return Skip(
             origin, "bad_record", "The record is split into segments, which are not joined.", url
         )
-    content_type = (record.rec_headers.get_header("Content-Type") or "text/plain").lower()
+    content_type = fields.get(b"content-type") or "text/plain"
     try:
-        if is_reply and record.rec_type == "conversion" and content_type.startswith("text/plain"):
-            check_size(record.length)
-            return Page(text=block.getvalue().decode(errors="replace"), url=url, origin=origin)
-        html = _html(record, url, block, options) if block.getbuffer().nbytes else None
+        if kind == "conversion" and content_type.lower().startswith("text/plain"):
+            check_size(length)
+            return Page(text=block.decode(errors="replace"), url=url, origin=origin)
+        # Some crawlers store a response without its HTTP headers.
+        is_http = kind == "response" and not block[:99].lstrip().startswith(b"<")
+        reply = _response(block) if is_http else ("200", fields, block)
+        html = _html(*reply, url, length, options) if block else None
     except ClassificoogleError as error:
         return Skip(origin, error.code, error.message, url)
-    return None if html is None else Page(html, url=url, origin=origin)
+    if html is None:
+        return None
+    page = Utf8(html) if options.use is Use.CLASSIFY else html.decode(errors="replace")
+    return Page(page, url=url, origin=origin)
 
 
-def _html(record: Any, url: str, block: BytesIO, options: ReadOptions) -> str | None:
-    from warcio.bufferedreaders import ChunkedDataReader
-    from warcio.statusandheaders import StatusAndHeadersParser
+def _response(block: bytes) -> tuple[str, _Fields, bytes]:
+    """The status, fields and body of the first one that is final."""
+    start = 0
+    while True:
+        end = blank.end() if (blank := _END_OF_HEADERS.search(block, start)) else len(block)
+        status = found[1].decode("latin-1") if (found := _STATUS.match(block, start)) else ""
+        if status not in _INTERIM or end >= min(_BLOCK, len(block)):
+            return status, _fields(block[start:end]), block[end:]
+        start = end
 
-    # Some crawlers store a response without its HTTP headers.
-    is_http = record.rec_type == "response" and not block.getvalue()[:99].lstrip().startswith(b"<")
-    parser = StatusAndHeadersParser([], verify=False)
-    headers = parser.parse(block) if is_http else record.rec_headers
-    while (
-        is_http
-        and headers.get_statuscode() in ("100", "102", "103")
-        and block.tell() < min(_BLOCK, record.length)
-    ):
-        headers = parser.parse(block)
-    status = headers.get_statuscode() if is_http else "200"
-    content_type = (headers.get_header("Content-Type") or "").lower()
-    location = headers.get_header("Location")
-    if status.startswith("3") and location and options.on_redirect:
+
+def _html(
+    status: str, fields: _Fields, body: bytes, url: str, length: int, options: ReadOptions
+) -> bytes | None:
+    """As UTF-8. `length` is that of the whole record's block."""
+    content_type = fields.get(b"content-type", "").lower()
+    if options.on_redirect and status.startswith("3") and (location := fields.get(b"location")):
         with suppress(ValueError):
             options.on_redirect(url, urljoin(url, location))
     if status.startswith(("1", "3")) or content_type.startswith("image/"):
         return None
-    is_chunked = "chunked" in (headers.get_header("Transfer-Encoding") or "").lower()
-    body = (ChunkedDataReader(block) if is_chunked else block).read()
-    for encoding in reversed((headers.get_header("Content-Encoding") or "").split(",")[:3]):
-        body = _unpacked(body, encoding.strip().lower())
+    if "chunked" in fields.get(b"transfer-encoding", "").lower():
+        from warcio.bufferedreaders import ChunkedDataReader
+
+        body = ChunkedDataReader(BytesIO(body)).read()
+    if encodings := fields.get(b"content-encoding"):
+        for encoding in reversed(encodings.split(",")[:3]):
+            body = _unpacked(body, encoding.strip().lower())
     if not ("html" in content_type or _is_undeclared_page(body, content_type)):
         return None
     if not status.startswith("2"):
         raise ClassificoogleError("http_error", f"{url} answered with HTTP status {status[:10]}.")
-    check_size(record.length - _BLOCK)
-    return decode(body, content_type)
+    check_size(length - _BLOCK)
+    return to_utf8(body, content_type)
 
 
 def _unpacked(body: bytes, encoding: str) -> bytes:

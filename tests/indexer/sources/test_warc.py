@@ -162,6 +162,16 @@ def test_a_page_may_follow_an_interim_response_or_no_headers_at_all(read):
     assert brief(read(hinted, bare), "html") == [(HTML,), (f"<html>\n\n{HTML}",)]
 
 
+def test_headers_are_read_however_they_are_spelled(tmp_path):
+    answer = b"HTTP/1.0 200\ncontent-TYPE :text/html;\n\tcharset=koi8-r\nContent-Type: a/b\n\n"
+    record = warc_record("response", "<http://a.test/é b>", answer + HTML.encode("koi8-r"))
+    (tmp_path / "crawl").write_bytes(record.replace(b"WARC-Type", b"warc-type"))
+
+    [found] = read_records(tmp_path / "crawl")
+
+    assert found.whole().cells == ["http://a.test/é%20b", HTML]
+
+
 def test_the_first_segment_of_a_page_is_not_the_page(read):
     first = GOOD.replace(b"WARC-Type", b"WARC-Segment-Number: 1\r\nWARC-Type")
 
