@@ -239,7 +239,7 @@ def cell_text(value: object) -> str:
 
 
 def visible(text: str) -> str:
-    return _UNSEEN.sub("", text).strip()
+    return (text if text.isprintable() else _UNSEEN.sub("", text)).strip()
 
 
 def category_name(text: str) -> str:

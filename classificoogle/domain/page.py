@@ -3,9 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from hashlib import blake2b
 from html import escape
+from operator import attrgetter
+from typing import Any
 
 from classificoogle.domain.labels import RANDOM, Label, Labels, categories_in
 
@@ -17,7 +19,8 @@ _NO_LABELS = Labels()
 _TITLE = re.compile(r"<title[\s>]", re.I)
 
 
-@dataclass(frozen=True, slots=True)
+# It is never changed, only replaced. `frozen` would make each one ten times as slow to build.
+@dataclass(slots=True, unsafe_hash=True)
 class Page:
     """A page. Without `html` and `text` it is a link to fetch, or its content is kept elsewhere."""
 
@@ -56,6 +59,9 @@ class Page:
     copy_of: str = ""
     # Its packed `Structure`, which spares `linear` and `semantic` parsing it again.
     structure: bytes = b""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Page, _values_of(self)
 
     @property
     def label(self) -> Label:
@@ -129,6 +135,9 @@ class Page:
     @property
     def trains(self) -> bool:
         return self.usable and not self.is_test
+
+
+_values_of = attrgetter(*(each.name for each in fields(Page)))
 
 
 @dataclass(frozen=True, slots=True)

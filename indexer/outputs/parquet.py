@@ -51,6 +51,7 @@ class ParquetTable(LabelledTable):
 
     def __init__(self, spool: IO[bytes], layout: Layout) -> None:
         super().__init__(spool, layout)
+        self._spool = spool
         self._result_types = list(map(result_type, layout.result_names))
         self._groups = 0
         # For each place: the fields that it came as, with None for values without a type.

@@ -2,9 +2,10 @@
 
 import pickle
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
+from operator import length_hint
 from pathlib import Path
 from typing import IO, Any, BinaryIO, TypeVar
 
@@ -17,27 +18,48 @@ from classificoogle.runtime.paths import is_remote
 
 T = TypeVar("T", bound=Table)
 
+_CHUNK_ROWS, _CHUNK_CHARACTERS = 256, 1_000_000
+
+
+class SpooledRows:
+    """Rows that wait in a file. They are pickled many at a time, which is far quicker."""
+
+    def __init__(self, spool: IO[bytes]) -> None:
+        self._spool = spool
+        self._chunks = 0
+        self._latest: list[Any] = []
+        self._size = 0
+
+    def append(self, row: Any, cells: Iterable[Any]) -> None:
+        """`cells` are those of its values that may be long."""
+        self._latest.append(row)
+        self._size += sum(map(length_hint, cells))
+        if len(self._latest) >= _CHUNK_ROWS or self._size >= _CHUNK_CHARACTERS:
+            pickle.dump(self._latest, self._spool)
+            self._chunks, self._latest, self._size = self._chunks + 1, [], 0
+
+    def __iter__(self) -> Iterator[Any]:
+        self._spool.seek(0)
+        for _ in range(self._chunks):
+            yield from pickle.load(self._spool)
+        yield from self._latest
+
 
 class PlainTable:
     is_whole = False
 
     def __init__(self, spool: IO[bytes], header: Sequence[str]) -> None:
-        self._spool = spool
+        self._rows = SpooledRows(spool)
         self._header = list(header)
-        self._count = 0
-        self.is_ascii = True
 
     def add(self, *cells: Any) -> None:
-        self.is_ascii = self.is_ascii and all(str(cell).isascii() for cell in cells)
-        pickle.dump(list(cells), self._spool)
-        self._count += 1
+        self._rows.append(cells, cells)
 
     def header(self) -> list[str]:
         return self._header
 
     def rows(self) -> Iterator[list[Any]]:
-        self._spool.seek(0)
-        return (pickle.load(self._spool) for _ in range(self._count))
+        return map(list, self._rows)
 
 
 def plain_table(path: Path, header: Sequence[str]) -> AbstractContextManager[PlainTable]:

@@ -1,6 +1,5 @@
 """The labelled table: the user's columns, then ours, one row for each record."""
 
-import pickle
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -11,6 +10,7 @@ from typing import IO, Any
 from classificoogle.domain.levels import tiers_of
 from classificoogle.domain.page import Page
 from classificoogle.domain.result import ID_KEYS
+from classificoogle.indexer.outputs.spool import SpooledRows
 from classificoogle.indexer.outputs.writers import Names
 from classificoogle.indexer.sources.formats.parquet import Batch
 from classificoogle.indexer.sources.records import Record
@@ -138,14 +138,13 @@ class LabelledTable:
     """Rows wait in a file until the last is known, since a later one may bring a new column."""
 
     def __init__(self, spool: IO[bytes], layout: Layout) -> None:
-        self._spool = spool
+        self._rows = SpooledRows(spool)
         self._layout = layout
         self.is_whole = layout.is_whole
         self._places: dict[Heading, int] = {}
         self._names: Sequence[str] = ()
         self._current: list[int] = []
         self.row_count = 0
-        self.is_ascii = True
         # For a file that has room for them.
         self.warnings: Sequence[str] = ()
 
@@ -153,9 +152,7 @@ class LabelledTable:
         record = record.whole() if self.is_whole else record
         results = self._layout.result_cells(record, answer)
         cells = dict(zip(self._places_of(record.names), record.cells, strict=False))
-        values = (*record.names, *record.cells, *results)
-        self.is_ascii = self.is_ascii and all(str(value).isascii() for value in values)
-        pickle.dump((cells, results, self._also_kept(record, answer, cells)), self._spool)
+        self._rows.append((cells, results, self._also_kept(record, answer, cells)), cells.values())
         self.row_count += 1
 
     def _also_kept(self, record: Record, answer: dict[str, Any], cells: dict[int, Any]) -> Any:
@@ -197,8 +194,7 @@ class LabelledTable:
             yield [*map(cells.get, range(len(self._places))), *results]
 
     def _kept_rows(self) -> Iterator[tuple[dict[int, Any], list[Any], Any]]:
-        self._spool.seek(0)
-        return (pickle.load(self._spool) for _ in range(self.row_count))
+        return iter(self._rows)
 
     def _places_of(self, names: Sequence[str]) -> list[int]:
         if names != self._names:

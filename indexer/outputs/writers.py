@@ -35,7 +35,6 @@ class Names(list[str | None]):
 
 
 class Table(Protocol):
-    is_ascii: bool
     # Its records must come out whole.
     is_whole: bool
 
@@ -46,9 +45,10 @@ class Table(Protocol):
 
 def write_csv(stream: BinaryIO, table: Table) -> None:
     # Excel takes a file for UTF-8 only after a byte order mark; other programs prefer none.
-    text = codecs.getwriter("utf-8" if table.is_ascii else "utf-8-sig")(stream, "replace")
-    rows = chain([table.header()], table.rows())
-    csv.writer(text).writerows(map(_csv_cell, row) for row in rows)
+    header = table.header()
+    is_ascii = all("".join(map(str, row)).isascii() for row in chain([header], table.rows()))
+    text = codecs.getwriter("utf-8" if is_ascii else "utf-8-sig")(stream, "replace")
+    csv.writer(text).writerows(map(_csv_cell, row) for row in chain([header], table.rows()))
 
 
 def _csv_cell(value: Any) -> str:
@@ -166,25 +166,23 @@ def write_json_lines(stream: BinaryIO, table: Table) -> None:
 
 
 def _as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
     if isinstance(value, Names):
         return label_text(tuple(name or "" for name in value))
     if isinstance(value, bytes):
         return base64.b64encode(value).decode()
-    return to_json(value).decode() if isinstance(value, list | dict) else cell_text(value)
+    return to_json(value).decode() if isinstance(value, (list, dict)) else cell_text(value)
 
 
 def to_json(value: Any) -> bytes:
     try:
-        return _dumps(value)
+        return orjson.dumps(value, _as_json)
     except TypeError:
         try:
-            return _dumps(_for_orjson(value))
+            return orjson.dumps(_for_orjson(value), _as_json)
         except (TypeError, RecursionError):  # Very deep nesting.
             return json.dumps(value, default=_as_text).encode()
-
-
-def _dumps(value: Any) -> bytes:
-    return orjson.dumps(value, default=_as_json)
 
 
 def _as_json(value: Any) -> Any:

@@ -72,13 +72,13 @@ def read_lines(source: Source, encoding: str | None, newline: str) -> Iterator[s
     # those is hardly ever valid UTF-8 by chance, so each line can speak for itself.
     if encoding or not name.startswith(("utf-8", "cp125")):
         return _lines(source, name, "replace", newline)
-    return _with_late_guess(_lines(source, "utf-8-sig", "surrogateescape", newline))
+    return _with_late_guess(_lines(source, "utf-8", "surrogateescape", newline))
 
 
 def _with_late_guess(lines: Iterator[str | None]) -> Iterator[str | None]:
     """Lines that are not UTF-8 are read in the code page that the first of them suggest."""
     for first in lines:
-        if _undecoded(first):
+        if first and not first.isascii() and _undecoded(first):
             break
         yield first
     else:

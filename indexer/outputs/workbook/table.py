@@ -44,7 +44,6 @@ class _OwnCells:
     header: Callable[[], list[str]]
     rows: Callable[[], Iterator[list[Any]]]
     is_whole: bool
-    is_ascii: bool = False
 
 
 class WorkbookTable(LabelledTable):

@@ -33,6 +33,7 @@ _OBJECT_LINE = re.compile(r'^\{\s*"', re.M)
 _DOCUMENT = re.compile(r"\s*(?:\[|\{[ \t]*[\r\n])")
 _BETWEEN_OBJECTS = re.compile(r"[\s,\[\]]*")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_EXACT = {str, int, bool, type(None)}
 # Takes what Python and pandas write and JSON forbids: NaN, lone surrogates, control characters.
 _LENIENT = json.JSONDecoder(strict=False)
 
@@ -86,8 +87,9 @@ def _parse(line: str) -> Any:
 
 def _may_be_rounded(value: Any) -> bool:
     """orjson reads an integer beyond 64 bits as a float."""
-    if isinstance(value, dict | list):
-        return any(map(_may_be_rounded, value.values() if isinstance(value, dict) else value))
+    if isinstance(value, (dict, list)):
+        inner = value.values() if isinstance(value, dict) else value
+        return not _EXACT.issuperset(map(type, inner)) and any(map(_may_be_rounded, inner))
     return isinstance(value, float) and abs(value) >= 2**63
 
 
