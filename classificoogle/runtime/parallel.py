@@ -10,7 +10,7 @@ import traceback
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from itertools import chain, islice
 from numbers import Integral
@@ -30,6 +30,9 @@ _BATCH_BYTES = 2_000_000
 _WORTH_WORKERS = 8
 _SECONDS_TO_JUDGE, _SECONDS_WORTH_WORKERS = 0.2, 3
 _SECONDS_BETWEEN_LOOKS = 0.05
+# While this process is busy, a worker has batches in store, and the threads that carry them must
+# not wait Python's usual 5 ms for each turn.
+_BATCHES_AHEAD, _SECONDS_BETWEEN_TURNS = 3, 0.0005
 _WORKER_PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import work; work()"
 # A worker's replies follow this line. Before it stands whatever Python printed as it started.
 _READY = b"ready for batches\n"
@@ -58,15 +61,21 @@ def map_batches(
     *,
     workers: int | None = None,
     size: Callable[[T], int] = lambda item: 0,
+    joins_in: bool = False,
 ) -> Iterator[R]:
-    """Like `ordered_map`, for a function that takes a list of items and gives one of results."""
+    """Like `ordered_map`, for a function that takes a list of items and gives one of results.
+
+    If this process `joins_in`, it is one of the workers. That suits quick items that it need not
+    wait for: its batches cost nothing to send, and it works while the others start.
+    """
     workers = workers or core_count()
     batches = batched(items, _BATCH_ITEMS, _BATCH_BYTES, size)
     first = list(islice(batches, _WORTH_WORKERS)) if workers > 1 else []
     if len(first) < _WORTH_WORKERS:
         yield from chain.from_iterable(map(function, chain(first, batches)))
     else:
-        yield from _map_batches_in_workers(function, chain(first, batches), workers)
+        spread = _map_batches_here_too if joins_in else _map_batches_in_workers
+        yield from spread(function, chain(first, batches), workers)
 
 
 def map_when_slow(
@@ -100,7 +109,7 @@ def map_in_workers(function: Callable[[T], R], items: Iterable[T], workers: int)
 def call_in_subprocess(function: Callable[[], R], seconds: float, most_bytes: int) -> R:
     """Call it in a worker process, which is lost if it takes more time or memory than that."""
     deadline = time.monotonic() + seconds
-    pickled = pickle.dumps(partial(_each, call))
+    pickled = _message(partial(_each, call))
     with ThreadPoolExecutor(1) as thread, closing(_Worker(pickled)) as worker:
         reply = thread.submit(worker.run, [function])
         while not wait([reply], _SECONDS_BETWEEN_LOOKS).done:
@@ -142,18 +151,65 @@ def _map_batches_in_workers(
         finally:
             idle.put(worker)
 
-    pickled = pickle.dumps(function)
     pending: deque[Future[list[R]]] = deque()
-    # The workers are ended first, which frees the threads that wait for them.
-    with ThreadPoolExecutor(workers) as threads, ExitStack() as started:
-        for _ in range(workers):
-            idle.put(started.enter_context(closing(_Worker(pickled))))
+    with _started(function, workers, workers) as (started, threads):
+        for worker in started:
+            idle.put(worker)
         for batch in batches:
             pending.append(threads.submit(run, batch))
             if len(pending) > 2 * workers:
                 yield from pending.popleft().result()
         while pending:
             yield from pending.popleft().result()
+
+
+def _map_batches_here_too(
+    function: Callable[[list[T]], list[R]], batches: Iterable[list[T]], workers: int
+) -> Iterator[R]:
+    # A worker is here once for each batch that it has room for.
+    room: deque[_Worker] = deque()
+
+    def run(worker: _Worker, batch: list[T], makes_room_for: int = 1) -> list[R]:
+        try:
+            return worker.run(batch)
+        finally:
+            room.extend([worker] * makes_room_for)
+
+    pending: deque[Future[list[R]]] = deque()
+    most = workers * _BATCHES_AHEAD
+    with _started(function, workers - 1, most) as (started, threads), _taking_short_turns():
+        for worker in started:
+            threads.submit(run, worker, [], _BATCHES_AHEAD)  # It answers once it is ready.
+        for batch in batches:
+            if room:
+                pending.append(threads.submit(run, room.popleft(), batch))
+            else:
+                pending.append(Future())
+                pending[-1].set_result(function(batch))
+            while pending and (pending[0].done() or len(pending) > 2 * most):
+                yield from pending.popleft().result()
+        while pending:
+            yield from pending.popleft().result()
+
+
+@contextmanager
+def _started(
+    function: object, workers: int, threads: int
+) -> Iterator[tuple[list["_Worker"], ThreadPoolExecutor]]:
+    pickled = _message(function)
+    # The workers are ended first, which frees the threads that wait for them.
+    with ThreadPoolExecutor(threads) as pool, ExitStack() as stack:
+        yield [stack.enter_context(closing(_Worker(pickled))) for _ in range(workers)], pool
+
+
+@contextmanager
+def _taking_short_turns() -> Iterator[None]:
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(_SECONDS_BETWEEN_TURNS)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(usual)
 
 
 class _Worker:
@@ -165,6 +221,7 @@ class _Worker:
 
     def __init__(self, function: bytes) -> None:
         self._unsent: bytes | None = function
+        self._sending, self._receiving = threading.Lock(), threading.Lock()
         self._process: Any = subprocess.Popen(
             [sys.executable, "-c", _WORKER_PROGRAM, *map(str, sys.path)],
             stdin=subprocess.PIPE,
@@ -173,14 +230,18 @@ class _Worker:
         )
 
     def run(self, batch: list[Any]) -> list[Any]:
-        request = pickle.dumps(batch)
+        """Several threads may call it: one sends while another waits for its reply."""
+        request = _message(batch)
         try:
-            if self._unsent:
-                any(line.endswith(_READY) for line in self._process.stdout)
-                _send(self._unsent, self._process.stdin)
-                self._unsent = None
-            _send(request, self._process.stdin)
-            reply = pickle.load(self._process.stdout)
+            with ExitStack() as my_turn:
+                with self._sending:
+                    if self._unsent:
+                        any(line.endswith(_READY) for line in self._process.stdout)
+                        _send(self._unsent, self._process.stdin)
+                        self._unsent = None
+                    _send(request, self._process.stdin)
+                    my_turn.enter_context(self._receiving)
+                reply = pickle.load(self._process.stdout)
         except (EOFError, OSError, pickle.UnpicklingError) as error:
             raise ClassificoogleError(
                 "worker_lost",
@@ -220,16 +281,20 @@ def work() -> None:
         function = pickle.loads(pickle.load(requests))
         while request := pickle.load(requests):
             try:
-                reply = pickle.dumps(function(pickle.loads(request)))
+                reply = _message(function(pickle.loads(request)))
             except BaseException as error:
                 error.add_note(f"In a worker process:\n{traceback.format_exc()}")
-                reply = pickle.dumps(error)
+                reply = _message(error)
             _send(reply, replies)
 
 
-def _send(pickled: bytes, pipe: IO[bytes]) -> None:
+def _message(value: object) -> bytes:
     # Pickled twice, so that a message that cannot be loaded is told from one that broke off.
-    pickle.dump(pickled, pipe)
+    return pickle.dumps(pickle.dumps(value))
+
+
+def _send(message: bytes, pipe: IO[bytes]) -> None:
+    pipe.write(message)
     pipe.flush()
 
 

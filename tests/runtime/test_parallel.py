@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections import Counter, deque
 from dataclasses import replace
 from itertools import count, islice
 
@@ -13,11 +14,11 @@ import pytest
 
 from classificoogle import ClassificoogleError
 from classificoogle.indexer.sources.text import check_encoding
-from classificoogle.runtime.parallel import batched, ordered_map
+from classificoogle.runtime.parallel import batched, map_batches, ordered_map
 from tests.support.cli import PATIENCE, ending, started
 from tests.support.engine_proxy import EngineProxy
 from tests.support.indices import assert_annotated, make_index, topic_documents, topic_model
-from tests.support.pool_tasks import die_replying
+from tests.support.pool_tasks import die_replying, signed
 from tests.support.service import wait_for
 
 
@@ -32,6 +33,22 @@ def test_long_streams_run_in_other_processes_and_short_ones_do_not():
     here = os.path.realpath("/proc/self")
     assert processes(10) == {here}
     assert here not in processes(3000) or not os.path.exists("/proc")  # noqa: PTH110
+
+
+def test_a_process_that_joins_in_keeps_the_order_and_misses_a_killed_worker():
+    source = count()
+    results = map_batches(signed, ((n, bytes(2000)) for n in source), workers=3, joins_in=True)
+    done = Counter()
+    for expected, (process, number, _) in enumerate(results):
+        assert number == expected
+        done[process] += 1
+        if len(done) == 3 and min(done.values()) > 1000:
+            break
+    assert next(source) < expected + 2000
+    done.pop(os.getpid())
+    os.kill(min(done), signal.SIGKILL)
+    with pytest.raises(ClassificoogleError, match="worker process was killed"):
+        deque(results, 0)
 
 
 def test_an_endless_stream_is_read_only_a_little_ahead():
