@@ -22,7 +22,7 @@ from benchmarks.support.console import argument_parser, header, row
 from classificoogle.context import Context
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.sources import Columns
-from classificoogle.workflows.classifying.lists import ClassifyOptions
+from classificoogle.workflows.classifying.options import ClassifyOptions
 from classificoogle.workflows.classifying.ranking import Ranking
 from classificoogle.workflows.classifying.shards import classify_shards
 from tests.support.corpora import records, write_jsonl

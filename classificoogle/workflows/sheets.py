@@ -38,17 +38,12 @@ from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import Model
 from classificoogle.methods.registry import Choices
 from classificoogle.runtime.files import atomic_write
-from classificoogle.workflows.classifying.lists import (
-    NOT_FETCHED,
-    ClassifyOptions,
-    Outputs,
-    Records,
-    classify_list,
-    corpus_columns,
-    corpus_records,
-)
+from classificoogle.workflows.classifying.corpus import corpus_columns, corpus_records
+from classificoogle.workflows.classifying.lists import Outputs, classify_list
+from classificoogle.workflows.classifying.options import ClassifyOptions
 from classificoogle.workflows.classifying.page import Answer
 from classificoogle.workflows.classifying.sample import open_sample
+from classificoogle.workflows.classifying.task import NOT_FETCHED, Records
 from classificoogle.workflows.default_method import ENCODER_ERRORS
 from classificoogle.workflows.fitting import fit_dataset
 from classificoogle.workflows.training import plan_training, train

@@ -18,7 +18,8 @@ from classificoogle import ClassificoogleError, load_model
 from classificoogle.context import Context
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.sources import Columns
-from classificoogle.workflows.classifying.lists import ClassifyOptions, classify_list
+from classificoogle.workflows.classifying.lists import classify_list
+from classificoogle.workflows.classifying.options import ClassifyOptions
 from classificoogle.workflows.classifying.ranking import Ranking, share_of
 from classificoogle.workflows.classifying.shards import classify_shards
 from tests.support.corpora import ROOT, write_jsonl

@@ -29,7 +29,8 @@ from classificoogle.indexer.sources import Columns, read_records
 from classificoogle.indexer.sources.records import Record
 from classificoogle.methods.registry import Choices
 from classificoogle.runtime.zstd import zstd
-from classificoogle.workflows.classifying.lists import ClassifyOptions, classify_list
+from classificoogle.workflows.classifying.lists import classify_list
+from classificoogle.workflows.classifying.options import ClassifyOptions
 from classificoogle.workflows.classifying.shards import classify_shards
 from classificoogle.workflows.fitting import fit_source
 from classificoogle.workflows.sources import Files

@@ -22,7 +22,8 @@ from classificoogle.indexer.annotate import AnnotateOptions, write_results
 from classificoogle.indexer.sources import Columns
 from classificoogle.methods.contract import Recipe
 from classificoogle.methods.registry import Choices
-from classificoogle.workflows.classifying.lists import ClassifyOptions, classify_list
+from classificoogle.workflows.classifying.lists import classify_list
+from classificoogle.workflows.classifying.options import ClassifyOptions
 from classificoogle.workflows.relabelling import relabel
 from classificoogle.workflows.training import plan_retraining, train
 from tests.support.corpora import write_jsonl

@@ -11,8 +11,10 @@ from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.sources import Columns
 from classificoogle.indexer.sources.records import Record
 from classificoogle.workflows.classifying import sample
-from classificoogle.workflows.classifying.lists import ClassifyOptions, Records, classify_list
+from classificoogle.workflows.classifying.lists import classify_list
+from classificoogle.workflows.classifying.options import ClassifyOptions
 from classificoogle.workflows.classifying.sample import open_sample
+from classificoogle.workflows.classifying.task import Records
 from tests.support.datasets import WORDS_ALONE, fit_pages, labelled_page
 from tests.support.pages import topic_pages
 from tests.support.sites import Reply

@@ -24,7 +24,8 @@ from classificoogle.indexer.outputs.table import Layout
 from classificoogle.indexer.sources import Columns, read_records
 from classificoogle.indexer.sources.records import Record
 from classificoogle.methods.info import ModelInfo
-from classificoogle.workflows.classifying.lists import ClassifyOptions, classify_list
+from classificoogle.workflows.classifying.lists import classify_list
+from classificoogle.workflows.classifying.options import ClassifyOptions
 from tests.support.sites import Reply
 from tests.support.sources import TOPICS, topic_model, topic_page, write_workbook, zipped
 

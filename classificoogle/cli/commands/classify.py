@@ -24,9 +24,10 @@ from classificoogle.runtime.paths import as_path, exists, is_folder
 
 if TYPE_CHECKING:
     from classificoogle.indexer.sources import Columns
-    from classificoogle.workflows.classifying.lists import ClassifyOptions, ClassifySummary
+    from classificoogle.workflows.classifying.options import ClassifyOptions
     from classificoogle.workflows.classifying.page import Answer
     from classificoogle.workflows.classifying.shards import ShardsSummary
+    from classificoogle.workflows.classifying.summary import ClassifySummary
 
 # Names and URLs come from files and pages, and must not steer the terminal.
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -164,11 +165,9 @@ def classify_command(
         raise click.UsageError("--other, --runners-up and --format apply to what --output writes.")
 
     from classificoogle.indexer.outputs.overlap import OverlapError
-    from classificoogle.workflows.classifying.lists import (
-        ClassifyOptions,
-        classify_list,
-        corpus_records,
-    )
+    from classificoogle.workflows.classifying.corpus import corpus_records
+    from classificoogle.workflows.classifying.lists import classify_list
+    from classificoogle.workflows.classifying.options import ClassifyOptions
 
     options = ClassifyOptions(
         top,

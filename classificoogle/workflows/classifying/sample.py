@@ -22,7 +22,7 @@ from classificoogle.reading.decoding.encoding import encode
 from classificoogle.reading.reader import read_html
 from classificoogle.runtime.spool import Spool
 from classificoogle.workflows.classifying.links import fetch_open_links
-from classificoogle.workflows.classifying.lists import Records
+from classificoogle.workflows.classifying.task import Records
 
 MOST_PAGES = 3000
 # Of their content together, which a training holds in memory, compressed.

@@ -18,10 +18,11 @@ from classificoogle.indexer.sources.records import Record
 from classificoogle.indexer.sources.streams import printable
 from classificoogle.runtime.files import atomic_write
 from classificoogle.runtime.paths import stamp
-from classificoogle.workflows.classifying.lists import ClassifySummary, Emit
 from classificoogle.workflows.classifying.ranking import Quota, Ranking, Selection
 from classificoogle.workflows.classifying.rereading import scratch_file
 from classificoogle.workflows.classifying.scored import Scored, changed_meanwhile, writing_scored
+from classificoogle.workflows.classifying.summary import ClassifySummary
+from classificoogle.workflows.classifying.task import Emit
 
 
 class ShardCounts(NamedTuple):

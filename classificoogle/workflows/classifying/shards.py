@@ -33,15 +33,11 @@ from classificoogle.indexer.sources.streams import printable
 from classificoogle.runtime.cores import core_count
 from classificoogle.runtime.parallel import map_in_workers
 from classificoogle.runtime.paths import stamp
-from classificoogle.workflows.classifying.lists import (
-    ClassifyOptions,
-    ClassifySummary,
-    ClassifyTask,
-    Emit,
-    Records,
-)
+from classificoogle.workflows.classifying.options import ClassifyOptions
 from classificoogle.workflows.classifying.ranking import Quota
 from classificoogle.workflows.classifying.scored_shards import ScoredShard, ShardCounts, select
+from classificoogle.workflows.classifying.summary import ClassifySummary
+from classificoogle.workflows.classifying.task import ClassifyTask, Emit, Records
 
 # Fewer are classified in less time than workers take to start.
 _BYTES_WORTH_WORKERS = 4_000_000
