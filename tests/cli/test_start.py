@@ -7,7 +7,7 @@ import sys
 import pytest
 
 LEARNING = {"scipy", "sklearn", "onnxruntime", "huggingface_hub", "openai", "pandas"}
-ALL_HEAVY = LEARNING | {"numpy", "elasticsearch", "aiohttp", "pyarrow", "flask", "pydantic"}
+ALL_HEAVY = LEARNING | {"numpy", "elasticsearch", "aiohttp", "pyarrow", "werkzeug", "pydantic"}
 
 
 @pytest.mark.parametrize(
