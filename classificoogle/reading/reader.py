@@ -2,12 +2,13 @@
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.reading.decoding.encoding import encode, to_utf8
-from classificoogle.reading.document import APART, Document
+from classificoogle.reading.document import Document
 from classificoogle.reading.fallback_text import with_stand_in
 from classificoogle.reading.limits import check_size
+from classificoogle.reading.scanning.paragraphs import scan_paragraphs
 from classificoogle.reading.scanning.scanner import scan
-from classificoogle.reading.unicode import composed, has_words
-from classificoogle.reading.zones import BODY, DESCRIPTION
+from classificoogle.reading.unicode import has_words
+from classificoogle.reading.zones import DESCRIPTION
 
 
 def read_page(
@@ -40,10 +41,7 @@ def with_text(document: Document) -> Document:
 
 
 def _read_text(text: str) -> Document:
-    """Each paragraph is a line."""
     check_size(len(text))
     encoded = encode(text)
     check_size(len(encoded))
-    plain = encoded.replace(b"\0", b"").decode().replace("\xad", "").replace("\r\n", "\n")
-    lines = [line for part in composed(plain).split("\n\n") if (line := " ".join(part.split()))]
-    return Document(APART.join(["", *lines, ""]), [BODY] * len(lines))
+    return scan_paragraphs(encoded)

@@ -1,5 +1,6 @@
 import json
 import tarfile
+import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -209,3 +210,14 @@ def test_sizes_of_images_and_addresses_in_json_are_not_prose(code):
 
 def test_wide_spaces_are_folded_and_soft_hyphens_dropped():
     assert read_html("<p>a\xa0b\u1680c\u2003d\u3000e\xadf").text == "\na b c d ef\n"
+
+
+@given(st.text(" \t\r\n\x1f\x85\xa0\u2003\u3000ab&;<é\u0301語😀", max_size=30))
+@settings(derandomize=True, max_examples=500)
+def test_each_paragraph_of_plain_text_is_a_line_with_single_spaces(text):
+    text += "word"
+    paragraphs = unicodedata.normalize("NFC", text).replace("\r\n", "\n").split("\n\n")
+    lines = [" ".join(each.split()) for each in paragraphs if each.strip()]
+    page = read_page(None, text)
+    assert page.text == "\n".join(["", *lines, ""])
+    assert len(page.zones) == len(lines)
