@@ -115,6 +115,21 @@ class Result:
         return result
 
 
+def _made_when_read(slot: Any) -> property:
+    """In place of its value, the slot may be given a function that makes it."""
+
+    def read(result: Result) -> Any:
+        if callable(value := slot.__get__(result)):
+            slot.__set__(result, value := value())
+        return value
+
+    return property(read, slot.__set__)
+
+
+# Few callers read the scores, and a model may have hundreds.
+Result.scores = _made_when_read(Result.scores)  # type: ignore[assignment, misc]
+
+
 @dataclass(slots=True, repr=False)
 class ResultWithIds(Result):
     """The result of a model whose categories file gave ids. A category without one has None."""

@@ -17,7 +17,7 @@ from classificoogle.domain.result import Evidence, Result, ResultWithIds
 from classificoogle.domain.uncertainty import CLOSE_CALL
 from classificoogle.methods.file import Parts, pack
 from classificoogle.methods.info import ModelInfo
-from classificoogle.methods.ranking import rank, result_of
+from classificoogle.methods.ranking import result_of
 from classificoogle.methods.taxonomy import Taxonomy, chance_of_any, least_for_branch
 from classificoogle.reading.containers import as_pages
 from classificoogle.reading.decoding.sniffing import address_refusal
@@ -240,14 +240,16 @@ class Model(ABC):
         info, reason, junk = self.info, prediction.uncertain_because, junk_code(document)
         if junk and junk not in info.learned_junk:
             reason = junk
-        ranked = rank(info.categories, prediction.scores, options.top)
-        result = result_of(ranked, reason, prediction.evidence, document.url, info.reference)
+        scores, evidence, url = prediction.scores, prediction.evidence, document.url
+        result = result_of(
+            info.categories, scores, options.top, reason, evidence, url, info.reference
+        )
         if prediction.chosen:
             result.categories = distinct_branches(info.categories[at] for at in prediction.chosen)
         if reason == CLOSE_CALL and self.taxonomy.depth > 1:
             for branch in self.taxonomy.branches_around(result.category):
                 places = self.taxonomy.members(branch)
-                if self._can_rely_on(places, prediction.scores, options.strictness):
+                if self._can_rely_on(places, scores, options.strictness):
                     result.reliable_category = branch
                     break
         return ResultWithIds.of(result, info.ids) if info.ids else result

@@ -1,5 +1,7 @@
 """From a model's scores to its `Result`."""
 
+from functools import partial
+
 from classificoogle.domain.result import Evidence, ModelVersion, Result, Score
 
 # For a short page, the `__init__` of these few dataclasses would take a tenth of all the time.
@@ -16,16 +18,19 @@ def rank(categories: list[str], values: list[float], top: int | None) -> list[Sc
 
 
 def result_of(
-    ranked: list[Score],
+    categories: list[str],
+    values: list[float],
+    top: int | None,
     reason: str | None,
     evidence: list[Evidence] | None,
     url: str | None,
     model: ModelVersion,
 ) -> Result:
-    result, best = _new(Result), ranked[0]
-    result.category, result.confidence, result.scores = best.category, best.score, ranked
+    result, highest = _new(Result), max(values)
+    result.category = best = categories[values.index(highest)]
+    result.confidence, result.categories = highest, [best]
+    result.scores = partial(rank, categories, values, top)  # type: ignore[assignment]
     result.uncertain, result.uncertain_because = reason is not None, reason
     result.evidence, result.id, result.url, result.model = evidence, None, url, model
-    result.categories = [best.category]
-    result.reliable_category = None if reason else best.category
+    result.reliable_category = None if reason else best
     return result

@@ -1,6 +1,11 @@
 from cpython.unicode cimport PyUnicode_AsUCS4
-from libc.stdint cimport uint64_t
+from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memchr, memcpy
+
+
+cdef extern from "<stdint.h>":
+    const uint32_t LOW_32 "UINT32_MAX"
+    const uint64_t LOW_64 "UINT64_MAX"
 
 
 # Most searches end within a few bytes, sooner than a call of memchr would begin.
@@ -53,7 +58,34 @@ cdef extern from *:
     """
     void __builtin_prefetch(const void *address) nogil
     char *data_of(const unsigned int[:] view)
+    char *rows_of "data_of"(const short[:, :] view)
+    char *cells_of "data_of"(const unsigned char[:, :] view)
 
 
 cdef inline void prefetch(const unsigned int[:] numbers, size_t index) noexcept:
     __builtin_prefetch(<const void *>(<size_t>data_of(numbers) + index * numbers.strides[0]))
+
+
+cdef inline void prefetch_cell(const unsigned char[:, :] table, size_t row, size_t column) noexcept:
+    cdef size_t offset = row * table.strides[0] + column * table.strides[1]
+    __builtin_prefetch(<const void *>(<size_t>cells_of(table) + offset))
+
+
+cdef inline int add_rows(
+    const short[:, :] table, int[::1] rows, float[::1] factors, size_t size, float[::1] sums
+) except -1:
+    cdef size_t at, place, first, height = table.shape[0], width = table.shape[1]
+    cdef Py_ssize_t stride = table.strides[0]
+    cdef const short *row
+    cdef float factor
+    if width % 8 or table.strides[1] != 2 or width > <size_t>len(sums):
+        raise ValueError("rows of another shape")
+    cdef float *totals = &sums[0]
+    for at in range(size):
+        if <size_t>rows[at] >= height:
+            raise IndexError("no such row")
+        row, factor = <const short *>(rows_of(table) + rows[at] * stride), factors[at]
+        for first in range(0, width, 8):
+            for place in range(8):  # The compiler makes a few vector instructions of this.
+                totals[first + place] += factor * row[first + place]
+    return 0

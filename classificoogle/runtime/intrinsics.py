@@ -2,13 +2,22 @@
 
 import sys
 
+import numpy as np
+
 from classificoogle.runtime.memory import Numbers
+
+# To mask with, where an integer is to wrap around. In C that takes no instruction.
+LOW_32, LOW_64 = 2**32 - 1, 2**64 - 1
 
 _UTF_32 = "utf-32-le" if sys.byteorder == "little" else "utf-32-be"
 
 
 def prefetch(numbers: Numbers, index: int) -> None:
     """A hint to the processor, which reads nothing and so takes any index."""
+
+
+def prefetch_cell(table: Numbers, row: int, column: int) -> None:
+    """The same, for a table of bytes."""
 
 
 def find_byte(data: bytes, byte: int, start: int) -> int:
@@ -25,3 +34,12 @@ def eight_bytes(data: bytes, start: int) -> int:
 def copy_codes(text: str, codes: Numbers) -> None:
     """Put the text's code points at the start of `codes`, which must be long enough."""
     codes[: len(text)] = memoryview(text.encode(_UTF_32, "surrogatepass")).cast("I")
+
+
+def add_rows(table: Numbers, rows: Numbers, factors: Numbers, size: int, sums: Numbers) -> None:
+    """Add the first `size` of `rows`, each times its factor, one after the other in 32 bits.
+
+    The table has 16-bit integers, and its width is a multiple of eight.
+    """
+    products = np.asarray(table)[np.asarray(rows)[:size]] * np.asarray(factors)[:size, None]
+    np.asarray(sums)[: products.shape[1]] += products.sum(axis=0)

@@ -3,10 +3,11 @@ from libc.stdint cimport uint32_t
 
 from classificoogle.features.blocks.content cimport find_headline, mark_content
 from classificoogle.features.blocks.words cimport Words
+from classificoogle.runtime cimport intrinsics
 
 cdef int IGNORED, PAIRS, WORDS, CONTENT, OPENING, TITLE
 cdef Py_ssize_t _OPENING_WORDS, _MOST_LETTERS, _PLAN_SIZE
-cdef uint32_t BLOCK_MASK, LETTERS, _ALL_BITS, _LAST_BASE, _MIXER, _OTHER_MIXER, _SALT, _SCATTER
+cdef uint32_t BLOCK_MASK, LETTERS, _LAST_BASE, _MIXER, _OTHER_MIXER, _SALT, _SCATTER
 cdef int[:, ::1] _STREAMS
 
 
@@ -17,11 +18,13 @@ cdef class Extractor:
     cdef unsigned int[::1] keys, _keys, _letters, _plans, _slots
     cdef uint32_t _base
     cdef int[::1] counts, columns, spare, _firsts, _places, _line_zones, _word_zones
-    cdef float[::1] values
+    cdef float[::1] values, _sums
 
     cdef int _allocate(self, Py_ssize_t size) except -1
     @cython.locals(line=Py_ssize_t, word=Py_ssize_t, most=Py_ssize_t, where=int)
     cpdef read(self, str text, list zones)
+    @cython.locals(at=Py_ssize_t)
+    cdef float[::1] cleared_sums(self, Py_ssize_t size)
     @cython.locals(line=Py_ssize_t, word=Py_ssize_t, end=Py_ssize_t, room=Py_ssize_t, size=Py_ssize_t)
     cdef int _read_opening(self, Py_ssize_t lines) except -1
     @cython.locals(at=Py_ssize_t, end=Py_ssize_t, spelled=Py_ssize_t, code=cython.uint)
@@ -29,7 +32,7 @@ cdef class Extractor:
     @cython.locals(
         word=size_t, count=size_t, found=size_t, stream=size_t, of_words=size_t, of_stems=size_t,
         of_pairs=size_t, plan=size_t, zones=int,
-        whole=uint32_t, stem=uint32_t, pair=uint32_t, hashed=uint32_t,
+        whole=uint32_t, stem=uint32_t, pair=uint32_t, hashed=uint32_t, kept=uint32_t,
     )
     cdef int _add_word_features(
         self, unsigned int[::1] keys, unsigned int[::1] hashes, unsigned int[::1] stems

@@ -14,11 +14,12 @@ from classificoogle.features.blocks.structure import Structure
 from classificoogle.features.blocks.tokens import Features, Tokens
 from classificoogle.features.blocks.words import Words
 from classificoogle.reading.zones import CONTENT, OPENING, TITLE
+from classificoogle.runtime import intrinsics
 from classificoogle.runtime.memory import Numbers, zeros
 
 _OPENING_WORDS = 60
 _MOST_LETTERS = 320
-_ALL_BITS, _LAST_BASE = 2**32 - 1, 2**31
+_LAST_BASE = 2**31
 _MIXER, _OTHER_MIXER = 0x9E3779B1, 0x85EBCA6B
 _SALT = 0x27D4EB21  # 1 modulo 32
 
@@ -54,6 +55,7 @@ class Extractor:
         self._letters, self._places = zeros("I", _MOST_LETTERS + 1), zeros("i", _MOST_LETTERS + 1)
         self._line_zones, self._word_zones = zeros("i", 1), zeros("i", 1)
         self._plans = zeros("I", 256 * _PLAN_SIZE)
+        self._sums = zeros("f", 1)
         # Only what is used of it costs memory, while growing would touch all of that anew.
         self._allocate(2**18)
 
@@ -89,6 +91,14 @@ class Extractor:
         self._add_letter_runs(self._keys, self._letters)
         self._find_repeats(self._keys, self._slots, self.columns)
         self._gather(self._keys, self.columns, self.keys, self.counts)
+
+    def cleared_sums(self, size: int) -> Numbers:
+        """Room for its reader to add up so many scores."""
+        if size > len(self._sums):
+            self._sums = zeros("f", size)
+        for at in range(size):
+            self._sums[at] = 0
+        return self._sums
 
     def features(self) -> Features:
         return Features(_copied(self.keys, self.size), _copied(self.counts, self.size))
@@ -131,7 +141,7 @@ class Extractor:
                 room -= size
                 if not room:
                     break
-        self._letters[self._spelled] = words.values[words.codes[end]] & _ALL_BITS
+        self._letters[self._spelled] = words.values[words.codes[end]] & intrinsics.LOW_32
 
     def _spell(self, line: int) -> int:
         """Take in a line's characters, with the mark before it, and return where they end."""
@@ -142,7 +152,10 @@ class Extractor:
             if words.widths[code] != IGNORED:
                 if spelled == _MOST_LETTERS:
                     break
-                self._letters[spelled], self._places[spelled] = words.values[code] & _ALL_BITS, at
+                self._letters[spelled], self._places[spelled] = (
+                    words.values[code] & intrinsics.LOW_32,
+                    at,
+                )
                 spelled += 1
             at += 1
         self._spelled = spelled
@@ -156,30 +169,29 @@ class Extractor:
             self._plans,
         )
         found = zones = plan = of_words = of_stems = of_pairs = 0
+        mixer, kept = _MIXER, ~BLOCK_MASK
         for word in range(count):
             if word_zones[word] != zones:
                 zones = word_zones[word]
                 plan = self._plan_for(zones)
                 of_words, of_stems, of_pairs = plans[plan + 1], plans[plan + 2], plans[plan + 3]
             firsts[word] = found
-            whole, stem = hashes[word] & ~BLOCK_MASK, stems[word] & ~BLOCK_MASK
-            pair = (
-                stems[word] * _MIXER + (stems[word + 1] if word + 1 < count else 0)
-            ) & ~BLOCK_MASK
+            whole, stem = hashes[word] & kept, stems[word] & kept
+            pair = (stems[word] * mixer + (stems[word + 1] if word + 1 < count else 0)) & kept
             for stream in range(of_pairs):
                 hashed = whole if stream < of_words else stem if stream < of_stems else pair
-                keys[found + stream] = (hashed + plans[plan + 4 + stream]) & _ALL_BITS
+                keys[found + stream] = (hashed + plans[plan + 4 + stream]) & intrinsics.LOW_32
             found += of_pairs
         firsts[count] = self._found = found
 
     def _plan_for(self, zones: int) -> int:
         """Where a plan begins: the zones, where the salts of each form end, and the salts."""
-        plans, plan = self._plans, (((zones * _MIXER) & _ALL_BITS) >> 24) * _PLAN_SIZE
+        plans, plan = self._plans, (((zones * _MIXER) & intrinsics.LOW_32) >> 24) * _PLAN_SIZE
         if plans[plan] != zones:
             of_words = of_stems = of_pairs = 0
             for stream in range(len(_STREAMS)):
                 if _STREAMS[stream, 0] & zones:
-                    plans[plan + 4 + of_pairs] = (_STREAMS[stream, 2] * _SALT) & _ALL_BITS
+                    plans[plan + 4 + of_pairs] = (_STREAMS[stream, 2] * _SALT) & intrinsics.LOW_32
                     of_words += _STREAMS[stream, 1] == WORDS
                     of_stems += _STREAMS[stream, 1] != PAIRS
                     of_pairs += 1
@@ -193,7 +205,7 @@ class Extractor:
         for at in range(max(self._spelled - 2, 0)):
             first = letters[at] * mixer + letters[at + 1]
             hashed = first * other + letters[at + 2] * mixer + letters[at + 3]
-            keys[found] = ((hashed & ~BLOCK_MASK) + salt) & _ALL_BITS
+            keys[found] = ((hashed & ~BLOCK_MASK) + salt) & intrinsics.LOW_32
             found += 1
         self._found = found
 
@@ -208,11 +220,11 @@ class Extractor:
         # Nearly every feature is alone in its slot, so the second loop seldom branches.
         for step in range(found):
             occurrence = found - 1 - step
-            slots[((given[occurrence] * scatter) & _ALL_BITS) >> shift] = base + occurrence
+            slots[((given[occurrence] * scatter) & intrinsics.LOW_32) >> shift] = base + occurrence
             times[occurrence] = 0
         for occurrence in range(found):
             key = given[occurrence]
-            slot = ((key * scatter) & _ALL_BITS) >> shift
+            slot = ((key * scatter) & intrinsics.LOW_32) >> shift
             while given[slots[slot] - base] != key:
                 slot = (slot + 1) & last
                 if slots[slot] < base:

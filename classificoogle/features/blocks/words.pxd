@@ -5,7 +5,7 @@ from classificoogle.runtime cimport intrinsics
 
 cdef unsigned int GAP, IGNORED, SPACED, UNMET, APART, JOINED
 cdef Py_ssize_t STEM_LENGTH
-cdef uint64_t _BASE, _ALL_BITS, _LOW_BITS
+cdef uint64_t _BASE
 
 
 @cython.final

@@ -14,7 +14,6 @@ STEM_LENGTH = 5
 
 APART, JOINED = ord(document.APART), ord(document.JOINED)
 _BASE = 0x9E3779B97F4A7C15
-_ALL_BITS, _LOW_BITS = 2**64 - 1, 2**32 - 1
 
 
 class Words:
@@ -57,8 +56,8 @@ class Words:
             longest = size if width == SPACED else width
             while True:
                 while widths[code] == width and length < longest:
-                    hashed = (hashed + values[code] * power) & _ALL_BITS
-                    power = (power * base) & _ALL_BITS
+                    hashed = (hashed + values[code] * power) & intrinsics.LOW_64
+                    power = (power * base) & intrinsics.LOW_64
                     stem = hashed if length < stem_length else stem
                     at, length = at + 1, length + 1
                     code = codes[at]
@@ -68,7 +67,7 @@ class Words:
                 at += widths[code] != width
                 code = codes[at]
             word = self.count
-            self.hashes[word], self.stems[word] = hashed >> 32, stem & _LOW_BITS
+            self.hashes[word], self.stems[word] = hashed >> 32, stem & intrinsics.LOW_32
             self.starts[word], self.ends[word] = start, at
             self.count = word + 1
             # Without spaces, the next word starts at the next character.

@@ -1,8 +1,10 @@
 cimport cython
 from libc.stdint cimport uint64_t
 
+from classificoogle.runtime cimport intrinsics
+
 cdef int APART, JOINED
-cdef uint64_t _ALL_BITS, _FNV_OFFSET, _FNV_PRIME
+cdef uint64_t _FNV_OFFSET, _FNV_PRIME
 
 
 @cython.final

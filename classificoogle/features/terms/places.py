@@ -7,12 +7,12 @@ from classificoogle.reading import document
 from classificoogle.reading.document import Document
 from classificoogle.reading.unicode import has_words
 from classificoogle.reading.zones import BODY, OF_WEIGHTED_TAG, TITLE
+from classificoogle.runtime import intrinsics
 from classificoogle.runtime.memory import zeros
 
 MAX_WORD_LENGTH = 64
 
 APART, JOINED = ord(document.APART), ord(document.JOINED)
-_ALL_BITS = 2**64 - 1
 _FNV_OFFSET, _FNV_PRIME = 0xCBF29CE484222325, 0x100000001B3
 
 
@@ -72,7 +72,7 @@ class Cursor:
         while True:
             code = ord(text[at])
             if _is_letter(code):
-                hashed = ((hashed ^ (code | 0x20)) * _FNV_PRIME) & _ALL_BITS
+                hashed = ((hashed ^ (code | 0x20)) * _FNV_PRIME) & intrinsics.LOW_64
             elif code == JOINED and _is_letter(ord(text[at + 1])):
                 self._enter_line()
                 self.place = max(self.place, self._line_place)

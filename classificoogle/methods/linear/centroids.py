@@ -7,10 +7,13 @@ from numpy.typing import NDArray
 
 from classificoogle.features.blocks.definitions import BLOCK_MASK, TEXT
 from classificoogle.features.blocks.weighing import damped
+from classificoogle.runtime import intrinsics
 from classificoogle.runtime.memory import Numbers
 
 # A weight is kept in a byte, as its root times this.
 _LEVELS = 255
+# Each is announced to the processor's cache so many features early.
+_AHEAD = 24
 
 
 def term_columns(keys: NDArray[np.uint32]) -> NDArray[np.intp]:
@@ -45,8 +48,10 @@ class Centroids:
             found += keys[at] & block_mask == text
         product = squares = first = second = 0.0
         for at in range(found):
-            column = columns[spare[at]]
-            value, level = idf[column] * damped(counts[spare[at]]), levels[column, category]
+            if at + _AHEAD < found:
+                intrinsics.prefetch_cell(levels, columns[spare[at + _AHEAD]], category)
+            column, count = columns[spare[at]], counts[spare[at]]
+            value, level = idf[column] * damped(count), levels[column, category]
             part = value * level * level
             product, squares = product + part, squares + value * value
             # A word is two features, itself and its stem.

@@ -50,14 +50,13 @@ class LinearModel(WeightedModel):
         return super()._can_rely_on(places, scores, strictness)
 
     def _weights_of(self, category: int) -> NDArray[np.float32]:
-        weights: NDArray[np.float32] = self._weights[:, category] - self._common_weights
-        return weights
+        return super()._weights_of(category) - self._common_weights
 
     @cached_property
     def _common_weights(self) -> NDArray[np.float32] | float:
         """Names and unlabelled pages teach what is on topic, which speaks for no category."""
         has_any = self.parts.state.get("common_weights", "unlabelled_pages" in self.info.settings)
-        return self._weights.mean(axis=1) if has_any else 0.0
+        return self._weights.mean(axis=1, dtype=np.float32) if has_any else 0.0
 
     def _is_foreign_to_encoder(self, tokens: Tokens) -> bool:
         """Whether the answer rests on an encoder that does not know the page's language."""

@@ -58,7 +58,7 @@ class ScoreModel(WeightedModel):
         line, style = self._lines[view_of(structure)], style_of(document.text, familiarity)
         prediction = Prediction([line.score(scores[0], style)], reason)
         if tokens and options.explain:
-            shares = self._word_shares(tokens, self._weights[:, 0])
+            shares = self._word_shares(tokens, self._weights_of(0))
             prediction.evidence = evidence_both_ways(
                 tokens, shares * line.slope, line.evidence(style)
             )

@@ -30,12 +30,17 @@ class WeightedModel(Model):
         state, arrays = parts
         super().__init__(info, parts)
         self._extract = rules_of(state["features"], BLOCK_RULES)
-        table = _interleaved(arrays)
-        known = table[: len(arrays["keys"])]
-        self._weights = table["weights"]  # shape (n_columns, n_categories)
-        self._vocabulary = Vocabulary(known["key"], known["rarity"], state["repeats"])
-        self._scorer = Scorer(self._vocabulary.table, self._weights, arrays["intercepts"].tolist())
-        self._centroids = Centroids(known["idf"], known["centroids"])
+        self._weights = arrays["weights"]  # shape (n_columns, n_categories)
+        self._embedding_weights = self._weights[len(arrays["keys"]) :].astype(np.float32)
+        table, step = _interleaved(arrays)
+        self._vocabulary = Vocabulary(table["key"], table["rarity"], state["repeats"])
+        intercepts = arrays["intercepts"].tolist()
+        self._scorer = Scorer(self._vocabulary.table, table["steps"], step, intercepts)
+        self._centroids = Centroids(table["idf"], _centroid_levels(arrays))
+
+    def _weights_of(self, category: int) -> NDArray[np.float32]:
+        weights: NDArray[np.float32] = self._weights[:, category].astype(np.float32)
+        return weights
 
     def _word_shares(self, tokens: Tokens, weights: NDArray[np.float32]) -> NDArray[np.float64]:
         """What each word adds to the raw score that has these weights, one for each column."""
@@ -43,7 +48,7 @@ class WeightedModel(Model):
         return word_shares(tokens, self._vocabulary, weights, by_embedding)
 
     def _add_embedding_scores(self, scores: Any, embedded: Vector) -> list[float]:
-        weights = self._weights[embedded.columns + len(self._vocabulary.keys)]
+        weights = self._embedding_weights[embedded.columns]
         total: list[float] = (scores + embedded.values.dot(weights)).tolist()
         return total
 
@@ -57,25 +62,41 @@ class WeightedModel(Model):
         return np.zeros(len(tokens.zones))
 
 
-def _interleaved(arrays: Mapping[str, NDArray[Any]]) -> NDArray[np.void]:
-    """A record for each column, so that one read of memory gets all about a feature.
+def _interleaved(arrays: Mapping[str, NDArray[Any]]) -> tuple[NDArray[np.void], float]:
+    """A record for each feature, so that one read of memory gets all about it.
 
-    The columns of an embedding have only weights.
+    Its weights are whole steps of the size that is returned. That moves a score about as little
+    as their 16 bits in the model file do.
     """
-    keys, (columns, categories) = arrays["keys"], arrays["weights"].shape
+    keys, categories = arrays["keys"], arrays["weights"].shape[1]
     fields = {
         "key": "u4",
         "rarity": "f4",
         "idf": "f4",
-        "weights": ("f4", (categories,)),
-        "centroids": ("u1", (categories,)),
+        "steps": ("i2", (_rounded_up(categories, 8),)),
     }
-    size = -(-np.dtype(list(fields.items())).itemsize // _ALIGNMENT) * _ALIGNMENT
+    size = _rounded_up(np.dtype(list(fields.items())).itemsize, _ALIGNMENT)
     record = np.dtype({"names": list(fields), "formats": list(fields.values()), "itemsize": size})
-    table = np.frombuffer(zeros("B", columns * size, is_dense=True), record)
-    table["key"][: len(keys)], table["rarity"][: len(keys)] = keys, arrays["rarities"]
-    table["weights"] = arrays["weights"]
+    table = np.frombuffer(zeros("B", len(keys) * size, is_dense=True), record)
+    table["key"], table["rarity"] = keys, arrays["rarities"]
+    weights = arrays["weights"][: len(keys)].astype(np.float32)
+    step = float(max(weights.max(), -weights.min())) / np.iinfo(np.int16).max or 1.0
+    weights /= step
+    table["steps"][:, :categories] = np.rint(weights, out=weights)
     if "centroids" in arrays:  # A model of release 1.0.0 has none.
-        terms = term_columns(keys)
-        table["idf"][terms], table["centroids"][terms] = arrays["idf"], arrays["centroids"]
-    return table
+        table["idf"][term_columns(keys)] = arrays["idf"]
+    return table, step
+
+
+def _centroid_levels(arrays: Mapping[str, NDArray[Any]]) -> NDArray[np.uint8]:
+    """Shape (n_features, n_categories). A category's lie together, as a page needs only one's."""
+    keys, categories = arrays["keys"], arrays["weights"].shape[1]
+    memory = zeros("B", len(keys) * categories, is_dense=True)
+    levels = np.frombuffer(memory, np.uint8).reshape(categories, len(keys)).T
+    if "centroids" in arrays:
+        levels[term_columns(keys)] = arrays["centroids"]
+    return levels
+
+
+def _rounded_up(number: int, unit: int) -> int:
+    return -(-number // unit) * unit

@@ -1,8 +1,10 @@
 cimport cython
 from libc.stdint cimport uint64_t
 
+from classificoogle.runtime cimport intrinsics
+
 cdef int _SIEVE_BITS
-cdef uint64_t _ONE, _ALL_BITS, _SCATTER
+cdef uint64_t _ONE, _SCATTER
 cdef const unsigned char[::1] _FOLDED
 
 

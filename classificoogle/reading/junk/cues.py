@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
+from classificoogle.runtime import intrinsics
 from classificoogle.runtime.memory import zeros
 
 CUE_BYTES = 8
 
 _SIEVE_BITS = 16
-_ONE, _ALL_BITS, _SCATTER = 1, 2**64 - 1, 0x9E3779B97F4A7C15
+_ONE, _SCATTER = 1, 0x9E3779B97F4A7C15
 # Letters count without case, digits all alike, and any run of other ASCII as one space.
 _FOLDED = bytes(
     byte if byte > 127 or chr(byte).isalpha() else ord("0" if chr(byte).isdigit() else " ")
@@ -39,7 +40,7 @@ class Cues:
             byte = folded[text[at]]
             # Without a branch, which the processor could not foresee.
             is_new = (byte ^ ord(" ") | last ^ ord(" ")) != 0
-            window, last = (window << 8 * is_new | byte) & _ALL_BITS, byte
+            window, last = (window << 8 * is_new | byte) & intrinsics.LOW_64, byte
             hashed = _hash(window)
             if sieve[hashed >> 6] >> (hashed & 63) & 1 and is_new:
                 for rest, bit in self._phrases.get(window, ()):
@@ -59,4 +60,4 @@ def _goes_on_with(text: bytes, last: int, rest: bytes) -> bool:
 
 
 def _hash(window: int) -> int:
-    return ((window * _SCATTER) & _ALL_BITS) >> (64 - _SIEVE_BITS)
+    return ((window * _SCATTER) & intrinsics.LOW_64) >> (64 - _SIEVE_BITS)

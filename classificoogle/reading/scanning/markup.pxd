@@ -11,7 +11,7 @@ from classificoogle.runtime cimport intrinsics
 cdef int ALT, CLASS, CONTENT, HREF, HTTP_EQUIV, ITEMPROP, ITEMTYPE, NAME, PROPERTY, REL, SRC
 cdef int IN_ATTRIBUTE, DESCRIBING
 cdef Py_ssize_t _MAX_LINE, _MAX_FIELD, _MAX_FIELDS, _MOST_PROBES
-cdef uint64_t _ALL_BITS, _SCATTER, _SLOTS
+cdef uint64_t _SCATTER, _SLOTS
 cdef dict _META_ZONES
 
 

@@ -39,7 +39,6 @@ _META_ZONES = {
 _LIST_ZONES = [zone.SCHEMA, zone.IMAGE, zone.TARGET, zone.CLASS, zone.TAG]
 _JSON_TYPE = re.compile(rb'"@type"\s{0,9}:[\s\[]{0,40}"([^"]{1,80})"')
 
-_ALL_BITS = 2**64 - 1
 _SCATTER = 0x9E3779B97F4A7C15
 _SLOTS = 2**13
 _MOST_PROBES = 8
@@ -67,11 +66,11 @@ class Values:
         end = min(tokens.value_end(attribute), start + 3 * _MAX_LINE)
         hashed, at = 1, start
         while at + 8 <= end:
-            hashed = ((hashed ^ intrinsics.eight_bytes(html, at)) * _SCATTER) & _ALL_BITS
+            hashed = ((hashed ^ intrinsics.eight_bytes(html, at)) * _SCATTER) & intrinsics.LOW_64
             hashed, at = hashed ^ hashed >> 29, at + 8
         while at < end:
-            hashed, at = (hashed * 257 + html[at]) & _ALL_BITS, at + 1
-        hashed = (hashed * _SCATTER) & _ALL_BITS
+            hashed, at = (hashed * 257 + html[at]) & intrinsics.LOW_64, at + 1
+        hashed = (hashed * _SCATTER) & intrinsics.LOW_64
         for probe in range(_MOST_PROBES):
             slot = ((hashed >> 48) + probe) & (_SLOTS - 1)
             if self._pages[slot] != self._page:

@@ -4,7 +4,7 @@ from libc.stdint cimport uint64_t
 from classificoogle.runtime cimport intrinsics
 
 cdef int END, TEXT, START_TAG, END_TAG, COMMENT, CDATA
-cdef uint64_t _ALL_BITS, _ATTRIBUTE_SLOTS
+cdef uint64_t _ATTRIBUTE_SLOTS
 cdef unsigned char _WHITE, _ENDS_TAG_NAME, _ENDS_NAME, _ENDS_VALUE
 cdef const unsigned char[::1] _ENDS, _LOWER
 

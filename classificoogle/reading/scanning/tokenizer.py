@@ -16,7 +16,6 @@ from classificoogle.reading.scanning.kinds import (
 from classificoogle.runtime import intrinsics
 from classificoogle.runtime.memory import zeros
 
-_ALL_BITS = 2**64 - 1
 # What a byte ends: everything, a tag's name, an attribute's name, a value without quotes.
 _WHITE, _ENDS_TAG_NAME, _ENDS_NAME, _ENDS_VALUE = 1, 2, 4, 8
 _ENDS = bytes(
@@ -36,7 +35,7 @@ def name_hash(name: bytes) -> int:
 
 def _with_byte(hashed: int, byte: int) -> int:
     # Names of up to nine ASCII characters cannot collide.
-    return (hashed * 131 + _LOWER[byte]) & _ALL_BITS
+    return (hashed * 131 + _LOWER[byte]) & intrinsics.LOW_64
 
 
 class Tokenizer:
