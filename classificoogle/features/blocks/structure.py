@@ -34,7 +34,7 @@ def structure_of(document: Document) -> Structure:
     if url := document.url or document.canonical:
         text += _url_lines(url)
         zones = [*zones, *_URL_ZONES]
-    return Structure(text, zones)
+    return tuple.__new__(Structure, (text, zones))  # Its own `__new__` is not compiled.
 
 
 def _url_lines(url: str) -> str:

@@ -12,6 +12,7 @@ from classificoogle.reading.decoding.sniffing import (
     is_pdf,
     is_plain_html,
     not_html,
+    opens_as_html,
     other_kind,
 )
 from classificoogle.reading.limits import check_size
@@ -45,7 +46,10 @@ def to_utf8(page: bytes | str, content_type: str | None = None) -> bytes:
         return page
     saved_type: str | None
     if isinstance(page, (str, Utf8)):
-        body = encode(page) if isinstance(page, str) else page
+        body = encode(page) if isinstance(page, str) else bytes(page)
+        if opens_as_html(body):
+            check_size(len(body))
+            return body
         body, _, is_mhtml = split_response(body.removeprefix(codecs.BOM_UTF8))
         if is_mhtml:
             body, saved_type, was_encoded = main_document(body)

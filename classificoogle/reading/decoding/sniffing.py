@@ -78,9 +78,13 @@ def is_xhtml(html: bytes) -> bool:
     )
 
 
+def opens_as_html(body: bytes) -> bool:
+    return _OPENS_AS_HTML.match(body) is not None
+
+
 def is_plain_html(body: bytes) -> bool:
     """Whether it opens with a common tag and reads the same in every encoding."""
-    return _OPENS_AS_HTML.match(body) is not None and body.isascii() and 0x1B not in body
+    return opens_as_html(body) and body.isascii() and 0x1B not in body
 
 
 def other_kind(body: bytes) -> str | None:
