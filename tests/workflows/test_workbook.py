@@ -214,7 +214,9 @@ def test_answers_that_sorting_would_leave_behind_get_their_own_sheet(tmp_path, o
         kind = "queryTable" if obstacle == "query" else None
         book.active.add_table(Table(displayName="Leads", ref="A2:B4", tableType=kind))
     if obstacle.startswith("note"):
-        book.active["K3" if obstacle == "note" else "C3"] = "Call in May"
+        note = book.active["K3" if obstacle == "note" else "C3"]
+        note.value, note.hyperlink = "Call in May", "http://diary.test/"
+    book.active["B3"].hyperlink = "http://b.test/"
     book.active["A4"] = "=UPPER(B4)"
     book.save(path)
     saved, own = parts(path), "xl/worksheets/sheet1.xml"
@@ -230,6 +232,10 @@ def test_answers_that_sorting_would_leave_behind_get_their_own_sheet(tmp_path, o
     assert header == ("Name", "url", *OURS)
     assert [row[:3] for row in body] == [("B", "b.test", "b"), ("A.TEST", "a.test", "a")]
     assert book["Results"].auto_filter.ref == "A2:H4"
+    linked = [cell for row in book["Results"] for cell in row if cell.hyperlink]
+    assert [(cell.coordinate, cell.hyperlink.target) for cell in linked] == [
+        ("B3", "http://b.test/")
+    ]
     assert "in the sheet Results" in str(summary(book))
 
 

@@ -87,12 +87,16 @@ class Package:
         self._set_type(part, kind)
         taken = {each.element.get("Id") for each in self._relations(owner)}
         its_id = next(name for number in count(1) if (name := f"rId{number}") not in taken)
-        listed, namespace = _relations_part(owner), f"{_PACKAGE}/relationships"
-        self._parts.setdefault(listed, parse(f'<Relationships xmlns="{namespace}"/>'.encode()))
         target = posixpath.relpath(part, posixpath.dirname(owner))
         about = {"Id": its_id, "Type": f"{_RELATIONS}/{kind}", "Target": target}
-        etree.SubElement(self.edit(listed), f"{{{namespace}}}Relationship", about)
+        self._relate(owner, about)
         return part, its_id
+
+    def copy_links(self, part: str, copy: str) -> None:
+        """The targets of a sheet's hyperlinks, under the same ids."""
+        for each in self._relations(part):
+            if each.kind == "hyperlink":
+                self._relate(copy, dict(each.element.attrib))
 
     def sheets(self) -> dict[str, str]:
         """Each one's part by its title, in their order."""
@@ -135,6 +139,11 @@ class Package:
                 ):
                     source.seek(0)
                     shutil.copyfileobj(source, member)
+
+    def _relate(self, owner: str, about: dict[str, str]) -> None:
+        listed, namespace = _relations_part(owner), f"{_PACKAGE}/relationships"
+        self._parts.setdefault(listed, parse(f'<Relationships xmlns="{namespace}"/>'.encode()))
+        etree.SubElement(self.edit(listed), f"{{{namespace}}}Relationship", about)
 
     def _relations(self, part: str) -> Iterator[Relation]:
         listed, folder = _relations_part(part), posixpath.dirname(part)

@@ -26,7 +26,7 @@ _SHEET_COLUMNS = 16_384
 # A sheet's children that come before each of these.
 _BEFORE_WIDTHS = ("sheetPr", "dimension", "sheetViews", "sheetFormatPr")
 _BEFORE_FILTER = ("sheetData", "sheetCalcPr", "sheetProtection", "protectedRanges", "scenarios")
-_IN_A_COPY = ("sheetFormatPr", "cols", "sheetData")
+_IN_A_COPY = ("sheetFormatPr", "cols", "sheetData", "hyperlinks")
 _ROWS_GO_HERE = "@@rows@@"
 
 
@@ -93,8 +93,8 @@ def add_columns(
             raise damaged(f"The sheet {title!r}", "its rows are out of order")
         sheet = reader.root
         if is_copy:
-            sheet[:] = [each for each in sheet if each.tag in map(MAIN.__add__, _IN_A_COPY)]
-            part = package.add_sheet(title := package.free_title("Results"), sheet)
+            title = package.free_title("Results")
+            part = _add_copy(package, part, title, sheet, first)
         _set_widths(sheet, first, columns)
         _set_dimension(sheet, CellRange(None, 1, 1, first + len(columns) - 1, extent.last_row))
         if extent.tables and not is_copy:
@@ -179,6 +179,17 @@ def _keep_values(row: Element, end: int) -> None:
     for column, cell in _cells(row):
         if column >= end:
             row.remove(cell)
+
+
+def _add_copy(package: Package, part: str, title: str, sheet: Element, end: int) -> str:
+    """A new sheet with the widths of `part`, and its links before the column `end`."""
+    for links in sheet.findall(f"{MAIN}hyperlinks"):
+        links[:] = [link for link in links if _range(link).max_col < end]
+        if not len(links):  # Excel refuses an empty list.
+            sheet.remove(links)
+    sheet[:] = [each for each in sheet if each.tag in map(MAIN.__add__, _IN_A_COPY)]
+    package.copy_links(part, copy := package.add_sheet(title, sheet))
+    return copy
 
 
 def _heading_style(row: Element) -> int:
