@@ -36,7 +36,7 @@ class Assignment:
         # The words of links, which get no role.
         self.anchors: list[int] = []
         self.unused: list[int] = []
-        self.is_page_guessed = self.is_url_guessed = False
+        self.is_page_guessed = self.is_url_guessed = self.others_have_category = False
         self.take_named("id")
 
     def _chosen(self, choice: str, role: str) -> int:

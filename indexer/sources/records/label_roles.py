@@ -20,6 +20,11 @@ from classificoogle.indexer.sources.records.labels import MARKS
 from classificoogle.indexer.sources.records.record import Use
 
 _FLAG = re.compile(r"(?:[Ii]s|[Hh]as)(?:[\W_]|[A-Z])|Unnamed")
+# What crawlers note of a page. Among others, such a name may be a category's.
+_CRAWL_FACT = re.compile(
+    r"depth|retr(?:y|ies)|attempts|redirect|error|(?:from)?cache|truncated|duplicate|status|version"
+    r"|success|ok$|fetched|rendered|https|ssl|no(?:index|follow)|index(?:ed|able)|canonical"
+)
 
 
 def find_labels(found: Assignment) -> None:
@@ -32,7 +37,7 @@ def find_labels(found: Assignment) -> None:
         _find_category(found)
     if verdicts and not found.is_category_settled:
         found.take("category", found.named("category", ("accept",)))  # Prodigy's chosen options.
-    if not found.is_category_settled and _loads_pages(found):
+    if not found.is_category_settled and _may_have_indicators(found):
         found.indicators = _indicators(found)
     if found.has("category"):
         found.take("verdict", verdicts)
@@ -78,9 +83,9 @@ def _prefer_names(found: Assignment) -> None:
         found.places["category"] = spelled[0]
 
 
-def _loads_pages(found: Assignment) -> bool:
+def _may_have_indicators(found: Assignment) -> bool:
     """In lists of links, 1 and 0 are mostly flags, such as "nofollow"."""
-    return found.use is Use.LOAD and found.has("html", "text")
+    return found.use is Use.LOAD and found.has("html", "text") and not found.others_have_category
 
 
 def _indicators(found: Assignment) -> list[int]:
@@ -101,7 +106,9 @@ def _may_indicate(column: Column) -> bool:
 
 def _are_indicators(found: Assignment, places: list[int]) -> bool:
     filled = found.where(lambda column: bool(column.cells), places)
-    return len(filled) > 1 and any(any(map(MARKS.get, found.columns[at].cells)) for at in filled)
+    facts = found.where(lambda column: bool(_CRAWL_FACT.match(column.plain_name)), filled)
+    has_mark = any(any(map(MARKS.get, found.columns[at].cells)) for at in filled)
+    return has_mark and len(filled) > max(1, 2 * len(facts))
 
 
 def refuse_unnamed_scores(found: Assignment) -> None:
@@ -119,7 +126,7 @@ def refuse_unnamed_category(found: Assignment) -> None:
     if found.is_category_settled:
         return
     marked = found.where(lambda c: bool(c.name and c.cells) and _may_indicate(c))
-    if _loads_pages(found) and _are_indicators(found, marked):
+    if _may_have_indicators(found) and _are_indicators(found, marked):
         raise ClassificoogleError(
             "bad_columns",
             f"In {found.name}, {found.shown(marked)} may each mark a category with 1. Name them "

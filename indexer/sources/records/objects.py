@@ -15,7 +15,12 @@ from typing import Any, NamedTuple
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page, Skip
 from classificoogle.indexer.sources.records.column_sample import Column
-from classificoogle.indexer.sources.records.columns import Columns, places_named
+from classificoogle.indexer.sources.records.columns import (
+    CATEGORY_NAMES,
+    Columns,
+    places_named,
+    plain_name,
+)
 from classificoogle.indexer.sources.records.exports import SCORED_FORMAT, is_exported, with_history
 from classificoogle.indexer.sources.records.labels import has_fraction
 from classificoogle.indexer.sources.records.pages import (
@@ -101,6 +106,8 @@ class _Shapes:
         self._ahead, self._options = ahead, options
         self._columns: dict[str, Column] = {}
         self._known: dict[tuple[object, ...], _Shape] = {}
+        keys = set[str]().union(*_values(ahead.peek()))
+        self._have_category = any(plain_name(key) in CATEGORY_NAMES for key in keys)
 
     def of(self, entry: Parsed) -> _Shape:
         value = entry.value
@@ -126,7 +133,14 @@ class _Shapes:
         # A chosen path, or a key that this object lacks, is one more column.
         beyond = [choice for choice in choices.named if _key_for(choice, (*value,)) is None]
         columns = [*(self._columns[key] for key in value), *(Column(each, []) for each in beyond)]
-        roles = find_roles(columns, choices, self._options.use, entry.origin, is_table=False)
+        roles = find_roles(
+            columns,
+            choices,
+            self._options.use,
+            entry.origin,
+            is_table=False,
+            others_have_category=self._have_category,
+        )
         roles = roles._replace(is_exported=exported)
         if "correction" in value and not exported:
             roles = roles._replace(unused=[*roles.unused, roles.names.index("correction")])

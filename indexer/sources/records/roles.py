@@ -34,14 +34,21 @@ _MOST_ANCHOR_WORDS, _LONGEST_ANCHOR, _LONGEST_UNSPACED_ANCHOR = 6, 50, 15
 
 
 def find_roles(
-    columns: Sequence[Column], choices: Columns, use: Use, name: str, *, is_table: bool
+    columns: Sequence[Column],
+    choices: Columns,
+    use: Use,
+    name: str,
+    *,
+    is_table: bool,
+    others_have_category: bool = False,
 ) -> Roles:
     """Raises `bad_columns`, in which `name` stands for the source.
 
     A table must have the columns that `use` needs. Objects each have keys of their own, so one
-    that lacks them is only a bad record.
+    that lacks them is only a bad record, and one that lacks the others' category is unlabelled.
     """
     found = Assignment(columns, choices, use, name, is_table)
+    found.others_have_category = others_have_category
     if use is not Use.CRAWL:
         _find_page(found)
     _find_url(found)

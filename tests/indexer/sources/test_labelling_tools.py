@@ -119,6 +119,28 @@ def test_indicators_are_found_beside_any_page_in_any_format(tmp_path, page):
         assert "`indicator_column`" in refusal(read_pages, path)
 
 
+@pytest.mark.parametrize("last", [{}, {"year": 2020}])
+@pytest.mark.parametrize("flags", [("depth", "retries"), ("from_cache", "paywalled")])
+def test_what_a_crawler_notes_is_no_category(tmp_path, flags, last):
+    rows = [{"html": f"<p>Page {n}", flags[0]: 1, flags[1]: n, **last} for n in (0, 1)]
+
+    for path in in_each_format(tmp_path, rows):
+        assert labels(path) == [None, None]
+        assert labels(path, indicators=flags)[0] == flags[0]
+
+
+def test_a_category_may_be_named_like_a_crawlers_note(write):
+    assert labels(write("text,Errors,Billing,Login\na,1,0,0\nb,0,1,0")) == ["Errors", "Billing"]
+
+
+@pytest.mark.parametrize("last", [{}, {"year": 2020}])
+def test_an_object_without_the_others_category_is_unlabelled(write, last):
+    rows = [row | last for row in rows_of(new=[1, 0, 1], paid=[0, 1, 1])]
+    rows[1]["label"] = "A"
+
+    assert labels(write(rows)) == [None, "A", None]
+
+
 def test_flags_beside_links_are_no_categories(write):
     unlabelled = [("a.test", None), ("b.test", None)]
 
