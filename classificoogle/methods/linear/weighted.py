@@ -81,6 +81,8 @@ def _interleaved(arrays: Mapping[str, NDArray[Any]]) -> tuple[NDArray[np.void], 
     table["key"], table["rarity"] = keys, arrays["rarities"]
     weights = arrays["weights"][: len(keys)].astype(np.float32)
     step = float(max(weights.max(), -weights.min())) / np.iinfo(np.int16).max or 1.0
+    if not np.isfinite(step):
+        raise ValueError("a weight that is no number")
     weights /= step
     table["steps"][:, :categories] = np.rint(weights, out=weights)
     if "centroids" in arrays:  # A model of release 1.0.0 has none.

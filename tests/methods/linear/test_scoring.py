@@ -7,8 +7,9 @@ from dataclasses import asdict, replace
 import numpy as np
 import pytest
 
-from classificoogle import fit
+from classificoogle import ClassificoogleError, fit, load_model
 from classificoogle.features.blocks.structure import structure_of
+from classificoogle.methods.file import Parts, pack
 from classificoogle.reading.reader import read_page
 
 PAGE = "<title>w3x1 w3x2</title><p>w3x3 w0x1 w1x1 w3x4 and unknown words"
@@ -36,3 +37,14 @@ def test_a_result_is_whole_before_its_scores_are_read(model):
     for remade in (copy, replace, lambda result: pickle.loads(pickle.dumps(result))):
         assert remade(model.classify(PAGE, top=3)) == read
     assert asdict(model.classify(PAGE, top=3)) == asdict(read)
+
+
+def test_a_file_with_an_infinite_weight_is_refused(model, tmp_path):
+    state, arrays = model.parts
+    weights = arrays["weights"].copy()
+    weights[1, 0] = np.inf
+    (tmp_path / "m").write_bytes(
+        b"".join(pack(model.info, Parts(state, arrays | {"weights": weights})))
+    )
+    with pytest.raises(ClassificoogleError, match="does not hold a whole model"):
+        load_model(tmp_path / "m")
