@@ -16,5 +16,13 @@ Accuracy is that of the test pages in the input; a page that fails counts as wro
 Each module of this package says what its races time. They need Linux.
 """
 
-_ONCE = "--encoder none --pages 60 --turns 1"
-TINY = [f"--on webkb4 {_ONCE}", f"--on webtopics 60x3 --only python-one {_ONCE}"]
+# Races that differ from these only in an argument are left out.
+TINY = [
+    f"--encoder none --pages 60 --turns 1 {chosen}"
+    for chosen in (
+        "--on webkb4 --only spark annotate load train",
+        "--on webkb4 --only python command-warc.gz command-csv shards rest-page rest-batch",
+        "--on 60x3 --only fit command-jsonl-2",
+        "--on webtopics --only startup",
+    )
+]

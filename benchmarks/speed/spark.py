@@ -1,7 +1,7 @@
 """`classificoogle.spark.classify` from Parquet to Parquet, against an Arrow UDF.
 
-Both sides share one local session on one core, and run a small job first. The clock leaves out the
-start of the session, and the memory is that of both sides, so it is not given.
+Both sides share one local session on one core, and each runs the job once to warm it up. The clock
+leaves out the start of the session. The memory is that of both sides, so it is not given.
 """
 
 import os
@@ -35,8 +35,9 @@ def lap(corpus: Corpus, folder: Path, side: str) -> Lap:
     from classificoogle.spark import classify
 
     pages, model, output = corpus.long_input(), str(corpus.model(side)), folder / "out"
+    source = written(folder / "in.parquet", pages)
 
-    def job(source: Path) -> None:
+    def job() -> None:
         frame = _session().read.parquet(str(source))
         if side == OURS:
             frame = classify(frame, model)
@@ -44,10 +45,10 @@ def lap(corpus: Corpus, folder: Path, side: str) -> Lap:
             frame = peers.classify_frame(frame, model, corpus.kind)
         frame.drop(corpus.kind).write.parquet(str(output), mode="overwrite")
 
-    if not (small := folder / f"{side}.parquet").exists():
-        job(written(small, corpus.train[:100]))
-    source = written(folder / "in.parquet", pages)
-    took, _ = measure_running(psutil.Process(), lambda: job(source))
+    if not (warm := folder / side).exists():
+        job()
+        warm.touch()
+    took, _ = measure_running(psutil.Process(), job)
     return checked(took._replace(peak_bytes=0), corpus, side, pages, categories_in(output))
 
 
