@@ -176,7 +176,7 @@ def _result(state: Service, model: Model, options: PageOptions, page: Page | Out
     if getattr(page, "rendered", False):
         result["rendered"] = True
     result["id"] = options.id
-    if options.counted:
+    if options.counted is not False:
         state.metrics.count_page(model.info.reference, result["uncertain_because"])
     return result
 

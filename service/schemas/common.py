@@ -76,7 +76,7 @@ class Options(Schema):
     """A higher value flags more answers as uncertain; 0.5 by default."""
     include_text: bool | None = False
     """Add `page`: the text that was read."""
-    counted: bool = True
+    counted: bool | None = True
     """False leaves the page out of the metrics, and of the model's share of uncertain pages."""
 
 

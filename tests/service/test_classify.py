@@ -134,6 +134,14 @@ def test_null_leaves_an_option_unset(service):
     assert (answer["category"], "evidence" in answer) == ("Robotics", False)
 
 
+@pytest.mark.parametrize(("counted", "pages"), [(True, 2), (None, 2), (False, 0)])
+def test_a_page_is_counted_unless_the_request_says_not(service, counted, pages):
+    before, page = service.metric("pages_total"), {"html": ROBOT}
+    assert service.post("/classify", json={**page, "counted": counted}).ok
+    assert service.post("/classify/batch", json={"pages": [page], "counted": counted}).ok
+    assert service.metric("pages_total") == before + pages
+
+
 def test_halves_of_characters_in_json_are_replaced_and_the_rest_is_kept(service):
     parts = ["\ud83d ", " \ude00", "😀", "\\", "\\ud83d", '"', "é", "robot "]
     text = "".join(random.Random(22).choices(parts, k=300))
