@@ -96,7 +96,8 @@ class Job:
     @property
     def can_retry(self) -> bool:
         has_failed_links = self.state == "done" and bool(self.checkpoint.get("failed_links"))
-        is_failed = self.state == "failed" and not self.corpus_was_deleted
+        is_empty = (self.error or {}).get("code") == "empty_source"
+        is_failed = self.state == "failed" and not (self.corpus_was_deleted or is_empty)
         return (is_failed or has_failed_links) and self.has_files and self.work_folder.is_dir()
 
     @property

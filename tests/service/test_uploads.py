@@ -198,6 +198,11 @@ def test_adding_a_list_again_fetches_the_links_that_had_failed(service, sites):
     assert service.finished(service.post(f"/jobs/{refused['id']}/retry"))["result"]["stored"] == 1
 
 
+def test_an_empty_list_cannot_be_retried(service):
+    job = service.finished(start_list(service, upload=upload(service, "url\n", "a.csv")))
+    assert (job["error"]["code"], job["can_retry"]) == ("empty_source", False)
+
+
 def test_a_list_without_a_usable_row_fails_and_says_why(service):
     sent = upload(service, "url,category\nnot a link,A\nnor this,B", "a.csv")
 
