@@ -96,6 +96,7 @@ def test_reviewers_share_categories_keys_and_the_model(page, other_page, service
     expect(other_page.locator("#learning li")).to_contain_text("4 labels serving")
     button(page, "Undo").click()
     expect(page.get_by_text("1 undone answer awaits training")).to_be_visible()
+    expect(page.get_by_text("The model’s best guess is")).to_be_visible()
 
 
 def test_a_save_whose_reply_is_lost_says_so_in_sight_and_counts_once(page, service, module_engine):

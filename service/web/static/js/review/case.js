@@ -39,8 +39,15 @@ function doubt(suggestion, scale) {
   ];
 }
 
+/** An unlabelled page may have been handed out before there was a model, as Undo can show. */
+function withGuess({ suggestion, result }) {
+  if (suggestion.category || suggestion.label || suggestion.teacher || !result) return suggestion;
+  return { ...suggestion, ...result };
+}
+
 export function showCase(found, { queue, scale }) {
-  const { suggestion, page, result } = found;
+  const { page, result } = found;
+  const suggestion = withGuess(found);
   const evidence = result && result.category === suggestion.category ? result.evidence : [];
   fill(
     byId("page"),
