@@ -27,10 +27,11 @@ _starter: socket.socket | None = None
 def fork_starter() -> None:
     """From now on, it makes the jobs of this process and of its forks. No thread may be running."""
     global _starter
-    _starter, requests = socket.socketpair()
+    ours, requests = socket.socketpair()
     gc.freeze()  # Else each fork would copy all objects by looking through them.
     with requests:
-        _fork(partial(_fork_on_request, requests), closing=_starter)
+        _fork(partial(_fork_on_request, requests), closing=ours)
+    _starter = ours
 
 
 @contextmanager
