@@ -105,7 +105,7 @@ def test_every_flag_has_a_reason_and_stays_when_stricter(model, words):
 
 
 def test_the_web_pages_can_say_every_reason():
-    script = (ROOT / "service/web/static/js/common/widgets.js").read_text()
+    script = (ROOT / "service/web/static/js/common/reasons.js").read_text()
     assert [reason for reason in REASONS if f"  {reason}: [" not in script] == []
 
 

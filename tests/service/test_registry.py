@@ -47,7 +47,9 @@ def test_with_no_model_given_it_serves_what_the_engine_has(engine):
         assert problem(classify(service)) == (400, "model_required")
 
         publish(engine, "first", "v1")
-        assert version(service) == "v1"
+        # While the models' index is being made, the engine may count as down until the next look.
+        wait_for(lambda: version(service) == "v1")
+        wait_for(lambda: service.get("/health").json()["status"] == "ok")
         assert service.get("/health/ready").ok
 
         publish(engine, "second", "v2")

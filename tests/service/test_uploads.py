@@ -313,10 +313,13 @@ def test_a_corpus_comes_out_with_its_predictions_and_corrections(service):
     ],
 )
 def test_a_wrong_request_starts_no_job(service, body, expected):
-    before = service.get("/jobs?kind=all").json()
+    def job_ids():
+        return [job["id"] for job in service.get("/jobs?kind=all").json()["jobs"]]
+
+    before = job_ids()
 
     assert problem(start_list(service, **body)) == expected
-    assert service.get("/jobs?kind=all").json() == before
+    assert job_ids() == before
 
 
 def test_a_file_that_is_too_large_or_no_file_is_refused_and_not_kept(service):
