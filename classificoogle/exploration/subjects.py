@@ -20,6 +20,7 @@ from classificoogle.methods.encoders.download import MULTILINGUAL
 from classificoogle.methods.encoders.pretrained import Pretrained
 from classificoogle.methods.linear.ridge import Floats
 from classificoogle.methods.semantic import Semantic
+from classificoogle.runtime.settings import setting
 
 _MOST_TERMS, _DIMENSIONS = 50_000, 100
 _WORDS_BESIDE_MEANING = 0.5
@@ -48,8 +49,9 @@ def read_subjects(
 ) -> Subjects:
     """Represent pages by their words and, if one is available, a sentence encoder.
 
-    An encoder that is named must work. `NO_ENCODER` does without.
+    An encoder that is named, here or in the settings, must work. `NO_ENCODER` does without.
     """
+    encoder = encoder or setting("ENCODER")
     if not (passages := read_passages(pages)):
         raise ClassificoogleError("no_pages", "None of the pages has any text.")
     weights, terms = _weigh(passages)

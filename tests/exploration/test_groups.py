@@ -50,9 +50,10 @@ def article(topic, site, number):
 
 
 @pytest.fixture(params=["words", "encoder"])
-def encoder(request):
+def encoder(request, monkeypatch):
     if request.param == "words":
         return NO_ENCODER
+    monkeypatch.delenv("CLASSIFICOOGLE_ENCODER")
     if not read_subjects([clean(page)[0] for page in topic_pages(1)], silent).encoder:
         pytest.skip("needs the semantic extra and the default encoder")
     return None
@@ -150,7 +151,8 @@ def test_a_language_that_the_usual_encoder_lacks_goes_by_words(encoder):
     assert ["`multilingual`" in note for note in subjects.notes] == ([] if encoder else [True])
 
 
-def test_without_the_extra_it_goes_by_words_and_says_so():
+def test_without_the_extra_it_goes_by_words_and_says_so(monkeypatch):
+    monkeypatch.delenv("CLASSIFICOOGLE_ENCODER")
     code = f"""
 import sys
 sys.modules.update(dict.fromkeys({Semantic.packages}))
@@ -162,6 +164,16 @@ print(subjects.encoder, *subjects.notes)
 """
     said = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert said.startswith("None Pages were compared by their words alone.")
+
+
+def test_the_setting_names_the_encoder(tmp_path, monkeypatch):
+    pages = [clean(page)[0] for page in topic_pages(1)]
+    monkeypatch.setenv("CLASSIFICOOGLE_ENCODER", NO_ENCODER)
+    subjects = read_subjects(pages, silent)
+    assert (subjects.encoder, subjects.notes) == (None, [])
+    monkeypatch.setenv("CLASSIFICOOGLE_ENCODER", str(tmp_path))
+    assert code_of(read_subjects, pages, silent) in ("encoder_not_found", "extra_missing")
+    assert read_subjects(pages, silent, NO_ENCODER).encoder is None
 
 
 def test_an_encoder_that_is_named_must_work(tmp_path):
