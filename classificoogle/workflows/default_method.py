@@ -64,7 +64,9 @@ def _suitable_method(recipe: Recipe, dataset: Dataset) -> tuple[str, str]:
     sizes = category_sizes(page for page in dataset.pages if page.trains)
     categories = len({*sizes, *recipe.descriptions})
     if recipe.encoder == NO_ENCODER:
-        return "linear", "CLASSIFICOOGLE_ENCODER is none"
+        if setting("ENCODER") == NO_ENCODER:
+            return "linear", "CLASSIFICOOGLE_ENCODER is none"
+        return "linear", "the encoder could not be had"  # For a teacher's student.
     few = f"{ENOUGH_LABELS_A_CATEGORY} labels a category and under {ENOUGH_UNLABELLED} unlabelled"
     if dataset.has_scores:
         few = f"{ENOUGH_SCORES} scored"

@@ -90,6 +90,12 @@ def test_the_setting_is_for_trainings_that_name_no_encoder(monkeypatch, setting,
     assert (recipe.method, recipe.encoder) == expected
 
 
+@pytest.mark.parametrize(("setting", "why"), [("none", "ENCODER is none"), ("", "not be had")])
+def test_the_note_blames_the_setting_only_if_it_is_set(monkeypatch, setting, why):
+    monkeypatch.setenv("CLASSIFICOOGLE_ENCODER", setting)
+    assert why in chosen(Recipe(AUTOMATIC, encoder="none"), topic_pages(2))[1][0]
+
+
 @pytest.mark.parametrize(
     ("before", "choices", "after"),
     [
