@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.labels import some_of
+from classificoogle.domain.labels import NONE_OF_THESE, some_of
 from classificoogle.domain.levels import is_within, with_ancestors
 from classificoogle.domain.relabelling import Relabelling, is_already_relabelled, present_name
 from classificoogle.domain.spellings import Spellings
@@ -164,6 +164,13 @@ def _learned(corpus: Corpus) -> list[str]:
 
 
 def _check_known(corpus: Corpus, category: str, labels: list[str]) -> None:
+    # No page is stored with this name: each training gives it anew.
+    if category == NONE_OF_THESE and corpus.summary().none_of_these:
+        raise ClassificoogleError(
+            "bad_request",
+            f"{category!r} is the teacher's answer that no category fits, and keeps its name. To "
+            "give those pages a category, add it to the teacher's list and run `label` again.",
+        )
     if category not in with_ancestors([*labels, *_learned(corpus)]):
         raise ClassificoogleError(
             "category_not_found",

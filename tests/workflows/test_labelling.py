@@ -54,6 +54,15 @@ def taught(corpus, answers):
     store_answers(corpus, pages)
 
 
+def test_the_answer_that_no_category_fits_cannot_be_relabelled(engine):
+    corpus = loaded(engine, pages := unlabelled(topic_pages(1)))
+    taught(corpus, {pages[0].id: None})
+    correct(corpus, pages[1].id, "None of these")
+    with pytest.raises(ClassificoogleError, match="keeps its name"):
+        relabel(Context(), "pages", "none of these", "Other")
+    assert Corpus.open(engine, "pages").relabellings == []
+
+
 def test_a_person_s_label_counts_in_whatever_order_labels_come(engine):
     pages, rng = unlabelled(topic_pages(4)), random.Random(0)
     corpus, expected = loaded(engine, pages), {page.id: {} for page in pages}
