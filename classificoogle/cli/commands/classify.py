@@ -62,13 +62,13 @@ def _parse_share(ctx: click.Context, param: click.Parameter, value: str | None) 
     metavar="FILE|FOLDER",
     help="Write the input's columns and the results to a .csv, .xlsx, .parquet or .jsonl file, "
     "perhaps with .gz or .zst; or to a folder, one shard for each of the input. "
-    "A run that was interrupted goes on where it stopped.",
+    "Running it again after an interruption skips finished links and shards.",
 )
 @click.option(
     "--format",
     "form",
     metavar="FORMAT",
-    help="Of the shards in an --output folder, such as parquet, jsonl.gz or jsonl.zst.  "
+    help="The format of the shards in an --output folder, such as parquet or jsonl.gz.  "
     "[default: the input's, or else jsonl]",
 )
 @click.option(

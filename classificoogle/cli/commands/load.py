@@ -35,8 +35,9 @@ def load_command(
 ) -> None:
     """Load pages into a corpus.
 
-    A SOURCE is a folder of HTML with a subfolder for each category, or a JSON Lines, CSV, TSV, xlsx
-    or WARC file. Loading again adds and updates pages, and finishes a load that was interrupted.
+    A SOURCE is a folder or zip of pages with a subfolder for each category, or a CSV, TSV, xlsx,
+    JSON Lines, Parquet or WARC file. Pages need no labels. Loading again adds and updates pages,
+    and finishes a load that was interrupted.
     """
     from classificoogle.workflows.loading import load
     from classificoogle.workflows.sources import Index

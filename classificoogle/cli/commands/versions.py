@@ -61,7 +61,7 @@ def default_command(name: str | None) -> None:
     """Choose the model that answers requests which name none, or print its name.
 
     Until you choose, it is the first model of your own, and before that the starter model.
-    Running services follow with no restart. One that was given models keeps the first of those.
+    Running services follow with no restart, unless `serve` was given models.
     """
     from classificoogle.workflows.default_model import default_model, make_default
 

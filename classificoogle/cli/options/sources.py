@@ -97,7 +97,7 @@ _LABEL_OPTIONS = {
     "category_separator": file_option(
         "--category-separator",
         metavar="TEXT",
-        help="What parts several categories in one cell, such as ';'.",
+        help="What separates several categories in one cell, such as ';'.",
     ),
     "multi_label": file_option(
         "--multi-label",

@@ -39,7 +39,7 @@ rubric_option = click.option(
 dry_run_option = click.option(
     "--dry-run",
     is_flag=True,
-    help="Show a prompt of the teacher's and the number of tokens, and send nothing.",
+    help="Show a real prompt and the number of tokens, and send nothing.",
 )
 teacher_options = bundle(
     "teaching",
