@@ -17,7 +17,7 @@ from classificoogle.domain.page import Page
 from classificoogle.domain.progress import Progress
 from classificoogle.exploration.passages import Passage, read_passages
 from classificoogle.methods.encoders.download import MULTILINGUAL
-from classificoogle.methods.encoders.pretrained import Pretrained
+from classificoogle.methods.encoders.pretrained import Pretrained, language_sample
 from classificoogle.methods.linear.ridge import Floats
 from classificoogle.methods.semantic import Semantic
 from classificoogle.runtime.settings import setting
@@ -101,7 +101,7 @@ def _embed(passages: list[Passage], name: str | None, progress: Progress) -> tup
             "extra_missing", "An encoder does better: pip install 'classificoogle[semantic]'"
         )
     pretrained, texts = Pretrained(name, progress), [passage.excerpt for passage in passages]
-    sample = " ".join(texts[:: 1 + len(texts) // 50])
+    sample = " ".join(language_sample(texts))
     if name is None and not pretrained.knows_language_of(sample):
         raise ClassificoogleError(
             "bad_encoder", f"The usual encoder does not know their language; `{MULTILINGUAL}` may."

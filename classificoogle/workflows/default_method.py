@@ -16,8 +16,8 @@ ENOUGH_LABELS_A_CATEGORY = 50
 ENOUGH_UNLABELLED = 200
 ENOUGH_SCORES = 200
 ENCODER_ERRORS = ("encoder_not_found", "bad_encoder", "extra_missing")
-# So many pages, and characters of each, tell their language.
-_SAMPLED_PAGES, _SAMPLED_CHARACTERS = 50, 1000
+# So many characters of a page tell its language.
+_SAMPLED_CHARACTERS = 1000
 
 
 def with_defaults(recipe: Recipe, dataset: Dataset, progress: Progress) -> tuple[Recipe, list[str]]:
@@ -51,10 +51,10 @@ def _needs_names(recipe: Recipe, dataset: Dataset) -> bool:
 
 
 def _standard_encoder_reads(dataset: Dataset, progress: Progress) -> bool:
-    from classificoogle.methods.encoders.pretrained import Pretrained
+    from classificoogle.methods.encoders.pretrained import Pretrained, language_sample
 
     pages = [page for page in dataset.pages if page.trains]
-    texts = dataset.only(pages[:: 1 + len(pages) // _SAMPLED_PAGES]).texts()
+    texts = dataset.only(language_sample(pages)).texts()
     sample = " ".join(" ".join(text.split())[:_SAMPLED_CHARACTERS] for text in texts)
     return Pretrained(None, progress).knows_language_of(sample)
 

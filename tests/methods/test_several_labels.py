@@ -5,7 +5,7 @@ import pytest
 
 import classificoogle
 from classificoogle import ClassificoogleError
-from classificoogle.methods.linear.calibration import choose_thresholds, fit_sigmoids
+from classificoogle.methods.linear.sigmoids import choose_thresholds, fit_sigmoids
 from classificoogle.methods.linear.targets import Targets
 from tests.support.taxonomies import TREE, columns, mixed_records, record, text_of
 from tests.support.topics import WORDS

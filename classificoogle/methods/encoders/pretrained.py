@@ -3,9 +3,10 @@
 import hashlib
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from typing import TypeVar
 from zipfile import BadZipFile
 
 import numpy as np
@@ -26,8 +27,10 @@ from classificoogle.runtime.files import atomic_write
 from classificoogle.runtime.parallel import batched
 
 Floats = NDArray[np.float32]
+T = TypeVar("T")
 
 _EMBEDDED_AT_ONCE = 64
+_SAMPLED_PAGES = 50
 # For each script.
 _MOST_WORDS = 60_000
 # A script counts if it has this share of the letters.
@@ -96,6 +99,11 @@ class Pretrained:
             with atomic_write(path) as file:
                 np.savez(file, embeddings=embeddings)
         return embeddings.astype(np.float32)
+
+
+def language_sample(pages: Sequence[T]) -> Sequence[T]:
+    """Enough of the pages to tell their language and scripts."""
+    return pages[:: 1 + len(pages) // _SAMPLED_PAGES]
 
 
 def _words_by_script(tokenizer: bytes) -> dict[str, list[str]]:

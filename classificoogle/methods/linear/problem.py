@@ -110,10 +110,10 @@ class HeldOut(NamedTuple):
         return self.scores[self.views[rows], rows]
 
 
-class Taught(NamedTuple):
-    """What a teacher says of the unlabelled pages, with a row for each."""
+class PseudoLabels(NamedTuple):
+    """What self-training says of the unlabelled pages, with a row for each."""
 
-    # The scores to aim at, by the fold whose labels the teacher lacked, or None.
+    # The scores to aim at, by the fold whose labels they were made without, or None.
     targets: dict[int | None, ridge.Floats]
     on_topic: NDArray[np.bool_]
 
@@ -126,9 +126,9 @@ class RidgeProblem:
         pages: TrainingSet,
         choice: Hyperparameters,
         progress: Progress,
-        taught: Taught | None = None,
+        pseudo_labels: PseudoLabels | None = None,
     ) -> None:
-        self.pages, self.choice, self._taught = pages, choice, taught
+        self.pages, self.choice, self._pseudo_labels = pages, choice, pseudo_labels
         total = len(pages.entries)
         self._first_unlabelled = total - pages.unlabelled
         progress("Counting words")
@@ -187,8 +187,8 @@ class RidgeProblem:
         for fold, part, batch in self._batches:
             # Only what the names miss is learned. For a synthetic page that is nothing.
             aims = by_names = self.trust * self._by_names[part]
-            if self._taught and fold == UNLABELLED:
-                aims = self._taught.targets[without][part - self._first_unlabelled]
+            if self._pseudo_labels and fold == UNLABELLED:
+                aims = self._pseudo_labels.targets[without][part - self._first_unlabelled]
             elif fold != SYNTHETIC:
                 aims = targets[part].values() - means
                 # Never for a fold, since its held-out labels have had a say in them.
@@ -270,9 +270,9 @@ class RidgeProblem:
 
     def _guessed(self, index: int) -> list[int]:
         """The category of an unlabelled page, unless it is off topic."""
-        assert self._taught
-        row = index - self._first_unlabelled
-        return [int(self._taught.targets[None][row].argmax())] if self._taught.on_topic[row] else []
+        assert self._pseudo_labels
+        (targets, on_topic), row = self._pseudo_labels, index - self._first_unlabelled
+        return [int(targets[None][row].argmax())] if on_topic[row] else []
 
     def _learn(self, index: int, fold: int) -> Vector:
         page_features = self.pages.all_features(index, self.choice.stripped)

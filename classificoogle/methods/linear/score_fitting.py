@@ -13,12 +13,13 @@ from classificoogle.features.blocks.vocabulary import Vocabulary
 from classificoogle.methods.contract import Guess
 from classificoogle.methods.file import Parts
 from classificoogle.methods.info import ModelInfo
-from classificoogle.methods.linear.calibration import fit_line, least_familiarity
+from classificoogle.methods.linear.calibration import fit_line
 from classificoogle.methods.linear.confidence import Calibration, Thresholds, View
 from classificoogle.methods.linear.fitting import settings_of, solved, telling_words
 from classificoogle.methods.linear.lines import Line, Term
 from classificoogle.methods.linear.problem import HeldOut, RidgeProblem
 from classificoogle.methods.linear.targets import ScoreTargets
+from classificoogle.methods.linear.thresholds import least_familiarity
 from classificoogle.methods.linear.training_set import FEWEST_TO_CALIBRATE, TrainingSet
 from classificoogle.methods.linear.tuning import tune
 from classificoogle.methods.scores import scores_of

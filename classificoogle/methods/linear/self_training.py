@@ -1,7 +1,7 @@
 """Learning from unlabelled pages.
 
-A teacher, which has the pages' embeddings if there is an encoder, scores them by the labels and
-names. Similar pages then correct each other's scores, and the model learns those as its targets.
+A base model, which has the pages' embeddings if there is an encoder, scores them by the labels
+and names. Similar pages then correct each other's scores, which are learned as pseudo-labels.
 """
 
 import numpy as np
@@ -16,7 +16,7 @@ from classificoogle.methods.categories import FEWEST_UNLABELLED
 from classificoogle.methods.linear import ridge
 from classificoogle.methods.linear.levels import Levels
 from classificoogle.methods.linear.names import SHARPNESS
-from classificoogle.methods.linear.problem import HeldOut, RidgeProblem, Taught
+from classificoogle.methods.linear.problem import HeldOut, PseudoLabels, RidgeProblem
 from classificoogle.methods.linear.ridge import Floats
 from classificoogle.methods.linear.similar_pages import SimilarPages
 from classificoogle.methods.linear.training_set import (
@@ -46,7 +46,7 @@ _BENEFIT_OF_DOUBT = 2.0
 _ROUNDS = 6
 # A guess is the softmax of a page's scores, in units of their usual spread, times this.
 _GUESS_SHARPNESS = 3.0
-# The teacher's first scores keep at least this share. They keep more beside many labels, and where
+# The base model's scores keep at least this share. They keep more beside many labels, and where
 # a category has not far more unlabelled pages than this.
 _ANCHOR, _FEW_PAGES = 0.2, 10
 # Large categories grow with each round, so scores are divided by a power of their category's share.
@@ -56,7 +56,7 @@ _BALANCE, _EVENNESS = (0.15, 0.6), (0.8, 0.93)
 # Beside labels, whose targets are 0 and 1, the corrected scores are spread so much wider.
 _GAIN = 2.0
 # Pages on other subjects would be learned as the nearest category's, and then seem sure. So a
-# page's best target is the teacher's first best score, set so much further from the usual one. That
+# page's best target is the base model's best score, set so much further from the usual one. That
 # changes no softmax, and leaves the raw score, which `uncertain` goes by, low for such pages.
 _CONTRAST = 2.0
 # With labels, a page is on topic from this part of the upper quartile of the best scores on.
@@ -77,17 +77,17 @@ def self_trained(
     first: RidgeProblem, held: HeldOut, pool: list[Page], progress: Progress
 ) -> tuple[RidgeProblem, HeldOut] | None:
     """The problem with the unlabelled pages, unless held-out pages do better without them."""
-    pages, teacher, rows = first.pages, first, np.flatnonzero(held.answerable)
+    pages, base, rows = first.pages, first, np.flatnonzero(held.answerable)
     if len(rows) < FEWEST_TO_CALIBRATE and not pages.pretrained:
         return None
     wider = seen = pages.with_unlabelled(pool)
     if pages.pretrained and not pages.landmarks:
         embedded = pages.with_embeddings()
-        teacher = RidgeProblem(embedded, tune(embedded, progress), progress)
+        base = RidgeProblem(embedded, tune(embedded, progress), progress)
         seen = embedded.with_unlabelled(pool)
     scales = first.choice.scales * max(_LEAST_SQUARE / first.mean_square, 1)
-    taught = _teach(teacher, seen, progress)
-    second = RidgeProblem(wider, first.choice._replace(scales=scales), progress, taught)
+    pseudo_labels = _pseudo_labels(base, seen, progress)
+    second = RidgeProblem(wider, first.choice._replace(scales=scales), progress, pseudo_labels)
     again = second.cross_validate(progress)
     if len(rows) >= FEWEST_TO_CALIBRATE:
         tested = pages.targets[held.pages[rows]]
@@ -105,20 +105,20 @@ def self_trained(
     return second, again
 
 
-def _teach(teacher: RidgeProblem, pages: TrainingSet, progress: Progress) -> Taught:
-    """`pages` are the teacher's, and then the unlabelled ones."""
+def _pseudo_labels(base: RidgeProblem, pages: TrainingSet, progress: Progress) -> PseudoLabels:
+    """`pages` are the base model's, and then the unlabelled ones."""
     progress(STAGE)
     indices = np.flatnonzero(pages.folds == UNLABELLED).tolist()
-    given = [pages.all_features(index, teacher.choice.stripped) for index in indices]
-    similar = SimilarPages(given, pages, teacher.choice)
-    rows = ridge.stack((teacher.vocabulary.vector(*page) for page in given), len(teacher.blocks))
+    given = [pages.all_features(index, base.choice.stripped) for index in indices]
+    similar = SimilarPages(given, pages, base.choice)
+    rows = ridge.stack((base.vocabulary.vector(*page) for page in given), len(base.blocks))
     targets: dict[int | None, Floats] = {}
-    # Each fold is taught anew, so that its held-out labels have no say in their own test.
-    folds = [*teacher.tested_folds, None]
+    # Each fold gets its own, so that its held-out labels have no say in their own test.
+    folds = [*base.tested_folds, None]
     for fold in counting(folds, progress, STAGE, len(folds)):
-        weights, intercepts = teacher.solve(fold)
+        weights, intercepts = base.solve(fold)
         targets[fold], on_topic = _targets(rows @ weights + intercepts, similar, pages)
-    return Taught(targets, on_topic)
+    return PseudoLabels(targets, on_topic)
 
 
 def _targets(
@@ -149,8 +149,8 @@ def _corrected(first: Floats, similar: SimilarPages, labelled: int) -> Floats:
     """Scores of shape (n_pages, n_categories), each page's around 0."""
     pages, categories = first.shape
     start, spread = _standardised(first)
-    teacher_weight = _FEW_PAGES * categories + 2 * labelled  # In unlabelled pages.
-    anchor = _ANCHOR + (1 - _ANCHOR) * teacher_weight / (teacher_weight + pages)
+    base_weight = _FEW_PAGES * categories + 2 * labelled  # In unlabelled pages.
+    anchor = _ANCHOR + (1 - _ANCHOR) * base_weight / (base_weight + pages)
     shares = special.softmax(_GUESS_SHARPNESS * start, axis=1).mean(axis=0)
     evenness = np.exp(special.entr(shares).sum()) / categories  # 1 if all shares are equal.
     power = float(np.interp(evenness, _EVENNESS, _BALANCE))

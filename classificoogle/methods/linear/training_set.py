@@ -27,7 +27,7 @@ from classificoogle.features.blocks.vocabulary import Vector
 from classificoogle.features.blocks.word_vectors import WordVectors
 from classificoogle.features.versions import BLOCK_RULES
 from classificoogle.methods.categories import category_sizes, strata
-from classificoogle.methods.encoders.pretrained import Pretrained
+from classificoogle.methods.encoders.pretrained import Pretrained, language_sample
 from classificoogle.methods.folds import make_folds
 from classificoogle.methods.linear.names import Names, phrases
 from classificoogle.methods.linear.ridge import Floats
@@ -40,8 +40,6 @@ from classificoogle.reading.reader import read_page
 SYNTHETIC = -1
 UNLABELLED = -2
 FEWEST_TO_CALIBRATE = 20
-
-_SAMPLED_PAGES = 50
 
 
 class PageFeatures(NamedTuple):
@@ -146,8 +144,7 @@ class TrainingSet:
 
     def sample_text(self, unlabelled: list[Page]) -> str:
         """Enough of these pages and of its own to tell their language. Else of the names."""
-        pages = self.entries[: self.labelled] + unlabelled
-        some = pages[:: 1 + len(pages) // _SAMPLED_PAGES]
+        some = language_sample(self.entries[: self.labelled] + unlabelled)
         texts = [excerpt_text(self.extract(_unpacked(page)).tokens()) for page in some]
         return " ".join(texts or map(" ".join, self.described.items()))
 

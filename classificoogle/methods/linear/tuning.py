@@ -19,7 +19,8 @@ from classificoogle.features.blocks.definitions import BLOCKS
 from classificoogle.features.blocks.vocabulary import Vocabulary, Weighting, count_features
 from classificoogle.features.blocks.word_vectors import WordVectors
 from classificoogle.methods.linear import ridge
-from classificoogle.methods.linear.calibration import Array, fit_line, fit_sigmoids, fit_softmax
+from classificoogle.methods.linear.calibration import Array, fit_line, fit_softmax
+from classificoogle.methods.linear.sigmoids import fit_sigmoids
 from classificoogle.methods.linear.targets import ScoreTargets, Targets
 from classificoogle.methods.linear.training_set import PageFeatures, TrainingSet
 

@@ -10,7 +10,7 @@ from classificoogle.domain.levels import depth_of
 from classificoogle.domain.uncertainty import shares_by_reason
 from classificoogle.features.blocks.definitions import VIEWS
 from classificoogle.methods.folds import FOLDS
-from classificoogle.methods.linear.calibration import calibrate, fit_sigmoids, fit_thresholds
+from classificoogle.methods.linear.calibration import calibrate
 from classificoogle.methods.linear.confidence import (
     Calibration,
     Confidence,
@@ -25,7 +25,9 @@ from classificoogle.methods.linear.levels import Levels
 from classificoogle.methods.linear.names import SHARPNESS
 from classificoogle.methods.linear.problem import HeldOut, RidgeProblem
 from classificoogle.methods.linear.ridge import Floats
+from classificoogle.methods.linear.sigmoids import fit_sigmoids
 from classificoogle.methods.linear.targets import Targets
+from classificoogle.methods.linear.thresholds import fit_thresholds
 from classificoogle.methods.linear.training_set import TrainingSet
 from classificoogle.methods.model import DEFAULT_STRICTNESS
 from classificoogle.methods.typicality import STRICTNESSES, Typicality, fit_typicality, reach_of

@@ -7,8 +7,9 @@ from classificoogle.domain.progress import silent
 from classificoogle.features.blocks.definitions import BLOCKS
 from classificoogle.features.blocks.embedding import Landmarks
 from classificoogle.methods.linear import ridge
-from classificoogle.methods.linear.calibration import calibrate, fit_thresholds
+from classificoogle.methods.linear.calibration import calibrate
 from classificoogle.methods.linear.confidence import Signals
+from classificoogle.methods.linear.thresholds import fit_thresholds
 from classificoogle.methods.linear.training_set import TrainingSet
 from classificoogle.methods.linear.tuning import PROFILES, CrossValidation
 from classificoogle.methods.typicality import STEPS
