@@ -39,13 +39,7 @@ def import_objects(url: str) -> str:
 
     `url` may end in a base path or a space, as in http://host:5601/s/research.
     """
-    kibana = Cluster(
-        url,
-        settings.secret("ES_API_KEY"),
-        settings.setting("ES_USERNAME"),
-        settings.secret("ES_PASSWORD"),
-        settings.setting("ES_CA_FILE"),
-    )
+    kibana = Cluster.at(url)
     try:
         (address,) = kibana.nodes()
     except (ClassificoogleError, ValueError):

@@ -65,7 +65,7 @@ def estimate(pages: Sequence[Page], guesses: Mapping[str, Guess]) -> tuple[Metri
             "one text. Add different ones."
         )
     guessed = [page for page in pages if page.key in guesses and not copied >= {*page.categories}]
-    if guessed:  # With people's labels beside a teacher's, it must be said whose measure it.
+    if guessed:  # So that the note says how many pages a teacher labelled.
         guessed += [page for page in pages if page.is_model_labelled]
     scored = [page for page in guessed if page.is_representative]
     if picked := len(guessed) - len(scored):

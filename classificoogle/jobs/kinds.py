@@ -29,9 +29,9 @@ KINDS = {
     "train": Kind("training:train_version", busy=_TRAINING),
     "add_pages": Kind("adding:add_pages", has_files=True),
     "classify": Kind("sheets:classify", has_files=True, keeps_result=True),
-    "export": Kind("sheets:export_labels", has_files=True),
+    "export": Kind("label_sheets:export_labels", has_files=True),
     "discover": Kind("discovery:propose_groups", has_files=True),
-    "accept_groups": Kind("discovery:accept_chosen", has_files=True, busy=_ACCEPTING),
+    "accept_groups": Kind("accepting:accept_chosen", has_files=True, busy=_ACCEPTING),
     "relabel": Kind("relabelling:apply_relabelling"),
     # Its files are the kept answers, without which another machine might pay twice.
     "label": Kind("teaching.labelling:ask_teacher", has_files=True, busy=_LABELLING),

@@ -1,1 +1,1 @@
-"""The language model that labels pages: its client, its prompts and its answers."""
+"""The language model that labels pages: which it gets, its client, prompts and answers."""

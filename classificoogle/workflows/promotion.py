@@ -9,8 +9,7 @@ from classificoogle.context import Context
 from classificoogle.domain.dataset import Dataset
 from classificoogle.domain.errors import ClassificoogleError, StoreError
 from classificoogle.domain.labels import categories_in, label_of, some_of
-from classificoogle.domain.relabelling import Relabelling, made_since
-from classificoogle.engine.corpus.store import list_corpora
+from classificoogle.domain.relabelling import Relabelling
 from classificoogle.engine.models import ModelStore
 from classificoogle.evaluation.comparison import (
     Comparison,
@@ -28,7 +27,7 @@ from classificoogle.methods.model import Model
 from classificoogle.methods.training_pages import NO_GUESS, TrainingPages, answer_alike
 from classificoogle.reading.duplicates.fingerprint import text_hash
 from classificoogle.workflows.fitting import fit_dataset
-from classificoogle.workflows.relabelling import present_recipe
+from classificoogle.workflows.relabelling import relabelled_recipe
 
 
 def compare_with_served(
@@ -60,7 +59,7 @@ def compare_with_served(
             "a like kind. Test both on labelled pages."
         )
     names = Recipe(descriptions=dict.fromkeys(before.categories, ""))
-    categories = renamed(context, names, info.corpus, before.created).descriptions
+    categories = relabelled_recipe(context, names, info.corpus, before.created).descriptions
     losses = [*_losses(comparisons), *shrinkage(active, model, categories.keys())]
     del active  # One earlier version at a time is enough to hold in memory.
     reason = (
@@ -70,17 +69,6 @@ def compare_with_served(
     )
     info.warnings.extend(filter(None, [reason]))
     return list(map(str, comparisons)), reason
-
-
-def renamed(
-    context: Context, recipe: Recipe, corpus: str | None, since: str | None = None
-) -> Recipe:
-    """The recipe with the names that its categories have been given since then."""
-    has_names = recipe.descriptions or recipe.ids
-    if not (has_names and corpus and corpus in list_corpora(context.engine)):
-        return recipe
-    opened = context.corpus(corpus)
-    return present_recipe(opened, recipe, made_since(since, opened.relabellings))
 
 
 def _note_changes(before: ModelInfo, info: ModelInfo) -> None:

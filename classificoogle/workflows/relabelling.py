@@ -8,14 +8,19 @@ from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import NONE_OF_THESE, some_of
 from classificoogle.domain.levels import is_within, with_ancestors
-from classificoogle.domain.relabelling import Relabelling, is_already_relabelled, present_name
+from classificoogle.domain.relabelling import (
+    Relabelling,
+    is_already_relabelled,
+    made_since,
+    present_name,
+)
 from classificoogle.domain.spellings import Spellings
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.corpus.label_kind import require_categories
 from classificoogle.engine.corpus.predictions import update_disagreements
 from classificoogle.engine.corpus.relabelling import count_labelled, relabel_pages
 from classificoogle.engine.corpus.set_aside import mark_duplicates
-from classificoogle.engine.corpus.store import Corpus, CorpusSummary
+from classificoogle.engine.corpus.store import Corpus, CorpusSummary, list_corpora
 from classificoogle.engine.corpus.variants import repair
 from classificoogle.engine.models import ModelStore
 from classificoogle.jobs.control import delete_job, start_job, wait
@@ -137,6 +142,17 @@ def present_recipe(corpus: Corpus, recipe: Recipe, relabellings: Sequence[Relabe
         for each in relabellings:
             recipe = recipe.renamed(each.apply)
     return recipe.renamed(Spellings(labels))
+
+
+def relabelled_recipe(
+    context: Context, recipe: Recipe, corpus: str | None, since: str | None = None
+) -> Recipe:
+    """The recipe with the names that its categories have been given since then."""
+    has_names = recipe.descriptions or recipe.ids
+    if not (has_names and corpus and corpus in list_corpora(context.engine)):
+        return recipe
+    opened = context.corpus(corpus)
+    return present_recipe(opened, recipe, made_since(since, opened.relabellings))
 
 
 def list_relabellings(context: Context, name: str) -> list[Relabelling]:

@@ -1,10 +1,9 @@
-"""Sheets to download: an upload or a corpus with a model's answers, or a corpus with its labels."""
+"""Sheets to download: an upload or a corpus with a model's answers."""
 
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import chain, count, islice
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -13,11 +12,9 @@ import orjson
 
 from classificoogle.context import Context
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.labels import label_text
 from classificoogle.domain.levels import is_within
 from classificoogle.domain.names import GENERAL_TOPICS
 from classificoogle.domain.page import Page
-from classificoogle.domain.progress import counting
 from classificoogle.domain.score_range import ScoreRange
 from classificoogle.engine.connection.client import Json
 from classificoogle.engine.corpus.store import list_corpora
@@ -26,7 +23,6 @@ from classificoogle.evaluation.standing import unmeasured
 from classificoogle.fetching.options import CrawlOptions
 from classificoogle.indexer.dataset import MemoryDataset
 from classificoogle.indexer.outputs.journal import Journal
-from classificoogle.indexer.outputs.spool import PlainTable, spooled
 from classificoogle.indexer.sources import Columns, read_records
 from classificoogle.indexer.sources.records import Record
 from classificoogle.indexer.sources.summary import SourceSummary
@@ -38,7 +34,7 @@ from classificoogle.methods.info import ModelInfo
 from classificoogle.methods.model import Model
 from classificoogle.methods.registry import Choices
 from classificoogle.runtime.files import atomic_write
-from classificoogle.workflows.classifying.corpus import corpus_columns, corpus_records
+from classificoogle.workflows.classifying.corpus import corpus_records
 from classificoogle.workflows.classifying.lists import Outputs, classify_list
 from classificoogle.workflows.classifying.options import ClassifyOptions
 from classificoogle.workflows.classifying.page import Answer
@@ -52,7 +48,6 @@ from classificoogle.workflows.uploads import Upload, upload_of
 Shown = Literal["all", "uncertain", "failed"]
 
 _SHEETS = ("labelled.xlsx", "labelled.csv")
-_LABEL_SHEETS = ("labels.xlsx", "labels.csv")
 _ROWS = ".rows.jsonl"
 # In a job's work folder: the model as it is stored, the list's own, and the pages fetched for that.
 _MODEL, _OWN_MODEL, _SAMPLE = "model", "own-model", "sample.journal"
@@ -337,22 +332,3 @@ def _rows(job: Job) -> Iterator[Json]:
         raise ClassificoogleError(
             "file_not_found", f"The job {job.id} has no classified rows on this machine."
         ) from error
-
-
-def start_exporting(context: Context, corpus: str) -> Job:
-    return start_job(context, Job("export", context.corpus(corpus).name))
-
-
-def export_labels(context: JobContext) -> Json:
-    corpus = context.corpus(context.job.corpus)
-    source, rows = corpus_records(context, corpus.name), 0
-    has_scores = bool(corpus.summary().scores)
-    last = "final_score" if has_scores else "final_category"
-    make = partial(PlainTable, header=(*corpus_columns(corpus), last))
-    with spooled([context.job.folder / name for name in _LABEL_SHEETS], make) as table:
-        for record in counting(source.records, context.progress, "Reading pages", source.total):
-            page = record.entry
-            assert isinstance(page, Page)
-            table.add(*record.cells, page.score if has_scores else label_text(page.label) or None)
-            rows += 1
-    return {"exported": rows}

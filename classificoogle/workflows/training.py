@@ -33,7 +33,8 @@ from classificoogle.runtime import clock
 from classificoogle.runtime.files import check_writable
 from classificoogle.workflows.fitting import fit_dataset
 from classificoogle.workflows.models import adopt_model, already_serving, corpora_served_by
-from classificoogle.workflows.promotion import compare_with_served, renamed
+from classificoogle.workflows.promotion import compare_with_served
+from classificoogle.workflows.relabelling import relabelled_recipe
 from classificoogle.workflows.teaching.assignment import with_teachers_categories
 
 # Whether a new version becomes the active one.
@@ -90,7 +91,7 @@ def plan_training(
     if choices.encoder != NO_ENCODER:
         choices = replace(choices, encoder=located(choices.encoder))
     if choices.descriptions:
-        given = renamed(context, choices.recipe(), corpus)
+        given = relabelled_recipe(context, choices.recipe(), corpus)
         choices = replace(choices, descriptions=given.descriptions, ids=given.ids)
     else:
         context.corpus(corpus)
@@ -117,7 +118,7 @@ def plan_retraining(context: Context, name: str) -> Training:
 def _active_recipe(context: Context, name: str) -> Recipe:
     store = ModelStore(context.engine)
     info = store.info(name)
-    return renamed(context, store.recipe(name), info.corpus, info.created)
+    return relabelled_recipe(context, store.recipe(name), info.corpus, info.created)
 
 
 def train(context: Context, training: Training, activate: Activate | None = None) -> Trained:

@@ -18,9 +18,9 @@ from classificoogle.service.schemas import corpora as schemas
 from classificoogle.service.schemas import jobs as job_schemas
 from classificoogle.service.serving.state import service
 from classificoogle.workflows import corpora as workflow
+from classificoogle.workflows.label_sheets import start_exporting
 from classificoogle.workflows.models import learners
 from classificoogle.workflows.relabelling import relabel_or_start
-from classificoogle.workflows.sheets import start_exporting
 
 blueprint = Blueprint("corpora")
 

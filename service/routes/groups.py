@@ -15,13 +15,8 @@ from classificoogle.service.routes.jobs import (
 from classificoogle.service.routes.operations import BINARY, Json, Operation
 from classificoogle.service.schemas import uploads as schemas
 from classificoogle.service.serving.state import service
-from classificoogle.workflows.discovery import (
-    SHEET,
-    acceptance,
-    named_sheet,
-    start_accepting,
-    start_discovery,
-)
+from classificoogle.workflows.accepting import acceptance, named_sheet, start_accepting
+from classificoogle.workflows.discovery import SHEET, start_discovery
 
 blueprint = Blueprint("groups")
 

@@ -21,7 +21,7 @@ from classificoogle.jobs.store import JobStore
 from classificoogle.runtime.processes import ProcessMark, in_use
 from classificoogle.workflows.adding import start_adding
 from classificoogle.workflows.corpora import delete_corpus, list_corpora
-from classificoogle.workflows.sheets import start_exporting
+from classificoogle.workflows.label_sheets import start_exporting
 from classificoogle.workflows.uploads import store_upload
 from tests.support.jobs import ended, kill
 from tests.support.pages import loaded, topic_pages, trained

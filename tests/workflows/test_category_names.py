@@ -8,7 +8,7 @@ import pytest
 from classificoogle.context import Context
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
-from classificoogle.workflows.discovery import accept_groups
+from classificoogle.workflows.accepting import accept_groups
 from classificoogle.workflows.relabelling import relabel
 from classificoogle.workflows.review import give_feedback
 from tests.support.pages import loaded, topic_pages, trained

@@ -14,8 +14,9 @@ from classificoogle.engine.corpus.review import is_in_random_sample
 from classificoogle.exploration.subjects import NO_ENCODER
 from classificoogle.indexer.load import load_pages
 from classificoogle.indexer.sources import read_pages
+from classificoogle.workflows.accepting import accept_groups
 from classificoogle.workflows.corpora import export_corpus
-from classificoogle.workflows.discovery import accept_groups, discover
+from classificoogle.workflows.discovery import discover
 from classificoogle.workflows.relabelling import relabel
 from tests.support.encoders import code_of
 from tests.support.pages import TOPICS, loaded, topic_of, topic_pages, trained, unlabelled

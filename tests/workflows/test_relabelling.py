@@ -22,7 +22,7 @@ from classificoogle.jobs.store import JobStore
 from classificoogle.methods.contract import Recipe
 from classificoogle.runtime import clock
 from classificoogle.workflows import relabelling
-from classificoogle.workflows.discovery import accept_groups
+from classificoogle.workflows.accepting import accept_groups
 from classificoogle.workflows.loading import load
 from classificoogle.workflows.relabelling import present_recipe, relabel
 from classificoogle.workflows.review import give_feedback

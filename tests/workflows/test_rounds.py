@@ -16,9 +16,9 @@ from classificoogle.indexer.dataset import MemoryDataset
 from classificoogle.methods.contract import Recipe
 from classificoogle.reading.cleaning import clean
 from classificoogle.teaching.questions import CategoryQuestion, ScoreQuestion
+from classificoogle.teaching.sample import Sample
 from classificoogle.workflows.fitting import fit_dataset
 from classificoogle.workflows.teaching.rounds import preview, teach, with_answers
-from classificoogle.workflows.teaching.sample import Sample
 from tests.support.crawl import crawl_pages, topic_of
 from tests.support.teacher import LoopbackTeacher, error
 from tests.support.topics import WORDS

@@ -47,7 +47,8 @@ def discover_command(
     """
     import orjson
 
-    from classificoogle.workflows.discovery import accept_groups, discover
+    from classificoogle.workflows.accepting import accept_groups
+    from classificoogle.workflows.discovery import discover
 
     if as_json and output:
         raise click.UsageError("Give --json or --output, not both.")

@@ -84,8 +84,6 @@ def test_command(
     from classificoogle.workflows.sources import Files
     from classificoogle.workflows.testing import run_holdout_test
 
-    if len(models) > 2:
-        raise click.UsageError("Name one model, or two to compare.")
     first, *others = sources
     is_corpus = is_name(first) and not others and not os.path.lexists(first)
     source = first if is_corpus else Files(list(map(as_path, sources)), columns)

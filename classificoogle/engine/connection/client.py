@@ -298,7 +298,7 @@ def connect(progress: Progress = silent, may_start: bool = True) -> Engine:
             "There is no such file, and no engine runs that could have a corpus of that name. "
             "`classificoogle engine start` starts the local one.",
         )
-    # The local one may be named too, and `start` closes one that an earlier release left open.
+    # The settings may name the local one, which `start` restarts if it runs without its gate.
     if named and local.url() != str(named).replace("//localhost:", "//127.0.0.1:"):
         return Engine(named)
     return Engine(Cluster(local.start(progress)))

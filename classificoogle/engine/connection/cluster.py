@@ -23,8 +23,11 @@ class Cluster:
     def from_settings(cls, group: str = "ES") -> Self | None:
         """The cluster that `CLASSIFICOOGLE_<group>_URL` names, if any."""
         url = settings.setting(f"{group}_URL")
-        if url is None:
-            return None
+        return None if url is None else cls.at(url, group)
+
+    @classmethod
+    def at(cls, url: str, group: str = "ES") -> Self:
+        """With the credentials of that group of settings."""
         return cls(
             url,
             settings.secret(f"{group}_API_KEY"),

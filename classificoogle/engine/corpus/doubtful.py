@@ -22,7 +22,7 @@ def room_for(corpus: Corpus, most: int) -> int:
 def make_room(corpus: Corpus, wanted: int, most: int) -> int:
     """How many of the wanted pages may come, so that at most `most` wait.
 
-    Or old doubts would keep new ones out, those that nobody has touched for long give way.
+    Pages that nobody has touched for long give way, or old doubts would keep new ones out.
     """
     if (lacking := wanted + corpus.count(_WAITING) - most) <= 0:
         return wanted

@@ -23,7 +23,7 @@ def store_answers(corpus: Corpus, pages: Sequence[Page]) -> None:
     guessed = [{"term": {"grouped": True}}, {"exists": {"field": "teacher_category"}}]
 
     def without_group_names() -> Iterator[Change]:
-        """Those are guesses, which a teacher outranks."""
+        """A group's name is a guess, which a teacher outranks."""
         query = {"bool": {"filter": guessed}}
         for hit in corpus.engine.scan(corpus.index, query, False, seq_no_primary_term=True):
             yield Change(hit["_id"], {"category": None, "grouped": False}, if_unchanged(hit))

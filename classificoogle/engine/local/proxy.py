@@ -1,7 +1,6 @@
 """The way in to the local engine, which has no passwords.
 
 It judges a connection by its user and its first request, and from then on only copies bytes.
-On two busy cores that added about 0.1 ms to a request, and 1 to 2 ms to a new connection.
 """
 
 import json

@@ -15,15 +15,15 @@ from classificoogle.indexer.sources.records.repeats import with_labels_added_up
 from classificoogle.methods.contract import AUTOMATIC
 from classificoogle.methods.model import Model
 from classificoogle.methods.registry import Choices, methods
+from classificoogle.teaching.account import Account
+from classificoogle.teaching.choosing import pool_size
 from classificoogle.teaching.interview import Preview
 from classificoogle.teaching.questions import CategoryQuestion, Question, ScoreQuestion
+from classificoogle.teaching.sample import Sample
 from classificoogle.teaching.teacher import Teacher
 from classificoogle.workflows.fitting import fit_dataset, left_out_notes
 from classificoogle.workflows.sources import Files, Index, check_output, read_source
-from classificoogle.workflows.teaching.account import Account
-from classificoogle.workflows.teaching.choosing import pool_size
 from classificoogle.workflows.teaching.rounds import preview, teach, with_answers
-from classificoogle.workflows.teaching.sample import Sample
 from classificoogle.workflows.teaching.student import NOT_LEARNABLE, workable
 
 

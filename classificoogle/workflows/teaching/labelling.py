@@ -19,11 +19,11 @@ from classificoogle.engine.corpus.teacher_answers import drop_answers, other_tha
 from classificoogle.jobs.control import start_job
 from classificoogle.jobs.record import Job
 from classificoogle.jobs.running import JobContext, run_job
+from classificoogle.teaching.account import Account
 from classificoogle.teaching.interview import Interview, Preview
 from classificoogle.teaching.questions import Answer, Question
 from classificoogle.teaching.teacher import Teacher, TeacherError
 from classificoogle.workflows.relabelling import follow_labels, present_names
-from classificoogle.workflows.teaching.account import Account
 from classificoogle.workflows.teaching.assignment import Assignment, as_first_given
 from classificoogle.workflows.teaching.rounds import preview, teach
 

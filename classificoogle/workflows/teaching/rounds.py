@@ -16,11 +16,11 @@ from classificoogle.domain.spellings import Spellings
 from classificoogle.methods.contract import Recipe
 from classificoogle.methods.model import Model
 from classificoogle.teaching import interview as interviews
+from classificoogle.teaching.account import Account
+from classificoogle.teaching.choosing import Chooser
 from classificoogle.teaching.interview import FAILED, Interview, Outcome, Preview
 from classificoogle.teaching.questions import CategoryQuestion, Question, ScoreQuestion
 from classificoogle.teaching.teacher import Teacher, TeacherError
-from classificoogle.workflows.teaching.account import Account
-from classificoogle.workflows.teaching.choosing import Chooser
 from classificoogle.workflows.teaching.student import quick_student, workable
 
 # It gets the pages of a round's usable answers, with their `labels.teacher` and no content.
@@ -83,7 +83,7 @@ def teach(
             record = student.info.teacher if student else None
             account.end_round(record["agreement"] if record else None)
         except TeacherError as error:
-            raise _with_way_on(error, account, len(kept)) from None
+            raise _with_remedy(error, account, len(kept)) from None
         finally:
             account.prompt_tokens = interview.input_tokens
             account.completion_tokens = interview.output_tokens
@@ -172,7 +172,7 @@ def _kept_first(planned: list[Page], kept: dict[str, Page]) -> list[Page]:
     return list(kept.values())
 
 
-def _with_way_on(error: TeacherError, account: Account, unused: int) -> TeacherError:
+def _with_remedy(error: TeacherError, account: Account, unused: int) -> TeacherError:
     if not (got := account.asked - account.problems.get(FAILED, 0) + unused):
         return error
     return TeacherError(

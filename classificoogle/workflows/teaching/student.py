@@ -11,12 +11,11 @@ from classificoogle.methods.contract import Recipe
 from classificoogle.methods.encoders.pretrained import Pretrained
 from classificoogle.methods.model import Model
 from classificoogle.runtime.settings import setting
+from classificoogle.teaching.choosing import MOST_LABELLED
 from classificoogle.workflows.default_method import ENCODER_ERRORS
 from classificoogle.workflows.fitting import fit_dataset
 
 NOT_LEARNABLE = ("too_few_categories", "too_few_pages", "equal_scores")
-# Of the pages that people have labelled, so many have a say in what is asked.
-MOST_LABELLED = 1000
 
 
 def workable(recipe: Recipe, progress: Progress) -> Recipe:

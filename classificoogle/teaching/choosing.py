@@ -17,13 +17,14 @@ from classificoogle.domain.page import Page
 from classificoogle.domain.progress import Progress, counting
 from classificoogle.domain.result import Result
 from classificoogle.engine.corpus.review import is_in_random_sample
-from classificoogle.exploration.outlook import Outlook
+from classificoogle.exploration.projection import Projection
 from classificoogle.exploration.variety import most_informative, uncertainties
 from classificoogle.methods.model import Model, Options
 from classificoogle.reading.duplicates.fingerprint import find_repeats
 from classificoogle.runtime.parallel import batched
-from classificoogle.workflows.teaching.student import MOST_LABELLED
 
+# Of the pages that people have labelled, so many have a say in what is asked.
+MOST_LABELLED = 1000
 # So many pages are compared with each other at once.
 _MOST_COMPARED = 5000
 _CANDIDATES_AN_ANSWER = 4
@@ -94,8 +95,10 @@ class Chooser:
         if not any(page.key not in asked and not self.is_at_random(page) for page in self._pool):
             return
         self._progress("Choosing pages")
-        pages = self._outlook.pages
-        vectors = self._outlook.vectors(student.info.settings.get("weighting") if student else None)
+        pages = self._projection.pages
+        vectors = self._projection.vectors(
+            student.info.settings.get("weighting") if student else None
+        )
         is_known = np.array([page.key in asked or page.is_labelled for page in pages])
         may_pick = ~is_known & [not self.is_at_random(page) for page in pages]
         waiting = [page for page, known in zip(pages, is_known, strict=True) if not known]
@@ -110,9 +113,9 @@ class Chooser:
         yield from (pages[place] for _, place in sorted(chosen))
 
     @cached_property
-    def _outlook(self) -> Outlook:
+    def _projection(self) -> Projection:
         labelled = [page for page in self._dataset.pages if page.trains][:MOST_LABELLED]
-        return Outlook(self._dataset.only(self._pool + labelled), self._encoder, self._progress)
+        return Projection(self._dataset.only(self._pool + labelled), self._encoder, self._progress)
 
     def _sureness(self, student: Model, pages: list[Page]) -> dict[str, float]:
         """By key. The lower it is, the more a page's answer would teach."""

@@ -15,23 +15,22 @@ from classificoogle.features.blocks.excerpt import excerpt_text
 from classificoogle.features.blocks.templates import unpacked
 from classificoogle.features.blocks.vocabulary import Vocabulary, count_features
 from classificoogle.features.versions import BLOCK_RULES
-from classificoogle.methods.encoders.pretrained import Pretrained
+from classificoogle.methods.encoders.pretrained import Pretrained, language_sample
 from classificoogle.methods.linear.ridge import Floats, stack
 from classificoogle.methods.linear.training_set import with_structures
 from classificoogle.methods.linear.tuning import PROFILES
 
 _MOST_FEATURES, _MOST_WORDS, _DIMENSIONS = 100_000, 60_000, 100
-_SAMPLED_PAGES = 50
 
 
-class Outlook:
+class Projection:
     def __init__(self, dataset: Dataset, encoder: str | None, progress: Progress) -> None:
         # Those that have text.
         self.pages = with_structures(dataset, progress, "Reading pages")
         self._extract, self._words = BLOCK_RULES[max(BLOCK_RULES)], None
         self._by_profile: dict[str, Floats] = {}
         if encoder != NO_ENCODER:
-            some = self.pages[:: 1 + len(self.pages) // _SAMPLED_PAGES]
+            some = language_sample(self.pages)
             text = " ".join(
                 excerpt_text(self._extract(unpacked(p.structure)).tokens()) for p in some
             )
