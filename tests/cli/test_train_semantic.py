@@ -3,8 +3,12 @@ import json
 import pytest
 
 from classificoogle import load_model
+from classificoogle.context import Context
+from classificoogle.workflows.relabelling import relabel
+from classificoogle.workflows.training import plan_retraining, train
 from tests.support.corpora import ROOT, write_jsonl
 
+RELEASED = ROOT / "tests/released/1.0.0"
 pytestmark = pytest.mark.usefixtures("with_encoder")
 
 
@@ -30,12 +34,15 @@ def test_from_names_alone_to_a_few_pages(engine, cli, tmp_path):
 def test_a_relabelled_category_keeps_its_description(cli, engine, tmp_path):
     names = tmp_path / "names.csv"
     names.write_text("Tier 1,Tier 2,Description\nHome,A,baking bread\nHome,B,sailing boats\n")
-    cli("train", "named", "--categories", names)
-    cli("relabel", "named", "Home > B", "Away")
-    for command in (["retrain"], ["retrain"], ["train", "--categories", names]):
-        assert "in 2 categories" in cli(*command, "named").stderr
-        said = cli("classify", "named", "-", input="<p>The yacht left the harbour").stdout
-        assert ": Away (" in said
+    how = ("--categories", names, "--encoder", "./tiny-encoder")
+    cli("train", "named", *how, cwd=RELEASED)
+    relabel(Context(), "named", "Home > B", "Away")
+    described = {"Away": "sailing boats", "Home > A": "baking bread"}
+    for _ in range(2):  # The encoder's folder is found again from another directory.
+        info = train(Context(), plan_retraining(Context(), "named")).info
+        assert (info.method, info.descriptions) == ("semantic", described)
+    cli("train", "named", *how, cwd=RELEASED)
+    assert Context().model("named").info.descriptions == described
 
 
 def test_typed_names_take_the_spelling_of_the_pages_categories(cli, engine, tmp_path):
@@ -43,22 +50,10 @@ def test_typed_names_take_the_spelling_of_the_pages_categories(cli, engine, tmp_
     names.write_text("sea food\nSailing\nsailing\n")
     rows = [{"text": text, "category": "Sea Food"} for text in ("Oysters on ice", "Grilled squid")]
     pages = write_jsonl(tmp_path / "a.jsonl", rows)
-    how = (
-        "--encoder",
-        ROOT / "tests/released/1.0.0/tiny-encoder",
-        "--output",
-        tmp_path / "m.model",
-    )
+    how = ("--encoder", RELEASED / "tiny-encoder", "--output", tmp_path / "m.model")
     cli("fit", pages, "--categories", names, *how)
     assert load_model(tmp_path / "m.model").categories == ["Sailing", "Sea Food"]
     cli("load", "named", pages, "--variants", "none")
     cli("relabel", "named", "Sea Food", "Fish")
     cli("train", "named", "--categories", names, *how)
     assert load_model(tmp_path / "m.model").categories == ["Fish", "Sailing"]
-
-
-def test_an_encoders_folder_is_found_again_from_another_directory(cli, engine, tmp_path):
-    (tmp_path / "names.txt").write_text("Baking\nSailing\n")
-    how = ("--categories", tmp_path / "names.txt", "--encoder", "./tiny-encoder")
-    cli("train", "named", *how, cwd=ROOT / "tests/released/1.0.0")
-    assert "Trained semantic" in cli("retrain", "named", cwd=tmp_path).stderr

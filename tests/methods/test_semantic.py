@@ -95,20 +95,18 @@ def test_an_encoder_comes_from_a_folder(encoder_files, tmp_path, first, pooling,
     (tmp_path / "1_Pooling/config.json").write_text(json.dumps({"pooling_mode_cls_token": first}))
     found = fetch_encoder(str(tmp_path))
     assert (found.name, found.conventions.pooling) == (tmp_path.name, pooling)
-    result = fit(encoder=str(tmp_path), Cooking="", Sailing="").model.classify(YACHT, explain=True)
-    assert result.category == "Sailing"
-
-
-def test_evidence_stays_with_its_word_after_a_prefix(encoder_files, tmp_path, monkeypatch):
-    embed_less(monkeypatch)
-    prompts = {"prompts": {"classification": "Say what this text is about: "}}
-    contents = {"model.onnx": encoder_files.network, "tokenizer.json": encoder_files.tokenizer}
-    write_files(tmp_path, contents | {"config_sentence_transformers.json": prompts})
     model = fit(encoder=str(tmp_path), Cooking="", Sailing="").model
-    model.save(tmp_path / "model")
-    loaded = load_model(tmp_path / "model")
+    assert model.parts.state["encoder"].items() >= found.conventions._asdict().items()
+    assert model.classify(YACHT, explain=True).category == "Sailing"
+
+
+def test_evidence_stays_with_its_word_after_a_prefix(model):
+    encoder = model.parts.state["encoder"] | {"prefix": "Say what this text is about: "}
+    state = model.parts.state | {"encoder": encoder}
+    prefixed = SemanticModel(model.info, Parts(state, model.parts.arrays))
     text = "Yesterday morning somebody quietly mentioned another yacht near several houses."
-    assert loaded.classify(text=text, explain=True).evidence[0].term == "yacht"
+    assert prefixed.classify(text=text, explain=True).evidence[0].term == "yacht"
+    assert prefixed.classify(text=text).scores != model.classify(text=text).scores
 
 
 def test_a_model_that_states_only_its_pooling_is_read_as_the_default(model):
@@ -173,6 +171,8 @@ def test_the_multilingual_encoder_carries_names_across_languages(encoder_files, 
     assert not model.classify(text="Кухня: рецепты блинов на молоке с яйцами и мукой").uncertain
     text = "Вчера утром, как обычно, наши соседи долго обсуждали хоккей возле старого дома."
     assert model.classify(text=text, explain=True).evidence[0].term == "хоккей"
+    assert model.classify(text="The footballers won the match.").reliable_category == "Спорт"
+    assert model.classify(text="Врачи испытали новую вакцину.").uncertain_because == "off_topic"
 
 
 def test_a_folder_without_an_encoder_is_refused(tmp_path):
@@ -217,8 +217,3 @@ def test_a_multilingual_model_is_sure_of_its_subjects_in_a_language_that_it_neve
     assert model.classify(text="把面粉和鸡蛋搅拌均匀，然后烤蛋糕。").reliable_category == "Baking"
     assert model.classify(text="Центральный банк повысил ставку по кредитам.").uncertain
     assert model.classify(text="гол").uncertain_because == "too_little_text"
-    named = classificoogle.fit(
-        [], [], None, "semantic", encoder="multilingual", categories=[*subjects]
-    )
-    assert named.classify(text="Футболисты выиграли матч.").reliable_category == "Football"
-    assert named.classify(text="Врачи испытали новую вакцину.").uncertain_because == "off_topic"

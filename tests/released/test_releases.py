@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from classificoogle import load_model
-from tests.released.record import METHODS, answer, command_line, starter_inputs
+from tests.released.record import METHODS, command_line, starter_inputs
 from tests.support.service import running_service
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/commands.json"))
@@ -42,9 +42,9 @@ def test_every_starter_page_gets_the_answer_that_it_got(release, method):
         pytest.importorskip("onnxruntime", reason="needs the semantic extra")
     model, inputs = load_model(release / f"{method}.model"), dict(starter_inputs())
     for name, before in recorded(release, method).items():
-        now = answer(model, inputs[name])
-        for key in ("category", "uncertain"):
-            assert now[key] == before[key], name
+        now = model.classify(**inputs[name])
+        assert (now.category, now.uncertain) == (before["category"], before["uncertain"]), name
+    assert model.classify(**inputs[name], explain=True).evidence
 
 
 def with_arguments_in_order(commands):

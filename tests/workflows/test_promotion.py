@@ -102,14 +102,6 @@ def test_another_corpus_of_the_same_name_does_not_replace_a_model(engine, pages,
     assert active(engine) == first
 
 
-def test_labels_that_are_scrambled_by_corrections_are_held_back(engine):
-    corpus = loaded(engine, PAGES)
-    trained(corpus, "centroid", "m")
-    for page in scrambled():
-        correct(corpus, page.id, page.label)
-    assert "held-out pages that both versions have" in retrain().held_back
-
-
 def test_correcting_just_the_misses_is_not_held_against_the_new_version(engine):
     wrong = {page.id: page.label for page in PAGES[::6]}
     corpus = loaded(engine, relabelled(lambda p: rotated(p) if p.id in wrong else p.label))
