@@ -2,18 +2,19 @@
 
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import Any, cast
+from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from werkzeug import Response
 from werkzeug.exceptions import NotFound
 from werkzeug.routing import Map, Rule
+from werkzeug.wsgi import get_path_info
 
 from classificoogle.runtime.sharing import needs_own_thread
 from classificoogle.service import search
 from classificoogle.service.http.middleware import Middleware
 from classificoogle.service.http.problems import answer_error
-from classificoogle.service.http.routing import Request, current_request
+from classificoogle.service.http.routing import current_environ, request
 from classificoogle.service.routes import (
     classify,
     corpora,
@@ -26,7 +27,7 @@ from classificoogle.service.routes import (
     uploads,
     versions,
 )
-from classificoogle.service.routes.operations import operation_of
+from classificoogle.service.routes.operations import Operation, operation_of
 from classificoogle.service.serving.state import Service, current_service
 from classificoogle.service.web import pages
 
@@ -41,38 +42,40 @@ def create_app(state: Service) -> WSGIApplication:
     search.web_search_of(state)  # Two requests that come at once must not each make one.
 
     def app(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        request = Request(environ, populate_request=False)
-        request.routes = _ROUTES
+        environ["classificoogle.routes"] = _ROUTES
         current_service.set(state)
-        before = current_request.set(request)
+        before = current_environ.set(environ)
         try:
-            response = _dispatch(state, request)
+            response = _dispatch(state, environ)
         except NotFound as error:
             response = pages.not_found() or answer_error(error)
         except Exception as error:
             response = answer_error(error)
         finally:
-            current_request.reset(before)
+            current_environ.reset(before)
         return response(environ, start_response)
 
     return Middleware(app, state.metrics)
 
 
-def _dispatch(state: Service, request: Request) -> Response:
-    rule, arguments = _match(request.method, request.path)
-    request.environ["classificoogle.record"]["route"] = rule.rule
+def _dispatch(state: Service, environ: WSGIEnvironment) -> WSGIApplication:
+    method = environ["REQUEST_METHOD"]
+    rule, arguments, operation = _match(method, environ["PATH_INFO"])
+    environ["classificoogle.record"]["route"] = rule.rule
     # Without one it is a web page. Those hold no data, and must open to ask for the token.
-    operation = operation_of(rule.endpoint)
     if not (operation and operation.quick):
         needs_own_thread()
     if operation and not operation.public:
-        state.access.check(request.environ, operation.changes, operation.any_local_user)
-    if request.method == "OPTIONS":
+        state.access.check(environ, operation.changes, operation.any_local_user)
+    if method == "OPTIONS":
         methods = _MATCHER.allowed_methods(request.path)
         return Response(headers={"Allow": ", ".join(sorted(methods))})
-    return cast(Response, rule.endpoint(**arguments))
+    response: WSGIApplication = rule.endpoint(**arguments)
+    return response
 
 
 @lru_cache(maxsize=64)
-def _match(method: str, path: str) -> tuple[Rule, Mapping[str, Any]]:
-    return _MATCHER.match(path, method, return_rule=True)
+def _match(method: str, path_info: str) -> tuple[Rule, Mapping[str, Any], Operation | None]:
+    path = get_path_info({"PATH_INFO": path_info}) or "/"
+    rule, arguments = _MATCHER.match(path, method, return_rule=True)
+    return rule, arguments, operation_of(rule.endpoint)

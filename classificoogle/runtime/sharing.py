@@ -5,9 +5,11 @@ the shared thread where it is, such as the event loop. If it calls `needs_own_th
 dropped, and its caller starts it over on the request's own thread.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from contextvars import ContextVar
+from typing import TypeVar
+
+T = TypeVar("T")
 
 is_shared = ContextVar("is_shared", default=False)
 
@@ -16,14 +18,13 @@ class _Dropped(BaseException):
     """Not an `Exception`, which would be answered as an error."""
 
 
-@contextmanager
-def on_shared_thread() -> Iterator[None]:
-    """The block ends early, with no error, if it `needs_own_thread`."""
+def on_shared_thread(work: Callable[..., T], *arguments: object) -> T | None:
+    """Call `work` on this thread, which is shared. None if it `needs_own_thread`."""
     before = is_shared.set(True)
     try:
-        yield
+        return work(*arguments)
     except _Dropped:
-        pass
+        return None
     finally:
         is_shared.reset(before)
 

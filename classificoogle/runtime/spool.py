@@ -7,7 +7,7 @@ import tempfile
 import threading
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import IO, Generic, Self, TypeVar
 
 from classificoogle.domain.errors import ClassificoogleError
@@ -115,8 +115,10 @@ class ByteSpool:
 
     def close(self) -> None:
         self._grow(-self.size)
-        with suppress(OSError):  # It tries again to write what a full disk did not take.
+        try:  # noqa: SIM105
             self._file.close()
+        except OSError:  # It tries again to write what a full disk did not take.
+            pass
 
     def _move_to_disk(self) -> None:
         if isinstance(held := self._file, io.BytesIO):

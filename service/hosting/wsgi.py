@@ -14,6 +14,7 @@ from collections.abc import Coroutine, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import lru_cache
+from itertools import chain
 from typing import Any, TypeVar, cast
 from urllib.parse import unquote
 from wsgiref.types import WSGIApplication, WSGIEnvironment
@@ -85,14 +86,15 @@ class Server:
                 return
 
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
-        cast(_Connection, request.protocol).begin(request)
-        if sum(len(name) + len(value) for name, value in request.raw_headers) > MAX_HEAD_BYTES:
+        connection: _Connection = request.protocol  # type: ignore[assignment]
+        connection.begin(request)
+        if sum(map(len, chain(*request.raw_headers))) > MAX_HEAD_BYTES:
             return _refusal(*_HEAD_TOO_LARGE)
         if self._under_way >= MOST_REQUESTS:
             return _refusal("busy", "Too many requests are under way. Try again in a moment.")
         self._under_way += 1
         try:
-            response, pieces = await self._answer(request)
+            response, pieces = await self._answer(request, connection)
             if not (request.content.is_eof() and self._accepting.is_serving()):
                 response.force_close()
             if pieces is not None:
@@ -105,29 +107,33 @@ class Server:
         finally:
             self._under_way -= 1
 
-    async def _answer(self, request: web.BaseRequest) -> _Answer:
-        is_queued = self._under_way > THREADS
-        if not request.content.is_eof():
-            await _body_if_prompt(request)
-        body = _Body(request, is_queued)
-        environ = _environ(request, body)
-        if request.content.is_eof():
-            with on_shared_thread():
-                return self._run(environ)
-            body.rewind()
+    async def _answer(self, request: web.BaseRequest, connection: "_Connection") -> _Answer:
+        content, is_queued = request.content, self._under_way > THREADS
+        is_whole = content.is_eof() or await _arrives_promptly(request)
+        if request.transport is None:
+            raise ConnectionResetError
+        environ = connection.environ | _environ(request)
+        if is_whole:
+            body = environ["wsgi.input"] = io.BytesIO(content.read_nowait())
+            if answer := on_shared_thread(self._run, environ):
+                return answer
+            body.seek(0)
+        else:
+            environ["wsgi.input"] = _ArrivingBody(request, is_queued)
         return await self._loop.run_in_executor(self._threads, self._run, environ)
 
     def _run(self, environ: WSGIEnvironment) -> _Answer:
-        head: dict[str, Any] = {}
+        head: list[Any] = []
 
         def start_response(status: str, headers: Any, exc_info: Any = None) -> Any:
-            head.update(status=int(status[:3]), headers=headers)
+            head[:] = int(status[:3]), headers
 
         pieces = self._app(environ, start_response)
-        if int(dict(head["headers"]).get("Content-Length", sys.maxsize)) > _PIECE_BYTES:
-            return web.StreamResponse(**head), pieces
+        status, headers = head
+        if int(dict(headers).get("Content-Length", sys.maxsize)) > _PIECE_BYTES:
+            return web.StreamResponse(status=status, headers=headers), pieces
         try:
-            return web.Response(body=b"".join(pieces), **head), None
+            return web.Response(body=b"".join(pieces), status=status, headers=headers), None
         finally:
             _close(pieces)
 
@@ -168,6 +174,16 @@ class _Connection(web.RequestHandler):
         super().connection_made(transport)
         # So an answer counts as sent only once the system has all of it.
         cast(asyncio.Transport, transport).set_write_buffer_limits(0)
+        client, server = map(transport.get_extra_info, ("peername", "sockname"))
+        # What all its requests have in common.
+        self.environ: WSGIEnvironment = {
+            "SERVER_NAME": server[0],
+            "SERVER_PORT": str(server[1]),
+            "REMOTE_ADDR": client[0],
+            "REMOTE_PORT": str(client[1]),
+            "wsgi.url_scheme": "http",
+            "wsgi.file_wrapper": lambda file, _: FileWrapper(file, _PIECE_BYTES),
+        }
 
     def data_received(self, data: bytes) -> None:
         """aiohttp limits each header, but would keep 8 MB of them until the last has come."""
@@ -197,7 +213,7 @@ class _Connection(web.RequestHandler):
         raise ConnectionAbortedError from exc
 
 
-class _Body:
+class _ArrivingBody:
     """`wsgi.input`. A client that has asked whether to send is told so at the first `read`."""
 
     def __init__(self, request: web.BaseRequest, is_queued: bool) -> None:
@@ -205,13 +221,9 @@ class _Body:
         # TCP backs off while a body waits unread for a thread, so a stall is then our fault.
         self._is_queued = is_queued
         self._loop = asyncio.get_running_loop()
-        is_whole = request.content.is_eof()
-        self._arrived = io.BytesIO(request.content.read_nowait() if is_whole else b"")
+        self._arrived = io.BytesIO()
         expects = request.headers.get("Expect", "").lower() == "100-continue"
         self._is_asking = expects and request.version >= HttpVersion11
-
-    def rewind(self) -> None:
-        self._arrived.seek(0)
 
     def read(self, size: int) -> bytes:
         while not (piece := self._arrived.read(size)) and not self._request.content.at_eof():
@@ -240,13 +252,14 @@ class _Body:
                 _senders.remove(limit)
 
 
-async def _body_if_prompt(request: web.BaseRequest) -> None:
+async def _arrives_promptly(request: web.BaseRequest) -> bool:
     """Give a body that fits the connection's buffer a moment to arrive."""
     _, room = request.content.get_read_buffer_limits()
     if (request.content_length or sys.maxsize) <= room and "Expect" not in request.headers:
         with suppress(*_BROKEN_BODY):  # Its reader will meet the same error.
             async with asyncio.timeout(_BODY_SECONDS):
                 await request.content.wait_eof()
+    return request.content.is_eof()
 
 
 @lru_cache(maxsize=64)
@@ -255,28 +268,19 @@ def _key_of(header: bytes) -> str:
     return name if name in ("CONTENT_LENGTH", "CONTENT_TYPE") else f"HTTP_{name}"
 
 
-def _environ(request: web.BaseRequest, body: _Body) -> WSGIEnvironment:
-    headers: dict[str, str] = {}
+def _environ(request: web.BaseRequest) -> WSGIEnvironment:
+    url, (major, minor) = request.rel_url, request.version
+    environ = {
+        "REQUEST_METHOD": request.method,
+        "PATH_INFO": unquote(url.raw_path, "latin-1"),
+        "QUERY_STRING": url.raw_query_string,
+        "SERVER_PROTOCOL": f"HTTP/{major}.{minor}",
+    }
     for raw_name, raw_value in request.raw_headers:
         if b"_" not in raw_name:  # It would pass for the header with a hyphen, which a proxy sets.
             name, value = _key_of(raw_name), raw_value.decode("latin-1")
-            headers[name] = f"{headers[name]},{value}" if name in headers else value
-    if request.transport is None:
-        raise ConnectionResetError
-    client, server = map(request.transport.get_extra_info, ("peername", "sockname"))
-    return headers | {
-        "REQUEST_METHOD": request.method,
-        "PATH_INFO": unquote(request.rel_url.raw_path, "latin-1"),
-        "QUERY_STRING": request.rel_url.raw_query_string,
-        "SERVER_PROTOCOL": f"HTTP/{request.version.major}.{request.version.minor}",
-        "SERVER_NAME": server[0],
-        "SERVER_PORT": str(server[1]),
-        "REMOTE_ADDR": client[0],
-        "REMOTE_PORT": str(client[1]),
-        "wsgi.url_scheme": "http",
-        "wsgi.input": body,
-        "wsgi.file_wrapper": lambda file, _: FileWrapper(file, _PIECE_BYTES),
-    }
+            environ[name] = f"{environ[name]},{value}" if name in environ else value
+    return environ
 
 
 def _refusal(code: str, message: str) -> web.Response:

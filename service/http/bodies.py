@@ -4,7 +4,7 @@ import codecs
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import orjson
@@ -14,7 +14,7 @@ from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.reading.limits import has_more_values
 from classificoogle.runtime.spool import ByteSpool
 from classificoogle.service.http.memory import LARGE_BYTES, room_for
-from classificoogle.service.http.routing import request
+from classificoogle.service.http.routing import current_environ, request
 
 MAX_BODY_BYTES = 64 * 2**20
 MAX_JSON_VALUES = 100_000
@@ -27,7 +27,7 @@ _ESCAPE = re.compile(rb"\\(?:\\|ud[89ab]..\\ud[c-f]..|u(d[89a-f][0-9a-f]{2}))", 
 
 def body_chunks(limit: int, too_large: Callable[[], Exception] | None = None) -> Iterator[bytes]:
     """The body as it arrives. What its headers give away is refused before any is asked for."""
-    environ = request.environ
+    environ = current_environ.get()
     if (
         environ.get("HTTP_CONTENT_ENCODING", "identity") != "identity"
         or environ.get("HTTP_TRANSFER_ENCODING", "chunked").lower() != "chunked"
@@ -46,8 +46,12 @@ def body_chunks(limit: int, too_large: Callable[[], Exception] | None = None) ->
 @contextmanager
 def whole_body(limit: int = MAX_BODY_BYTES) -> Iterator[ByteSpool]:
     """Once it has arrived and has its share of memory. Keep nothing large beyond the block."""
-    with closing(ByteSpool.of(body_chunks(limit))) as body, room_for(body.size):
-        yield body
+    body = ByteSpool.of(body_chunks(limit))
+    try:
+        with room_for(body.size):
+            yield body
+    finally:
+        body.close()
 
 
 def spooled_response(pieces: Iterable[bytes], media_type: str, status: int = 200) -> Response:

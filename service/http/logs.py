@@ -3,7 +3,6 @@
 import logging
 import os
 import re
-from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -42,8 +41,10 @@ def write_line(level: str, message: str, fields: dict[str, Any]) -> None:
     Requests are logged straight through this, at a fraction of what a `LogRecord` costs.
     """
     line = {"time": datetime.now(UTC), "level": level, "message": message, "pid": os.getpid()}
-    with suppress(OSError):  # A closed log must not fail requests.
+    try:
         os.write(2, orjson.dumps(line | fields, option=orjson.OPT_APPEND_NEWLINE))
+    except OSError:  # A closed log must not fail requests.
+        return
 
 
 def without_secrets(text: str) -> str:

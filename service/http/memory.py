@@ -8,9 +8,7 @@ arriving or being sent: a slow client or site holds no share.
 import ctypes
 import platform
 import threading
-from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager
 
 from classificoogle.runtime.sharing import needs_own_thread
 
@@ -31,9 +29,16 @@ class Share:
 
     size = 0
 
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
+
     def ask_for(self, size: int) -> Future[None]:
         """In the place of what it holds. Threads and coroutines can both wait for a future."""
-        self.release()
+        if self.size:
+            self.release()
         self.size = size
         self._kind, self._amount = (
             ("large ones", 1) if size > LARGE_BYTES else ("small bytes", size)
@@ -55,7 +60,8 @@ class Share:
             else:
                 _waiting.remove(self)
             self.size = 0
-            _waiting[:] = [share for share in _waiting if not share._take()]  # noqa: SLF001
+            if _waiting:
+                _waiting[:] = [share for share in _waiting if not share._take()]  # noqa: SLF001
 
     def _take(self) -> bool:
         if self._amount > _free[self._kind]:
@@ -68,16 +74,17 @@ class Share:
         return True
 
 
-@contextmanager
-def room_for(size: int) -> Iterator[None]:
+def room_for(size: int) -> Share:
+    """Wait for a share, to be held by a `with` block."""
     share = Share()
-    try:
-        if (granted := share.ask_for(size)) is not _AT_ONCE:
+    if (granted := share.ask_for(size)) is not _AT_ONCE:
+        try:
             needs_own_thread()
             granted.result()
-        yield
-    finally:
-        share.release()
+        except BaseException:
+            share.release()
+            raise
+    return share
 
 
 def give_back_freed_memory() -> None:

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import Any, cast
+from wsgiref.types import WSGIEnvironment
 
-import werkzeug
+from werkzeug import Request
 from werkzeug.local import LocalProxy
 from werkzeug.routing import Map, Rule, RuleFactory
 
@@ -26,10 +27,6 @@ class Blueprint(RuleFactory):
             yield Rule(path, endpoint=view, methods=[method, "OPTIONS"])
 
 
-class Request(werkzeug.Request):
-    # All that the app has.
-    routes: Map
-
-
-current_request: ContextVar[Request] = ContextVar("request")
-request = cast(Request, LocalProxy(current_request))
+current_environ: ContextVar[WSGIEnvironment] = ContextVar("environ")
+# Made at each use, and slow to make: what every request runs through reads the environ instead.
+request = cast(Request, LocalProxy(lambda: Request(current_environ.get(), populate_request=False)))

@@ -86,4 +86,4 @@ def get_metrics() -> Response:
 def get_openapi() -> Json:
     """Describe this API, with the routes on which this caller needs the token."""
     needs_token = partial(service().access.needs_token, request.environ)
-    return openapi.document(request.routes, needs_token, path_prefix())
+    return openapi.document(request.environ["classificoogle.routes"], needs_token, path_prefix())

@@ -17,7 +17,7 @@ from classificoogle.service.routes.operations import (
     BINARY,
     Json,
     Operation,
-    json_response,
+    as_json,
     path_prefix,
 )
 from classificoogle.service.schemas import jobs as schemas
@@ -116,9 +116,8 @@ def listed_job(job_id: str) -> Job:
 
 
 def started(job: Job) -> Response:
-    response = json_response(_job(job), 202)
-    response.headers["Location"] = f"{path_prefix()}/jobs/{job.id}"
-    return response
+    location = {"Location": f"{path_prefix()}/jobs/{job.id}"}
+    return Response(as_json(_job(job)), 202, location, content_type="application/json")
 
 
 def _job(job: Job) -> Json:

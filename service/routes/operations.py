@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import wraps
-from typing import Any, TypeVar, cast
-from wsgiref.types import StartResponse, WSGIEnvironment
+from typing import Any, TypeVar
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 import orjson
 from pydantic import BaseModel, ValidationError
 from werkzeug import Response
+from werkzeug.http import HTTP_STATUS_CODES
 
 from classificoogle.runtime.spool import SHORT_BYTES
 from classificoogle.service.http.bodies import (
@@ -68,7 +69,7 @@ class Operation:
 
     def __call__(self, view: View) -> View:
         @wraps(view)
-        def handle(**arguments: Any) -> Response:
+        def handle(**arguments: Any) -> WSGIApplication:
             if self.query:
                 query = single_values(self.query, request.args)
                 arguments["query"] = validated(self.query, query, strict=False)
@@ -83,18 +84,16 @@ class Operation:
         self.blueprint.add(self.method, self.path, handle)
         return view
 
-    def _run(self, view: View, arguments: dict[str, Any]) -> Response:
+    def _run(self, view: View, arguments: dict[str, Any]) -> WSGIApplication:
         if not self.waits:
-            return self._response(view(**arguments))
+            return as_response(view(**arguments), self.status)
         with ExitStack() as held:
             held.enter_context(service().waiting())
-            response = self._response(view(**arguments))
-            if response.is_streamed and not response.direct_passthrough:  # Not a file.
-                response.call_on_close(held.pop_all().close)
-            return response
-
-    def _response(self, answer: Any) -> Response:
-        return answer if isinstance(answer, Response) else json_response(answer, self.status)
+            answer = view(**arguments)
+            is_stream = isinstance(answer, Response) and answer.is_streamed
+            if is_stream and not answer.direct_passthrough:  # Not a file.
+                answer.call_on_close(held.pop_all().close)
+            return as_response(answer, self.status)
 
 
 def operation_of(view: View | None) -> Operation | None:
@@ -107,19 +106,24 @@ def path_prefix() -> str:
     return given if _PREFIX.fullmatch(given) else ""
 
 
-class _ShortResponse(Response):
-    """Its headers are sent as they are, without werkzeug's copying and mending."""
-
-    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        start_response(self.status, list(self.headers))
-        return cast(list[bytes], self.response)
+def as_json(answer: Any) -> bytes:
+    return orjson.dumps(answer, default=BaseModel.model_dump)
 
 
-def json_response(answer: Any, status: int = 200) -> Response:
-    content = orjson.dumps(answer, default=BaseModel.model_dump)
+def as_response(answer: Any, status: int = 200) -> WSGIApplication:
+    """A response stays as it is. Short JSON is sent without a `Response`, which is slow to make."""
+    if callable(answer):
+        return answer  # type: ignore[no-any-return]
+    content = as_json(answer)
     if len(content) > SHORT_BYTES:
         return spooled_response([content], "application/json", status)
-    return _ShortResponse(content, status, content_type="application/json")
+
+    def respond(_: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        headers = [("Content-Type", "application/json"), ("Content-Length", str(len(content)))]
+        start_response(f"{status} {HTTP_STATUS_CODES[status]}", headers)
+        return [content]
+
+    return respond
 
 
 def validated(schema: type[Schema], fields: Any, strict: bool = True) -> Schema:

@@ -1,8 +1,6 @@
 """The forms in which a page, or a batch of pages, reaches the service."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from classificoogle.domain.errors import ClassificoogleError
@@ -12,7 +10,7 @@ from classificoogle.runtime.spool import ByteSpool
 from classificoogle.service.http.bodies import check_is_json, parse_json, whole_body
 from classificoogle.service.http.forms import parse_form, single_values
 from classificoogle.service.http.json_lists import JsonList
-from classificoogle.service.http.routing import request
+from classificoogle.service.http.routing import current_environ, request
 from classificoogle.service.routes.operations import validated
 from classificoogle.service.schemas.common import (
     MAX_BATCH_PAGES,
@@ -22,31 +20,34 @@ from classificoogle.service.schemas.common import (
 )
 
 _NO_OPTIONS = ClassifyRequest()
-_FIELDS = tuple(ClassifyRequest.model_fields)
+_FIELDS = frozenset(ClassifyRequest.model_fields)
 # Read as text, a request whose sender forgot its type would get a label for its own source.
 _REQUEST_AS_JSON = re.compile(rb'\s*\{\s*"(%b)"\s*:' % "|".join(_FIELDS).encode())
 
 
+# The query, the media type, and the whole Content-Type.
+Head = tuple[dict[str, str], str, str]
 # The options, the HTML and the text.
 Posted = tuple[PageOptions, bytes | str | None, str | None]
 
 
-@contextmanager
-def requested_page() -> Iterator[Posted]:
-    """The page of a request in any of its forms. It has its share of memory within the block."""
-    query = single_values(ClassifyRequest, request.args) if request.query_string else {}
-    content_type = request.environ.get("CONTENT_TYPE", "")
+def page_head() -> Head:
+    """What a request says about its page before the body is asked for."""
+    environ = current_environ.get()
+    query = single_values(ClassifyRequest, request.args) if environ["QUERY_STRING"] else {}
+    content_type = environ.get("CONTENT_TYPE", "")
     media_type = content_type.partition(";")[0].strip().lower()
     if media_type == "application/x-www-form-urlencoded":  # What curl says unless told otherwise.
         raise ClassificoogleError(
             "unsupported_media_type",
             "Set Content-Type to application/json, text/html or text/plain, or upload a file.",
         )
-    with whole_body() as body:
-        yield _posted(body, query, media_type, content_type)
+    return query, media_type, content_type
 
 
-def _posted(spool: ByteSpool, query: dict[str, str], media_type: str, content_type: str) -> Posted:
+def posted_page(head: Head, spool: ByteSpool) -> Posted:
+    """The page of a request in any of its forms."""
+    query, media_type, content_type = head
     page = validated(ClassifyRequest, query, strict=False) if query else _NO_OPTIONS
     if media_type == "application/json":
         options = page.model_dump(exclude_unset=True) if query else {}
@@ -101,7 +102,7 @@ def requested_batch(entries: JsonList) -> Batch:
 
 
 def _batch(fields: Any, kept: JsonList) -> Batch:
-    options = validated(Options, fields).model_dump()
+    options = validated(Options, fields).model_dump(exclude_unset=True)
     entries = fields.get("pages")
     if not isinstance(entries, list):
         raise ClassificoogleError("bad_request", 'Send {"pages": [...]}.')
@@ -119,5 +120,8 @@ def _known_fields(entry: Any) -> dict[str, Any] | None:
     """An entry as valid or wrong as it was, without the lists and objects that no field takes."""
     if not isinstance(entry, dict):
         return None
-    given = ((name, entry[name]) for name in _FIELDS if name in entry)
-    return {name: [] if isinstance(value, list | dict) else value for name, value in given}
+    return {
+        name: [] if isinstance(value, (list, dict)) else value
+        for name, value in entry.items()
+        if name in _FIELDS
+    }

@@ -9,7 +9,7 @@ import pytest
 from classificoogle import load_model
 from classificoogle.reading.limits import MAX_PAGE_BYTES
 from classificoogle.service.http.bodies import MAX_BODY_BYTES
-from classificoogle.service.routes.classify import BATCH_FETCHES
+from classificoogle.service.routes.batches import BATCH_FETCHES
 from classificoogle.service.schemas.common import MAX_BATCH_PAGES
 from classificoogle.service.serving.state import MOST_WAITING
 from tests.support.corpora import records

@@ -125,14 +125,16 @@ def test_one_large_share_and_four_mib_of_others_are_held_and_none_waits_needless
 
 
 def test_a_shared_thread_does_not_wait_for_room():
+    def get_room(size):
+        with room_for(size):
+            return True
+
     def sizes_that_get_room():
-        for size in (MIB, 2 * MIB):
-            with on_shared_thread(), room_for(size):
-                yield size
+        return [size for size in (MIB, 2 * MIB) if on_shared_thread(get_room, size)]
 
     with room_for(2 * MIB):
-        assert list(sizes_that_get_room()) == [MIB]
-    assert list(sizes_that_get_room()) == [MIB, 2 * MIB]
+        assert sizes_that_get_room() == [MIB]
+    assert sizes_that_get_room() == [MIB, 2 * MIB]
 
 
 def test_spools_together_have_a_limit_that_spares_usual_pages(monkeypatch):
