@@ -1,7 +1,6 @@
 """Compressing a file as its name says."""
 
 import bz2
-import gzip
 import lzma
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -9,10 +8,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from zlib_ng.gzip_ng import GzipNGFile
+
 from classificoogle.runtime.zstd import zstd
 
 COMPRESSORS: dict[str, Callable[[BinaryIO], AbstractContextManager[Any]]] = {
-    ".gz": lambda file: gzip.GzipFile("", "wb", 6, file),
+    ".gz": lambda file: GzipNGFile("", "wb", 6, file),
     ".xz": partial(lzma.LZMAFile, mode="wb", preset=2),
     ".bz2": lambda file: bz2.BZ2File(file, "wb"),
     ".zst": lambda file: zstd.ZstdFile(

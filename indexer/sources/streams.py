@@ -1,7 +1,6 @@
 """A file or standard input as a stream of bytes, unpacked, whose start can be looked at first."""
 
 import bz2
-import gzip
 import io
 import lzma
 import re
@@ -16,7 +15,10 @@ from pathlib import Path
 from typing import IO, Any, Generic, NamedTuple, TypeVar
 from zipfile import BadZipFile
 
+from zlib_ng import zlib_ng
+
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.indexer.sources.gunzip import Gunzipped
 from classificoogle.runtime.paths import as_path
 from classificoogle.runtime.zstd import zstd
 
@@ -26,11 +28,11 @@ STDIN = Path("-")
 SAMPLE_RECORDS, SAMPLE_CHARACTERS = 200, 4_000_000
 
 _PACKINGS: tuple[tuple[bytes, Any], ...] = (
-    (rb"\x1f\x8b\x08", gzip),
-    (rb"\xfd7zXZ\x00", lzma),
-    (rb"BZh[1-9]1AY&SY", bz2),
+    (rb"\x1f\x8b\x08", Gunzipped),
+    (rb"\xfd7zXZ\x00", lzma.open),
+    (rb"BZh[1-9]1AY&SY", bz2.open),
     # The second is a frame to skip, with which pzstd begins.
-    (rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", zstd),
+    (rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", zstd.open),
 )
 PACKED_SUFFIXES = (".gz", ".xz", ".bz2", ".zst", ".zstd")
 # Sound files that the decoder refuses, by its words.
@@ -157,9 +159,9 @@ def unpacked(stream: IO[bytes], name: str, path: Path | None = None) -> Iterator
     with ExitStack() as stack:
         raw = _Previewed(stream, name)
         for _ in range(_MAX_PACKINGS):
-            for magic, codec in _PACKINGS:
+            for magic, unpack in _PACKINGS:
                 if re.match(magic, raw.head):
-                    raw = _Previewed(stack.enter_context(codec.open(raw)), name)
+                    raw = _Previewed(stack.enter_context(unpack(raw)), name)
                     break
         if raw.damage and not raw.head:
             raise raw.damage
@@ -223,7 +225,7 @@ class _Previewed(io.RawIOBase):
             chunk: bytes = self._inner.read1(size)
         except DamagedSourceError as error:
             self.damage = error
-        except (EOFError, OSError, BadZipFile, lzma.LZMAError, zlib.error) as error:
+        except (EOFError, OSError, BadZipFile, lzma.LZMAError, zlib.error, zlib_ng.error) as error:
             self.damage = damaged(self._name, str(error))
         except zstd.ZstdError as error:
             self.damage = _zstd_failure(self._name, str(error))
