@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from classificoogle.domain.page import Page
 from classificoogle.indexer.sources.formats.page import file_record
@@ -42,6 +42,8 @@ _MAX_LINES_READ_AGAIN = 2_000_000
 _MAX_CELLS = 100_000
 # Inside quotes or not. More would fill the memory before the cells could be counted.
 _MAX_SEPARATORS = 4_000_000
+# So much of a row is far from every limit, and its separators are not counted.
+_UNCHECKED_CHARACTERS = 100_000
 
 csv.field_size_limit(MAX_RECORD_CHARACTERS)
 
@@ -213,19 +215,23 @@ class _Reader:
         return csv.reader(lines, delimiter=self._separator, strict=strict, skipinitialspace=True)
 
     def _feed(self) -> Iterator[str]:
-        while item := (self._again.popleft() if self._again else next(self._lines, None)):
+        """Only a broken row adds to `_again`, and a new feed follows that."""
+        again = (self._again.popleft() for _ in range(len(self._again)))
+        for item in chain(again, self._lines):
             line = item[1]
             if not self._record and line in _LINE_ENDS:
                 continue
             self._record.append(item)
-            if line is None or self._is_too_much(line):
+            if line is None:
+                raise csv.Error
+            self._size += len(line)
+            if self._size > _UNCHECKED_CHARACTERS and self._is_too_much(line):
                 raise csv.Error
             if self._has_backslashes is None and '"' in line:
                 self._has_backslashes = self._shows_backslashes(line)
             yield self._requoted(line, len(self._record) > 1) if self._has_backslashes else line
 
     def _is_too_much(self, line: str) -> bool:
-        self._size += len(line)
         self._separators += line.count(self._separator)
         too_many = self._separators > _MAX_SEPARATORS or len(self._record) > _MAX_LINES_IN_ROW
         return too_many or self._size >= MAX_RECORD_CHARACTERS
