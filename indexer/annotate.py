@@ -268,7 +268,8 @@ class _Run:
             return sum(len(value) for value in values if isinstance(value, str))
 
         uuids = readable_uuids(self._index) if self._options.answers else {}
-        classify = partial(_answer, self._options, uuids)
+        learned = TrainingPages.in_model(self._options.model)
+        classify = partial(_answer, self._options, uuids, learned)
         return ordered_map(classify, documents, workers=self._options.workers, size=size)
 
     def _read_again(self, addresses: list[Address]) -> Iterable[ExternalDocument]:
@@ -327,7 +328,10 @@ class _Run:
 
 
 def _answer(
-    options: AnnotateOptions, uuids: dict[str, str], document: ExternalDocument
+    options: AnnotateOptions,
+    uuids: dict[str, str],
+    learned: TrainingPages | None,
+    document: ExternalDocument,
 ) -> Annotation:
     (at, source), model = document, options.model
     try:
@@ -349,7 +353,6 @@ def _answer(
         return Annotation(at, error=error, is_stale=options.target.has_result(document))
     found = model.classify_document(page, Options(1, False, options.strictness))
     given = tuple(name for name in options.fields.categories_of(source) if name in model.taxonomy)
-    learned = TrainingPages.in_model(model)
     was_learned = learned is not None and (
         learned.contains(page) if given else options.watches_drift and learned.has_text_of(page)
     )
