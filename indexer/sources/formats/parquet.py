@@ -235,7 +235,8 @@ class _File:
     def no_rows(self) -> Any:
         import pyarrow as pa
 
-        return pa.RecordBatch.from_pylist([], self.schema).replace_schema_metadata(self._metadata)
+        columns = [pa.nulls(0, field.type) for field in self.schema]
+        return pa.record_batch(columns, schema=self.schema).replace_schema_metadata(self._metadata)
 
     def batches(self, partition: Mapping[str, str | None]) -> Iterator[_Numbered | Skip]:
         """A bad row group costs its own rows alone."""
