@@ -59,7 +59,8 @@ def fit(
     never fetched. They, or `sites`, also keep each site in one fold.
 
     A label is a category, a list of several, or None for an unlabelled page. With `categories`,
-    which are names or descriptions by name, `labels` itself may be None.
+    which are names or descriptions by name, `labels` itself may be None. With
+    `multi_label`, a page that is in several rows gets the categories of all.
 
     `scores` takes the place of `labels`: a number for each page, or None or NaN for one without.
 
@@ -83,8 +84,13 @@ def fit(
     numbers: list[float | None] = (
         [None] * len(rows) if scores is None else _scores(as_list(scores, "scores", len(rows)))
     )
+    records = _records(rows, names, numbers)
+    if multi_label and not teacher:  # A `Lesson` adds up those of its sample.
+        from classificoogle.indexer.sources.records.repeats import with_labels_added_up
+
+        records = with_labels_added_up(records)
     with show_progress(progress) as report:
-        model, skipped = learn(Context(report), _records(rows, names, numbers), choices, name)
+        model, skipped = learn(Context(report), records, choices, name)
     column: Sequence[object] = names if scores is None else numbers
     if lost := [skip for skip in skipped.examples if skip.code != "repeated"]:
         counts = next(note for note in model.notes if note.startswith("Pages left out:"))
@@ -105,10 +111,8 @@ def _learner(
     choices: Choices, teacher: Teacher | None, rubric: str | None, multi_label: bool
 ) -> FitRecords:
     if teacher is None:
-        if rubric is not None or multi_label:
-            raise ClassificoogleError(
-                "bad_request", "The options `rubric` and `multi_label` are for a `teacher`."
-            )
+        if rubric is not None:
+            raise ClassificoogleError("bad_request", "The option `rubric` is for a `teacher`.")
         return fit_records
     from classificoogle.workflows.teaching.fitting import Lesson, question_of
 

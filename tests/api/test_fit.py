@@ -221,3 +221,12 @@ def test_a_tables_test_rows_are_left_out():
     frame = pd.DataFrame({"html": [page.html for page in pages], "split": splits})
     model = fit(frame, [page.label for page in pages])
     assert (set(model.info.pages.values()), model.notes[0]) == ({4}, "Pages left out: 6 test.")
+
+
+def test_the_remedy_for_a_page_in_several_rows_works():
+    pages = topic_pages(4)
+    html, labels = [p.html for p in pages] * 2, [p.label for p in pages] + ["All"] * len(pages)
+    with pytest.warns(UserWarning, match="`multi_label` gives it both"):
+        fit(html[:13], [*labels[:12], "Baking"])
+    info = fit(html[:18], labels[:18], multi_label=True).info
+    assert (info.multi_label, info.pages["All"], info.page_count) == (True, 6, 12)
