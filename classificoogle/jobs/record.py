@@ -95,10 +95,13 @@ class Job:
 
     @property
     def can_retry(self) -> bool:
-        has_failed_links = self.state == "done" and bool(self.checkpoint.get("failed_links"))
-        is_empty = (self.error or {}).get("code") == "empty_source"
-        is_failed = self.state == "failed" and not (self.corpus_was_deleted or is_empty)
-        return (is_failed or has_failed_links) and self.has_files and self.work_folder.is_dir()
+        # Having read all of its input, it could end otherwise only by fetching links again.
+        if self.state == "done" or (self.error or {}).get("code") in ("empty_source", "no_pages"):
+            may_help = bool(self.checkpoint.get("failed_links"))
+        else:
+            may_help = self.state == "failed"
+        is_possible = self.has_files and not self.corpus_was_deleted
+        return may_help and is_possible and self.work_folder.is_dir()
 
     @property
     def folder(self) -> Path:

@@ -95,6 +95,7 @@ def _add(
         report = crawl(context, name, source, crawling, None, retry, on_skip=on_skip)
         links, corpus, error, renamed, source_summary = report
         stored, conflicts = links.outcomes.get(STORED, (0, ""))[0], links.conflicts
+        context.checkpoint(failed_links=0 if stored else links.links)
         shells = links.outcomes.get("loading_shell", (0, ""))[0]
         source_summary = [*source_summary, *crawling.notes(links.rendered, shells, is_job=True)]
     notes = [*source_summary, *naming_notes(corpus.categories)]

@@ -195,7 +195,8 @@ def test_adding_a_list_again_fetches_the_links_that_had_failed(service, sites):
     site = sites.add({"/": [Reply(status=403), ROBOTS]})
     refused = add(service, "again", upload(service, site.url()))
     assert refused["error"]["code"] == "no_pages"
-    assert service.finished(service.post(f"/jobs/{refused['id']}/retry"))["result"]["stored"] == 1
+    job = service.finished(service.post(f"/jobs/{refused['id']}/retry"))
+    assert (job["result"]["stored"], job["can_retry"]) == (1, False)
 
 
 def test_an_empty_list_cannot_be_retried(service):
@@ -209,6 +210,7 @@ def test_a_list_without_a_usable_row_fails_and_says_why(service):
     job = add(service, "nothing", sent)
 
     assert (job["error"]["code"], counts(job["result"]["skipped"])) == ("no_pages", {"bad_url": 2})
+    assert not job["can_retry"]
     assert len(csv_rows(download(service, job, "skipped.csv"))) == 2
     assert problem(service.get("/corpora/nothing")) == (404, "corpus_not_found")
     assert job["id"] in [each["id"] for each in service.get("/jobs?kind=all").json()["jobs"]]

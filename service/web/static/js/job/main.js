@@ -50,10 +50,11 @@ function actions(job) {
         location.replace(address("ui/corpora"));
       },
     );
+  const label = wasCancelled(job) ? "Go on" : "Try again";
   const again =
     job.state === "done"
       ? actionButton(`Retry ${plural(job.result?.failed_links ?? 0, "failed link")}`, goOn, plain)
-      : actionButton("Go on", goOn, { ...plain, selector: "button.primary" });
+      : actionButton(label, goOn, { ...plain, selector: "button.primary" });
   return [job.can_retry && again, button("Delete…", deleteJob)];
 }
 
