@@ -22,13 +22,13 @@ from classificoogle.engine.corpus.store import delete_corpus
 from classificoogle.engine.external.fields import Fields
 from classificoogle.engine.external.index import EVERYTHING, ExternalIndex
 from classificoogle.engine.external.results import ResultField
-from classificoogle.indexer.annotate import AnnotateOptions
+from classificoogle.indexer.annotate import AnnotateOptions, write_results
 from classificoogle.indexer.live.labels import take_up_labels
 from classificoogle.indexer.live.link import Link
 from classificoogle.indexer.live.origins import Origin
 from classificoogle.indexer.load import load_pages
 from classificoogle.methods.registry import Choices
-from classificoogle.workflows.annotating import annotate
+from classificoogle.workflows.annotating import Follower, annotate
 from classificoogle.workflows.corpora import configure, export_corpus
 from classificoogle.workflows.loading import load
 from classificoogle.workflows.relabelling import relabel
@@ -36,7 +36,8 @@ from classificoogle.workflows.review import give_feedback
 from classificoogle.workflows.sources import Files, Index
 from classificoogle.workflows.training import plan_retraining, plan_training, train
 from tests.support.cli import ending, started
-from tests.support.indices import make_index, sources, topic_of, writes
+from tests.support.engine_proxy import Reply
+from tests.support.indices import make_index, sources, topic_model, topic_of, writes
 from tests.support.pages import topic_html
 from tests.support.service import running_service, wait_for
 from tests.support.topics import WORDS
@@ -85,10 +86,14 @@ def retrain(context):
     return train(context, plan_retraining(context, "news"), True).info
 
 
-def annotated(context, index, to_review=200, **changes):
+def options_of(model):
     field = ResultField("classificoogle")
-    options = AnnotateOptions(context.model("news"), Fields(), field, EVERYTHING, workers=1)
-    return annotate(context, index, replace(options, **changes), to_review=to_review).documents
+    return AnnotateOptions(model, Fields(), field, EVERYTHING, workers=1)
+
+
+def annotated(context, index, to_review=200, **changes):
+    options = replace(options_of(context.model("news")), **changes)
+    return annotate(context, index, options, to_review=to_review).documents
 
 
 @pytest.fixture
@@ -148,6 +153,45 @@ def test_a_new_subject_shows_in_the_metrics_until_it_is_reviewed_and_learned(eng
         wait_for(lambda: urllib3.request("GET", health).status == 503)
         follower.terminate()
         assert ending(follower)[0] == 0
+
+
+def test_a_follower_is_healthy_from_its_first_document_after_trouble(engine, monkeypatch):
+    index = make_index(engine, "articles", documents := labelled(range(9)))
+    monkeypatch.setattr("classificoogle.workflows.annotating._POLL_SECONDS", 0)
+
+    def delete_then_stop(stage, *_):
+        if follower.problem:
+            raise KeyboardInterrupt
+        if stage.startswith("Following"):
+            engine.client.indices.delete(index=index)
+
+    follower = Follower(Context(delete_then_stop), index, options_of(topic_model()))
+    with pytest.raises(KeyboardInterrupt):
+        follower.run()
+    assert follower.problem == "index_not_found"
+
+    make_index(engine, "articles", documents)
+    write_results(ExternalIndex(engine, index), follower.options, summary=follower.summary)
+    assert follower.problem is None
+    monkeypatch.setattr("classificoogle.workflows.annotating._STALLED_SECONDS", 0)
+    assert follower.problem == "stalled"
+
+
+def test_a_dry_run_shows_answers_without_the_right_to_read_settings(
+    engine, context, proxy, monkeypatch
+):
+    index, shown = make_index(engine, "articles", labelled(range(9))), []
+    monkeypatch.setenv("CLASSIFICOOGLE_SOURCE_ES_URL", proxy.url)
+    load_index(context, index)
+    train(context, plan_training(context, "news", Choices("centroid")))
+    give_feedback(context, "news", Page(id="0"), "Music")
+    refusal = Reply.error(403, "security_exception", "not for this user")
+    proxy.answer = lambda it: refusal if "/_settings" in it.path else proxy.forward(it)
+
+    report = annotate(context, index, options_of(context.model("news")), shown.append, to_review=0)
+
+    assert (len(shown), report.error, report.refusal.code) == (9, None, "engine_forbidden")
+    assert [it.at.id for it in shown if it.result["category"] == "Music"] == ["0"]
 
 
 def test_training_takes_up_the_labels_of_the_index_and_keeps_corrections(engine, context):
