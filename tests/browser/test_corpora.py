@@ -38,6 +38,13 @@ def test_rename_merge_restore_and_delete(page, service, module_engine):
     expect(figure(page, "Categories")).to_have_text("2")
     assert service.get("/corpora/shelf").json()["categories"]["Leisure"] == 12
 
+    page.goto(f"{service.url}/ui/corpora?add=other")
+    choose_file(page, "more.csv", b"text,category\nA violin sonata,Music\n")
+    page.get_by_label("Corpus", exact=True).fill("shelf")
+    page.keyboard.press("Tab")
+    expect(page.locator("td.remark")).to_have_text(["Leisure"])
+    page.go_back()
+
     page.get_by_text("duplicate: 1 page").click()
     expect(button(page, "Restore")).to_be_visible()
     assert fits_a_phone(page)
@@ -66,7 +73,7 @@ def test_a_file_that_cannot_be_used_says_why_and_a_failed_job_is_listed(page, se
     expect(page.get_by_role("alert").get_by_text("The file is empty")).to_be_in_viewport()
 
     rows = "".join(f"Some words on subject {number},Shelf {number % 2}\n" for number in range(30))
-    choose_file(page, "<b>notes.csv", f"Wording,Kind\n{rows}".encode() + b"\n" * 2**20)
+    choose_file(page, "<b>notes.csv", f"Wording,Kind\n{rows}".encode() + b" " * 2**20)
     expect(page.get_by_role("alert")).to_contain_text("Choose the columns")
     expect(page.get_by_role("alert")).not_to_contain_text("option")
     assert fits_a_phone(page)

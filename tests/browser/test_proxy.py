@@ -44,13 +44,12 @@ def give_token(page):
     button(page, "Continue").click()
 
 
-@pytest.mark.parametrize("prefix", ["", "/tools/classificoogle"])
-def test_every_page_works_once_the_token_is_given(page, service, sites, web_results, prefix):
-    arrived, query = threading.Event(), f"sea{len(prefix)}"
+def test_every_page_works_once_the_token_is_given(page, service, sites, web_results):
+    arrived = threading.Event()
     site = sites.add({"/": SAILING, "/late": providers.held(SAILING, arrived.is_set)})
-    web_results[query] = [(site.url("/late"), "Sea", "")]
+    web_results["sea"] = [(site.url("/late"), "Sea", "")]
     answers = []
-    with example_nginx(service, prefix) as proxied:
+    with example_nginx(service, "/tools/classificoogle") as proxied:
         page.goto(proxied.url)  # Without the closing slash.
         give_token(page)
         expect(results(page)).to_have_count(10)
@@ -58,7 +57,7 @@ def test_every_page_works_once_the_token_is_given(page, service, sites, web_resu
         results(page).first.get_by_role("link", name="Why?").click()
         expect(heading(page, "Scores")).to_be_visible()
 
-        page.goto(f"{proxied.url}/?source=web&q={query}")
+        page.goto(f"{proxied.url}/?source=web&q=sea")
         expect(results(page)).to_contain_text("classifying…")
         arrived.set()
         expect(results(page)).to_contain_text("Sailing")

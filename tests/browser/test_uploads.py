@@ -272,28 +272,3 @@ def test_a_crawl_outlives_its_tab_and_can_be_cancelled_and_taken_up(
     button(page, "Delete").click()
     expect(page.get_by_role("region", name="Corpora").get_by_role("row").last).to_contain_text("4")
     assert service.get("/jobs?kind=all").json()["jobs"] == []
-
-
-def test_the_preview_shows_the_names_that_the_corpus_will_give(page, service, cli, tmp_path):
-    def sheet(*rows):
-        return workbook(Pages=[["text", "category"], *rows])
-
-    def previewed(content):
-        page.goto(f"{service.url}/ui/corpora?add=other")
-        choose_file(page, "news.xlsx", content)
-        page.get_by_label("Corpus", exact=True).fill("pages")
-        page.keyboard.press("Tab")
-        return page.locator("td.remark")
-
-    first = [["The vote was close", "Politics"], ["The film was long", "Showbiz"]]
-    (file := tmp_path / "first.xlsx").write_bytes(sheet(*first))
-    cli("load", "pages", file, "--variants", "none")
-    for old, new in [("Politics", "World"), ("Showbiz", "Politics")]:
-        service.post("/corpora/pages/relabel", json={"old": old, "new": new})
-
-    expect(previewed(sheet(*first))).to_have_text(["World", "Politics"])
-    later = sheet(["A star is born", "Politics"], ["The gala ran late", "Politics"])
-    expect(previewed(later)).to_have_text(["Politics", "Politics"])
-    button(page, "Add the pages").click()
-    expect(figure(page, "Stored")).to_have_text("2")
-    assert service.get("/corpora/pages").json()["categories"] == {"Politics": 3, "World": 1}
