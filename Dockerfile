@@ -2,7 +2,7 @@ FROM python:3.11-slim AS build
 
 RUN apt-get update && apt-get install --yes --no-install-recommends gcc libc6-dev
 
-# For Parquet, PDF files, category names and the general topics. A smaller image: --build-arg EXTRAS=
+# For Parquet, PDF files, category names and a teacher. A smaller image: --build-arg EXTRAS=
 ARG EXTRAS="parquet,pdf,semantic,teacher"
 COPY . /source
 # The environment that pip builds in takes the first of these in older pips, and the second in newer.

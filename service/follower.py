@@ -44,7 +44,7 @@ class _Metrics:
         yield model
         for name, about, shares in (
             ("share", "Of the latest documents.", shares_by_reason(recent) if recent else {}),
-            ("share_at_training", "Of held-out pages.", info.uncertain_shares or {}),
+            ("share_at_training", "Of pages held out by site.", info.uncertain_shares or {}),
         ):
             gauge = GaugeMetricFamily(f"{_PREFIX}_uncertain_{name}", about, labels=["reason"])
             for reason, share in shares.items():

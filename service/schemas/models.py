@@ -86,7 +86,7 @@ class ModelDetail(ModelSummary):
     teacher: Teaching | None = None
     """Only if a language model labelled some of its pages."""
     uncertain_shares: dict[str, float] | None = None
-    """Of its held-out training pages, by `uncertain_because`, if it has recorded them."""
+    """By `uncertain_because`, of its training pages, held out by whole sites where possible."""
     classified: Classified
     """By this version, in requests to this service since it started."""
     same_as: str | None = None

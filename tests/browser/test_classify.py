@@ -166,7 +166,8 @@ def test_a_text_file_is_read_whole_in_its_own_encoding_and_outlasts_a_reload(pag
 def test_a_file_that_is_no_page_is_refused_and_unknown_words_are_uncertain(page, field):
     page.set_viewport_size({"width": 360, "height": 560})
     choose_file(page, "a.html", PDF)
-    expect(page.get_by_role("alert").get_by_text("not_html")).to_be_in_viewport()
+    expect(page.get_by_role("alert").get_by_role("paragraph")).to_be_in_viewport()
+    expect(page.get_by_role("alert")).not_to_contain_text("not_html")
 
     field.fill("zebras graze")
     button(page, "Classify").click()

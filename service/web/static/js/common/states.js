@@ -76,7 +76,6 @@ export function problemState(
     { role: "alert" },
     el("h2", {}, heading),
     el("p", {}, prose(message)),
-    problem.code && el("p.quiet.small", {}, el("code", {}, problem.code)),
     PASSING.test(problem.code) &&
       el("button", { type: "button", onclick: () => retry() }, "Try again"),
     WAYS_ON.has(problem.code) && linkButton(...WAYS_ON.get(problem.code)),

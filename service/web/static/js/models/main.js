@@ -27,9 +27,10 @@ function versionItem(model) {
   const href = address("ui/models", { model: reference(model) });
   const facts = [
     model.method,
-    model.accuracy !== null && percent(model.accuracy, 1),
+    model.accuracy !== null && `accuracy ${percent(model.accuracy, 1)}`,
     model.spearman !== null && `correlation ${model.spearman.toFixed(2)}`,
   ];
+  const measuredOn = (facts[1] || facts[2]) && "Cross-validated on this version’s training pages";
   const title = model.created ? date(model.created) : model.version;
   return el(
     model.active ? "li.serving" : "li",
@@ -41,7 +42,7 @@ function versionItem(model) {
       el(
         "span.row.apart",
         {},
-        el("span.quiet", {}, facts.filter(Boolean).join(" · ")),
+        el("span.quiet", { title: measuredOn }, facts.filter(Boolean).join(" · ")),
         model.active && servingTag(),
       ),
     ),

@@ -1,7 +1,8 @@
 // All that is known of one model: its evaluation, its categories and how it was made.
 
+import { hint } from "../common/controls.js";
 import { el, fill } from "../common/dom.js";
-import { count, date, inWords, percent, range } from "../common/format.js";
+import { count, date, inWords, percent, range, sum } from "../common/format.js";
 import { address } from "../common/links.js";
 import { reasonName } from "../common/reasons.js";
 import { notices } from "../common/states.js";
@@ -11,6 +12,10 @@ import { confusionMatrix, readConfusion } from "./confusion.js";
 const FIRST_CATEGORIES = 25;
 const TOP_TERMS = 8;
 const FIRST_ACTIVATIONS = 5;
+const HELD_OUT =
+  "Training holds out whole sites where it can, so its share is that of sites new to the model. " +
+  "If the corpus has few sites, their own pages may be uncertain far less often. If far more are " +
+  "uncertain than at training, label some and retrain.";
 
 export function figures(info) {
   const { evaluation, categories, warnings, multi_label: multiLabel } = info;
@@ -86,10 +91,10 @@ export function categorySections(info) {
 export function uncertainty({ classified, uncertain_shares: trained }) {
   const columns = [
     ["#Classified here", classified.pages && classified.uncertain_shares],
-    ["#At training", trained],
+    ["#Held out at training", trained],
   ].filter(([, shares]) => shares);
   if (!columns.length) return null;
-  const total = (shares) => Object.values(shares).reduce((sum, share) => sum + share, 0);
+  const total = (shares) => sum(Object.values(shares));
   const row = (reason) =>
     el(
       "tr",
@@ -101,16 +106,14 @@ export function uncertainty({ classified, uncertain_shares: trained }) {
     );
   const reasons = [...Object.keys(classified.uncertain_shares), null];
   const headings = ["Reason", ...columns.map(([heading]) => heading)];
-  const advice = trained ? " If far more are uncertain than at training, label some and retrain." : "";
   return section(
     el("h2", {}, "Uncertain pages"),
     longTable("Uncertain pages", headings, reasons, row, reasons.length),
-    el(
-      "p.quiet.small",
-      {},
-      "Pages sent to this version since the service started, apart from lists and stored pages: " +
-        `${count(classified.pages)}.${advice}`,
+    hint(
+      "Pages sent to this version since the service started, apart from lists and stored pages: ",
+      `${count(classified.pages)}.`,
     ),
+    trained && hint(HELD_OUT),
   );
 }
 
