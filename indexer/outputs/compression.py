@@ -13,7 +13,7 @@ from zlib_ng.gzip_ng import GzipNGFile
 from classificoogle.runtime.zstd import zstd
 
 COMPRESSORS: dict[str, Callable[[BinaryIO], AbstractContextManager[Any]]] = {
-    ".gz": lambda file: GzipNGFile("", "wb", 6, file),
+    ".gz": lambda file: GzipNGFile("", "wb", 6, file),  # type: ignore[no-untyped-call]
     ".xz": partial(lzma.LZMAFile, mode="wb", preset=2),
     ".bz2": lambda file: bz2.BZ2File(file, "wb"),
     ".zst": lambda file: zstd.ZstdFile(

@@ -34,6 +34,7 @@ _PACKINGS: tuple[tuple[bytes, Any], ...] = (
     # The second is a frame to skip, with which pzstd begins.
     (rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", zstd.open),
 )
+_DAMAGE: Any = (EOFError, OSError, BadZipFile, lzma.LZMAError, zlib.error, zlib_ng.error)
 PACKED_SUFFIXES = (".gz", ".xz", ".bz2", ".zst", ".zstd")
 # Sound files that the decoder refuses, by its words.
 _ZSTD_REFUSALS = {
@@ -225,7 +226,7 @@ class _Previewed(io.RawIOBase):
             chunk: bytes = self._inner.read1(size)
         except DamagedSourceError as error:
             self.damage = error
-        except (EOFError, OSError, BadZipFile, lzma.LZMAError, zlib.error, zlib_ng.error) as error:
+        except _DAMAGE as error:
             self.damage = damaged(self._name, str(error))
         except zstd.ZstdError as error:
             self.damage = _zstd_failure(self._name, str(error))
