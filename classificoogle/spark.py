@@ -30,7 +30,7 @@ from classificoogle.workflows.classifying.pipelines import (
     TravellingModel,
     as_model,
     opened,
-    row_of,
+    rows_of,
     rules_to_keep,
 )
 
@@ -256,8 +256,7 @@ class _Step:
         top, explain, strictness = self.options.top, self.options.explain, self.options.strictness
         classifier = Classifier(opened(self.model), top or 1, explain, strictness, self.rules)
         pages = map(self._page, zip(*columns, strict=True))
-        tiers = self.layout.tiers
-        return [row_of(page, classifier, tiers) for page in pages]
+        return rows_of(pages, classifier, self.layout.tiers)
 
     def _page(self, cells: Sequence[bytes | None]) -> Page | ClassificoogleError:
         row = {role: cell for role, cell in zip(self.is_binary, cells, strict=True) if cell}

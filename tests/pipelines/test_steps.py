@@ -15,7 +15,7 @@ from classificoogle.workflows.classifying.pipelines import (
     opened,
     outcome_of,
     parse_rules,
-    row_of,
+    rows_of,
 )
 from tests.support.taxonomies import TREE, columns, tree_records
 
@@ -44,7 +44,7 @@ def test_an_unforeseen_fault_costs_its_page_alone_and_is_logged(model, caplog):
 def test_a_row_is_kept_by_any_rule_even_on_a_score_that_is_not_shown(model):
     def row(text, *rules):
         classifier = Classifier(model, top=1, keep=parse_rules(rules, "keep", model))
-        return row_of(Page(text=text), classifier, ["tier_1", "tier_2"])
+        return rows_of([Page(text=text)], classifier, ["tier_1", "tier_2"])[0]
 
     soup = row(TREE["Food > Soup"], "Sports", "Food > Cake:0.000000001")
     assert (soup["kept"], len(soup["scores"]), soup["tier_1"]) == (True, 1, "Food")

@@ -97,11 +97,17 @@ def outcome_of(
         return ClassificoogleError("internal_error", repr(error))
 
 
-def row_of(
-    page: Page | ClassificoogleError, classifier: Classifier, tiers: Sequence[str]
+def rows_of(
+    pages: Iterable[Page | ClassificoogleError], classifier: Classifier, tiers: Sequence[str]
+) -> list[Answer]:
+    """The result columns of each page, with its levels under the names in `tiers`."""
+    model, options = classifier.model, classifier.options
+    return [_row(outcome_of(page, model, options), classifier, tiers) for page in pages]
+
+
+def _row(
+    outcome: Result | ClassificoogleError, classifier: Classifier, tiers: Sequence[str]
 ) -> Answer:
-    """The result columns of a page, with its levels under the names in `tiers`."""
-    outcome = outcome_of(page, classifier.model, classifier.options)
     if isinstance(outcome, ClassificoogleError):
         return {"error": outcome.code}
     levels = tiers_of(outcome.category) if tiers else ()
