@@ -13,11 +13,12 @@ from typing import NamedTuple, Self
 
 from classificoogle.domain.labels import Labels
 from classificoogle.domain.page import Page
+from classificoogle.runtime.patterns import compiled_late
 
 # A UUID, a hash or a URL, which two sources do not share by chance.
 _UNIQUE_ID = re.compile(r"(?=.*[a-f].*[a-f])[\da-f-]{16,}|https?://.+", re.I)
 # Without digits, which may only repeat the id. In Thai, Chinese and the like, each character.
-_WORD = re.compile(r"[^\W\d\u0e00-\u19ff\u3000-\u9fff]+|[^\W\d]")
+_WORD = compiled_late(r"[^\W\d\u0e00-\u19ff\u3000-\u9fff]+|[^\W\d]")
 _PAIRS_COMPARED = 30
 
 

@@ -3,10 +3,11 @@
 import re
 
 from classificoogle.domain.labels import visible
+from classificoogle.runtime.patterns import compiled_late
 
 # Marks that belong to a letter, as in Hindi or Thai, and that `\w` leaves out.
 _MARKS = r"\u0300-\u036f\u0900-\u0eff"
-_URL = re.compile(
+_URL = compiled_late(
     rf"""[a-z][a-z0-9+.-]{{0,20}}://\S[^\n]*
     | (?://)? (?: (?:[^\W_][\w{_MARKS}-]*+\.)++ (?:(?:[^\W\d_]|[{_MARKS}]){{2,}}|xn--[\w-]+) \.?
                 | \d{{1,3}}(?:\.\d{{1,3}}){{3}} | \[[\da-f:]+\] | localhost )

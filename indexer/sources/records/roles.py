@@ -26,10 +26,11 @@ from classificoogle.indexer.sources.records.label_roles import (
 )
 from classificoogle.indexer.sources.records.record import Roles, Use
 from classificoogle.reading.folding import PAIRED, UNSPACED
+from classificoogle.runtime.patterns import compiled_late
 
 _LINK_HINT = re.compile("url|uri|link|href|site|domain|web|host|page|ad+res")
 _MEDIA_TYPE = re.compile(r"(?:application|audio|font|image|text|video)/[\w.+-]+ *(?:;.*)?", re.I)
-_UNSPACED_LETTER = re.compile(f"[{UNSPACED}{PAIRED}]")
+_UNSPACED_LETTER = compiled_late(f"[{UNSPACED}{PAIRED}]")
 _MOST_ANCHOR_WORDS, _LONGEST_ANCHOR, _LONGEST_UNSPACED_ANCHOR = 6, 50, 15
 
 
