@@ -44,8 +44,8 @@ IDLE_SECONDS = 75
 MAX_HEAD_BYTES = 2**17
 
 _PIECE_BYTES = 2**17
-# Most bodies follow their headers within this time.
-_BODY_SECONDS = 0.005
+# Most bodies follow their headers within this time, though the loop answers others meanwhile.
+_BODY_SECONDS = 0.05
 _OPEN_FILES = 2**16
 # So many get a buffer that takes a large page in one go. That is faster, but too much for all.
 _FEW_CONNECTIONS = 64

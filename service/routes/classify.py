@@ -7,8 +7,8 @@ from werkzeug import Response
 
 from classificoogle.runtime.sharing import needs_own_thread
 from classificoogle.service.http.bodies import spooled_response, whole_body
-from classificoogle.service.http.json_lists import JsonList
 from classificoogle.service.http.routing import Blueprint, request
+from classificoogle.service.http.spooled_lists import SpooledList
 from classificoogle.service.routes.batches import BatchRun
 from classificoogle.service.routes.operations import Operation, as_response
 from classificoogle.service.routes.page_bodies import page_head, posted_page, requested_batch
@@ -75,6 +75,6 @@ def classify_batch() -> Response:
 
     URLs are fetched side by side. A page that fails has an error in its place; the others go on.
     """
-    with closing(JsonList()) as entries, closing(JsonList()) as results:
+    with closing(SpooledList()) as entries, closing(SpooledList()) as results:
         BatchRun(service(), requested_batch(entries), results).answer_all()
         return spooled_response(results.as_json(b'{"results":', b"}"), "application/json")

@@ -1,16 +1,17 @@
 """The forms in which a page, or a batch of pages, reaches the service."""
 
+import pickle
 import re
 from typing import Any, NamedTuple
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.reading.decoding.encoding import Utf8, decode, is_plain_text, to_utf8
+from classificoogle.reading.decoding.encoding import Utf8, decode, encode, is_plain_text, to_utf8
 from classificoogle.reading.decoding.sniffing import is_pdf
 from classificoogle.runtime.spool import ByteSpool
 from classificoogle.service.http.bodies import check_is_json, parse_json, whole_body
 from classificoogle.service.http.forms import parse_form, single_values
-from classificoogle.service.http.json_lists import JsonList
 from classificoogle.service.http.routing import current_environ, request
+from classificoogle.service.http.spooled_lists import SpooledList
 from classificoogle.service.routes.operations import validated
 from classificoogle.service.schemas.common import (
     MAX_BATCH_PAGES,
@@ -89,19 +90,24 @@ def _content(body: bytes, content_type: str) -> tuple[bytes | str | None, str | 
 
 class Batch(NamedTuple):
     options: dict[str, Any]
-    entries: JsonList
+    entries: SpooledList
     # Whether any entry has a `model` of its own.
     names_models: bool
 
+    def entry(self, place: int) -> tuple[Any, Utf8 | None]:
+        """Its fields, and apart from them its HTML."""
+        fields, html = pickle.loads(self.entries[place])
+        return fields, None if html is None else Utf8(html)
 
-def requested_batch(entries: JsonList) -> Batch:
+
+def requested_batch(entries: SpooledList) -> Batch:
     """Its pages go into `entries`, to wait on disk until each has its turn."""
     check_is_json()
     with whole_body() as body:
         return _batch(parse_json(body), entries)
 
 
-def _batch(fields: Any, kept: JsonList) -> Batch:
+def _batch(fields: Any, kept: SpooledList) -> Batch:
     options = validated(Options, fields).model_dump(exclude_unset=True)
     entries = fields.get("pages")
     if not isinstance(entries, list):
@@ -112,16 +118,19 @@ def _batch(fields: Any, kept: JsonList) -> Batch:
         )
     names_models = any(isinstance(entry, dict) and entry.get("model") for entry in entries)
     for place, entry in enumerate(entries):
-        kept[place] = _known_fields(entry)
+        kept[place] = pickle.dumps(_kept_of(entry))
     return Batch(options, kept, names_models)
 
 
-def _known_fields(entry: Any) -> dict[str, Any] | None:
+def _kept_of(entry: Any) -> tuple[dict[str, Any] | None, bytes | None]:
     """An entry as valid or wrong as it was, without the lists and objects that no field takes."""
     if not isinstance(entry, dict):
-        return None
-    return {
+        return None, None
+    fields = {
         name: [] if isinstance(value, (list, dict)) else value
         for name, value in entry.items()
         if name in _FIELDS
     }
+    # In the form that the parser takes, it need not be decoded and encoded once more.
+    html = encode(fields.pop("html")) if isinstance(fields.get("html"), str) else None
+    return fields, html

@@ -215,7 +215,8 @@ def test_many_requests_at_once_do_not_each_keep_tables_for_classifying(service, 
     [worker] = service.workers()
     page = ROBOT + "".join(chr(0x4E00 + n * n % 20_011) for n in range(20_000))
     before, whole = reset_peak(worker.pid), request(page)
-    senders = [clients.open(whole[:-1]) for _ in range(60)]  # Each has a thread of its own.
+    senders = [clients.open(whole[:-1]) for _ in range(60)]
+    wait_for(lambda: worker.num_threads() > 60)  # Each has one of its own.
     for sender in senders:
         sender.sendall(whole[-1:])
     assert {answer(sender)[0] for sender in senders} == {200}

@@ -1,15 +1,12 @@
 """A batch's pages or results, which together may be too large for memory."""
 
 from collections.abc import Iterator
-from typing import Any
-
-import orjson
 
 from classificoogle.runtime.spool import ByteSpool
 
 
-class JsonList:
-    """Its values may be set in any order."""
+class SpooledList:
+    """Its items may be set in any order."""
 
     def __init__(self) -> None:
         self._spool = ByteSpool()
@@ -18,19 +15,20 @@ class JsonList:
     def __len__(self) -> int:
         return len(self._spans)
 
-    def __setitem__(self, place: int, value: Any) -> None:
+    def __setitem__(self, place: int, item: bytes) -> None:
         start = self._spool.size
-        self._spool.write(orjson.dumps(value))
+        self._spool.write(item)
         self._spans[place] = start, self._spool.size
 
-    def __getitem__(self, place: int) -> Any:
-        return orjson.loads(self._spool.read(self._spans[place][0], self.size_of(place)))
+    def __getitem__(self, place: int) -> bytes:
+        return self._spool.read(self._spans[place][0], self.size_of(place))
 
     def size_of(self, place: int) -> int:
         start, end = self._spans[place]
         return end - start
 
     def as_json(self, before: bytes, after: bytes) -> Iterator[bytes]:
+        """For items that are JSON."""
         yield before + b"["
         for place in range(len(self)):
             yield b"," if place else b""
