@@ -4,7 +4,7 @@ import codecs
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 import orjson
@@ -84,8 +84,10 @@ def parse_json(spool: ByteSpool) -> Any:
         raise ClassificoogleError(
             "too_large", f"A JSON body may have {MAX_JSON_VALUES:,} values. Send less at a time."
         )
-    with suppress(orjson.JSONDecodeError):
+    try:
         return orjson.loads(body)
+    except orjson.JSONDecodeError:
+        pass
     # orjson refuses the half of a character that JavaScript leaves at the end of a cut string.
     body = bytearray(body)
     for escape in _ESCAPE.finditer(body):

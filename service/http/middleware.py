@@ -25,7 +25,7 @@ _METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"
 
 
 def new_request_id() -> str:
-    return f"{random.getrandbits(64):016x}"
+    return random.getrandbits(64).to_bytes(8).hex()
 
 
 class Middleware:
@@ -61,5 +61,5 @@ class Middleware:
         if "code" in record:
             self._metrics.count_error(record["code"])
         if self._logs_requests or status >= "500":
-            record["status"], record["ms"] = int(status), round(seconds * 1000, 2)
+            record["status"], record["ms"] = int(status), int(seconds * 100_000) / 100
             write_line("error" if status >= "500" else "info", "request", record)
