@@ -1,5 +1,7 @@
 cimport cython
 
+from classificoogle.runtime cimport intrinsics
+
 cdef unsigned int _APART, _JOINED
 
 

@@ -7,6 +7,7 @@ from copy import copy
 from classificoogle.domain.weights import DEFAULT_WEIGHTS, lightest_first
 from classificoogle.reading.limits import MAX_PAGE_BYTES
 from classificoogle.reading.zones import OF_WEIGHTED_TAG
+from classificoogle.runtime import intrinsics
 
 # What stands before a line: white space or a block's edge, or else only an inline tag, across which
 # a word goes on. Both are white space to Python, so neither is ever part of a line.
@@ -55,6 +56,10 @@ class Document:
         if self._body is None:
             self._body = printable(self.text.replace(JOINED, ""))
         return self._body
+
+    def opening(self, length: int) -> str:
+        """Of `body`, up to so many characters."""
+        return printable(self.text[:length].replace(JOINED, ""))
 
     def with_stand_in(self, other: "Document") -> "Document":
         joined = copy(self)
@@ -106,9 +111,9 @@ class Document:
 
 def _next_mark(text: str, start: int) -> int:
     """Where the line ends that begins with the mark at `start`."""
-    at = start + 1
-    while (code := ord(text[at])) >= ord(" ") or (code != _APART and code != _JOINED):
-        at += 1
+    at = intrinsics.find_control(text, start + 1)
+    while (code := ord(text[at])) != _APART and code != _JOINED:
+        at = intrinsics.find_control(text, at + 1)
     return at
 
 

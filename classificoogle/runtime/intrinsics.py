@@ -1,5 +1,6 @@
 """What C does far better. Compiled modules take them from intrinsics.pxd."""
 
+import re
 import sys
 
 import numpy as np
@@ -9,6 +10,7 @@ from classificoogle.runtime.memory import Numbers
 # To mask with, where an integer is to wrap around. In C that takes no instruction.
 LOW_32, LOW_64 = 2**32 - 1, 2**64 - 1
 
+_CONTROL = re.compile(r"[\0-\x1f]")
 _UTF_32 = "utf-32-le" if sys.byteorder == "little" else "utf-32-be"
 
 
@@ -26,9 +28,23 @@ def find_byte(data: bytes, byte: int, start: int) -> int:
     return len(data) if found < 0 else found
 
 
+def copy_ascii(data: bytes, start: int, end: int, stop: int, to: Numbers, at: int) -> int:
+    """Copy some of `data[start:end]` to `to[at:]`, and return how much, which may be nothing.
+
+    It ends before `stop`, two spaces, or all that is not printable ASCII. What follows in `to` is
+    overwritten.
+    """
+    return 0
+
+
 def eight_bytes(data: bytes, start: int) -> int:
     """As one number, in the machine's byte order. 0 unless all eight are there."""
     return int.from_bytes(data[start : start + 8], sys.byteorder) * (0 <= start <= len(data) - 8)
+
+
+def find_control(text: str, start: int) -> int:
+    """The first character below a space from `start` on, or else the length of `text`."""
+    return found.start() if (found := _CONTROL.search(text, start)) else len(text)
 
 
 def copy_codes(text: str, codes: Numbers) -> None:

@@ -1,11 +1,14 @@
 import hashlib
 import unicodedata
+from collections import Counter
+from itertools import groupby
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from classificoogle.features.blocks.definitions import BLOCK_MASK, TEXT
 from classificoogle.features.blocks.structure import Structure, structure_of
 from classificoogle.features.blocks.tokens import Features
 from classificoogle.features.blocks.vocabulary import Vocabulary, Weighting, count_features
@@ -81,6 +84,21 @@ def test_every_feature_comes_from_a_word(text, url):
     sources = tokens.sources
     assert len(sources) == tokens.features.counts.sum()
     assert 0 <= sources.min() <= sources.max() < len(tokens.zones)
+
+
+@pytest.mark.parametrize("count", [0, 1, 300, 40_000])
+def test_features_are_counted_exactly_and_come_block_by_block(count):
+    """The most words need more room than an extractor starts with."""
+    words = [f"w{chr(0x430 + n % 32)}{n}" for n in np.random.default_rng(0).zipf(1.3, count)]
+    tokens = extract(Structure(f"\n{' '.join(words)}\n", [zones.BODY | zones.LINK])).tokens()
+    keys, counts = tokens.features
+    assert len(set(keys)) == len(keys)
+    assert np.bincount(tokens.occurrences, minlength=len(keys)).tolist() == counts.tolist()
+    blocks = [block for block, _ in groupby(keys & BLOCK_MASK)]
+    assert len(set(blocks)) == len(blocks)
+    by_word = Counter(words).values()
+    assert blocks[:1] == [TEXT][:count]
+    assert counts[: len(by_word)].tolist() == list(by_word)
 
 
 def test_indentation_soft_hyphens_and_composition_change_nothing():

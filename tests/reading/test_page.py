@@ -221,3 +221,16 @@ def test_each_paragraph_of_plain_text_is_a_line_with_single_spaces(text):
     page = read_page(None, text)
     assert page.text == "\n".join(["", *lines, ""])
     assert len(page.zones) == len(lines)
+
+
+@given(st.lists(st.sampled_from(["robot", "a", " ", "  ", "\t", "\n", "&amp;", "é"]), max_size=80))
+def test_spaces_and_references_are_read_wherever_they_fall_in_a_long_run(parts):
+    text = "".join(["x", *parts])
+    expected = " ".join(text.replace("&amp;", "&").split())
+    assert read_page(f"<p>{text}</p>").body == read_page(f"<p>{text}").body == expected
+
+
+def test_the_opening_is_the_start_of_the_body():
+    page = read_page("<p>Ro<b>bot</b>\x01arms<p>" + "and servos " * 50)
+    assert page.opening(30).startswith("Robot arms and servos")
+    assert len(page.opening(30)) <= 30

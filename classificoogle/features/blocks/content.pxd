@@ -13,4 +13,5 @@ cdef Py_ssize_t _SENTENCE, _LONGEST_LABEL, _SHORTEST_HEADLINE
 cpdef int mark_content(int[::1] zones, Py_ssize_t lines, Words words) except -1
 @cython.locals(title=str, line=Py_ssize_t, is_plain=bint)
 cpdef Py_ssize_t find_headline(int[::1] zones, Py_ssize_t lines, Words words) except -1
+cdef Py_ssize_t _size_of(Py_ssize_t line, Words words) except -1
 cdef bint _is_frame(int where) noexcept

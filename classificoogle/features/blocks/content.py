@@ -29,12 +29,12 @@ def mark_content(zones: Numbers, lines: int, words: Words) -> None:
     """
     has_content = False
     for line in range(lines):
-        if zones[line] & BODY and not _is_frame(zones[line]) and words.size_of(line):
+        if zones[line] & BODY and not _is_frame(zones[line]) and _size_of(line, words):
             has_content = True
     total = best = start = first = 0
     last = lines
     for line in range(lines):
-        where, size = zones[line], words.size_of(line)
+        where, size = zones[line], _size_of(line, words)
         if has_content and _is_frame(where):
             zones[line] = where | FRAME
         elif where & BODY and size:
@@ -65,6 +65,11 @@ def find_headline(zones: Numbers, lines: int, words: Words) -> int:
         ):
             return line
     return 0
+
+
+def _size_of(line: int, words: Words) -> int:
+    size: int = words.firsts[line + 1] - words.firsts[line]
+    return size
 
 
 def _is_frame(where: int) -> bool:

@@ -11,7 +11,7 @@ _AS_SHOWN = str.maketrans({APART: " ", JOINED: " "})
 
 
 class Features(NamedTuple):
-    keys: NDArray[np.uint32]  # each once
+    keys: NDArray[np.uint32]  # each once, and block by block
     counts: NDArray[np.int32]
 
 

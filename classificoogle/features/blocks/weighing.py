@@ -1,4 +1,8 @@
-"""Looking a page's features up in a vocabulary, and giving each its value."""
+# cython: boundscheck=False
+"""Looking a page's features up in a vocabulary, and giving each its value.
+
+`weigh` checks its ranges as it begins, and the table holds only columns that exist.
+"""
 
 import math
 
@@ -10,7 +14,10 @@ from classificoogle.runtime import intrinsics
 from classificoogle.runtime.memory import Numbers, zeros
 
 _LOGS: Numbers = np.array([1 + math.log(max(count, 1)) for count in range(256)]).data
-_BITS_SET = bytes(byte.bit_count() for byte in range(256))
+# By a bit's place and a byte: which of the byte's set bits that is, from 1, or 0 if it is not set.
+_RANKS = [
+    (byte % (2 << bit)).bit_count() * (byte >> bit & 1) for bit in range(8) for byte in range(256)
+]
 # The tables are too large for the processor's cache, so each read is announced this early.
 _AHEAD = 32
 
@@ -30,6 +37,8 @@ class FeatureTable:
         So a key's column follows from how many slots before its own are taken. For each group of
         eight slots the table has a bit for each, below the column of the group's first key.
         """
+        if not 0 < len(keys) == len(rarities):
+            raise ValueError("keys and rarities of other shapes")
         taken = np.zeros(1 << (32 - shift), np.uint8)
         taken[keys[1:] >> shift] = 1
         bits = np.packbits(taken, bitorder="little")
@@ -46,35 +55,56 @@ class FeatureTable:
     ) -> float:
         """Fill in the columns and values of a `Vector` for the first `size` features.
 
-        Returns the share of the page's wording that the vocabulary has, rare words counting most.
+        They come block by block. Returns the share of the page's wording that the vocabulary has,
+        rare words counting most.
         """
-        self._find_columns(keys, size, columns)
-        known, rarities, repeats, block_mask = self._keys, self._rarities, self._repeats, BLOCK_MASK
-        squares, familiar, text = [0.0] * 32, 0.0, TEXT
-        for at in range(size):
-            if at + _AHEAD < size:
-                intrinsics.prefetch(known, columns[at + _AHEAD])
-            key, column = keys[at], columns[at]
-            column *= known[column] == key
-            value = rarities[column]
-            if repeats:
-                value *= damped(counts[at])
-            columns[at], values[at] = column, value
-            squares[key & block_mask] += value * value
-            familiar += value * value * ((key & block_mask == text) & (column != 0))
-        familiarity = familiar / (squares[text] or 1.0)
-        for block in range(32):
-            squares[block] = 1 / math.sqrt(squares[block]) if squares[block] else 0.0
-        for at in range(size):
-            values[at] *= squares[keys[at] & block_mask]
-        return familiarity
+        if size > min(len(keys), len(counts), len(columns), len(values)):
+            raise IndexError("fewer features than that")
+        self._find_slots(keys, size, columns)
+        self._match(keys, size, columns, values)
+        if self._repeats:
+            for at in range(size):
+                values[at] *= damped(counts[at])
+        return _normalise(keys, size, columns, values)
 
-    def _find_columns(self, keys: Numbers, size: int, columns: Numbers) -> None:
+    def _find_slots(self, keys: Numbers, size: int, columns: Numbers) -> None:
         """The column whose key has the same slot, or 0."""
-        groups, shift, bits_set = self._groups, self._shift, _BITS_SET
+        groups, shift, ahead = self._groups, self._shift, _AHEAD
         for at in range(size):
-            if at + _AHEAD < size:
-                intrinsics.prefetch(groups, keys[at + _AHEAD] >> shift >> 3)
+            if at + ahead < size:
+                intrinsics.prefetch(groups, keys[at + ahead] >> shift >> 3)
             slot = keys[at] >> shift
-            group, bit = groups[slot >> 3], slot & 7
-            columns[at] = ((group >> 8) + bits_set[group & ((1 << bit) - 1)]) * (group >> bit & 1)
+            group = groups[slot >> 3]
+            rank = _RANKS[(slot & 7) << 8 | group & 255]
+            columns[at] = ((group >> 8) + rank - 1) * (rank != 0)
+
+    def _match(self, keys: Numbers, size: int, columns: Numbers, values: Numbers) -> None:
+        """Keep the columns that have the very key, and take their rarities."""
+        known, rarities, ahead = self._keys, self._rarities, _AHEAD
+        for at in range(size):
+            if at + ahead < size:
+                intrinsics.prefetch(known, columns[at + ahead])
+            column = columns[at]
+            column *= known[column] == keys[at]
+            columns[at], values[at] = column, rarities[column]
+
+
+def _normalise(keys: Numbers, size: int, columns: Numbers, values: Numbers) -> float:
+    """Give each block unit length. Returns the known features' share of the `text` block's."""
+    start, familiarity, block_mask = 0, 0.0, BLOCK_MASK
+    while start < size:
+        block, end, squares = keys[start] & block_mask, start, 0.0
+        while end < size and keys[end] & block_mask == block:
+            value = values[end]
+            squares += value * value
+            end += 1
+        if block == TEXT and squares:
+            for at in range(start, end):
+                value = values[at] * (columns[at] != 0)
+                familiarity += value * value
+            familiarity /= squares
+        factor = 1 / math.sqrt(squares) if squares else 0.0
+        for at in range(start, end):
+            values[at] *= factor
+        start = end
+    return familiarity

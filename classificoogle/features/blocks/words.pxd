@@ -29,7 +29,6 @@ cdef class Words:
         self, unsigned int[::1] codes, unsigned char[::1] widths,
         unsigned long long[::1] values,
     ) except -1
-    cdef Py_ssize_t size_of(self, Py_ssize_t line) except -1
     @cython.locals(is_tag=bint, following=int, goes_on=bint)
     cdef bint _goes_on(self, Py_ssize_t at, int width) except -1
     cdef inline int _add_line(self, Py_ssize_t mark, Py_ssize_t first) except -1

@@ -1,8 +1,12 @@
+# cython: boundscheck=False
 """Cutting text of any script into hashed words.
 
 A word is a run of letters and digits, as a `Spelling` has them. Its stem is its first letters,
 with all digits alike, which needs no rules for a language. Scripts that are written without
 spaces give a word of a few characters at every position.
+
+No index needs a check: the mark that ends the text ends every word, a text has no more words or
+lines than characters, and the tables have every code point.
 """
 
 from classificoogle.features.blocks.characters import GAP, IGNORED, SPACED, UNMET, Characters
@@ -34,6 +38,8 @@ class Words:
     def cut(self, text: str) -> None:
         """`text` is made of lines as that of a `Document` is."""
         size = len(text)
+        if not text.endswith(document.APART):
+            raise ValueError("a text without its last mark")
         if size > len(self.hashes):
             self._allocate(2 * size)
         self.text = text
@@ -72,9 +78,6 @@ class Words:
             self.count = word + 1
             # Without spaces, the next word starts at the next character.
             at = at + (code == ord(" ")) if width == SPACED else start + 1
-
-    def size_of(self, line: int) -> int:
-        return self.firsts[line + 1] - self.firsts[line]
 
     def _goes_on(self, at: int, width: int) -> bool:
         """Whether a word goes on with a new or an ignored character, or across an inline tag."""

@@ -5,7 +5,6 @@ from classificoogle.features.blocks.weighing cimport damped
 from classificoogle.runtime cimport intrinsics
 
 cdef unsigned int BLOCK_MASK, TEXT, _LEVELS
-cdef size_t _AHEAD
 
 
 @cython.final
@@ -19,5 +18,5 @@ cdef class Centroids:
     )
     cpdef tuple likeness(
         self, unsigned int[::1] keys, int[::1] counts, int[::1] columns, size_t size,
-        size_t category, int[::1] spare,
+        size_t category,
     )

@@ -12,8 +12,6 @@ from classificoogle.runtime.memory import Numbers
 
 # A weight is kept in a byte, as its root times this.
 _LEVELS = 255
-# Each is announced to the processor's cache so many features early.
-_AHEAD = 24
 
 
 def term_columns(keys: NDArray[np.uint32]) -> NDArray[np.intp]:
@@ -33,25 +31,17 @@ class Centroids:
         self._levels: Numbers = levels.data
 
     def likeness(
-        self,
-        keys: Numbers,
-        counts: Numbers,
-        columns: Numbers,
-        size: int,
-        category: int,
-        spare: Numbers,
+        self, keys: Numbers, counts: Numbers, columns: Numbers, size: int, category: int
     ) -> tuple[float, int]:
-        """What `Typicality` judges, for the first `size` features of a page."""
+        """What `Typicality` judges, for the first `size` features as an `Extractor` gives them."""
         idf, levels, found, block_mask, text = self._idf, self._levels, 0, BLOCK_MASK, TEXT
-        for at in range(size):
-            spare[found] = at
-            found += keys[at] & block_mask == text
+        while found < size and keys[found] & block_mask == text:
+            intrinsics.prefetch_cell(levels, columns[found], category)
+            found += 1
         product = squares = first = second = 0.0
         for at in range(found):
-            if at + _AHEAD < found:
-                intrinsics.prefetch_cell(levels, columns[spare[at + _AHEAD]], category)
-            column, count = columns[spare[at]], counts[spare[at]]
-            value, level = idf[column] * damped(count), levels[column, category]
+            column = columns[at]
+            value, level = idf[column] * damped(counts[at]), levels[column, category]
             part = value * level * level
             product, squares = product + part, squares + value * value
             # A word is two features, itself and its stem.

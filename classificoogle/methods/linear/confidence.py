@@ -216,7 +216,7 @@ class Confidence:
         chances, best, factor, reason = self._by_scores(view, scores, familiarity, strictness)
         if reason != UNKNOWN_WORDS:
             likeness, size = self._centroids.likeness(
-                page.keys, page.counts, page.columns, page.size, best, page.spare
+                page.tally.keys, page.tally.counts, page.columns, page.tally.size, best
             )
             reason = self._typicality.reason(likeness, size, strictness) or reason
         return chances, best, factor, reason

@@ -80,8 +80,8 @@ class CentroidSums:
         centroids = Centroids(self._idf, self._levels(without)[self._terms])
 
         def likeness(page: Features, columns: NDArray[np.int32], best: int) -> tuple[float, int]:
-            keys, counts, spare = page.keys.data, page.counts.data, np.empty_like(columns).data
-            return centroids.likeness(keys, counts, columns.data, len(keys), best, spare)
+            keys, counts = page.keys.data, page.counts.data
+            return centroids.likeness(keys, counts, columns.data, len(keys), best)
 
         return likeness
 

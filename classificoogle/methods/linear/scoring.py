@@ -19,8 +19,8 @@ class Scorer:
 
     def score(self, page: Extractor) -> tuple[list[float], float]:
         """The scores by category, and the familiarity of the page's wording."""
-        columns, values, size = page.columns, page.values, page.size
-        familiarity = self._table.weigh(page.keys, page.counts, size, columns, values)
+        columns, values, size = page.columns, page.values, page.tally.size
+        familiarity = self._table.weigh(page.tally.keys, page.tally.counts, size, columns, values)
         sums = page.cleared_sums(self._steps.shape[1])
         intrinsics.add_rows(self._steps, columns, values, size, sums)
         scores = []

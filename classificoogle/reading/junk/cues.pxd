@@ -5,7 +5,7 @@ from classificoogle.runtime cimport intrinsics
 
 cdef int _SIEVE_BITS
 cdef uint64_t _ONE, _SCATTER
-cdef const unsigned char[::1] _FOLDED
+cdef unsigned char[256] _FOLDED
 
 
 @cython.final
@@ -20,6 +20,8 @@ cdef class Cues:
     cpdef long groups_in(self, bytes text) except -1
 
 
+@cython.locals(byte=cython.uchar)
+cdef bytes _folded(bytes text)
 @cython.locals(at=Py_ssize_t, byte=cython.uchar)
 cdef bint _goes_on_with(bytes text, Py_ssize_t last, bytes rest) except -1
 cdef uint64_t _hash(uint64_t window) noexcept

@@ -10,10 +10,10 @@ CUE_BYTES = 8
 _SIEVE_BITS = 16
 _ONE, _SCATTER = 1, 0x9E3779B97F4A7C15
 # Letters count without case, digits all alike, and any run of other ASCII as one space.
-_FOLDED = bytes(
+_FOLDED = [
     byte if byte > 127 or chr(byte).isalpha() else ord("0" if chr(byte).isdigit() else " ")
     for byte in bytes(range(256)).lower()
-)
+]
 
 
 class Cues:
@@ -26,7 +26,7 @@ class Cues:
         self._sieve = zeros("Q", 1 << (_SIEVE_BITS - 6))
         for number, phrases in enumerate(groups):
             for phrase in phrases:
-                folded = phrase.encode().translate(bytes(_FOLDED))
+                folded = _folded(phrase.encode())
                 if len(folded) < CUE_BYTES or b"  " in folded:
                     raise ValueError(f"{phrase!r} cannot serve as a cue")
                 window = int.from_bytes(folded[:CUE_BYTES], "big")
@@ -35,9 +35,9 @@ class Cues:
 
     def groups_in(self, text: bytes) -> int:
         """A bit for each group of which the text has a phrase."""
-        sieve, folded, found, window, last = self._sieve, _FOLDED, 0, ord(" "), ord(" ")
+        sieve, found, window, last = self._sieve, 0, ord(" "), ord(" ")
         for at in range(len(text)):
-            byte = folded[text[at]]
+            byte = _FOLDED[text[at]]
             # Without a branch, which the processor could not foresee.
             is_new = (byte ^ ord(" ") | last ^ ord(" ")) != 0
             window, last = (window << 8 * is_new | byte) & intrinsics.LOW_64, byte
@@ -46,6 +46,10 @@ class Cues:
                 for rest, bit in self._phrases.get(window, ()):
                     found |= bit if _goes_on_with(text, at, rest) else 0
         return found
+
+
+def _folded(text: bytes) -> bytes:
+    return bytes([_FOLDED[byte] for byte in text])
 
 
 def _goes_on_with(text: bytes, last: int, rest: bytes) -> bool:

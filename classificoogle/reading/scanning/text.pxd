@@ -1,11 +1,13 @@
 cimport cython
 
+from classificoogle.runtime cimport intrinsics
+
 cdef unsigned char SPACE, AMPERSAND, HASH, SEMICOLON, EQUALS, APART, JOINED
 cdef int NO_REFERENCES, IN_ATTRIBUTE
 cdef Py_ssize_t _LONGEST_ENTITY, _LONGEST_BARE_ENTITY
 cdef dict _ENTITIES
 cdef str _WINDOWS
-cdef const unsigned char[::1] _COPIED
+cdef unsigned char[256] _COPIED
 
 
 @cython.final
@@ -20,12 +22,11 @@ cdef class Text:
     cdef bint starts_line(self) except -1
     cdef int end_line(self, bint is_apart) except -1
     cdef int add_space(self) except -1
-    @cython.locals(byte=cython.uchar)
+    @cython.locals(byte=cython.uchar, copied=Py_ssize_t)
     cdef int add(self, bytes html, Py_ssize_t at, Py_ssize_t end, int references) except -1
     @cython.locals(byte=cython.uchar, last=cython.uchar, size=size_t)
     cdef inline Py_ssize_t _add_plain(
-        self, bytes html, Py_ssize_t at, Py_ssize_t end, unsigned char[::1] data,
-        const unsigned char[::1] copied,
+        self, bytes html, Py_ssize_t at, Py_ssize_t end, unsigned char[::1] data
     ) except -1
     @cython.locals(first=cython.uchar, code=long, length=Py_ssize_t, place=Py_ssize_t)
     cdef Py_ssize_t _add_wide(self, bytes html, Py_ssize_t at, Py_ssize_t end) except -1

@@ -4,6 +4,7 @@ from html.entities import html5
 
 from classificoogle.reading import document
 from classificoogle.reading.scanning.kinds import IN_ATTRIBUTE, NO_REFERENCES
+from classificoogle.runtime import intrinsics
 from classificoogle.runtime.memory import Numbers
 
 SPACE, AMPERSAND, HASH, SEMICOLON, EQUALS = b" &#;="
@@ -20,10 +21,10 @@ _WINDOWS = "".join(
 # For each byte, what is written for it, or 0 if it needs a closer look: "&", NUL, and the first
 # bytes of wider spaces and of the soft hyphen.
 _LOOKED_AT = {ord("&"), 0xC2, 0xE1, 0xE2, 0xE3}  # In a bytes literal, C would take them as signed.
-_COPIED = bytes(
+_COPIED = [
     0 if byte in _LOOKED_AT else SPACE if byte < 128 and chr(byte).isspace() else byte
     for byte in range(256)
-)
+]
 
 
 class Text:
@@ -77,8 +78,10 @@ class Text:
                 at += 1
                 while at < end and _COPIED[html[at]] == SPACE:
                     at += 1
+            elif copied := intrinsics.copy_ascii(html, at, end, AMPERSAND, self._data, self.size):
+                at, self.size = at + copied, self.size + copied
             elif _COPIED[byte]:
-                at = self._add_plain(html, at, end, self._data, _COPIED)
+                at = self._add_plain(html, at, end, self._data)
             elif byte != AMPERSAND:
                 at = self._add_wide(html, at, end)
             elif references == NO_REFERENCES or at + 2 >= end:
@@ -89,10 +92,10 @@ class Text:
             else:
                 at = self._add_named(html, at, end, references == IN_ATTRIBUTE)
 
-    def _add_plain(self, html: bytes, at: int, end: int, data: Numbers, copied: Numbers) -> int:
+    def _add_plain(self, html: bytes, at: int, end: int, data: Numbers) -> int:
         """Copy bytes up to one that needs a closer look. The first is no space."""
         size, last = self.size, 0
-        while at < end and (byte := copied[html[at]]):
+        while at < end and (byte := _COPIED[html[at]]):
             # A second space is written too, and then written over.
             data[size] = byte
             size += (byte ^ ord(" ") | last ^ ord(" ")) != 0
@@ -156,7 +159,7 @@ class Text:
         return stop
 
     def _add_character(self, code: int) -> None:
-        if code < 0x80:
+        if 0 <= code < 0x80:
             if _COPIED[code] == SPACE:
                 self.add_space()
             else:

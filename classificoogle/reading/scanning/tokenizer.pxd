@@ -6,12 +6,12 @@ from classificoogle.runtime cimport intrinsics
 cdef int END, TEXT, START_TAG, END_TAG, COMMENT, CDATA
 cdef uint64_t _ATTRIBUTE_SLOTS
 cdef unsigned char _WHITE, _ENDS_TAG_NAME, _ENDS_NAME, _ENDS_VALUE
-cdef const unsigned char[::1] _ENDS, _LOWER
+cdef unsigned char[256] _ENDS, _LOWER
 
 
 @cython.locals(hashed=uint64_t, byte=cython.uchar)
 cpdef uint64_t name_hash(bytes name)
-cdef uint64_t _with_byte(uint64_t hashed, unsigned char byte) except? 0
+cdef uint64_t _with_byte(uint64_t hashed, unsigned char byte) noexcept
 cdef bint _is_letter(unsigned char byte) noexcept
 
 

@@ -18,11 +18,11 @@ from classificoogle.runtime.memory import zeros
 
 # What a byte ends: everything, a tag's name, an attribute's name, a value without quotes.
 _WHITE, _ENDS_TAG_NAME, _ENDS_NAME, _ENDS_VALUE = 1, 2, 4, 8
-_ENDS = bytes(
+_ENDS = [
     {**dict.fromkeys(b" \t\n\f\r", 15), ord(">"): 14, ord("/"): 6, ord("="): 4}.get(byte, 0)
     for byte in range(256)
-)
-_LOWER = bytes(range(256)).lower()
+]
+_LOWER = list(bytes(range(256)).lower())
 _ATTRIBUTE_SLOTS = 128
 
 
