@@ -154,8 +154,9 @@ class Classifier:
     def _title(self, page: Document | ClassificoogleError) -> Answer:
         if not (self.with_titles and isinstance(page, Document)):
             return {}
-        name, text = ("title", page.title) if page.title else ("opening", page.body)
-        return {name: " ".join(text[:_LONGEST_TITLE].split())}
+        if page.title:
+            return {"title": " ".join(page.title[:_LONGEST_TITLE].split())}
+        return {"opening": page.opening(_LONGEST_TITLE)}
 
     @property
     def options(self) -> Options:
