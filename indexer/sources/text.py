@@ -3,8 +3,9 @@
 import codecs
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
+from typing import TypeVar
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.indexer.sources.streams import HEAD_BYTES, Lookahead, Source
@@ -14,6 +15,10 @@ from classificoogle.reading.decoding.guessing import guess_encoding
 # Above the largest page that can be read, even with all of it escaped.
 MAX_RECORD_CHARACTERS = 64_000_000
 
+T = TypeVar("T")
+
+# It makes one character of each byte.
+_AS_BYTES = "latin-1"
 _LINE_END = re.compile(r"\r\n?|\n")
 _BOMS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -67,40 +72,63 @@ def head_text(source: Source, encoding: str | None = None) -> str:
 
 def read_lines(source: Source, encoding: str | None, newline: str) -> Iterator[str | None]:
     """The lines with their ends. One too long to hold is passed over, and stands as None."""
+    return _read_lines(source, encoding, newline, bytes.decode)
+
+
+def read_lines_to_parse(source: Source, encoding: str | None) -> Iterator[str | bytes | None]:
+    """Likewise, but a line may stay in UTF-8, which a parser would only make of it again."""
+    return _read_lines(source, encoding, "\n", _valid_utf8)
+
+
+def _valid_utf8(line: bytes) -> bytes:
+    line.decode()
+    return line
+
+
+def _read_lines(
+    source: Source, encoding: str | None, newline: str, from_utf8: Callable[[bytes], T]
+) -> Iterator[str | T | None]:
     name = _codec(source, encoding)
     # A few stray bytes in UTF-8 look like one of Windows' alphabets too. Unlike Chinese, a line in
     # those is hardly ever valid UTF-8 by chance, so each line can speak for itself.
     if encoding or not name.startswith(("utf-8", "cp125")):
-        return _lines(source, name, "replace", newline)
-    return _with_late_guess(_lines(source, "utf-8", "surrogateescape", newline))
+        return _lines(source, name, newline)
+    return _with_late_guess(_lines(source, _AS_BYTES, newline), from_utf8)
 
 
-def _with_late_guess(lines: Iterator[str | None]) -> Iterator[str | None]:
+def _with_late_guess(
+    lines: Iterator[str | None], from_utf8: Callable[[bytes], T], guess: str | None = None
+) -> Iterator[str | T | None]:
     """Lines that are not UTF-8 are read in the code page that the first of them suggest."""
-    for first in lines:
-        if first and not first.isascii() and _undecoded(first):
-            break
-        yield first
+    for line in lines:
+        if line is None or line.isascii():
+            yield line
+            continue
+        raw = line.encode(_AS_BYTES).removeprefix(codecs.BOM_UTF8)
+        try:
+            yield from_utf8(raw)
+        except UnicodeDecodeError:
+            if guess is None:
+                break
+            yield raw.decode(guess, "replace")
     else:
         return
-    rest = Lookahead(chain([first], lines), lambda line: len(line or ""))
-    name = guess_encoding(b"".join(map(_undecoded, rest.peek(HEAD_BYTES, HEAD_BYTES))))
-    for line in rest:
-        yield raw.decode(name, "replace") if (raw := _undecoded(line)) else line
+    rest = Lookahead(chain([line], lines), lambda line: len(line or ""))
+    guess = guess_encoding(b"".join(map(_unless_utf8, rest.peek(HEAD_BYTES, HEAD_BYTES))))
+    yield from _with_late_guess(iter(rest), from_utf8, guess)
 
 
-def _undecoded(line: str | None) -> bytes:
-    """The bytes of a line that is not UTF-8, and else none."""
-    if line and not line.isascii():
-        try:
-            line.encode()
-        except UnicodeEncodeError:
-            return line.encode(errors="surrogateescape")
+def _unless_utf8(line: str | None) -> bytes:
+    raw = (line or "").encode(_AS_BYTES)
+    try:
+        raw.decode()
+    except UnicodeDecodeError:
+        return raw
     return b""
 
 
-def _lines(source: Source, encoding: str, errors: str, newline: str) -> Iterator[str | None]:
-    text = io.TextIOWrapper(source.stream, encoding, errors, newline)
+def _lines(source: Source, encoding: str, newline: str) -> Iterator[str | None]:
+    text = io.TextIOWrapper(source.stream, encoding, "replace", newline)
     while line := text.readline(MAX_RECORD_CHARACTERS):
         if len(line) < MAX_RECORD_CHARACTERS:
             # Files that were joined end to end have a byte order mark at each seam.

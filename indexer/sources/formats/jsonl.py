@@ -19,6 +19,7 @@ from classificoogle.indexer.sources.text import (
     head_text,
     opening,
     read_lines,
+    read_lines_to_parse,
     storable,
 )
 from classificoogle.reading.decoding.encoding import encode
@@ -50,17 +51,17 @@ class JsonLines(Format):
 
     def read(self, source: Source, options: ReadOptions) -> Iterator[Record]:
         encoding = options.columns.encoding
-        parse = _document if _DOCUMENT.match(head_text(source, encoding or "utf-8")) else _lines
-        entries = parse(read_lines(source, encoding, newline="\n"), source.name)
+        if _DOCUMENT.match(head_text(source, encoding or "utf-8")):
+            entries = _document(read_lines(source, encoding, newline="\n"), source.name)
+        else:
+            entries = _lines(read_lines_to_parse(source, encoding), source.name)
         return read_objects(entries, source.name, options)
 
 
-def _lines(lines: Iterator[str | None], name: str) -> Iterator[Parsed | Skip]:
+def _lines(lines: Iterator[str | bytes | None], name: str) -> Iterator[Parsed | Skip]:
     for number, line in enumerate(lines, start=1):
         origin = f"{name}:{number}"
-        if line is None or (
-            len(line) > _MOST_VALUES and has_more_values(encode(line), _MOST_VALUES)
-        ):
+        if line is None or (len(line) > _MOST_VALUES and _has_too_many_values(line)):
             yield Skip(origin, "too_large", "The line is too long to hold a page.")
         elif line and not line.isspace():
             try:
@@ -69,20 +70,25 @@ def _lines(lines: Iterator[str | None], name: str) -> Iterator[Parsed | Skip]:
                 yield Skip(origin, "bad_record", f"The line is not valid JSON: {_fault(error)}.")
 
 
+def _has_too_many_values(line: str | bytes) -> bool:
+    return has_more_values(encode(line) if isinstance(line, str) else line, _MOST_VALUES)
+
+
 def _entry(origin: str, value: Any, size: int) -> Parsed | Skip:
     if isinstance(value, dict):
         return Parsed(origin, value, size)
     return Skip(origin, "bad_record", "The line is not a JSON object.")
 
 
-def _parse(line: str) -> Any:
+def _parse(line: str | bytes) -> Any:
     try:
         value = orjson.loads(line)
         if not _may_be_rounded(value):
             return value
     except (orjson.JSONDecodeError, RecursionError):
         pass
-    return _storable(_LENIENT.decode(line.strip()), line)
+    text = line if isinstance(line, str) else line.decode()
+    return _storable(_LENIENT.decode(text.strip()), text)
 
 
 def _may_be_rounded(value: Any) -> bool:
