@@ -7,12 +7,10 @@ from pathlib import Path
 from typing import IO, Any, BinaryIO, NamedTuple
 
 import pyarrow as pa
-import pyarrow.json as pj
 import pyarrow.parquet as pq
 
 from classificoogle.indexer.outputs.column_types import Kind, array_of, type_of, widened
 from classificoogle.indexer.outputs.table import LabelledTable, Layout
-from classificoogle.indexer.outputs.writers import to_json
 from classificoogle.indexer.sources.formats.parquet import HAS_INT96, ArrowRow, Batch, values_of
 from classificoogle.indexer.sources.records import Record
 from classificoogle.runtime.files import atomic_write
@@ -129,7 +127,10 @@ class ParquetTable(LabelledTable):
             return
         for place, field in zip(places, fields, strict=True):
             self._fields.setdefault(place, []).append(field)
-        results = _arrays_of(self._results, self._result_types)
+        results = [
+            pa.array([row[at] for row in self._results], kind)
+            for at, kind in enumerate(self._result_types)
+        ]
         pickle.dump(_Group(columns, results), self._spool, protocol=5)
         self._groups += 1
         self._slices, self._cells, self._results, self._bytes = [], [], [], 0
@@ -201,18 +202,6 @@ class ParquetTable(LabelledTable):
 def write_without_rows(path: Path, like: Path) -> None:
     with like.open("rb") as other, atomic_write(path) as stream:
         pq.ParquetWriter(stream, pq.read_schema(other)).close()
-
-
-def _arrays_of(rows: list[list[Any]], kinds: list[Any]) -> list[Any]:
-    """By way of JSON, since `pa.array` imports pandas, which costs each worker half a second."""
-    line = to_json({str(at): [row[at] for row in rows] for at in range(len(kinds))})
-    schema = pa.schema({str(at): pa.list_(kind) for at, kind in enumerate(kinds)})
-    table = pj.read_json(
-        pa.BufferReader(line),
-        pj.ReadOptions(use_threads=False, block_size=len(line)),
-        pj.ParseOptions(schema, unexpected_field_behavior="ignore"),
-    )
-    return [column[0].values for column in table.columns]
 
 
 def _values(column: Any) -> list[Any]:

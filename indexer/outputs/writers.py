@@ -2,7 +2,6 @@
 
 import base64
 import codecs
-import csv
 import datetime
 import json
 import math
@@ -48,13 +47,19 @@ def write_csv(stream: BinaryIO, table: Table) -> None:
     header = table.header()
     is_ascii = all("".join(map(str, row)).isascii() for row in chain([header], table.rows()))
     text = codecs.getwriter("utf-8" if is_ascii else "utf-8-sig")(stream, "replace")
-    csv.writer(text).writerows(map(_csv_cell, row) for row in chain([header], table.rows()))
+    for row in chain([header], table.rows()):
+        text.write((",".join(map(_csv_cell, row)) or '""') + "\r\n")
 
 
 def _csv_cell(value: Any) -> str:
+    """Quoted as by `csv.writer`, which takes longer over a page than classifying it does."""
     text = _as_text(value)
     is_formula = text.startswith(FORMULA_SIGNS) or text.lstrip().startswith("=")
-    return f"'{text}" if is_formula and not _NUMBER.fullmatch(text) else text
+    if is_formula and not _NUMBER.fullmatch(text):
+        text = f"'{text}"
+    if '"' in text or "," in text or "\n" in text or "\r" in text:
+        return '"' + text.replace('"', '""') + '"'
+    return text
 
 
 def write_workbook(stream: BinaryIO, table: Table, titles: Sequence[Sequence[Any]] = ()) -> None:

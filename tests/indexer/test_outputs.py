@@ -1,4 +1,5 @@
 import csv
+import io
 import json
 from decimal import Decimal
 
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from classificoogle.domain.page import Page
 from classificoogle.indexer.outputs import parquet, writers
 from classificoogle.indexer.outputs.files import labelled_table
+from classificoogle.indexer.outputs.spool import plain_table
 from classificoogle.indexer.outputs.table import RESULT_COLUMNS, Layout
 from classificoogle.indexer.sources.records import Record
 
@@ -34,6 +36,15 @@ def test_every_column_has_a_name_of_its_own(tmp_path):
     ours += ["page_title", "error_message"]
     assert list(row) == ["a", "a_2_", "column_3", "input_Error_", *names[4:], *ours]
     assert list(row.values())[:6] == list(range(6))
+
+
+@given(st.lists(st.text('a é,"\r\n\t;', max_size=6).map("x{}".format) | st.just(""), min_size=1))
+def test_csv_is_quoted_as_the_standard_library_does_it(tmp_path, cells):
+    with plain_table(tmp_path / "out.csv", cells) as table:
+        table.add(*cells)
+
+    csv.writer(expected := io.StringIO()).writerows([cells, cells])
+    assert (tmp_path / "out.csv").read_bytes().decode("utf-8-sig") == expected.getvalue()
 
 
 def test_csv_guards_formulas_and_leaves_numbers(tmp_path):
@@ -104,6 +115,14 @@ def test_parquet_takes_any_values_and_changes_none(tmp_path, monkeypatch, values
     path = write(tmp_path / "out.parquet", ["a"], *([value] for value in values))
 
     assert holds(pq.read_table(path)["a"].to_pylist(), values)
+
+
+def test_parquet_takes_more_rows_than_a_row_group_holds(tmp_path):
+    path = write(tmp_path / "out.parquet", ["n"], *([n] for n in range(25_000)))
+
+    table = pq.read_table(path)
+    assert table["n"].to_pylist() == list(range(25_000))
+    assert table["categories"].to_pylist() == [["a"]] * 25_000
 
 
 def test_json_is_valid_beside_a_long_integer():
