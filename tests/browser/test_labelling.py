@@ -90,6 +90,21 @@ def test_accepted_names_are_everyone_s_and_outlast_a_stale_tab(
     assert categories(service, "groups") == {"Home Cooking": 12, "Boats": 6}
 
 
+def test_typed_names_outlast_a_look_at_the_general_topics(page, service, module_engine):
+    stock(module_engine, "named", unlabelled(topic_pages(2)))
+    page.goto(f"{service.url}/ui/corpus?corpus=named")
+    button(page, "Name the categories").click()
+    page.get_by_label("Your categories").fill("Boats")
+    page.get_by_label("Not all pages are in English").check()
+    button(page, "Make the model").click()
+    expect(page.get_by_role("alert")).to_contain_text("at least two categories")
+    page.get_by_label("Start from").select_option("general")
+    expect(page.get_by_role("alert")).to_have_count(0, **SOON)
+    assert page.get_by_label("Not all pages are in English").is_checked()
+    page.get_by_label("Start from").select_option("")
+    assert page.get_by_label("Your categories").input_value() == "Boats"
+
+
 def test_accept_takes_a_category_that_is_typed_but_not_entered(page, service, module_engine):
     waiting = [topic_page(f"Unknown {number}", WORDS["Music"]) for number in range(4)]
     stock(module_engine, "typed", [*waiting, topic_page("Soup", WORDS["Cooking"], "Cooking")])

@@ -50,20 +50,22 @@ function topicList() {
   return el("details", { ontoggle }, summary, list);
 }
 
+// One of each for the page, so that a look at the topics, or a closed dialog, loses nothing typed.
+const typedNames = el("textarea", { rows: 5, required: true, placeholder: CATEGORIES_EXAMPLE });
+const language = languageBox();
+
 /** `request()` gives the `categories` and `encoder` of a request. */
 export function namesFields(models, isGeneral, known) {
-  const typed = el("textarea", { rows: 5, required: true, placeholder: CATEGORIES_EXAMPLE });
-  const advice = hint("One on each line. A few words after a colon make it more accurate.");
-  const language = languageBox();
+  const advice = hint("One on each line. For better answers, describe each after a colon.");
   const element = el(
     "div.stack.tight",
     {},
     !models.methods.includes("semantic") && notices([NO_ENCODER], "p.notice.warn"),
-    isGeneral ? topicList() : field("Your categories", typed, advice),
+    isGeneral ? topicList() : field("Your categories", typedNames, advice),
     language.element,
   );
   const request = () => ({
-    categories: isGeneral ? GENERAL : descriptionsIn(typed.value, { known }),
+    categories: isGeneral ? GENERAL : descriptionsIn(typedNames.value, { known }),
     encoder: language.encoder(),
   });
   return { element, request };

@@ -39,7 +39,11 @@ function askForNames({ models, freeName, learnerOf }, corpus) {
     ["", "Categories that I type"],
     ["general", "General topics"],
   ];
-  const kind = select(kinds, "", { onchange: () => showFields() });
+  function onchange() {
+    showFields();
+    form.querySelector("[role=alert]")?.remove(); // It was about the other fields.
+  }
+  const kind = select(kinds, "", { onchange });
   function showFields() {
     names = namesFields(models, Boolean(kind.value), Object.keys(corpus.categories));
     fill(box, names.element);
@@ -49,8 +53,8 @@ function askForNames({ models, freeName, learnerOf }, corpus) {
   const name = own?.name ?? freeName(corpus.name, corpus.name);
   const about = own
     ? `The new version of ${name} learns from these names and from the labelled pages.`
-    : `The model ${name} gives each page one of these at once, and improves as you review.`;
-  ask("Name the categories", [hint(about), field("Start from", kind), box], {
+    : `This makes a model called ${name}. It needs no labelled pages, and improves as you review.`;
+  const form = ask("Name the categories", [hint(about), field("Start from", kind), box], {
     action: "Make the model",
     lead: "Not started.",
     async act() {
@@ -114,7 +118,7 @@ export function nextSteps(catalog, corpus) {
     needsCategories &&
       step(
         "Discover",
-        `See what the ${plural(unlabelled, "unlabelled page")} are about, and name the groups.`,
+        `Group the ${plural(unlabelled, "unlabelled page")} by subject, and name the groups.`,
         button(
           "Find groups",
           () => askToDiscover(catalog, corpus),
@@ -132,7 +136,7 @@ export function nextSteps(catalog, corpus) {
         "Ask",
         isTaught
           ? "Ask about more pages, change the question, or drop the model labels."
-          : "It labels a sample by your categories or rubric, for a fast model to learn from.",
+          : "Have a sample labelled by your categories or rubric, for a fast model to learn from.",
         linkButton("ui/label", "Let a language model label pages", { corpus: name }),
       ),
     (unlabelled > 0 || own || isTaught) && !scores && reviewStep(corpus, isTaught && own),
