@@ -114,6 +114,8 @@ def test_training_a_model_again_keeps_its_method_and_variant(page, engine, cli):
         page.goto(f"{service.url}/ui/models?model=topics")
         shares = page.get_by_role("region", name="Uncertain pages")
         expect(shares.get_by_role("row", name="unknown words")).to_contain_text("100.0%")
+        page.set_viewport_size({"width": 380, "height": 640})
+        assert shares.evaluate("table => table.scrollWidth <= table.clientWidth")
         expect(page.locator(".versions").last).to_contain_text("accuracy 100.0%")
         button(page, "Train a model").click()
         page.get_by_label("Name", exact=True).fill("mine")

@@ -2,7 +2,7 @@
 
 import { hint } from "../common/controls.js";
 import { el, fill } from "../common/dom.js";
-import { count, date, inWords, percent, range, sum } from "../common/format.js";
+import { count, date, inWords, percent, plural, range, sum } from "../common/format.js";
 import { address } from "../common/links.js";
 import { reasonName } from "../common/reasons.js";
 import { notices } from "../common/states.js";
@@ -13,9 +13,9 @@ const FIRST_CATEGORIES = 25;
 const TOP_TERMS = 8;
 const FIRST_ACTIVATIONS = 5;
 const HELD_OUT =
-  "Training holds out whole sites where it can, so its share is that of sites new to the model. " +
-  "If the corpus has few sites, their own pages may be uncertain far less often. If far more are " +
-  "uncertain than at training, label some and retrain.";
+  "If far more pages are uncertain in use than at training, label some and retrain. Training " +
+  "measures on sites that the model has not seen, where it can, so pages of the corpus’s own " +
+  "sites may be uncertain far less often.";
 
 export function figures(info) {
   const { evaluation, categories, warnings, multi_label: multiLabel } = info;
@@ -90,8 +90,8 @@ export function categorySections(info) {
 /** The shares of uncertain pages in use and at training. A gap tells that the pages have changed. */
 export function uncertainty({ classified, uncertain_shares: trained }) {
   const columns = [
-    ["#Classified here", classified.pages && classified.uncertain_shares],
-    ["#Held out at training", trained],
+    ["#In use", classified.pages && classified.uncertain_shares],
+    ["#At training", trained],
   ].filter(([, shares]) => shares);
   if (!columns.length) return null;
   const total = (shares) => sum(Object.values(shares));
@@ -99,7 +99,7 @@ export function uncertainty({ classified, uncertain_shares: trained }) {
     el(
       "tr",
       {},
-      el("th", { scope: "row" }, reason ? reasonName(reason) : "for any reason"),
+      el("th.whole-words", { scope: "row" }, reason ? reasonName(reason) : "for any reason"),
       columns.map(([, shares]) =>
         el("td.number", {}, percent(reason ? (shares[reason] ?? 0) : total(shares), 1)),
       ),
@@ -110,8 +110,8 @@ export function uncertainty({ classified, uncertain_shares: trained }) {
     el("h2", {}, "Uncertain pages"),
     longTable("Uncertain pages", headings, reasons, row, reasons.length),
     hint(
-      "Pages sent to this version since the service started, apart from lists and stored pages: ",
-      `${count(classified.pages)}.`,
+      `This version has classified ${plural(classified.pages, "page")} since the service started. `,
+      "Lists and the pages of a corpus are not counted.",
     ),
     trained && hint(HELD_OUT),
   );
