@@ -47,8 +47,8 @@ function showCurve(learning) {
     el("h2", {}, "Accuracy as labels grow"),
     curve.at(-1)?.accuracy === null && el("p", {}, untilMeasured(learning)),
     hint(
-      "Each training is measured on labelled pages that were not picked for being telling. ",
-      "Some pages here are drawn at random for that.",
+      "Accuracy is measured on the labels that you loaded, and on the pages that Review draws ",
+      "at random. Each range is a 95% interval.",
       shown.some(({ agreement }) => agreement) && " Model-labelled pages never measure accuracy.",
       shown.some(({ metric }) => metric === "micro_f1") &&
         " With several categories a page it is micro-F1, which counts missed and wrong ones.",
