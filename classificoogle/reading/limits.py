@@ -6,7 +6,8 @@ from classificoogle.domain.errors import ClassificoogleError
 
 MAX_PAGE_BYTES = 10 * 2**20
 
-_JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+# Where no backslash is escaped, so that each one escapes what follows it.
+_JSON_STRING = re.compile(rb'"[^"]*+(?:(?<=\\)"[^"]*+)*+"?')
 
 
 def check_size(size: int) -> None:
@@ -16,7 +17,9 @@ def check_size(size: int) -> None:
 
 def has_more_values(json: bytes | bytearray, most: int) -> bool:
     """Parsed, JSON of nothing but small values would take thirty times its size in memory."""
-    return _most_values(json) > most and _most_values(_JSON_STRING.sub(b"", json, 2 * most)) > most
+    if _most_values(json) <= most:
+        return False
+    return _most_values(_JSON_STRING.sub(b"", json.replace(b"\\\\", b""), 2 * most)) > most
 
 
 def _most_values(json: bytes | bytearray) -> int:

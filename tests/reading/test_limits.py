@@ -1,8 +1,13 @@
 """Size is the one limit. What these pages cost is measured in benchmarks/worst_cases.py."""
 
+import json
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.reading.limits import has_more_values
 from classificoogle.reading.reader import read_page
 from tests.support.invariants import released_models
 from tests.support.shapes import SHAPES
@@ -59,3 +64,10 @@ def test_known_tags_keep_their_meaning_after_many_unknown_ones():
     unknown = "".join(f"<x{number}>" for number in range(5000))
     page = read_page(f"<p>{unknown}<script>code</script><h1>word</h1>")
     assert page.body == page.zone_texts()["h1"] == "word"
+
+
+@given(st.lists(st.text('a,:[\\"', max_size=8), min_size=1, max_size=8))
+def test_only_what_stands_outside_strings_counts_as_values(strings):
+    written = json.dumps(strings).encode()
+    assert not has_more_values(written, len(strings))
+    assert has_more_values(written, len(strings) - 1)
