@@ -5,6 +5,7 @@ from classificoogle.features.blocks.weighing cimport damped
 from classificoogle.runtime cimport intrinsics
 
 cdef unsigned int BLOCK_MASK, TEXT, _LEVELS
+cdef size_t _AHEAD
 
 
 @cython.final

@@ -12,6 +12,8 @@ from classificoogle.runtime.memory import Numbers
 
 # A weight is kept in a byte, as its root times this.
 _LEVELS = 255
+# Each is announced to the processor's cache so many features early.
+_AHEAD = 24
 
 
 def term_columns(keys: NDArray[np.uint32]) -> NDArray[np.intp]:
@@ -36,10 +38,11 @@ class Centroids:
         """What `Typicality` judges, for the first `size` features as an `Extractor` gives them."""
         idf, levels, found, block_mask, text = self._idf, self._levels, 0, BLOCK_MASK, TEXT
         while found < size and keys[found] & block_mask == text:
-            intrinsics.prefetch_cell(levels, columns[found], category)
             found += 1
         product = squares = first = second = 0.0
         for at in range(found):
+            if at + _AHEAD < found:
+                intrinsics.prefetch_cell(levels, columns[at + _AHEAD], category)
             column = columns[at]
             value, level = idf[column] * damped(counts[at]), levels[column, category]
             part = value * level * level
