@@ -9,6 +9,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from classificoogle.runtime.patterns import compiled_late
+
 # Thai, Lao, Burmese and Khmer put no spaces between words, so these are searched letter by letter.
 UNSPACED = (
     "\u0e01-\u0e3a\u0e40-\u0e4e\u0e50-\u0e59\u0e81-\u0eff"
@@ -28,9 +30,9 @@ _DIRECTIONS = "\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff"
 _LETTER = rf"[\w{_DROPPED}{_DIRECTIONS}\u0900-\u0963\u0966-\u0dff\u3099\u309a{UNSPACED}]"
 # Unicode's rules for words (UAX 29), which the engine follows, join letters across these.
 _JOINERS = "'’‘.:·\"\u05f3\u05f4"
-_WORD = re.compile(rf"{_LETTER}+(?:(?:[{_JOINERS}]|(?<=\d)[,\u066b\u066c](?=\d)){_LETTER}+)*")
+_WORD = compiled_late(rf"{_LETTER}+(?:(?:[{_JOINERS}]|(?<=\d)[,\u066b\u066c](?=\d)){_LETTER}+)*")
 # They also join a Korean particle to the name or the number before it.
-_JOINT = re.compile(
+_JOINT = compiled_late(
     rf"(?<=\D)[{_JOINERS}](?=\D)|[_{_DIRECTIONS}]"
     rf"|(?<=[^{_HANGUL}])(?=[{_HANGUL}])|(?<=[{_HANGUL}])(?=[^{_HANGUL}])"
 )

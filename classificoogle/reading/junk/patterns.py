@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from classificoogle.runtime.patterns import compiled_late
+
 LONGEST_NOTICE, LONGEST_HEADING = 40_000, 300  # Characters, menus included
 # The most characters of prose that a notice may have, by the signs that it shows.
 LONGEST_PROSE = 2_000
@@ -46,7 +48,7 @@ def fold(text: str) -> str:
 
 
 def _any(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns))
+    return compiled_late("|".join(patterns))
 
 
 _HOST = r"[\w-]{1,63}(?:\.[\w-]{1,63}){1,3}"
