@@ -95,9 +95,10 @@ class AllOrNothing(build_ext):
 
 
 def _empty_cache_of_other_settings() -> None:
-    """Cython and setuptools notice only that a source has changed."""
+    """Cython and setuptools notice only that a source has changed, and not `intrinsics`."""
     variables = [os.environ.get(name) for name in ("ANNOTATE", "CC", "CFLAGS", "LDFLAGS")]
-    settings, record = repr([DIRECTIVES, FLAGS, SHARED, variables]), CACHE / "settings"
+    inline = [path.read_text() for path in PACKAGE.rglob("intrinsics.pxd")]
+    settings, record = repr([DIRECTIVES, FLAGS, SHARED, variables, inline]), CACHE / "settings"
     if not record.exists() or record.read_text() != settings:
         shutil.rmtree(CACHE, ignore_errors=True)
         CACHE.mkdir(parents=True)

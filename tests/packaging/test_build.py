@@ -79,6 +79,11 @@ def test_other_flags_compile_everything_again(project):
     assert project.rebuilt(CFLAGS="-O0 -DOTHER") == {"_cython", "low", "high"}
 
 
+def test_a_change_to_the_inline_functions_compiles_everything_again(project):
+    (project.package / "intrinsics.pxd").write_text("cdef inline int three():\n    return 3\n")
+    assert project.rebuilt() == {"_cython", "low", "high"}
+
+
 def test_a_module_that_loses_its_types_runs_from_its_source(project):
     (project.package / "high.pxd").unlink()
     project.build()
