@@ -10,7 +10,11 @@ _new = object.__new__
 
 def rank(categories: list[str], values: list[float], top: int | None) -> list[Score]:
     ranked = []
-    for index in sorted(range(len(values)), key=values.__getitem__, reverse=True)[:top]:
+    if top == 1:
+        order = [values.index(max(values))]
+    else:
+        order = sorted(range(len(values)), key=values.__getitem__, reverse=True)[:top]
+    for index in order:
         score = _new(Score)
         score.category, score.score = categories[index], values[index]
         ranked.append(score)

@@ -104,44 +104,41 @@ cdef inline void prefetch_cell(const unsigned char[:, :] table, size_t row, size
     __builtin_prefetch(<const void *>(<size_t>cells_of(table) + offset))
 
 
-# Written so that the compiler makes a few vector instructions of each row.
-cdef extern from *:
-    """
-    static inline void add_eights(
-        float *sums, const short **rows, size_t first, const float *factors, size_t count
-    ) {
-        float totals[8];
-        int wide[8];
-        memcpy(totals, sums, sizeof totals);
-        for (size_t row = 0; row < count; row++) {
-            const short *numbers = rows[row] + first;
-            float factor = factors[row];
-            _Pragma("GCC unroll 1") for (int at = 0; at < 8; at++) wide[at] = numbers[at];
-            _Pragma("GCC unroll 1") for (int at = 0; at < 8; at++) totals[at] += factor * wide[at];
-        }
-        memcpy(sums, totals, sizeof totals);
-    }
-    """
-    void add_eights(float *sums, const short **rows, size_t first, float *factors, size_t count)
+cdef inline const short *_row(const char *first, Py_ssize_t stride, int row) noexcept:
+    return <const short *>(first + row * stride)
 
 
 cdef inline int add_rows(
     const short[:, :] table, int[::1] rows, float[::1] factors, size_t size, float[::1] sums
 ) except -1:
-    cdef size_t start = 0, count, at, first, height = table.shape[0], width = table.shape[1]
-    # So many stay in the cache while eight of their columns at a time are summed in registers.
-    cdef const short *some[64]
+    cdef size_t start, at, column, height = table.shape[0], width = table.shape[1]
+    cdef Py_ssize_t stride = table.strides[0]
+    cdef const char *first = rows_of(table)
+    cdef (const short *) a, b, c, d
+    cdef float by_a, by_b, by_c, by_d
     if width % 8 or table.strides[1] != 2 or width > <size_t>len(sums):
         raise ValueError("rows of another shape")
-    if size > <size_t>min(len(rows), len(factors)):
-        raise IndexError("fewer rows than that")
-    while start < size:
-        count = min(size - start, <size_t>64)
-        for at in range(count):
-            if <size_t>rows[start + at] >= height:
-                raise IndexError("no such row")
-            some[at] = <const short *>(rows_of(table) + rows[start + at] * table.strides[0])
-        for first in range(0, width, 8):
-            add_eights(&sums[first], some, first, &factors[start], count)
-        start += count
+    for at in range(size):
+        if <size_t>rows[at] >= height or at >= <size_t>len(factors):
+            raise IndexError("no such row")
+    cdef float *totals = &sums[0]
+    cdef int *places = &rows[0] if size else NULL
+    cdef float *by = &factors[0] if size else NULL
+    # Four at a time, which spares most writes. The compiler makes vector instructions of it.
+    for start in range(0, size - size % 4, 4):
+        # The start of each row is in the cache already, as its key lies there.
+        for at in range(start + 8, min(start + 12, size)):
+            for column in range(24, width, 32):
+                __builtin_prefetch(_row(first, stride, places[at]) + column)
+        a, b = _row(first, stride, places[start]), _row(first, stride, places[start + 1])
+        c, d = _row(first, stride, places[start + 2]), _row(first, stride, places[start + 3])
+        by_a, by_b, by_c, by_d = by[start], by[start + 1], by[start + 2], by[start + 3]
+        for column in range(width & ~7):
+            totals[column] = (
+                totals[column]
+                + by_a * a[column] + by_b * b[column] + by_c * c[column] + by_d * d[column]
+            )
+    for at in range(size - size % 4, size):
+        for column in range(width):
+            totals[column] += by[at] * _row(first, stride, places[at])[column]
     return 0
