@@ -42,6 +42,8 @@ def say_model(info: "ModelInfo") -> None:
     if info.score_range:
         least, most = map(score_text, info.score_range)
         say(f"Trained {info.method} on {pages} with scores from {least} to {most}.")
+    elif not (info.page_count or unlabelled):
+        say(f"Trained {info.method} on the names of {len(info.categories):,} categories.")
     else:
         say(f"Trained {info.method} on {pages} in {len(info.categories):,} categories.")
     if info.evaluation and info.gives_scores:

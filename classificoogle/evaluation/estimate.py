@@ -92,10 +92,7 @@ def _scope(pages: Sequence[Page], figure: str = "accuracy") -> str | None:
     if len(sites) == 1:
         return f"All pages are from {pages[0].site}, so {figure} holds for that site alone."
     if 2 * (unknown := sum(not page.labels.site for page in pages)) > len(pages):
-        return (
-            f"{unknown:,} pages do not tell their site, so {figure} holds for more pages from the "
-            "same sources, and may be lower on others."
-        )
+        return f"The site of {unknown:,} pages is not known, so {figure} may be lower on new sites."
     if len(sites) < FOLDS:
         return (
             f"The pages are from {len(sites)} sites, so {figure} is only a rough guide to that on "

@@ -5,6 +5,7 @@ from typing import Any
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.page import Page
 from classificoogle.domain.result import Result
+from classificoogle.domain.urls import MAX_URL_LENGTH
 from classificoogle.methods.model import Model
 from classificoogle.reading.limits import MAX_PAGE_BYTES
 from classificoogle.reading.reader import read_page
@@ -12,9 +13,6 @@ from classificoogle.service.schemas.common import PageOptions
 from classificoogle.service.serving.background import Outcome
 from classificoogle.service.serving.state import Service
 from classificoogle.workflows.classifying.page import Classifier
-
-# For a link and its id, which stay in memory while the page is fetched.
-MAX_LINK_LENGTH = 8192
 
 Task = tuple[Model, PageOptions, Page | Outcome]
 
@@ -25,9 +23,10 @@ def page_of(options: PageOptions, html: bytes | str | None, text: str | None) ->
     if len(options.url or "") > MAX_PAGE_BYTES:
         raise ClassificoogleError("too_large", "The URL is longer than a page may be.")
     page = Page(html, text, options.url)
-    if not page.has_content and max(len(page.url or ""), len(str(options.id))) > MAX_LINK_LENGTH:
+    # Both stay in memory while the page is fetched.
+    if not page.has_content and max(len(page.url or ""), len(str(options.id))) > MAX_URL_LENGTH:
         raise ClassificoogleError(
-            "too_large", f"A URL to fetch, and its id, may have {MAX_LINK_LENGTH:,} characters."
+            "too_large", f"A URL to fetch, and its id, may have {MAX_URL_LENGTH:,} characters."
         )
     return page
 

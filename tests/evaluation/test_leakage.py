@@ -146,7 +146,7 @@ def test_pages_without_urls_are_held_out_by_the_site_that_they_tell_of(way):
 
 
 def test_pages_that_tell_no_site_give_a_figure_for_their_own_sources():
-    assert any("holds for more pages from the same sources" in n for n in fit(noise(30)).notes)
+    assert any("may be lower on new sites" in n for n in fit(noise(30)).notes)
 
 
 def test_a_few_news_pages_without_urls_do_not_promise_too_much():

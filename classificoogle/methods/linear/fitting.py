@@ -101,7 +101,9 @@ def solved(
 
 
 def _notes(pages: TrainingSet, held: HeldOut) -> list[str]:
-    if pages.rests_on_names or held.answerable.sum() < FEWEST_TO_CALIBRATE:
+    if pages.rests_on_names:
+        return ["It rests on the categories' names, so confidence is not calibrated. Label pages."]
+    if held.answerable.sum() < FEWEST_TO_CALIBRATE:
         return ["With so few pages to test on, confidence is not calibrated. Add pages."]
     if len(held.pages) < pages.labelled:
         return ["The corpus is large, so only one fold of it was held out."]
