@@ -126,7 +126,7 @@ def _kept_of(entry: Any) -> tuple[dict[str, Any] | None, bytes | None]:
     """An entry as valid or wrong as it was, without the lists and objects that no field takes."""
     if not isinstance(entry, dict):
         return None, None
-    fields = {
+    fields: dict[str, Any] = {
         name: [] if isinstance(value, (list, dict)) else value
         for name, value in entry.items()
         if name in _FIELDS

@@ -1,5 +1,6 @@
 """The `classify` command: a line for each page, and counts at the end."""
 
+import gc
 import os
 import re
 import sys
@@ -33,6 +34,8 @@ if TYPE_CHECKING:
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _WORDS_SHOWN = 10
 _SHARDS_SHOWN = 10
+# More than a batch of pages has, which else would be searched for garbage again and again.
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 
 def _parse_share(ctx: click.Context, param: click.Parameter, value: str | None) -> float | None:
@@ -182,6 +185,7 @@ def classify_command(
         top_share,
     )
     crawling = replace(crawling, site_pages=site_pages)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     if output and _is_folder(output, form, inputs):
         from classificoogle.workflows.classifying.shards import classify_shards
 
