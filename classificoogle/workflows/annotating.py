@@ -13,16 +13,15 @@ from classificoogle.engine.external.changes import Changes, read_marks
 from classificoogle.engine.external.index import ExternalIndex, connect_to_source, narrowed
 from classificoogle.engine.external.writing import DocumentWriter
 from classificoogle.engine.models import ModelStore
-from classificoogle.indexer.annotate import (
-    AnnotateOptions,
-    AnnotateSummary,
-    Annotation,
+from classificoogle.indexer.annotate.document import AnnotateOptions, Annotation
+from classificoogle.indexer.annotate.run import (
     check_writable,
     prepare,
     preview_results,
     write_changes,
     write_results,
 )
+from classificoogle.indexer.annotate.summary import AnnotateSummary
 from classificoogle.indexer.live.link import Link
 from classificoogle.methods.model import Model
 

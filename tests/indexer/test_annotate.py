@@ -16,7 +16,8 @@ from classificoogle.engine.connection.cluster import Cluster
 from classificoogle.engine.external.fields import Fields
 from classificoogle.engine.external.index import EVERYTHING, ExternalIndex
 from classificoogle.engine.external.results import ResultField
-from classificoogle.indexer.annotate import AnnotateOptions, write_results
+from classificoogle.indexer.annotate.document import AnnotateOptions
+from classificoogle.indexer.annotate.run import write_results
 from tests.support.engine_proxy import Reply
 from tests.support.indices import (
     assert_annotated,

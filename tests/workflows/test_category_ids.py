@@ -18,7 +18,8 @@ from classificoogle.engine.external.index import EVERYTHING, ExternalIndex
 from classificoogle.engine.external.results import ResultField
 from classificoogle.engine.models import ModelStore
 from classificoogle.fetching.options import CrawlOptions
-from classificoogle.indexer.annotate import AnnotateOptions, write_results
+from classificoogle.indexer.annotate.document import AnnotateOptions
+from classificoogle.indexer.annotate.run import write_results
 from classificoogle.indexer.sources import Columns
 from classificoogle.methods.contract import Recipe
 from classificoogle.methods.registry import Choices

@@ -22,7 +22,8 @@ from classificoogle.engine.corpus.store import delete_corpus
 from classificoogle.engine.external.fields import Fields
 from classificoogle.engine.external.index import EVERYTHING, ExternalIndex
 from classificoogle.engine.external.results import ResultField
-from classificoogle.indexer.annotate import AnnotateOptions, write_results
+from classificoogle.indexer.annotate.document import AnnotateOptions
+from classificoogle.indexer.annotate.run import write_results
 from classificoogle.indexer.live.labels import take_up_labels
 from classificoogle.indexer.live.link import Link
 from classificoogle.indexer.live.origins import Origin

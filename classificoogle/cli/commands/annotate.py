@@ -18,7 +18,8 @@ from classificoogle.domain.scores import score_text
 
 if TYPE_CHECKING:
     from classificoogle.engine.external.fields import Fields
-    from classificoogle.indexer.annotate import AnnotateSummary, Annotation
+    from classificoogle.indexer.annotate.document import Annotation
+    from classificoogle.indexer.annotate.summary import AnnotateSummary
     from classificoogle.methods.model import Model
     from classificoogle.workflows.annotating import Follower
 
@@ -129,7 +130,7 @@ def annotate_command(
     """
     from classificoogle.engine.external.index import parse_query
     from classificoogle.engine.external.results import ResultField
-    from classificoogle.indexer.annotate import AnnotateOptions
+    from classificoogle.indexer.annotate.document import AnnotateOptions
     from classificoogle.workflows.annotating import Follower, annotate
 
     if follow and dry_run:

@@ -1,143 +1,30 @@
-"""Classifying every document of the user's own index, and writing the results back."""
+"""A run over an index: reading its documents, and writing what each lacks."""
 
 import asyncio
-import hashlib
 import time
-from collections import Counter, deque
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
-
-from cachetools import LRUCache
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.domain.labels import Label, agrees, categories_in
-from classificoogle.domain.page import Skip, Skips
 from classificoogle.domain.progress import Progress, counting, silent
-from classificoogle.domain.result import Result, ResultWithIds
-from classificoogle.domain.score_range import ScoreRange
-from classificoogle.domain.uncertainty import REASONS
 from classificoogle.engine.connection.bulk import Action, BulkWriter, Outcome
-from classificoogle.engine.connection.client import Json
 from classificoogle.engine.external.changes import Marks, written_after
-from classificoogle.engine.external.fields import Fields, values_at
+from classificoogle.engine.external.fields import values_at
 from classificoogle.engine.external.index import Address, ExternalDocument, ExternalIndex, narrowed
-from classificoogle.engine.external.results import ResultField
 from classificoogle.engine.external.writing import DocumentWriter
-from classificoogle.indexer.live.answers import Answers
+from classificoogle.indexer.annotate.document import AnnotateOptions, Annotation, annotation_of
+from classificoogle.indexer.annotate.summary import AnnotateSummary
 from classificoogle.indexer.sources.index import readable_uuids
-from classificoogle.methods.info import ModelInfo
-from classificoogle.methods.model import DEFAULT_STRICTNESS, Model, Options
 from classificoogle.methods.training_pages import TrainingPages
-from classificoogle.reading.decoding.encoding import encode
-from classificoogle.reading.reader import read_page
 from classificoogle.runtime.parallel import batched, ordered_map
 
 # A document that is edited under us this many times in a row is left for the next run.
 _TRIES = 4
-_REMEMBERED = 10_000
-_RECENT = 1000
 # Documents are read whole and written in batches, which end at the first of these.
 _BATCH_DOCUMENTS = 1000
 _BATCH_BYTES = 2_500_000
 _BATCH_SECONDS = 1
-
-
-@dataclass(frozen=True, slots=True)
-class AnnotateOptions:
-    model: Model
-    fields: Fields
-    target: ResultField
-    query: Json
-    # Part K of N, counted from 1.
-    part: tuple[int, int] | None = None
-    force: bool = False
-    strictness: float | None = None
-    # Documents a second.
-    rate: int | None = None
-    workers: int | None = None
-    # Documents with this model's result are not read, so their edits go unnoticed.
-    new_only: bool = False
-    # No document has an external version, so a write may raise it.
-    internal_versions: bool = False
-    # Training pages are seldom uncertain. Keeping them out of `recent` doubles a page's cost.
-    watches_drift: bool = False
-    # Those in the model's corpus, if that was loaded from this index.
-    answers: Answers | None = None
-
-
-@dataclass(slots=True)
-class AnnotateSummary:
-    annotated: int = 0
-    categories: Counter[str] = field(default_factory=Counter)
-    scores: ScoreRange = field(default_factory=ScoreRange)
-    uncertain: int = 0
-    # Of the documents that have one of the model's categories already, those where it agrees.
-    labelled: int = 0
-    agreed: int = 0
-    # The same, for those among them that the model was trained on.
-    trained_on: int = 0
-    agreed_on_trained: int = 0
-    already_done: int = 0
-    deleted: int = 0
-    skipped: Skips = field(default_factory=lambda: Skips(examples_per_reason=5))
-    # Documents that have a result which could not be stored. They count as skipped too.
-    unwritten: int = 0
-    # Documents that got a person's answer, and doubtful ones that were sent for one.
-    reviewed: int = 0
-    sent_to_review: int = 0
-    # The latest documents that the model has not learned from: any `uncertain_because` of each.
-    recent: deque[str | None] = field(default_factory=lambda: deque(maxlen=_RECENT), repr=False)
-    # Of those, the ones that are uncertain and not junk.
-    doubtful: deque[Address] = field(default_factory=lambda: deque(maxlen=_RECENT), repr=False)
-    # When a document was last seen to, on the monotonic clock.
-    active_at: float = field(default_factory=time.monotonic, repr=False, compare=False)
-    # Following an index looks at a recent document more than once.
-    _failed: LRUCache[Address, bool] = field(
-        default_factory=lambda: LRUCache(_REMEMBERED), repr=False
-    )
-
-    def add(self, answer: "Annotation") -> None:
-        self.active_at = time.monotonic()
-        if answer.error:
-            if answer.at not in self._failed:
-                self.skipped.add(Skip(str(answer.at), answer.error.code, answer.error.message))
-            self._failed[answer.at] = True
-        elif answer.result is None:
-            self.already_done += 1
-        else:
-            self.annotated += 1
-            self.categories.update(answer.result["categories"])
-            self.scores.add(answer.result.get("score"))
-            self.uncertain += answer.result["uncertain"]
-            self.labelled += answer.agrees is not None
-            self.agreed += answer.agrees is True
-            self.trained_on += answer.was_learned and answer.agrees is not None
-            self.agreed_on_trained += answer.was_learned and answer.agrees is True
-            if answer.result.get("reviewed"):
-                self.reviewed += 1
-            elif not answer.was_learned:
-                self.recent.append(reason := answer.result["uncertain_because"])
-                if reason in REASONS and answer.result["category"]:
-                    self.doubtful.append(answer.at)
-
-
-class Annotation(NamedTuple):
-    """With neither a result nor an error, the document has this model's result already."""
-
-    at: Address
-    result: Json | None = None
-    error: ClassificoogleError | None = None
-    agrees: bool | None = None
-    was_learned: bool = False
-    digest: str = ""
-    # With an error: it has a result from earlier, which must go.
-    is_stale: bool = False
-
-    @property
-    def stored(self) -> Json | None:
-        return self.result and self.result | {"digest": self.digest}
 
 
 def check_writable(index: ExternalIndex, options: AnnotateOptions) -> DocumentWriter:
@@ -269,7 +156,7 @@ class _Run:
 
         uuids = readable_uuids(self._index) if self._options.answers else {}
         learned = TrainingPages.in_model(self._options.model)
-        classify = partial(_answer, self._options, uuids, learned)
+        classify = partial(annotation_of, self._options, uuids, learned)
         return ordered_map(classify, documents, workers=self._options.workers, size=size)
 
     def _read_again(self, addresses: list[Address]) -> Iterable[ExternalDocument]:
@@ -325,45 +212,3 @@ class _Run:
     def _unwritten(self, at: Address, error: ClassificoogleError) -> None:
         self.summary.add(Annotation(at, error=error))
         self.summary.unwritten += 1
-
-
-def _answer(
-    options: AnnotateOptions,
-    uuids: dict[str, str],
-    learned: TrainingPages | None,
-    document: ExternalDocument,
-) -> Annotation:
-    (at, source), model = document, options.model
-    try:
-        html, text = options.fields.content(source)
-        url = options.fields.url_of(source)
-        strictness = (
-            "" if options.strictness in (None, DEFAULT_STRICTNESS) else f"{options.strictness} "
-        )
-        # What the corpus does not know of stays: it may have been deleted, or be out of reach.
-        answers, uuid = options.answers, uuids.get(at.index, "")
-        answer = answers.given_for(document, options.fields, uuid) if answers else None
-        label = answer.label if answer else options.target.answer_in(document)
-        content = encode(f"{label or ''}{strictness}{url}\n{html or ''}\n{text or ''}")
-        digest = hashlib.blake2b(content, digest_size=8).hexdigest()
-        if options.target.is_current(document, model.info.answers_as, digest) and not options.force:
-            return Annotation(at)
-        page = read_page(html, text, url)
-    except ClassificoogleError as error:
-        return Annotation(at, error=error, is_stale=options.target.has_result(document))
-    found = model.classify_document(page, Options(1, False, options.strictness))
-    given = tuple(name for name in options.fields.categories_of(source) if name in model.taxonomy)
-    was_learned = learned is not None and (
-        learned.contains(page) if given else options.watches_drift and learned.has_text_of(page)
-    )
-    is_right = agrees(found.category, given) if given else None
-    result = options.target.cleared(document) | found.summary() | found.ids()
-    result |= (_by_a_person(label, model.info) if label else {}) | {"model": model.info.answers_as}
-    return Annotation(at, result, None, is_right, was_learned, digest)
-
-
-def _by_a_person(label: Label, info: ModelInfo) -> Json:
-    first, *_ = names = list(categories_in(label))
-    result = Result(first, 1.0, False, [], None, None, None, info.reference, None, names, first)
-    result = ResultWithIds.of(result, info.ids) if info.ids else result
-    return result.summary() | result.ids() | {"reviewed": True}
