@@ -37,7 +37,7 @@ _UNSEEN = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 _BETWEEN_LEVELS = re.compile(r"(?<=\s)>(?=\s)")
 _CRAMPED_LEVELS = re.compile(r"[^<]*[^\W\d](?:>| >|> )(?:[^\W\d]|$)")
 _WHOLE = re.compile(r"(-?\d+)\.0")
-_CODES = re.compile(r"\W*+(?:[A-Z]{2,5}\b\W*+)++")
+_CODES = re.compile(r"\W*+(?>[A-Z]{2,5}\b\W*+)++")
 
 
 class TeacherAnswer(NamedTuple):

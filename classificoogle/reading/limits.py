@@ -6,8 +6,7 @@ from classificoogle.domain.errors import ClassificoogleError
 
 MAX_PAGE_BYTES = 10 * 2**20
 
-# Where no backslash is escaped, so that each one escapes what follows it.
-_JSON_STRING = re.compile(rb'"[^"]*+(?:(?<=\\)"[^"]*+)*+"?')
+_JSON_STRING = re.compile(rb'"[^"]*"')
 
 
 def check_size(size: int) -> None:
@@ -19,7 +18,8 @@ def has_more_values(json: bytes | bytearray, most: int) -> bool:
     """Parsed, JSON of nothing but small values would take thirty times its size in memory."""
     if _most_values(json) <= most:
         return False
-    return _most_values(_JSON_STRING.sub(b"", json.replace(b"\\\\", b""), 2 * most)) > most
+    unescaped = json.replace(b"\\\\", b"").replace(b'\\"', b"")
+    return _most_values(_JSON_STRING.sub(b"", unescaped, 2 * most)) > most
 
 
 def _most_values(json: bytes | bytearray) -> int:

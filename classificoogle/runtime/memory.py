@@ -5,7 +5,7 @@ import struct
 from contextlib import suppress
 from typing import Any
 
-# Numbers of one type. Compiled code indexes it in C, with the bounds checked.
+# Numbers of one type. Compiled code indexes it in C.
 Numbers = Any
 
 _HUGE_PAGE = 2**21

@@ -104,7 +104,9 @@ def _with_late_guess(
         if line is None or line.isascii():
             yield line
             continue
-        raw = line.encode(_AS_BYTES).removeprefix(codecs.BOM_UTF8)
+        raw = line.encode(_AS_BYTES)
+        while raw.startswith(codecs.BOM_UTF8):
+            raw = raw.removeprefix(codecs.BOM_UTF8)
         try:
             yield from_utf8(raw)
         except UnicodeDecodeError:

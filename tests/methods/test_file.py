@@ -12,8 +12,11 @@ from hypothesis import strategies as st
 from classificoogle import ClassificoogleError, load_model
 from classificoogle.domain.weights import DEFAULT_WEIGHTS
 from classificoogle.methods.contract import Recipe
-from classificoogle.methods.file import FORMAT, MAGIC, Parts
+from classificoogle.methods.file import FORMAT, MAGIC, Parts, pack
+from tests.support.corpora import ROOT
 from tests.support.datasets import Terms, file_bytes, fit_terms
+
+LINEAR = ROOT / "tests/released/1.0.0/linear.model"
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +61,23 @@ def test_a_later_format_asks_for_an_upgrade(model, tmp_path):
     content[len(MAGIC) + 3] = FORMAT + 1
     (tmp_path / "new.model").write_bytes(content)
     assert refusal(tmp_path / "new.model") == "unsupported_format"
+
+
+@pytest.mark.parametrize(
+    ("name", "spoil"),
+    [
+        ("intercepts", lambda array: array[:1]),
+        ("intercepts", lambda array: array * np.nan),
+        ("rarities", lambda array: array * np.nan),
+        ("weights", lambda array: array[:1]),
+    ],
+)
+def test_a_linear_model_whose_parts_do_not_fit_is_refused(name, spoil, tmp_path):
+    linear = load_model(LINEAR)
+    state, arrays = linear.parts
+    spoilt = Parts(state, {**arrays, name: spoil(arrays[name])})
+    (tmp_path / "odd.model").write_bytes(b"".join(pack(linear.info, spoilt)))
+    assert refusal(tmp_path / "odd.model") == "bad_model"
 
 
 def test_other_files_are_refused(tmp_path):

@@ -1,7 +1,6 @@
 """What training takes from an encoder: embeddings of texts, and vectors of its words."""
 
 import hashlib
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +15,7 @@ from numpy.typing import NDArray
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.progress import Progress, counting
 from classificoogle.features.blocks.extraction import Extractor
+from classificoogle.features.blocks.spelling import script_of
 from classificoogle.features.blocks.structure import Structure
 from classificoogle.features.blocks.word_vectors import WordVectors
 from classificoogle.methods.encoders.download import DEFAULT_ENCODER, fetch_encoder
@@ -67,7 +67,7 @@ class Pretrained:
         """Of the `most` commonest words in each script of `text`. None if the encoder has none."""
         letters: Counter[str] = Counter()
         for letter, count in Counter(filter(str.isalpha, text)).items():
-            letters[_script_of(letter)] += count
+            letters[script_of(letter)] += count
         by_script = _words_by_script(self.files.tokenizer)
         lists = [
             by_script[script][:_MOST_WORDS]
@@ -118,11 +118,7 @@ def _words_by_script(tokenizer: bytes) -> dict[str, list[str]]:
     for token in tokens:
         word = token.lstrip(_WORD_STARTS)
         if word[:1].isalpha():
-            script = _script_of(word[0])
+            script = script_of(word)
             if script in _UNSPACED or (len(word) > 1 and (word != token or not marks_starts)):
                 by_script.setdefault(script, {})[word] = None
     return {script: list(words) for script, words in by_script.items()}
-
-
-def _script_of(letter: str) -> str:
-    return unicodedata.name(letter, "").replace("-", " ").partition(" ")[0]

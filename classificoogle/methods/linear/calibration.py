@@ -7,9 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, special
 
-from classificoogle.methods.linear.confidence import (
-    Calibration,
-)
+from classificoogle.methods.linear.confidence import Calibration
 
 Array = NDArray[np.floating[Any]]
 

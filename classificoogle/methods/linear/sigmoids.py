@@ -7,9 +7,7 @@ from numpy.typing import NDArray
 from scipy import optimize, special
 
 from classificoogle.methods.linear.calibration import Array, smoothing_for
-from classificoogle.methods.linear.confidence import (
-    Sigmoids,
-)
+from classificoogle.methods.linear.confidence import Sigmoids
 from classificoogle.methods.linear.targets import Targets
 
 # The sigmoids' priors for what all categories share: the slope and the offset, how each changes

@@ -31,6 +31,7 @@ class WeightedModel(Model):
         super().__init__(info, parts)
         self._extract = rules_of(state["features"], BLOCK_RULES)
         self._weights = arrays["weights"]  # shape (n_columns, n_categories)
+        _check_shapes(arrays, max(len(info.categories), 1))
         self._embedding_weights = self._weights[len(arrays["keys"]) :].astype(np.float32)
         table, step = _interleaved(arrays)
         self._vocabulary = Vocabulary(table["key"], table["rarity"], state["repeats"])
@@ -60,6 +61,14 @@ class WeightedModel(Model):
     ) -> NDArray[np.float64]:
         """What each word adds through the page's embedding."""
         return np.zeros(len(tokens.zones))
+
+
+def _check_shapes(arrays: Mapping[str, NDArray[Any]], categories: int) -> None:
+    (rows, columns), intercepts = arrays["weights"].shape, arrays["intercepts"]
+    if rows < len(arrays["keys"]) or not columns == len(intercepts) == categories:
+        raise ValueError("weights of another shape")
+    if not (np.isfinite(intercepts).all() and np.isfinite(arrays["rarities"]).all()):
+        raise ValueError("a weight that is no number")
 
 
 def _interleaved(arrays: Mapping[str, NDArray[Any]]) -> tuple[NDArray[np.void], float]:

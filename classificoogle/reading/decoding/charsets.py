@@ -11,13 +11,13 @@ import webencodings
 # The standard looks at 1,024 bytes, and then has the parser start again at a later `meta`.
 _META_WINDOW = 64 * 1024
 
-_ATTRIBUTE = rb"""[\s/]*+([^\s/>][^\s/>=]*+)(?:\s*+=\s*+("[^"]*+"?|'[^']*+'?|[^\s>]*+))?+"""
+_ATTRIBUTE = rb"""[\s/]*+([^\s/>][^\s/>=]*+)(?>\s*+=\s*+("[^"]*+"?|'[^']*+'?|[^\s>]*+))?+"""
 _ATTRIBUTES = re.compile(_ATTRIBUTE)
 # Every branch consumes what it starts, closed or not, which keeps the scan linear.
 _MARKUP = re.compile(
-    rb"<!(?=--).*?(?:-->|\Z)|<script[\s>](?:[^<]++|<(?!/script))*+"
-    rb"|<meta(?=[\s/])(?P<meta>(?:%b)*+)[\s/]*+(?P<closed>>)?"
-    rb"|</?[a-z][^\s>]*+(?:%b)*+|<[!/?][^>]*+" % (_ATTRIBUTE, _ATTRIBUTE),
+    rb"<!(?=--).*?(?:-->|\Z)|<script[\s>](?>[^<]++|<(?!/script))*+"
+    rb"|<meta(?=[\s/])(?P<meta>(?>%b)*+)[\s/]*+(?P<closed>>)?"
+    rb"|</?[a-z][^\s>]*+(?>%b)*+|<[!/?][^>]*+" % (_ATTRIBUTE, _ATTRIBUTE),
     re.DOTALL | re.IGNORECASE,
 )
 _XML_DECLARATION = re.compile(rb"""<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")

@@ -22,7 +22,7 @@ _TRANSFER_ENCODINGS = ("quoted-printable", "base64")
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _HEADER_BYTES = 256 * 1024
 # Only these fields are parsed, and only their start: `email` takes quadratic time over parameters.
-_FIELD = re.compile(rb"\ncontent-(?:type|id|transfer-encoding):.*+(?:\n[ \t].*+)*+", re.I)
+_FIELD = re.compile(rb"\ncontent-(?:type|id|transfer-encoding):.*+(?>\n[ \t].*+)*+", re.I)
 _FIELD_BYTES = 512
 _MAX_FIELDS = 8
 

@@ -7,7 +7,7 @@ from classificoogle.reading.decoding.mhtml import are_mhtml_headers
 _WINDOW = 256 * 1024
 # A status line or a field, then any lines, damaged ones too, up to a blank line or the markup.
 _HEADERS = re.compile(
-    rb"\s*+(?:(?P<status>HTTP/\d)|[\w-]++(?: [\w-]++)?:)[^\n]*+\n(?:[ \t]*+[^\s<][^\n]*+\n)*+"
+    rb"\s*+(?:(?P<status>HTTP/\d)|[\w-]++(?: [\w-]++)?:)[^\n]*+\n(?>[ \t]*+[^\s<][^\n]*+\n)*+"
     rb"(?:[ \t\r]*+\n|(?=\s*+<)|(?(status)\Z|(?!)))"
 )
 _KNOWN_FIELD = re.compile(

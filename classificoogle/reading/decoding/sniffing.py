@@ -21,7 +21,7 @@ _SIGNATURES = {
 _KINDS = [(kind, re.compile(signature, re.DOTALL)) for kind, signature in _SIGNATURES.items()]
 _PDF_START = re.compile(rb"(?:[^<]*[\r\n])?[^<\w]{0,8}%PDF-\d")
 # PHP's warnings may stand before a PDF. They have `<br>`, and none of a page's common tags.
-_LATE_PDF = re.compile(rb"%PDF-\d\.\d\s+(?:%[^\r\n]*+\s+)*+\d+ \d+ obj")
+_LATE_PDF = re.compile(rb"%PDF-\d\.\d\s+(?>%[^\r\n]*+\s+)*+\d+ \d+ obj")
 _LATE_PDF_WINDOW = 16 * 1024
 # The "binary data bytes" of https://mimesniff.spec.whatwg.org/#binary-data-byte
 _BINARY = bytes([*range(0x09), 0x0B, *range(0x0E, 0x1B), *range(0x1C, 0x20)])
@@ -30,15 +30,15 @@ _COMMON_TAG = re.compile(
 )
 _OPENS_AS_HTML = re.compile(rb"\s{0,100}" + _COMMON_TAG.pattern, re.IGNORECASE)
 _SVG_START = re.compile(
-    rb"(?:\s|<\?.*?\?>|<!--.*?-->|<!doctype svg[^>]*>)*+<svg[\s>]", re.IGNORECASE | re.DOTALL
+    rb"(?>\s|<\?.*?\?>|<!--.*?-->|<!doctype svg[^>]*>)*+<svg[\s>]", re.IGNORECASE | re.DOTALL
 )
 _MARKUP = re.compile(r"<(?:!doctype html|html|body|br ?/?>|/(?:p|div|a|h[1-6]|li|td|span)>)", re.I)
 _OPENS_TAG = ("<", b"<")
 _LONGEST_ADDRESS = 8200
 # A bare domain counts in lower case only, unlike a name such as "Node.js".
 _ADDRESS = re.compile(
-    r"(?i:https?://|www\.)[^\s<]+|(?:[a-z\d-]++\.)++[a-z]{2,}(?::\d+)?(?:[/?][^\s<]*)?"
-    r"|(?:[^\n<>/]*+/)*+[^\s</]+\.(?i:x?html?)"
+    r"(?i:https?://|www\.)[^\s<]+|(?>[a-z\d-]++\.)++[a-z]{2,}(?::\d+)?(?:[/?][^\s<]*)?"
+    r"|(?>[^\n<>/]*+/)*+[^\s</]+\.(?i:x?html?)"
 )
 
 

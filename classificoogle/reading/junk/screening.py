@@ -1,4 +1,4 @@
-"""A quick look that spares most pages the patterns of junk, which soon says what it is."""
+"""A quick look for the words that junk opens with, which spares most pages the slow patterns."""
 
 from classificoogle.reading.document import Document
 from classificoogle.reading.junk.cues import Cues

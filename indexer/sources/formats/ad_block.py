@@ -11,12 +11,12 @@ from classificoogle.indexer.sources.records.record import REMARKS, ReadOptions, 
 from classificoogle.indexer.sources.streams import Source
 from classificoogle.indexer.sources.text import first_lines, read_lines
 
-_HOST = r"[\w-]++(?:\.[\w-]++)*+"
+_HOST = r"[\w-]++(?>\.[\w-]++)*+"
 _RULE = re.compile(
     rf"""\|\|(?:\*\.)?(?P<filter>{_HOST})\^\|?(?:\$\S+)?
     | \*?\.(?P<wildcard>[\w-]++\.{_HOST})
     | (?:0\.0\.0\.0|127\.0\.0\.1|255\.255\.255\.255|[\da-f]*::\d*(?:%\w+)?)
-      (?P<hosts>(?:[ \t]++{_HOST})++)""",
+      (?P<hosts>(?>[ \t]++{_HOST})++)""",
     re.X,
 )
 _PLAIN = re.compile(r"[\w.-]+(?::\d+)?(?:/[\w./~%-]*)?|https?://[^\s,;|]+")

@@ -241,7 +241,7 @@ class _Reader:
         if "\\" not in line:
             return line
         opening = '"' if is_inside else ""
-        cell = rf'(?:^|(?<={re.escape(self._separator)})) *+"(?:[^"\\]++|\\.|"")*+'
+        cell = rf'(?:^|(?<={re.escape(self._separator)})) *+"(?>[^"\\]++|\\.|"")*+'
         return re.sub(cell, _unescaped, opening + line, flags=re.S).removeprefix(opening)
 
     def _broken_row(self) -> TableRow:

@@ -29,7 +29,7 @@ from classificoogle.indexer.sources.streams import (
 )
 from classificoogle.indexer.sources.text import opening, read_chunks
 
-_OPENING = re.compile(r"(?:<[?!][^>]*+>\s*+)*+<(?:RDF\b|Topic\s+r:id|ExternalPage\b)")
+_OPENING = re.compile(r"(?><[?!][^>]*+>\s*+)*+<(?:RDF\b|Topic\s+r:id|ExternalPage\b)")
 _START = "<ExternalPage"
 _END = "</ExternalPage>"
 _ABOUT = re.compile(r"""\s[^>]*?about\s*=\s*(?:"([^"<]*)"|'([^'<]*)')""")

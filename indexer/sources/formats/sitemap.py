@@ -12,7 +12,7 @@ from classificoogle.indexer.sources.streams import Source, damaged
 from classificoogle.indexer.sources.text import opening
 
 _OPENING = re.compile(
-    r"(?:<!--.*?-->\s*+|<[?!][^>]*+>\s*+)*+<(\w+:)?(urlset|sitemapindex)[\s>]", re.S
+    r"(?><!--.*?-->\s*+|<[?!][^>]*+>\s*+)*+<(\w+:)?(urlset|sitemapindex)[\s>]", re.S
 )
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from classificoogle.indexer.sources.streams import Source
 from classificoogle.indexer.sources.text import read_chunks
 
-_TAG = re.compile(r"""(/?[\w:.-]++)((?:[^>"]++|"[^"]*+")*+)>(.*)""", re.S)
+_TAG = re.compile(r"""(/?[\w:.-]++)((?>[^>"]++|"[^"]*+")*+)>(.*)""", re.S)
 _CDATA = "![CDATA["
 # Only with its semicolon: "&copy=1" in a URL stays as it is.
 _REFERENCE = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[\da-fA-F]{1,6});")

@@ -9,7 +9,7 @@ from classificoogle.runtime.patterns import compiled_late
 _MARKS = r"\u0300-\u036f\u0900-\u0eff"
 _URL = compiled_late(
     rf"""[a-z][a-z0-9+.-]{{0,20}}://\S[^\n]*
-    | (?://)? (?: (?:[^\W_][\w{_MARKS}-]*+\.)++ (?:(?:[^\W\d_]|[{_MARKS}]){{2,}}|xn--[\w-]+) \.?
+    | (?://)? (?: (?>[^\W_][\w{_MARKS}-]*+\.)++ (?:(?:[^\W\d_]|[{_MARKS}]){{2,}}|xn--[\w-]+) \.?
                 | \d{{1,3}}(?:\.\d{{1,3}}){{3}} | \[[\da-f:]+\] | localhost )
       (?::\d+)? (?:[/?\#][^\n]*)?""",
     re.I | re.X,

@@ -24,7 +24,7 @@ from classificoogle.reading.decoding.guessing import guess_encoding
 # As Python prints bytes, which is what a CSV writer makes of them.
 _ESCAPE = r"\\(?:x[\da-f]{2}|[\\'tnr])"
 _PRINTED_BYTES = re.compile(
-    rf"""b'(?:[ -&(-\[\]-~]++|{_ESCAPE})*+'|b"(?:[ !#-\[\]-~]++|{_ESCAPE})*+["]"""
+    rf"""b'(?>[ -&(-\[\]-~]++|{_ESCAPE})*+'|b"(?>[ !#-\[\]-~]++|{_ESCAPE})*+["]"""
 )
 PRINTED_OPENINGS = ("b'", 'b"')
 _TAG = re.compile(r"<[a-zA-Z!][^<>]*+>")

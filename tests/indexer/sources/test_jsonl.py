@@ -220,3 +220,7 @@ def test_a_broken_array_gives_the_records_before_the_fault(read):
 @pytest.mark.parametrize("name", ["a.jsonl", "a.csv", "pasted"])
 def test_a_code_fence_is_refused_by_name(write, name):
     assert "code fence" in refusal(read_records, write(f"```json\n{LINES}```\n", name))
+
+
+def test_a_file_that_was_given_a_byte_order_mark_twice(read):
+    assert [page.id for page in read(f"\ufeff\ufeff{LINES}")] == ["a", "b"]
