@@ -262,7 +262,7 @@ def test_whatever_a_pattern_finds_has_a_cue(kind, data):
     patterns = (getattr(kind, name, None) for name in ("sentence", "heading", "vague_sentence"))
     pattern = data.draw(st.sampled_from(list(filter(None, patterns))))
     letters = sorted(set(pattern.pattern + string.ascii_lowercase + string.digits + " .,-"))
-    text = data.draw(st.from_regex(pattern, fullmatch=True, alphabet=letters))
+    text = data.draw(st.from_regex(pattern.pattern, fullmatch=True, alphabet=letters))
     assert Cues([kind.cues]).groups_in(f"{text} ".encode()), text
 
 

@@ -10,6 +10,7 @@ import pytest
 
 from classificoogle import load_model
 from classificoogle.reading.decoding.pdf import PdfLimits, pdf_to_html
+from classificoogle.runtime.forks import NoFork
 from tests.support.corpora import ROOT
 from tests.support.pdfs import pdf, printed
 
@@ -65,6 +66,25 @@ def test_a_child_gets_the_same_answer(method):
             child = fork(lambda: model.classify(text="robot servo") == expected, 10)
             assert os.waitpid(child, 0)[1] == 0
     assert errors == []
+
+
+def test_a_fork_waits_for_all_threads_to_leave_the_block():
+    block, library, both_inside = NoFork(), threading.Semaphore(2), threading.Barrier(3)
+
+    def use_library():
+        with block, library:
+            both_inside.wait()
+            time.sleep(0.2)
+
+    for _ in range(2):
+        threading.Thread(target=use_library).start()
+    both_inside.wait(10)
+
+    def child():
+        with block:
+            return library.acquire(blocking=False) and library.acquire(blocking=False)
+
+    assert os.waitpid(fork(child, 10), 0)[1] == 0
 
 
 def test_a_child_does_not_hold_up_a_pdf_that_is_being_read():

@@ -7,6 +7,7 @@ import json
 import random
 import socket
 import sys
+import time
 from itertools import pairwise
 from urllib.parse import urlsplit
 
@@ -172,6 +173,7 @@ def test_a_body_that_is_cut_short_is_not_classified(service, clients, whole):
     before = service.metric("errors_total", code="bad_request")
     connection = clients.open(whole[:-9])
     assert_it_serves(service)
+    time.sleep(0.3)  # A client that leaves at once is dropped before its request is counted.
     connection.close()
     wait_for(lambda: service.metric("errors_total", code="bad_request") == before + 1)
 

@@ -11,7 +11,9 @@ import orjson
 from numpy.typing import NDArray
 
 from classificoogle.domain.errors import ClassificoogleError
+from classificoogle.runtime.forks import NoFork
 
+_RUNNING = NoFork()
 _MULTILINGUAL_VOCABULARY = 100_000
 _SHARED_RATE = 0.03, 0.4
 
@@ -107,7 +109,8 @@ class Encoder:
         """Shape (n_texts, n_tokens, n_dimensions), for the ids of texts of one length."""
         ids = np.array(texts, dtype=np.int64)
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
-        output = self._session.run(None, {name: given[name] for name in self._inputs})[0]
+        with _RUNNING:
+            output = self._session.run(None, {name: given[name] for name in self._inputs})[0]
         vectors = output.reshape(len(ids), -1, output.shape[-1]).astype(np.float32)
         if self._conventions.pooling == "first":
             vectors = vectors[:, :1]
