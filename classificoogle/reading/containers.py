@@ -10,7 +10,10 @@ from classificoogle.domain.page import Page, with_title
 from classificoogle.reading.decoding.sniffing import address_refusal, has_markup
 
 _TABLE_COLUMNS = ("html", "text", "title", "url", "site", "split")
-_TAG = re.compile(r"^[\s\ufeff]*<[a-z!?]|</[a-z][\w:-]*\s*>|<(?:br|hr|img|li|p|script)[\s/>]", re.I)
+# Apart, since a pattern that begins with one character is searched for far more quickly.
+_FIRST_TAG = re.compile(r"[\s\ufeff]*<[a-z!?]", re.I)
+_TAG = re.compile(r"<(?:/[a-z][\w:-]*\s*>|(?:br|hr|img|li|p|script)[\s/>])", re.I)
+_NO_LABELS = Labels()
 
 
 def as_list(values: Any, name: str, length: int | None = None) -> list[Any]:
@@ -69,25 +72,33 @@ def page_of(row: Mapping[str, Any], number: int = 0) -> Page | ClassificoogleErr
             return _bad(f"The {name} must be a string, not {type(value).__name__}.")
     if html and (refusal := address_refusal(html)):
         return refusal
-    if "page" in row and isinstance(html, str) and not (_TAG.search(html) or has_markup(html)):
+    if "page" in row and isinstance(html, str) and not _is_html(html):
         html, text = None, html
     if isinstance(title := row.get("title"), str) and not isinstance(html, bytes):
         html, text = with_title(title.strip(), html, text)
-    if text and text.strip() and not (html and html.strip()):
+    if not html or html.isspace():
+        if not text or text.isspace():
+            return ClassificoogleError("no_text", "The page is missing.")
         html = None
-    elif not (html and html.strip()):
-        return ClassificoogleError("no_text", "The page is missing.")
     # As plain types, since a subclass such as numpy's may mean nothing to a worker process.
     return Page(
         html=html and (bytes(html) if isinstance(html, bytes) else str(html)),
         text=str(text) if html is None else None,
         url=str(url) if url else None,
-        labels=Labels(
-            site=cell_text(row.get("site")) or None,
-            split=SPLITS.get(cell_text(row.get("split")).strip().lower()),
-        ),
+        labels=_labels_of(row),
         origin=f"row {number}",
     )
+
+
+def _is_html(page: str) -> bool:
+    return bool(_FIRST_TAG.match(page) or _TAG.search(page)) or has_markup(page)
+
+
+def _labels_of(row: Mapping[str, Any]) -> Labels:
+    if "site" not in row and "split" not in row:
+        return _NO_LABELS
+    split = SPLITS.get(cell_text(row.get("split")).strip().lower())
+    return Labels(site=cell_text(row.get("site")) or None, split=split)
 
 
 def _is_missing(value: object) -> bool:
