@@ -17,7 +17,8 @@ class Topic(NamedTuple):
 @cache
 def topics() -> list[Topic]:
     folder = files("classificoogle").joinpath("starter/topics")
-    found = (Topic(**tomllib.loads(file.read_text(encoding="utf-8"))) for file in folder.iterdir())
+    listed = (file for file in folder.iterdir() if file.name.endswith(".toml"))
+    found = (Topic(**tomllib.loads(file.read_text(encoding="utf-8"))) for file in listed)
     return sorted(found, key=lambda topic: topic.name)
 
 

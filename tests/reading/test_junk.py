@@ -288,3 +288,15 @@ def test_every_real_page_has_words_and_at_most_one_in_a_hundred_is_set_aside(cor
         assert variant_fields(weighted_words(document, {}), "simple")["text"], record["id"]
         codes.append(junk_code(document))
     assert len(codes) - codes.count(None) <= 0.01 * len(codes)
+
+
+@pytest.mark.parametrize(
+    ("what", "code"),
+    [("This Golf 1.6", None), ("My BMW 3.0i", None), ("golf16.co.uk", "parked_domain")],
+)
+def test_a_number_for_sale_is_no_domain(what, code):
+    assert junk_code(read_html(f"<title>Used cars</title><p>{what} is for sale. Call us.")) == code
+
+
+def test_a_jump_within_the_page_is_no_redirect():
+    assert junk_code(read_html('<script>location.href="#top"</script><p>Rye bread')) is None

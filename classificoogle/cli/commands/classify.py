@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _WORDS_SHOWN = 10
 _SHARDS_SHOWN = 10
-# More than a batch of pages has, which else would be searched for garbage again and again.
+# Above a batch's number of objects, so that the collector does not look through each many times.
 _OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 

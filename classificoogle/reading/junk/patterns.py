@@ -51,7 +51,8 @@ def _any(*patterns: str) -> re.Pattern[str]:
     return compiled_late("|".join(patterns))
 
 
-_HOST = r"[\w-]{1,63}(?:\.[\w-]{1,63}){1,3}"
+# Its last part begins with a letter, unlike that of a number: "This Golf 1.6 is for sale".
+_HOST = r"[\w-]{1,63}(?:\.[\w-]{1,63}){0,2}\.[^\W\d_][\w-]{1,62}"
 _DOMAIN = rf"(?:(?:this|the) domain(?: name)?(?: {_HOST})?|\b{_HOST})"
 _FOR_SALE = r"(?:is|may be|might be) (?:for sale|available for (?:sale|purchase))"
 _PARKED = r"(?:is|has been) (?:currently )?parked"

@@ -23,7 +23,8 @@ _INLINE_SCRIPT = re.compile(
 )
 _NOT_RUN = re.compile(rb"""\snomodule|\stype=(?!["']?(?:\w+/javascript|module))""", re.I)
 _SPACE_OUTSIDE_QUOTES = re.compile(r"""("[^"]*"|'[^']*')|\s+""")
-_OTHER_SCHEME = re.compile(r"(?!https?:)[a-z][a-z\d+.-]*:", re.I)
+# Another scheme, or a place in the same page.
+_NO_OTHER_PAGE = re.compile(r"(?!https?:)[a-z][a-z\d+.-]*:|#(?![/!])", re.I)
 _REMARK = re.compile(r"^\s*(?://|<!--).*", re.M)
 _LONGEST_REDIRECT = 2_000
 # A page that only redirects is small, and searching a huge one would hold up other fetches.
@@ -69,7 +70,7 @@ def script_target(page: Document) -> str | None:
         code = _REMARK.sub("", source.decode(errors="replace").replace("\\/", "/"))
         found = _REDIRECT.fullmatch(_SPACE_OUTSIDE_QUOTES.sub(r"\1", code))
         if found and int(found["wait"] or 0) <= 1000 * LONGEST_WAIT_SECONDS:
-            return None if _OTHER_SCHEME.match(found["target"]) else found["target"]
+            return None if _NO_OTHER_PAGE.match(found["target"]) else found["target"]
     return None
 
 
