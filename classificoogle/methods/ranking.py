@@ -11,7 +11,7 @@ _new = object.__new__
 def rank(categories: list[str], values: list[float], top: int | None) -> list[Score]:
     ranked = []
     if top == 1:
-        order = [values.index(max(values))]
+        order = [_place_of_best(values)]
     else:
         order = sorted(range(len(values)), key=values.__getitem__, reverse=True)[:top]
     for index in order:
@@ -30,11 +30,20 @@ def result_of(
     url: str | None,
     model: ModelVersion,
 ) -> Result:
-    result, highest = _new(Result), max(values)
-    result.category = best = categories[values.index(highest)]
-    result.confidence, result.categories = highest, [best]
+    result, place = _new(Result), _place_of_best(values)
+    result.category = best = categories[place]
+    result.confidence, result.categories = values[place], [best]
     result.scores = partial(rank, categories, values, top)  # type: ignore[assignment]
     result.uncertain, result.uncertain_because = reason is not None, reason
     result.evidence, result.id, result.url, result.model = evidence, None, url, model
     result.reliable_category = None if reason else best
     return result
+
+
+def _place_of_best(values: list[float]) -> int:
+    best, highest = 0, values[0]
+    for at in range(1, len(values)):
+        value = values[at]
+        if value > highest:
+            best, highest = at, value
+    return best

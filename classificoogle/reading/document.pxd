@@ -16,12 +16,14 @@ cdef class Document:
 
     @cython.locals(joined=Document)
     cpdef Document with_stand_in(self, Document other)
-    @cython.locals(length=Py_ssize_t, start=Py_ssize_t, end=Py_ssize_t, where=long)
+    @cython.locals(
+        length=Py_ssize_t, start=Py_ssize_t, limit=Py_ssize_t, end=Py_ssize_t, where=long
+    )
     cpdef tuple measure_outside(self, long excluded, Py_ssize_t enough=*)
     @cython.locals(start=Py_ssize_t, end=Py_ssize_t, where=long, follows=bint, is_taken=bint)
     cpdef str text_in(self, long wanted)
 
 
 @cython.locals(at=Py_ssize_t, code=cython.uint)
-cdef Py_ssize_t _next_mark(str text, Py_ssize_t start) except -1
+cdef Py_ssize_t _next_mark(str text, Py_ssize_t start, Py_ssize_t limit) except -1
 cpdef str printable(str text)

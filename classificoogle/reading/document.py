@@ -54,7 +54,7 @@ class Document:
     def body(self) -> str:
         """The visible text as one line, without the title."""
         if self._body is None:
-            self._body = printable(self.text.replace(JOINED, ""))
+            self._body = self.opening(len(self.text))
         return self._body
 
     def opening(self, length: int) -> str:
@@ -71,11 +71,11 @@ class Document:
         """The characters of the lines in none of those zones, up to `enough`, and where that is."""
         length = start = 0
         for where in self.zones:
-            end = _next_mark(self.text, start)
-            if not where & excluded:
-                if length + end - start >= enough:
-                    return enough, start + enough - length
-                length += end - start
+            limit = len(self.text) if where & excluded else start + enough - length
+            end = _next_mark(self.text, start, limit)
+            if end == limit:
+                return enough, end
+            length += 0 if where & excluded else end - start
             start = end
         return length, len(self.text)
 
@@ -83,7 +83,7 @@ class Document:
         """As one line: what stands in one of the `wanted` zones."""
         parts, start, follows = [], 0, False
         for where in self.zones:
-            end = _next_mark(self.text, start)
+            end = _next_mark(self.text, start, len(self.text))
             is_taken = where & wanted != 0
             if is_taken:
                 is_joined = follows and ord(self.text[start]) == _JOINED
@@ -109,11 +109,11 @@ class Document:
         return {name: printable("".join(lines)) for name, lines in parts.items()}
 
 
-def _next_mark(text: str, start: int) -> int:
-    """Where the line ends that begins with the mark at `start`."""
-    at = intrinsics.find_control(text, start + 1)
-    while (code := ord(text[at])) != _APART and code != _JOINED:
-        at = intrinsics.find_control(text, at + 1)
+def _next_mark(text: str, start: int, limit: int) -> int:
+    """Where the line ends that begins with the mark at `start`, but at most `limit`."""
+    at = intrinsics.find_control(text, start + 1, limit)
+    while at < limit and (code := ord(text[at])) != _APART and code != _JOINED:
+        at = intrinsics.find_control(text, at + 1, limit)
     return at
 
 

@@ -29,7 +29,7 @@ def read_html(html: bytes | str) -> Document:
 
 
 def with_text(document: Document) -> Document:
-    if has_words(document.title) or has_words(document.text):
+    if has_words(document.text) or has_words(document.title):
         return document
     described = zip(document.markup, document.markup_zones, strict=True)
     if any(has_words(line) for line, where in described if where == DESCRIPTION):

@@ -68,8 +68,8 @@ cdef inline uint64_t eight_bytes(bytes data, Py_ssize_t start) noexcept:
     return number
 
 
-cdef inline Py_ssize_t find_control(str text, size_t at) except -1:
-    cdef size_t size = len(text)
+cdef inline Py_ssize_t find_control(str text, size_t at, size_t end) except -1:
+    cdef size_t size = min(end, <size_t>len(text))
     cdef int kind = PyUnicode_KIND(text)
     cdef void *data = PyUnicode_DATA(text)
     while at < size and PyUnicode_READ(kind, data, at) >= 32:
@@ -108,27 +108,41 @@ cdef inline const short *_row(const char *first, Py_ssize_t stride, int row) noe
     return <const short *>(first + row * stride)
 
 
+# Where it can, the compiler makes a second copy for processors with wider vectors. Sums are alike.
+cdef extern from *:
+    """
+    #if defined(__x86_64__) && defined(__GLIBC__) && defined(__GNUC__) && !defined(__clang__)
+    __attribute__((target_clones("avx2", "default"))) static inline void
+    add_checked_rows(const char *, Py_ssize_t, size_t, int *, float *, size_t, float *);
+    #endif
+    """
+
+
 cdef inline int add_rows(
     const short[:, :] table, int[::1] rows, float[::1] factors, size_t size, float[::1] sums
 ) except -1:
-    cdef size_t start, at, column, height = table.shape[0], width = table.shape[1]
-    cdef Py_ssize_t stride = table.strides[0]
-    cdef const char *first = rows_of(table)
-    cdef (const short *) a, b, c, d
-    cdef float by_a, by_b, by_c, by_d
+    cdef size_t at, height = table.shape[0], width = table.shape[1]
     if width % 8 or table.strides[1] != 2 or width > <size_t>len(sums):
         raise ValueError("rows of another shape")
     for at in range(size):
         if <size_t>rows[at] >= height or at >= <size_t>len(factors):
             raise IndexError("no such row")
-    cdef float *totals = &sums[0]
-    cdef int *places = &rows[0] if size else NULL
-    cdef float *by = &factors[0] if size else NULL
+    if size:
+        _add_rows(rows_of(table), table.strides[0], width, &rows[0], &factors[0], size, &sums[0])
+    return 0
+
+
+cdef inline void _add_rows "add_checked_rows"(
+    const char *first, Py_ssize_t stride, size_t width, int *places, float *by, size_t size,
+    float *totals,
+) noexcept:
+    cdef size_t start, at, column
+    cdef (const short *) a, b, c, d
+    cdef float by_a, by_b, by_c, by_d
     # Four at a time, which spares most writes. The compiler makes vector instructions of it.
     for start in range(0, size - size % 4, 4):
-        # The start of each row is in the cache already, as its key lies there.
         for at in range(start + 8, min(start + 12, size)):
-            for column in range(24, width, 32):
+            for column in range(0, width, 32):
                 __builtin_prefetch(_row(first, stride, places[at]) + column)
         a, b = _row(first, stride, places[start]), _row(first, stride, places[start + 1])
         c, d = _row(first, stride, places[start + 2]), _row(first, stride, places[start + 3])
@@ -141,4 +155,3 @@ cdef inline int add_rows(
     for at in range(size - size % 4, size):
         for column in range(width):
             totals[column] += by[at] * _row(first, stride, places[at])[column]
-    return 0

@@ -42,9 +42,9 @@ def eight_bytes(data: bytes, start: int) -> int:
     return int.from_bytes(data[start : start + 8], sys.byteorder) * (0 <= start <= len(data) - 8)
 
 
-def find_control(text: str, start: int) -> int:
-    """The first character below a space from `start` on, or else the length of `text`."""
-    return found.start() if (found := _CONTROL.search(text, start)) else len(text)
+def find_control(text: str, start: int, end: int) -> int:
+    """The first character below a space in `text[start:end]`, or else where that ends."""
+    return found.start() if (found := _CONTROL.search(text, start, end)) else min(end, len(text))
 
 
 def copy_codes(text: str, codes: Numbers) -> None:

@@ -65,7 +65,7 @@ class Tally:
             while keys[place] != key:
                 slot = (slot + 1) & last
                 place = min(first + ((slots[slot] - base) & intrinsics.LOW_32), size)
+            size += slots[slot] < base
             slots[slot], given[occurrence] = base + place - first, place
             counts[place] += 1
-            size += place == size
         self.size, self._counted, self._base = size, self.found, base + size - first

@@ -133,6 +133,8 @@ def _is_notice(notice: Notice, outline: _Outline, is_cued: bool) -> bool:
     firm = list(filter(notice.heading.fullmatch, headings)) if is_cued else []
     is_announced = bool(firm) or any(map(notice.vague_heading.fullmatch, headings))
     is_headed = is_announced or is_untitled
+    if not (is_headed or is_cued) and prose > PROSE_WITH_SENTENCE:
+        return False
     is_marked = any(mark.encode() in html and mark.lower() not in body for mark in notice.markup)
     if not (is_headed or is_marked) and prose > PROSE_WITH_HEADING:
         return False
@@ -183,8 +185,7 @@ def _is_left_to_scripts(page: Document) -> bool:
 
 def _has_next_to_nothing(page: Document) -> bool:
     """To read, that is. A list of links outside the menus is something."""
-    lines = zip(lines_of(page.text), page.zones, strict=True)
-    outside_menus = sum(len(line) for line, where in lines if not where & MENU)
+    outside_menus, _ = page.measure_outside(MENU, _LONGEST_SHELL + 1)
     return outside_menus <= _LONGEST_SHELL and len(_content(page)) <= PROSE_BESIDE_OVERLAY
 
 

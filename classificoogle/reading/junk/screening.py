@@ -30,8 +30,8 @@ def may_be_junk(page: Document) -> bool:
     if cued_kinds(f"{page.title[:LONGEST_HEADING]} {page.text[:end]}"):
         return True
     # Vendors' pages and shells run scripts.
-    is_bare = (prose <= PROSE_WITH_SENTENCE or " " not in page.title) and b"<script" in page.source
-    return is_bare and _MARKS.groups_in(page.source) != 0
+    is_bare = prose <= PROSE_WITH_SENTENCE or " " not in page.title
+    return is_bare and page.source.find(b"<script") >= 0 and _MARKS.groups_in(page.source) != 0
 
 
 def cued_kinds(text: str) -> int:

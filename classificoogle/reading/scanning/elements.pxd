@@ -25,9 +25,8 @@ cdef class Element:
 
 @cython.final
 cdef class OpenElements:
-    cdef dict _tags
     cdef Tag _a, _b, _strong, _p, _table, _template, _select, _li, _dd, _dt, _svg, _math, _ruby
-    cdef Tag _form, _button
+    cdef Tag _form, _button, _ul, _ol
     cdef list _headings, _stack
     cdef Element top
     cdef Py_ssize_t _depth
@@ -51,8 +50,6 @@ cdef class OpenElements:
     cdef bint _is_in_table(self) except -1
     @cython.locals(heading=Tag, depth=Py_ssize_t)
     cdef Py_ssize_t _heading_at(self) except -1
-    @cython.locals(tag=Tag)
-    cdef Py_ssize_t _open_at(self, str name) except -1
 
 
 cdef bint _ends_its_like(Tag tag, Tag open_tag) except -1

@@ -60,9 +60,9 @@ class Element:
 
 class OpenElements:
     def __init__(self, tags: dict[str, Tag]) -> None:
-        self._tags = tags
         self._a, self._b, self._strong, self._p = tags["a"], tags["b"], tags["strong"], tags["p"]
         self._table, self._template, self._select = tags["table"], tags["template"], tags["select"]
+        self._ul, self._ol = tags["ul"], tags["ol"]
         self._li, self._dd, self._dt = tags["li"], tags["dd"], tags["dt"]
         self._svg, self._math, self._ruby = tags["svg"], tags["math"], tags["ruby"]
         self._form, self._button = tags["form"], tags["button"]
@@ -126,7 +126,7 @@ class OpenElements:
             least = top.scope_at
             depth = self._heading_at() if flags & HEADING else depth
             if tag is self._li:
-                least = max(least, self._open_at("ul"), self._open_at("ol"))
+                least = max(least, self._ul.open_at, self._ol.open_at)
         else:
             least = top.special_at
         if not depth or depth < least:
@@ -208,10 +208,6 @@ class OpenElements:
         for heading in self._headings:
             depth = max(depth, heading.open_at)
         return depth
-
-    def _open_at(self, name: str) -> int:
-        tag = self._tags[name]
-        return tag.open_at
 
 
 def _ends_its_like(tag: Tag, open_tag: Tag) -> bool:
