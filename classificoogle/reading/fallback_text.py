@@ -8,7 +8,7 @@ import orjson
 from classificoogle.reading import zones as zone
 from classificoogle.reading.decoding.encoding import encode
 from classificoogle.reading.document import Document
-from classificoogle.reading.limits import has_more_values
+from classificoogle.reading.json_values import has_more_values
 from classificoogle.reading.scanning.scanner import scan
 
 # In characters outside menus and links. A page with this many has content of its own.

@@ -11,7 +11,7 @@ import orjson
 from werkzeug import Response
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.reading.limits import has_more_values
+from classificoogle.reading.json_values import has_more_values
 from classificoogle.runtime.spool import ByteSpool
 from classificoogle.service.http.memory import LARGE_BYTES, room_for
 from classificoogle.service.http.routing import current_environ, request
@@ -77,7 +77,7 @@ def check_is_json() -> None:
 
 
 def parse_json(spool: ByteSpool) -> Any:
-    body: bytes | bytearray = spool.read().removeprefix(codecs.BOM_UTF8)
+    body = spool.read().removeprefix(codecs.BOM_UTF8)
     if not (encoding := json.detect_encoding(body)).startswith("utf-8"):
         raise ClassificoogleError("bad_request", f"The body is in {encoding}. Send JSON in UTF-8.")
     if len(body) > LARGE_BYTES and has_more_values(body, MAX_JSON_VALUES):
@@ -89,12 +89,13 @@ def parse_json(spool: ByteSpool) -> Any:
     except orjson.JSONDecodeError:
         pass
     # orjson refuses the half of a character that JavaScript leaves at the end of a cut string.
-    body = bytearray(body)
-    for escape in _ESCAPE.finditer(body):
+    mended = bytearray(body)
+    del body
+    for escape in _ESCAPE.finditer(mended):
         if escape[1]:
-            body[escape.start(1) : escape.end()] = b"fffd"
+            mended[escape.start(1) : escape.end()] = b"fffd"
     try:
-        return orjson.loads(body)
+        return orjson.loads(mended)
     except orjson.JSONDecodeError as error:
         reason = str(error)  # The error itself holds the whole text.
     raise ClassificoogleError("bad_request", f"The body is not JSON: {reason}.")

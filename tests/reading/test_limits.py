@@ -1,13 +1,14 @@
 """Size is the one limit. What these pages cost is measured in benchmarks/worst_cases.py."""
 
 import json
+import re
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from classificoogle.domain.errors import ClassificoogleError
-from classificoogle.reading.limits import has_more_values
+from classificoogle.reading.json_values import has_more_values
 from classificoogle.reading.reader import read_page
 from tests.support.invariants import released_models
 from tests.support.shapes import SHAPES
@@ -71,3 +72,11 @@ def test_only_what_stands_outside_strings_counts_as_values(strings):
     written = json.dumps(strings).encode()
     assert not has_more_values(written, len(strings))
     assert has_more_values(written, len(strings) - 1)
+
+
+@given(st.text('1,:[\\"', max_size=20))
+def test_values_are_counted_in_broken_json_too(text):
+    outside = re.sub(r'"(?:[^"\\]|\\.?)*"?', "", text)
+    count = sum(map(outside.count, ",:["))
+    assert has_more_values(text.encode(), count - 1)
+    assert not has_more_values(text.encode(), count)

@@ -23,7 +23,7 @@ from classificoogle.indexer.sources.text import (
     storable,
 )
 from classificoogle.reading.decoding.encoding import encode
-from classificoogle.reading.limits import has_more_values
+from classificoogle.reading.json_values import has_more_values
 
 _MOST_VALUES = 2_000_000
 _MOST_VALUES_IN_DOCUMENT = 4_000_000
@@ -63,11 +63,17 @@ def _lines(lines: Iterator[str | bytes | None], name: str) -> Iterator[Parsed | 
         origin = f"{name}:{number}"
         if line is None or (len(line) > _MOST_VALUES and _has_too_many_values(line)):
             yield Skip(origin, "too_large", "The line is too long to hold a page.")
-        elif line and not line.isspace():
+        elif not _is_blank(line):
             try:
                 yield _entry(origin, _parse(line), len(line))
             except (ValueError, RecursionError) as error:
                 yield Skip(origin, "bad_record", f"The line is not valid JSON: {_fault(error)}.")
+
+
+def _is_blank(line: str | bytes) -> bool:
+    if isinstance(line, str):
+        return not line or line.isspace()
+    return not line.startswith(b"{") and _is_blank(line.decode())
 
 
 def _has_too_many_values(line: str | bytes) -> bool:

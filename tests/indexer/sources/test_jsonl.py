@@ -80,6 +80,11 @@ def test_a_bad_first_line_does_not_hide_the_format(read):
     assert brief(read("oops\n" + LINES), "id") == ["bad_record", ("a",), ("b",)]
 
 
+@pytest.mark.parametrize("space", [" ", "\xa0", "\u3000"])
+def test_a_line_of_any_space_is_blank(read, space):
+    assert brief(read(f"{LINES}{space}\n"), "id") == [("a",), ("b",)]
+
+
 def test_numbers_become_names_and_keep_every_digit(read):
     lines = [
         '{"id": 0, "category": 0, "text": "a"}',
