@@ -298,5 +298,23 @@ def test_a_number_for_sale_is_no_domain(what, code):
     assert junk_code(read_html(f"<title>Used cars</title><p>{what} is for sale. Call us.")) == code
 
 
+@pytest.mark.parametrize(
+    ("title", "code"),
+    [("1.10", None), ("example.org", "parked_domain"), ("192.0.2.1", "parked_domain")],
+)
+def test_only_a_host_in_the_title_is_a_sign(title, code):
+    page = f"<title>{title}</title><p>This domain is for sale. " + "We bake rye bread daily. " * 24
+    assert junk_code(read_html(page)) == code
+
+
+@pytest.mark.parametrize(
+    ("around", "code"),
+    [("div", "loading_shell"), ("noscript", None), ("template", None), ("textarea", None)],
+)
+def test_a_script_that_never_runs_is_no_redirect(around, code):
+    page = f"<p>Rye<{around}><script>location='/a'</script></{around}>"
+    assert junk_code(read_html(page)) == code
+
+
 def test_a_jump_within_the_page_is_no_redirect():
     assert junk_code(read_html('<script>location.href="#top"</script><p>Rye bread')) is None

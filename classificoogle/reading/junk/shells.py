@@ -19,7 +19,9 @@ _EMPTY_ROOT = re.compile(rf"<(?:{_ROOT})[^<>]{{0,200}}>\s*</".encode())
 _SCRIPT = re.compile(rb"<script\b(?![^<>]{0,200}json)", re.I)
 _PICTURE_OR_FRAME = re.compile(rb"<(?:img|i?frame|embed|object|applet|video|audio)\b", re.I)
 _INLINE_SCRIPT = re.compile(
-    rb"<!--.*?(?:-->|\Z)|<script\b(?P<attributes>[^<>]*)>(?P<code>.*?)(?:</script|\Z)", re.I | re.S
+    rb"<!--.*?(?:-->|\Z)|<(noscript|template|textarea)[\s>].*?(?:</\1|\Z)"
+    rb"|<script\b(?P<attributes>[^<>]*)>(?P<code>.*?)(?:</script|\Z)",
+    re.I | re.S,
 )
 _NOT_RUN = re.compile(rb"""\snomodule|\stype=(?!["']?(?:\w+/javascript|module))""", re.I)
 _SPACE_OUTSIDE_QUOTES = re.compile(r"""("[^"]*"|'[^']*')|\s+""")
