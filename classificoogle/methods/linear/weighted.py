@@ -19,6 +19,7 @@ from classificoogle.runtime.memory import zeros
 
 # In bytes: half a line of the processor's cache, so that few rows lie across two.
 _ALIGNMENT = 32
+_ALL_BUT_SIGN = 0x7FFF
 
 
 class WeightedModel(Model):
@@ -31,7 +32,7 @@ class WeightedModel(Model):
         super().__init__(info, parts)
         self._extract = rules_of(state["features"], BLOCK_RULES)
         self._weights = arrays["weights"]  # shape (n_columns, n_categories)
-        _check_shapes(arrays, max(len(info.categories), 1))
+        _check_arrays(arrays, max(len(info.categories), 1))
         self._embedding_weights = self._weights[len(arrays["keys"]) :].astype(np.float32)
         table, step = _interleaved(arrays)
         self._vocabulary = Vocabulary(table["key"], table["rarity"], state["repeats"])
@@ -63,11 +64,11 @@ class WeightedModel(Model):
         return np.zeros(len(tokens.zones))
 
 
-def _check_shapes(arrays: Mapping[str, NDArray[Any]], categories: int) -> None:
+def _check_arrays(arrays: Mapping[str, NDArray[Any]], categories: int) -> None:
     (rows, columns), intercepts = arrays["weights"].shape, arrays["intercepts"]
     if rows < len(arrays["keys"]) or not columns == len(intercepts) == categories:
         raise ValueError("weights of another shape")
-    if not (np.isfinite(intercepts).all() and np.isfinite(arrays["rarities"]).all()):
+    if not all(np.isfinite(arrays[name]).all() for name in ("weights", "intercepts", "rarities")):
         raise ValueError("a weight that is no number")
 
 
@@ -88,15 +89,20 @@ def _interleaved(arrays: Mapping[str, NDArray[Any]]) -> tuple[NDArray[np.void], 
     record = np.dtype({"names": list(fields), "formats": list(fields.values()), "itemsize": size})
     table = np.frombuffer(zeros("B", len(keys) * size, is_dense=True), record)
     table["key"], table["rarity"] = keys, arrays["rarities"]
-    weights = arrays["weights"][: len(keys)].astype(np.float32)
-    step = float(max(weights.max(), -weights.min())) / np.iinfo(np.int16).max or 1.0
-    if not np.isfinite(step):
-        raise ValueError("a weight that is no number")
-    weights /= step
-    table["steps"][:, :categories] = np.rint(weights, out=weights)
+    table["steps"][:, :categories], step = _in_steps(arrays["weights"][: len(keys)])
     if "centroids" in arrays:  # A model of release 1.0.0 has none.
         table["idf"][term_columns(keys)] = arrays["idf"]
     return table, step
+
+
+def _in_steps(weights: NDArray[np.float16]) -> tuple[NDArray[np.int16], float]:
+    """numpy is slow at 16-bit floats, so each of those that there can be is rounded only once."""
+    bits = weights.astype(np.float16, copy=False).view(np.uint16)
+    numbers = np.arange(2**16, dtype=np.uint16).view(np.float16).astype(np.float32)
+    largest = float(numbers[(bits & _ALL_BUT_SIGN).max()])
+    step = largest / np.iinfo(np.int16).max or 1.0
+    steps = np.rint(np.nan_to_num(numbers).clip(-largest, largest) / step).astype(np.int16)
+    return steps[bits], step
 
 
 def _centroid_levels(arrays: Mapping[str, NDArray[Any]]) -> NDArray[np.uint8]:
