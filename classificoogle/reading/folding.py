@@ -40,7 +40,7 @@ _JOINT = compiled_late(
 _ALIKE = str.maketrans("’‘ʼ\u0671\u0649\u06cc\u06a9\u0629", "'''\u0627\u064a\u064a\u0643\u0647")
 # Й, ї and ў are letters of their own.
 _MARK = re.compile(rf"(?!(?<=[иу])\u0306|(?<=і)\u0308)[{_DROPPED}]")
-_UNSPACED_RUN = re.compile(rf"(?!\d)[{UNSPACED}](?:(?!\d)[{UNSPACED}\u200b-\u200d])*")
+_UNSPACED_RUN = re.compile(rf"[{UNSPACED}](?<!\d)(?:(?!\d)[{UNSPACED}\u200b-\u200d])*")
 _OTHER_DIGIT = re.compile(r"[^\D0-9]")
 _SEPARATORS = str.maketrans("\u066b\u066c", ".,")  # Arabic's, of decimals and of thousands.
 _ARABIC_WORD = re.compile("[\u0621-\u064a\u066e-\u06d3]+")
@@ -101,7 +101,7 @@ def arabic_words(text: str) -> str:
 
     Its stemmer takes a first waw for "and", but not after the article. So such a word gets both.
     """
-    if not _ARABIC_WORD.search(text):
+    if text.isascii() or not _ARABIC_WORD.search(text):
         return ""
     words = dict.fromkeys(_ARABIC_WORD.findall(fold(" ".join(dict.fromkeys(text.split())))))
     return " ".join([*words, *(ARABIC_ARTICLE + word for word in words if word[0] == _WAW)])

@@ -1,8 +1,9 @@
 """A page as the pages index holds it (mappings/pages.json), and back again."""
 
 import base64
-import zlib
 from collections.abc import Mapping
+
+from zlib_ng import zlib_ng
 
 from classificoogle.domain.labels import STORED_LABELS, TEACHER_FIELDS, Labels, TeacherAnswer
 from classificoogle.domain.page import Page
@@ -42,7 +43,7 @@ _ZONES = ("h1", "h2", "h3", "links", "emphasis")
 def stored_page(key: str, fields: Json) -> Page:
     """The page that a document, or some fields of it, stands for."""
     packed = fields.get("content")
-    content = zlib.decompress(base64.b64decode(packed)).decode() if packed else None
+    content = zlib_ng.decompress(base64.b64decode(packed)).decode() if packed else None
     html, text = (content, None) if fields.get("content_kind") == "html" else (None, content)
     labels = Labels.of(fields)
     if fields.get("teacher_fingerprint") not in (None, fields.get("fingerprint")):
@@ -122,7 +123,7 @@ def content_fields(page: Page, text: Document | None, weights: Mapping[str, int]
     searched = {name: words[:_SEARCHED_CHARACTERS] for name, words in searched.items()}
     fields: Json = {
         "loaded_at": clock.now(),
-        "content": base64.b64encode(zlib.compress(content, 2)).decode(),
+        "content": base64.b64encode(zlib_ng.compress(content, 2)).decode(),
         "content_kind": "text" if page.html is None else "html",
         "digest": page.digest,
         "title": page.title if text else None,
