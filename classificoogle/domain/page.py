@@ -15,7 +15,7 @@ DUPLICATES = ("duplicate", "near_duplicate")
 # Pages that are set aside for these reasons have no words, so restoring them is of no use.
 UNREADABLE = ("no_text", "not_html", "too_large")
 
-_NO_LABELS = Labels()
+NO_LABELS = Labels()
 _TITLE = re.compile(r"<title[\s>]", re.I)
 
 
@@ -28,7 +28,7 @@ class Page:
     text: str | None = None
     url: str | None = None
     id: str | None = None
-    labels: Labels = _NO_LABELS
+    labels: Labels = NO_LABELS
     # Where the record stood, for messages: "pages.jsonl:12".
     origin: str = ""
     # A user has let it back into training.

@@ -71,7 +71,7 @@ def fit_typicality(
 ) -> Typicality:
     """From held-out pages, of which the `least` share is flagged. Without any, all pages pass."""
     if not len(sizes):
-        return _lenient()
+        return passing_all()
     usual = max(float(np.median(sizes)), 1.0)
     values = [_for_size(each, size, usual) for each, size in zip(likenesses, sizes, strict=True)]
     highest = min(_HIGHEST_PART * float(np.median(values)), _HIGHEST)
@@ -84,10 +84,10 @@ def fit_typicality(
 
 def stored_typicality(state: dict[str, Any]) -> Typicality:
     """A model of release 1.0.0 has none, and every page passes."""
-    return Typicality(**state["typicality"]) if "typicality" in state else _lenient()
+    return Typicality(**state["typicality"]) if "typicality" in state else passing_all()
 
 
-def _lenient() -> Typicality:
+def passing_all() -> Typicality:
     return Typicality(1.0, [0.0] * STEPS)
 
 

@@ -6,14 +6,13 @@ from typing import Any
 
 from classificoogle.domain.errors import ClassificoogleError
 from classificoogle.domain.labels import SPLITS, Labels, cell_text
-from classificoogle.domain.page import Page, with_title
+from classificoogle.domain.page import NO_LABELS, Page, with_title
 from classificoogle.reading.decoding.sniffing import address_refusal, has_markup
 
 _TABLE_COLUMNS = ("html", "text", "title", "url", "site", "split")
 # Apart, since a pattern that begins with one character is searched for far more quickly.
 _FIRST_TAG = re.compile(r"[\s\ufeff]*<[a-z!?]", re.I)
 _TAG = re.compile(r"<(?:/[a-z][\w:-]*\s*>|(?:br|hr|img|li|p|script)[\s/>])", re.I)
-_NO_LABELS = Labels()
 
 
 def as_list(values: Any, name: str, length: int | None = None) -> list[Any]:
@@ -96,7 +95,7 @@ def _is_html(page: str) -> bool:
 
 def _labels_of(row: Mapping[str, Any]) -> Labels:
     if "site" not in row and "split" not in row:
-        return _NO_LABELS
+        return NO_LABELS
     split = SPLITS.get(cell_text(row.get("split")).strip().lower())
     return Labels(site=cell_text(row.get("site")) or None, split=split)
 

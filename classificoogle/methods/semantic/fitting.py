@@ -18,7 +18,13 @@ from classificoogle.methods.linear.training_set import TrainingSet
 from classificoogle.methods.linear.views import fit_view, view_by_names
 from classificoogle.methods.semantic.language import CrossLingual, likeness
 from classificoogle.methods.semantic.model import FAST, SemanticModel, SemanticScoreModel
-from classificoogle.methods.typicality import STRICTNESSES, Typicality, reach_of, times_the_default
+from classificoogle.methods.typicality import (
+    STRICTNESSES,
+    Typicality,
+    passing_all,
+    reach_of,
+    times_the_default,
+)
 
 # By its words, a page counts as in another language if it is less familiar than all but this
 # share of held-out pages, and than this part of their median. That share is also off topic.
@@ -101,8 +107,7 @@ def _enough_margin(fast: LinearFit, full: LinearFit) -> tuple[float, float]:
 def _fit_cross_lingual(pages: TrainingSet, held: HeldOut) -> CrossLingual:
     if pages.rests_on_names:
         familiarity = _UNTESTED_FAMILIARITY if pages.unlabelled else 1.0
-        any_page = Typicality(1.0, [0.0] * len(STRICTNESSES))
-        return CrossLingual(familiarity, view_by_names(pages), any_page)
+        return CrossLingual(familiarity, view_by_names(pages), passing_all())
     rows = held.calibrating()
     tested, likenesses = held.pages[rows], np.zeros(len(rows))
     for fold in np.unique(pages.folds[tested]):
