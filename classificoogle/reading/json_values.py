@@ -10,6 +10,8 @@ _QUOTE, _BACKSLASH, _COMMA, _COLON, _BRACKET = b'"\\,:['
 
 def has_more_values(json: bytes, most: int) -> bool:
     """A key counts as a value. The JSON need not be valid."""
+    if len(json) <= most:
+        return False
     at = values = 0
     while at < len(json) and values <= most:
         byte = json[at]

@@ -108,7 +108,7 @@ cdef inline const short *_row(const char *first, Py_ssize_t stride, int row) noe
     return <const short *>(first + row * stride)
 
 
-# Where it can, the compiler makes a second copy for processors with wider vectors. Sums are alike.
+# GCC makes a second copy for processors with wider vectors. Both give the same sums.
 cdef extern from *:
     """
     #if defined(__x86_64__) && defined(__GLIBC__) && defined(__GNUC__) && !defined(__clang__)

@@ -70,7 +70,7 @@ def test_a_later_format_asks_for_an_upgrade(model, tmp_path):
         ("intercepts", lambda array: array * np.nan),
         ("rarities", lambda array: array * np.nan),
         ("weights", lambda array: array[:1]),
-        ("weights", lambda array: array * np.nan),
+        ("weights", lambda array: np.vstack([array, array[:1] * np.nan])),
     ],
 )
 def test_a_linear_model_whose_parts_do_not_fit_is_refused(name, spoil, tmp_path):

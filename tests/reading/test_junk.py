@@ -300,7 +300,12 @@ def test_a_number_for_sale_is_no_domain(what, code):
 
 @pytest.mark.parametrize(
     ("title", "code"),
-    [("1.10", None), ("example.org", "parked_domain"), ("192.0.2.1", "parked_domain")],
+    [
+        ("1.10", None),
+        ("120.0.6099.5", None),
+        ("example.org", "parked_domain"),
+        ("192.0.2.1", "parked_domain"),
+    ],
 )
 def test_only_a_host_in_the_title_is_a_sign(title, code):
     page = f"<title>{title}</title><p>This domain is for sale. " + "We bake rye bread daily. " * 24

@@ -56,6 +56,7 @@ class Tally:
         scatter, shift, last = _SCATTER, 32 - bits, (1 << bits) - 1
         # A slot holds `base` plus a feature's place after `first`. Less is left from earlier.
         base, first, size = self._base, self.size, self.size
+        self._base += self.found - self._counted  # Now, in case the loop is interrupted.
         for occurrence in range(self._counted, self.found):
             key = given[occurrence]
             # An empty slot leads to the next free place, which spares a branch for a new key.
@@ -65,7 +66,7 @@ class Tally:
             while keys[place] != key:
                 slot = (slot + 1) & last
                 place = min(first + ((slots[slot] - base) & intrinsics.LOW_32), size)
-            size += slots[slot] < base
+            size += slots[slot] < base  # The key is new.
             slots[slot], given[occurrence] = base + place - first, place
             counts[place] += 1
-        self.size, self._counted, self._base = size, self.found, base + size - first
+        self.size, self._counted = size, self.found

@@ -96,12 +96,14 @@ def _interleaved(arrays: Mapping[str, NDArray[Any]]) -> tuple[NDArray[np.void], 
 
 
 def _in_steps(weights: NDArray[np.float16]) -> tuple[NDArray[np.int16], float]:
-    """numpy is slow at 16-bit floats, so each of those that there can be is rounded only once."""
+    """Whole steps, and their size. numpy is slow at float16, so a table has each possible value."""
     bits = weights.astype(np.float16, copy=False).view(np.uint16)
-    numbers = np.arange(2**16, dtype=np.uint16).view(np.float16).astype(np.float32)
+    with np.errstate(invalid="ignore"):  # Some are NaN.
+        numbers = np.arange(2**16, dtype=np.uint16).view(np.float16).astype(np.float32)
+        numbers = np.nan_to_num(numbers)
     largest = float(numbers[(bits & _ALL_BUT_SIGN).max()])
     step = largest / np.iinfo(np.int16).max or 1.0
-    steps = np.rint(np.nan_to_num(numbers).clip(-largest, largest) / step).astype(np.int16)
+    steps = np.rint(numbers.clip(-largest, largest) / step).astype(np.int16)
     return steps[bits], step
 
 

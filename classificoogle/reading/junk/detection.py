@@ -52,7 +52,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n")
 _ADDRESSING = re.compile(r"\b(?:your?|we|our|us|please)\b")
 
 _SEPARATOR = re.compile(r"\s[-–—·»/]\s|\s?\|\s?|\s?::\s?")
-_HOST_NAME = re.compile(r"(?:[\w-]+\.)+[^\W\d_]\w+|\d+(?:\.\d+){3}")
+_HOST_NAME = re.compile(r"(?:[\w-]+\.)+[^\W\d_]\w+|\d{1,3}(?:\.\d{1,3}){3}")
 # Titles of articles, and of forms, which may well ask whether their visitor is human.
 _OWN_PURPOSE = re.compile(
     r"(?<![.-])\b(?:how|why|what|guide|explained|fix(?:ing)?|tips|examples|contact|log ?in"
