@@ -89,8 +89,9 @@ def disk(engine: Engine, indices: str) -> int:
     if not names:
         return 0
     engine.client.indices.flush(index=names)
-    stats = engine.client.indices.stats(index=names, metric="store")
-    return int(stats["_all"]["primaries"]["store"]["size_in_bytes"])
+    # The store's own figure may be ten seconds old.
+    segments = engine.client.cat.segments(index=names, format="json", bytes="b")
+    return sum(int(each["size"]) for each in segments if each["prirep"] == "p")
 
 
 if __name__ == "__main__":
