@@ -48,18 +48,11 @@ from classificoogle.engine.connection.cluster import Cluster
 from classificoogle.features.blocks.definitions import BLOCK_MASK
 from classificoogle.methods.file import Parts, pack
 from classificoogle.methods.model import Model
+from tests.support.peaks import peak_megabytes, reset_peak
 from tests.support.service import ROBOT, running_service
 from tests.support.shapes import SHAPES
 from tests.support.sites import Reply, Sites
-from tests.support.slow_clients import (
-    Clients,
-    answer,
-    head,
-    peak_megabytes,
-    request,
-    reset_peak,
-    with_long_answer,
-)
+from tests.support.slow_clients import Clients, answer, head, request, with_long_answer
 
 TINY = ["slow memory links model --scale 0.01 --most-seconds 600"]
 

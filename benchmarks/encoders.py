@@ -5,6 +5,7 @@ opens its file, and classifies the first test pages of two corpora. Memory is th
 `taxonomies encoders` gives the accuracy of the larger English encoder.
 """
 
+import os
 import tempfile
 import time
 from pathlib import Path
@@ -13,6 +14,7 @@ import classificoogle
 from benchmarks.support.console import argument_parser, header, row
 from benchmarks.support.processes import in_new_process, on_cores
 from tests.support.corpora import records
+from tests.support.peaks import peak_megabytes
 
 TINY = ["tests/released/1.0.0/tiny-encoder --pages 4"]
 ENCODERS = ["default", "multilingual", "sentence-transformers/all-mpnet-base-v2"]
@@ -34,7 +36,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder, on_cores(1):
             model.save(path := Path(folder, "model"))
             *rates, peak = in_new_process(_costs, path, pages)
-            costs = *rates, path.stat().st_size / 1e6, peak / 1e6
+            costs = *rates, path.stat().st_size / 1e6, peak
         row(encoder, *(f"{cost:,.0f}" for cost in costs))
 
 
@@ -45,9 +47,7 @@ def _costs(path: Path, corpora: list[list[str]]) -> list[float]:
         started = time.perf_counter()
         model.classify_many(pages, workers=1, progress=False)
         rates.append(len(pages) / (time.perf_counter() - started))
-    # Unlike `ru_maxrss`, this leaves out the process that started this one.
-    kilobytes = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
-    return [*rates, 1024 * int(kilobytes)]
+    return [*rates, peak_megabytes(os.getpid())]
 
 
 if __name__ == "__main__":

@@ -11,12 +11,12 @@ processor's caches and the allocator's spare room decide.
 
 import ctypes
 import multiprocessing
+import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from multiprocessing.connection import Connection
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks.support.console import argument_parser, header, row
@@ -24,6 +24,7 @@ from classificoogle import ClassificoogleError
 from classificoogle.domain.page import Page
 from classificoogle.reading.cleaning import clean
 from tests.support.invariants import released_models
+from tests.support.peaks import peak_megabytes, reset_peak
 from tests.support.shapes import SHAPES
 
 TINY = ["--repeats 1 --megabytes 0.01"]
@@ -100,15 +101,11 @@ def _cost(call: Callable[[], Any]) -> Cost:
 def _measure(call: Callable[[], Any], sender: Connection) -> None:
     # Memory that was freed before must not serve the call unseen.
     ctypes.CDLL(None).malloc_trim(0)
-    Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
-    before, start = _peak_megabytes(), time.process_time()
+    reset_peak(os.getpid())
+    before, start = peak_megabytes(os.getpid()), time.process_time()
     with suppress(ClassificoogleError):
         call()
-    sender.send(Cost(time.process_time() - start, _peak_megabytes() - before))
-
-
-def _peak_megabytes() -> float:
-    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+    sender.send(Cost(time.process_time() - start, peak_megabytes(os.getpid()) - before))
 
 
 if __name__ == "__main__":

@@ -19,9 +19,10 @@ from classificoogle.runtime import spool
 from classificoogle.runtime.sharing import on_shared_thread
 from classificoogle.service.http.memory import LARGE_BYTES, Share, room_for
 from classificoogle.service.serving.background import Background
+from tests.support.peaks import peak_megabytes, reset_peak
 from tests.support.service import ROBOT, problem, running_service, wait_for
 from tests.support.sites import FOREVER, Reply, Sites, stall
-from tests.support.slow_clients import Clients, answer, peak_megabytes, request, reset_peak
+from tests.support.slow_clients import Clients, answer, request
 
 MIB = 2**20
 JSON = {"Content-Type": "application/json"}

@@ -5,7 +5,6 @@ import json
 import resource
 import socket
 from contextlib import ExitStack
-from pathlib import Path
 
 from tests.support.service import ROBOT
 
@@ -36,17 +35,6 @@ def answer(connection):
     with http.client.HTTPResponse(connection) as response:
         response.begin()
         return response.status, json.load(response)
-
-
-def peak_megabytes(pid):
-    status = Path(f"/proc/{pid}/status").read_text()
-    return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
-
-
-def reset_peak(pid):
-    """Gives the new peak, which is the present size."""
-    Path(f"/proc/{pid}/clear_refs").write_text("5")
-    return peak_megabytes(pid)
 
 
 class Clients(ExitStack):
